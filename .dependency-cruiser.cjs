@@ -1,0 +1,41 @@
+const mayImport = {
+  protocol: [],
+  transport: [],
+  system: ['protocol'],
+  client: ['protocol', 'transport', 'system'],
+  state: ['protocol'],
+  hub: ['protocol', 'transport', 'system', 'client'],
+  server: ['protocol', 'transport', 'runtime'],
+  runtime: ['system'],
+  'hosts/cli': ['protocol', 'transport', 'system', 'client', 'state', 'hub', 'server', 'runtime'],
+  'hosts/extension': ['protocol', 'transport', 'system', 'client', 'state'],
+  'hosts/webview': ['protocol', 'state'],
+};
+
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(mayImport).map(([folder, others]) =>
+      forbid(
+        `imports-of-${folder}`,
+        { path: `^src/${folder}/` },
+        { path: '^src/', pathNot: `^src/(${[folder, ...others].join('|')})/` },
+      ),
+    ),
+    forbid('vscode-in-the-extension-only', { pathNot: '^src/hosts/extension/' }, { path: '^vscode$|@types/vscode/' }),
+    forbid('acp-behind-the-agent-interface', { pathNot: '^src/runtime/acp/' }, { path: '@agentclientprotocol' }),
+    forbid('no-io-in-pure-code', { path: '^src/(protocol|state|hosts/webview)/' }, { dependencyTypes: ['core'] }),
+    forbid(
+      'protocol-types-only-in-the-page',
+      { path: '^src/hosts/webview/' },
+      { path: '^src/protocol/', dependencyTypesNot: ['type-only'] },
+    ),
+    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+  },
+};
