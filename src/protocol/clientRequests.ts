@@ -1,0 +1,138 @@
+import * as z from 'zod/mini';
+import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
+
+const text = z.nullish(z.string());
+const flag = z.nullish(z.boolean());
+const names = z.nullish(z.array(z.string()));
+const limit = z.nullish(z.int().check(z.gte(1), z.lte(100)));
+const threadId = z.string();
+
+const identity = z.object({ channelName: z.string(), userId: z.string(), workspacePath: text, channelContext: text });
+const config = z.looseObject({ mode: text, providerId: text, model: text, approvalPolicy: text });
+const input = z.array(
+  z.object({ type: z.string(), text, path: text, displayPath: text, url: text, mimeType: text, fileName: text }),
+);
+const page = { threadId, cursor: text, limit, sortDirection: z.nullish(z.enum(['ascending', 'descending'])) };
+const itemsView = z.nullish(z.enum(['none', 'summary', 'full']));
+const oneThread = z.object({ threadId });
+
+const clientCapabilities = z.object({
+  approvalSupport: flag,
+  streamingSupport: flag,
+  requestUserInputSupport: flag,
+  commandExecutionStreaming: flag,
+  configChange: flag,
+  optOutNotificationMethods: names,
+  /** Number this connection's notifications, and drop deltas instead of closing it when it is slow. */
+  eventSequence: flag,
+});
+export type ClientCapabilities = z.infer<typeof clientCapabilities>;
+
+/** Requests from a client to an AppServer, with their parameters. */
+export const clientRequests = {
+  initialize: z.object({
+    clientInfo: z.object({ name: z.string(), version: text, title: text }),
+    capabilities: z.nullish(clientCapabilities),
+  }),
+  ping: z.object({}),
+  'thread/start': z.object({ identity, config: z.nullish(config), displayName: text, ephemeral: flag, cwd: text }),
+  'thread/resume': z.object({ threadId, initialTurnsPage: z.nullish(z.object({ limit, itemsView })) }),
+  'thread/subscribe': oneThread,
+  'thread/unsubscribe': oneThread,
+  'thread/list': z.object({
+    identity,
+    scope: z.nullish(z.enum(['identity', 'workspace'])),
+    crossChannelOrigins: names,
+    channelName: text,
+    query: text,
+    includeArchived: flag,
+    limit,
+    cursor: text,
+  }),
+  'thread/read': z.object({ threadId, includeTurns: flag }),
+  'thread/turns/list': z.object({ ...page, itemsView }),
+  'thread/items/list': z.object({ ...page, turnId: text }),
+  'thread/rename': z.object({ threadId, displayName: z.string().check(z.trim(), z.minLength(1), z.maxLength(500)) }),
+  'thread/archive': oneThread,
+  'thread/unarchive': oneThread,
+  'thread/delete': oneThread,
+  'thread/mode/set': z.object({ threadId, mode: z.string() }),
+  'thread/config/update': z.object({ threadId, config }),
+  'turn/start': z.object({
+    threadId,
+    input,
+    clientUserMessageId: text,
+    mode: text,
+    providerId: text,
+    model: text,
+    approvalPolicy: text,
+  }),
+  'turn/interrupt': z.object({ threadId, turnId: z.string() }),
+  'turn/enqueue': z.object({ threadId, input, clientUserMessageId: text }),
+  'turn/queue/remove': z.object({ threadId, queuedInputId: z.string() }),
+  'turn/queue/start': z.object({ threadId, queuedInputId: text }),
+  'model/list': z.object({ providerId: text, refresh: flag }),
+  'provider/list': z.object({}),
+};
+
+export interface ServerCapabilities {
+  threadManagement?: boolean;
+  threadSubscriptions?: boolean;
+  approvalFlow?: boolean;
+  modeSwitch?: boolean;
+  configOverride?: boolean;
+  modelCatalogManagement?: boolean;
+  // The rest are the bundled AppServer's own.
+  acpAgents?: boolean;
+  eventSequence?: boolean;
+  editorLink?: { path: string };
+}
+
+export interface InitializeResult {
+  serverInfo: { name: string; version: string; protocolVersion?: string };
+  capabilities: ServerCapabilities;
+  dashboardUrl?: string | null;
+}
+
+export interface Page<T> {
+  data: T[];
+  nextCursor?: string | null;
+}
+
+export interface ResumeResult {
+  thread: Thread;
+  instructionSources?: string[];
+  /** Absent before DotCraft's current generation. */
+  currentState?: {
+    itemCount: number;
+    pendingRequests: { method: string; requestId: string; itemId: string; turnId: string; isBlocking: boolean }[];
+    turnId?: string;
+    turnStatus?: string;
+    activeItems?: Item[];
+  };
+  initialTurnsPage?: Page<Turn>;
+  turnsBackwardsCursor?: string | null;
+  itemsBackwardsCursor?: string | null;
+}
+
+type Empty = Record<string, never>;
+
+interface Results {
+  initialize: InitializeResult;
+  'thread/start': { thread: Thread; instructionSources?: string[] };
+  'thread/resume': ResumeResult;
+  'thread/list': Page<ThreadSummary> & { totalMatched?: number };
+  'thread/read': { thread: Thread };
+  'thread/turns/list': Page<Turn>;
+  'thread/items/list': Page<{ turnId: string; item: Item }>;
+  'turn/start': { turn: Turn };
+  'turn/enqueue': { queuedInput: QueuedInput; queuedInputs: QueuedInput[] };
+  'turn/queue/remove': { queuedInputs: QueuedInput[] };
+  'turn/queue/start': { turnId: string };
+  'model/list': ModelList;
+  'provider/list': ProviderList;
+}
+
+export type ClientMethod = keyof typeof clientRequests;
+export type ParamsOf<M extends ClientMethod> = z.infer<(typeof clientRequests)[M]>;
+export type ResultOf<M extends ClientMethod> = M extends keyof Results ? Results[M] : Empty;

@@ -1,0 +1,97 @@
+import type {
+  Answers,
+  ApprovalDecision,
+  ApprovalRequest,
+  Item,
+  Plan,
+  QueuedInput,
+  Thread,
+  ThreadActivity,
+  Turn,
+  UserInputRequest,
+} from './threads';
+
+interface OfThread {
+  threadId: string;
+}
+interface OfItem extends OfThread {
+  turnId?: string;
+  item: Item;
+}
+interface Delta extends OfThread {
+  turnId: string;
+  itemId: string;
+  delta: string;
+  deltaKind?: string;
+}
+
+/** Notifications from an AppServer to a client. */
+interface ServerNotifications {
+  'thread/started': { thread: Thread };
+  'thread/updated': { thread: Thread };
+  'thread/renamed': OfThread & { displayName: string };
+  'thread/settings/updated': OfThread & { mode: string };
+  'thread/archived': OfThread;
+  'thread/unarchived': OfThread;
+  'thread/deleted': OfThread;
+  'thread/rolledBack': OfThread;
+  'thread/status/changed': OfThread & { runtime: ThreadActivity };
+  'thread/queue/updated': OfThread & { queuedInputs: QueuedInput[] };
+  'plan/updated': Partial<OfThread> & Plan;
+  'turn/started': { turn: Turn };
+  'turn/completed': { turn: Turn };
+  'turn/failed': { turn: Turn; error?: string };
+  'turn/cancelled': { turn: Turn; reason?: string };
+  'item/started': OfItem;
+  'item/completed': OfItem;
+  'item/approval/resolved': OfItem;
+  'item/tool/requestUserInput/resolved': OfItem;
+  'item/agentMessage/delta': Delta;
+  'item/reasoning/delta': Delta;
+  'item/commandExecution/outputDelta': Delta;
+  'config/changed': { source?: string };
+  /** Deltas of this thread were dropped, and no more come until `thread/resume`. */
+  'stream/lagged': OfThread & { dropped: number };
+  // Names of DotCraft's earlier generations.
+  'thread/runtimeChanged': OfThread & { runtime: ThreadActivity };
+  'thread/statusChanged': OfThread & { previousStatus: string; newStatus: string };
+  'workspace/configChanged': { source?: string };
+}
+
+export type ServerNotification = {
+  [M in keyof ServerNotifications]: { method: M; params: ServerNotifications[M] };
+}[keyof ServerNotifications];
+
+/** Requests from an AppServer to a client. */
+export interface ServerRequests {
+  'item/approval/request': { params: ApprovalRequest; result: { decision: ApprovalDecision } };
+  'item/tool/requestUserInput': { params: UserInputRequest; result: { answers: Answers } };
+}
+
+export type DeltaNotification = Extract<ServerNotification, { params: Delta }>;
+
+export const isDelta = (notification: ServerNotification): notification is DeltaNotification =>
+  notification.method === 'item/agentMessage/delta' ||
+  notification.method === 'item/reasoning/delta' ||
+  notification.method === 'item/commandExecution/outputDelta';
+
+export function threadIdOf({ params }: ServerNotification): string | undefined {
+  const named = params as { threadId?: string; turn?: Turn; thread?: Thread };
+  return named.threadId ?? named.turn?.threadId ?? named.thread?.id;
+}
+
+/** The same notification under the name that the current generation uses. */
+export function modernize(notification: ServerNotification): ServerNotification {
+  switch (notification.method) {
+    case 'thread/runtimeChanged':
+      return { method: 'thread/status/changed', params: notification.params };
+    case 'workspace/configChanged':
+      return { method: 'config/changed', params: notification.params };
+    case 'thread/statusChanged': {
+      const { threadId, newStatus } = notification.params;
+      return { method: newStatus === 'archived' ? 'thread/archived' : 'thread/unarchived', params: { threadId } };
+    }
+    default:
+      return notification;
+  }
+}

@@ -1,0 +1,204 @@
+// Wire shapes of conversations. Little beyond ids is required, because DotCraft's generations differ.
+
+export interface InputPart {
+  type: string;
+  text?: string | null;
+  path?: string | null;
+  displayPath?: string | null;
+  url?: string | null;
+  name?: string | null;
+  mimeType?: string | null;
+  fileName?: string | null;
+}
+
+export interface FileChange {
+  path: string;
+  kind: string;
+  /** Unified format. Left out when it is too large. */
+  diff?: string;
+  additions?: number;
+  deletions?: number;
+  truncated?: boolean;
+}
+
+export type ApprovalDecision = 'accept' | 'acceptForSession' | 'acceptAlways' | 'decline' | 'cancel';
+
+export interface ApprovalDetails {
+  requestId: string;
+  approvalType: string;
+  /** The command for `shell`, else the verb. */
+  operation: string;
+  target: string;
+  scopeKey: string;
+  reason?: string;
+  callId?: string;
+  /** Sent by the bundled AppServer only. */
+  changes?: FileChange[];
+}
+
+export interface RequestAddress {
+  threadId: string;
+  turnId: string;
+  itemId: string;
+  requestId: string;
+}
+
+export type ApprovalRequest = ApprovalDetails & RequestAddress;
+
+export interface Question {
+  id: string;
+  header?: string;
+  question: string;
+  options?: { label: string; description?: string }[];
+  isOther?: boolean;
+  isSecret?: boolean;
+}
+
+export interface UserInputRequest extends RequestAddress {
+  isBlocking?: boolean;
+  questions: Question[];
+}
+
+export type Answers = Record<string, { answers: string[] }>;
+
+/** The fields of every item type's payload, since unknown types must be shown too. */
+export interface ItemPayload extends Partial<ApprovalDetails> {
+  text?: string;
+  nativeInputParts?: InputPart[];
+  clientUserMessageId?: string;
+  deliveryMode?: string;
+  triggerKind?: string;
+  toolName?: string;
+  providerFlatName?: string;
+  arguments?: Record<string, unknown>;
+  result?: string;
+  resultPreview?: string;
+  success?: boolean;
+  errorMessage?: string;
+  structuredContent?: { kind?: string; writeState?: string; warnings?: string[]; changes?: FileChange[] };
+  content?: unknown;
+  contentItems?: unknown;
+  command?: string;
+  workingDirectory?: string;
+  source?: unknown;
+  aggregatedOutput?: string;
+  status?: string;
+  exitCode?: number;
+  truncated?: boolean;
+  query?: string;
+  savedPath?: string;
+  approved?: boolean;
+  decision?: string;
+  message?: string;
+  code?: string;
+  fatal?: boolean;
+  kind?: string;
+}
+
+export interface Item {
+  id: string;
+  turnId: string;
+  type: string;
+  status: string;
+  createdAt?: string;
+  completedAt?: string;
+  payloadKind?: string;
+  payload?: ItemPayload | null;
+}
+
+export interface Turn {
+  id: string;
+  threadId: string;
+  status: string;
+  startedAt?: string;
+  completedAt?: string;
+  error?: string | null;
+  providerError?: string | null;
+  tokenUsage?: { inputTokens: number; outputTokens: number; totalTokens: number };
+  items?: Item[] | null;
+}
+
+export interface ThreadActivity {
+  running?: boolean;
+  busy?: boolean;
+  waitingOnApproval?: boolean;
+  waitingOnInput?: boolean;
+  queuePaused?: boolean;
+  activeTurnId?: string | null;
+  /** Sent by the bundled AppServer only. */
+  lastTurnStatus?: string;
+}
+
+export interface ThreadConfig {
+  mode?: string | null;
+  providerId?: string | null;
+  model?: string | null;
+  [other: string]: unknown;
+}
+
+export interface QueuedInput {
+  id: string;
+  threadId?: string;
+  displayText?: string;
+  nativeInputParts?: InputPart[];
+  materializedInputParts?: InputPart[];
+  clientUserMessageId?: string;
+  status?: string;
+  createdAt?: string;
+}
+
+export interface Plan {
+  title?: string;
+  overview?: string;
+  content?: string;
+  todos?: { id: string; content: string; priority?: string; status: string }[];
+}
+
+export interface ThreadSummary {
+  id: string;
+  status: string;
+  displayName?: string | null;
+  originChannel?: string;
+  createdAt?: string;
+  lastActiveAt?: string;
+  turnCount?: number;
+  runtime?: ThreadActivity | null;
+}
+
+export interface Thread extends ThreadSummary {
+  workspacePath?: string;
+  effectiveWorkspacePath?: string;
+  configuration?: ThreadConfig | null;
+  queuedInputs?: QueuedInput[] | null;
+  plan?: Plan | null;
+  turns?: Turn[] | null;
+}
+
+export interface Choice {
+  id: string;
+  displayName?: string;
+  description?: string;
+  isDefault?: boolean;
+}
+
+export interface ModelList {
+  success: boolean;
+  models?: Choice[];
+  /** Sent by the bundled AppServer only. */
+  modes?: Choice[];
+  providerId?: string;
+  errorCode?: string;
+  errorMessage?: string;
+}
+
+export interface Provider extends Choice {
+  /** Whether it is known to read and write files through the editor. */
+  usesEditorFiles?: boolean;
+}
+
+export interface ProviderList {
+  providers?: Provider[];
+  /** Well-known agents, with how to get them. This and the rest come from the bundled AppServer only. */
+  wellKnown?: { id: string; displayName: string; installed: boolean; install: string; login: string }[];
+  settingsError?: string;
+}
