@@ -1,0 +1,13 @@
+import { PassThrough } from 'node:stream';
+import { jsonLinesTransport } from './jsonLines';
+import type { Transport } from './transport';
+
+/** Both ends of a link within one process. */
+export function memoryTransports(): { client: Transport; server: Transport } {
+  const toServer = new PassThrough();
+  const toClient = new PassThrough();
+  return {
+    client: jsonLinesTransport(toClient, toServer, Infinity),
+    server: jsonLinesTransport(toServer, toClient, Infinity),
+  };
+}
