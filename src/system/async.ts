@@ -1,0 +1,47 @@
+/** Runs tasks one after another, in the order given. */
+export class SerialQueue {
+  private tail: Promise<unknown> = Promise.resolve();
+  private length = 0;
+
+  get idle(): boolean {
+    return this.length === 0;
+  }
+
+  run<T>(task: () => Promise<T> | T): Promise<T> {
+    this.length++;
+    const result = this.tail.then(task).finally(() => this.length--);
+    this.tail = result.catch(() => {});
+    return result;
+  }
+}
+
+/** Gives up waiting after `ms`. The work itself goes on. */
+export function withDeadline<T>(work: Promise<T>, ms: number, makeError: () => Error): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(makeError()), ms);
+    work.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
+}
+
+export const settlesWithin = (work: Promise<unknown>, ms: number): Promise<boolean> =>
+  withDeadline(
+    work.catch(() => {}),
+    ms,
+    () => new Error(),
+  ).then(
+    () => true,
+    () => false,
+  );
+
+export function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => void; reject: (error: Error) => void } {
+  let resolve!: (value: T) => void;
+  let reject!: (error: Error) => void;
+  const promise = new Promise<T>((...settle) => ([resolve, reject] = settle));
+  return { promise, resolve, reject };
+}
+
+/** Calls `onIdle` once `isBusy` has been false at every check for `idleMs`. Call `touch` for work too brief to be seen. */
+export function watchIdle(idleMs: number, isBusy: () => boolean, onIdle: () => void): { touch(): void; stop(): void } {
+  const timer = setTimeout(() => (isBusy() ? timer.refresh() : onIdle()), idleMs).unref();
+  return { touch: () => timer.refresh(), stop: () => clearTimeout(timer) };
+}
