@@ -1,0 +1,120 @@
+import { EventEmitter } from 'node:events';
+import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
+import type { ClientMethod, InitializeResult, ParamsOf, ResultOf } from '../protocol/clientRequests';
+import {
+  MAX_CLIENT_MESSAGE_BYTES,
+  MessageTooLargeError,
+  OutcomeUnknownError,
+  RpcError,
+  type RpcErrorData,
+} from '../protocol/rpcErrors';
+import { modernize, type ServerNotification, type ServerRequests } from '../protocol/serverMessages';
+import { deferred, withDeadline } from '../system/async';
+import type { Log } from '../system/logFile';
+import { redact, rememberSecret } from '../system/secrets';
+import { createConnection } from '../transport/connection';
+import type { Transport } from '../transport/transport';
+
+/** Long enough for an agent's cold start behind `model/list`. */
+const REQUEST_TIMEOUT_MS = 90_000;
+/** Room for the JSON-RPC envelope around the parameters. */
+const ENVELOPE_BYTES = 128;
+
+export type Greeting = ParamsOf<'initialize'>;
+
+/** One initialized connection to an AppServer of any generation. */
+export class AppServerClient extends EventEmitter<{ notification: [ServerNotification]; close: [] }> {
+  server!: InitializeResult;
+  closed = false;
+  private readonly connection: MessageConnection;
+
+  private constructor(private readonly transport: Transport) {
+    super();
+    this.setMaxListeners(0);
+    this.connection = createConnection(transport);
+    this.connection.onNotification((method, params) => {
+      this.emit('notification', modernize({ method, params: params ?? {} } as ServerNotification));
+    });
+    this.connection.onDispose(() => {
+      this.closed = true;
+      this.emit('close');
+    });
+    this.connection.listen();
+  }
+
+  /** Completes the handshake, or closes the transport. */
+  static async open(transport: Transport, greeting: Greeting, signal?: AbortSignal): Promise<AppServerClient> {
+    const client = new AppServerClient(transport);
+    const aborted = deferred<never>();
+    const abort = (): void => aborted.reject(new OutcomeUnknownError('The AppServer did not answer the handshake.'));
+    signal?.addEventListener('abort', abort);
+    if (signal?.aborted) abort();
+    try {
+      const result: Partial<InitializeResult> = await Promise.race([
+        client.request('initialize', greeting),
+        aborted.promise,
+      ]);
+      client.server = {
+        ...result,
+        serverInfo: { name: '', version: '', ...result.serverInfo },
+        capabilities: result.capabilities ?? {},
+      };
+      await client.connection.sendNotification('initialized', {});
+      return client;
+    } catch (error) {
+      client.close();
+      throw error;
+    } finally {
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  static async dial(
+    url: string,
+    greeting: Greeting,
+    { pingMs, timeoutMs }: { pingMs: number; timeoutMs: number },
+  ): Promise<AppServerClient> {
+    rememberSecret(new URL(url).searchParams.get('token') ?? '');
+    const { dialWebSocket } = await import('../transport/webSocket');
+    const signal = AbortSignal.timeout(timeoutMs);
+    return AppServerClient.open(await dialWebSocket(url, pingMs, signal), greeting, signal);
+  }
+
+  async request<M extends ClientMethod>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {
+    if (Buffer.byteLength(JSON.stringify(params)) + ENVELOPE_BYTES > MAX_CLIENT_MESSAGE_BYTES)
+      throw new MessageTooLargeError();
+    try {
+      const reply = this.connection.sendRequest<ResultOf<M>>(method, params);
+      return await withDeadline(
+        reply,
+        REQUEST_TIMEOUT_MS,
+        () => new OutcomeUnknownError(`The AppServer did not answer ${method}.`),
+      );
+    } catch (error) {
+      if (error instanceof OutcomeUnknownError) throw error;
+      // The library's own error numbers overlap DotCraft's, so the number cannot tell a lost link.
+      if (this.closed) throw new OutcomeUnknownError('The connection to the AppServer was lost.');
+      const { code, message, data } = error as ResponseError<RpcErrorData | undefined>;
+      const detail = typeof data?.detail === 'string' && !message.includes(data.detail) ? ` ${data.detail}` : '';
+      throw new RpcError(code, redact(message + detail), data);
+    }
+  }
+
+  onRequest<M extends keyof ServerRequests>(
+    method: M,
+    handler: (params: ServerRequests[M]['params']) => Promise<ServerRequests[M]['result']>,
+  ): void {
+    this.connection.onRequest(method, handler);
+  }
+
+  trace(log: Log | undefined): void {
+    if (this.closed) return;
+    const tracer = { log: (message: string, data?: string) => log?.(`${message}\n${data ?? ''}`.trim()) };
+    void this.connection.trace(log ? Trace.Verbose : Trace.Off, tracer);
+  }
+
+  close(): void {
+    this.connection.dispose();
+    this.transport.destroy();
+  }
+}

@@ -1,0 +1,38 @@
+import { HubError } from '../protocol/hubErrors';
+import type { Build } from '../system/build';
+import { loginEnvironment, sharedEnvironment } from '../system/environment';
+import type { Log } from '../system/logFile';
+import { dotcraftFolders, findProgram, nodeProgram, type Environment, type Program } from '../system/programs';
+import { installServerCopy } from '../system/serverCopy';
+
+export interface LaunchSettings {
+  home: string;
+  env: Environment;
+  /** The bundled server module, and its build. */
+  serverPath: string;
+  build: Build;
+  kind: 'auto' | 'dotcraft' | 'bundled';
+  dotcraftPath?: string;
+  log: Log;
+}
+
+export function findDotcraft({ env, home, dotcraftPath }: LaunchSettings): { found?: string; sought: string[] } {
+  const folders = dotcraftFolders(env, home);
+  const found = findProgram(dotcraftPath || 'dotcraft', folders, home);
+  return { found, sought: dotcraftPath ? [dotcraftPath] : folders };
+}
+
+/** Chooses what to run when no Hub is alive. */
+export async function chooseHubProgram(settings: LaunchSettings): Promise<Program> {
+  const { kind, env, log } = settings;
+  if (kind !== 'bundled') {
+    const { found, sought } = findDotcraft(settings);
+    log(`Looked for dotcraft in: ${sought.join(', ')}. Found: ${found ?? 'none'}.`);
+    if (found) return { command: found, args: ['hub'], env: await loginEnvironment(sharedEnvironment(env)) };
+    if (kind === 'dotcraft' || settings.dotcraftPath) {
+      throw new HubError('dotcraftNotFound', `No dotcraft executable was found in: ${sought.join(', ')}.`, { sought });
+    }
+  }
+  const bundled = nodeProgram(installServerCopy(settings.home, settings.serverPath, settings.build), 'hub');
+  return { ...bundled, env: { ...sharedEnvironment(env), ...bundled.env } };
+}

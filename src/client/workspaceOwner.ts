@@ -1,0 +1,38 @@
+import { endpointOf, PROBE_CLIENT_NAME, workspaceLock, type WorkspaceLock } from '../protocol/hub';
+import { build } from '../system/build';
+import { isLoopbackUrl } from '../system/loopback';
+import { samePath } from '../system/paths';
+import type { AppServerClient, Greeting } from './appServerClient';
+import { defaultTiming } from './timing';
+
+const HANDSHAKE_TIMEOUT_MS = 3000;
+
+export const probeGreeting: Greeting = {
+  clientInfo: { name: PROBE_CLIENT_NAME, version: build.version },
+  capabilities: { approvalSupport: false, streamingSupport: false, configChange: false },
+};
+
+/** Shakes hands with the AppServer that a workspace lock names. Undefined when there is none for this workspace. */
+export async function reachOwner(
+  content: unknown,
+  workspace: string,
+  isHeld: () => boolean,
+): Promise<{ lock: WorkspaceLock; client: AppServerClient } | undefined> {
+  const lock = workspaceLock.safeParse(content).data;
+  const url = lock && endpointOf(lock, 'appServerWebSocket');
+  if (!url || !isLoopbackUrl(url)) return undefined;
+  // A copied folder brings along a lock whose server is alive but serves the original.
+  if (!samePath(lock.workspacePath ?? '/', workspace) && !isHeld()) return undefined;
+  try {
+    const { AppServerClient } = await import('./appServerClient');
+    return {
+      lock,
+      client: await AppServerClient.dial(url, probeGreeting, {
+        pingMs: defaultTiming.pingMs,
+        timeoutMs: HANDSHAKE_TIMEOUT_MS,
+      }),
+    };
+  } catch {
+    return undefined;
+  }
+}
