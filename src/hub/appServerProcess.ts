@@ -1,0 +1,115 @@
+import path from 'node:path';
+import type { AppServerClient } from '../client/appServerClient';
+import { probeGreeting } from '../client/workspaceOwner';
+import { workspaceLock } from '../protocol/hub';
+import { HubError } from '../protocol/hubErrors';
+import { OutcomeUnknownError } from '../protocol/rpcErrors';
+import { settlesWithin } from '../system/async';
+import { errorMessage } from '../system/errors';
+import { readLock } from '../system/lockFile';
+import { LOOPBACK } from '../system/loopback';
+import { workspaceLockPath } from '../system/paths';
+import { ProcessTree } from '../system/processTree';
+import type { Environment } from '../system/programs';
+import { newToken } from '../system/secrets';
+import { startHeartbeat } from '../transport/heartbeat';
+import type { HubContext } from './context';
+
+const MAX_LINE_BYTES = 16 * 1024 * 1024;
+
+/** One AppServer process, supervised over its stdio. */
+export class AppServerProcess {
+  readonly url: string;
+  readonly tree: ProcessTree;
+  private client?: AppServerClient;
+
+  constructor(
+    private readonly hub: HubContext,
+    private readonly workspacePath: string,
+    port: number,
+    toolVariables: Environment,
+  ) {
+    const token = newToken();
+    this.url = `ws://${LOOPBACK}:${port}/ws?token=${token}`;
+    this.tree = new ProcessTree(hub.appServer, {
+      cwd: workspacePath,
+      env: {
+        ...hub.env,
+        ...toolVariables,
+        DOTCRAFT_MANAGED_APP_SERVER: '1',
+        DOTCRAFT_HUB_API_BASE_URL: hub.apiBaseUrl,
+        DOTCRAFT_HUB_TOKEN: hub.token,
+        DOTCRAFT_MANAGED_APPSERVER_WS_HOST: LOOPBACK,
+        DOTCRAFT_MANAGED_APPSERVER_WS_PORT: String(port),
+        DOTCRAFT_MANAGED_APPSERVER_WS_TOKEN: token,
+      },
+      onStderrLine: line => hub.log(`[${path.basename(workspacePath)}] ${line}`),
+    });
+  }
+
+  get pid(): number | null {
+    return this.tree.child.pid ?? null;
+  }
+
+  /** Resolves with the server's version once it answers and owns the workspace lock. */
+  async ready(): Promise<string> {
+    const { workspacePath, tree } = this;
+    // Loaded while the child starts, so that a Hub with no AppServer never pays for them.
+    const [{ AppServerClient }, { jsonLinesTransport }] = await Promise.all([
+      import('../client/appServerClient'),
+      import('../transport/jsonLines'),
+    ]);
+    const deadline = AbortSignal.timeout(this.hub.timing.startDeadlineMs);
+    const gone = new AbortController();
+    void tree.exited.then(() => gone.abort());
+    deadline.addEventListener('abort', () => gone.abort());
+    try {
+      this.client = await AppServerClient.open(
+        jsonLinesTransport(tree.child.stdout, tree.child.stdin, MAX_LINE_BYTES),
+        probeGreeting,
+        gone.signal,
+      );
+    } catch (cause) {
+      const endedByItself =
+        !deadline.aborted && cause instanceof OutcomeUnknownError && (await settlesWithin(tree.exited, 2000));
+      const { exitCode, error } = await tree.end(0);
+      const reason = error?.message ?? (endedByItself ? `It exited with code ${exitCode}.` : errorMessage(cause));
+      throw new HubError('appServerStartFailed', `The AppServer of ${workspacePath} did not start. ${reason}`, {
+        workspacePath,
+        error: reason,
+        exitCode,
+        recentStderr: tree.stderr.text,
+      });
+    }
+    const lockPath = workspaceLockPath(workspacePath);
+    const lock = workspaceLock.safeParse(readLock(lockPath)).data;
+    if (lock?.pid !== this.pid || !lock.managedByHub) {
+      throw new HubError('appServerUnhealthy', `The AppServer answered, but does not own ${lockPath}.`, {
+        workspacePath,
+        expectedPid: this.pid,
+        lockPath,
+      });
+    }
+    return this.client.server.serverInfo.version;
+  }
+
+  /** Reports whether it answers, until it exits. */
+  watchHealth(report: (healthy: boolean) => void): void {
+    let asking = false;
+    const answered = (): void => {
+      heartbeat.heard();
+      report(true);
+    };
+    const ping = (): void => {
+      if (asking) return;
+      asking = true;
+      // An error reply is a sign of life too.
+      void this.client
+        ?.request('ping', {})
+        .then(answered, error => error instanceof OutcomeUnknownError || answered())
+        .finally(() => (asking = false));
+    };
+    const heartbeat = startHeartbeat(this.hub.timing.healthMs, ping, () => report(false));
+    void this.tree.exited.then(() => heartbeat.stop());
+  }
+}

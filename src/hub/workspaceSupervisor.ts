@@ -1,0 +1,237 @@
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AppServerClient } from '../client/appServerClient';
+import { reachOwner } from '../client/workspaceOwner';
+import { endpointOf, workspaceLock, type AppServerRecord, type ProcessState, type RuntimeTools } from '../protocol/hub';
+import { HubError } from '../protocol/hubErrors';
+import { SerialQueue } from '../system/async';
+import { errorMessage } from '../system/errors';
+import { isLockHeld, readLock } from '../system/lockFile';
+import { workspaceLockPath } from '../system/paths';
+import type { Environment } from '../system/programs';
+import { AppServerProcess } from './appServerProcess';
+import { allocatePort, refuseWhileStopping, type HubContext } from './context';
+import { runtimeToolVariables } from './runtimeTools';
+
+const PORT_ATTEMPTS = 3;
+
+type Record = AppServerRecord & { state: ProcessState };
+
+/** Keeps one workspace's AppServer. Its operations run in order, whether or not their callers stay. */
+export class WorkspaceSupervisor {
+  record: Record;
+  /** False while the workspace has only been looked at. */
+  listed = false;
+  private readonly queue = new SerialQueue();
+  private process?: AppServerProcess;
+  /** A link to an AppServer that somebody else started. Its end is how we learn that the server has gone. */
+  private external?: AppServerClient;
+  private restarting?: Promise<Record>;
+  private toolVariables: Environment = {};
+
+  constructor(
+    private readonly hub: HubContext,
+    private readonly path: string,
+  ) {
+    this.record = this.freshRecord({ state: 'stopped' });
+  }
+
+  get busy(): boolean {
+    return this.process !== undefined || !this.queue.idle;
+  }
+
+  async inspect(): Promise<Record> {
+    if (!this.busy && !this.external && fs.existsSync(workspaceLockPath(this.path)))
+      await this.queue.run(() => this.adopt());
+    return this.record;
+  }
+
+  ensure(tools?: RuntimeTools | null): Promise<Record> {
+    return this.queue.run(() => this.ensureNow(tools));
+  }
+
+  stop(): Promise<Record> {
+    // A restart asked for after this stop must not join one from before it.
+    this.restarting = undefined;
+    return this.queue.run(async () => {
+      await this.stopNow({ stopped: true });
+      if (this.record.state === 'exited') this.ended({ state: 'stopped', pid: null }, { stopped: true });
+      return this.record;
+    });
+  }
+
+  /** Restarts that overlap are one restart. */
+  restart(tools?: RuntimeTools | null): Promise<Record> {
+    const restart = (this.restarting ??= this.queue
+      .run(async () => {
+        await this.stopNow({ stopped: true, restarting: true });
+        return this.ensureNow(tools);
+      })
+      .finally(() => {
+        if (this.restarting === restart) this.restarting = undefined;
+      })) as Promise<Record>;
+    return restart;
+  }
+
+  /** For the Hub's own end. It does not wait for a start that hangs. */
+  async shutDown(): Promise<void> {
+    if (this.record.state === 'starting') void this.process?.tree.end(0);
+    await this.queue.run(() => this.stopNow({ hubStopping: true }));
+    this.external?.close();
+  }
+
+  private freshRecord(fields: Partial<Record> & { state: ProcessState }): Record {
+    return {
+      workspacePath: this.path,
+      canonicalWorkspacePath: this.path,
+      pid: null,
+      endpoints: {},
+      serviceStatus: {},
+      serverVersion: null,
+      startedByHub: false,
+      exitCode: null,
+      lastError: null,
+      recentStderr: null,
+      ...fields,
+    };
+  }
+
+  private async ensureNow(tools?: RuntimeTools | null): Promise<Record> {
+    refuseWhileStopping(this.hub);
+    Object.assign(this.toolVariables, runtimeToolVariables(tools));
+    const { child } = this.process?.tree ?? {};
+    // The root has died, and its descendants are still being ended.
+    if (child && (child.exitCode !== null || child.signalCode !== null)) await this.process?.tree.exited;
+    if (this.record.state === 'unhealthy') {
+      throw new HubError('appServerUnhealthy', `The AppServer of ${this.path} does not answer. Restart it.`, {
+        workspacePath: this.path,
+        pid: this.record.pid,
+      });
+    }
+    if (this.process || this.external) return this.record;
+    try {
+      if (!(await this.adoptOrClear())) await this.start();
+      return this.record;
+    } catch (error) {
+      if (this.record.state === 'starting')
+        this.ended({ state: 'stopped' }, { stopped: true, error: errorMessage(error) });
+      throw error;
+    }
+  }
+
+  /** True after adopting the lock's owner, false when the lock is free or stale. The new AppServer reclaims a stale one. */
+  private async adoptOrClear(): Promise<boolean> {
+    const lockPath = workspaceLockPath(this.path);
+    // A holder that does not answer may be just starting, or leaving after its Hub died.
+    for (const deadline = performance.now() + this.hub.timing.stopGraceMs; fs.existsSync(lockPath); await sleep(100)) {
+      if (await this.adopt()) return true;
+      if (!isLockHeld(lockPath)) break;
+      if (performance.now() < deadline) continue;
+      const pid = workspaceLock.safeParse(readLock(lockPath)).data?.pid ?? null;
+      const message = `Another process (pid ${pid ?? 'unknown'}) holds the lock of ${this.path} and does not answer.`;
+      throw new HubError('workspaceLocked', message, {
+        workspacePath: this.path,
+        lockPath,
+        pid,
+        reason: 'handshakeFailed',
+      });
+    }
+    return false;
+  }
+
+  private async adopt(): Promise<boolean> {
+    const lockPath = workspaceLockPath(this.path);
+    const owner = await reachOwner(readLock(lockPath), this.path, () => isLockHeld(lockPath));
+    if (!owner) return false;
+    const { lock, client } = owner;
+    const statusOf = (
+      name: 'appServerWebSocket' | 'dashboard',
+    ): { state: string; url: string | null; reason: null } => {
+      const url = endpointOf(lock, name) ?? null;
+      return { state: url ? 'external' : 'disabled', url, reason: null };
+    };
+    this.listed = true;
+    this.external = client.on('close', () => {
+      this.external = undefined;
+      this.ended({ state: 'stopped', pid: null }, { pid: lock.pid, external: true });
+    });
+    this.record = this.freshRecord({
+      state: 'running',
+      pid: lock.pid,
+      endpoints: lock.endpoints,
+      serviceStatus: { appServerWebSocket: statusOf('appServerWebSocket'), dashboard: statusOf('dashboard') },
+      serverVersion: client.server.serverInfo.version,
+    });
+    this.hub.emit('appserver.running', this.path, { pid: lock.pid, endpoints: lock.endpoints, external: true });
+    return true;
+  }
+
+  private async start(attempt = 1): Promise<void> {
+    const port = await allocatePort(this.hub, 'appServerWebSocket', this.path);
+    const process = (this.process = new AppServerProcess(this.hub, this.path, port, this.toolVariables));
+    const { pid, url, tree } = process;
+    const endpoints = { appServerWebSocket: url };
+    const serviceStatus = {
+      appServerWebSocket: { state: 'allocated', url, reason: null },
+      dashboard: { state: 'disabled', url: null, reason: 'The bundled AppServer has no dashboard.' },
+    };
+    this.listed = true;
+    this.record = this.freshRecord({ state: 'starting', pid, endpoints, serviceStatus, startedByHub: true });
+    this.hub.emit('appserver.starting', this.path, { endpoints });
+    try {
+      const serverVersion = await process.ready();
+      this.record = { ...this.record, state: 'running', serverVersion };
+    } catch (error) {
+      const { exitCode } = await tree.end(0);
+      const stderr = tree.stderr.text;
+      this.process = undefined;
+      // Another program can take the port between its allocation and the child's bind.
+      if (stderr.includes('EADDRINUSE') && attempt < PORT_ATTEMPTS) return this.start(attempt + 1);
+      this.ended(
+        { state: 'exited', exitCode, lastError: errorMessage(error), recentStderr: stderr },
+        { error: errorMessage(error), pid, exitCode, stderr },
+      );
+      throw error;
+    }
+    this.hub.emit('appserver.running', this.path, { pid, endpoints });
+    process.watchHealth(healthy => this.process === process && this.noteHealth(healthy));
+    void tree.exited.then(({ exitCode }) => {
+      if (this.record.state === 'stopping' || this.process !== process) return;
+      this.process = undefined;
+      const stderr = tree.stderr.text;
+      // An AppServer exits with 0 by itself only when it has been idle.
+      if (exitCode === 0) this.ended({ state: 'stopped', pid: null, exitCode }, { stopped: true, idle: true });
+      else
+        this.ended(
+          { state: 'exited', exitCode, lastError: `The AppServer exited with code ${exitCode}.`, recentStderr: stderr },
+          { pid, exitCode, stderr },
+        );
+    });
+  }
+
+  private noteHealth(healthy: boolean): void {
+    const { state, pid, endpoints } = this.record;
+    if (healthy && state === 'unhealthy') {
+      this.record = { ...this.record, state: 'running', lastError: null };
+      this.hub.emit('appserver.running', this.path, { pid, endpoints });
+    } else if (!healthy && state === 'running') {
+      const error = `The AppServer stopped answering at ${new Date().toISOString()}.`;
+      this.record = { ...this.record, state: 'unhealthy', lastError: error };
+      this.hub.emit('appserver.unhealthy', this.path, { pid, error });
+    }
+  }
+
+  private async stopNow(data: { stopped?: true; restarting?: true; hubStopping?: true }): Promise<void> {
+    if (!this.process) return;
+    this.record = { ...this.record, state: 'stopping' };
+    const { exitCode } = await this.process.tree.end(this.hub.timing.stopGraceMs);
+    this.process = undefined;
+    // Other windows never see a restart as a stop.
+    this.ended({ state: data.restarting ? 'starting' : 'stopped', pid: null, exitCode, lastError: null }, data);
+  }
+
+  private ended(fields: Partial<Record>, data: object): void {
+    this.record = { ...this.record, endpoints: {}, serviceStatus: {}, ...fields };
+    this.hub.emit('appserver.exited', this.path, data);
+  }
+}

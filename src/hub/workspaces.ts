@@ -1,0 +1,47 @@
+import type { AppServerRecord } from '../protocol/hub';
+import { HubError } from '../protocol/hubErrors';
+import { canonicalPath, pathKey } from '../system/paths';
+import { requireWorkspace } from '../system/workspace';
+import type { HubContext } from './context';
+import { WorkspaceSupervisor } from './workspaceSupervisor';
+
+/** One supervisor for each folder, however its path is spelled. */
+export class Workspaces {
+  private readonly supervisors = new Map<string, WorkspaceSupervisor>();
+
+  constructor(private readonly hub: HubContext) {}
+
+  get busy(): boolean {
+    return [...this.supervisors.values()].some(supervisor => supervisor.busy);
+  }
+
+  list(): AppServerRecord[] {
+    return [...this.supervisors]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .flatMap(([, { listed, record }]) => (listed ? [record] : []));
+  }
+
+  /** Only a start needs the folder to exist still, so that an AppServer can be stopped after its folder has gone. */
+  async use(
+    workspacePath: string | null | undefined,
+    purpose: 'start' | 'manage',
+    operation: (supervisor: WorkspaceSupervisor) => Promise<AppServerRecord>,
+  ): Promise<AppServerRecord> {
+    if (!workspacePath?.trim()) throw new HubError('workspaceNotFound', 'The workspace path is missing.', null, 400);
+    const path = canonicalPath(workspacePath);
+    const key = pathKey(path);
+    if (purpose === 'start' || !this.supervisors.has(key)) requireWorkspace(path);
+    const supervisor = this.supervisors.get(key) ?? new WorkspaceSupervisor(this.hub, path);
+    this.supervisors.set(key, supervisor);
+    try {
+      return { ...(await operation(supervisor)), workspacePath };
+    } finally {
+      if (!supervisor.listed && !supervisor.busy && this.supervisors.get(key) === supervisor)
+        this.supervisors.delete(key);
+    }
+  }
+
+  async shutDown(): Promise<void> {
+    await Promise.all([...this.supervisors.values()].map(supervisor => supervisor.shutDown()));
+  }
+}
