@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import type { ToolCall } from './agent';
+import { displayPath, fileChange } from './fileChanges';
+import type { ApprovalItem, ApprovalSubject, Decision } from './model';
+
+export interface PendingApproval {
+  item: ApprovalItem;
+  settle(decision: Decision): void;
+}
+
+export const isApproved = (decision: Decision): boolean => decision.startsWith('accept');
+
+/** What the user is asked. The scope key is narrow: the same command, the same files, or the same call. */
+export function approvalSubject(requestId: string, call: ToolCall, workspace: string): ApprovalSubject {
+  const about = (
+    approvalType: ApprovalSubject['approvalType'],
+    operation: string,
+    target: string,
+    more?: unknown,
+  ): ApprovalSubject => {
+    const scope = createHash('sha256')
+      .update(JSON.stringify([operation, target, more]))
+      .digest('hex')
+      .slice(0, 32);
+    return {
+      requestId,
+      callId: call.id,
+      approvalType,
+      operation,
+      target,
+      scopeKey: `${approvalType}:${scope}`,
+      reason: call.title,
+    };
+  };
+  if (call.kind === 'command') return about('shell', call.command ?? call.title, call.cwd ?? workspace);
+  const files = call.paths.map(file => displayPath(workspace, file)).join(', ');
+  const changes = call.edits.length > 0 ? call.edits.map(edit => fileChange(workspace, edit)) : undefined;
+  if (call.kind !== 'other' && files) return { ...about('file', call.kind, files), changes };
+  return { ...about('tool', call.title, call.input ? JSON.stringify(call.input) : files, files), changes };
+}
