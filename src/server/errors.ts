@@ -1,0 +1,28 @@
+import { ResponseError } from 'vscode-jsonrpc/node';
+import { rpcErrorCodes, type RpcErrorData, type RpcErrorKind } from '../protocol/rpcErrors';
+import { Refusal, type RefusalKind } from '../runtime/errors';
+
+const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
+  threadNotFound: 'ThreadNotFound',
+  threadArchived: 'ThreadNotActive',
+  turnInProgress: 'TurnInProgress',
+  turnNotFound: 'TurnNotFound',
+  turnNotRunning: 'TurnNotRunning',
+  invalid: 'InvalidParams',
+  unsupported: 'Unsupported',
+  storageFailed: 'StorageFailed',
+  unreadable: 'ThreadHistoryUnavailable',
+};
+
+export function wireError(kind: RpcErrorKind, message: string): ResponseError<RpcErrorData> {
+  const messageKey = `errors.${kind.replace(/^./, first => first.toLowerCase())}`;
+  return new ResponseError(rpcErrorCodes[kind], message, { code: kind, messageKey, fallbackText: message });
+}
+
+/** Only messages that were written for users cross the wire. The rest go to the log. */
+export function toWireError(error: unknown, log: (message: string) => void): ResponseError<unknown> {
+  if (error instanceof ResponseError) return error;
+  if (error instanceof Refusal) return wireError(kindOfRefusal[error.kind], error.message);
+  log(`A request failed unexpectedly: ${(error as Error).stack}`);
+  return wireError('InternalError', 'The AppServer met an unexpected error. Its log has the cause.');
+}

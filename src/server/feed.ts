@@ -1,0 +1,102 @@
+import type { ClientCapabilities } from '../protocol/clientRequests';
+import { isDelta, type ServerNotification } from '../protocol/serverMessages';
+import type { ApprovalRequest } from '../protocol/threads';
+import type { ApprovalItem, Decision, Item, RuntimeEvent, Turn } from '../runtime/model';
+import type { Runtime } from '../runtime/runtime';
+import { isFeedEvent, notificationsFor } from './notifications';
+import type { Outbox } from './outbox';
+import { wireApproval } from './toWire';
+
+const decisions: unknown[] = ['accept', 'acceptForSession', 'acceptAlways', 'decline', 'cancel'] satisfies Decision[];
+
+/** One connection's share of the runtime's events: which threads it follows, and what it said that it can take. */
+export class Feed {
+  private readonly attached = new Map<string, () => void>();
+  /** Threads in which it started the running turn. Older clients expect that turn's events without attaching. */
+  private readonly followed = new Set<string>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly capabilities: ClientCapabilities,
+    private readonly outbox: Outbox,
+    private readonly ask: (request: ApprovalRequest) => Promise<unknown>,
+  ) {
+    runtime.on('event', this.forward);
+  }
+
+  get canApprove(): boolean {
+    return this.capabilities.approvalSupport !== false;
+  }
+
+  isAttached(threadId: string): boolean {
+    return this.attached.has(threadId);
+  }
+
+  wants(item: Item): boolean {
+    return item.body.type !== 'commandExecution' || this.capabilities.commandExecutionStreaming === true;
+  }
+
+  /** Attaches, or starts afresh, and asks the thread's open approvals again. */
+  attach(threadId: string): void {
+    const { thread, release } = this.runtime.hold(threadId);
+    this.detach(threadId);
+    this.attached.set(threadId, release);
+    for (const approval of thread.approvals) this.askApproval(threadId, approval);
+  }
+
+  detach(threadId: string): void {
+    this.attached.get(threadId)?.();
+    this.attached.delete(threadId);
+    this.followed.delete(threadId);
+    this.outbox.resynced(threadId);
+  }
+
+  followTurn(threadId: string, start: () => Turn): Turn {
+    let keep = this.followed.has(threadId);
+    this.followed.add(threadId);
+    try {
+      const turn = start();
+      keep ||= turn.status === 'running';
+      return turn;
+    } finally {
+      if (!keep) this.followed.delete(threadId);
+    }
+  }
+
+  dispose(): void {
+    this.runtime.off('event', this.forward);
+    for (const threadId of this.attached.keys()) this.detach(threadId);
+  }
+
+  private readonly forward = (event: RuntimeEvent): void => {
+    const { threadId = '' } = event;
+    if (isFeedEvent(event) && !this.attached.has(threadId) && !this.followed.has(threadId)) return;
+    if ('item' in event && !this.wants(event.item)) return;
+    if (event.type === 'agentsChanged' && this.capabilities.configChange === false) return;
+    for (const notification of notificationsFor(event, this.runtime.workspace))
+      if (this.takes(notification)) this.outbox.notify(notification);
+    if (event.type === 'approvalRequested') this.askApproval(threadId, event.item);
+    if (event.type === 'turnEnded') this.followed.delete(threadId);
+    if (event.type === 'deleted') this.detach(threadId);
+  };
+
+  private takes(notification: ServerNotification): boolean {
+    const { streamingSupport, optOutNotificationMethods } = this.capabilities;
+    return (
+      !optOutNotificationMethods?.includes(notification.method) &&
+      (streamingSupport !== false || !isDelta(notification))
+    );
+  }
+
+  /** An error or a malformed reply counts as no reply. */
+  private askApproval(threadId: string, item: ApprovalItem): void {
+    if (!this.canApprove) return;
+    this.ask(wireApproval(threadId, item))
+      .then(reply => {
+        const { decision } = reply as { decision: Decision };
+        if (decisions.includes(decision))
+          this.runtime.use(threadId, thread => thread.answer(item.turnId, item.body.subject.requestId, decision));
+      })
+      .catch(() => {});
+  }
+}

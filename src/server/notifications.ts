@@ -1,0 +1,99 @@
+import type { ServerNotification } from '../protocol/serverMessages';
+import type { Item, RuntimeEvent } from '../runtime/model';
+import { itemId, wireActivity, wireItem, wirePlan, wireQueue, wireThread, wireTurn } from './toWire';
+
+const feedEvents = new Set<RuntimeEvent['type']>([
+  'queue',
+  'turnStarted',
+  'turnEnded',
+  'itemStarted',
+  'itemCompleted',
+  'delta',
+  'approvalRequested',
+  'approvalResolved',
+]);
+
+/** Whether an event goes to the thread's attached connections only. The rest go to all. */
+export const isFeedEvent = (event: RuntimeEvent): boolean => feedEvents.has(event.type);
+
+/** An event's notifications, followed by the names that older clients know. */
+export function notificationsFor(event: RuntimeEvent, workspace: string): ServerNotification[] {
+  if (event.type === 'agentsChanged')
+    return (['config/changed', 'workspace/configChanged'] as const).map(method => ({
+      method,
+      params: { source: 'acp-agents.json' },
+    }));
+  const { threadId } = event;
+  const ofItem = (
+    method: 'item/started' | 'item/completed' | 'item/approval/resolved',
+    item: Item,
+  ): ServerNotification => ({ method, params: { threadId, turnId: item.turnId, item: wireItem(item) } });
+  switch (event.type) {
+    case 'created':
+    case 'configured':
+      return [
+        {
+          method: event.type === 'created' ? 'thread/started' : 'thread/updated',
+          params: { thread: wireThread(event.thread, workspace) },
+        },
+      ];
+    case 'renamed':
+      return [{ method: 'thread/renamed', params: { threadId, displayName: event.name } }];
+    case 'modeChanged':
+      return [{ method: 'thread/settings/updated', params: { threadId, mode: event.mode } }];
+    case 'archived': {
+      const [previousStatus, newStatus] = event.archived ? ['active', 'archived'] : ['archived', 'active'];
+      return [
+        { method: event.archived ? 'thread/archived' : 'thread/unarchived', params: { threadId } },
+        { method: 'thread/statusChanged', params: { threadId, previousStatus, newStatus } },
+      ];
+    }
+    case 'deleted':
+      return [{ method: 'thread/deleted', params: { threadId } }];
+    case 'activity':
+      return (['thread/status/changed', 'thread/runtimeChanged'] as const).map(method => ({
+        method,
+        params: { threadId, runtime: wireActivity(event.activity) },
+      }));
+    case 'queue':
+      return [{ method: 'thread/queue/updated', params: { threadId, queuedInputs: wireQueue(threadId, event.queue) } }];
+    case 'plan':
+      return [{ method: 'plan/updated', params: { threadId, ...wirePlan(event.plan) } }];
+    case 'turnStarted':
+      return [{ method: 'turn/started', params: { turn: wireTurn(threadId, event.turn, [event.item]) } }];
+    case 'turnEnded': {
+      const turn = wireTurn(threadId, event.turn, []);
+      if (event.turn.failure) return [{ method: 'turn/failed', params: { turn, error: event.turn.failure.message } }];
+      return [{ method: turn.status === 'completed' ? 'turn/completed' : 'turn/cancelled', params: { turn } }];
+    }
+    case 'itemStarted':
+      return [ofItem('item/started', event.item)];
+    case 'itemCompleted':
+      return [ofItem('item/completed', event.item)];
+    case 'approvalResolved':
+      return [ofItem('item/approval/resolved', event.item)];
+    case 'delta': {
+      const { type } = event.item.body;
+      const method =
+        type === 'agentMessage'
+          ? 'item/agentMessage/delta'
+          : type === 'reasoningContent'
+            ? 'item/reasoning/delta'
+            : 'item/commandExecution/outputDelta';
+      return [
+        {
+          method,
+          params: {
+            threadId,
+            turnId: event.item.turnId,
+            itemId: itemId(event.item),
+            delta: event.text,
+            deltaKind: type,
+          },
+        },
+      ];
+    }
+    case 'approvalRequested':
+      return [];
+  }
+}

@@ -1,0 +1,42 @@
+import type { ClientMethod, ServerCapabilities } from '../protocol/clientRequests';
+import { EDITOR_LINK_PATH } from '../protocol/editorLink';
+import type { Runtime } from '../runtime/runtime';
+import { agentHandlers } from './handlers/agents';
+import type { Handlers } from './handlers/handler';
+import { historyHandlers } from './handlers/history';
+import { threadHandlers } from './handlers/threads';
+import { turnHandlers } from './handlers/turns';
+
+/** Every method that the runtime backs. A host offers all or some of them. */
+export const runtimeHandlers: Handlers = {
+  ping: () => ({}),
+  ...threadHandlers,
+  ...historyHandlers,
+  ...turnHandlers,
+  ...agentHandlers,
+};
+
+/** What a host decides. Nothing has a default, and the host has already authenticated the peer. */
+export interface ServerOptions {
+  runtime: Runtime;
+  handlers: Handlers;
+  version: string;
+  hasEditorLink: boolean;
+  limits: { maxWaitingRequests: number; maxUnsentBytes: number };
+  log: (message: string) => void;
+}
+
+export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): ServerCapabilities {
+  const has = (...methods: ClientMethod[]): boolean => methods.every(method => method in handlers);
+  return {
+    threadManagement: has('thread/start', 'thread/resume', 'thread/list', 'thread/read'),
+    threadSubscriptions: has('thread/subscribe', 'thread/unsubscribe'),
+    approvalFlow: has('turn/start'),
+    modeSwitch: has('thread/mode/set'),
+    configOverride: has('thread/config/update'),
+    modelCatalogManagement: has('model/list'),
+    acpAgents: has('provider/list'),
+    eventSequence: has('thread/resume'),
+    editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
+  };
+}
