@@ -1,0 +1,156 @@
+import os from 'node:os';
+import { reachOwner } from '../../client/workspaceOwner';
+import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
+import { PROBE_CLIENT_NAME, workspaceLock } from '../../protocol/hub';
+import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
+import { AcpAgents } from '../../runtime/acp/acpAgents';
+import { WorkspaceFiles } from '../../runtime/files/workspaceFiles';
+import { Runtime } from '../../runtime/runtime';
+import { threadsFolder, ThreadStore } from '../../runtime/threadStore';
+import { ClientConnection } from '../../server/clientConnection';
+import { runtimeHandlers } from '../../server/serverOptions';
+import { deferred, watchIdle } from '../../system/async';
+import { build } from '../../system/build';
+import { loginEnvironment } from '../../system/environment';
+import { acquireLock, readLock, type HeldLock } from '../../system/lockFile';
+import { canonicalPath, workspaceLockPath } from '../../system/paths';
+import type { Environment } from '../../system/programs';
+import { redact } from '../../system/secrets';
+import { requireWorkspace } from '../../system/workspace';
+import { jsonLinesTransport } from '../../transport/jsonLines';
+import type { Transport } from '../../transport/transport';
+import { notifyHub } from './hubNotifications';
+import { listeningFrom, type Listening } from './listenOptions';
+import { onStopSignal, self } from './self';
+import { listenForWebSockets } from './webSocketListener';
+
+const LIMITS = { maxWaitingRequests: 128, maxUnsentBytes: 8 * 1024 * 1024 };
+/** An editor sends each open document whole. */
+const MAX_EDITOR_MESSAGE_BYTES = 128 * 1024 * 1024;
+const EDITOR_ANSWER_MS = 10_000;
+const AGENT_IDLE_MS = 10 * 60_000;
+/** Short, so that an agent that has just been installed is found. */
+const LOGIN_ENVIRONMENT_MS = 60_000;
+const LOCK_WAIT_MS = 2000;
+
+const log = (message: string): void => console.error(redact(message));
+
+function cachedLoginEnvironment(): () => Promise<Environment> {
+  let cached: { at: number; env: Promise<Environment> } | undefined;
+  return () => {
+    if (!cached || Date.now() - cached.at > LOGIN_ENVIRONMENT_MS)
+      cached = { at: Date.now(), env: loginEnvironment(process.env) };
+    return cached.env;
+  };
+}
+
+async function lockWorkspace(
+  workspacePath: string,
+  { hub }: Listening,
+  url: string | undefined,
+  onLost: () => void,
+): Promise<HeldLock> {
+  const file = workspaceLockPath(workspacePath);
+  const content = {
+    pid: process.pid,
+    workspacePath,
+    managedByHub: !!hub,
+    hubApiBaseUrl: hub?.apiBaseUrl ?? null,
+    startedAt: new Date().toISOString(),
+    version: build.version,
+    endpoints: { appServerWebSocket: url },
+  };
+  const ownerAnswers = async (found: unknown): Promise<boolean> => {
+    const owner = await reachOwner(found, workspacePath, () => false);
+    owner?.client.close();
+    return owner !== undefined;
+  };
+  const lock = await acquireLock({ file, content, ownerAnswers, waitMs: LOCK_WAIT_MS, onLost });
+  if (typeof lock !== 'string') return lock;
+  throw new Error(
+    `Another AppServer (pid ${workspaceLock.safeParse(readLock(file)).data?.pid ?? 'unknown'}) already serves ${workspacePath}.`,
+  );
+}
+
+/** Resolves with the exit code. A Hub reads 0 as "stopped", and anything else as a crash. */
+export async function runAppServer(flags: { listen?: string; token?: string; idleMs: number }): Promise<number> {
+  const [home, workspace] = [os.homedir(), canonicalPath(process.cwd())];
+  const listening = listeningFrom(flags, process.env);
+  requireWorkspace(workspace);
+  const exit = deferred<number>();
+  const stop = (code: number, reason: string): void => {
+    log(`Stopping, because ${reason}.`);
+    exit.resolve(code);
+  };
+  const listener = listening.webSocket && (await listenForWebSockets(listening.webSocket));
+  const lock = await lockWorkspace(workspace, listening, listener?.url, () =>
+    stop(1, 'its workspace lock was removed or replaced'),
+  );
+  onStopSignal((signal, code) => stop(code, `it received ${signal}`));
+
+  const files = new WorkspaceFiles(workspace);
+  const agent = new AcpAgents({
+    home,
+    workspace,
+    files,
+    environment: cachedLoginEnvironment(),
+    reaper: self,
+    idleMs: AGENT_IDLE_MS,
+    log,
+  });
+  const runtime = new Runtime({ workspace, store: new ThreadStore(threadsFolder(home, workspace), log), agent, log });
+  if (listening.hub) notifyHub(runtime, listening.hub, log);
+
+  const clients = new Set<ClientConnection>();
+  const isClient = ({ clientName }: ClientConnection): boolean =>
+    clientName !== undefined && clientName !== PROBE_CLIENT_NAME;
+  const idle = watchIdle(
+    flags.idleMs,
+    () => runtime.busy || [...clients].some(isClient),
+    () => stop(0, 'it has been idle'),
+  );
+  runtime.on('event', event => event.type === 'turnEnded' && idle.touch());
+  const serve = (transport: Transport, isSupervisor = false): ClientConnection => {
+    const connection = new ClientConnection(transport, {
+      runtime,
+      handlers: runtimeHandlers,
+      version: build.version,
+      hasEditorLink: !!listener,
+      limits: LIMITS,
+      log,
+    });
+    if (!isSupervisor) clients.add(connection);
+    void connection.closed.then(() => {
+      if (clients.delete(connection) && isClient(connection)) idle.touch();
+    });
+    return connection;
+  };
+
+  listener?.open({
+    '/ws': { accept: transport => serve(transport) },
+    [EDITOR_LINK_PATH]: {
+      maxMessageBytes: MAX_EDITOR_MESSAGE_BYTES,
+      accept: transport =>
+        void import('../../server/editorLink').then(
+          ({ EditorLink }) => new EditorLink(transport, files, EDITOR_ANSWER_MS),
+        ),
+    },
+  });
+  if (listener && !listening.hub)
+    log(`Listening on ${listener.url.split('?')[0]}. The full address is in ${workspaceLockPath(workspace)}.`);
+  if (listening.stdio) {
+    const connection = serve(
+      jsonLinesTransport(process.stdin, process.stdout, MAX_CLIENT_MESSAGE_BYTES),
+      !!listening.hub,
+    );
+    void connection.closed.then(() => stop(0, 'its input ended'));
+  }
+
+  const code = await exit.promise;
+  // The listener goes first, so that no new Hub adopts a server that is leaving.
+  listener?.close();
+  for (const connection of clients) connection.close();
+  await runtime.close();
+  lock.release();
+  return code;
+}

@@ -1,0 +1,112 @@
+import os from 'node:os';
+import { FolderConnection } from '../../client/folderConnection';
+import { discoverHub, isBundled, type LiveHub } from '../../client/hubDiscovery';
+import { shutDownHub } from '../../client/hubLauncher';
+import { HubSession } from '../../client/hubSession';
+import type { ConnectionState } from '../../client/runtimeConnection';
+import { defaultTiming } from '../../client/timing';
+import { isExternal, recordPath, type AppServerRecord } from '../../protocol/hub';
+import { build } from '../../system/build';
+import { canonicalPath, isFolder, samePath } from '../../system/paths';
+
+const CONNECT_ATTEMPTS = 5;
+
+/** Endpoints are left out, because they hold tokens. */
+function publicFields(record: AppServerRecord): object {
+  const { pid, state, serverVersion, startedByHub, exitCode } = record;
+  return { workspacePath: recordPath(record), pid, state, version: serverVersion, startedByHub, exitCode };
+}
+
+function explain(state: ConnectionState, folder: string): string {
+  switch (state.kind) {
+    case 'setup':
+      return samePath(folder, os.homedir())
+        ? 'The home folder is not a workspace by itself. Pass --init to connect it.'
+        : `${folder} has no .craft folder. Pass --init to set it up.`;
+    case 'failed':
+      return `${state.error.message} (${state.error.code})`;
+    case 'exited':
+    case 'unhealthy':
+      return [state.record.lastError ?? `The AppServer is ${state.kind}.`, state.record.recentStderr].join('\n').trim();
+    case 'reconnecting':
+      return `The AppServer could not be reached. ${state.reason ?? ''}`;
+    default:
+      return 'The AppServer was stopped while it started.';
+  }
+}
+
+export async function connect(path: string, flags: { init?: boolean; json?: boolean }): Promise<number> {
+  const [home, folder, log] = [os.homedir(), canonicalPath(path), (): void => {}];
+  if (!isFolder(folder)) throw new Error(`There is no folder at ${folder}.`);
+  const session = new HubSession(
+    () => ({ home, env: process.env, serverPath: __filename, build, kind: 'auto', log }),
+    defaultTiming,
+  );
+  const greeting = { clientInfo: { name: 'dotcraft-hub-cli', version: build.version } };
+  const connection = new FolderConnection({
+    folder,
+    home,
+    session,
+    greeting,
+    timing: defaultTiming,
+    log,
+    isTrusted: () => true,
+    runtimeTools: () => undefined,
+  });
+  // The client's own timers do not keep a process alive.
+  const keepAlive = setInterval(() => {}, 60_000);
+  await (flags.init ? connection.setUp() : connection.start());
+  for (let attempt = 1; attempt < CONNECT_ATTEMPTS && connection.state.kind === 'reconnecting'; attempt++) {
+    await new Promise(resolve => connection.once('state', resolve));
+    await connection.settled();
+  }
+  clearInterval(keepAlive);
+  const { state } = connection;
+  if (state.kind !== 'connected' || !state.record || !session.hub) throw new Error(explain(state, folder));
+  const { status } = session.hub;
+  const hub = { pid: status.pid, version: status.hubVersion, kind: isBundled(status) ? 'bundled' : 'dotcraft' };
+  const summary = `Connected to ${folder}\n  AppServer ${state.record.serverVersion}, pid ${state.record.pid}\n  Hub ${hub.version} (${hub.kind}), pid ${hub.pid}`;
+  console.log(flags.json ? JSON.stringify({ hub, appServer: publicFields(state.record) }) : summary);
+  return 0;
+}
+
+async function runningHub(): Promise<LiveHub | undefined> {
+  const found = await discoverHub(os.homedir());
+  if (found.kind === 'silent') throw new Error(`The Hub (pid ${found.pid}) does not answer.`);
+  return found.kind === 'live' ? found.hub : undefined;
+}
+
+const NO_HUB = 'No Hub is running.';
+
+export async function list(flags: { json?: boolean }): Promise<number> {
+  const hub = await runningHub();
+  const records = (await hub?.client.call('GET /v1/appservers', {})) ?? [];
+  const lines = records.map(
+    record =>
+      `${record.state.padEnd(10)}${String(record.pid ?? '-').padEnd(9)}${recordPath(record)}${isExternal(record) ? ' (external)' : ''}`,
+  );
+  console.log(
+    flags.json
+      ? JSON.stringify(records.map(publicFields))
+      : lines.join('\n') || (hub ? 'The Hub has no AppServers.' : NO_HUB),
+  );
+  return 0;
+}
+
+export async function stop(path: string): Promise<number> {
+  const workspacePath = canonicalPath(path);
+  const record = await (await runningHub())?.client.call('POST /v1/appservers/stop', { workspacePath });
+  if (record && isExternal(record))
+    throw new Error(
+      `The AppServer of ${workspacePath} (pid ${record.pid}) was not started by the Hub. Stop it where it was started.`,
+    );
+  console.log(record ? `The AppServer of ${workspacePath} is stopped.` : NO_HUB);
+  return 0;
+}
+
+export async function shutdown(): Promise<number> {
+  const hub = await runningHub();
+  if (hub) await shutDownHub(os.homedir(), hub);
+  console.log(hub ? `The Hub (pid ${hub.status.pid}) has stopped.` : NO_HUB);
+  return 0;
+}

@@ -1,0 +1,39 @@
+import os from 'node:os';
+import { defaultHubTiming } from '../../hub/context';
+import { Hub } from '../../hub/hub';
+import { sharedEnvironment } from '../../system/environment';
+import { fileLog, logLine } from '../../system/logFile';
+import { freePort } from '../../system/loopback';
+import { hubLockPath, hubLogPath } from '../../system/paths';
+import { withArgs } from '../../system/programs';
+import { pruneServerCopies } from '../../system/serverCopy';
+import { onStopSignal, self } from './self';
+
+export async function runHub(idleMs: number): Promise<number> {
+  const home = os.homedir();
+  const toFile = fileLog(hubLogPath(home));
+  const log = (message: string): void => {
+    toFile(message);
+    if (process.stderr.isTTY) process.stderr.write(logLine(message));
+  };
+  const hub = new Hub({
+    home,
+    env: sharedEnvironment(process.env),
+    appServer: withArgs(self, 'app-server', '--idle-seconds', String(idleMs / 1000)),
+    reaper: self,
+    freePort,
+    timing: { ...defaultHubTiming, idleMs },
+    log,
+  });
+  process.on('uncaughtExceptionMonitor', error => toFile(`The Hub crashed: ${error.stack}`));
+  onStopSignal(signal => void hub.stop(`it received ${signal}`));
+  const outcome = await hub.start();
+  if (outcome === 'held') throw new Error(`${hubLockPath(home)} is held by a Hub that does not answer.`);
+  if (outcome === 'answering') {
+    console.log('A Hub is already running.');
+    return 0;
+  }
+  pruneServerCopies(home, __filename);
+  await hub.stopped;
+  return 0;
+}

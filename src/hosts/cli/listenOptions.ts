@@ -1,0 +1,48 @@
+import { isLoopbackUrl, LOOPBACK } from '../../system/loopback';
+import type { Environment } from '../../system/programs';
+import { newToken, rememberSecret } from '../../system/secrets';
+import { UsageError } from './usage';
+
+export interface Address {
+  host: string;
+  port: number;
+  /** Empty when the user has turned the check off, which only loopback allows. */
+  token: string;
+}
+
+export interface Listening {
+  stdio: boolean;
+  webSocket?: Address;
+  hub?: { apiBaseUrl: string; token: string };
+}
+
+/** How an AppServer is reached: as its Hub says, else as its flags say. */
+export function listeningFrom({ listen, token }: { listen?: string; token?: string }, env: Environment): Listening {
+  if (env.DOTCRAFT_MANAGED_APP_SERVER === '1') {
+    const { DOTCRAFT_MANAGED_APPSERVER_WS_HOST: host = LOOPBACK, DOTCRAFT_MANAGED_APPSERVER_WS_PORT: port = '0' } = env;
+    return {
+      stdio: true,
+      webSocket: {
+        host,
+        port: Number(port),
+        token: rememberSecret(env.DOTCRAFT_MANAGED_APPSERVER_WS_TOKEN || newToken()),
+      },
+      hub: { apiBaseUrl: env.DOTCRAFT_HUB_API_BASE_URL ?? '', token: rememberSecret(env.DOTCRAFT_HUB_TOKEN ?? '') },
+    };
+  }
+  if (listen === undefined || listen === 'stdio://') return { stdio: true };
+  const address = listen.replace(/^ws\+stdio:/, 'ws:');
+  if (!address.startsWith('ws://') || !URL.canParse(address))
+    throw new UsageError('--listen takes ws://HOST:PORT or ws+stdio://HOST:PORT.');
+  if (!token && !isLoopbackUrl(address)) throw new UsageError('Listening beyond loopback needs --token.');
+  const url = new URL(address);
+  // Without --token one is made up. Clients of the same user find it in the workspace lock.
+  return {
+    stdio: address !== listen,
+    webSocket: {
+      host: url.hostname.replace(/^\[|\]$/g, ''),
+      port: Number(url.port || 80),
+      token: rememberSecret(token ?? newToken()),
+    },
+  };
+}
