@@ -14,8 +14,7 @@ export type Prompt = ({ kind: 'approval' } & ApprovalRequest) | ({ kind: 'questi
 export type ThreadFact =
   | { type: 'snapshot'; thread: Thread; history: HistoryPage; activeItems: Item[] }
   | { type: 'older'; history: HistoryPage }
-  | { type: 'notification'; notification: ServerNotification }
-  | { type: 'prompts'; prompts: Prompt[] };
+  | { type: 'notification'; notification: ServerNotification };
 
 /** Request ids repeat across threads and turns. */
 export const promptKey = ({ threadId, turnId, requestId }: Omit<RequestAddress, 'itemId'>): string =>

@@ -1,0 +1,59 @@
+import { isRpcError } from '../protocol/rpcErrors';
+import type { InputPart } from '../protocol/threads';
+import type { AppServerClient } from './appServerClient';
+import { ThreadHistory } from './threadHistory';
+
+export interface Outgoing {
+  /** Stays the same when the message is sent again. */
+  id: string;
+  input: InputPart[];
+  /** The thread's latest turn when the message was first sent. */
+  afterTurnId?: string;
+}
+
+const textOf = (input: InputPart[] | undefined): string => (input ?? []).map(part => part.text ?? '').join('');
+
+/** Whether a message whose reply was lost has reached the thread. */
+export async function hasArrived(client: AppServerClient, threadId: string, message: Outgoing): Promise<boolean> {
+  // DotCraft's earlier generations do not echo the id.
+  const matches = (id: string | undefined, text: string | undefined): boolean =>
+    id ? id === message.id : text === textOf(message.input);
+  const { thread } = await client.request('thread/read', { threadId });
+  if (thread.queuedInputs?.some(entry => matches(entry.clientUserMessageId, textOf(entry.nativeInputParts))))
+    return true;
+  const history = new ThreadHistory(client, threadId);
+  for (;;) {
+    const { items, hasOlder } = await history.older();
+    for (const { turnId, type, payload } of items.toReversed()) {
+      if (type === 'userMessage' && payload?.clientUserMessageId === message.id) return true;
+      if (turnId === message.afterTurnId && type === 'userMessage' && payload?.deliveryMode !== 'guidance')
+        return false;
+      if (
+        type === 'userMessage' &&
+        matches(
+          payload?.clientUserMessageId,
+          payload?.nativeInputParts ? textOf(payload.nativeInputParts) : payload?.text,
+        )
+      )
+        return true;
+    }
+    if (!hasOlder) return false;
+  }
+}
+
+/** Starts a turn, or queues the message while one runs. Queueing is explicit, since `turn/start` would steer in some generations. */
+export async function sendMessage(
+  client: AppServerClient,
+  threadId: string,
+  message: Outgoing,
+  { busy, isResend }: { busy: boolean; isResend: boolean },
+): Promise<void> {
+  if (isResend && (await hasArrived(client, threadId, message))) return;
+  const params = { threadId, input: message.input, clientUserMessageId: message.id };
+  try {
+    await client.request(busy ? 'turn/enqueue' : 'turn/start', params);
+  } catch (error) {
+    if (!isRpcError(error, 'TurnInProgress')) throw error;
+    await client.request('turn/enqueue', params);
+  }
+}
