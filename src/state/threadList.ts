@@ -1,0 +1,76 @@
+import { threadIdOf, type ServerNotification } from '../protocol/serverMessages';
+import type { Thread } from '../protocol/threads';
+
+export type ThreadList = ReadonlyMap<string, Thread>;
+
+export type ThreadListAction =
+  | { type: 'listed'; threads: Thread[] }
+  | { type: 'notification'; notification: ServerNotification; at: string }
+  /** DotCraft's list does not say how a thread's last turn ended. */
+  | { type: 'turnEnded'; threadId: string; status: string }
+  | { type: 'disconnected' };
+
+export type ThreadPhase = 'waiting' | 'running' | 'failed' | 'idle';
+
+export function phaseOf({ runtime }: Thread): ThreadPhase {
+  if (runtime?.waitingOnApproval || runtime?.waitingOnInput) return 'waiting';
+  if (runtime?.running) return 'running';
+  return runtime?.lastTurnStatus === 'failed' ? 'failed' : 'idle';
+}
+
+export const isBusy = (thread: Thread | undefined): boolean =>
+  !!thread && ['waiting', 'running'].includes(phaseOf(thread));
+
+export const newestFirst = (list: ThreadList): Thread[] =>
+  [...list.values()].sort((a, b) => Date.parse(b.lastActiveAt ?? '') - Date.parse(a.lastActiveAt ?? '') || 0);
+
+/** Gives the same object back when the notification does not concern a thread's header. */
+export function applyToThread(thread: Thread, { method, params }: ServerNotification): Thread {
+  switch (method) {
+    case 'thread/started':
+      return { ...params.thread, ...thread };
+    case 'thread/updated':
+      return { ...thread, ...params.thread };
+    case 'thread/renamed':
+      return { ...thread, displayName: params.displayName };
+    case 'thread/settings/updated':
+      return { ...thread, configuration: { ...thread.configuration, mode: params.mode } };
+    case 'thread/archived':
+    case 'thread/unarchived':
+      return { ...thread, status: method === 'thread/archived' ? 'archived' : 'active' };
+    case 'thread/status/changed':
+      return { ...thread, runtime: params.runtime };
+    case 'thread/queue/updated':
+      return { ...thread, queuedInputs: params.queuedInputs };
+    case 'plan/updated':
+      return {
+        ...thread,
+        plan: { title: params.title, overview: params.overview, content: params.content, todos: params.todos },
+      };
+    default:
+      return thread;
+  }
+}
+
+export function reduceThreadList(list: ThreadList, action: ThreadListAction): ThreadList {
+  const withThread = (thread: Thread): ThreadList => new Map(list).set(thread.id, thread);
+  switch (action.type) {
+    case 'listed':
+      return new Map(action.threads.map(thread => [thread.id, thread]));
+    case 'disconnected':
+      return new Map([...list].map(([id, thread]) => [id, { ...thread, runtime: undefined }]));
+    case 'turnEnded': {
+      const thread = list.get(action.threadId);
+      return thread ? withThread({ ...thread, runtime: { ...thread.runtime, lastTurnStatus: action.status } }) : list;
+    }
+    case 'notification': {
+      const { notification, at } = action;
+      const known = list.get(threadIdOf(notification) ?? '');
+      if (!known) return notification.method === 'thread/started' ? withThread(notification.params.thread) : list;
+      if (notification.method === 'thread/deleted') return new Map([...list].filter(([id]) => id !== known.id));
+      const thread = applyToThread(known, notification);
+      if (thread === known) return list;
+      return withThread(isBusy(thread) === isBusy(known) ? thread : { ...thread, lastActiveAt: at });
+    }
+  }
+}
