@@ -46,7 +46,7 @@ const bundles = [
     },
   },
   { ...common, entryPoints: { chat: 'src/hosts/webview/main.tsx' }, target: 'chrome130', loader: { '.ttf': 'file' } },
-].filter(bundle => fs.existsSync(Object.values(bundle.entryPoints)[0]));
+];
 
 /** The licence of every package that ends up in a bundle. */
 function thirdPartyNotices(results) {

@@ -1,0 +1,15 @@
+import type * as vscode from 'vscode';
+import type { LaunchSettings } from '../../client/hubProgram';
+import type { HubSession } from '../../client/hubSession';
+import type { Folders } from './folders';
+import type { ExtensionLog } from './log';
+
+/** What every feature of a window is given. */
+export interface App {
+  context: vscode.ExtensionContext;
+  home: string;
+  log: ExtensionLog;
+  launchSettings: () => LaunchSettings;
+  session: HubSession;
+  folders: Folders;
+}

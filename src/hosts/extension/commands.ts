@@ -1,0 +1,51 @@
+import * as vscode from 'vscode';
+import { errorMessage } from '../../system/errors';
+import type { App } from './app';
+import { errorText } from './errorText';
+import type { Folder } from './folder';
+import { commandAction, showLogAction, toast } from './toasts';
+
+const { t } = vscode.l10n;
+
+/** What a command is about, when it comes from a tree, a toast or the chat. */
+export interface Target {
+  path?: string;
+  threadId?: string;
+  serviceId?: string;
+}
+
+export function reportError({ log }: App, error: unknown): void {
+  log.error(errorMessage(error));
+  toast('error', errorText(error), showLogAction());
+}
+
+/** Registers `dotcraft.<name>` commands whose failures reach the user as a message with the next step. */
+export function registerCommands(app: App, commands: Record<string, (...args: never[]) => unknown>): void {
+  for (const [name, run] of Object.entries(commands)) {
+    const guarded = async (...args: never[]): Promise<void> => {
+      try {
+        await run(...args);
+      } catch (error) {
+        reportError(app, error);
+      }
+    };
+    app.context.subscriptions.push(vscode.commands.registerCommand(`dotcraft.${name}`, guarded));
+  }
+}
+
+export function targetFolder({ folders }: App, target?: Target): Folder {
+  const folder = folders.at(target?.path) ?? folders.active;
+  if (!folder) throw new Error(t('Open a folder first.'));
+  return folder;
+}
+
+/** Says why nothing happens, where the workspace is not trusted. */
+export function checkTrust(): boolean {
+  if (!vscode.workspace.isTrusted)
+    toast(
+      'warning',
+      t('Nothing starts until you trust this workspace.'),
+      commandAction(t('Manage Workspace Trust'), 'workbench.trust.manage'),
+    );
+  return vscode.workspace.isTrusted;
+}

@@ -1,0 +1,61 @@
+import os from 'node:os';
+import type * as vscode from 'vscode';
+import type { LaunchSettings } from '../../client/hubProgram';
+import { HubSession } from '../../client/hubSession';
+import { defaultTiming } from '../../client/timing';
+import { build } from '../../system/build';
+import type { App } from './app';
+import { registerChat } from './chat/registerChat';
+import { Folders } from './folders';
+import { registerAppServersTree } from './hub/appServersTree';
+import { registerDiagnostics } from './hub/diagnostics';
+import { registerHubCommands } from './hub/hubCommands';
+import { HubModel } from './hub/hubModel';
+import { registerHubNotices } from './hub/hubNotices';
+import { registerHubToasts } from './hub/hubToasts';
+import { ExtensionLog } from './log';
+import { registerFailureToasts } from './runtime/failureToasts';
+import { registerRemoteCommands } from './runtime/remoteCommands';
+import { registerRuntimeCommands } from './runtime/runtimeCommands';
+import { registerStatusBar } from './runtime/statusBar';
+import { setting } from './settings';
+import { registerThreadCommands } from './threads/threadCommands';
+import { registerThreadsTree } from './threads/threadsTree';
+import { registerThreadToasts } from './threads/threadToasts';
+
+export function activate(context: vscode.ExtensionContext): void {
+  const home = os.homedir();
+  const log = new ExtensionLog();
+  const launchSettings = (): LaunchSettings => ({
+    home,
+    build,
+    log: log.info,
+    env: process.env,
+    serverPath: context.asAbsolutePath('dist/server.js'),
+    kind: setting('hub.kind'),
+    dotcraftPath: setting('hub.executable').trim(),
+  });
+  const session = new HubSession(launchSettings, defaultTiming);
+  const folders = new Folders({ context, home, log, session });
+  const app: App = { context, home, log, launchSettings, session, folders };
+  context.subscriptions.push(folders, session, log);
+
+  const hubModel = new HubModel(app);
+  registerStatusBar(app);
+  registerRuntimeCommands(app);
+  registerRemoteCommands(app);
+  registerFailureToasts(app);
+  registerAppServersTree(app, hubModel);
+  registerHubCommands(app, hubModel);
+  registerHubToasts(app);
+  registerHubNotices(app);
+  registerDiagnostics(app, hubModel);
+
+  const chat = registerChat(app);
+  registerThreadsTree(app, chat);
+  registerThreadCommands(app, chat);
+  registerThreadToasts(app, chat);
+
+  folders.open();
+  session.watch();
+}

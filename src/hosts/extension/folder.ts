@@ -1,0 +1,106 @@
+import * as vscode from 'vscode';
+import { conversationCapabilities } from '../../client/conversations';
+import { FolderConnection } from '../../client/folderConnection';
+import { RemoteConnection } from '../../client/remoteConnection';
+import type { ConnectionState, RuntimeConnection } from '../../client/runtimeConnection';
+import { build } from '../../system/build';
+import { canonicalPath } from '../../system/paths';
+import type { App } from './app';
+import type { Folders } from './folders';
+import { setting } from './settings';
+import { FolderThreads } from './threads/folderThreads';
+
+export type FolderContext = Pick<App, 'context' | 'home' | 'log' | 'session'>;
+
+/** A token is kept for its address alone, so that changing the address cannot send it elsewhere. */
+export const remoteTokenKey = (address: string): string => `remoteToken ${address}`;
+
+/** One root of the window, with its connection and its threads. */
+export class Folder {
+  readonly root: string;
+  readonly threads: FolderThreads;
+  connection!: RuntimeConnection;
+
+  constructor(
+    readonly workspaceFolder: vscode.WorkspaceFolder,
+    private readonly app: FolderContext,
+    private readonly events: Folders,
+  ) {
+    this.root = canonicalPath(workspaceFolder.uri.fsPath);
+    this.threads = new FolderThreads(this, events, this.log);
+    this.connect();
+  }
+
+  get name(): string {
+    return this.workspaceFolder.name;
+  }
+
+  get state(): ConnectionState {
+    return this.connection.state;
+  }
+
+  /** Kept in the editor's own storage: a workspace's files must not be able to redirect its conversations. */
+  get remoteAddress(): string | undefined {
+    return this.app.context.workspaceState.get(`remote ${this.root}`);
+  }
+
+  async useRemote(address: string | undefined): Promise<void> {
+    await this.app.context.workspaceState.update(`remote ${this.root}`, address);
+    this.connection.dispose();
+    this.connect();
+    await this.connection.start();
+  }
+
+  applyTrace(): void {
+    this.connection.client?.trace(setting('trace') ? this.log : undefined);
+  }
+
+  private readonly log = (message: string): void => this.app.log.info(`[${this.name}] ${message}`);
+
+  private connect(): void {
+    const { context, home, session } = this.app;
+    const address = this.remoteAddress;
+    const options = {
+      greeting: {
+        clientInfo: { name: 'dotcraft-hub-vscode', title: 'DotCraft Hub for VS Code', version: build.version },
+        capabilities: conversationCapabilities,
+      },
+      timing: session.timing,
+      log: this.log,
+      isTrusted: () => vscode.workspace.isTrusted,
+    };
+    const runtimeTools = (): object | undefined =>
+      Object.keys(setting('runtimeTools')).length > 0 ? setting('runtimeTools') : undefined;
+    this.connection = address
+      ? new RemoteConnection({ ...options, address, token: () => context.secrets.get(remoteTokenKey(address)) })
+      : new FolderConnection({ ...options, folder: this.root, home, session, runtimeTools });
+    let logged = '';
+    this.connection.on('state', state => {
+      const line = describeForLog(state);
+      if (line !== logged) this.log((logged = line));
+      this.applyTrace();
+      this.threads.follow(this.connection.client);
+      this.events.emit('state', this);
+    });
+  }
+}
+
+function describeForLog(state: ConnectionState): string {
+  switch (state.kind) {
+    case 'connected':
+      return `Connected to ${state.client.server.serverInfo.name} ${state.client.server.serverInfo.version}, pid ${state.record?.pid ?? 'unknown'}.`;
+    case 'exited':
+    case 'unhealthy':
+      return [
+        `AppServer ${state.kind}, pid ${state.record.pid}, exit code ${state.record.exitCode ?? 'none'}.`,
+        state.record.lastError,
+        state.record.recentStderr,
+      ]
+        .filter(Boolean)
+        .join('\n');
+    case 'failed':
+      return `Failed (${state.error.code}): ${state.error.message} ${JSON.stringify(state.error.details ?? {})}`;
+    default:
+      return `State: ${state.kind}${state.kind === 'stopped' ? ` (${state.cause})` : ''}.`;
+  }
+}

@@ -1,0 +1,71 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { endpointOf, isExternal, recordPath } from '../../../protocol/hub';
+import type { App } from '../app';
+import { checkTrust, registerCommands, type Target } from '../commands';
+import { setting } from '../settings';
+import { confirm, toast, withProgress } from '../toasts';
+import type { HubModel } from './hubModel';
+
+const { t } = vscode.l10n;
+
+/** Asks first, unless all that would stop is this window's idle runtimes. */
+async function confirmInterruption({ folders }: App, model: HubModel, question: string, yes: string): Promise<boolean> {
+  await Promise.all([model.fetchServers(), model.fetchServices()]);
+  const live = model.view.servers
+    .filter(record => !['stopped', 'exited'].includes(record.state) && !isExternal(record))
+    .map(recordPath);
+  const services = model.view.services.filter(({ state }) => state === 'running').map(({ serviceId }) => serviceId);
+  if (services.length === 0 && live.every(root => folders.at(root)?.threads.busyCount === 0)) return true;
+  const names = live.map(root => {
+    const busy = folders.at(root)?.threads.busyCount;
+    return busy ? t('{0} (running turns: {1})', path.basename(root), busy) : path.basename(root);
+  });
+  return confirm(
+    question,
+    t('This stops {0}, and interrupts any turn that runs there. History is kept.', [...names, ...services].join(', ')),
+    yes,
+  );
+}
+
+async function operateService(
+  { session }: App,
+  model: HubModel,
+  operation: 'ensure' | 'stop' | 'restart',
+  { serviceId = '' }: Target,
+): Promise<void> {
+  if (!checkTrust()) return;
+  const { client } = await session.acquire();
+  const request = client.call(`POST /v1/services/${operation}`, {
+    serviceId,
+    executable: setting(`services.${serviceId}.executable`),
+  });
+  await vscode.window.withProgress({ location: { viewId: 'dotcraft.appServers' } }, () =>
+    request.finally(() => model.fetchServices()),
+  );
+}
+
+export function registerHubCommands(app: App, model: HubModel): void {
+  const { session } = app;
+  registerCommands(app, {
+    restartHub: async () => {
+      if (!checkTrust() || !(await confirmInterruption(app, model, t('Restart the Hub?'), t('Restart Hub')))) return;
+      await withProgress(t('Restarting the Hub…'), () => session.restart());
+    },
+    stopHub: async () => {
+      if (!session.hub) return toast('info', t('No Hub is connected.'));
+      if (await confirmInterruption(app, model, t('Stop the Hub?'), t('Stop Hub')))
+        await withProgress(t('Stopping the Hub…'), () => session.shutDown());
+    },
+    openFolder: ({ path: root = '' }: Target) =>
+      vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(root), { forceNewWindow: true }),
+    openDashboard: async (target: Target) => {
+      const record = model.view.servers.find(server => recordPath(server) === target.path);
+      const url = record && endpointOf(record, 'dashboard');
+      if (url && /^https?:\/\//.test(url)) await vscode.env.openExternal(vscode.Uri.parse(url));
+    },
+    startService: (target: Target) => operateService(app, model, 'ensure', target),
+    stopService: (target: Target) => operateService(app, model, 'stop', target),
+    restartService: (target: Target) => operateService(app, model, 'restart', target),
+  });
+}

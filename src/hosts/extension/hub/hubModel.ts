@@ -1,0 +1,60 @@
+import { EventEmitter } from 'node:events';
+import { hasCapability } from '../../../client/hubDiscovery';
+import { MANAGED_SERVICE_IDS } from '../../../protocol/hub';
+import { emptyHubView, reduceHubView, type HubView, type HubViewAction } from '../../../state/hubView';
+import { errorMessage } from '../../../system/errors';
+import type { App } from '../app';
+
+/** What is known of the Hub's AppServers and services. It fetches when an event or a gap says so, and never on a timer. */
+export class HubModel extends EventEmitter<{ change: [] }> {
+  view: HubView = emptyHubView;
+  private fetching = false;
+  private outdated = false;
+
+  constructor(private readonly app: App) {
+    super();
+    app.session.on('state', ({ kind }) => {
+      if (kind === 'connected') void this.fetchServers();
+      else if (kind !== 'reconnecting') this.dispatch({ type: 'hubGone' });
+    });
+    app.session.on('event', event => {
+      this.dispatch({ type: 'event', event });
+      if (event.kind.startsWith('appserver.')) void this.fetchServers();
+    });
+  }
+
+  /** A burst of events costs two requests, and the last reply is never older than the last event. */
+  async fetchServers(): Promise<void> {
+    this.outdated = true;
+    if (this.fetching) return;
+    this.fetching = true;
+    for (let hub = this.app.session.hub; hub && this.outdated; hub = this.app.session.hub) {
+      this.outdated = false;
+      try {
+        const servers = await hub.client.call('GET /v1/appservers', {});
+        if (hub === this.app.session.hub) this.dispatch({ type: 'servers', servers });
+      } catch (error) {
+        this.app.log.error(`Could not list AppServers: ${errorMessage(error)}`);
+      }
+    }
+    this.fetching = false;
+  }
+
+  /** Services raise no events, so the view asks when it is shown or refreshed. */
+  async fetchServices(): Promise<void> {
+    const { hub } = this.app.session;
+    const ids = hub && hasCapability(hub.status, 'managedServiceManagement') ? MANAGED_SERVICE_IDS : [];
+    const replies = await Promise.all(
+      ids.map(async id => hub?.client.call('GET /v1/services/by-id', { id }).catch(() => undefined)),
+    );
+    if (hub === this.app.session.hub)
+      this.dispatch({ type: 'services', services: replies.filter(service => service !== undefined) });
+  }
+
+  private dispatch(action: HubViewAction): void {
+    const view = reduceHubView(this.view, action);
+    if (view === this.view) return;
+    this.view = view;
+    this.emit('change');
+  }
+}

@@ -1,0 +1,80 @@
+import { l10n } from 'vscode';
+import type { ConnectionState } from '../../../client/runtimeConnection';
+import { isExternal, type AppServerRecord } from '../../../protocol/hub';
+import type { ChatCommand } from '../../../state/chatMessages';
+import { errorText } from '../errorText';
+
+const { t } = l10n;
+
+export interface StateLook {
+  label: string;
+  icon: string;
+  tone: 'info' | 'warning' | 'error';
+}
+
+export function lookOf(kind: ConnectionState['kind']): StateLook {
+  const looks: Record<ConnectionState['kind'], StateLook> = {
+    setup: { label: t('Set Up'), icon: 'tools', tone: 'info' },
+    starting: { label: t('Starting'), icon: 'loading~spin', tone: 'info' },
+    connected: { label: t('Connected'), icon: 'plug', tone: 'info' },
+    reconnecting: { label: t('Reconnecting'), icon: 'sync~spin', tone: 'warning' },
+    unhealthy: { label: t('Unhealthy'), icon: 'warning', tone: 'warning' },
+    exited: { label: t('Exited'), icon: 'error', tone: 'error' },
+    stopped: { label: t('Stopped'), icon: 'debug-stop', tone: 'info' },
+    failed: { label: t('Failed'), icon: 'error', tone: 'error' },
+  };
+  return looks[kind];
+}
+
+export function explainRecord(name: string, record: AppServerRecord): string {
+  if (record.state === 'unhealthy') return t('The runtime of {0} (pid {1}) is not answering.', name, record.pid ?? '?');
+  const lastWords =
+    record.recentStderr?.trim().split('\n').slice(-3).join('\n').slice(-300) ||
+    (record.exitCode ? '' : (record.lastError ?? ''));
+  return `${t('The runtime of {0} exited with code {1}.', name, record.exitCode ?? '?')} ${lastWords}`.trim();
+}
+
+export function explainState(name: string, state: ConnectionState): string {
+  switch (state.kind) {
+    case 'setup':
+      return t('{0} is not set up yet. Setting up adds a .craft folder, and starts a runtime.', name);
+    case 'starting':
+      return t('Starting the runtime of {0}…', name);
+    case 'connected':
+      return t('Connected to the runtime of {0}.', name);
+    case 'reconnecting':
+      return `${t('Reconnecting to the runtime of {0}…', name)} ${state.reason ?? ''}`.trim();
+    case 'unhealthy':
+    case 'exited':
+      return explainRecord(name, state.record);
+    case 'stopped':
+      if (state.cause === 'untrusted') return t('Nothing starts until you trust this workspace.');
+      return state.cause === 'hub' ? t('The Hub is stopped.') : t('The runtime of {0} is stopped.', name);
+    case 'failed':
+      return errorText(state.error);
+  }
+}
+
+/** The way forward from each state, most useful first. */
+export function remediesFor(state: ConnectionState): { title: string; command: ChatCommand }[] {
+  const restart = { title: t('Restart'), command: 'restart' } as const;
+  switch (state.kind) {
+    case 'setup':
+      return [{ title: t('Set Up'), command: 'setUp' }];
+    case 'starting':
+      return [];
+    case 'connected':
+      return state.record && isExternal(state.record) ? [] : [restart];
+    case 'stopped':
+      return [
+        state.cause === 'untrusted'
+          ? { title: t('Manage Workspace Trust'), command: 'trust' }
+          : { title: t('Start'), command: 'start' },
+      ];
+    default:
+      return [restart, { title: t('Show Log'), command: 'showLog' }];
+  }
+}
+
+export const commandId = (command: string): string =>
+  command === 'trust' ? 'workbench.trust.manage' : `dotcraft.${command}`;

@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import type { AppServerClient } from '../../../client/appServerClient';
+import { newestFirst } from '../../../state/threadList';
+import type { App } from '../app';
+import type { Chat } from '../chat/chat';
+import { registerCommands, targetFolder, type Target } from '../commands';
+import { explainState } from '../runtime/stateText';
+import { asText, confirm, toast } from '../toasts';
+import { threadName } from './threadText';
+
+const { t } = vscode.l10n;
+
+export function registerThreadCommands(app: App, chat: Chat): void {
+  const onThread =
+    (action: (client: AppServerClient, threadId: string, name: string) => Promise<unknown>) => (target: Target) => {
+      const { connection, threads, name, state } = targetFolder(app, target);
+      if (!connection.client) throw new Error(explainState(name, state));
+      return (
+        target.threadId && action(connection.client, target.threadId, threadName(threads.list.get(target.threadId)))
+      );
+    };
+  const pickThread = (): Thenable<Target | undefined> =>
+    vscode.window.showQuickPick(
+      app.folders.all.flatMap(folder =>
+        newestFirst(folder.threads.list).map(thread => ({
+          label: asText(threadName(thread)),
+          description: asText(folder.name),
+          path: folder.root,
+          threadId: thread.id,
+        })),
+      ),
+      { title: t('Open Thread') },
+    );
+  registerCommands(app, {
+    newThread: (target?: Target) => chat.reveal(targetFolder(app, target), undefined),
+    openThread: async (given?: Target) => {
+      const target = given?.threadId ? given : await pickThread();
+      if (target) await chat.reveal(targetFolder(app, target), target.threadId);
+    },
+    showApproval: async () => {
+      const waiting = app.folders.all.flatMap(folder =>
+        folder.threads.prompts.map(({ threadId }) => ({ folder, threadId })),
+      );
+      const next = waiting.find(({ folder, threadId }) => !chat.isInView(folder, threadId)) ?? waiting[0];
+      if (next) await chat.reveal(next.folder, next.threadId);
+      else toast('info', t('No approval is waiting.'));
+    },
+    renameThread: onThread(async (client, threadId, value) => {
+      const displayName = (await vscode.window.showInputBox({ title: t('Rename Thread'), value }))?.trim();
+      if (displayName) await client.request('thread/rename', { threadId, displayName });
+    }),
+    archiveThread: onThread((client, threadId) => client.request('thread/archive', { threadId })),
+    unarchiveThread: onThread((client, threadId) => client.request('thread/unarchive', { threadId })),
+    deleteThread: onThread(async (client, threadId, name) => {
+      if (await confirm(t('Delete "{0}"?', name), t('Its history cannot be restored.'), t('Delete')))
+        await client.request('thread/delete', { threadId });
+    }),
+  });
+}

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import type { Severity } from '../../protocol/hub';
+import { claimDelay, plain, shorten } from '../../state/toastRules';
+import { claim } from '../../system/claims';
+import { redact } from '../../system/secrets';
+import { errorText } from './errorText';
+import { setting } from './settings';
+
+const { t } = vscode.l10n;
+const MAX_TOAST_LENGTH = 900;
+
+export interface Action {
+  title: string;
+  run: () => unknown;
+}
+
+/** Text from elsewhere, made safe for a message or a label. */
+export const asText = (text: string): string => plain(redact(text));
+
+export const commandAction = (title: string, command: string, ...args: unknown[]): Action => ({
+  title,
+  run: () => vscode.commands.executeCommand(command, ...args),
+});
+export const showLogAction = (): Action => commandAction(t('Show Log'), 'dotcraft.showLog', 'extension');
+
+/** Every toast goes through here. Closing one runs nothing. */
+export function toast(severity: Severity, text: string, ...actions: Action[]): void {
+  const { showErrorMessage, showWarningMessage, showInformationMessage } = vscode.window;
+  const show =
+    severity === 'error' ? showErrorMessage : severity === 'warning' ? showWarningMessage : showInformationMessage;
+  Promise.resolve(show(shorten(asText(text), MAX_TOAST_LENGTH), ...actions))
+    .then(action => action?.run())
+    .catch((error: unknown) => toast('error', errorText(error)));
+}
+
+/** True in the one window that is to show the toast that `key` names. */
+export async function winsToast(home: string, key: string, hasFolder: boolean | undefined): Promise<boolean> {
+  const delay = claimDelay(setting('notifications'), { focused: vscode.window.state.focused, hasFolder });
+  if (delay === undefined) return false;
+  await sleep(delay);
+  return claim(home, key);
+}
+
+export async function confirm(question: string, detail: string, yes: string): Promise<boolean> {
+  return (
+    (await vscode.window.showWarningMessage(asText(question), { modal: true, detail: asText(detail) }, yes)) === yes
+  );
+}
+
+export function withProgress<T>(title: string, task: () => Promise<T>): Thenable<T> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: asText(title) }, task);
+}
