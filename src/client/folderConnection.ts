@@ -82,6 +82,8 @@ export class FolderConnection extends RuntimeConnection {
   }
 
   async restart(): Promise<void> {
+    // A Hub that is only out of reach still has the old process, which a start would leave in place.
+    if (this.session.state.kind === 'reconnecting' && this.needsHub) await this.session.acquire();
     if (!this.session.hub || !this.options.isTrusted() || !this.isSetUp) return this.start();
     await this.run('restart', async hub => {
       this.userStopped = false;
@@ -164,8 +166,9 @@ export class FolderConnection extends RuntimeConnection {
       await this.follow(record, signal);
     } catch (error) {
       if (!signal.aborted && error instanceof HubError) {
-        if (!isHubGone(error)) return this.enter({ kind: 'failed', error });
-        this.session.suspect();
+        // A passing fault of the Hub's is tried again, and never costs a link that works.
+        if (isHubGone(error)) this.session.suspect();
+        else if (!this.client && error.code !== 'hubInternalError') return this.enter({ kind: 'failed', error });
       }
       throw error;
     }
@@ -200,6 +203,7 @@ export class FolderConnection extends RuntimeConnection {
       await start;
     } catch (thrown) {
       const error = asHubError(thrown);
+      this.wantsStart = isHubGone(error);
       if (isHubGone(error)) this.session.suspect();
       else this.refusal = error;
     }

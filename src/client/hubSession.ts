@@ -57,13 +57,16 @@ export class HubSession extends EventEmitter<Events> {
 
   /** Joins a Hub whenever one runs, and launches none. */
   watch(): void {
-    if (this.state.kind === 'absent') void this.look(this.begin());
+    if (this.state.kind === 'absent' && !this.launching) void this.look(this.begin());
   }
 
   /** The running Hub, launched if need be. */
   acquire(): Promise<LiveHub> {
     if (this.hub) return Promise.resolve(this.hub);
-    this.launching ??= this.launch().finally(() => (this.launching = undefined));
+    // The launch raises events whose listeners call this again, so it begins only once it is on record.
+    this.launching ??= Promise.resolve()
+      .then(() => this.hub ?? this.launch())
+      .finally(() => (this.launching = undefined));
     return this.launching;
   }
 

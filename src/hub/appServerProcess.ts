@@ -33,6 +33,7 @@ export class AppServerProcess {
     this.url = `ws://${LOOPBACK}:${port}/ws?token=${token}`;
     this.tree = new ProcessTree(hub.appServer, {
       cwd: workspacePath,
+      reaper: hub.reaper,
       env: {
         ...hub.env,
         ...toolVariables,

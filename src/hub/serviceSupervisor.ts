@@ -68,10 +68,7 @@ export class ServiceSupervisor {
     const { tree } = this;
     this.tree = undefined;
     if (tree) this.set('stopping', { pid: tree.child.pid });
-    // A service does not read stdin, so a signal is what asks it to end.
-    const ended = tree?.end(this.hub.timing.stopGraceMs);
-    tree?.child.kill();
-    await ended;
+    await tree?.end(this.hub.timing.stopGraceMs, 'signal');
     return this.set('stopped');
   }
 

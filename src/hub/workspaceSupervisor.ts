@@ -20,12 +20,12 @@ type Record = AppServerRecord & { state: ProcessState };
 /** Keeps one workspace's AppServer. Its operations run in order, whether or not their callers stay. */
 export class WorkspaceSupervisor {
   record: Record;
-  /** False while the workspace has only been looked at. */
   listed = false;
   private readonly queue = new SerialQueue();
   private process?: AppServerProcess;
   /** A link to an AppServer that somebody else started. Its end is how we learn that the server has gone. */
   private external?: AppServerClient;
+  private nextLook?: NodeJS.Timeout;
   private restarting?: Promise<Record>;
   private toolVariables: Environment = {};
 
@@ -46,6 +46,20 @@ export class WorkspaceSupervisor {
     return this.record;
   }
 
+  /** A holder of the lock that does not answer may be starting or frozen, and no event says when that is over. */
+  private lookAgainLater(): void {
+    if (this.nextLook || this.hub.stopping.aborted) return;
+    this.nextLook = setTimeout(() => {
+      this.nextLook = undefined;
+      this.inspect().catch((error: unknown) => this.hub.log(errorMessage(error)));
+    }, this.hub.timing.healthMs).unref();
+  }
+
+  /** False while the workspace has only been looked at, and nothing was found. */
+  get worthKeeping(): boolean {
+    return this.listed || this.busy || this.nextLook !== undefined;
+  }
+
   ensure(tools?: RuntimeTools | null): Promise<Record> {
     return this.queue.run(() => this.ensureNow(tools));
   }
@@ -62,14 +76,14 @@ export class WorkspaceSupervisor {
 
   /** Restarts that overlap are one restart. */
   restart(tools?: RuntimeTools | null): Promise<Record> {
-    const restart = (this.restarting ??= this.queue
+    const restart: Promise<Record> = (this.restarting ??= this.queue
       .run(async () => {
         await this.stopNow({ stopped: true, restarting: true });
         return this.ensureNow(tools);
       })
       .finally(() => {
         if (this.restarting === restart) this.restarting = undefined;
-      })) as Promise<Record>;
+      }));
     return restart;
   }
 
@@ -78,6 +92,7 @@ export class WorkspaceSupervisor {
     if (this.record.state === 'starting') void this.process?.tree.end(0);
     await this.queue.run(() => this.stopNow({ hubStopping: true }));
     this.external?.close();
+    clearTimeout(this.nextLook);
   }
 
   private freshRecord(fields: Partial<Record> & { state: ProcessState }): Record {
@@ -142,7 +157,10 @@ export class WorkspaceSupervisor {
   private async adopt(): Promise<boolean> {
     const lockPath = workspaceLockPath(this.path);
     const owner = await reachOwner(readLock(lockPath), this.path, () => isLockHeld(lockPath));
-    if (!owner) return false;
+    if (!owner) {
+      if (isLockHeld(lockPath)) this.lookAgainLater();
+      return false;
+    }
     const { lock, client } = owner;
     const statusOf = (
       name: 'appServerWebSocket' | 'dashboard',
@@ -154,6 +172,7 @@ export class WorkspaceSupervisor {
     this.external = client.on('close', () => {
       this.external = undefined;
       this.ended({ state: 'stopped', pid: null }, { pid: lock.pid, external: true });
+      this.lookAgainLater();
     });
     this.record = this.freshRecord({
       state: 'running',

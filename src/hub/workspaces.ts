@@ -36,8 +36,7 @@ export class Workspaces {
     try {
       return { ...(await operation(supervisor)), workspacePath };
     } finally {
-      if (!supervisor.listed && !supervisor.busy && this.supervisors.get(key) === supervisor)
-        this.supervisors.delete(key);
+      if (!supervisor.worthKeeping && this.supervisors.get(key) === supervisor) this.supervisors.delete(key);
     }
   }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ifExists, parseJson } from './errors';
-import { openLocked, removeLocked } from './osLock';
+import { isInAnothersHands, openLocked, removeLocked } from './osLock';
 
 const RETRY_MS = 50;
 /** DotCraft creates its lock first and fills it afterwards. */
@@ -23,10 +23,14 @@ interface LockRequest {
   onLost(): void;
 }
 
-/** The parsed content, or undefined for a missing, empty or half-written file. */
+/** The parsed content, or undefined for a missing, empty, half-written or unreadable file. */
 export function readLock(file: string): unknown {
-  const bytes = ifExists(() => fs.readFileSync(file));
-  return bytes && parseJson(new TextDecoder().decode(bytes));
+  try {
+    return parseJson(new TextDecoder().decode(ifExists(() => fs.readFileSync(file))));
+  } catch (error) {
+    if (isInAnothersHands(error)) return undefined;
+    throw error;
+  }
 }
 
 export function isLockHeld(file: string): boolean {
@@ -105,9 +109,16 @@ function reclaim(file: string, staleInode: bigint): boolean {
 
 function hold(request: LockRequest, fd: number): HeldLock {
   const inode = inodeOf(fd);
-  const isOurs = (): boolean => inodeAt(request.file) === inode;
+  /** Undefined when the file system cannot say just now, which is no reason to end anybody's work. */
+  const isOurs = (): boolean | undefined => {
+    try {
+      return inodeAt(request.file) === inode;
+    } catch {
+      return undefined;
+    }
+  };
   const timer = setInterval(() => {
-    if (isOurs()) return;
+    if (isOurs() !== false) return;
     clearInterval(timer);
     request.onLost();
   }, OWNERSHIP_CHECK_MS).unref();

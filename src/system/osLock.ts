@@ -24,13 +24,22 @@ function flockIsRefused(fd: number, mode: LockMode): boolean {
   return status === 1;
 }
 
+/** Locked, or private to another user, such as root in a container that shares the folder. */
+export const isInAnothersHands = (error: unknown): boolean =>
+  ['EAGAIN', 'EBUSY', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '');
+
+const isWritable = (file: string): boolean => (fs.statSync(file).mode & 0o200) !== 0;
+
 /** Opens the file with an OS lock that lasts until the descriptor is closed. Undefined when a holder is in the way. */
 export function openLocked(file: string, mode: LockMode): number | undefined {
   let fd: number;
   try {
-    fd = fs.openSync(file, fs.constants.O_RDONLY | lockingOpenFlags(mode, process.platform));
+    // NFS grants an exclusive lock only on a file that is open for writing.
+    const access = mode === 'exclusive' && isWritable(file) ? fs.constants.O_RDWR : fs.constants.O_RDONLY;
+    fd = fs.openSync(file, access | lockingOpenFlags(mode, process.platform));
   } catch (error) {
-    if (errorCode(error) === 'EAGAIN' || errorCode(error) === 'EBUSY') return undefined;
+    if (errorCode(error) === 'ENOTSUP' || errorCode(error) === 'EOPNOTSUPP') return fs.openSync(file, 'r');
+    if (isInAnothersHands(error)) return undefined;
     throw error;
   }
   if (process.platform === 'darwin' || process.platform === 'win32' || !flockIsRefused(fd, mode)) return fd;

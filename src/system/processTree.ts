@@ -9,6 +9,8 @@ import { spawnProgram, type Environment, type Program } from './programs';
 
 const isWindows = process.platform === 'win32';
 const KILL_ROUNDS = 50;
+/** Our death closes the child's stdin, and it gets this long to end in good order. */
+const ORPHAN_GRACE_SECONDS = 2;
 /** A descendant may keep the pipes open, so their end is not awaited for long. */
 const PIPE_DRAIN_MS = 250;
 
@@ -91,14 +93,17 @@ export class ProcessTree {
     });
   }
 
-  /** Closes stdin, which asks it to end, and kills what is left after `graceMs`. */
-  async end(graceMs: number): Promise<Exit> {
+  /** Asks it to end, and kills what is left after `graceMs`. */
+  async end(graceMs: number, by: 'closingStdin' | 'signal' = 'closingStdin'): Promise<Exit> {
     const { pid } = this.child;
     if (!pid || this.rootEnded) return this.exited;
     // Descendants with a group and an environment of their own can be traced only while their parents live.
     if (!isWindows) this.seenMembers = treeMembers(pid, this.marker);
     this.child.stdin.end();
-    if (!(await settlesWithin(this.exited, graceMs))) await killTree(pid, this.marker, this.seenMembers);
+    // On Windows a signal kills the root alone, after which its descendants cannot be found.
+    if (by === 'signal' && !isWindows) this.child.kill();
+    if (!(await settlesWithin(this.exited, by === 'signal' && isWindows ? 0 : graceMs)))
+      await killTree(pid, this.marker, this.seenMembers);
     return this.exited;
   }
 
@@ -107,7 +112,7 @@ export class ProcessTree {
     if (isWindows || !this.child.pid) return undefined;
     const reap = [reaper.command, ...reaper.args, 'reap', String(this.child.pid), this.marker];
     const options = { cwd: '/', detached: true, env: { ...process.env, ...reaper.env } };
-    return spawn('/bin/sh', ['-c', 'read _; exec "$@"', 'sh', ...reap], {
+    return spawn('/bin/sh', ['-c', `read _; sleep ${ORPHAN_GRACE_SECONDS}; exec "$@"`, 'sh', ...reap], {
       ...options,
       stdio: ['pipe', 'ignore', 'ignore'],
     }).on('error', () => {});

@@ -26,8 +26,11 @@ export const withArgs = (program: Program, ...args: string[]): Program => ({
 
 /** cross-spawn runs Windows' `.cmd` shims with their arguments intact. */
 export function spawnProgram(program: Program, options: SpawnOptions): ChildProcess {
+  // A detached shim has no console to hand down, so its child would open a window. That child outlives us anyway.
+  const detached = options.detached && !/\.(cmd|bat)$/i.test(program.command);
   return crossSpawn(program.command, program.args, {
     ...options,
+    detached,
     env: { ...options.env, ...program.env },
     windowsHide: true,
   });
@@ -59,7 +62,7 @@ export function findProgram(command: string, folders: string[], home: string): s
 
 /** Where DotCraft's installers put its binary, in order of preference. */
 export function dotcraftFolders(env: Environment, home: string, platform = process.platform): string[] {
-  const { join } = platform === 'win32' ? path.win32 : path.posix;
+  const join = (...parts: string[]): string => (platform === 'win32' ? path.win32 : path.posix).join(...parts);
   const desktop: Partial<Record<NodeJS.Platform, string[]>> = {
     win32: [
       join(env.LOCALAPPDATA ?? join(home, 'AppData', 'Local'), 'Programs', 'dotcraft-desktop', 'resources', 'bin'),

@@ -6,10 +6,11 @@ import { HubSession } from '../../client/hubSession';
 import type { ConnectionState } from '../../client/runtimeConnection';
 import { defaultTiming } from '../../client/timing';
 import { isExternal, recordPath, type AppServerRecord } from '../../protocol/hub';
+import { withDeadline } from '../../system/async';
 import { build } from '../../system/build';
 import { canonicalPath, isFolder, samePath } from '../../system/paths';
 
-const CONNECT_ATTEMPTS = 5;
+const CONNECT_DEADLINE_MS = 90_000;
 
 /** Endpoints are left out, because they hold tokens. */
 function publicFields(record: AppServerRecord): object {
@@ -28,6 +29,8 @@ function explain(state: ConnectionState, folder: string): string {
     case 'exited':
     case 'unhealthy':
       return [state.record.lastError ?? `The AppServer is ${state.kind}.`, state.record.recentStderr].join('\n').trim();
+    case 'starting':
+      return 'The AppServer is still starting. Try again.';
     case 'reconnecting':
       return `The AppServer could not be reached. ${state.reason ?? ''}`;
     default:
@@ -53,14 +56,15 @@ export async function connect(path: string, flags: { init?: boolean; json?: bool
     isTrusted: () => true,
     runtimeTools: () => undefined,
   });
-  // The client's own timers do not keep a process alive.
-  const keepAlive = setInterval(() => {}, 60_000);
-  await (flags.init ? connection.setUp() : connection.start());
-  for (let attempt = 1; attempt < CONNECT_ATTEMPTS && connection.state.kind === 'reconnecting'; attempt++) {
-    await new Promise(resolve => connection.once('state', resolve));
-    await connection.settled();
-  }
-  clearInterval(keepAlive);
+  const arrived = new Promise<void>(resolve =>
+    connection.on('state', ({ kind }) => kind !== 'starting' && kind !== 'reconnecting' && resolve()),
+  );
+  const started = flags.init ? connection.setUp() : connection.start();
+  await withDeadline(
+    Promise.all([started, arrived]),
+    CONNECT_DEADLINE_MS,
+    () => new Error(explain(connection.state, folder)),
+  );
   const { state } = connection;
   if (state.kind !== 'connected' || !state.record || !session.hub) throw new Error(explain(state, folder));
   const { status } = session.hub;

@@ -12,6 +12,8 @@ export interface Target {
   path?: string;
   threadId?: string;
   serviceId?: string;
+  /** It means the Hub's AppServer at exactly this path, whatever this window's folder is connected to. */
+  isServerRow?: boolean;
 }
 
 export function reportError({ log }: App, error: unknown): void {

@@ -62,6 +62,7 @@ function serverNode(record: AppServerRecord, isOwn: boolean): TreeNode {
     icon,
     color,
     path: root,
+    isServerRow: true,
     label: path.basename(root) || root,
     description: [word, isOwn && t('this window'), external && t('external')].filter(Boolean).join(' · '),
     tooltip: root,

@@ -4,21 +4,30 @@ import { endpointOf, isExternal, recordPath } from '../../../protocol/hub';
 import type { App } from '../app';
 import { checkTrust, registerCommands, type Target } from '../commands';
 import { setting } from '../settings';
-import { confirm, toast, withProgress } from '../toasts';
+import { confirm, openUrl, toast, withProgress } from '../toasts';
 import type { HubModel } from './hubModel';
 
 const { t } = vscode.l10n;
 
 /** Asks first, unless all that would stop is this window's idle runtimes. */
-async function confirmInterruption({ folders }: App, model: HubModel, question: string, yes: string): Promise<boolean> {
-  await Promise.all([model.fetchServers(), model.fetchServices()]);
-  const live = model.view.servers
+async function confirmInterruption(
+  { folders, session }: App,
+  model: HubModel,
+  question: string,
+  yes: string,
+): Promise<boolean> {
+  const busyCount = (root: string): number | undefined => {
+    const folder = folders.at(root);
+    return folder?.state.kind === 'connected' && !folder.remoteAddress ? folder.threads.busyCount : undefined;
+  };
+  const [servers = []] = await Promise.all([session.hub?.client.call('GET /v1/appservers', {}), model.fetchServices()]);
+  const live = servers
     .filter(record => !['stopped', 'exited'].includes(record.state) && !isExternal(record))
     .map(recordPath);
   const services = model.view.services.filter(({ state }) => state === 'running').map(({ serviceId }) => serviceId);
-  if (services.length === 0 && live.every(root => folders.at(root)?.threads.busyCount === 0)) return true;
+  if (services.length === 0 && live.every(root => busyCount(root) === 0)) return true;
   const names = live.map(root => {
-    const busy = folders.at(root)?.threads.busyCount;
+    const busy = busyCount(root);
     return busy ? t('{0} (running turns: {1})', path.basename(root), busy) : path.basename(root);
   });
   return confirm(
@@ -62,7 +71,7 @@ export function registerHubCommands(app: App, model: HubModel): void {
     openDashboard: async (target: Target) => {
       const record = model.view.servers.find(server => recordPath(server) === target.path);
       const url = record && endpointOf(record, 'dashboard');
-      if (url && /^https?:\/\//.test(url)) await vscode.env.openExternal(vscode.Uri.parse(url));
+      if (url && /^https?:\/\//.test(url)) await openUrl(url);
     },
     startService: (target: Target) => operateService(app, model, 'ensure', target),
     stopService: (target: Target) => operateService(app, model, 'stop', target),

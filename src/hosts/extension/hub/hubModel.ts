@@ -1,9 +1,13 @@
 import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCapability } from '../../../client/hubDiscovery';
+import { retryDelay } from '../../../client/timing';
 import { MANAGED_SERVICE_IDS } from '../../../protocol/hub';
 import { emptyHubView, reduceHubView, type HubView, type HubViewAction } from '../../../state/hubView';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
+
+const MAX_FETCH_FAILURES = 6;
 
 /** What is known of the Hub's AppServers and services. It fetches when an event or a gap says so, and never on a timer. */
 export class HubModel extends EventEmitter<{ change: [] }> {
@@ -28,13 +32,19 @@ export class HubModel extends EventEmitter<{ change: [] }> {
     this.outdated = true;
     if (this.fetching) return;
     this.fetching = true;
-    for (let hub = this.app.session.hub; hub && this.outdated; hub = this.app.session.hub) {
+    for (
+      let hub = this.app.session.hub, failures = 0;
+      hub && this.outdated && failures < MAX_FETCH_FAILURES;
+      hub = this.app.session.hub
+    ) {
       this.outdated = false;
       try {
         const servers = await hub.client.call('GET /v1/appservers', {});
         if (hub === this.app.session.hub) this.dispatch({ type: 'servers', servers });
       } catch (error) {
         this.app.log.error(`Could not list AppServers: ${errorMessage(error)}`);
+        this.outdated = true;
+        await sleep(retryDelay(failures++, this.app.session.timing));
       }
     }
     this.fetching = false;

@@ -4,7 +4,7 @@ import { normalizeSeverity, notificationOf, type HubEvent } from '../../../proto
 import { isOpenableUrl, isThreadTwin } from '../../../state/toastRules';
 import { claim } from '../../../system/claims';
 import type { App } from '../app';
-import { toast, winsToast, type Action } from '../toasts';
+import { openUrl, toast, winsToast, type Action } from '../toasts';
 
 const { t } = vscode.l10n;
 
@@ -26,8 +26,7 @@ async function showNotification({ folders, home }: App, event: HubEvent): Promis
       run: () => vscode.commands.executeCommand('dotcraft.openThread', { path: folder.root, threadId }),
     });
   }
-  if (isOpenableUrl(actionUrl))
-    actions.push({ title: t('Open'), run: () => vscode.env.openExternal(vscode.Uri.parse(actionUrl)) });
+  if (isOpenableUrl(actionUrl)) actions.push({ title: t('Open'), run: () => openUrl(actionUrl) });
   const place =
     workspacePath && (!folder || folders.all.length > 1) ? ` (${folder?.name ?? path.basename(workspacePath)})` : '';
   toast(normalizeSeverity(notification.severity), [title, body].filter(Boolean).join(': ') + place, ...actions);

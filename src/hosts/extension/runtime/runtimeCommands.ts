@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { FolderConnection } from '../../../client/folderConnection';
-import { samePath } from '../../../system/paths';
+import { pathKey, samePath } from '../../../system/paths';
 import type { App } from '../app';
 import { checkTrust, registerCommands, reportError, targetFolder, type Target } from '../commands';
 import type { Folder } from '../folder';
@@ -29,7 +29,10 @@ async function operateThroughHub({ session }: App, operation: Operation, workspa
 
 async function operate(app: App, operation: Operation, target?: Target): Promise<void> {
   if (!checkTrust()) return;
-  const elsewhere = target?.path && !app.folders.at(target.path) ? target.path : undefined;
+  const own = app.folders.at(target?.path);
+  const isOwn =
+    own && (!target?.isServerRow || (!own.remoteAddress && pathKey(own.root) === pathKey(target.path ?? '')));
+  const elsewhere = isOwn ? undefined : target?.path;
   if (elsewhere)
     return withProgress(progressTitle(operation, path.basename(elsewhere)), () =>
       operateThroughHub(app, operation, elsewhere),
