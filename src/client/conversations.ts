@@ -30,7 +30,8 @@ interface Shown {
 /** The threads of one connection, in the same terms for every server generation. One is shown; others may be watched for prompts. */
 export class Conversations extends EventEmitter<{
   fact: [threadId: string, fact: ThreadFact];
-  lost: [threadId: string, error: unknown];
+  /** Facts have stopped, because the server dropped or took back some. Show the thread again. */
+  outOfStep: [threadId: string];
 }> {
   readonly prompts: Prompts;
   private readonly attachments = new SerialQueue();
@@ -95,7 +96,12 @@ export class Conversations extends EventEmitter<{
     const shown: Shown | undefined = (this.shown = threadId === undefined ? undefined : { threadId, held: [] });
     return this.attachments.run(async () => {
       if (previous && previous !== threadId) await this.detachIfUnused(previous);
-      if (shown && this.shown === shown) await this.load(shown);
+      if (!shown || this.shown !== shown) return;
+      await this.load(shown).catch((error: unknown) => {
+        // Otherwise its events would be held for ever.
+        if (this.shown === shown) this.shown = undefined;
+        throw error;
+      });
     });
   }
 
@@ -141,11 +147,8 @@ export class Conversations extends EventEmitter<{
   }
 
   private async detachIfUnused(threadId: string): Promise<void> {
-    // A thread that is waiting is about to be watched, and DotCraft's earliest server declines for a client that leaves.
-    const inUse =
-      this.watched.has(threadId) ||
-      this.shown?.threadId === threadId ||
-      this.prompts.all.some(prompt => prompt.threadId === threadId);
+    // DotCraft's earliest server never asks again, so a client that has left would miss an approval.
+    const inUse = !this.hasSnapshots || this.watched.has(threadId) || this.shown?.threadId === threadId;
     if (!inUse && this.attached.delete(threadId))
       await this.client.request('thread/unsubscribe', { threadId }).catch(() => {});
   }
@@ -183,7 +186,7 @@ export class Conversations extends EventEmitter<{
     const needsReload =
       ['stream/lagged', 'thread/rolledBack'].includes(notification.method) ||
       (notification.method === 'thread/unarchived' && !this.attached.has(threadId));
-    if (needsReload) this.show(threadId).catch((error: unknown) => this.emit('lost', threadId, error));
+    if (needsReload) this.emit('outOfStep', threadId);
     else this.emit('fact', threadId, { type: 'notification', notification });
   }
 }

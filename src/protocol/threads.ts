@@ -194,6 +194,8 @@ export interface ModelList {
 export interface Provider extends Choice {
   /** Whether it is known to read and write files through the editor. */
   usesEditorFiles?: boolean;
+  /** Its edits go through the editor, but what its model reads comes from the disk. */
+  readToolUsesDisk?: boolean;
 }
 
 export interface ProviderList {

@@ -43,7 +43,7 @@ export class ActiveTurn implements TurnSink {
     this.tools = new ToolItems(this.items, host.workspace);
   }
 
-  /** Never rejects: every ending is a state of the turn. */
+  /** However the agent ends, that is a state of the turn. */
   async run(agent: Agent, request: TurnRequest): Promise<Turn> {
     const outcome = await agent.run(request, this, this.interruption.signal).catch((error: unknown) => {
       if (!this.interruption.signal.aborted) this.failure ??= this.failureFrom(error);

@@ -13,6 +13,8 @@ export interface ToolCall {
   kind: 'command' | 'read' | 'edit' | 'other';
   title: string;
   status: 'pending' | 'running' | 'completed' | 'failed';
+  /** What the agent says of the call before it runs. For some it is the only word on where a command runs. */
+  description?: string;
   command?: string;
   cwd?: string;
   paths: string[];
@@ -56,7 +58,7 @@ export interface Choice {
 }
 
 export interface AgentCatalog {
-  providers: (Choice & { usesEditorFiles: boolean })[];
+  providers: (Choice & { usesEditorFiles: boolean; readToolUsesDisk: boolean })[];
   wellKnown: { id: string; displayName: string; installed: boolean; install: string; login: string }[];
   settingsError?: string;
 }

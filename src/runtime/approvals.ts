@@ -29,12 +29,22 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
       operation,
       target,
       scopeKey: `${approvalType}:${scope}`,
-      reason: call.title,
+      reason: call.description ?? call.title,
     };
   };
-  if (call.kind === 'command') return about('shell', call.command ?? call.title, call.cwd ?? workspace);
+  // Gemini names the directory only in its description, ahead of the model's own words in round brackets.
+  if (call.kind === 'command')
+    return about(
+      'shell',
+      call.command ?? call.title,
+      call.cwd ?? '',
+      call.description?.replace(/(?<=^\[.*?\]) \(.*\)$/s, ''),
+    );
   const files = call.paths.map(file => displayPath(workspace, file)).join(', ');
   const changes = call.edits.length > 0 ? call.edits.map(edit => fileChange(workspace, edit)) : undefined;
   if (call.kind !== 'other' && files) return { ...about('file', call.kind, files), changes };
-  return { ...about('tool', call.title, call.input ? JSON.stringify(call.input) : files, files), changes };
+  return {
+    ...about('tool', call.title, call.input ? JSON.stringify(call.input) : files, [files, call.description]),
+    changes,
+  };
 }

@@ -110,6 +110,8 @@ export interface Config {
 export interface AgentSessionRef {
   providerId: string;
   sessionId: string;
+  /** The mode that the session began in. A restored session reports its last one instead. */
+  initialMode?: string;
 }
 
 /** What a listing needs. */

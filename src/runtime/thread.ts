@@ -232,7 +232,13 @@ export class Thread {
       config: { providerId, model, mode },
       session,
     } = this.header;
-    this.finishing = active.run(agent, { providerId, model, mode, session, input }).then(ended => this.finish(ended));
+    this.finishing = active
+      .run(agent, { providerId, model, mode, session, input })
+      .catch((error: unknown): Turn => {
+        log(`A turn could not be closed: ${(error as Error).stack}`);
+        return { ...turn, status: 'failed', failure: { code: 'internal', message: 'The turn failed unexpectedly.' } };
+      })
+      .then(ended => this.finish(ended));
     return turn;
   }
 

@@ -19,6 +19,13 @@ interface Tracked {
 const toolName = (call: ToolCall): string =>
   ({ command: 'Exec', read: 'ReadFile', edit: 'EditFile', other: call.title })[call.kind];
 
+const MAX_INPUT_LENGTH = 16 * 1024;
+
+function shownInput({ input }: ToolCall): Record<string, unknown> | undefined {
+  const text = JSON.stringify(input ?? {});
+  return text.length > MAX_INPUT_LENGTH ? { truncated: text.slice(0, MAX_INPUT_LENGTH) } : input;
+}
+
 /** Turns the successive states of tool calls into call, command and result items. */
 export class ToolItems {
   private readonly calls = new Map<string, Tracked>();
@@ -78,7 +85,7 @@ export class ToolItems {
     const ofFile =
       file && call.kind !== 'other'
         ? { path: displayPath(this.workspace, file) }
-        : { ...call.input, ...(call.kind !== 'other' && { title: call.title }) };
+        : { ...shownInput(call), ...(call.kind !== 'other' && { title: call.title }) };
     return {
       toolName: toolName(call),
       arguments:
@@ -122,7 +129,7 @@ export class ToolItems {
       finished: true,
       streamed: '',
       command: undefined,
-      call: { ...call, output: '', edits: [] },
+      call: { ...call, output: '', edits: [], input: undefined },
     });
   }
 }

@@ -13,7 +13,7 @@ export const chatCommands = [
   'trust',
   'chooseAgent',
   'openAgentsFile',
-  'newThread',
+  'openThread',
   'unarchiveThread',
   'showApproval',
 ] as const;
@@ -48,6 +48,8 @@ export type ToPage =
   | { type: 'draft'; text: string }
   /** This text has been delivered, and leaves the composer. Whatever was typed since stays. */
   | { type: 'sent'; text: string }
+  /** A `send` has been dealt with, one way or the other. */
+  | { type: 'sendSettled' }
   /** Takes back the `@` that opened the file picker. */
   | { type: 'mentioned' }
   | { type: 'focus' };

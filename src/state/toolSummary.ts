@@ -6,7 +6,7 @@ export interface ToolSummary {
   kind: 'command' | 'read' | 'edit' | 'other';
   title: string;
   path?: string;
-  /** The command or the arguments, where the title does not say it all. */
+  /** The arguments, where the title does not say it all. */
   input?: string;
   output: string;
   outcome: 'open' | 'done' | 'failed' | 'declined' | 'cancelled';
@@ -49,7 +49,7 @@ export function summarizeTool({ items, kind: rowKind }: Row, live: Transcript['l
     kind,
     path,
     title: commandLine ?? asText(call.arguments?.title) ?? call.query ?? name ?? rowKind,
-    input: commandLine ?? (hasArguments ? JSON.stringify(call.arguments, null, 2) : undefined),
+    input: hasArguments ? JSON.stringify(call.arguments, null, 2) : undefined,
     output:
       (command && textOf(live, command)) ||
       (!failed && diffs) ||

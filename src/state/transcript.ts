@@ -5,6 +5,7 @@ import { findItem, itemKey, prependItems, upsertItem, type Chunks } from './rows
 import { applyToThread } from './threadList';
 
 export interface TurnState {
+  /** `running` also while it waits: no notification says when a wait ends, and the prompts already show it. */
   status: string;
   error?: string | null;
   /** Its error has a row of its own. */
@@ -55,7 +56,8 @@ function withOlder(state: Transcript, { turns, items, hasOlder }: HistoryPage): 
   const live = { ...state.live };
   const noted = { ...state.turns };
   for (const { id, status, error } of turns)
-    if (!isTurnOver(noted[id]?.status)) noted[id] = { edits: [], ...noted[id], status, error };
+    if (!isTurnOver(noted[id]?.status))
+      noted[id] = { edits: [], ...noted[id], status: isTurnOver(status) ? status : 'running', error };
   for (const item of items.toReversed()) {
     if (item.status !== 'completed') live[itemKey(item.turnId, item.id)] ??= storedText(item);
     noted[item.turnId] = noteItem(noted[item.turnId], item, 'before');

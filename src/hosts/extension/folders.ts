@@ -15,6 +15,8 @@ interface Events {
   threads: [Folder];
   notification: [Folder, ServerNotification];
   fact: [Folder, threadId: string, ThreadFact];
+  /** The thread must be loaded afresh. */
+  outOfStep: [Folder, threadId: string];
   turnEnded: [Folder, threadId: string, Turn];
 }
 

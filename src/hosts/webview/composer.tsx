@@ -9,7 +9,11 @@ const IME_KEY_CODE = 229;
 // The text lives in the element, so that typing redraws nothing and no redraw disturbs typing.
 const input = createRef<HTMLTextAreaElement>();
 
+/** The extension may be a long round trip away, in which a second Enter would send the same text again. */
+let awaitsSend = false;
+
 export function applyToComposer(message: ToPage): void {
+  if (message.type === 'sendSettled') awaitsSend = false;
   const element = input.current;
   if (!element) return;
   if (message.type === 'focus') element.focus();
@@ -36,7 +40,11 @@ function onPaste({ clipboardData }: ClipboardEvent): void {
 
 export function Composer({ view, busy }: { view?: ChatView; busy: boolean }): VNode {
   const canSend = !!view?.canSend && !view.sending;
-  const send = (): void => void (canSend && post({ type: 'send', text: input.current?.value ?? '' }));
+  const send = (): void => {
+    if (!canSend || awaitsSend) return;
+    awaitsSend = true;
+    post({ type: 'send', text: input.current?.value ?? '' });
+  };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE) return;
     event.preventDefault();

@@ -38,7 +38,7 @@ function ApprovalCard({ id, request, hasDiff }: { id: string; request: ApprovalR
       ) : (
         <pre tabIndex={0}>{withHiddenShown(isShell ? operation : `${operation} ${target}`)}</pre>
       )}
-      {isShell && <p class="aside">{t('in {0}', target)}</p>}
+      {isShell && target && <p class="aside">{t('in {0}', target)}</p>}
       {reason && reason !== operation && !hasDiff && <p class="aside">{reason}</p>}
       <div class="actions">
         <Button primary onClick={decide('accept')}>

@@ -46,6 +46,7 @@ export class AcpAgents implements Agent {
         displayName,
         isDefault: id === defaultId,
         usesEditorFiles: known?.usesEditorFiles ?? this.seenUsingFiles.has(id),
+        readToolUsesDisk: !!known?.blindRewrite,
       })),
       wellKnown: wellKnownAgents.map(({ id, displayName, install, login }) => ({
         id,

@@ -69,7 +69,7 @@ export function connectAgent(
       };
     })
     .onRequest('fs/write_text_file', async ({ params: { sessionId, path, content } }) => {
-      await session(sessionId).files.write(path, content).catch(fileError);
+      await session(sessionId).writeFile(path, content).catch(fileError);
       return {};
     })
     .connect({ readable: readable.pipeThrough(withoutUpdates), writable });

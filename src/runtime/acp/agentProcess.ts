@@ -14,6 +14,7 @@ import { newToken, rememberSecret } from '../../system/secrets';
 import type { AgentOptions, TurnOutcome, TurnRequest, TurnSink } from '../agent';
 import { TurnFailure } from '../errors';
 import { FileSession } from '../files/workspaceFiles';
+import type { AgentSessionRef } from '../model';
 import type { AcpOptions } from './acpAgents';
 import { connectAgent } from './agentConnection';
 import { crashFailure, failureFromReply } from './failures';
@@ -100,7 +101,10 @@ export class AgentProcess {
       const prepared = await Promise.race([this.prepare(request), interrupted]);
       if (!prepared || interrupt.aborted) return { cancelled: true };
       const { session, contextLost, prompt } = prepared;
-      sink.session({ providerId: this.provider.id, sessionId: session.id }, contextLost);
+      sink.session(
+        { providerId: this.provider.id, sessionId: session.id, initialMode: session.settings?.defaultMode },
+        contextLost,
+      );
       session.reportTo(sink);
       try {
         const reply = this.connection.agent.request('session/prompt', { sessionId: session.id, prompt });
@@ -173,7 +177,7 @@ export class AgentProcess {
     mode,
   }: TurnRequest): Promise<{ session: AcpSession; prompt: ContentBlock[]; contextLost: boolean }> {
     const prompt = await promptContent(input, this.around.workspace, (await this.capabilities).promptCapabilities);
-    const restored = earlier?.providerId === this.provider.id ? await this.restore(earlier.sessionId) : undefined;
+    const restored = earlier?.providerId === this.provider.id ? await this.restore(earlier) : undefined;
     const { spare } = this;
     if (!restored) this.spare = undefined;
     const session = restored ?? (await (spare ?? this.newSession()));
@@ -191,7 +195,7 @@ export class AgentProcess {
     return session;
   }
 
-  private async restore(sessionId: string): Promise<AcpSession | undefined> {
+  private async restore({ sessionId, initialMode }: AgentSessionRef): Promise<AcpSession | undefined> {
     const live = this.sessions.get(sessionId);
     if (live?.settings) return Object.assign(live, { replayed: true });
     const { sessionCapabilities, loadSession } = await this.capabilities;
@@ -207,6 +211,7 @@ export class AgentProcess {
             cwd: this.around.workspace,
             mcpServers: [],
           })) ?? {},
+          initialMode,
         );
         session.replayed ||= method === 'session/resume';
         return session;
@@ -220,20 +225,28 @@ export class AgentProcess {
   }
 
   private track(sessionId: string): AcpSession {
-    const session = new AcpSession(sessionId, new FileSession(this.around.files));
+    const session = new AcpSession(sessionId, new FileSession(this.around.files), this.known?.blindRewrite);
     this.sessions.set(sessionId, session);
     return session;
   }
 
-  private equip(session: AcpSession, offered: OfferedSettings): SessionSettings {
-    return (session.settings = new SessionSettings(this.connection.agent, session.id, offered, this.known?.askingMode));
+  private equip(session: AcpSession, offered: OfferedSettings, initialMode?: string): SessionSettings {
+    return (session.settings = new SessionSettings(
+      this.connection.agent,
+      session.id,
+      offered,
+      this.known?.askingMode ?? initialMode,
+    ));
   }
 
   private async cancel(session: AcpSession, reply: Promise<unknown>): Promise<TurnOutcome> {
     this.connection.agent.notify('session/cancel', { sessionId: session.id }).catch(() => {});
     // Ending the process is the only way to stop an agent that ignores this, or the command that it left running.
-    if (!(await settlesWithin(reply, CANCEL_DEADLINE_MS)) || session.hasRunningCommand) this.retired = true;
-    return { cancelled: true };
+    if ((await settlesWithin(reply, CANCEL_DEADLINE_MS)) && !session.hasRunningCommand) return { cancelled: true };
+    this.retired = true;
+    const notice =
+      'The agent may still be running this work. It is ended as soon as its other threads have finished their turns.';
+    return { cancelled: true, stoppedEarly: this.users > 1 ? notice : undefined };
   }
 }
 

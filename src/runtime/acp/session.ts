@@ -6,6 +6,7 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import type { ToolCall, TurnSink } from '../agent';
+import { FileRefusal } from '../files/editor';
 import type { FileSession } from '../files/workspaceFiles';
 import type { Decision } from '../model';
 import type { SessionSettings } from './sessionSettings';
@@ -37,7 +38,14 @@ export class AcpSession {
   constructor(
     readonly id: string,
     readonly files: FileSession,
+    private readonly blindRewrite?: RegExp,
   ) {}
+
+  /** An agent that ignores a cancel must not go on changing files. */
+  async writeFile(path: string, content: string): Promise<void> {
+    if (!this.sink) throw new FileRefusal('The turn has ended, so nothing was written.');
+    await this.files.write(path, content);
+  }
 
   get hasRunningCommand(): boolean {
     return [...this.calls.values()].some(call => call.kind === 'command' && isOpen(call) && !this.refused.has(call.id));
@@ -64,6 +72,8 @@ export class AcpSession {
               ? `[${content.name}](${content.uri})`
               : `[${content.type}]`;
         this.replayed = true;
+        // Gemini's way of saying that its mode has changed.
+        if (/^\[MODE_UPDATE\] \w+$/.test(text)) return this.sink && this.settings?.forget();
         if (typeof text === 'string')
           this.sink?.text(
             update.sessionUpdate === 'agent_message_chunk' ? 'agentMessage' : 'reasoningContent',
@@ -104,6 +114,10 @@ export class AcpSession {
     const call = mergeToolCall(this.calls.get(update.toolCallId), update);
     if (isOpen(call)) this.calls.set(call.id, call);
     else this.calls.delete(call.id);
+    for (const path of this.blindRewrite ? call.paths : []) {
+      if (call.kind === 'read' && call.status === 'completed') this.files.noteDiskRead(path);
+      if (this.blindRewrite?.test(call.id)) this.files.noteRewrite(path, isOpen(call));
+    }
     return call;
   }
 }

@@ -94,7 +94,7 @@ export class SessionSettings {
     return [{ ...asking, id: 'agent', isDefault: true }, ...(plan ? [plan] : []), ...others];
   }
 
-  private get defaultMode(): string | undefined {
+  get defaultMode(): string | undefined {
     return offers(this.mode, this.askingMode) ? this.askingMode : this.mode?.initial;
   }
 

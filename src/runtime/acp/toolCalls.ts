@@ -2,7 +2,6 @@ import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../agent';
 
 const MAX_OUTPUT_LENGTH = 256 * 1024;
-const MAX_INPUT_LENGTH = 16 * 1024;
 const OMISSION = '\n… output omitted …\n';
 
 const kinds: Record<string, ToolCall['kind']> = { execute: 'command', read: 'read', edit: 'edit' };
@@ -52,31 +51,33 @@ export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdat
     call.edits.length > 0
       ? call.edits
       : content.flatMap(part =>
-          part.type === 'diff' ? [{ path: part.path, oldText: part.oldText ?? undefined, newText: part.newText }] : [],
+          part.type === 'diff' && asText(part.path)
+            ? [{ path: part.path, oldText: asText(part.oldText), newText: asText(part.newText) ?? '' }]
+            : [],
         );
   const paths =
-    edits.length > 0 ? edits.map(edit => edit.path) : (update.locations ?? []).map(location => location.path);
-  // Before a call runs, its content describes it and is not its output.
-  const text =
-    status === 'pending'
-      ? ''
-      : content
-          .flatMap(part => (part.type === 'content' && part.content.type === 'text' ? [part.content.text] : []))
-          .join('\n');
+    edits.length > 0
+      ? edits.map(edit => edit.path)
+      : (update.locations ?? []).flatMap(location => asText(location.path) ?? []);
+  const text = content
+    .flatMap(part => (part.type === 'content' && part.content.type === 'text' ? [part.content.text] : []))
+    .join('\n');
   const streamed = asText(asObject(meta.terminal_output_delta ?? meta.terminal_output).data) ?? '';
   const exitCode = asObject(meta.terminal_exit).exit_code ?? asObject(asObject(update.rawOutput).metadata).exit;
-  const hasInput = Object.keys(input).length > 0 && JSON.stringify(input).length <= MAX_INPUT_LENGTH;
+  // Before a call runs, its content describes it and is not its output.
+  const [description, output] = status === 'pending' ? [text, ''] : ['', text];
   return {
     id: call.id,
     kind: kinds[update.kind ?? ''] ?? (edits.length > 0 ? 'edit' : call.kind),
-    title: update.title || call.title,
+    title: asText(update.title) || call.title,
+    description: clip(description) || call.description,
     status,
     command: commandLine(input.command) ?? call.command,
     cwd: asText(input.cwd) ?? call.cwd,
     paths: paths.length > 0 ? paths : call.paths,
-    input: hasInput ? input : call.input,
+    input: Object.keys(input).length > 0 ? input : call.input,
     edits,
-    output: clip(text || call.output + streamed),
+    output: clip(output || call.output + streamed),
     exitCode: typeof exitCode === 'number' ? exitCode : call.exitCode,
   };
 }

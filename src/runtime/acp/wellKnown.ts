@@ -13,6 +13,8 @@ export interface WellKnownAgent {
   askingMode?: string;
   env?: Environment;
   usesEditorFiles?: boolean;
+  /** For an agent whose read tool bypasses the editor: the ids of calls that replace a whole file with the model's text. */
+  blindRewrite?: RegExp;
 }
 
 const npm = (name: string): string => `npm install -g ${name}`;
@@ -26,6 +28,7 @@ export const wellKnownAgents: WellKnownAgent[] = [
     pattern: /\bgemini(-cli)?\b/i,
     install: npm('@google/gemini-cli'),
     login: 'gemini',
+    blindRewrite: /^write_file/,
     askingMode: 'default',
     usesEditorFiles: true,
   },
@@ -57,6 +60,7 @@ export const wellKnownAgents: WellKnownAgent[] = [
     pattern: /\bopencode\b/i,
     install: npm('opencode-ai'),
     login: 'opencode auth login',
+    askingMode: 'build',
     env: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' },
   },
   {

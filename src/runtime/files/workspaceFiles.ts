@@ -20,6 +20,11 @@ const fingerprint = (text = ''): string =>
     .update(withLf(withoutBom(text)))
     .digest('base64');
 
+function diskFingerprint(file: string): string {
+  const disk = readDiskText(file);
+  return fingerprint(disk.kind === 'text' ? disk.text : undefined);
+}
+
 /** The workspace's files as the user sees them: unsaved text where there is some, else the disk. */
 export class WorkspaceFiles {
   readonly editors = new Set<Editor>();
@@ -62,6 +67,8 @@ export class WorkspaceFiles {
 export class FileSession {
   private readonly seen = new Map<string, string>();
   private readonly proposals = new Map<string, { base: string; result: string }>();
+  private readonly seenOnDisk = new Map<string, string>();
+  private readonly rewriting = new Set<string>();
 
   constructor(private readonly files: WorkspaceFiles) {}
 
@@ -80,13 +87,26 @@ export class FileSession {
 
   /** Some agents read again just before they write, but write what they had prepared from the older text. */
   notePlanned(edit: ProposedEdit): void {
+    this.note(edit.path, file =>
+      this.proposals.set(file, { base: fingerprint(edit.oldText), result: fingerprint(edit.newText) }),
+    );
+  }
+
+  /** The agent has shown its model the file without asking us. */
+  noteDiskRead(path: string): void {
+    this.note(path, file => this.seenOnDisk.set(file, diskFingerprint(file)));
+  }
+
+  /** A call is replacing the whole file, with text from a model that knows only what was on the disk. */
+  noteRewrite(path: string, underWay: boolean): void {
+    this.note(path, file => this.rewriting[underWay ? 'add' : 'delete'](file));
+  }
+
+  private note(path: string, record: (file: string) => void): void {
     try {
-      this.proposals.set(this.files.resolve(edit.path), {
-        base: fingerprint(edit.oldText),
-        result: fingerprint(edit.newText),
-      });
+      record(this.files.resolve(path));
     } catch {
-      // The write itself is refused for a path outside the workspace.
+      // A write to a path that cannot be resolved or read is refused anyway.
     }
   }
 
@@ -105,6 +125,12 @@ export class FileSession {
     this.proposals.delete(file);
     if (seen === undefined ? buffers[0]?.dirty : seen !== now) throw changed;
     if (planned?.result === fingerprint(content) && planned.base !== now && planned.result !== now) throw changed;
+    if (this.rewriting.has(file) && buffers[0]?.dirty && diskFingerprint(file) !== now) {
+      throw new FileRefusal(
+        `${file} has unsaved changes that you have not seen, so nothing was written. Replace only the part that must change, or ask the user to save it.`,
+      );
+    }
+    if (this.rewriting.has(file) && (this.seenOnDisk.get(file) ?? now) !== now) throw changed;
     const next = matchLineEndings(content, text ?? '');
     if (buffers.length === 0) writeDiskText(file, next, text === undefined ? wantsBom : bom);
     const results = await Promise.all(buffers.map(buffer => buffer.replace(next)));
@@ -113,6 +139,8 @@ export class FileSession {
       return this.writeNow(file, content, wantsBom);
     if (results.includes('stale')) throw changed;
     this.seen.set(file, fingerprint(next));
+    // An edit on top of the user's unsaved text saves lines that the model still has not seen.
+    if (this.seenOnDisk.get(file) === now || this.rewriting.has(file)) this.seenOnDisk.set(file, fingerprint(next));
     if (results.length > 0 && !results.includes('saved')) {
       throw new FileRefusal(
         `The edit is in the editor's buffer, but ${file} could not be saved. Ask the user to save it.`,

@@ -36,7 +36,7 @@ export async function chooseAgent(app: App, chat: Chat): Promise<void> {
     return toast('info', t("This folder runs on DotCraft's own agent. Set its providers in DotCraft."));
   await chat.refreshCatalog();
   const { providers = [], wellKnown = [] } = chat.catalog ?? {};
-  const current = chat.config.providerId ?? providers.find(provider => provider.isDefault)?.id;
+  const current = chat.provider?.id;
   type Entry = vscode.QuickPickItem & { run?: () => unknown };
   const section = (label: string, entries: Entry[]): Entry[] =>
     entries.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...entries] : [];

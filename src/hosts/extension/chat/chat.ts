@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Conversations } from '../../../client/conversations';
 import { isRpcError } from '../../../protocol/rpcErrors';
 import type { ThreadFact } from '../../../protocol/threadFacts';
-import type { ProviderList, ThreadConfig } from '../../../protocol/threads';
+import type { Provider, ProviderList, ThreadConfig } from '../../../protocol/threads';
 import { reduceTranscript, runningTurnId, type Transcript } from '../../../state/transcript';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
@@ -16,7 +16,7 @@ interface Stored {
   version: 1;
   root?: string;
   threadId?: string;
-  /** By folder: the agent and model that its next new thread gets. */
+  /** By folder and runtime: the agent and model that its next new thread gets. */
   configs: Record<string, ThreadConfig>;
 }
 
@@ -37,6 +37,8 @@ export class Chat extends EventEmitter<Events> {
   catalog?: ProviderList;
   /** Why the last action failed. */
   error?: string;
+  /** Why the thread could not be loaded or followed. It stays until the thread is opened again. */
+  loadError?: string;
   /** Supplied by the view. */
   surface = { visible: (): boolean => false, focus: (): Promise<void> => Promise.resolve() };
   private stored: Stored;
@@ -51,6 +53,7 @@ export class Chat extends EventEmitter<Events> {
     folders.on('folders', () => this.started && this.keepValidFolder());
     folders.on('state', folder => folder === this.folder && this.onState());
     folders.on('threads', () => this.emit('change'));
+    folders.on('outOfStep', (folder, threadId) => this.isOpen(folder, threadId) && void this.follow());
     folders.on('fact', (folder, threadId, fact) => this.isOpen(folder, threadId) && this.apply(fact));
     folders.on('notification', (folder, { method, params }) => {
       if (folder !== this.folder) return;
@@ -61,7 +64,17 @@ export class Chat extends EventEmitter<Events> {
 
   get config(): ThreadConfig {
     if (this.threadId) return this.transcript?.thread.configuration ?? {};
-    return { ...this.stored.configs[this.folder?.root ?? ''], ...(this.newMode && { mode: this.newMode }) };
+    return { ...this.stored.configs[this.configKey], ...(this.newMode && { mode: this.newMode }) };
+  }
+
+  get provider(): Provider | undefined {
+    const { providerId } = this.config;
+    return this.catalog?.providers?.find(({ id, isDefault }) => (providerId ? id === providerId : isDefault));
+  }
+
+  /** One runtime's agents and models mean nothing to another. */
+  private get configKey(): string {
+    return [this.folder?.root, this.folder?.remoteAddress, this.following?.client.server.serverInfo.name].join('\n');
   }
 
   get conversations(): Conversations {
@@ -86,7 +99,7 @@ export class Chat extends EventEmitter<Events> {
   }
 
   async reveal(folder: Folder, threadId: string | undefined): Promise<void> {
-    if (this.folder !== folder || this.threadId !== threadId) void this.open(folder, threadId);
+    if (this.folder !== folder || this.threadId !== threadId || this.loadError) void this.open(folder, threadId);
     await this.surface.focus();
   }
 
@@ -109,7 +122,7 @@ export class Chat extends EventEmitter<Events> {
     const { mode, providerId, model } = { ...this.config, ...change };
     // A mode that asks less must be chosen anew for each thread.
     if (!('mode' in change) || 'providerId' in change)
-      this.store({ configs: { ...this.stored.configs, [folder.root]: { providerId, model } } });
+      this.store({ configs: { ...this.stored.configs, [this.configKey]: { providerId, model } } });
     if (threadId) {
       const { configuration, status } = await this.conversations.configure(threadId, change);
       if (this.isOpen(folder, threadId))
@@ -182,13 +195,15 @@ export class Chat extends EventEmitter<Events> {
   private async follow(): Promise<void> {
     const { folder, threadId } = this;
     const conversations = (this.following = folder?.threads.conversations);
+    this.loadError = undefined;
     void this.refreshCatalog();
     try {
       await conversations?.show(threadId);
     } catch (error) {
       if (this.threadId !== threadId || conversations?.client.closed) return;
       if (isRpcError(error, 'ThreadNotFound')) await this.open(folder, undefined);
-      else this.fail(error);
+      else this.loadError = errorText(error);
+      this.emit('change');
     }
   }
 }

@@ -41,15 +41,13 @@ function bannersOf({ folders }: App, chat: Chat, folder: Folder): Banner[] {
       title: t('Show'),
       command: 'showApproval',
     });
+  if (chat.loadError) add('error', chat.loadError, { title: t('Try Again'), command: 'openThread' });
   if (error) add('error', error);
   return banners;
 }
 
-function pickersOf({ folders }: App, { catalog, config }: Chat, folder: Folder): ChatView['pickers'] {
+function pickersOf({ folders }: App, { provider: agent, config }: Chat, folder: Folder): ChatView['pickers'] {
   const capabilities = folder.threads.conversations?.client.server.capabilities ?? {};
-  const agent = catalog?.providers?.find(({ id, isDefault }) =>
-    config.providerId ? id === config.providerId : isDefault,
-  );
   const hasAgent = !capabilities.acpAgents || !!agent;
   const mode = config.mode ?? 'agent';
   const offered: [Picker, unknown, string][] = [
@@ -73,7 +71,7 @@ function pickersOf({ folders }: App, { catalog, config }: Chat, folder: Folder):
 export function chatViewState(app: App, chat: Chat, composer: Composer): ChatView {
   const { folder, threadId, transcript } = chat;
   const connected = !!folder?.threads.conversations;
-  const loading = connected && !!threadId && !transcript && !chat.error;
+  const loading = connected && !!threadId && !transcript && !chat.loadError;
   return {
     connected,
     loading,

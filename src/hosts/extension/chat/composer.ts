@@ -4,11 +4,11 @@ import * as vscode from 'vscode';
 import { hasArrived, sendMessage, type Outgoing } from '../../../client/sendMessage';
 import { OutcomeUnknownError } from '../../../protocol/rpcErrors';
 import { withoutSent } from '../../../state/chatMessages';
-import { runningTurnId } from '../../../state/transcript';
+import { isBusy } from '../../../state/threadList';
 import type { App } from '../app';
 import type { EditorLinks } from '../editorLink/editorLinks';
 import type { Folder } from '../folder';
-import { asText } from '../toasts';
+import { asText, commandAction, toast } from '../toasts';
 import type { Chat } from './chat';
 import { Drafts, type Attachment, type Draft } from './drafts';
 
@@ -24,6 +24,7 @@ export class Composer extends EventEmitter<{ change: []; sent: [text: string] }>
   /** True while the chat moves from a new thread to the thread that its first message has created. */
   isCreatingThread = false;
   private readonly drafts: Drafts;
+  private hinted = false;
 
   constructor(
     private readonly app: App,
@@ -95,7 +96,7 @@ export class Composer extends EventEmitter<{ change: []; sent: [text: string] }>
   /** The user may open another thread at any await, so what is sent where is fixed first. */
   private async deliver(folder: Folder, attempt: Attempt, isResend: boolean): Promise<void> {
     const { chat } = this;
-    const { conversations, config, transcript, threadId: existing } = chat;
+    const { conversations, config, threadId: existing } = chat;
     if (!(await this.offerToSave(folder))) return;
     const threadId = existing ?? (await conversations.create(config)).id;
     const key = draftKey(folder, threadId);
@@ -111,7 +112,7 @@ export class Composer extends EventEmitter<{ change: []; sent: [text: string] }>
     this.drafts.update(key, { unconfirmed: attempt });
     try {
       await sendMessage(conversations.client, threadId, attempt.message, {
-        busy: !!transcript && !!runningTurnId(transcript),
+        busy: isBusy(folder.threads.list.get(threadId)),
         isResend,
       });
     } catch (error) {
@@ -148,15 +149,22 @@ export class Composer extends EventEmitter<{ change: []; sent: [text: string] }>
 
   /** False when the user would rather not send yet. */
   private async offerToSave(folder: Folder): Promise<boolean> {
-    const { catalog, config } = this.chat;
-    const provider = catalog?.providers?.find(({ id, isDefault }) =>
-      config.providerId ? id === config.providerId : isDefault,
-    );
+    const { provider } = this.chat;
     const isLinked = await this.links.ensure(folder);
     const unsaved = vscode.workspace.textDocuments.filter(
       ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && this.app.folders.containing(uri) === folder,
     );
-    if (unsaved.length === 0 || (isLinked && provider?.usesEditorFiles)) return true;
+    if (unsaved.length === 0) return true;
+    if (isLinked && provider?.usesEditorFiles) {
+      const hint = t(
+        '{0} edits your unsaved text, but reads whole files from the disk. Save them, or add a selection, to show it what you typed.',
+        provider.displayName ?? provider.id,
+      );
+      if (provider.readToolUsesDisk && !this.hinted)
+        toast('info', hint, commandAction(t('Save All'), 'workbench.action.files.saveAll'));
+      this.hinted ||= !!provider.readToolUsesDisk;
+      return true;
+    }
     const names = unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri, false)).join(', ');
     const [save, sendAnyway] = [t('Save and Send'), t('Send Without Saving')];
     const detail = asText(

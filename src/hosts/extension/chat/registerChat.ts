@@ -29,7 +29,7 @@ export function registerChat(app: App): Chat {
       case 'draft':
         return composer.setText(message.text);
       case 'send':
-        return composer.send(message.text);
+        return composer.send(message.text).finally(() => webview.post({ type: 'sendSettled' }));
       case 'stop':
         return chat.interrupt();
       case 'loadOlder':

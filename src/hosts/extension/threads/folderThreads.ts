@@ -48,7 +48,7 @@ export class FolderThreads {
     // Whatever happens while the list is on its way is applied after it.
     let held: ServerNotification[] | undefined = [];
     conversations.on('fact', (threadId, fact) => events.emit('fact', folder, threadId, fact));
-    conversations.on('lost', (_, error) => this.report(error));
+    conversations.on('outOfStep', threadId => events.emit('outOfStep', folder, threadId));
     conversations.prompts.on('change', () => events.emit('threads', folder));
     conversations.client.on('notification', notification => {
       if (isDelta(notification)) return;
