@@ -1,6 +1,13 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hubRoutes, type AppServerRecord, type HubReply, type HubRequest, type HubRoute } from '../protocol/hub';
+import {
+  hubRoutes,
+  type AppServerRecord,
+  type HubReply,
+  type HubRequest,
+  type HubRoute,
+  type ServiceRecord,
+} from '../protocol/hub';
 import { HubError, type HubErrorCode } from '../protocol/hubErrors';
 import { withDeadline } from '../system/async';
 import { errorCode, errorMessage, parseJson } from '../system/errors';
@@ -90,6 +97,7 @@ export class HubClient {
     if (status >= 300) throw hubErrorFrom(status, body);
     const reply = hubRoutes[route].reply.safeParse(body);
     if (!reply.success) throw new HubError('hubInternalError', `The reply to ${route} is not what a Hub sends.`);
+    rememberSecret((reply.data as Partial<ServiceRecord> | undefined)?.accessToken ?? '');
     return reply.data as HubReply<R>;
   }
 }

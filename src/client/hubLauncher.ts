@@ -13,7 +13,7 @@ const LAUNCH_DEADLINE_MS = 30_000;
 /** A Hub that lost the race exits, so the winner gets this much longer to answer. */
 const WINNER_GRACE_MS = 6000;
 
-export function requireManagement(hub: LiveHub): LiveHub {
+function requireManagement(hub: LiveHub): LiveHub {
   if (hasCapability(hub.status, 'appServerManagement')) return hub;
   throw new HubError('hubIncapable', `The running Hub (pid ${hub.status.pid}) cannot manage AppServers.`, {
     pid: hub.status.pid,

@@ -1,5 +1,5 @@
 /** The codes that a Hub sends, with their usual HTTP status. */
-export const hubErrorStatus = {
+const hubErrorStatus = {
   unauthorized: 401,
   workspaceNotFound: 404,
   workspaceLocked: 409,
@@ -21,7 +21,7 @@ export const hubErrorStatus = {
   requestTooLarge: 413,
   hubStopping: 503,
 };
-export type HubWireErrorCode = keyof typeof hubErrorStatus;
+type HubWireErrorCode = keyof typeof hubErrorStatus;
 
 /** Failures that a client finds by itself. */
 type ClientErrorCode =

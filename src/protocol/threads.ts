@@ -23,7 +23,7 @@ export interface FileChange {
 
 export type ApprovalDecision = 'accept' | 'acceptForSession' | 'acceptAlways' | 'decline' | 'cancel';
 
-export interface ApprovalDetails {
+interface ApprovalDetails {
   requestId: string;
   approvalType: string;
   /** The command for `shell`, else the verb. */
@@ -45,7 +45,7 @@ export interface RequestAddress {
 
 export type ApprovalRequest = ApprovalDetails & RequestAddress;
 
-export interface Question {
+interface Question {
   id: string;
   header?: string;
   question: string;

@@ -3,7 +3,7 @@ import { errorCode, parseJson } from '../system/errors';
 import { Refusal } from './errors';
 import type { Item, ThreadHeader, ThreadSummary, Turn } from './model';
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 const NEWLINE = 0x0a;
 
 export type LogRecord =

@@ -49,7 +49,7 @@ function askLoginShell(base: Environment): Promise<Environment | undefined> {
   const ask = {
     ELECTRON_RUN_AS_NODE: '1',
     DOTCRAFT_ASK_NODE: process.execPath,
-    DOTCRAFT_ASK_SCRIPT: `'${mark}' + JSON.stringify(process.env) + '${mark}'`,
+    DOTCRAFT_ASK_SCRIPT: `delete process.env.DOTCRAFT_ASK_SCRIPT; '${mark}' + JSON.stringify(process.env) + '${mark}'`,
   };
   return readMarkedJson(
     base.SHELL ?? '/bin/sh',

@@ -33,7 +33,7 @@ export function webSocketTransport(socket: WebSocket, pingIntervalMs: number): T
   });
 }
 
-export class UpgradeRefusedError extends Error {
+class UpgradeRefusedError extends Error {
   constructor(readonly status: number | undefined) {
     super(`The server refused the connection with HTTP ${status}.`);
   }

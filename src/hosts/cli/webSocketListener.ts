@@ -9,7 +9,7 @@ import type { Address } from './listenOptions';
 
 const PING_MS = 15_000;
 
-export interface Endpoint {
+interface Endpoint {
   maxMessageBytes?: number;
   accept(transport: Transport): void;
 }

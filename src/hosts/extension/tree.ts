@@ -35,17 +35,26 @@ function treeItem(node: TreeNode): vscode.TreeItem {
   };
 }
 
+function pathTo(nodes: TreeNode[], matches: (node: TreeNode) => boolean): TreeNode[] {
+  for (const node of nodes) {
+    const below = pathTo(node.children ?? [], matches);
+    if (matches(node) || below.length > 0) return [node, ...below];
+  }
+  return [];
+}
+
 /** A tree that is drawn from state each time, and holds none. */
 export function createTree(
   context: vscode.ExtensionContext,
   viewId: string,
   roots: () => TreeNode[],
-): { view: vscode.TreeView<TreeNode>; redraw: () => void } {
+): { view: vscode.TreeView<TreeNode>; redraw: () => void; select: (matches: (node: TreeNode) => boolean) => void } {
   const changed = new vscode.EventEmitter<void>();
   const view = vscode.window.createTreeView<TreeNode>(viewId, {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: treeItem,
+      getParent: ({ id }) => pathTo(roots(), node => node.id === id).at(-2),
       getChildren: node => (node ? node.children : roots()),
     },
   });
@@ -57,5 +66,10 @@ export function createTree(
     }, REDRAW_DELAY_MS);
   };
   context.subscriptions.push(view, changed, { dispose: () => clearTimeout(timer) });
-  return { view, redraw };
+  const select = (matches: (node: TreeNode) => boolean): void => {
+    const node = view.visible && !view.selection.some(matches) ? pathTo(roots(), matches).at(-1) : undefined;
+    // A redraw may overtake this, which costs only the highlight.
+    if (node) view.reveal(node, { select: true, focus: false }).then(undefined, () => {});
+  };
+  return { view, redraw, select };
 }

@@ -16,9 +16,13 @@ import type { AcpSession } from './session';
 const RESOURCE_NOT_FOUND = -32002;
 const INTERNAL_ERROR = -32603;
 
+export type ErrorStyle = 'standard' | 'bareString' | 'unreadable';
+
 interface Handlers {
   sessions: Map<string, AcpSession>;
   onFileRead: () => void;
+  /** How this agent can be told of an error. It is known only after the handshake. */
+  errorStyle: () => ErrorStyle;
   log: Log;
 }
 
@@ -33,7 +37,7 @@ function fileError(error: unknown): never {
 /** Speaks ACP over a child's stdio, and routes what the agent sends to its sessions. */
 export function connectAgent(
   child: ChildProcessWithoutNullStreams,
-  { sessions, onFileRead, log }: Handlers,
+  { sessions, onFileRead, errorStyle, log }: Handlers,
 ): ClientConnection {
   const session = (sessionId: string): AcpSession => {
     const found = sessions.get(sessionId);
@@ -56,6 +60,17 @@ export function connectAgent(
     Writable.toWeb(child.stdin),
     Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
   );
+  const writer = writable.getWriter();
+  const withErrorStyle = new WritableStream<AnyMessage>({
+    write: message =>
+      writer.write(
+        'error' in message && errorStyle() === 'bareString'
+          ? { ...message, error: message.error.message as never }
+          : message,
+      ),
+  });
+  const readError = (error: unknown): string =>
+    error instanceof FileRefusal && error.missing && errorStyle() === 'unreadable' ? '' : fileError(error);
   return client({ name: 'dotcraft-hub' })
     .onRequest('session/request_permission', ({ params, signal }) =>
       session(params.sessionId).requestPermission(params, signal),
@@ -65,12 +80,12 @@ export function connectAgent(
       return {
         content: await session(sessionId)
           .files.read(path, line ?? undefined, limit ?? undefined)
-          .catch(fileError),
+          .catch(readError),
       };
     })
     .onRequest('fs/write_text_file', async ({ params: { sessionId, path, content } }) => {
       await session(sessionId).writeFile(path, content).catch(fileError);
       return {};
     })
-    .connect({ readable: readable.pipeThrough(withoutUpdates), writable });
+    .connect({ readable: readable.pipeThrough(withoutUpdates), writable: withErrorStyle });
 }

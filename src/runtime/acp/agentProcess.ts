@@ -16,7 +16,7 @@ import { TurnFailure } from '../errors';
 import { FileSession } from '../files/workspaceFiles';
 import type { AgentSessionRef } from '../model';
 import type { AcpOptions } from './acpAgents';
-import { connectAgent } from './agentConnection';
+import { connectAgent, type ErrorStyle } from './agentConnection';
 import { crashFailure, failureFromReply } from './failures';
 import { promptContent } from './promptContent';
 import type { Provider } from './providers';
@@ -47,6 +47,7 @@ export class AgentProcess {
   /** Opened to learn the models and modes, and given to the next new thread. */
   private spare?: Promise<AcpSession>;
   private offered?: AgentOptions;
+  private errorStyle: ErrorStyle = 'standard';
   private users = 0;
 
   constructor(
@@ -68,7 +69,12 @@ export class AgentProcess {
       );
     this.tree = new ProcessTree({ command, args: provider.args }, { cwd: workspace, env, reaper });
     log(`Started ${provider.displayName} (pid ${this.tree.child.pid}).`);
-    this.connection = connectAgent(this.tree.child, { sessions: this.sessions, onFileRead: around.onFileUse, log });
+    this.connection = connectAgent(this.tree.child, {
+      sessions: this.sessions,
+      onFileRead: around.onFileUse,
+      errorStyle: () => this.errorStyle,
+      log,
+    });
     this.idle = watchIdle(
       around.idleMs,
       () => this.users > 0,
@@ -167,6 +173,9 @@ export class AgentProcess {
       );
     const { agentCapabilities, agentInfo } = await withDeadline(hello, START_DEADLINE_MS, silent);
     this.known = recognize(agentInfo?.name ?? '') ?? this.known;
+    const bareErrorVersions = this.known?.bareErrorVersions;
+    if (bareErrorVersions)
+      this.errorStyle = bareErrorVersions.test(agentInfo?.version ?? '') ? 'bareString' : 'unreadable';
     return agentCapabilities ?? {};
   }
 

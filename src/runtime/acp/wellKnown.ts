@@ -15,6 +15,11 @@ export interface WellKnownAgent {
   usesEditorFiles?: boolean;
   /** For an agent whose read tool bypasses the editor: the ids of calls that replace a whole file with the model's text. */
   blindRewrite?: RegExp;
+  /**
+   * For an agent that turns an error reply into "[object Object]": the versions that are known to read a bare string instead.
+   * Its other versions are told that a missing file is empty, or they could create none.
+   */
+  bareErrorVersions?: RegExp;
 }
 
 const npm = (name: string): string => `npm install -g ${name}`;
@@ -29,6 +34,7 @@ export const wellKnownAgents: WellKnownAgent[] = [
     install: npm('@google/gemini-cli'),
     login: 'gemini',
     blindRewrite: /^write_file/,
+    bareErrorVersions: /^0\.72\./,
     askingMode: 'default',
     usesEditorFiles: true,
   },

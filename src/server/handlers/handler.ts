@@ -2,7 +2,7 @@ import type { ClientMethod, ParamsOf, ResultOf } from '../../protocol/clientRequ
 import type { Runtime } from '../../runtime/runtime';
 import type { Feed } from '../feed';
 
-export interface Caller {
+interface Caller {
   runtime: Runtime;
   /** The calling connection's share of the runtime's events. */
   feed: Feed;

@@ -15,6 +15,9 @@ const origins = new Map([
   ['cli', 'CLI'],
 ]);
 
+/** Slow to make, so made on first use and kept. */
+const formats: { time?: Intl.DateTimeFormat; date?: Intl.DateTimeFormat } = {};
+
 /** A clock time or a date, neither of which goes stale while the tree is on show. */
 function lastActive({ lastActiveAt }: Thread): string {
   const date = new Date(lastActiveAt ?? NaN);
@@ -26,7 +29,6 @@ function lastActive({ lastActiveAt }: Thread): string {
       : (formats.date ??= new Intl.DateTimeFormat(vscode.env.language, { dateStyle: 'medium' }))
   ).format(date);
 }
-const formats: { time?: Intl.DateTimeFormat; date?: Intl.DateTimeFormat } = {};
 
 function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
   const { word, ...look } = {
@@ -78,12 +80,14 @@ export function registerThreadsTree({ context, folders }: App, chat: Chat): void
       children: folderContent(folder, chat),
     }));
   };
-  const { view, redraw } = createTree(context, 'dotcraft.threads', roots);
+  const { view, redraw, select } = createTree(context, 'dotcraft.threads', roots);
   const update = (): void => {
     const value = folders.all.reduce((sum, folder) => sum + folder.threads.prompts.length, 0);
     view.badge = value > 0 ? { value, tooltip: t('{0} waiting', value) } : undefined;
     redraw();
   };
   folders.on('threads', update).on('folders', update);
-  chat.on('target', redraw);
+  chat.on('target', redraw).on('fact', ({ type }) => {
+    if (type === 'snapshot') select(({ path, threadId }) => path === chat.folder?.root && threadId === chat.threadId);
+  });
 }
