@@ -1,0 +1,122 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import { chromium as playwright } from 'playwright-core';
+import { chromium, codeServer } from '../tools/programs.mjs';
+import { vsixPath } from '../tools/project.mjs';
+import { EditorWindow } from './editorWindow.mjs';
+import { signal, until } from './sandbox.mjs';
+
+export const quietSettings = {
+  'telemetry.telemetryLevel': 'off',
+  'update.mode': 'none',
+  'chat.disableAIFeatures': true,
+  'extensions.ignoreRecommendations': true,
+  'extensions.autoUpdate': false,
+  'extensions.autoCheckUpdates': false,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'workbench.enableExperiments': false,
+  'remote.autoForwardPorts': false,
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+  'workbench.startupEditor': 'none',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'files.autoSave': 'off',
+  'git.enabled': false,
+  'editor.quickSuggestions': { other: 'off' },
+  'editor.minimap.enabled': false,
+};
+
+const offlineFlags = [
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--no-proxy-server',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
+];
+
+/** Real VS Code: code-server with the VSIX installed, and a browser whose pages are its windows. */
+export class Editor {
+  static async start(box, { settings, env, flags = ['--disable-workspace-trust'], install = true } = {}) {
+    const editor = Object.assign(new Editor(), { box, flags, env: { ...box.env, EXTENSIONS_GALLERY: '{}', ...env } });
+    editor.configure(settings);
+    box.write('editor/config.yaml', 'auth: none\n');
+    if (install) editor.install(vsixPath);
+    const [browser] = await Promise.all([
+      playwright.launch({ executablePath: chromium(), args: offlineFlags }),
+      editor.launch(),
+    ]);
+    box.defer(() => browser.close());
+    editor.context = await browser.newContext({
+      viewport: { width: 1280, height: 860 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
+    editor.context.setDefaultTimeout(45_000);
+    return editor;
+  }
+
+  get #command() {
+    const [program, entry] = codeServer();
+    const at = name => path.join(this.box.root, 'editor', name);
+    return [
+      program,
+      [entry, '--config', at('config.yaml'), '--user-data-dir', at('data'), '--extensions-dir', at('extensions')],
+    ];
+  }
+
+  configure(settings) {
+    this.box.write('editor/data/User/settings.json', JSON.stringify({ ...quietSettings, ...settings }));
+  }
+
+  install(vsix) {
+    const [program, args] = this.#command;
+    execFileSync(program, [...args, '--install-extension', vsix, '--force'], { env: this.env, stdio: 'ignore' });
+  }
+
+  async launch() {
+    const [program, args] = this.#command;
+    const address = this.origin ? new URL(this.origin).host : '127.0.0.1:0';
+    const serve = [
+      '--bind-addr',
+      address,
+      '--disable-telemetry',
+      '--disable-update-check',
+      '--disable-proxy',
+      '--ignore-last-opened',
+      ...this.flags,
+    ];
+    this.process = spawn(program, [...args, ...serve], {
+      env: this.env,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
+    let output = '';
+    this.process.stdout.on('data', chunk => (output += chunk));
+    this.origin = await until(() => /listening on (http:\/\/[\d.:]+)/.exec(output)?.[1]);
+  }
+
+  /** Ends every window and the editor's whole process group. */
+  async quit() {
+    for (const page of this.context.pages()) await page.close();
+    signal(-this.process.pid, 'SIGKILL');
+    await once(this.process, 'exit');
+    for (const pid of this.extensionHosts()) signal(pid, 'SIGKILL');
+  }
+
+  extensionHosts() {
+    return this.box.pids(/--type=extensionHost/);
+  }
+
+  async open(folderOrWorkspace) {
+    const before = this.extensionHosts();
+    const window = new EditorWindow(await this.context.newPage());
+    await window.page.goto(
+      `${this.origin}/?${new URLSearchParams({ [folderOrWorkspace.endsWith('.code-workspace') ? 'workspace' : 'folder']: folderOrWorkspace })}`,
+    );
+    window.hostPid = await until(() => this.extensionHosts().find(pid => !before.includes(pid)));
+    return window;
+  }
+}

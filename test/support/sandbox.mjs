@@ -1,0 +1,173 @@
+import { execFile, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inRoot, serverPath } from '../tools/project.mjs';
+
+export const fake = name => inRoot('test/fakes', name);
+
+export function readProc(pid, name) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+function workingFolder(pid) {
+  try {
+    return fs.readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return undefined;
+  }
+}
+export const isRunning = pid => /^State:\s+[^Z]/m.test(readProc(pid, 'status'));
+export const environmentOf = pid =>
+  Object.fromEntries(
+    readProc(pid, 'environ')
+      .split('\0')
+      .map(entry => entry.split(/=(.*)/s, 2)),
+  );
+
+/** Resolves with the first truthy value of `probe`, for conditions that raise no event. */
+export async function until(probe, timeoutMs = 45_000, everyMs = 20) {
+  let failure;
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(everyMs)) {
+    const value = await Promise.resolve()
+      .then(probe)
+      .catch(error => void (failure = error));
+    if (value) return value;
+  }
+  throw new Error(`Gave up waiting for ${probe}`, { cause: failure });
+}
+
+/** A scratch home. Whatever is started with it is found by that home, and ended with the sandbox. */
+export class Sandbox {
+  root = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'dotcraft-test-')));
+  home = path.join(this.root, 'home');
+  bin = path.join(this.root, 'bin');
+  hubLockPath = path.join(this.home, '.craft/hub/hub.lock');
+  env = {
+    HOME: this.home,
+    PATH: [this.bin, '/usr/bin', '/bin'].join(path.delimiter),
+    SHELL: '/bin/sh',
+    LANG: 'C.UTF-8',
+  };
+  #cleanups = [];
+
+  constructor() {
+    for (const folder of [this.home, this.bin]) fs.mkdirSync(folder);
+  }
+
+  write(file, content, options) {
+    const target = path.resolve(this.root, file);
+    fs.mkdirSync(path.dirname(target), { recursive: true });
+    fs.writeFileSync(target, content, options);
+    return target;
+  }
+
+  folder(name, files = {}) {
+    fs.mkdirSync(path.join(this.root, name), { recursive: true });
+    for (const [file, content] of Object.entries(files)) this.write(path.join(name, file), content);
+    return path.join(this.root, name);
+  }
+
+  workspace(name = 'project', files = {}) {
+    this.folder(path.join(name, '.craft'));
+    return this.folder(name, files);
+  }
+
+  /** Puts a Node script on the sandbox's PATH. */
+  program(name, script, ...args) {
+    const words = [process.execPath, script, ...args].map(word => `'${word}'`).join(' ');
+    return this.write(path.join(this.bin, name), `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 });
+  }
+
+  useAgents(agents) {
+    return this.write(path.join(this.home, '.craft/acp-agents.json'), JSON.stringify({ agents }, null, 2));
+  }
+
+  useFakeAgent(env = {}) {
+    return this.useAgents({ fake: { command: process.execPath, args: [fake('agent.mjs')], env } });
+  }
+
+  spawn(args, options) {
+    return spawn(process.execPath, [serverPath, ...args], {
+      cwd: this.home,
+      stdio: 'ignore',
+      ...options,
+      env: { ...this.env, ...options?.env },
+    });
+  }
+
+  cli(args, { server = serverPath, ...options } = {}) {
+    return new Promise(resolve => {
+      execFile(
+        process.execPath,
+        [server, ...args],
+        { cwd: this.home, ...options, env: { ...this.env, ...options.env } },
+        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
+    });
+  }
+
+  async connect(folder, options) {
+    const { code, stdout, stderr } = await this.cli(['connect', folder, '--json'], options);
+    if (code !== 0) throw new Error(stderr);
+    return JSON.parse(stdout);
+  }
+
+  hubLock() {
+    return JSON.parse(fs.readFileSync(this.hubLockPath, 'utf8'));
+  }
+
+  workspaceLock(folder) {
+    return JSON.parse(fs.readFileSync(path.join(folder, '.craft/appserver.lock'), 'utf8'));
+  }
+
+  async hubCall(route, body) {
+    const { apiBaseUrl, token } = this.hubLock();
+    const response = await fetch(`${apiBaseUrl}/v1/${route}`, {
+      method: body ? 'POST' : 'GET',
+      body: body && JSON.stringify(body),
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    });
+    return response.json();
+  }
+
+  /** This sandbox's living processes whose command line matches. */
+  pids(pattern = /./) {
+    const all = fs.existsSync('/proc') ? fs.readdirSync('/proc').map(Number).filter(Boolean) : [];
+    return all.filter(
+      pid =>
+        readProc(pid, 'environ').split('\0').includes(`HOME=${this.home}`) &&
+        pattern.test(readProc(pid, 'cmdline').replaceAll('\0', ' ')),
+    );
+  }
+
+  hubs() {
+    return this.pids(/ hub( |$)/);
+  }
+
+  appServers(folder) {
+    return this.pids(/ app-server( |$)/).filter(pid => !folder || workingFolder(pid) === folder);
+  }
+
+  defer(cleanup) {
+    this.#cleanups.unshift(cleanup);
+  }
+
+  async dispose() {
+    for (const cleanup of this.#cleanups) await cleanup();
+    await until(() => this.pids().map(pid => signal(pid, 'SIGKILL')).length === 0);
+    await fs.promises.rm(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+export function signal(pid, name) {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
+}

@@ -1,0 +1,25 @@
+// npm run bench [PART…]. The soak takes ten minutes, so it runs only when it is named.
+import os from 'node:os';
+import { inRoot, packageExtension } from './project.mjs';
+
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ['startup', 'threads', 'growth', 'editor'];
+if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
+packageExtension();
+const { build } = await import('esbuild');
+await build({
+  entryPoints: [inRoot('test/bench/clientEntry.mjs')],
+  outfile: inRoot('out/client.cjs'),
+  bundle: true,
+  platform: 'node',
+  external: ['bufferutil', 'utf-8-validate'],
+  define: { BUILD: '{"version":"0","id":"bench"}' },
+});
+
+const { printTable } = await import('../bench/measure.mjs');
+console.log(
+  `${os.availableParallelism()} × ${os.cpus()[0].model}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, ${os.type()} ${os.arch()}, Node ${process.versions.node}\n`,
+);
+const rows = [];
+for (const part of parts) rows.push(...(await (await import(`../bench/${part}.mjs`)).default()));
+printTable(rows);
+process.exitCode = rows.some(row => !row.met) ? 1 : 0;

@@ -1,0 +1,83 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { findOnPath, run } from './project.mjs';
+
+// Large programs that only tests need. Each is pinned, and installed once into a cache outside the project.
+
+const cache = process.env.DOTCRAFT_TEST_CACHE ?? path.join(os.homedir(), '.cache', 'dotcraft-hub');
+
+function cached(name, entry, install) {
+  const folder = path.join(cache, name);
+  if (!fs.existsSync(path.join(folder, entry))) {
+    console.log(`Installing ${name} into ${cache}`);
+    fs.rmSync(folder, { recursive: true, force: true });
+    fs.mkdirSync(cache, { recursive: true });
+    install(folder);
+  }
+  return path.join(folder, entry);
+}
+
+function fromNpm(name, version, entry) {
+  const install = folder =>
+    run('npm', [
+      'install',
+      '--prefix',
+      folder,
+      '--ignore-scripts',
+      '--no-audit',
+      '--no-fund',
+      '--loglevel=error',
+      `${name}@${version}`,
+    ]);
+  return cached(`${path.basename(name)}-${version}`, path.join('node_modules', entry), install);
+}
+
+export const geminiCli = () => fromNpm('@google/gemini-cli', '0.72.0', '.bin/gemini');
+export const codexAcp = () => fromNpm('@agentclientprotocol/codex-acp', '2.13.0', '.bin/codex-acp');
+
+export function codexBinary() {
+  const scope = fromNpm('@openai/codex', '0.177.3', '@openai');
+  const binary = fs
+    .readdirSync(scope, { recursive: true })
+    .find(file => /vendor.*\/codex$/.test(file) && fs.statSync(path.join(scope, file)).isFile());
+  return path.join(scope, binary);
+}
+
+/** The command line of code-server, on the Node that comes with it. */
+export function codeServer() {
+  const entry = cached('code-server-4.114.0', 'share/code-server/out/node/entry.js', folder => {
+    const conda = findOnPath('micromamba', 'mamba', 'conda');
+    if (!conda || process.platform === 'win32')
+      throw new Error('code-server comes from conda-forge, which needs micromamba, mamba or conda on Linux or macOS.');
+    run(conda, [
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      folder,
+      '--override-channels',
+      '--channel',
+      'conda-forge',
+      'code-server=4.114.0',
+    ]);
+  });
+  return [path.resolve(entry, '../../../../../bin/node'), entry];
+}
+
+export function chromium() {
+  const find = () =>
+    findOnPath('chromium', 'chromium-browser', 'google-chrome') ??
+    ['/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'].find(file => fs.existsSync(file));
+  if (!find() && process.getuid?.() === 0 && findOnPath('apt-get')) {
+    run('apt-get', ['update', '-qq']);
+    run('apt-get', ['install', '-y', '-qq', 'chromium', 'fonts-noto-cjk'], {
+      stdio: ['ignore', 'ignore', 'inherit'],
+      env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+    });
+  }
+  if (!find()) throw new Error('Chromium or Google Chrome must be installed and on PATH.');
+  return find();
+}
+
+export const hasDesktop = () => process.platform !== 'linux' || !!(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);

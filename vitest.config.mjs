@@ -1,0 +1,26 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name, timeoutMs, more) => ({
+  define: { BUILD: JSON.stringify({ version: '0.0.0-test', id: 'test' }) },
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.mjs`],
+    testTimeout: timeoutMs,
+    hookTimeout: timeoutMs,
+    expect: { requireAssertions: name !== 'editor', poll: { timeout: timeoutMs / 2, interval: 25 } },
+    ...more,
+  },
+});
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      project('unit', 20_000),
+      project('process', 120_000),
+      project('contract', 60_000),
+      // An editor takes both cores of a small machine.
+      project('editor', 120_000, { fileParallelism: false }),
+    ],
+  },
+});
