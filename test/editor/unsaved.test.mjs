@@ -1,0 +1,122 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { editorSuite } from '../support/editorSuite.mjs';
+import { view } from '../support/fixtures.mjs';
+import { signal, until } from '../support/sandbox.mjs';
+import { gate, startModel, useGemini } from '../support/scriptedModel.mjs';
+
+let model;
+let window;
+const suite = editorSuite(async ({ box }) => {
+  useGemini(box, (model = await startModel(box)));
+  return { settings: { '[json]': { 'editor.formatOnSave': true }, 'editor.autoIndent': 'none' } };
+});
+const { box } = suite;
+const folder = box.workspace('project', {
+  'a.txt': 'saved\n',
+  'b.txt': 'first\n',
+  'c.txt': 'top\n',
+  'bom.txt': '\uFEFF🌍 one\r\ntwo\r\n',
+  'ugly.json': '{"a":1,   "b":2}\n',
+  'last.txt': 'on disk\n',
+});
+const at = name => path.join(folder, name);
+const read = name => fs.readFileSync(at(name), 'utf8');
+let prompts = 0;
+
+/** Sends a prompt to which the model makes these calls, one after another. */
+async function ask(...calls) {
+  const prompt = `Task ${++prompts}.`;
+  model.on(prompt, ...calls.map(call => [call].flat()), [`Ended ${prompts}.`]);
+  await window.send(prompt);
+}
+async function allow() {
+  await window.button('Allow').click();
+  await window.seeInChat(`Ended ${prompts}.`);
+}
+
+test("the agent edits a line that only the buffer has, the user's other changes survive, and Undo takes it back (fault 33)", async () => {
+  window = await suite.editor.open(folder);
+  await window.seeStatus('Connected');
+  await window.openFile('a.txt');
+  await window.typeInEditor('Control+End', 'only in the buffer\nalso mine');
+  await window.newThread();
+  await ask({ edit: { file: at('a.txt'), from: 'only in the buffer', to: 'edited by the agent' } });
+  await window.toast('reads whole files from the disk').waitFor();
+  await allow();
+  expect([await window.editorText(), read('a.txt')]).toEqual(Array(2).fill('saved\nedited by the agent\nalso mine'));
+  await window.typeInEditor('Control+z', '');
+  await expect.poll(() => window.editorText()).toBe('saved\nonly in the buffer\nalso mine');
+  await window.page.keyboard.press('Control+s');
+});
+
+test('typing between its read and its edit loses nothing', async () => {
+  await window.openFile('b.txt');
+  await ask({ edit: { file: at('b.txt'), from: 'first', to: 'FIRST' } });
+  await window.button('Allow').waitFor();
+  await window.typeInEditor('Control+End', 'typed meanwhile');
+  await allow();
+  expect(await window.editorText()).toBe('FIRST\ntyped meanwhile');
+});
+
+test('a whole-file write over text that the model has not seen is refused, with a reason for the model', async () => {
+  await window.openFile('c.txt');
+  await window.typeInEditor('Control+End', 'unseen');
+  await ask({ read: at('c.txt') }, { write: { file: at('c.txt'), content: 'TOP\n' } });
+  await allow();
+  expect([await window.editorText(), read('c.txt'), model.lastHistory]).toEqual([
+    'top\nunseen',
+    'top\n',
+    expect.stringContaining('unsaved changes that you have not seen'),
+  ]);
+});
+
+test('a BOM, CRLF and emoji are kept, and a file that does not exist yet is created', async () => {
+  await window.openFile('bom.txt');
+  await window.typeInEditor('Control+End', 'three');
+  await ask({ edit: { file: at('bom.txt'), from: 'one\ntwo', to: 'one 🎉\n2\n2½' } });
+  await allow();
+  await ask({ write: { file: at('new/fresh.txt'), content: 'fresh 🌱\n' } });
+  await allow();
+  expect([read('bom.txt'), read('new/fresh.txt')]).toEqual(['\uFEFF🌍 one 🎉\r\n2\r\n2½\r\nthree', 'fresh 🌱\n']);
+});
+
+test('the save is not formatted, also behind another tab, and the link follows a restart without a toast', async () => {
+  await window.openFile('ugly.json');
+  await window.typeInEditor('Control+End', ' ');
+  await window.openFile('last.txt');
+  await window.clearNotifications();
+  const { pid } = await box.hubCall('appservers/restart', { workspacePath: folder });
+  await until(async () => (await window.status.getAttribute('aria-label')).includes(`pid ${pid}`));
+  await ask({ edit: { file: at('ugly.json'), from: '"a":1', to: '"a":7' } });
+  await allow();
+  expect([read('ugly.json'), await window.editorText(), await window.notifications()]).toEqual([
+    '{"a":7,   "b":2}\n ',
+    'on disk\n',
+    [],
+  ]);
+  // The user's own save does format it, so the setting is in force.
+  await window.openFile('ugly.json');
+  await until(async () => (await window.page.keyboard.press('Control+s'), read('ugly.json').includes('"a": 7')));
+});
+
+test('killing the window mid-turn leaves the AppServer running, and the turn finishes from disk', async () => {
+  const pause = gate();
+  await window.openFile('last.txt');
+  await window.typeInEditor('Control+End', 'never saved');
+  await ask([pause, { edit: { file: at('last.txt'), from: 'on disk', to: 'from disk' } }]);
+  await pause.reached;
+  const { pid } = box.workspaceLock(folder);
+  await window.close();
+  for (const host of suite.editor.extensionHosts()) signal(host, 'SIGKILL');
+  const viewer = await view(box, folder);
+  await viewer.open((await viewer.conversations.list()).find(thread => thread.runtime.running).id);
+  pause.open();
+  await viewer.decide('accept');
+  expect([(await viewer.ended()).status, read('last.txt'), box.workspaceLock(folder).pid]).toEqual([
+    'completed',
+    'from disk\n',
+    pid,
+  ]);
+});
