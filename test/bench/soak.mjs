@@ -1,0 +1,112 @@
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { signal, until } from '../support/sandbox.mjs';
+import {
+  connectFolder,
+  dialFolder,
+  inSandbox,
+  limitRow,
+  median,
+  product,
+  ratioRow,
+  rssMb,
+  startThread,
+} from './measure.mjs';
+
+const DURATION_MS = Number(process.env.SOAK_SECONDS ?? 600) * 1000;
+const TURNS_PER_THREAD = 40;
+
+async function soak(box) {
+  let seed = 7;
+  const random = bound => (seed = (seed * 48271) % 2147483647) % bound;
+  box.useFakeAgent();
+  // The first is never restarted or killed, so that a leak has time to show.
+  const folders = ['steady', 'shaken', 'stirred'].map(name => box.workspace(name));
+  const { hub, appServer } = await box.connect(folders[0]);
+  const acknowledged = folders.map(() => new Map());
+  const counts = { messages: 0, restarts: 0, kills: 0, reopenings: 0 };
+  const deadline = Date.now() + DURATION_MS;
+
+  async function drive(folder, index) {
+    let [window, threadId] = [connectFolder(box, folder)];
+    for (let step = 0; Date.now() < deadline; step++) {
+      try {
+        await window.connection.start();
+        const { client } = window.connection;
+        if (!threadId || step % TURNS_PER_THREAD === 0) {
+          if (threadId) await client.request('thread/unsubscribe', { threadId });
+          acknowledged[index].set((threadId = await startThread(client)), []);
+        }
+        const id = `${index}-${step}`;
+        await client.request('turn/enqueue', {
+          threadId,
+          clientUserMessageId: id,
+          input: [{ type: 'text', text: `stream 20 400 ; output 2000${random(15) ? '' : ' ; descend ; crash'}` }],
+        });
+        acknowledged[index].get(threadId).push(id);
+        counts.messages++;
+        await sleep(random(100));
+        const fate = random(20);
+        if (index > 0 && fate === 0) await window.connection.restart().then(() => counts.restarts++);
+        else if (index > 0 && fate === 1) (signal(box.workspaceLock(folder).pid, 'SIGKILL'), counts.kills++);
+        else if (fate === 2) window = (window.close(), counts.reopenings++, connectFolder(box, folder));
+        else await client.request('turn/queue/start', { threadId }).catch(() => {});
+        await sleep(100);
+      } catch {
+        // A kill cut this step short. Only what was acknowledged counts.
+        await sleep(100);
+      }
+    }
+    window.close();
+  }
+
+  const samples = [];
+  const sampler = setInterval(
+    () => samples.push([hub.pid, appServer.pid].flatMap(pid => [rssMb(pid), fs.readdirSync(`/proc/${pid}/fd`).length])),
+    1000,
+  );
+  await Promise.all(folders.map(drive));
+  clearInterval(sampler);
+
+  let lost = 0;
+  for (const [index, folder] of folders.entries()) {
+    await box.hubCall('appservers/restart', { workspacePath: folder });
+    const client = await dialFolder(box, folder);
+    for (const [threadId, ids] of acknowledged[index]) {
+      const { thread } = await client.request('thread/read', { threadId, includeTurns: true });
+      const kept = [...thread.turns.flatMap(turn => turn.items.map(item => item.payload)), ...thread.queuedInputs].map(
+        entry => entry.clientUserMessageId,
+      );
+      lost += ids.filter(id => kept.filter(other => other === id).length !== 1).length;
+    }
+    if ((await new product.Conversations(client, folder).list()).length < acknowledged[index].size) lost++;
+    client.close();
+  }
+  await box.cli(['shutdown']);
+  await until(() => box.pids().length === 0, 10_000).catch(() => {});
+
+  console.log(
+    `Soak: ${Object.entries(counts)
+      .map(([name, count]) => `${count} ${name}`)
+      .join(', ')}\n`,
+  );
+  // The first half is left for heaps to reach their working size.
+  const lateAndMiddle = column =>
+    [0.9, 0.5].map(from =>
+      median(samples.slice(samples.length * from, samples.length * (from + 0.1)).map(sample => sample[column])),
+    );
+  return [
+    ...[
+      ['Hub memory', 'MiB'],
+      ['Hub handles', 'open'],
+      ['AppServer memory', 'MiB'],
+      ['AppServer handles', 'open'],
+    ].map(([name, unit], column) =>
+      ratioRow(`Soak: ${name}, last tenth`, lateAndMiddle(column), unit, 'sixth tenth', 1.05),
+    ),
+    limitRow('Soak: acknowledged messages lost or doubled', lost, '', 0),
+    limitRow('Soak: processes left behind', box.pids().length, '', 0),
+  ];
+}
+
+export default () => inSandbox(soak);
