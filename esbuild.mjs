@@ -17,6 +17,20 @@ function buildId() {
   return hash.digest('hex').slice(0, 12);
 }
 
+/** Gives the ACP SDK a copy of zod of its own. Shared, all that the SDK uses of it would load with every command. */
+const separateZod = {
+  name: 'separate-zod',
+  setup(build) {
+    build.onResolve({ filter: /^(zod|\.)/ }, async ({ path: wanted, importer, resolveDir, kind, pluginData }) => {
+      const isForSdk = pluginData === 'sdk' || (wanted.startsWith('zod') && importer.includes('@agentclientprotocol'));
+      return isForSdk ? { ...(await build.resolve(wanted, { resolveDir, kind })), suffix: '?sdk' } : undefined;
+    });
+    build.onLoad({ filter: /zod/ }, ({ path: file, suffix }) =>
+      suffix ? { contents: fs.readFileSync(file), pluginData: 'sdk' } : undefined,
+    );
+  },
+};
+
 const common = {
   bundle: true,
   minify: !forDebugging,
@@ -35,40 +49,76 @@ const node = {
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
   define: { BUILD: JSON.stringify({ version, id: buildId() }) },
 };
-
-const bundles = [
-  { ...node, entryPoints: { server: 'src/hosts/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
-  {
-    ...node,
-    entryPoints: {
-      extension: 'src/hosts/extension/extension.ts',
-      editorLink: 'src/hosts/extension/editorLink/link.ts',
-    },
-  },
+const shebang = '#!/usr/bin/env node';
+const server = { ...node, entryPoints: { server: 'src/hosts/cli/main.ts' } };
+const extension = { ...node, entryPoints: { extension: 'src/hosts/extension/extension.ts' } };
+const others = [
+  { ...node, entryPoints: { editorLink: 'src/hosts/extension/editorLink/link.ts' } },
   { ...common, entryPoints: { chat: 'src/hosts/webview/main.tsx' }, target: 'chrome130', loader: { '.ttf': 'file' } },
 ];
+
+/**
+ * Builds one file that holds each lazily imported part as a string, and compiles a part only when it is imported.
+ * In an ordinary bundle Node parses every part at every start, which was a third of the Hub's start-up time.
+ */
+async function buildLazily(options, { banner, caches } = {}) {
+  const [name] = Object.keys(options.entryPoints);
+  const result = await esbuild.build({
+    ...options,
+    format: 'esm',
+    splitting: true,
+    write: false,
+    plugins: [separateZod],
+  });
+  const sources = {};
+  for (const { path: file, text } of result.outputFiles) {
+    const { code } = await esbuild.transform(text, {
+      format: 'cjs',
+      minify: true,
+      supported: { 'dynamic-import': false },
+    });
+    sources[`./${path.basename(file)}`] = code;
+  }
+  const loader = await esbuild.build({
+    ...node,
+    entryPoints: ['src/system/chunkLoader.ts'],
+    globalName: 'loader',
+    format: 'iife',
+    write: false,
+  });
+  const cacheName = caches && createHash('sha256').update(JSON.stringify(sources)).digest('hex').slice(0, 16);
+  const parts = JSON.stringify({ sources, entry: `./${name}.js`, cacheName }, null, 1);
+  const program = [banner, loader.outputFiles[0].text, `module.exports = loader.loadChunks(${parts});\n`];
+  fs.writeFileSync(`dist/${name}.js`, program.filter(Boolean).join('\n'), { mode: 0o755 });
+  return result;
+}
 
 /** The licence of every package that ends up in a bundle. */
 function thirdPartyNotices(results) {
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const folders = new Set(inputs.flatMap(file => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
-  return [...folders]
-    .sort()
-    .map(folder => {
-      const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
-      const texts = fs
-        .readdirSync(folder)
-        .filter(file => /^(licen[cs]e|notice)/i.test(file))
-        .map(file => fs.readFileSync(path.join(folder, file), 'utf8').trim());
-      return [`${name} ${version} (${license})`, ...texts].join('\n\n');
-    })
-    .join(`\n\n${'-'.repeat(80)}\n\n`);
+  const notices = [...folders].sort().map(folder => {
+    const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+    const files = fs.readdirSync(folder).filter(file => /^(licen[cs]e|notice)/i.test(file));
+    return [
+      `${name} ${version} (${license})`,
+      ...files.map(file => fs.readFileSync(path.join(folder, file), 'utf8').trim()),
+    ].join('\n\n');
+  });
+  return `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
 }
 
 fs.rmSync('dist', { recursive: true, force: true });
-if (watch) {
-  for (const bundle of bundles) await (await esbuild.context(bundle)).watch();
+fs.mkdirSync('dist');
+if (forDebugging) {
+  // Ordinary bundles, because a debugger cannot map code that is held in strings.
+  for (const options of [{ ...server, banner: { js: shebang } }, extension, ...others])
+    await (watch ? (await esbuild.context(options)).watch() : esbuild.build(options));
 } else {
-  const results = await Promise.all(bundles.map(bundle => esbuild.build(bundle)));
-  fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', `${thirdPartyNotices(results)}\n`);
+  const results = await Promise.all([
+    buildLazily(server, { banner: shebang, caches: true }),
+    buildLazily(extension),
+    ...others.map(options => esbuild.build(options)),
+  ]);
+  fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(results));
 }

@@ -13,7 +13,7 @@ const fromSystem = [{ object: 'process', property: 'platform', message: 'Only sy
 export default defineConfig(
   { ignores: ['dist', 'out', '.vscode-test'] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  { languageOptions: { globals: globals.node }, rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   { files: ['test/editor/**', 'test/bench/**', 'test/support/**'], languageOptions: { globals: globals.browser } },
   {
     files: ['src/**/*.{ts,tsx}'],

@@ -154,6 +154,8 @@ export class FolderConnection extends RuntimeConnection {
     const { hub } = this.session;
     if (!hub) return this.awaitHub();
     this.mayLaunch = false;
+    // The end of that ensure begins the next attempt.
+    if (this.ensuring > 0 && !this.wantsStart) return;
     try {
       let record = await hub.client.inspect(this.root);
       signal.throwIfAborted();
@@ -183,6 +185,7 @@ export class FolderConnection extends RuntimeConnection {
       this.enter({ kind: 'starting' });
       // The outcome arrives as the session's state.
       this.session.acquire().catch(() => {});
+      this.loadDialer();
     } else if (state.kind === 'failed') this.enter({ kind: 'failed', error: state.error });
     else if (state.kind === 'absent' || this.userStopped) this.enter({ kind: 'stopped', cause: 'hub' });
     else this.enter({ kind: state.kind === 'starting' ? 'starting' : 'reconnecting' });

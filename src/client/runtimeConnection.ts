@@ -7,6 +7,8 @@ import type { AppServerClient, Greeting } from './appServerClient';
 import { retryDelay, type Timing } from './timing';
 
 const DIAL_TIMEOUT_MS = 10_000;
+/** Lets the Hub be spawned first. */
+const DIALER_DELAY_MS = 20;
 
 export type ConnectionState =
   | { kind: 'setup' }
@@ -101,6 +103,14 @@ export abstract class RuntimeConnection extends EventEmitter<{ state: [Connectio
     this.state = state;
     if (previous !== this.client) previous?.close();
     this.emit('state', state);
+  }
+
+  /** Loads what `connect` needs, while another process is starting anyway. */
+  protected loadDialer(): void {
+    setTimeout(
+      () => void Promise.all([import('./appServerClient'), import('../transport/webSocket')]),
+      DIALER_DELAY_MS,
+    ).unref();
   }
 
   protected async connect(url: string, signal: AbortSignal, record?: AppServerRecord): Promise<void> {

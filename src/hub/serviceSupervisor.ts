@@ -49,7 +49,8 @@ export class ServiceSupervisor {
   }
 
   private set(state: ProcessState, fields: Partial<ServiceRecord> = {}): ServiceRecord {
-    if (this.record) this.hub.log(`Service ${this.serviceId} is ${state}. ${fields.lastError ?? ''}`);
+    if (this.record && this.record.state !== state)
+      this.hub.log(`Service ${this.serviceId} is ${state}. ${fields.lastError ?? ''}`);
     this.record = {
       serviceId: this.serviceId,
       state,

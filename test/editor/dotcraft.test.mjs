@@ -16,7 +16,7 @@ test('a running Hub of another build is used, with one notice, and its turn ends
   box.program('../home/.craft/bin/dotcraft', fake('dotcraftHub.mjs'), 0);
   const otherBuild = box.write(
     'other/server.js',
-    fs.readFileSync(serverPath, 'utf8').replace(/id:"[0-9a-f]{12}"/, 'id:"another"'),
+    fs.readFileSync(serverPath, 'utf8').replace(/(?<=id:\\")[0-9a-f]{12}/g, 'another'),
   );
   void box.cli(['hub'], { server: otherBuild });
   const { pid } = await until(() => box.hubCall('status'));
