@@ -61,7 +61,7 @@ const others = [
  * Builds one file that holds each lazily imported part as a string, and compiles a part only when it is imported.
  * In an ordinary bundle Node parses every part at every start, which was a third of the Hub's start-up time.
  */
-async function buildLazily(options, { banner, caches } = {}) {
+async function buildLazily(options, banner) {
   const [name] = Object.keys(options.entryPoints);
   const result = await esbuild.build({
     ...options,
@@ -86,7 +86,7 @@ async function buildLazily(options, { banner, caches } = {}) {
     format: 'iife',
     write: false,
   });
-  const cacheName = caches && createHash('sha256').update(JSON.stringify(sources)).digest('hex').slice(0, 16);
+  const cacheName = createHash('sha256').update(JSON.stringify(sources)).digest('hex').slice(0, 16);
   const parts = JSON.stringify({ sources, entry: `./${name}.js`, cacheName }, null, 1);
   const program = [banner, loader.outputFiles[0].text, `module.exports = loader.loadChunks(${parts});\n`];
   fs.writeFileSync(`dist/${name}.js`, program.filter(Boolean).join('\n'), { mode: 0o755 });
@@ -116,7 +116,7 @@ if (forDebugging) {
     await (watch ? (await esbuild.context(options)).watch() : esbuild.build(options));
 } else {
   const results = await Promise.all([
-    buildLazily(server, { banner: shebang, caches: true }),
+    buildLazily(server, shebang),
     buildLazily(extension),
     ...others.map(options => esbuild.build(options)),
   ]);

@@ -12,32 +12,38 @@ interface Chunks {
   /** CommonJS modules, by the name that they import each other with. */
   sources: Record<string, string>;
   entry: string;
-  /** Names these very sources. When it is given, V8's compiled code is kept for the next start. */
-  cacheName?: string;
+  /** Names these very sources, whose compiled code is kept for the next start. */
+  cacheName: string;
 }
 
 type ChunkFunction = (module: { exports: unknown }, require: (name: string) => unknown, filename: string) => void;
 
 /** Runs a bundle's entry, and compiles each other part only when it is imported. */
 export function loadChunks({ sources, entry, cacheName }: Chunks): unknown {
-  const cache = cacheName ? new CodeCache(cacheName) : undefined;
+  const cache = new CodeCache(cacheName);
   const modules = new Map<string, { exports: unknown }>();
   const load = (name: string): unknown => {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- Node's own modules, and vscode
-    if (!(name in sources)) return require(name);
     if (modules.has(name)) return modules.get(name)?.exports;
-    const module = { exports: {} };
+    const module = { exports: name in sources ? {} : external(name) };
     modules.set(name, module);
-    const cachedData = cache?.read(name);
+    if (!(name in sources)) return module.exports;
+    const cachedData = cache.read(name);
     const script = new vm.Script(`(function (module, require, __filename) {${sources[name]}\n})`, {
       filename: path.join(__filename, name),
       cachedData,
     });
-    if (!cachedData || script.cachedDataRejected) cache?.keep(name, script);
+    if (!cachedData || script.cachedDataRejected) cache.keep(name, script);
     (script.runInThisContext() as ChunkFunction)(module, load, __filename);
     return module.exports;
   };
   return load(entry);
+}
+
+/** Node's own modules, and `vscode`. Each import copies a module's own properties, so it is handed an heir that has none. */
+function external(name: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- the name is known only now
+  const loaded: unknown = require(name);
+  return typeof loaded === 'object' ? Object.create(loaded) : loaded;
 }
 
 /** Node 20 has no compile cache, and the one of later versions covers only files. A failure here costs time alone. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Editor } from '../support/editor.mjs';
 import { until } from '../support/sandbox.mjs';
+import { codeServer } from '../tools/programs.mjs';
 import { FLAT } from './growth.mjs';
 import {
   dialFolder,
@@ -39,10 +40,11 @@ async function measure(box) {
   box.useFakeAgent();
   const window = await (await Editor.start(box)).open(folder);
   await window.seeStatus('Connected');
-  const activation = await interleave(
+  const [activation, editorNode, ownNode] = await interleave(
     7,
     () => activationMs(window),
-    () => sleep(2000).then(emptyNode(box)),
+    () => sleep(3000).then(emptyNode(box, codeServer()[0])),
+    emptyNode(box),
   );
 
   const client = await dialFolder(box, folder);
@@ -78,11 +80,19 @@ async function measure(box) {
     return median(samples.slice(1)) / DELTAS;
   }
   const [small, large] = [await costPerDelta(1000), await costPerDelta(10_000)];
-  await sleep(3000);
+  // The workbench has bursts of its own, which a median leaves out.
+  const [idleMs] = await interleave(9, () => busyDuring(() => sleep(2000)));
   return [
-    ratioRow('Loading and activating the extension', activation, 'ms', '`node -e 0`', 1),
+    ratioRow(
+      'Loading and activating the extension',
+      [activation, editorNode],
+      'ms',
+      "`node -e 0` on the editor's Node",
+      1,
+    ),
+    ratioRow('The same, against the Node of the other rows', [activation, ownNode], 'ms', '`node -e 0`', 1),
     ratioRow('Page CPU per delta, 10,000 items loaded', [large, small], 'ms', '1,000 items', FLAT),
-    limitRow('Idle CPU of the window, 10,000 items loaded', (await busyDuring(() => sleep(10_000))) / 100, '%', 1),
+    limitRow('Idle CPU of the window, 10,000 items loaded', idleMs / 20, '%', 1),
   ];
 }
 

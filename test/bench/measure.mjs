@@ -36,8 +36,10 @@ export async function inSandbox(work) {
   return work(box).finally(() => box.dispose());
 }
 
-export const emptyNode = box => () =>
-  timed(() => once(spawn(process.execPath, ['-e', '0'], { env: box.env, stdio: 'ignore' }), 'exit'));
+export const emptyNode =
+  (box, node = process.execPath) =>
+  () =>
+    timed(() => once(spawn(node, ['-e', '0'], { env: box.env, stdio: 'ignore' }), 'exit'));
 
 export async function request({ apiBaseUrl, token }, route, body, agent) {
   const options = { method: body ? 'POST' : 'GET', agent, headers: { authorization: `Bearer ${token}` } };
