@@ -81,7 +81,7 @@ class CodeCache {
         fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
         // V8 trusts what it is given, so a file appears whole or not at all.
         const draft = path.join(this.folder, `${process.pid}.tmp`);
-        fs.writeFileSync(draft, script.createCachedData(), { flush: true });
+        fs.writeFileSync(draft, script.createCachedData());
         fs.renameSync(draft, path.join(this.folder, name));
       }
     } catch {

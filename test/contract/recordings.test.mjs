@@ -1,12 +1,10 @@
 // Recordings of real agents, which lie beside the project, are played to the runtime by a stand-in process.
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { AcpAgents } from '../../src/runtime/acp/acpAgents';
-import { WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
 import { sandbox } from '../support/fixtures.mjs';
-import { startServer } from '../support/inProcessServer.mjs';
+import { acpAgents, startServer } from '../support/inProcessServer.mjs';
 import { fake, signal, until } from '../support/sandbox.mjs';
-import { inRoot, serverPath } from '../tools/project.mjs';
+import { inRoot } from '../tools/project.mjs';
 
 const folder = inRoot('../shared/data/acp');
 
@@ -35,21 +33,12 @@ test.each(fs.readdirSync(folder))('%s replays into sensible items', async name =
     .split('\n')
     .map(line => JSON.parse(line).msg);
   const box = sandbox();
-  const workspace = box.folder('project', { 'hello.txt': 'first line\nhello world\nlast line\n' });
+  box.folder('project', { 'hello.txt': 'first line\nhello world\nlast line\n' });
   const usePart = REPLAY_PART =>
     box.useAgents({
       replay: { command: process.execPath, args: [fake('replayAgent.mjs'), `${folder}/${name}`], env: { REPLAY_PART } },
     });
-  const agent = new AcpAgents({
-    home: box.home,
-    workspace,
-    files: new WorkspaceFiles(workspace),
-    environment: async () => box.env,
-    reaper: { command: process.execPath, args: [serverPath] },
-    idleMs: 60_000,
-    log: () => {},
-  });
-  box.defer(() => agent.close());
+  const agent = acpAgents(box, 60_000);
   const server = startServer(box, { agent });
   const viewer = await (await server.viewer()).open();
   usePart('0');

@@ -101,6 +101,19 @@ test('the save is not formatted, also behind another tab, and the link follows a
   await until(async () => (await window.page.keyboard.press('Control+s'), read('ugly.json').includes('"a": 7')));
 });
 
+test('with the link turned off, sending offers to save first', async () => {
+  const useLink = async enabled => {
+    box.write('editor/data/Machine/settings.json', JSON.stringify({ 'dotcraft.editorLink.enabled': enabled }));
+    await window.reload();
+    await window.seeStatus('Connected');
+  };
+  await useLink(false);
+  await window.send('Not sent');
+  await window.page.locator('.monaco-dialog-box').filter({ hasText: 'c.txt' }).waitFor();
+  await window.dialogButton('Cancel').click();
+  await useLink(true);
+});
+
 test('killing the window mid-turn leaves the AppServer running, and the turn finishes from disk', async () => {
   const pause = gate();
   await window.openFile('last.txt');

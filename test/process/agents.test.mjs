@@ -3,13 +3,10 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { mergeToolCall } from '../../src/runtime/acp/toolCalls';
 import { approvalSubject } from '../../src/runtime/approvals';
-import { AcpAgents } from '../../src/runtime/acp/acpAgents';
-import { WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
 import { threadsFolder } from '../../src/runtime/threadStore';
 import { openWindow, sandbox, text, view } from '../support/fixtures.mjs';
-import { startServer } from '../support/inProcessServer.mjs';
+import { acpAgents, startServer } from '../support/inProcessServer.mjs';
 import { fake, isRunning, signal, until } from '../support/sandbox.mjs';
-import { serverPath } from '../tools/project.mjs';
 
 async function setUp(env) {
   const box = sandbox();
@@ -195,17 +192,7 @@ describe('ending', () => {
   test('an idle agent ends with its tree, and the next turn restores its session', async () => {
     const box = sandbox();
     box.useFakeAgent();
-    const workspace = box.folder('project');
-    const agent = new AcpAgents({
-      home: box.home,
-      workspace,
-      files: new WorkspaceFiles(workspace),
-      environment: async () => box.env,
-      reaper: { command: process.execPath, args: [serverPath] },
-      idleMs: 100,
-      log: () => {},
-    });
-    box.defer(() => agent.close());
+    const agent = acpAgents(box, 100);
     const viewer = await (await startServer(box, { agent }).viewer()).open();
     await viewer.say('descend');
     await until(() => box.pids().length === 0);

@@ -3,6 +3,8 @@ import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import { AppServerClient } from '../../src/client/appServerClient';
+import { AcpAgents } from '../../src/runtime/acp/acpAgents';
+import { WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
 import { Runtime } from '../../src/runtime/runtime';
 import { ThreadStore } from '../../src/runtime/threadStore';
 import { ClientConnection } from '../../src/server/clientConnection';
@@ -10,6 +12,7 @@ import { runtimeHandlers } from '../../src/server/serverOptions';
 import { jsonLinesTransport } from '../../src/transport/jsonLines';
 import { memoryTransports } from '../../src/transport/memory';
 import { dialWebSocket, webSocketTransport } from '../../src/transport/webSocket';
+import { serverPath } from '../tools/project.mjs';
 import { greeting, Viewer } from './fixtures.mjs';
 import { until } from './sandbox.mjs';
 
@@ -36,6 +39,23 @@ function puppetAgent() {
         agent.turns.push(agent.turn);
       }),
   };
+  return agent;
+}
+
+/** The real ACP bridge, for the agents in the sandbox's agents file. */
+export function acpAgents(box, idleMs) {
+  const workspace = box.folder('project');
+  const reaper = { command: process.execPath, args: [serverPath] };
+  const agent = new AcpAgents({
+    home: box.home,
+    workspace,
+    files: new WorkspaceFiles(workspace),
+    environment: async () => box.env,
+    reaper,
+    idleMs,
+    log: () => {},
+  });
+  box.defer(() => agent.close());
   return agent;
 }
 

@@ -150,7 +150,11 @@ export class Sandbox {
   }
 
   appServers(folder) {
-    return this.pids(/ app-server( |$)/).filter(pid => !folder || workingFolder(pid) === folder);
+    const all = this.pids(/ app-server( |$)/);
+    // Between its fork and its exec, an AppServer's child has the AppServer's command line.
+    const isServer = pid =>
+      isRunning(pid) && !all.includes(Number(/^PPid:\s+(\d+)/m.exec(readProc(pid, 'status'))?.[1]));
+    return all.filter(pid => (!folder || workingFolder(pid) === folder) && isServer(pid));
   }
 
   defer(cleanup) {

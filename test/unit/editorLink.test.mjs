@@ -131,6 +131,18 @@ describe('in an editor', () => {
     },
   );
 
+  test('a whole-file write is refused when the file has changed since the model saw it on disk', async () => {
+    const { session, box, disk } = setUp();
+    session.noteDiskRead('a.txt');
+    box.write('project/a.txt', 'typed and saved');
+    session.noteRewrite('a.txt', true);
+    await session.read('a.txt');
+    await expect(session.write('a.txt', 'x')).rejects.toThrow('Read it again');
+    session.noteDiskRead('a.txt');
+    await session.write('a.txt', 'x');
+    expect(disk()).toBe('x');
+  });
+
   test('unsaved text that the agent never read is not overwritten', async () => {
     const { session, editor } = setUp();
     await editor('unsaved\n');

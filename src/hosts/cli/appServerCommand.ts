@@ -86,6 +86,8 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   const lock = await lockWorkspace(workspace, listening, listener?.url, () =>
     stop(1, 'its workspace lock was removed or replaced'),
   );
+  // The very last thing, so that a successor never runs beside this process.
+  process.on('exit', () => lock.release());
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
 
   const files = new WorkspaceFiles(workspace);
@@ -151,6 +153,5 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   listener?.close();
   for (const connection of clients) connection.close();
   await runtime.close();
-  lock.release();
   return code;
 }

@@ -1,5 +1,6 @@
 import '@vscode/codicons/dist/codicon.css';
 import './styles/layout.css';
+import './styles/composer.css';
 import './styles/transcript.css';
 import './styles/markdown.css';
 import { render } from 'preact';
