@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
+import { EditorWindow } from '../support/editorWindow.mjs';
 import { startRelay, view } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';
 
@@ -56,6 +57,23 @@ test('after Allow in one window, a leftover Deny in another changes nothing (fau
   await window.turnEnds();
   expect([takeRan(), await window.chat.locator('.tool.done').count()]).toEqual([['shared'], 1]);
   await other.close();
+});
+
+test('in Chinese, the status bar, the views and the card are translated', async () => {
+  const page = await suite.editor.context.newPage();
+  // The language pack is in the Marketplace. Extensions follow this variable, which is what the pack would set.
+  await page.addInitScript(() =>
+    Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set() {} }),
+  );
+  await page.goto(window.page.url());
+  const chinese = new EditorWindow(page);
+  await chinese.seeStatus('已连接');
+  await chinese.showSidebar();
+  await window.send('run 翻译');
+  await chinese.row('会话', '等待你处理').click();
+  await chinese.button('拒绝').click();
+  await chinese.seeInChat('已拒绝');
+  await chinese.close();
 });
 
 test('an agent that reads the disk gets the offer to save first', async () => {

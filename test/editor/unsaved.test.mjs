@@ -91,6 +91,8 @@ test('the save is not formatted, also behind another tab, and the link follows a
   await until(async () => (await window.status.getAttribute('aria-label')).includes(`pid ${pid}`));
   await ask({ edit: { file: at('ugly.json'), from: '"a":1', to: '"a":7' } });
   await allow();
+  await window.chat.locator('textarea:focus').waitFor();
+  expect(await window.page.evaluate(() => document.activeElement.tagName)).toBe('IFRAME');
   expect([read('ugly.json'), await window.editorText(), await window.notifications()]).toEqual([
     '{"a":7,   "b":2}\n ',
     'on disk\n',

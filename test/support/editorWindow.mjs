@@ -5,7 +5,7 @@ export class EditorWindow {
   constructor(page) {
     this.page = page;
     this.status = page.locator('.statusbar-item[id="dotcraft-hub.dotcraft-hub.dotcraft.status"]');
-    this.chat = page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
+    this.chat = page.frameLocator('iframe.webview.ready[src*="dotcraft-hub"]').frameLocator('#active-frame');
     this.composer = this.chat.locator('textarea');
   }
 

@@ -48,7 +48,8 @@ export function Composer({ view, busy }: { view?: ChatView; busy: boolean }): VN
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE) return;
     event.preventDefault();
-    send();
+    // A held key may be the one that has just answered a card.
+    if (!event.repeat) send();
   };
   const pickerTitles: Record<Picker, string> = {
     folder: t('Folder'),

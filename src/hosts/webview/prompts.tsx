@@ -1,13 +1,20 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalDecision, ApprovalRequest, UserInputRequest } from '../../protocol/threads';
-import type { ChatView } from '../../state/chatMessages';
+import type { ChatView, FromPage } from '../../state/chatMessages';
+import { applyToComposer } from './composer';
 import { Button, FileButton, Icon } from './controls';
 import { post, t } from './host';
 
 /** Control and direction characters could make a command look like another one. */
 const withHiddenShown = (text: string): string =>
   text.replace(/[^\P{C}\n\t]/gu, character => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
+/** The card is about to go, and a keyboard user's place would go with it. */
+function reply(message: FromPage): void {
+  post(message);
+  applyToComposer({ type: 'focus' });
+}
 
 function ApprovalCard({ id, request, hasDiff }: { id: string; request: ApprovalRequest; hasDiff: boolean }): VNode {
   const { approvalType, operation, target, reason, changes } = request;
@@ -19,7 +26,7 @@ function ApprovalCard({ id, request, hasDiff }: { id: string; request: ApprovalR
       : /^(edit|write)$/.test(operation)
         ? t('Make this change?')
         : t('Allow this file access?');
-  const decide = (decision: ApprovalDecision) => (): void => post({ type: 'decide', key: id, decision });
+  const decide = (decision: ApprovalDecision) => (): void => reply({ type: 'decide', key: id, decision });
   return (
     <section class="panel prompt" role="group" aria-label={title}>
       <h2>
@@ -90,10 +97,10 @@ function QuestionCard({ id, request: { questions, isBlocking } }: { id: string; 
         </fieldset>
       ))}
       <div class="actions">
-        <Button primary onClick={() => post({ type: 'answer', key: id, answers })}>
+        <Button primary onClick={() => reply({ type: 'answer', key: id, answers })}>
           {t('Answer')}
         </Button>
-        <Button onClick={() => post(isBlocking ? { type: 'stop' } : { type: 'answer', key: id, answers: {} })}>
+        <Button onClick={() => reply(isBlocking ? { type: 'stop' } : { type: 'answer', key: id, answers: {} })}>
           {isBlocking ? t('Stop') : t('Skip')}
         </Button>
       </div>

@@ -36,6 +36,25 @@ function typingPause(): Promise<boolean> {
   });
 }
 
+const textUri = (tab: vscode.Tab | undefined): vscode.Uri | undefined =>
+  tab?.input instanceof vscode.TabInputText ? tab.input.uri : undefined;
+
+const tabOf = (document: vscode.TextDocument): vscode.Tab | undefined =>
+  vscode.window.tabGroups.activeTabGroup.tabs.find(tab => textUri(tab)?.toString() === document.uri.toString());
+
+/** Gives the way to put the tabs back. Neither step takes the focus, which may be in the chat. */
+async function bringToFront(document: vscode.TextDocument): Promise<() => Thenable<unknown>> {
+  const [before, hadTab] = [vscode.window.tabGroups.activeTabGroup.activeTab, !!tabOf(document)];
+  const quietly = { viewColumn: vscode.ViewColumn.Active, preserveFocus: true };
+  await vscode.window.showTextDocument(document, { ...quietly, preview: false });
+  return () => {
+    const [added, previous] = [hadTab ? undefined : tabOf(document), textUri(before)];
+    if (added && !added.isDirty) return vscode.window.tabGroups.close(added, true);
+    if (previous) return vscode.window.showTextDocument(previous, { ...quietly, preview: before?.isPreview });
+    return vscode.commands.executeCommand('workbench.action.openPreviousRecentlyUsedEditorInGroup');
+  };
+}
+
 /**
  * Saves exactly what the buffer holds. VS Code can skip save actions only for the active editor,
  * so another document is brought to the front for a moment, while the user is not typing.
@@ -43,23 +62,13 @@ function typingPause(): Promise<boolean> {
 export function saveUnformatted(document: vscode.TextDocument): Promise<boolean> {
   return saves.run(async () => {
     if (!changesOnSave(document)) return (await document.save()) || !document.isDirty;
-    const isActive = (): boolean => {
-      const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-      return input instanceof vscode.TabInputText && input.uri.toString() === document.uri.toString();
-    };
-    if (!isActive() && !(await typingPause())) return false;
-    const mustReveal = !isActive();
-    if (mustReveal)
-      await vscode.window.showTextDocument(document, {
-        viewColumn: vscode.ViewColumn.Active,
-        preserveFocus: true,
-        preview: false,
-      });
+    if (!tabOf(document)?.isActive && !(await typingPause())) return false;
+    const putBack = tabOf(document)?.isActive ? undefined : await bringToFront(document);
     let saved = false;
     const listener = vscode.workspace.onDidSaveTextDocument(other => (saved ||= other === document));
     await vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
     listener.dispose();
-    if (mustReveal) await vscode.commands.executeCommand('workbench.action.openPreviousRecentlyUsedEditorInGroup');
+    await putBack?.();
     return saved || !document.isDirty;
   });
 }
