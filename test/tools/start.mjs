@@ -28,6 +28,14 @@ function openInCodeServer([program, entry], folder) {
   ];
   const env = { ...process.env, EXTENSIONS_GALLERY: '{}' };
   run(program, [...args, '--install-extension', vsixPath, '--force'], { env, stdio: ['ignore', 'ignore', 'inherit'] });
+  // VS Code's own chat would otherwise open beside ours, and be taken for it.
+  const settings = path.join(data, 'data', 'User', 'settings.json');
+  fs.mkdirSync(path.dirname(settings), { recursive: true });
+  if (!fs.existsSync(settings))
+    fs.writeFileSync(
+      settings,
+      JSON.stringify({ 'chat.disableAIFeatures': true, 'telemetry.telemetryLevel': 'off' }, null, 2),
+    );
   console.log(`\nOpen the address below in a browser. The password is in ${config}. Ctrl+C ends the editor.\n`);
   run(
     program,

@@ -85,7 +85,7 @@ export class AcpAgents implements Agent {
     this.file ??= new AgentsFile(agentsFilePath(this.settings.home));
     const { settings, error } = this.file.read();
     const providers = listProviders(settings, env, this.settings.home);
-    return { providers, defaultId: settings.default ?? providers[0]?.id, env, error };
+    return { providers, defaultId: settings.default || providers[0]?.id, env, error };
   }
 
   private async processFor(providerId?: string): Promise<AgentProcess> {
