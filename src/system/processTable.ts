@@ -12,7 +12,7 @@ export interface ProcessEntry {
 
 function readProc(pid: number, name: string): string {
   try {
-    return fs.readFileSync(`/proc/${pid}/${name}`, 'latin1');
+    return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
     return '';
   }
