@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ToolCall } from './agent';
-import { displayPath, fileChange } from './fileChanges';
+import { changesOf, displayPath } from './fileChanges';
 import type { ApprovalItem, ApprovalSubject, Decision } from './model';
 
 export interface PendingApproval {
@@ -41,7 +41,7 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
       call.description?.replace(/(?<=^\[.*?\]) \(.*\)$/s, ''),
     );
   const files = call.paths.map(file => displayPath(workspace, file)).join(', ');
-  const changes = call.edits.length > 0 ? call.edits.map(edit => fileChange(workspace, edit)) : undefined;
+  const changes = changesOf(workspace, call);
   if (call.kind !== 'other' && files) return { ...about('file', call.kind, files), changes };
   return {
     ...about('tool', call.title, call.input ? JSON.stringify(call.input) : files, [files, call.description]),

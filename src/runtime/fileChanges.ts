@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { structuredPatch } from 'diff';
-import type { ProposedEdit } from './agent';
+import { relativeInside } from '../system/paths';
+import type { ProposedEdit, ToolCall } from './agent';
 import type { FileChange } from './model';
 
 const MAX_DIFF_BYTES = 128 * 1024;
@@ -8,13 +9,15 @@ const DIFF_TIMEOUT_MS = 500;
 
 /** Relative to the workspace and with `/`, where the file lies within it. */
 export function displayPath(workspace: string, file: string): string {
-  const relative = path.relative(workspace, path.resolve(workspace, file));
-  return !relative || relative.split(path.sep)[0] === '..' || path.isAbsolute(relative)
-    ? file
-    : relative.split(path.sep).join('/');
+  const relative = relativeInside(workspace, path.resolve(workspace, file));
+  return relative ? relative.split(path.sep).join('/') : file;
 }
 
 export const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
+
+/** Undefined for a call that edits nothing. */
+export const changesOf = (workspace: string, { edits }: ToolCall): FileChange[] | undefined =>
+  edits.length > 0 ? edits.map(edit => fileChange(workspace, edit)) : undefined;
 
 export function fileChange(workspace: string, { path: file, oldText, newText }: ProposedEdit): FileChange {
   const shown = displayPath(workspace, file);

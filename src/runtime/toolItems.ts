@@ -1,5 +1,5 @@
 import type { ToolCall } from './agent';
-import { displayPath, fileChange } from './fileChanges';
+import { changesOf, displayPath } from './fileChanges';
 import type { Item, ItemBody } from './model';
 import type { TurnItems } from './turnItems';
 
@@ -114,7 +114,7 @@ export class ToolItems {
     if (tracked.command || (call.kind === 'command' && ending !== 'cancelled')) {
       this.items.complete(this.commandOf(tracked), { output: call.output, outcome, exitCode: call.exitCode });
     }
-    const changes = call.edits.length > 0 ? call.edits.map(edit => fileChange(this.workspace, edit)) : undefined;
+    const changes = changesOf(this.workspace, call);
     const result = declined ? 'Declined.' : call.output || (ending === 'cancelled' ? 'Cancelled.' : '');
     this.items.add({
       type: 'toolResult',

@@ -44,11 +44,16 @@ export const pathKey = (canonical: string, platform = process.platform): string 
 
 export const samePath = (a: string, b: string): boolean => pathKey(canonicalPath(a)) === pathKey(canonicalPath(b));
 
+/** `file` relative to `root` if its spelling lies within it, else undefined. Links are not followed. */
+export function relativeInside(root: string, file: string): string | undefined {
+  const relative = path.relative(root, file);
+  return relative.split(path.sep)[0] === '..' || path.isAbsolute(relative) ? undefined : relative;
+}
+
 /** The canonical form of `file` if it lies within `root`, else undefined. */
 export function resolveInside(root: string, file: string): string | undefined {
   const resolved = canonicalPath(path.resolve(root, file));
-  const relative = path.relative(canonicalPath(root), resolved);
-  if (relative.split(path.sep)[0] === '..' || path.isAbsolute(relative)) return undefined;
+  if (relativeInside(canonicalPath(root), resolved) === undefined) return undefined;
   // A link that is left is dangling, and writing through it could create a file anywhere.
   return !statOf(resolved) && isLink(resolved) ? undefined : resolved;
 }

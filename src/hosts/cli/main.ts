@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import { build } from '../../system/build';
-import { errorMessage } from '../../system/errors';
+import { errorCode, errorMessage } from '../../system/errors';
 import { redact } from '../../system/secrets';
 import { UsageError } from './usage';
 
@@ -84,8 +84,7 @@ async function run(args: string[]): Promise<number> {
 }
 
 function report(error: unknown): number {
-  const isUsage =
-    error instanceof UsageError || String((error as { code?: unknown }).code).startsWith('ERR_PARSE_ARGS');
+  const isUsage = error instanceof UsageError || String(errorCode(error)).startsWith('ERR_PARSE_ARGS');
   console.error(`dotcraft-hub: ${redact(errorMessage(error))}${isUsage ? `\n\n${HELP}` : ''}`);
   return isUsage ? 2 : 1;
 }

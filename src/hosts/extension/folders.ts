@@ -42,6 +42,11 @@ export class Folders extends EventEmitter<Events> implements vscode.Disposable {
     return this.lastActive ?? all[0];
   }
 
+  /** An approval blocks work wherever it is, so those of every root count. */
+  get waitingCount(): number {
+    return this.all.reduce((sum, { threads }) => sum + threads.prompts.length, 0);
+  }
+
   containing(uri: vscode.Uri | undefined): Folder | undefined {
     return uri && this.byUri.get(vscode.workspace.getWorkspaceFolder(uri)?.uri.toString() ?? '')?.folder;
   }

@@ -24,6 +24,9 @@ export const commandAction = (title: string, command: string, ...args: unknown[]
 });
 export const showLogAction = (): Action => commandAction(t('Show Log'), 'dotcraft.showLog', 'extension');
 
+export const openThreadAction = (path: string, threadId: string): Action =>
+  commandAction(t('Open Thread'), 'dotcraft.openThread', { path, threadId });
+
 /** VS Code also takes a string here. Parsing it into a `Uri` would turn an encoded `&` or `+` in the query into a bare one. */
 export const openUrl = (url: string): Thenable<boolean> => vscode.env.openExternal(url as unknown as vscode.Uri);
 

@@ -138,9 +138,10 @@ export class FileSession {
     if (results.length > 0 && results.every(result => result === 'editorGone'))
       return this.writeNow(file, content, wantsBom);
     if (results.includes('stale')) throw changed;
-    this.seen.set(file, fingerprint(next));
+    const written = fingerprint(next);
+    this.seen.set(file, written);
     // An edit on top of the user's unsaved text saves lines that the model still has not seen.
-    if (this.seenOnDisk.get(file) === now || this.rewriting.has(file)) this.seenOnDisk.set(file, fingerprint(next));
+    if (this.seenOnDisk.get(file) === now || this.rewriting.has(file)) this.seenOnDisk.set(file, written);
     if (results.length > 0 && !results.includes('saved')) {
       throw new FileRefusal(
         `The edit is in the editor's buffer, but ${file} could not be saved. Ask the user to save it.`,

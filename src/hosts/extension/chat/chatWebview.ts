@@ -108,7 +108,8 @@ export class ChatWebview implements vscode.WebviewViewProvider {
     const { transcript } = this.chat;
     this.view.description = transcript && asText(threadName(transcript.thread));
     const view = chatViewState(this.app, this.chat, this.composer);
-    if (JSON.stringify(view) !== this.shownView) this.post({ type: 'view', view });
-    this.shownView = JSON.stringify(view);
+    const serialized = JSON.stringify(view);
+    if (serialized !== this.shownView) this.post({ type: 'view', view });
+    this.shownView = serialized;
   }
 }

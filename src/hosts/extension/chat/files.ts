@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { isFile } from '../../../system/paths';
+import { isFile, relativeInside } from '../../../system/paths';
 import type { Chat } from './chat';
 
 const { t } = vscode.l10n;
@@ -9,9 +9,10 @@ const { t } = vscode.l10n;
 export function fileUri({ folder, transcript }: Chat, file: string): vscode.Uri {
   const base = transcript?.thread.effectiveWorkspacePath ?? folder?.root ?? '';
   const absolute = path.resolve(base, file);
-  const relative = path.relative(folder?.remoteAddress ? base : (folder?.root ?? base), absolute);
-  const isInside = folder && relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
-  return isInside ? vscode.Uri.joinPath(folder.workspaceFolder.uri, relative) : vscode.Uri.file(absolute);
+  const relative = folder && relativeInside(folder.remoteAddress ? base : folder.root, absolute);
+  return folder && relative !== undefined
+    ? vscode.Uri.joinPath(folder.workspaceFolder.uri, relative)
+    : vscode.Uri.file(absolute);
 }
 
 /** Opens `path`, `path:line`, `path:line:column` or `path#Lline`. */

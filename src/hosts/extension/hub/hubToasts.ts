@@ -4,7 +4,7 @@ import { normalizeSeverity, notificationOf, type HubEvent } from '../../../proto
 import { isOpenableUrl, isThreadTwin } from '../../../state/toastRules';
 import { claim } from '../../../system/claims';
 import type { App } from '../app';
-import { openUrl, toast, winsToast, type Action } from '../toasts';
+import { openThreadAction, openUrl, toast, winsToast, type Action } from '../toasts';
 
 const { t } = vscode.l10n;
 
@@ -20,12 +20,7 @@ async function showNotification({ folders, home }: App, event: HubEvent): Promis
     return void claim(home, key);
   if (!(await winsToast(home, key, workspacePath ? !!folder : undefined))) return;
   const actions: Action[] = [];
-  if (folder && threadId && folder.threads.list.has(threadId)) {
-    actions.push({
-      title: t('Open Thread'),
-      run: () => vscode.commands.executeCommand('dotcraft.openThread', { path: folder.root, threadId }),
-    });
-  }
+  if (folder && threadId && folder.threads.list.has(threadId)) actions.push(openThreadAction(folder.root, threadId));
   if (isOpenableUrl(actionUrl)) actions.push({ title: t('Open'), run: () => openUrl(actionUrl) });
   const place =
     workspacePath && (!folder || folders.all.length > 1) ? ` (${folder?.name ?? path.basename(workspacePath)})` : '';

@@ -7,6 +7,7 @@ import { checkTrust, registerCommands, reportError, targetFolder, type Target } 
 import type { Folder } from '../folder';
 import { onSettingChange, setting } from '../settings';
 import { commandAction, confirm, toast, withProgress } from '../toasts';
+import { explainState } from './stateText';
 
 const { t } = vscode.l10n;
 
@@ -41,7 +42,7 @@ async function operate(app: App, operation: Operation, target?: Target): Promise
   if (folder.state.kind === 'setup')
     return toast(
       'info',
-      t('{0} is not set up yet. Setting up adds a .craft folder, and starts a runtime.', folder.name),
+      explainState(folder.name, folder.state),
       commandAction(t('Set Up'), 'dotcraft.setUp', { path: folder.root }),
     );
   const { busyCount } = folder.threads;

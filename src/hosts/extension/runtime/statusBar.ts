@@ -28,13 +28,11 @@ function tooltipOf({ session }: App, folder: Folder): string {
 }
 
 function draw(app: App, item: vscode.StatusBarItem): void {
-  const { active: folder, all } = app.folders;
+  const { active: folder, all, waitingCount: waiting } = app.folders;
   void vscode.commands.executeCommand('setContext', 'dotcraft.state', folder?.state.kind);
   void vscode.commands.executeCommand('setContext', 'dotcraft.remote', !!folder?.remoteAddress);
   if (!folder) return item.hide();
   const { label, icon, tone } = lookOf(folder.state.kind);
-  // An approval blocks work wherever it is, so those of every root count.
-  const waiting = all.reduce((sum, { threads }) => sum + threads.prompts.length, 0);
   const { runningCount } = folder.threads;
   const text = [
     `$(${icon}) DotCraft: ${label}${all.length > 1 ? ` (${asText(folder.name)})` : ''}`,
@@ -57,11 +55,7 @@ async function showActions(app: App): Promise<void> {
   const entry = (when: unknown, label: string, command: string): { label: string; command: string }[] =>
     when ? [{ label, command }] : [];
   const actions = [
-    ...entry(
-      app.folders.all.some(({ threads }) => threads.prompts.length > 0),
-      t('Show Waiting Approval'),
-      'showApproval',
-    ),
+    ...entry(app.folders.waitingCount > 0, t('Show Waiting Approval'), 'showApproval'),
     ...entry(folder.threads.conversations, t('New Thread'), 'newThread'),
     ...remediesFor(state).flatMap(({ title, command }) =>
       entry(command !== 'showLog', command === 'restart' ? t('Restart Workspace Runtime') : title, command),

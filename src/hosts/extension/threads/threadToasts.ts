@@ -6,7 +6,7 @@ import type { App } from '../app';
 import type { Chat } from '../chat/chat';
 import type { Folder } from '../folder';
 import { setting } from '../settings';
-import { asText, commandAction, toast, winsToast, type Action } from '../toasts';
+import { asText, openThreadAction, toast, winsToast, type Action } from '../toasts';
 import { threadName } from './threadText';
 
 const { t } = l10n;
@@ -14,12 +14,9 @@ const { t } = l10n;
 const MAX_ALLOWABLE_LENGTH = 160;
 const REMEMBERED_PROMPTS = 500;
 
-const openAction = (folder: Folder, threadId: string): Action =>
-  commandAction(t('Open Thread'), 'dotcraft.openThread', { path: folder.root, threadId });
-
 function promptToast(folder: Folder, prompt: Prompt): void {
   const name = threadName(folder.threads.list.get(prompt.threadId));
-  const open = openAction(folder, prompt.threadId);
+  const open = openThreadAction(folder.root, prompt.threadId);
   if (prompt.kind === 'question') return toast('warning', t('"{0}" has a question for you.', name), open);
   const decide = (title: string, decision: ApprovalDecision): Action => ({
     title,
@@ -66,8 +63,9 @@ export function registerThreadToasts({ folders, home }: App, chat: Chat): void {
     if (chat.isInView(folder, threadId)) return void claim(home, key);
     if (!(await winsToast(home, key, true))) return;
     const name = threadName(folder.threads.list.get(threadId));
-    if (turn.status === 'completed') toast('success', t('"{0}" has finished.', name), openAction(folder, threadId));
-    else toast('error', t('"{0}" failed: {1}', name, turn.error ?? ''), openAction(folder, threadId));
+    if (turn.status === 'completed')
+      toast('success', t('"{0}" has finished.', name), openThreadAction(folder.root, threadId));
+    else toast('error', t('"{0}" failed: {1}', name, turn.error ?? ''), openThreadAction(folder.root, threadId));
   };
   folders.on('turnEnded', (...args) => void turnToast(...args));
 }

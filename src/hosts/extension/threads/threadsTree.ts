@@ -82,7 +82,7 @@ export function registerThreadsTree({ context, folders }: App, chat: Chat): void
   };
   const { view, redraw, select } = createTree(context, 'dotcraft.threads', roots);
   const update = (): void => {
-    const value = folders.all.reduce((sum, folder) => sum + folder.threads.prompts.length, 0);
+    const value = folders.waitingCount;
     view.badge = value > 0 ? { value, tooltip: t('{0} waiting', value) } : undefined;
     redraw();
   };
