@@ -40,12 +40,23 @@ export function toast(severity: Severity, text: string, ...actions: Action[]): v
     .catch((error: unknown) => toast('error', errorText(error)));
 }
 
+/**
+ * Keeps every other window from showing the toast that `key` names. An extension host can outlive its window by hours,
+ * and would show the toast to nobody, so the window has to answer first.
+ */
+export function claimToast(home: string, key: string): Thenable<boolean> {
+  return vscode.commands.executeCommand('noop').then(
+    () => claim(home, key),
+    () => false,
+  );
+}
+
 /** True in the one window that is to show the toast that `key` names. */
 export async function winsToast(home: string, key: string, hasFolder: boolean | undefined): Promise<boolean> {
   const delay = claimDelay(setting('notifications'), { focused: vscode.window.state.focused, hasFolder });
   if (delay === undefined) return false;
   await sleep(delay);
-  return claim(home, key);
+  return claimToast(home, key);
 }
 
 export async function confirm(question: string, detail: string, yes: string): Promise<boolean> {

@@ -2,9 +2,8 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { normalizeSeverity, notificationOf, type HubEvent } from '../../../protocol/hub';
 import { isOpenableUrl, isThreadTwin } from '../../../state/toastRules';
-import { claim } from '../../../system/claims';
 import type { App } from '../app';
-import { openThreadAction, openUrl, toast, winsToast, type Action } from '../toasts';
+import { claimToast, openThreadAction, openUrl, toast, winsToast, type Action } from '../toasts';
 
 const { t } = vscode.l10n;
 
@@ -17,7 +16,7 @@ async function showNotification({ folders, home }: App, event: HubEvent): Promis
   // Hub events have no id.
   const key = JSON.stringify([event.at, workspacePath, notification]);
   if (folder?.threads.conversations && !folder.remoteAddress && isThreadTwin(notification))
-    return void claim(home, key);
+    return void claimToast(home, key);
   if (!(await winsToast(home, key, workspacePath ? !!folder : undefined))) return;
   const actions: Action[] = [];
   if (folder && threadId && folder.threads.list.has(threadId)) actions.push(openThreadAction(folder.root, threadId));

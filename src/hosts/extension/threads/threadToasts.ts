@@ -1,12 +1,11 @@
 import { l10n } from 'vscode';
 import { promptKey, type Prompt } from '../../../protocol/threadFacts';
 import type { ApprovalDecision, Turn } from '../../../protocol/threads';
-import { claim } from '../../../system/claims';
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';
 import type { Folder } from '../folder';
 import { setting } from '../settings';
-import { asText, openThreadAction, toast, winsToast, type Action } from '../toasts';
+import { asText, claimToast, openThreadAction, toast, winsToast, type Action } from '../toasts';
 import { threadName } from './threadText';
 
 const { t } = l10n;
@@ -60,7 +59,7 @@ export function registerThreadToasts({ folders, home }: App, chat: Chat): void {
   const turnToast = async (folder: Folder, threadId: string, turn: Turn): Promise<void> => {
     if (turn.status !== 'completed' && turn.status !== 'failed') return;
     const key = JSON.stringify([folder.root, threadId, turn.id, turn.startedAt]);
-    if (chat.isInView(folder, threadId)) return void claim(home, key);
+    if (chat.isInView(folder, threadId)) return void claimToast(home, key);
     if (!(await winsToast(home, key, true))) return;
     const name = threadName(folder.threads.list.get(threadId));
     if (turn.status === 'completed')
