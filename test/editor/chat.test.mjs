@@ -204,3 +204,13 @@ test('a toast for a failed turn opens that thread, and a thread is renamed, arch
   await window.dialogButton('Delete').click();
   await window.chat.locator('.empty p').waitFor();
 });
+
+test('a menu that outlives its row does nothing, and says so', async () => {
+  const outside = await view(box, folder);
+  await outside.say('say fleeting');
+  await window.contextMenu(window.row('Threads', 'say fleeting'), 'Rename Thread…', async () => {
+    await outside.client.request('thread/delete', { threadId: outside.threadId });
+    await window.row('Threads', 'say fleeting').waitFor({ state: 'detached' });
+  });
+  await window.toast('The list has changed, so nothing was done.').waitFor();
+});

@@ -55,6 +55,13 @@ test("status and Restart concern the active file's root, and say so (fault 15)",
   await window.button('Folder: second').waitFor();
 });
 
+test("New Thread on a folder's row is for that folder, whichever is active", async () => {
+  for (const name of ['first', 'second']) {
+    await window.rowAction('Threads', name, 'New Thread');
+    await window.button(`Folder: ${name}`).waitFor();
+  }
+});
+
 test('folders come and go, and with "always" a new one sets itself up', async () => {
   setRoots(first, third);
   await window.dialogButton('Yes').click();

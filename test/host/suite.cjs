@@ -46,6 +46,12 @@ it('sets up, restarts, stops and starts the runtime', async () => {
   assert.ok(appServerPid() > 0);
 });
 
+it("leaves the active folder's runtime alone when a tree row is lost on the way", async () => {
+  const pid = appServerPid();
+  for (const command of ['stop', 'restart']) await vscode.commands.executeCommand(`dotcraft.${command}`, undefined);
+  assert.equal(appServerPid(), pid);
+});
+
 it('creates the agents file, as JSON with comments', async () => {
   await run('openAgentsFile');
   const { fileName, languageId } = vscode.window.activeTextEditor.document;

@@ -82,11 +82,12 @@ export class EditorWindow {
     await this.row(title, text).getByRole('button', { name: action }).click();
   }
 
-  async contextMenu(target, entry) {
+  async contextMenu(target, entry, whileOpen) {
     await target.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: entry });
-    // A menu ignores clicks for a moment after it opens.
     await item.waitFor();
+    await whileOpen?.();
+    // A menu ignores clicks for a moment after it opens.
     await until(async () => !(await item.isVisible()) || (await item.click({ timeout: 1000 })));
   }
 

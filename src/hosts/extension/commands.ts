@@ -35,6 +35,18 @@ export function registerCommands(app: App, commands: Record<string, (...args: ne
   }
 }
 
+/** For a command in a row's menu. VS Code passes `undefined` for a row that is gone, or is being redrawn. */
+export const onRow =
+  (run: (target: Target) => unknown) =>
+  (target?: Target): unknown =>
+    target ? run(target) : toast('warning', t('The list has changed, so nothing was done. Choose the row again.'));
+
+/** For one that is also in the palette, which passes nothing. A lost row must not come to mean the active folder. */
+export const onRowOrActiveFolder =
+  (run: (target?: Target) => unknown) =>
+  (...args: [Target?]): unknown =>
+    args.length > 0 ? onRow(run)(...args) : run();
+
 export function targetFolder({ folders }: App, target?: Target): Folder {
   const folder = folders.at(target?.path) ?? folders.active;
   if (!folder) throw new Error(t('Open a folder first.'));

@@ -43,25 +43,34 @@ function pathTo(nodes: TreeNode[], matches: (node: TreeNode) => boolean): TreeNo
   return [];
 }
 
-/** A tree that is drawn from state each time, and holds none. */
+/** A tree that is drawn from state each time. */
 export function createTree(
   context: vscode.ExtensionContext,
   viewId: string,
   roots: () => TreeNode[],
 ): { view: vscode.TreeView<TreeNode>; redraw: () => void; select: (matches: (node: TreeNode) => boolean) => void } {
   const changed = new vscode.EventEmitter<void>();
+  let drawn: string | undefined;
+  const draw = (): TreeNode[] => {
+    const nodes = roots();
+    drawn = JSON.stringify(nodes);
+    return nodes;
+  };
   const view = vscode.window.createTreeView<TreeNode>(viewId, {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: treeItem,
       getParent: ({ id }) => pathTo(roots(), node => node.id === id).at(-2),
-      getChildren: node => (node ? node.children : roots()),
+      getChildren: node => (node ? node.children : draw()),
     },
   });
   let timer: NodeJS.Timeout | undefined;
   const redraw = (): void => {
     timer ??= setTimeout(() => {
       timer = undefined;
+      // A click that arrives during a redraw loses its row, so there is none without need.
+      if (drawn && drawn === JSON.stringify(roots())) return;
+      drawn = undefined;
       changed.fire();
     }, REDRAW_DELAY_MS);
   };

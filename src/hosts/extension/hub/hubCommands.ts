@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { endpointOf, isExternal, recordPath } from '../../../protocol/hub';
 import type { App } from '../app';
-import { checkTrust, registerCommands, type Target } from '../commands';
+import { checkTrust, onRow, registerCommands, type Target } from '../commands';
 import { setting } from '../settings';
 import { confirm, openUrl, toast, withProgress } from '../toasts';
 import type { HubModel } from './hubModel';
@@ -66,15 +66,16 @@ export function registerHubCommands(app: App, model: HubModel): void {
       if (await confirmInterruption(app, model, t('Stop the Hub?'), t('Stop Hub')))
         await withProgress(t('Stopping the Hub…'), () => session.shutDown());
     },
-    openFolder: ({ path: root = '' }: Target) =>
+    openFolder: onRow(({ path: root = '' }) =>
       vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(root), { forceNewWindow: true }),
-    openDashboard: async (target: Target) => {
+    ),
+    openDashboard: onRow(async target => {
       const record = model.view.servers.find(server => recordPath(server) === target.path);
       const url = record && endpointOf(record, 'dashboard');
       if (url && /^https?:\/\//.test(url)) await openUrl(url);
-    },
-    startService: (target: Target) => operateService(app, model, 'ensure', target),
-    stopService: (target: Target) => operateService(app, model, 'stop', target),
-    restartService: (target: Target) => operateService(app, model, 'restart', target),
+    }),
+    startService: onRow(target => operateService(app, model, 'ensure', target)),
+    stopService: onRow(target => operateService(app, model, 'stop', target)),
+    restartService: onRow(target => operateService(app, model, 'restart', target)),
   });
 }

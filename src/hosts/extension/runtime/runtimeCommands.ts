@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { FolderConnection } from '../../../client/folderConnection';
 import { pathKey, samePath } from '../../../system/paths';
 import type { App } from '../app';
-import { checkTrust, registerCommands, reportError, targetFolder, type Target } from '../commands';
+import { checkTrust, onRowOrActiveFolder, registerCommands, reportError, targetFolder, type Target } from '../commands';
 import type { Folder } from '../folder';
 import { onSettingChange, setting } from '../settings';
 import { commandAction, confirm, toast, withProgress } from '../toasts';
@@ -74,9 +74,9 @@ export function registerRuntimeCommands(app: App): void {
   app.folders.on('state', setUpUnasked);
   app.context.subscriptions.push(onSettingChange('setUp', () => app.folders.all.forEach(setUpUnasked)));
   registerCommands(app, {
-    start: (target?: Target) => operate(app, 'start', target),
-    stop: (target?: Target) => operate(app, 'stop', target),
-    restart: (target?: Target) => operate(app, 'restart', target),
+    start: onRowOrActiveFolder(target => operate(app, 'start', target)),
+    stop: onRowOrActiveFolder(target => operate(app, 'stop', target)),
+    restart: onRowOrActiveFolder(target => operate(app, 'restart', target)),
     setUpAlways: () =>
       vscode.workspace.getConfiguration('dotcraft').update('setUp', 'always', vscode.ConfigurationTarget.Global),
     setUp: async (target?: Target) => {

@@ -3,7 +3,7 @@ import type { AppServerClient } from '../../../client/appServerClient';
 import { newestFirst } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';
-import { registerCommands, targetFolder, type Target } from '../commands';
+import { onRow, registerCommands, targetFolder, type Target } from '../commands';
 import { explainState } from '../runtime/stateText';
 import { asText, confirm, toast } from '../toasts';
 import { threadName } from './threadText';
@@ -11,14 +11,17 @@ import { threadName } from './threadText';
 const { t } = vscode.l10n;
 
 export function registerThreadCommands(app: App, chat: Chat): void {
-  const onThread =
-    (action: (client: AppServerClient, threadId: string, name: string) => Promise<unknown>) => (target: Target) => {
+  const onThread = (
+    action: (client: AppServerClient, threadId: string, name: string) => Promise<unknown>,
+  ): ReturnType<typeof onRow> =>
+    onRow(target => {
       const { connection, threads, name, state } = targetFolder(app, target);
       if (!connection.client) throw new Error(explainState(name, state));
       return (
         target.threadId && action(connection.client, target.threadId, threadName(threads.list.get(target.threadId)))
       );
-    };
+    });
+  const newThread = (target?: Target): Promise<void> => chat.reveal(targetFolder(app, target), undefined);
   const pickThread = (): Thenable<Target | undefined> =>
     vscode.window.showQuickPick(
       app.folders.all.flatMap(folder =>
@@ -32,7 +35,9 @@ export function registerThreadCommands(app: App, chat: Chat): void {
       { title: t('Open Thread') },
     );
   registerCommands(app, {
-    newThread: (target?: Target) => chat.reveal(targetFolder(app, target), undefined),
+    newThread,
+    // A view's title also passes `undefined`, so a folder's row needs a command of its own to tell that it was lost.
+    newThreadInFolder: onRow(newThread),
     openThread: async (given?: Target) => {
       const target = given?.threadId ? given : await pickThread();
       if (target) await chat.reveal(targetFolder(app, target), target.threadId);
