@@ -6,6 +6,7 @@ import { claim } from '../../system/claims';
 import { redact } from '../../system/secrets';
 import { errorText } from './errorText';
 import { setting } from './settings';
+import { windowAnswers } from './windowAnswers';
 
 const { t } = vscode.l10n;
 const MAX_TOAST_LENGTH = 900;
@@ -40,16 +41,9 @@ export function toast(severity: Severity, text: string, ...actions: Action[]): v
     .catch((error: unknown) => toast('error', errorText(error)));
 }
 
-/**
- * Keeps every other window from showing the toast that `key` names. An extension host can outlive its window by hours,
- * and would show the toast to nobody, so the window has to answer first.
- */
-export function claimToast(home: string, key: string): Thenable<boolean> {
-  return vscode.commands.executeCommand('noop').then(
-    () => claim(home, key),
-    () => false,
-  );
-}
+/** Keeps every other window from showing the toast that `key` names, unless nobody could see it in this one. */
+export const claimToast = async (home: string, key: string): Promise<boolean> =>
+  (await windowAnswers()) && claim(home, key);
 
 /** True in the one window that is to show the toast that `key` names. */
 export async function winsToast(home: string, key: string, hasFolder: boolean | undefined): Promise<boolean> {

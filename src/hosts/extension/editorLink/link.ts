@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } from 'vscode-languageclient/node';
 import { DOCUMENT_STATE_METHOD, type DocumentState } from '../../../protocol/editorLink';
+import { startHeartbeat } from '../../../transport/heartbeat';
 import { dialWebSocket } from '../../../transport/webSocket';
+import { windowAnswers } from '../windowAnswers';
 import { applyAgentEdit, editableDocument } from './applyEdit';
 
 const DIAL_TIMEOUT_MS = 5000;
@@ -21,7 +23,18 @@ interface LinkOptions {
 
 /** Mirrors a folder's open documents to its AppServer, and takes that server's edits. */
 export async function openLink({ url, folder, pingMs, channel, log, onClosed }: LinkOptions): Promise<Link> {
+  await windowAnswers();
   const transport = await dialWebSocket(url, pingMs, AbortSignal.timeout(DIAL_TIMEOUT_MS));
+  // Without its window, this host would offer stale text and sit on every edit.
+  const heartbeat = startHeartbeat(
+    pingMs,
+    () => void windowAnswers().then(() => heartbeat.heard()),
+    () => transport.destroy(),
+  );
+  const end = (): void => {
+    heartbeat.stop();
+    transport.destroy();
+  };
 
   /** The library forces a toast on some errors. The status bar already tells the runtime's story. */
   class QuietClient extends LanguageClient {
@@ -45,14 +58,15 @@ export async function openLink({ url, folder, pingMs, channel, log, onClosed }: 
     },
     middleware: { workspace: { handleApplyEdit: params => applyAgentEdit(folder, params) } },
   });
-  client.onRequest(DOCUMENT_STATE_METHOD, ({ uri }: { uri: string }): DocumentState => {
+  client.onRequest(DOCUMENT_STATE_METHOD, async ({ uri }: { uri: string }): Promise<DocumentState> => {
+    await windowAnswers();
     const document = editableDocument(folder, uri);
     return document ? { version: document.version, dirty: document.isDirty } : null;
   });
   try {
     await client.start();
   } catch (error) {
-    transport.destroy();
+    end();
     throw error;
   }
   return {
@@ -60,6 +74,6 @@ export async function openLink({ url, folder, pingMs, channel, log, onClosed }: 
       void client
         .dispose()
         .catch(() => {})
-        .finally(() => transport.destroy()),
+        .finally(end),
   };
 }
