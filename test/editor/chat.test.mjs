@@ -56,17 +56,18 @@ test('context is attached only on request, visibly and removably, and the picker
   await window.typeInEditor('Control+Home', '');
   await window.page.keyboard.press('Shift+End');
   expect(await window.chat.locator('.chips li').count()).toBe(0);
-  await window.command('DotCraft: Add Selection');
+  await window.chatCommand('DotCraft: Add Selection');
   await window.openFile('broken.json');
   await window.page.locator('.squiggly-error').first().waitFor();
-  await window.command('DotCraft: Add Problem');
-  await window.command('DotCraft: Add File');
+  await window.chatCommand('DotCraft: Add Problem');
+  await window.chatCommand('DotCraft: Add File');
   await window.button('Remove broken.json').click();
   await window.command('View: Show Explorer');
   await window.contextMenu(
     window.page.locator('.explorer-folders-view').getByText('shot.png'),
     'Add File to DotCraft Chat',
   );
+  await window.composerHasFocus();
   await window.composer.pressSequentially('report @');
   await window.choice('notes.txt').click();
   await window.button('Remove notes.txt').waitFor();

@@ -18,10 +18,29 @@ export class EditorWindow {
     await until(async () => {
       await this.page.locator('.part.statusbar').focus();
       await this.page.keyboard.press('F1');
-      await this.quickInput.fill(`>${title}`, { timeout: 2000 });
+      await this.#filterChoices(`>${title}`);
       await this.choice(title).click({ timeout: 4000 });
       return true;
     });
+  }
+
+  /** Typed keys would land in the chat, if an earlier step moves the focus there just now. */
+  async #filterChoices(text) {
+    await this.quickInput.waitFor({ timeout: 2000 });
+    await this.quickInput.evaluate((input, value) => {
+      input.value = value;
+      input.dispatchEvent(new Event('input', { bubbles: true }));
+    }, text);
+  }
+
+  /** For a command that ends with the focus in the composer. */
+  async chatCommand(title) {
+    await this.command(title);
+    await this.composerHasFocus();
+  }
+
+  composerHasFocus() {
+    return until(() => this.composer.evaluate(input => document.hasFocus() && document.activeElement === input));
   }
 
   get quickInput() {
@@ -98,7 +117,7 @@ export class EditorWindow {
   async openFile(name) {
     await this.command('Go to File...');
     await this.page.locator('.quick-input-box input[placeholder^="Search files"]').waitFor();
-    await this.quickInput.fill(name);
+    await this.#filterChoices(name);
     await this.choice(name).click();
     await this.tab(name).waitFor();
     await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
@@ -128,7 +147,7 @@ export class EditorWindow {
   }
 
   async newThread() {
-    await this.command('DotCraft: New Thread');
+    await this.chatCommand('DotCraft: New Thread');
     await this.chat.locator('.empty p').waitFor();
   }
 
