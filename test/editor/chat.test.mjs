@@ -200,6 +200,7 @@ test('a toast for a failed turn opens that thread, and a thread is renamed, arch
   await window.contextMenu(window.row('Threads', /^fail.*Failed/), 'Rename Thread…');
   await window.enter('$(zap) Mine', 'Rename Thread');
   await window.rowAction('Threads', '$(zap) Mine', 'Archive Thread');
+  await window.row('Threads', '$(zap) Mine').waitFor({ state: 'detached' });
   await window.button('Unarchive').click();
   await window.contextMenu(window.row('Threads', '$(zap) Mine'), 'Delete Thread');
   await window.dialogButton('Delete').click();

@@ -50,6 +50,7 @@ export function createTree(
   roots: () => TreeNode[],
 ): { view: vscode.TreeView<TreeNode>; redraw: () => void; select: (matches: (node: TreeNode) => boolean) => void } {
   const changed = new vscode.EventEmitter<void>();
+  /** Undefined while the view has yet to ask for its rows, which it then gets as they are by then. */
   let drawn: string | undefined;
   const draw = (): TreeNode[] => {
     const nodes = roots();
@@ -69,7 +70,7 @@ export function createTree(
     timer ??= setTimeout(() => {
       timer = undefined;
       // A click that arrives during a redraw loses its row, so there is none without need.
-      if (drawn && drawn === JSON.stringify(roots())) return;
+      if (drawn === undefined || drawn === JSON.stringify(roots())) return;
       drawn = undefined;
       changed.fire();
     }, REDRAW_DELAY_MS);
