@@ -42,6 +42,7 @@ test('Restart changes the pid and reconnects, and raises no failure', async () =
     async () =>
       pidOf(alpha) !== before && (await window.status.getAttribute('aria-label')).includes(`pid ${pidOf(alpha)}`),
   );
+  await window.toast('Restarting the runtime').waitFor({ state: 'detached' });
   await notify({ title: 'marker' });
   await window.toast('marker').waitFor();
   expect(await window.notifications()).toEqual(['marker']);
@@ -196,4 +197,12 @@ test('Stop Hub says what it interrupts, stops every window without a failure, an
   await window.status.click();
   await window.choice(/^Start$/).click();
   for (const each of [window, suite.other]) await each.seeStatus('Connected');
+  await window.row('AppServers', /alpha.*Running/).waitFor();
+});
+
+test('a hidden tree shows every change that it missed', async () => {
+  await window.command('View: Show Explorer');
+  for (const name of ['gamma', 'delta']) await box.connect(box.workspace(name));
+  await window.showSidebar();
+  for (const name of ['gamma', 'delta']) await window.row('AppServers', new RegExp(`${name}.*Running`)).waitFor();
 });
