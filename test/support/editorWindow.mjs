@@ -16,6 +16,8 @@ export class EditorWindow {
   async command(title) {
     // Keys are lost while a webview or a workbench that is still loading has the focus.
     await until(async () => {
+      // A pointer that rests where the palette opens raises a tooltip, which covers the first entry.
+      await this.page.mouse.move(0, 0);
       await this.page.locator('.part.statusbar').focus();
       await this.page.keyboard.press('F1');
       await this.#filterChoices(`>${title}`);
