@@ -107,7 +107,7 @@ export class Editor {
   }
 
   extensionHosts() {
-    return this.box.pids(/--type=extensionHost/);
+    return this.box.programs(/--type=extensionHost/);
   }
 
   async open(folderOrWorkspace) {

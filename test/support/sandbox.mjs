@@ -149,12 +149,15 @@ export class Sandbox {
     return this.pids(/ hub( |$)/);
   }
 
+  /** Leaves out a program's child, which has its parent's command line between its fork and its exec. */
+  programs(pattern) {
+    const all = this.pids(pattern);
+    const parentOf = pid => Number(/^PPid:\s+(\d+)/m.exec(readProc(pid, 'status'))?.[1]);
+    return all.filter(pid => !all.includes(parentOf(pid)) && isRunning(pid));
+  }
+
   appServers(folder) {
-    const all = this.pids(/ app-server( |$)/);
-    // Between its fork and its exec, an AppServer's child has the AppServer's command line.
-    const isServer = pid =>
-      isRunning(pid) && !all.includes(Number(/^PPid:\s+(\d+)/m.exec(readProc(pid, 'status'))?.[1]));
-    return all.filter(pid => (!folder || workingFolder(pid) === folder) && isServer(pid));
+    return this.programs(/ app-server( |$)/).filter(pid => !folder || workingFolder(pid) === folder);
   }
 
   defer(cleanup) {
