@@ -138,12 +138,7 @@ export function registerAppServersTree(app: App, model: HubModel): void {
   const { view, redraw } = createTree(app.context, 'dotcraft.appServers', () => roots(app, model));
   const fetchServicesIfShown = (): void => void (view.visible && model.fetchServices());
   model.on('change', redraw);
-  let shownRoots = '';
-  app.folders.on('folders', () => {
-    const current = app.folders.all.map(folder => folder.root).join('\n');
-    if (current !== shownRoots) redraw();
-    shownRoots = current;
-  });
+  app.folders.on('folders', redraw);
   app.session.on('newHub', fetchServicesIfShown).on('state', ({ kind }) => {
     view.message = kind === 'reconnecting' ? t('Reconnecting to the Hub. This list may be out of date.') : undefined;
   });
