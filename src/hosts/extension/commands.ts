@@ -39,7 +39,7 @@ export function registerCommands(app: App, commands: Record<string, (...args: ne
 export const onRow =
   (run: (target: Target) => unknown) =>
   (target?: Target): unknown =>
-    target ? run(target) : toast('warning', t('The list has changed, so nothing was done. Choose the row again.'));
+    target ? run(target) : toast('warning', t('The list has changed, so nothing was done. Try again.'));
 
 /** For one that is also in the palette, which passes nothing. A lost row must not come to mean the active folder. */
 export const onRowOrActiveFolder =
