@@ -5,7 +5,7 @@ import { isDelta, threadIdOf, type ServerNotification } from '../protocol/server
 import type { ThreadFact } from '../protocol/threadFacts';
 import type { Thread, ThreadConfig, ThreadSummary } from '../protocol/threads';
 import { SerialQueue } from '../system/async';
-import type { AppServerClient } from './appServerClient';
+import type { AppServerClient } from './connection/appServerClient';
 import { Prompts } from './prompts';
 import { ThreadHistory } from './threadHistory';
 

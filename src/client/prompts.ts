@@ -3,7 +3,7 @@ import { threadIdOf, type ServerNotification } from '../protocol/serverMessages'
 import { promptKey, type Prompt } from '../protocol/threadFacts';
 import type { Answers, ApprovalDecision } from '../protocol/threads';
 import { deferred } from '../system/async';
-import type { AppServerClient } from './appServerClient';
+import type { AppServerClient } from './connection/appServerClient';
 
 export type PromptReply = { decision: ApprovalDecision } | { answers: Answers };
 

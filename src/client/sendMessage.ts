@@ -1,6 +1,6 @@
 import { isRpcError } from '../protocol/rpcErrors';
 import type { InputPart } from '../protocol/threads';
-import type { AppServerClient } from './appServerClient';
+import type { AppServerClient } from './connection/appServerClient';
 import { ThreadHistory } from './threadHistory';
 
 export interface Outgoing {

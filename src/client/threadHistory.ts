@@ -2,7 +2,7 @@ import type { Page, ResumeResult } from '../protocol/clientRequests';
 import { isRpcError } from '../protocol/rpcErrors';
 import type { HistoryPage } from '../protocol/threadFacts';
 import type { Turn } from '../protocol/threads';
-import type { AppServerClient } from './appServerClient';
+import type { AppServerClient } from './connection/appServerClient';
 
 const PAGE_SIZE = 100;
 

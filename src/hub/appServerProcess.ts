@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { AppServerClient } from '../client/appServerClient';
-import { probeGreeting } from '../client/workspaceOwner';
+import type { AppServerClient } from '../client/connection/appServerClient';
+import { probeGreeting } from '../client/connection/workspaceOwner';
 import { workspaceLock } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
 import { OutcomeUnknownError } from '../protocol/rpcErrors';
@@ -57,7 +57,7 @@ export class AppServerProcess {
     const { workspacePath, tree } = this;
     // Loaded while the child starts, so that a Hub with no AppServer never pays for them.
     const [{ AppServerClient }, { jsonLinesTransport }] = await Promise.all([
-      import('../client/appServerClient'),
+      import('../client/connection/appServerClient'),
       import('../transport/jsonLines'),
     ]);
     const deadline = AbortSignal.timeout(this.hub.timing.startDeadlineMs);

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import http from 'node:http';
-import { probeHub } from '../client/hubDiscovery';
+import { probeHub } from '../client/hub/hubDiscovery';
 import {
   hubLock,
   MANAGED_SERVICE_IDS,

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { openRequest } from '../client/http';
+import { openRequest } from '../client/hub/http';
 import type { ProcessState, ServiceRecord } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
 import { SerialQueue, withDeadline } from '../system/async';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AppServerClient } from '../client/appServerClient';
-import { reachOwner } from '../client/workspaceOwner';
+import type { AppServerClient } from '../client/connection/appServerClient';
+import { reachOwner } from '../client/connection/workspaceOwner';
 import { endpointOf, workspaceLock, type AppServerRecord, type ProcessState, type RuntimeTools } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
 import { SerialQueue } from '../system/async';

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import Ajv from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
-import { AppServerClient } from '../../src/client/appServerClient';
+import { AppServerClient } from '../../src/client/connection/appServerClient';
 import { reduceThreadList } from '../../src/state/threadList';
 import { memoryTransports } from '../../src/transport/memory';
 import { greeting, identity, sandbox, text, Viewer } from '../support/fixtures.mjs';

@@ -5,7 +5,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test, vi } from 'vitest';
-import { HubClient } from '../../src/client/hubClient';
+import { HubClient } from '../../src/client/hub/hubClient';
 import { Workspaces } from '../../src/hub/workspaces';
 import { dial, sandbox, startHub } from '../support/fixtures.mjs';
 import { environmentOf, fake, isRunning, signal, until } from '../support/sandbox.mjs';

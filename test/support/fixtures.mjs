@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { onTestFinished } from 'vitest';
-import { AppServerClient } from '../../src/client/appServerClient';
+import { AppServerClient } from '../../src/client/connection/appServerClient';
 import { conversationCapabilities, Conversations } from '../../src/client/conversations';
-import { FolderConnection } from '../../src/client/folderConnection';
-import { HubSession } from '../../src/client/hubSession';
+import { FolderConnection } from '../../src/client/connection/folderConnection';
+import { HubSession } from '../../src/client/hub/hubSession';
 import { defaultHubTiming } from '../../src/hub/context';
 import { Hub } from '../../src/hub/hub';
 import { reduceTranscript, textOf } from '../../src/state/transcript';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { WebSocketServer } from 'ws';
-import { AppServerClient } from '../../src/client/appServerClient';
+import { AppServerClient } from '../../src/client/connection/appServerClient';
 import { AcpAgents } from '../../src/runtime/acp/acpAgents';
 import { WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
 import { Runtime } from '../../src/runtime/runtime';

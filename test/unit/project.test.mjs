@@ -39,7 +39,7 @@ test('no workspace can name a program, and the extension runs beside the files',
 test('a call in the wrong direction does not compile', { timeout: 120_000 }, () => {
   const file = inRoot('src/probe.ts').replaceAll(path.sep, '/');
   const lines = [
-    "declare const client: import('./client/appServerClient').AppServerClient;",
+    "declare const client: import('./client/connection/appServerClient').AppServerClient;",
     "void client.request('thread/read', { threadId: '' });",
     "void client.request('item/approval/request', {});",
     "client.onRequest('turn/start', () => Promise.reject(new Error()));",

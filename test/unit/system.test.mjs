@@ -3,7 +3,7 @@ import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { describe, expect, test, vi } from 'vitest';
-import { isUnencryptedRemote, parseRemoteAddress } from '../../src/client/remoteConnection';
+import { isUnencryptedRemote, parseRemoteAddress } from '../../src/client/connection/remoteConnection';
 import { parseAgentSettings, AgentsFile } from '../../src/runtime/acp/agentsFile';
 import { claim } from '../../src/system/claims';
 import { sharedEnvironment } from '../../src/system/environment';

@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { reachOwner } from '../../client/workspaceOwner';
+import { reachOwner } from '../../client/connection/workspaceOwner';
 import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
 import { PROBE_CLIENT_NAME, workspaceLock } from '../../protocol/hub';
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';

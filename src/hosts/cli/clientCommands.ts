@@ -1,9 +1,9 @@
 import os from 'node:os';
-import { FolderConnection } from '../../client/folderConnection';
-import { discoverHub, isBundled, type LiveHub } from '../../client/hubDiscovery';
-import { shutDownHub } from '../../client/hubLauncher';
-import { HubSession } from '../../client/hubSession';
-import type { ConnectionState } from '../../client/runtimeConnection';
+import { FolderConnection } from '../../client/connection/folderConnection';
+import { discoverHub, isBundled, type LiveHub } from '../../client/hub/hubDiscovery';
+import { shutDownHub } from '../../client/hub/hubLauncher';
+import { HubSession } from '../../client/hub/hubSession';
+import type { ConnectionState } from '../../client/connection/runtimeConnection';
 import { defaultTiming } from '../../client/timing';
 import { isExternal, recordPath, type AppServerRecord } from '../../protocol/hub';
 import { withDeadline } from '../../system/async';

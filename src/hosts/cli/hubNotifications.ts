@@ -30,7 +30,7 @@ export function notifyHub(runtime: Runtime, hub: { apiBaseUrl: string; token: st
       source: 'appserver',
       openDesktopOnClick: false,
     };
-    import('../../client/hubClient')
+    import('../../client/hub/hubClient')
       .then(({ HubClient }) =>
         new HubClient(hub.apiBaseUrl, hub.token).call('POST /v1/notifications/request', request, TIMEOUT_MS),
       )

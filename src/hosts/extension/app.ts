@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
-import type { LaunchSettings } from '../../client/hubProgram';
-import type { HubSession } from '../../client/hubSession';
+import type { LaunchSettings } from '../../client/hub/hubProgram';
+import type { HubSession } from '../../client/hub/hubSession';
 import type { Folders } from './folders';
 import type { ExtensionLog } from './log';
 

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import type * as vscode from 'vscode';
-import type { LaunchSettings } from '../../client/hubProgram';
-import { HubSession } from '../../client/hubSession';
+import type { LaunchSettings } from '../../client/hub/hubProgram';
+import { HubSession } from '../../client/hub/hubSession';
 import { defaultTiming } from '../../client/timing';
 import { build } from '../../system/build';
 import type { App } from './app';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { conversationCapabilities } from '../../client/conversations';
-import { FolderConnection } from '../../client/folderConnection';
-import { RemoteConnection } from '../../client/remoteConnection';
-import type { ConnectionState, RuntimeConnection } from '../../client/runtimeConnection';
+import { FolderConnection } from '../../client/connection/folderConnection';
+import { RemoteConnection } from '../../client/connection/remoteConnection';
+import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
 import { build } from '../../system/build';
 import { canonicalPath } from '../../system/paths';
 import type { App } from './app';

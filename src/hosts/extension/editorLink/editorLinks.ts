@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as vscode from 'vscode';
-import type { AppServerClient } from '../../../client/appServerClient';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
 import type { Folder } from '../folder';

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
-import { findDotcraft } from '../../../client/hubProgram';
+import { findDotcraft } from '../../../client/hub/hubProgram';
 import { recordPath } from '../../../protocol/hub';
 import { build } from '../../../system/build';
 import { hubLogPath, isFile } from '../../../system/paths';

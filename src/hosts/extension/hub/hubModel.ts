@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCapability } from '../../../client/hubDiscovery';
+import { hasCapability } from '../../../client/hub/hubDiscovery';
 import { retryDelay } from '../../../client/timing';
 import { MANAGED_SERVICE_IDS } from '../../../protocol/hub';
 import { emptyHubView, reduceHubView, type HubView, type HubViewAction } from '../../../state/hubView';

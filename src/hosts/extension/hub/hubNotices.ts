@@ -1,5 +1,5 @@
 import { l10n } from 'vscode';
-import { hubIdentity, isBundled } from '../../../client/hubDiscovery';
+import { hubIdentity, isBundled } from '../../../client/hub/hubDiscovery';
 import { PRODUCT_NAME } from '../../../protocol/hub';
 import { build } from '../../../system/build';
 import type { App } from '../app';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { l10n } from 'vscode';
-import { hubIdentity } from '../../../client/hubDiscovery';
+import { hubIdentity } from '../../../client/hub/hubDiscovery';
 import { isDeliberateExit, recordPath, type AppServerRecord } from '../../../protocol/hub';
 import { errorMessage } from '../../../system/errors';
 import { canonicalPath } from '../../../system/paths';

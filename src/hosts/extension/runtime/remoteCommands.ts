@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isUnencryptedRemote, parseRemoteAddress } from '../../../client/remoteConnection';
+import { isUnencryptedRemote, parseRemoteAddress } from '../../../client/connection/remoteConnection';
 import type { App } from '../app';
 import { checkTrust, registerCommands, targetFolder, type Target } from '../commands';
 import { remoteTokenKey } from '../folder';

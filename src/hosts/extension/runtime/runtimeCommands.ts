@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { FolderConnection } from '../../../client/folderConnection';
+import { FolderConnection } from '../../../client/connection/folderConnection';
 import { pathKey, samePath } from '../../../system/paths';
 import type { App } from '../app';
 import { checkTrust, onRowOrActiveFolder, registerCommands, reportError, targetFolder, type Target } from '../commands';

@@ -1,5 +1,5 @@
 import { l10n } from 'vscode';
-import type { ConnectionState } from '../../../client/runtimeConnection';
+import type { ConnectionState } from '../../../client/connection/runtimeConnection';
 import { isExternal, type AppServerRecord } from '../../../protocol/hub';
 import type { ChatCommand } from '../../../state/chatMessages';
 import { errorText } from '../errorText';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isBundled } from '../../../client/hubDiscovery';
+import { isBundled } from '../../../client/hub/hubDiscovery';
 import { isExternal } from '../../../protocol/hub';
 import { build } from '../../../system/build';
 import { redact } from '../../../system/secrets';

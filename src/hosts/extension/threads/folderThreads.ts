@@ -1,4 +1,4 @@
-import type { AppServerClient } from '../../../client/appServerClient';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { Conversations } from '../../../client/conversations';
 import { lastTurn } from '../../../client/threadHistory';
 import { isDelta, threadIdOf, type ServerNotification } from '../../../protocol/serverMessages';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { AppServerClient } from '../../../client/appServerClient';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { newestFirst } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { AppServerRecord } from '../protocol/hub';
-import type { HubError } from '../protocol/hubErrors';
-import { errorMessage } from '../system/errors';
-import type { Log } from '../system/logFile';
+import type { AppServerRecord } from '../../protocol/hub';
+import type { HubError } from '../../protocol/hubErrors';
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/logFile';
 import type { AppServerClient, Greeting } from './appServerClient';
-import { retryDelay, type Timing } from './timing';
+import { retryDelay, type Timing } from '../timing';
 
 const DIAL_TIMEOUT_MS = 10_000;
 /** Lets the Hub be spawned first. */
@@ -108,7 +108,7 @@ export abstract class RuntimeConnection extends EventEmitter<{ state: [Connectio
   /** Loads what `connect` needs, while another process is starting anyway. */
   protected loadDialer(): void {
     setTimeout(
-      () => void Promise.all([import('./appServerClient'), import('../transport/webSocket')]),
+      () => void Promise.all([import('./appServerClient'), import('../../transport/webSocket')]),
       DIALER_DELAY_MS,
     ).unref();
   }

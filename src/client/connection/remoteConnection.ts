@@ -1,5 +1,5 @@
-import { HubError } from '../protocol/hubErrors';
-import { isLoopbackUrl } from '../system/loopback';
+import { HubError } from '../../protocol/hubErrors';
+import { isLoopbackUrl } from '../../system/loopback';
 import { RuntimeConnection, type ConnectionOptions } from './runtimeConnection';
 
 /** Splits what a user typed into an address that is safe to show and the token that it may have held. */

@@ -1,9 +1,9 @@
-import { HubError } from '../protocol/hubErrors';
-import type { Build } from '../system/build';
-import { loginEnvironment, sharedEnvironment } from '../system/environment';
-import type { Log } from '../system/logFile';
-import { dotcraftFolders, findProgram, nodeProgram, type Environment, type Program } from '../system/programs';
-import { installServerCopy } from '../system/serverCopy';
+import { HubError } from '../../protocol/hubErrors';
+import type { Build } from '../../system/build';
+import { loginEnvironment, sharedEnvironment } from '../../system/environment';
+import type { Log } from '../../system/logFile';
+import { dotcraftFolders, findProgram, nodeProgram, type Environment, type Program } from '../../system/programs';
+import { installServerCopy } from '../../system/serverCopy';
 
 export interface LaunchSettings {
   home: string;

@@ -1,19 +1,19 @@
 import { EventEmitter } from 'node:events';
 import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
-import type { ClientMethod, InitializeResult, ParamsOf, ResultOf } from '../protocol/clientRequests';
+import type { ClientMethod, InitializeResult, ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import {
   MAX_CLIENT_MESSAGE_BYTES,
   MessageTooLargeError,
   OutcomeUnknownError,
   RpcError,
   type RpcErrorData,
-} from '../protocol/rpcErrors';
-import { modernize, type ServerNotification, type ServerRequests } from '../protocol/serverMessages';
-import { deferred, withDeadline } from '../system/async';
-import type { Log } from '../system/logFile';
-import { redact, rememberSecret } from '../system/secrets';
-import { createConnection } from '../transport/connection';
-import type { Transport } from '../transport/transport';
+} from '../../protocol/rpcErrors';
+import { modernize, type ServerNotification, type ServerRequests } from '../../protocol/serverMessages';
+import { deferred, withDeadline } from '../../system/async';
+import type { Log } from '../../system/logFile';
+import { redact, rememberSecret } from '../../system/secrets';
+import { createConnection } from '../../transport/connection';
+import type { Transport } from '../../transport/transport';
 
 /** Long enough for an agent's cold start behind `model/list`. */
 const REQUEST_TIMEOUT_MS = 90_000;
@@ -75,7 +75,7 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
     { pingMs, timeoutMs }: { pingMs: number; timeoutMs: number },
   ): Promise<AppServerClient> {
     rememberSecret(new URL(url).searchParams.get('token') ?? '');
-    const { dialWebSocket } = await import('../transport/webSocket');
+    const { dialWebSocket } = await import('../../transport/webSocket');
     const signal = AbortSignal.timeout(timeoutMs);
     return AppServerClient.open(await dialWebSocket(url, pingMs, signal), greeting, signal);
   }

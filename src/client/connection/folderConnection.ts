@@ -5,13 +5,13 @@ import {
   type HubEvent,
   type HubRequest,
   type RuntimeTools,
-} from '../protocol/hub';
-import { HubError } from '../protocol/hubErrors';
-import { isLoopbackUrl } from '../system/loopback';
-import { canonicalPath, samePath } from '../system/paths';
-import { isWorkspace, setUpWorkspace } from '../system/workspace';
-import type { LiveHub } from './hubDiscovery';
-import { asHubError, type HubSession } from './hubSession';
+} from '../../protocol/hub';
+import { HubError } from '../../protocol/hubErrors';
+import { isLoopbackUrl } from '../../system/loopback';
+import { canonicalPath, samePath } from '../../system/paths';
+import { isWorkspace, setUpWorkspace } from '../../system/workspace';
+import type { LiveHub } from '../hub/hubDiscovery';
+import { asHubError, type HubSession } from '../hub/hubSession';
 import { RuntimeConnection, type ConnectionOptions } from './runtimeConnection';
 
 interface FolderOptions extends ConnectionOptions {

@@ -1,8 +1,8 @@
 import { createEventSource } from 'eventsource-client';
-import { EVENTS_PATH, hubEvent, type HubEvent } from '../protocol/hub';
-import { HubError } from '../protocol/hubErrors';
-import { deferred, withDeadline } from '../system/async';
-import { errorMessage, parseJson } from '../system/errors';
+import { EVENTS_PATH, hubEvent, type HubEvent } from '../../protocol/hub';
+import { HubError } from '../../protocol/hubErrors';
+import { deferred, withDeadline } from '../../system/async';
+import { errorMessage, parseJson } from '../../system/errors';
 import { openRequest } from './http';
 import { hubErrorFrom, type HubClient } from './hubClient';
 

@@ -1,13 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { HubEvent } from '../protocol/hub';
-import { HubError } from '../protocol/hubErrors';
-import { errorMessage } from '../system/errors';
+import type { HubEvent } from '../../protocol/hub';
+import { HubError } from '../../protocol/hubErrors';
+import { errorMessage } from '../../system/errors';
 import { discoverHub, hasCapability, hubIdentity, type LiveHub } from './hubDiscovery';
 import { HubEventStream } from './hubEvents';
 import { findOrLaunchHub, shutDownHub } from './hubLauncher';
 import type { LaunchSettings } from './hubProgram';
-import { retryDelay, type Timing } from './timing';
+import { retryDelay, type Timing } from '../timing';
 
 const RELAUNCH_BUDGET = 3;
 const RELAUNCH_WINDOW_MS = 3 * 60_000;

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HubError } from '../protocol/hubErrors';
-import { errorMessage } from '../system/errors';
-import { isLockHeld } from '../system/lockFile';
-import { hubLockPath, makePrivateFolder, ownPath } from '../system/paths';
-import { spawnProgram } from '../system/programs';
-import { redact } from '../system/secrets';
+import { HubError } from '../../protocol/hubErrors';
+import { errorMessage } from '../../system/errors';
+import { isLockHeld } from '../../system/lockFile';
+import { hubLockPath, makePrivateFolder, ownPath } from '../../system/paths';
+import { spawnProgram } from '../../system/programs';
+import { redact } from '../../system/secrets';
 import { discoverHub, hasCapability, type Discovery, type LiveHub } from './hubDiscovery';
 import { chooseHubProgram, type LaunchSettings } from './hubProgram';
 

@@ -1,9 +1,9 @@
-import { endpointOf, PROBE_CLIENT_NAME, workspaceLock, type WorkspaceLock } from '../protocol/hub';
-import { build } from '../system/build';
-import { isLoopbackUrl } from '../system/loopback';
-import { samePath } from '../system/paths';
+import { endpointOf, PROBE_CLIENT_NAME, workspaceLock, type WorkspaceLock } from '../../protocol/hub';
+import { build } from '../../system/build';
+import { isLoopbackUrl } from '../../system/loopback';
+import { samePath } from '../../system/paths';
 import type { AppServerClient, Greeting } from './appServerClient';
-import { defaultTiming } from './timing';
+import { defaultTiming } from '../timing';
 
 const HANDSHAKE_TIMEOUT_MS = 3000;
 
