@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
 
 const text = z.nullish(z.string());
@@ -52,6 +53,23 @@ export const clientRequests = {
   'thread/read': z.object({ threadId, includeTurns: flag }),
   'thread/turns/list': z.object({ ...page, itemsView }),
   'thread/items/list': z.object({ ...page, turnId: text }),
+  'thread/search': z.object({
+    searchTerm: z.string().check(z.trim(), z.minLength(1)),
+    limit,
+    cursor: text,
+    archived: flag,
+  }),
+  'thread/fork': z.object({
+    threadId,
+    forkPoint: z.nullish(
+      z.object({ turnId: z.string(), itemId: text, position: z.nullish(z.enum(['before', 'after'])) }),
+    ),
+    identity: z.nullish(identity),
+    config: z.nullish(config),
+    displayName: text,
+    ephemeral: flag,
+    cwd: text,
+  }),
   'thread/rename': z.object({ threadId, displayName: z.string().check(z.trim(), z.minLength(1), z.maxLength(500)) }),
   'thread/archive': oneThread,
   'thread/unarchive': oneThread,
@@ -68,11 +86,29 @@ export const clientRequests = {
     approvalPolicy: text,
   }),
   'turn/interrupt': z.object({ threadId, turnId: z.string() }),
+  'turn/steer': z.object({ threadId, expectedTurnId: z.string(), input, clientUserMessageId: text }),
   'turn/enqueue': z.object({ threadId, input, clientUserMessageId: text }),
   'turn/queue/remove': z.object({ threadId, queuedInputId: z.string() }),
+  'turn/queue/update': z.object({
+    threadId,
+    expectedTurnId: z.string(),
+    queuedInputId: z.string(),
+    status: z.literal('guidancePending'),
+  }),
   'turn/queue/start': z.object({ threadId, queuedInputId: text }),
-  'model/list': z.object({ providerId: text, refresh: flag }),
+  'model/list': z.object({ providerId: text, refresh: flag, threadId: text }),
+  'command/list': z.object({ threadId: text, providerId: text }),
+  'command/execute': z.object({ threadId, command: z.string(), arguments: names }),
+  // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
+  'provider/installCommand': z.object({ providerId: z.string() }),
+  'provider/signIn/list': z.object({ providerId: text }),
+  'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
+  'item/approval/contents': z.object({ threadId, turnId: z.string(), requestId: z.string() }),
+  'permission/list': z.object({}),
+  'permission/remove': z.object({ id: z.string() }),
+  'workspace/defaults/read': z.object({}),
+  'workspace/defaults/update': z.object({ mode: text }),
 };
 
 export interface ServerCapabilities {
@@ -82,8 +118,13 @@ export interface ServerCapabilities {
   modeSwitch?: boolean;
   configOverride?: boolean;
   modelCatalogManagement?: boolean;
+  requestUserInput?: boolean;
+  commandManagement?: boolean;
+  threadFork?: boolean;
   // The rest are the bundled AppServer's own.
   acpAgents?: boolean;
+  agentSetup?: boolean;
+  standingPermissions?: boolean;
   eventSequence?: boolean;
   editorLink?: { path: string };
 }
@@ -127,10 +168,28 @@ interface Results {
   'thread/items/list': Page<{ turnId: string; item: Item }>;
   'turn/start': { turn: Turn };
   'turn/enqueue': { queuedInput: QueuedInput; queuedInputs: QueuedInput[] };
-  'turn/queue/remove': { queuedInputs: QueuedInput[] };
+  'turn/steer': { turnId: string };
+  /** `removed` has its images whole, and comes from the bundled AppServer only. */
+  'turn/queue/remove': { queuedInputs: QueuedInput[]; removed?: QueuedInput };
+  'turn/queue/update': { queuedInputs: QueuedInput[] };
   'turn/queue/start': { turnId: string };
   'model/list': ModelList;
+  'thread/search': Page<SearchHit>;
+  'thread/fork': { thread: Thread; instructionSources?: string[] };
+  'command/list': { commands: Command[] };
+  'command/execute': {
+    handled: boolean;
+    isMarkdown?: boolean;
+    message?: string;
+    expandedPrompt?: string;
+    thread?: Thread;
+  };
   'provider/list': ProviderList;
+  'provider/installCommand': InstallCommand;
+  'provider/signIn/list': { providerId: string; methods: SignInMethod[] };
+  'item/approval/contents': { files: ProposedFile[] };
+  'permission/list': { permissions: Permission[] };
+  'workspace/defaults/read': { mode?: string; providerId?: string; model?: string };
 }
 
 export type ClientMethod = keyof typeof clientRequests;

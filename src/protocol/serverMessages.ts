@@ -1,7 +1,8 @@
 import type {
   Answers,
-  ApprovalDecision,
+  ApprovalReply,
   ApprovalRequest,
+  ContextUsage,
   Item,
   Plan,
   QueuedInput,
@@ -49,6 +50,8 @@ interface ServerNotifications {
   'item/agentMessage/delta': Delta;
   'item/reasoning/delta': Delta;
   'item/commandExecution/outputDelta': Delta;
+  'item/usage/delta': OfThread & { turnId?: string; contextUsage?: ContextUsage };
+  'system/event': Partial<OfThread> & { turnId?: string; kind: string; fallbackText?: string; message?: string };
   'config/changed': { source?: string };
   /** Deltas of this thread were dropped, and no more come until `thread/resume`. */
   'stream/lagged': OfThread & { dropped: number };
@@ -64,7 +67,7 @@ export type ServerNotification = {
 
 /** Requests from an AppServer to a client. */
 export interface ServerRequests {
-  'item/approval/request': { params: ApprovalRequest; result: { decision: ApprovalDecision } };
+  'item/approval/request': { params: ApprovalRequest; result: ApprovalReply };
   'item/tool/requestUserInput': { params: UserInputRequest; result: { answers: Answers } };
 }
 

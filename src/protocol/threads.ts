@@ -9,11 +9,15 @@ export interface InputPart {
   name?: string | null;
   mimeType?: string | null;
   fileName?: string | null;
+  /** In a listing of the queue, a large image has this in place of its `url`. */
+  omitted?: boolean;
 }
 
 export interface FileChange {
   path: string;
+  /** `add` or `update`, and from the bundled AppServer also `delete` or `move`. */
   kind: string;
+  movedFrom?: string;
   /** Unified format. Left out when it is too large. */
   diff?: string;
   additions?: number;
@@ -32,8 +36,23 @@ interface ApprovalDetails {
   scopeKey: string;
   reason?: string;
   callId?: string;
-  /** Sent by the bundled AppServer only. */
+  /** This and the rest are sent by the bundled AppServer only. */
   changes?: FileChange[];
+  /** The agent's own choices. */
+  options?: { id: string; name: string; kind: string }[];
+  /** The standing permissions that would cover this request. */
+  offers?: { threadEdits?: boolean; commandPrefix?: string };
+  /** A plan to approve, in Markdown. */
+  plan?: string;
+}
+
+/** All but `decision` is understood by the bundled AppServer only. */
+export interface ApprovalReply {
+  decision: ApprovalDecision;
+  optionId?: string;
+  /** Why it was declined. The agent is told at once. */
+  reason?: string;
+  remember?: 'threadEdits' | 'commandPrefix';
 }
 
 export interface RequestAddress {
@@ -92,6 +111,7 @@ export interface ItemPayload extends Partial<ApprovalDetails> {
   message?: string;
   code?: string;
   fatal?: boolean;
+  fallbackText?: string;
   kind?: string;
 }
 
@@ -124,6 +144,7 @@ export interface ThreadActivity {
   waitingOnApproval?: boolean;
   waitingOnInput?: boolean;
   queuePaused?: boolean;
+  hasBackgroundWork?: boolean;
   activeTurnId?: string | null;
   /** Sent by the bundled AppServer only. */
   lastTurnStatus?: string;
@@ -165,7 +186,18 @@ export interface ThreadSummary {
   runtime?: ThreadActivity | null;
 }
 
+export interface ContextUsage {
+  tokens: number;
+  contextWindow: number;
+  /** From 0 to 1. */
+  percentLeft: number;
+  /** Sent by the bundled AppServer only. */
+  cost?: { amount: number; currency: string };
+}
+
 export interface Thread extends ThreadSummary {
+  contextUsage?: ContextUsage | null;
+  forkedFromId?: string | null;
   workspacePath?: string;
   effectiveWorkspacePath?: string;
   configuration?: ThreadConfig | null;
@@ -186,6 +218,8 @@ export interface ModelList {
   models?: Choice[];
   /** Sent by the bundled AppServer only. */
   modes?: Choice[];
+  /** The agent's other settings, such as effort. A thread keeps its own in `configuration.options`, by id. */
+  options?: { id: string; displayName: string; description?: string; choices: Choice[] }[];
   providerId?: string;
   errorCode?: string;
   errorMessage?: string;
@@ -196,6 +230,8 @@ export interface Provider extends Choice {
   usesEditorFiles?: boolean;
   /** Its edits go through the editor, but what its model reads comes from the disk. */
   readToolUsesDisk?: boolean;
+  /** Why it may change things without asking. */
+  approvalWarning?: string;
 }
 
 export interface ProviderList {
