@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { changeRequests, type ChangeResults } from './changes';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
 
@@ -101,6 +102,7 @@ export const clientRequests = {
   'command/execute': z.object({ threadId, command: z.string(), arguments: names }),
   // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
+  ...changeRequests,
   'provider/installCommand': z.object({ providerId: z.string() }),
   'provider/signIn/list': z.object({ providerId: text }),
   'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
@@ -127,6 +129,7 @@ export interface ServerCapabilities {
   standingPermissions?: boolean;
   eventSequence?: boolean;
   editorLink?: { path: string };
+  turnChanges?: boolean;
 }
 
 export interface InitializeResult {
@@ -158,7 +161,7 @@ export interface ResumeResult {
 
 type Empty = Record<string, never>;
 
-interface Results {
+interface Results extends ChangeResults {
   initialize: InitializeResult;
   'thread/start': { thread: Thread; instructionSources?: string[] };
   'thread/resume': ResumeResult;

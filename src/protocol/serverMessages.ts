@@ -1,3 +1,4 @@
+import type { ChangeNotifications } from './changes';
 import type {
   Answers,
   ApprovalReply,
@@ -27,7 +28,7 @@ interface Delta extends OfThread {
 }
 
 /** Notifications from an AppServer to a client. */
-interface ServerNotifications {
+interface ServerNotifications extends ChangeNotifications {
   'thread/started': { thread: Thread };
   'thread/updated': { thread: Thread };
   'thread/renamed': OfThread & { displayName: string };
