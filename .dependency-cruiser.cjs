@@ -2,7 +2,7 @@ const mayImport = {
   protocol: [],
   transport: [],
   system: ['protocol'],
-  client: ['protocol', 'transport', 'system'],
+  client: ['protocol', 'transport', 'system', 'state'],
   state: ['protocol'],
   hub: ['protocol', 'transport', 'system', 'client'],
   server: ['protocol', 'transport', 'runtime'],

@@ -48,6 +48,7 @@ export const clientRequests = {
     channelName: text,
     query: text,
     includeArchived: flag,
+    includeSubAgents: flag,
     limit,
     cursor: text,
   }),

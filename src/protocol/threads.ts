@@ -11,6 +11,8 @@ export interface InputPart {
   fileName?: string | null;
   /** In a listing of the queue, a large image has this in place of its `url`. */
   omitted?: boolean;
+  /** Of a `contextRef`, which DotCraft's own clients attach. */
+  context?: Partial<Record<'kind' | 'title' | 'fileName' | 'text' | 'preview' | 'selectedText' | 'comment', string>>;
 }
 
 export interface FileChange {
@@ -36,6 +38,8 @@ interface ApprovalDetails {
   scopeKey: string;
   reason?: string;
   callId?: string;
+  /** What `acceptAlways` would remember. Sent by DotCraft only. */
+  shell?: { rememberedPrefixes?: string[][]; remembersExactCommand?: boolean };
   /** This and the rest are sent by the bundled AppServer only. */
   changes?: FileChange[];
   /** The agent's own choices. */
@@ -80,41 +84,7 @@ export interface UserInputRequest extends RequestAddress {
 
 export type Answers = Record<string, { answers: string[] }>;
 
-/** The fields of every item type's payload, since unknown types must be shown too. */
-export interface ItemPayload extends Partial<ApprovalDetails> {
-  text?: string;
-  nativeInputParts?: InputPart[];
-  clientUserMessageId?: string;
-  deliveryMode?: string;
-  triggerKind?: string;
-  toolName?: string;
-  providerFlatName?: string;
-  arguments?: Record<string, unknown>;
-  result?: string;
-  resultPreview?: string;
-  success?: boolean;
-  errorMessage?: string;
-  structuredContent?: { kind?: string; writeState?: string; warnings?: string[]; changes?: FileChange[] };
-  content?: unknown;
-  contentItems?: unknown;
-  command?: string;
-  workingDirectory?: string;
-  source?: unknown;
-  aggregatedOutput?: string;
-  status?: string;
-  exitCode?: number;
-  truncated?: boolean;
-  query?: string;
-  savedPath?: string;
-  approved?: boolean;
-  decision?: string;
-  message?: string;
-  code?: string;
-  fatal?: boolean;
-  fallbackText?: string;
-  kind?: string;
-}
-
+/** As it is on the wire. `parseItem` gives its payload a type. */
 export interface Item {
   id: string;
   turnId: string;
@@ -123,7 +93,7 @@ export interface Item {
   createdAt?: string;
   completedAt?: string;
   payloadKind?: string;
-  payload?: ItemPayload | null;
+  payload?: unknown;
 }
 
 export interface Turn {
@@ -143,6 +113,7 @@ export interface ThreadActivity {
   busy?: boolean;
   waitingOnApproval?: boolean;
   waitingOnInput?: boolean;
+  waitingOnPlanConfirmation?: boolean;
   queuePaused?: boolean;
   hasBackgroundWork?: boolean;
   activeTurnId?: string | null;
@@ -154,6 +125,9 @@ export interface ThreadConfig {
   mode?: string | null;
   providerId?: string | null;
   model?: string | null;
+  reasoning?: { enabled?: boolean; effort?: string } | null;
+  /** The values of the agent's other settings, by id. Kept by the bundled AppServer only. */
+  options?: Record<string, string> | null;
   [other: string]: unknown;
 }
 
@@ -184,6 +158,9 @@ export interface ThreadSummary {
   lastActiveAt?: string;
   turnCount?: number;
   runtime?: ThreadActivity | null;
+  source?: { kind?: string; subAgent?: { parentThreadId?: string } } | null;
+  /** The thread's agent. Sent by the bundled AppServer only. */
+  providerId?: string | null;
 }
 
 export interface ContextUsage {
@@ -213,9 +190,18 @@ export interface Choice {
   isDefault?: boolean;
 }
 
+export interface Model extends Choice {
+  /** Sent by DotCraft only. */
+  reasoning?: {
+    supportedEfforts?: { effort: string; label?: string }[];
+    defaultEffort?: string;
+    supportsDisable?: boolean;
+  } | null;
+}
+
 export interface ModelList {
   success: boolean;
-  models?: Choice[];
+  models?: Model[];
   /** Sent by the bundled AppServer only. */
   modes?: Choice[];
   /** The agent's other settings, such as effort. A thread keeps its own in `configuration.options`, by id. */

@@ -15,7 +15,7 @@ import {
 
 export const itemId = (item: Item): string => `item_${item.seq}`;
 
-function payloadOf(body: ItemBody): wire.ItemPayload {
+function payloadOf(body: ItemBody): object {
   switch (body.type) {
     case 'userMessage':
       return {

@@ -1,4 +1,4 @@
-import type { Prompt, ThreadFact } from '../protocol/threadFacts';
+import type { PendingRequest, ThreadFact } from '../protocol/threadFacts';
 import type { Answers, ApprovalDecision } from '../protocol/threads';
 import type { Transcript } from './transcript';
 
@@ -35,7 +35,7 @@ export interface ChatView {
   banners: Banner[];
   pickers: { picker: Picker; label: string }[];
   attachments: { id: string; icon: string; label: string; preview: string }[];
-  prompts: { key: string; prompt: Prompt; hasDiff: boolean }[];
+  prompts: { key: string; prompt: PendingRequest; hasDiff: boolean }[];
   /** Whether the error rows may offer our agent commands. */
   hasAgents: boolean;
 }

@@ -1,80 +1,109 @@
-import type { Item } from '../protocol/threads';
+import type { ItemType, ThreadItem } from '../protocol/items';
 
 const CHUNK_SIZE = 100;
 
-/** One line of a transcript: a message, or a tool call with everything that belongs to it. */
+/** One line of a transcript: a message, or a tool call or a question with everything that belongs to it. */
 export interface Row {
   key: string;
   turnId: string;
-  /** The type of its item, or `tool` for items that are joined by call. */
-  kind: string;
-  /** By item type. */
-  items: Partial<Record<string, Item>>;
+  /** The type of its one item, or what its items make up together. */
+  kind:
+    'userMessage' | 'agentMessage' | 'reasoningContent' | 'error' | 'systemNotice' | 'unreadable' | 'tool' | 'question';
+  items: { [Type in ItemType]?: ThreadItem<Type> };
 }
 
 /** Rows in runs that keep their identity, so that a change to one row copies and redraws one run. */
 export type Chunks = readonly (readonly Row[])[];
 
-const joinedByCall = new Set(['toolCall', 'toolResult', 'commandExecution', 'toolExecution', 'approvalResponse']);
-const promptItems = new Set(['approvalRequest', 'approvalResponse', 'userInputRequest', 'userInputResponse']);
 const machineTriggers = new Set(['kickoff', 'subagentMailbox', 'terminal', 'subagent', 'workflow', 'thread']);
 
 /** Item ids repeat in every turn. */
 export const itemKey = (turnId: string, itemId: string): string => `${turnId}/${itemId}`;
 
-function rowFor(item: Item): Row | undefined {
-  const { type, turnId, payload } = item;
-  const items = { [type]: item };
-  if (joinedByCall.has(type) && payload?.callId)
-    return { key: `${turnId}/call/${payload.callId}`, turnId, kind: 'tool', items };
-  const isHidden =
-    promptItems.has(type) ||
-    machineTriggers.has(payload?.triggerKind ?? '') ||
-    (joinedByCall.has(type) && item.status !== 'completed');
-  return isHidden
-    ? undefined
-    : { key: itemKey(turnId, item.id), turnId, kind: joinedByCall.has(type) ? 'tool' : type, items };
+/** Finds the latest row that matches. */
+type Lookup = (matches: (row: Row) => boolean) => Row | undefined;
+
+/** Where an item belongs. Undefined for one that is not shown. */
+function placeOf(item: ThreadItem, latest: Lookup): Pick<Row, 'key' | 'kind'> | undefined {
+  const { turnId } = item;
+  const key = itemKey(turnId, item.id);
+  const ofCall = (callId: string | undefined): Pick<Row, 'key' | 'kind'> | undefined =>
+    callId ? { key: `${turnId}/call/${callId}`, kind: 'tool' } : undefined;
+  const inTurn: Lookup = matches => latest(row => row.turnId === turnId && matches(row));
+  switch (item.type) {
+    case 'toolCall':
+    case 'toolResult':
+    case 'toolExecution':
+    case 'commandExecution':
+      return ofCall(item.payload.callId) ?? (item.completed ? { key, kind: 'tool' } : undefined);
+    case 'wholeCall':
+      return { key, kind: 'tool' };
+    case 'unreadable':
+      return ofCall(item.payload.callId) ?? { key, kind: 'unreadable' };
+    // DotCraft's answer names only its request, and its earliest requests name no call.
+    case 'approvalRequest': {
+      const { callId } = item.payload;
+      return inTurn(({ items: { toolCall, wholeCall, toolResult } }) =>
+        callId ? (toolCall ?? wholeCall)?.payload.callId === callId : !!toolCall && !toolResult,
+      );
+    }
+    case 'approvalResponse':
+      return (
+        ofCall(item.payload.callId) ??
+        inTurn(
+          ({ items }) => !!items.approvalRequest && items.approvalRequest.payload.requestId === item.payload.requestId,
+        )
+      );
+    case 'userInputRequest':
+    case 'userInputResponse':
+      return { key: `${turnId}/question/${item.payload.requestId}`, kind: 'question' };
+    case 'userMessage':
+      return machineTriggers.has(item.payload.triggerKind ?? '') ? undefined : { key, kind: item.type };
+    default:
+      return { key, kind: item.type };
+  }
 }
 
 /** An item can be seen more than once, and its completed form is final. */
-function merge(row: Row, item: Item): Row {
+function merge(row: Row, item: ThreadItem): Row {
   const known = row.items[item.type];
-  return known?.id === item.id && known.status === 'completed' && item.status !== 'completed'
+  return known?.id === item.id && known.completed && !item.completed
     ? row
     : { ...row, items: { ...row.items, [item.type]: item } };
 }
 
-export function findItem(chunks: Chunks, item: Item): Item | undefined {
-  const key = rowFor(item)?.key;
-  const [chunk, index] = locate(chunks, key);
-  return chunks[chunk]?.[index]?.items[item.type];
-}
-
 /** From the end, where nearly every change is. */
-function locate(chunks: Chunks, key: string | undefined): [chunk: number, index: number] {
+function locate(chunks: Chunks, matches: (row: Row) => boolean): [chunk: number, index: number] {
   for (let chunk = chunks.length - 1; chunk >= 0; chunk--) {
-    const index = chunks[chunk]?.findLastIndex(row => row.key === key) ?? -1;
+    const index = chunks[chunk]?.findLastIndex(matches) ?? -1;
     if (index >= 0) return [chunk, index];
   }
   return [-1, -1];
 }
 
-export function upsertItem(chunks: Chunks, item: Item): Chunks {
-  const row = rowFor(item);
-  if (!row) return chunks;
-  const [at, index] = locate(chunks, row.key);
-  const [chunk, known] = [chunks[at], chunks[at]?.[index]];
-  if (chunk && known) return chunks.with(at, chunk.with(index, merge(known, item)));
+export function findRow(chunks: Chunks, matches: (row: Row) => boolean): Row | undefined {
+  const [chunk, index] = locate(chunks, matches);
+  return chunks[chunk]?.[index];
+}
+
+/** Also gives the item as it now stands, which is the earlier one if that was final. */
+export function upsertItem(chunks: Chunks, item: ThreadItem): [Chunks, ThreadItem] {
+  const place = placeOf(item, matches => findRow(chunks, matches));
+  if (!place) return [chunks, item];
+  const [at, index] = locate(chunks, ({ key }) => key === place.key);
+  const chunk = chunks[at];
+  const row = merge(chunk?.[index] ?? { ...place, turnId: item.turnId, items: {} }, item);
+  if (chunk) return [chunks.with(at, chunk.with(index, row)), row.items[item.type] ?? item];
   const last = chunks.at(-1);
-  return last && last.length < CHUNK_SIZE ? chunks.with(-1, [...last, row]) : [...chunks, [row]];
+  return [last && last.length < CHUNK_SIZE ? chunks.with(-1, [...last, row]) : [...chunks, [row]], item];
 }
 
 /** Puts older items in front. A call that began among them moves its row there. */
-export function prependItems(chunks: Chunks, items: Item[]): Chunks {
+export function prependItems(chunks: Chunks, items: ThreadItem[]): Chunks {
   const rows = new Map<string, Row>();
   for (const item of items) {
-    const row = rowFor(item);
-    if (row) rows.set(row.key, merge(rows.get(row.key) ?? row, item));
+    const place = placeOf(item, matches => [...rows.values()].findLast(matches));
+    if (place) rows.set(place.key, merge(rows.get(place.key) ?? { ...place, turnId: item.turnId, items: {} }, item));
   }
   const rest = chunks.map(chunk => {
     const split = chunk.filter(row => rows.has(row.key));

@@ -10,16 +10,20 @@ export type ThreadListAction =
   | { type: 'turnEnded'; threadId: string; status: string }
   | { type: 'disconnected' };
 
-export type ThreadPhase = 'waiting' | 'running' | 'failed' | 'idle';
+export type ThreadPhase = 'waiting' | 'running' | 'planReady' | 'failed' | 'idle';
 
 export function phaseOf({ runtime }: Thread): ThreadPhase {
   if (runtime?.waitingOnApproval || runtime?.waitingOnInput) return 'waiting';
   if (runtime?.running) return 'running';
+  if (runtime?.waitingOnPlanConfirmation) return 'planReady';
   return runtime?.lastTurnStatus === 'failed' ? 'failed' : 'idle';
 }
 
 export const isBusy = (thread: Thread | undefined): boolean =>
   !!thread && ['waiting', 'running'].includes(phaseOf(thread));
+
+/** The thread that started this one as its sub-agent. */
+export const parentIdOf = ({ source }: Thread): string | undefined => source?.subAgent?.parentThreadId;
 
 export const newestFirst = (list: ThreadList): Thread[] =>
   [...list.values()].sort((a, b) => Date.parse(b.lastActiveAt ?? '') - Date.parse(a.lastActiveAt ?? '') || 0);
@@ -42,6 +46,8 @@ export function applyToThread(thread: Thread, { method, params }: ServerNotifica
       return { ...thread, runtime: params.runtime };
     case 'thread/queue/updated':
       return { ...thread, queuedInputs: params.queuedInputs };
+    case 'item/usage/delta':
+      return params.contextUsage ? { ...thread, contextUsage: params.contextUsage } : thread;
     case 'plan/updated':
       return {
         ...thread,

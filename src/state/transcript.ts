@@ -1,16 +1,14 @@
-import { isDelta, type ServerNotification } from '../protocol/serverMessages';
-import type { HistoryPage, ThreadFact } from '../protocol/threadFacts';
-import type { FileChange, Item, Thread, Turn } from '../protocol/threads';
-import { findItem, itemKey, prependItems, upsertItem, type Chunks } from './rows';
+import type { ThreadItem } from '../protocol/items';
+import type { ServerNotification } from '../protocol/serverMessages';
+import type { HistoryPage, ThreadFact, TurnHeader } from '../protocol/threadFacts';
+import type { FileChange, Thread } from '../protocol/threads';
+import { itemKey, prependItems, upsertItem, type Chunks } from './rows';
 import { applyToThread } from './threadList';
 
-export interface TurnState {
-  /** `running` also while it waits: no notification says when a wait ends, and the prompts already show it. */
+export interface TurnState extends Omit<TurnHeader, 'id' | 'threadId'> {
+  /** `running` also while it waits: no notification says when a wait ends, and the requests already show it. */
   status: string;
-  error?: string | null;
-  /** Its error has a row of its own. */
-  hasErrorItem?: boolean;
-  /** Applied file changes in order, each with the item that reported it. */
+  /** The file changes that its tools have reported, in order, each with the item that reported it. */
   edits: { itemId: string; change: FileChange }[];
 }
 
@@ -22,7 +20,11 @@ export interface Transcript {
   turns: Partial<Record<string, TurnState>>;
   lastTurnId?: string;
   hasOlder: boolean;
+  /** What holds the turn up, such as a retry. It lasts until the turn moves on. */
+  holdUp?: { kind: string; text?: string };
 }
+
+const holdUpKinds = new Set(['streamError', 'compacting']);
 
 export const isTurnOver = (status: string | undefined): boolean =>
   status === 'completed' || status === 'failed' || status === 'cancelled';
@@ -31,20 +33,41 @@ export function runningTurnId({ lastTurnId, turns }: Transcript): string | undef
   return lastTurnId === undefined || isTurnOver(turns[lastTurnId]?.status) ? undefined : lastTurnId;
 }
 
-const storedText = (item: Item): string => item.payload?.text ?? item.payload?.aggregatedOutput ?? '';
+function storedText({ payload }: ThreadItem): string {
+  return ('aggregatedOutput' in payload ? payload.aggregatedOutput : 'text' in payload ? payload.text : '') ?? '';
+}
 
 /** A message's text or a command's output, as far as it has come. */
-export const textOf = (live: Transcript['live'], item: Item): string =>
+export const textOf = (live: Transcript['live'], item: ThreadItem): string =>
   live[itemKey(item.turnId, item.id)] ?? storedText(item);
 
 export function reduceTranscript(state: Transcript | undefined, fact: ThreadFact): Transcript | undefined {
   if (fact.type === 'snapshot') return fromSnapshot(fact.thread, fact.history, fact.activeItems);
   if (!state) return state;
-  return fact.type === 'older' ? withOlder(state, fact.history) : withNotification(state, fact.notification);
+  switch (fact.type) {
+    case 'older':
+      return withOlder(state, fact.history);
+    case 'turn':
+      // An end repeats the turn's items, and those not yet loaded must not be put after the rest.
+      return (state.hasOlder && isTurnOver(fact.turn.status) ? [] : fact.items).reduce(
+        withItem,
+        withTurn(state, fact.turn),
+      );
+    case 'item':
+      return withItem(state, fact.item);
+    case 'delta': {
+      const key = itemKey(fact.turnId, fact.itemId);
+      const soFar = state.live[key];
+      if (soFar === undefined) return state;
+      return { ...state, holdUp: undefined, live: { ...state.live, [key]: soFar + fact.delta } };
+    }
+    case 'notification':
+      return withNotification(state, fact.notification);
+  }
 }
 
-function fromSnapshot(thread: Thread, history: HistoryPage, activeItems: Item[]): Transcript {
-  const lastTurnId = history.turns.at(-1)?.id ?? thread.runtime?.activeTurnId ?? undefined;
+function fromSnapshot(thread: Thread, history: HistoryPage, activeItems: ThreadItem[]): Transcript {
+  const lastTurnId = (thread.runtime?.running && thread.runtime.activeTurnId) || history.turns.at(-1)?.id;
   const state = withOlder({ thread, chunks: [], live: {}, turns: {}, lastTurnId, hasOlder: false }, history);
   // The page was read after the snapshot, so its unfinished items may hold deltas that are still to come.
   const rewound = { ...state, live: { ...state.live } };
@@ -52,80 +75,64 @@ function fromSnapshot(thread: Thread, history: HistoryPage, activeItems: Item[])
   return activeItems.reduce(withItem, rewound);
 }
 
+/** An end is final, although a start may be seen again after it. */
+function noteTurn(known: TurnState | undefined, header: TurnHeader): TurnState {
+  if (known && isTurnOver(known.status) && !isTurnOver(header.status)) return known;
+  return { edits: [], ...known, ...header, status: isTurnOver(header.status) ? header.status : 'running' };
+}
+
+function noteEdits(turn: TurnState | undefined, item: ThreadItem, place: 'before' | 'after'): TurnState {
+  const known = turn ?? { status: 'running', edits: [] };
+  const content = item.type === 'toolResult' ? item.payload.structuredContent : undefined;
+  if (!content || content.writeState === 'notApplied' || known.edits.some(edit => edit.itemId === item.id))
+    return known;
+  const edits = content.changes.map(change => ({ itemId: item.id, change }));
+  return { ...known, edits: place === 'before' ? [...edits, ...known.edits] : [...known.edits, ...edits] };
+}
+
 function withOlder(state: Transcript, { turns, items, hasOlder }: HistoryPage): Transcript {
   const live = { ...state.live };
   const noted = { ...state.turns };
-  for (const { id, status, error } of turns)
-    if (!isTurnOver(noted[id]?.status))
-      noted[id] = { edits: [], ...noted[id], status: isTurnOver(status) ? status : 'running', error };
+  for (const turn of turns) noted[turn.id] = noteTurn(noted[turn.id], turn);
   for (const item of items.toReversed()) {
-    if (item.status !== 'completed') live[itemKey(item.turnId, item.id)] ??= storedText(item);
-    noted[item.turnId] = noteItem(noted[item.turnId], item, 'before');
+    if (!item.completed) live[itemKey(item.turnId, item.id)] ??= storedText(item);
+    noted[item.turnId] = noteEdits(noted[item.turnId], item, 'before');
   }
   return { ...state, chunks: prependItems(state.chunks, items), live, turns: noted, hasOlder };
 }
 
-/** What a turn's footer needs to know about one of its items. */
-function noteItem(turn: TurnState | undefined, item: Item, place: 'before' | 'after'): TurnState {
-  const known = turn ?? { status: 'running', edits: [] };
-  if (item.type === 'error') return { ...known, hasErrorItem: true };
-  const content = item.payload?.structuredContent;
-  if (
-    content?.kind !== 'fileChange' ||
-    content.writeState === 'notApplied' ||
-    known.edits.some(edit => edit.itemId === item.id)
-  )
-    return known;
-  const edits = (content.changes ?? []).map(change => ({ itemId: item.id, change }));
-  return { ...known, edits: place === 'before' ? [...edits, ...known.edits] : [...known.edits, ...edits] };
-}
-
-function withItem(state: Transcript, item: Item): Transcript {
+function withItem(state: Transcript, item: ThreadItem): Transcript {
   const key = itemKey(item.turnId, item.id);
-  const known = findItem(state.chunks, item);
-  const isDone = item.status === 'completed' || (known?.id === item.id && known.status === 'completed');
+  const [chunks, { completed }] = upsertItem(state.chunks, item);
   const { [key]: soFar, ...others } = state.live;
-  const turn = noteItem(state.turns[item.turnId], item, 'after');
+  const turn = noteEdits(state.turns[item.turnId], item, 'after');
   return {
     ...state,
-    chunks: upsertItem(state.chunks, item),
-    live: isDone ? others : { ...others, [key]: soFar ?? storedText(item) },
+    chunks,
+    holdUp: undefined,
+    live: completed ? others : { ...others, [key]: soFar ?? storedText(item) },
     turns: turn === state.turns[item.turnId] ? state.turns : { ...state.turns, [item.turnId]: turn },
   };
 }
 
-function withTurn(state: Transcript, { id, items }: Turn, status: string, error?: string | null): Transcript {
-  const known = state.turns[id];
-  const turn =
-    known && isTurnOver(known.status) && !isTurnOver(status) ? known : { edits: [], ...known, status, error };
-  const next = { ...state, turns: { ...state.turns, [id]: turn }, lastTurnId: known ? state.lastTurnId : id };
-  return (items ?? []).map(item => ({ ...item, turnId: id })).reduce(withItem, next);
+function withTurn(state: Transcript, turn: TurnHeader): Transcript {
+  const known = state.turns[turn.id];
+  return {
+    ...state,
+    holdUp: undefined,
+    turns: { ...state.turns, [turn.id]: noteTurn(known, turn) },
+    lastTurnId: known && isTurnOver(turn.status) ? state.lastTurnId : turn.id,
+  };
 }
 
 function withNotification(state: Transcript, notification: ServerNotification): Transcript {
-  if (isDelta(notification)) {
-    const { turnId, itemId, delta } = notification.params;
-    const key = itemKey(turnId, itemId);
-    return state.live[key] === undefined
-      ? state
-      : { ...state, live: { ...state.live, [key]: state.live[key] + delta } };
-  }
   const { method, params } = notification;
-  switch (method) {
-    case 'turn/started':
-      return { ...withTurn(state, params.turn, 'running'), lastTurnId: params.turn.id };
-    case 'turn/completed':
-      return withTurn(state, params.turn, 'completed');
-    case 'turn/cancelled':
-      return withTurn(state, params.turn, 'cancelled');
-    case 'turn/failed':
-      return withTurn(state, params.turn, 'failed', params.error ?? params.turn.error);
-    case 'item/started':
-    case 'item/completed':
-      return withItem(state, { ...params.item, turnId: params.turnId ?? params.item.turnId });
-    default: {
-      const thread = applyToThread(state.thread, notification);
-      return thread === state.thread ? state : { ...state, thread };
-    }
+  if (method === 'system/event') {
+    const { kind, fallbackText, message } = params;
+    return { ...state, holdUp: holdUpKinds.has(kind) ? { kind, text: fallbackText ?? message } : undefined };
   }
+  // DotCraft's earliest plans name no thread, and can only be those of one that is at work.
+  if (method === 'plan/updated' && !params.threadId && !runningTurnId(state)) return state;
+  const thread = applyToThread(state.thread, notification);
+  return thread === state.thread ? state : { ...state, thread };
 }

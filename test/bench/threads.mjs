@@ -95,11 +95,9 @@ async function history(box) {
     if ((await conversations.list()).length !== 1000) throw new Error('Threads are missing.');
   };
   const open = async conversations => {
-    let transcript;
-    await conversations
-      .on('fact', (_, fact) => (transcript = product.reduceTranscript(transcript, fact)))
-      .show(threadId);
-    if (transcript.chunks.flat().length !== 100) throw new Error('The last page is missing.');
+    const thread = new product.OpenThread(threadId);
+    await thread.follow(conversations);
+    if (thread.transcript.chunks.flat().length !== 100) throw new Error('The last page is missing.');
   };
   const [listing, opening, node] = await interleave(11, afterRestart(list), afterRestart(open), emptyNode(box));
   return [

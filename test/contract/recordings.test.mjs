@@ -44,7 +44,7 @@ test.each(fs.readdirSync(folder))('%s replays into sensible items', async name =
   usePart('0');
   const shown = () => viewer.lines.filter(line => !/^(user|reasoning|read|agent: Warning)/.test(line)).join('\n');
   if (scenario !== 'cancel-permission')
-    viewer.conversations.prompts.on(
+    viewer.conversations.requests.on(
       'change',
       () => viewer.prompts[0] && void viewer.decide(scenario === 'edit-reject' ? 'decline' : 'accept'),
     );

@@ -2,12 +2,13 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { onTestFinished } from 'vitest';
 import { AppServerClient } from '../../src/client/connection/appServerClient';
-import { conversationCapabilities, Conversations } from '../../src/client/conversations';
+import { conversationCapabilities, Conversations } from '../../src/client/threads/conversations';
 import { FolderConnection } from '../../src/client/connection/folderConnection';
 import { HubSession } from '../../src/client/hub/hubSession';
+import { OpenThread } from '../../src/client/threads/openThread';
 import { defaultHubTiming } from '../../src/hub/context';
 import { Hub } from '../../src/hub/hub';
-import { reduceTranscript, textOf } from '../../src/state/transcript';
+import { textOf } from '../../src/state/transcript';
 import { summarizeTool } from '../../src/state/toolSummary';
 import { freePort } from '../../src/system/loopback';
 import { serverPath } from '../tools/project.mjs';
@@ -96,6 +97,8 @@ export function linesOf({ chunks, live }) {
   return chunks.flat().map(row => {
     const item = row.items[row.kind];
     if (row.kind === 'error') return `error ${item.payload.code}`;
+    if (row.kind === 'question') return `question: ${row.items.userInputResponse ? 'answered' : 'open'}`;
+    if (row.kind === 'unreadable') return `unreadable: ${item.payload.text}`;
     if (row.kind === 'systemNotice') return `notice ${item.payload.kind}`;
     if (['userMessage', 'agentMessage', 'reasoningContent'].includes(row.kind))
       return `${row.kind.replace(/[A-Z].*/, '')}: ${textOf(live, item)}`;
@@ -111,9 +114,11 @@ export class Viewer {
   constructor(client) {
     this.client = client;
     this.conversations = new Conversations(client, '/workspace');
-    this.conversations.on('fact', (_, fact) => (this.transcript = reduceTranscript(this.transcript, fact)));
-    this.conversations.on('outOfStep', threadId => void this.conversations.show(threadId));
     client.on('notification', notification => this.notifications.push(notification));
+  }
+
+  get transcript() {
+    return this.thread?.transcript;
   }
 
   get lines() {
@@ -121,12 +126,15 @@ export class Viewer {
   }
 
   get prompts() {
-    return this.conversations.prompts.all;
+    return this.conversations.requests.all;
   }
 
   async open(threadId) {
     this.threadId = threadId ?? (await this.conversations.create({})).id;
-    await this.conversations.show(this.threadId);
+    void this.thread?.follow(undefined);
+    this.thread = new OpenThread(this.threadId);
+    await this.thread.follow(this.conversations);
+    if (this.thread.loadError) throw this.thread.loadError;
     return this;
   }
 
@@ -159,9 +167,9 @@ export class Viewer {
     return until(() => this.prompts[0], 60_000, 5);
   }
 
-  async decide(decision) {
+  async decide(decision, more) {
     const { threadId, turnId, requestId } = await this.asked();
-    return this.conversations.prompts.answer(JSON.stringify([threadId, turnId, requestId]), { decision });
+    return this.conversations.requests.answer(JSON.stringify([threadId, turnId, requestId]), { decision, ...more });
   }
 
   interrupt() {

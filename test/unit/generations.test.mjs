@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { sendMessage } from '../../src/client/sendMessage';
-import { lastTurn } from '../../src/client/threadHistory';
+import { sendMessage } from '../../src/client/threads/sendMessage';
+import { lastTurn } from '../../src/client/threads/threadHistory';
 import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
 import { dial, sandbox, text, Viewer } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';

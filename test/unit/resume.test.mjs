@@ -81,7 +81,7 @@ test('disconnecting and resuming at any point gives the same transcript', { time
       for (let count = 0; count < ticks; count++) await tick();
     }
     await flaky.opening;
-    while (flaky.transcript.hasOlder) await flaky.conversations.loadOlder();
+    while (flaky.transcript.hasOlder) await flaky.thread.loadOlder();
     for (const viewer of [steady, flaky, steady, flaky]) await viewer.client.request('ping', {});
     expect(picture(flaky)).toEqual(picture(steady));
     await server.runtime.close();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { hasArrived, sendMessage } from '../../src/client/sendMessage';
+import { hasArrived, sendMessage } from '../../src/client/threads/sendMessage';
 import { runtimeHandlers } from '../../src/server/serverOptions';
 import { greeting, identity, sandbox, text } from '../support/fixtures.mjs';
 import { command, links, startServer } from '../support/inProcessServer.mjs';

@@ -87,7 +87,7 @@ describe('threads', () => {
     for (let index = 0; index < 120; index++) await turn(`q${index}`, `a${index}`);
     const later = await (await server.viewer()).open(viewer.threadId);
     expect(later.lines).toHaveLength(100);
-    while (later.transcript.hasOlder) await later.conversations.loadOlder();
+    while (later.transcript.hasOlder) await later.thread.loadOlder();
     expect(later.lines).toEqual(viewer.lines);
     expect(Object.values(later.transcript.turns).map(({ status }) => status)).toEqual(Array(120).fill('completed'));
     const { turns } = (await request('thread/read', { includeTurns: true })).thread;

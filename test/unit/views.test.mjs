@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { factOf } from '../../src/client/threads/facts';
+import { parseItem } from '../../src/protocol/items';
 import { renderBlocks } from '../../src/hosts/webview/markdownBlocks';
 import { fileChange } from '../../src/runtime/fileChanges';
 import { appliedSides, proposedSides, sidesFromArguments } from '../../src/state/diffSides';
@@ -47,15 +49,15 @@ describe('Markdown from an agent', () => {
 
 describe('the transcript', () => {
   const item = (id, type, status, payload) => ({ id, turnId: 't', type, status, payload });
+  const parsed = items => items.map(one => parseItem(one, 't'));
   const snapshot = (items, activeItems = []) =>
     reduceTranscript(undefined, {
       type: 'snapshot',
       thread: { id: 'x', status: 'active' },
-      history: { turns: [{ id: 't', status: 'running' }], items, hasOlder: true },
-      activeItems,
+      history: { turns: [{ id: 't', status: 'running' }], items: parsed(items), hasOlder: true },
+      activeItems: parsed(activeItems),
     });
-  const after = (state, method, params) =>
-    reduceTranscript(state, { type: 'notification', notification: { method, params } });
+  const after = (state, method, params) => reduceTranscript(state, factOf({ method, params }));
 
   test('a delta touches no row, and a new item only the last chunk', () => {
     const state = snapshot(
@@ -76,7 +78,7 @@ describe('the transcript', () => {
     ];
     const state = reduceTranscript(snapshot([result]), {
       type: 'older',
-      history: { turns: [], items: older, hasOlder: false },
+      history: { turns: [], items: parsed(older), hasOlder: false },
     });
     expect(linesOf(after(state, 'item/started', { item: { ...result, status: 'started' } }))).toEqual(['read f: done']);
   });

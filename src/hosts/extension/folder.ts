@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
-import { conversationCapabilities } from '../../client/conversations';
+import { conversationCapabilities } from '../../client/threads/conversations';
 import { FolderConnection } from '../../client/connection/folderConnection';
 import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
+import { WorkspaceThreads } from '../../client/threads/workspaceThreads';
 import { build } from '../../system/build';
 import { canonicalPath } from '../../system/paths';
 import type { App } from './app';
 import type { Folders } from './folders';
 import { setting } from './settings';
-import { FolderThreads } from './threads/folderThreads';
 
 export type FolderContext = Pick<App, 'context' | 'home' | 'log' | 'session'>;
 
@@ -18,7 +18,7 @@ export const remoteTokenKey = (address: string): string => `remoteToken ${addres
 /** One root of the window, with its connection and its threads. */
 export class Folder {
   readonly root: string;
-  readonly threads: FolderThreads;
+  readonly threads: WorkspaceThreads;
   connection!: RuntimeConnection;
 
   constructor(
@@ -27,7 +27,10 @@ export class Folder {
     private readonly events: Folders,
   ) {
     this.root = canonicalPath(workspaceFolder.uri.fsPath);
-    this.threads = new FolderThreads(this, events, this.log);
+    this.threads = new WorkspaceThreads(this.root, this.log)
+      .on('change', () => events.emit('threads', this))
+      .on('notification', notification => events.emit('notification', this, notification))
+      .on('turnEnded', (threadId, turn) => events.emit('turnEnded', this, threadId, turn));
     this.connect();
   }
 
@@ -79,7 +82,7 @@ export class Folder {
       const line = describeForLog(state);
       if (line !== logged) this.log((logged = line));
       this.applyTrace();
-      this.threads.follow(this.connection.client);
+      void this.threads.follow(this.connection.client);
       this.events.emit('state', this);
     });
   }

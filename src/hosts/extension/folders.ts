@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
 import type { ServerNotification } from '../../protocol/serverMessages';
-import type { ThreadFact } from '../../protocol/threadFacts';
 import type { Turn } from '../../protocol/threads';
 import { samePath } from '../../system/paths';
 import { Folder, type FolderContext } from './folder';
@@ -11,12 +10,9 @@ interface Events {
   /** Folders came or went, or another one became the active one. */
   folders: [];
   state: [Folder];
-  /** Its thread list or its prompts changed. */
+  /** Its thread list or its pending requests changed. */
   threads: [Folder];
   notification: [Folder, ServerNotification];
-  fact: [Folder, threadId: string, ThreadFact];
-  /** The thread must be loaded afresh. */
-  outOfStep: [Folder, threadId: string];
   turnEnded: [Folder, threadId: string, Turn];
 }
 
@@ -44,7 +40,7 @@ export class Folders extends EventEmitter<Events> implements vscode.Disposable {
 
   /** An approval blocks work wherever it is, so those of every root count. */
   get waitingCount(): number {
-    return this.all.reduce((sum, { threads }) => sum + threads.prompts.length, 0);
+    return this.all.reduce((sum, { threads }) => sum + threads.requests.length, 0);
   }
 
   containing(uri: vscode.Uri | undefined): Folder | undefined {

@@ -1,6 +1,7 @@
 import { Component, type ComponentChildren, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { InputPart, Item, ItemPayload } from '../../protocol/threads';
+import type { ThreadItem } from '../../protocol/items';
+import type { InputPart } from '../../protocol/threads';
 import type { ChatCommand } from '../../state/chatMessages';
 import type { Row } from '../../state/rows';
 import { summarizeTool } from '../../state/toolSummary';
@@ -50,11 +51,15 @@ function Output({ text }: { text: string }): VNode {
 }
 
 function ToolRow({ row, live, active }: Required<Omit<RowProps, 'hasAgents'>>): VNode {
-  const { kind, title, path, input, output, outcome, exitCode } = summarizeTool(row, live);
+  const { kind, title, path, input, changes, outcome, exitCode, output: result } = summarizeTool(row, live);
+  const output =
+    (outcome !== 'failed' && changes.map(({ diff }) => diff?.replace(/^[^]*?(?=^@@)/m, '')).join('')) || result;
   const state = outcome === 'open' && !active ? 'cancelled' : outcome;
   const icon = {
     open: 'loading',
-    done: { command: 'terminal', read: 'file', edit: 'edit', other: 'tools' }[kind],
+    done: { command: 'terminal', read: 'file', edit: 'edit', other: 'tools', search: 'search', todos: 'checklist' }[
+      kind
+    ],
     failed: 'error',
     declined: 'circle-slash',
     cancelled: 'circle-slash',
@@ -83,7 +88,7 @@ function ToolRow({ row, live, active }: Required<Omit<RowProps, 'hasAgents'>>): 
     <Fold className={`tool ${kind} ${state}`} summary={summary}>
       {() => (
         <>
-          {input && <Output text={input} />}
+          {input && <Output text={JSON.stringify(input, null, 2)} />}
           {output ? <Output text={output} /> : <p class="note">{t('No output.')}</p>}
         </>
       )}
@@ -102,7 +107,13 @@ function UserPart({ part: { type, text, path, displayPath, url, name } }: { part
   );
 }
 
-function ErrorRow({ payload: { message, code }, hasAgents }: { payload: ItemPayload; hasAgents: boolean }): VNode {
+function ErrorRow({
+  payload: { message, code },
+  hasAgents,
+}: {
+  payload: ThreadItem<'error'>['payload'];
+  hasAgents: boolean;
+}): VNode {
   const chooseAgent: [string, ChatCommand] = [t('Choose Agent…'), 'chooseAgent'];
   const showLog: [string, ChatCommand] = [t('Show Log'), 'showLog'];
   const known = new Map<string | undefined, [heading: string, ...remedies: [string, ChatCommand][]]>([
@@ -142,7 +153,7 @@ function ErrorRow({ payload: { message, code }, hasAgents }: { payload: ItemPayl
   );
 }
 
-function noticeText({ kind, message }: ItemPayload): string {
+function noticeText({ kind, message }: ThreadItem<'systemNotice'>['payload']): string {
   if (kind === 'contextLost')
     return t('The agent could not restore this conversation, so it does not know the messages above.');
   return kind === 'compacted' ? t('Earlier messages were summarised.') : (message ?? kind ?? '');
@@ -163,13 +174,13 @@ export class RowView extends Component<RowProps> {
   }
 
   render({ row, live = {}, active, hasAgents }: RowProps): VNode {
-    const item = row.items[row.kind] as Item;
-    const payload = item?.payload ?? {};
-    switch (row.kind) {
+    const item = Object.values(row.items)[0] as ThreadItem;
+    if (row.kind === 'question') return <></>;
+    switch (item.type) {
       case 'userMessage':
         return (
           <article class="row user" aria-label={t('You')}>
-            {(payload.nativeInputParts ?? [{ type: 'text', text: payload.text }]).map((part, index) => (
+            {(item.payload.nativeInputParts ?? [{ type: 'text', text: item.payload.text }]).map((part, index) => (
               <UserPart key={index} part={part} />
             ))}
           </article>
@@ -195,9 +206,9 @@ export class RowView extends Component<RowProps> {
           </Fold>
         );
       case 'error':
-        return <ErrorRow payload={payload} hasAgents={hasAgents} />;
+        return <ErrorRow payload={item.payload} hasAgents={hasAgents} />;
       case 'systemNotice':
-        return <p class="row notice">{noticeText(payload)}</p>;
+        return <p class="row notice">{noticeText(item.payload)}</p>;
       default:
         return <ToolRow row={row} live={live} active={active} />;
     }
@@ -206,10 +217,12 @@ export class RowView extends Component<RowProps> {
 
 export function TurnFooter({
   turnId,
-  turn: { status, error, hasErrorItem, edits },
+  turn: { status, error, edits },
+  hasErrorItem,
 }: {
   turnId: string;
   turn: TurnState;
+  hasErrorItem: boolean;
 }): VNode {
   const files = [...new Set(edits.map(({ change }) => change.path))];
   const total = (path: string, count: 'additions' | 'deletions'): number =>

@@ -36,7 +36,7 @@ class Chunk extends Component<ChunkProps> {
   }
 
   render({ rows, live, turns, nextTurnId, connected, hasAgents }: ChunkProps): VNode {
-    const isOpen = (row: Row): boolean => Object.values(row.items).some(item => item?.status !== 'completed');
+    const isOpen = (row: Row): boolean => Object.values(row.items).some(item => !item.completed);
     this.isStreaming = rows.some(isOpen);
     return (
       <div class="chunk">
@@ -53,7 +53,14 @@ class Chunk extends Component<ChunkProps> {
               hasAgents={hasAgents}
             />,
             ...(endsTurn && turn && !active
-              ? [<TurnFooter key={`${row.key} end`} turnId={row.turnId} turn={turn} />]
+              ? [
+                  <TurnFooter
+                    key={`${row.key} end`}
+                    turnId={row.turnId}
+                    turn={turn}
+                    hasErrorItem={row.kind === 'error'}
+                  />,
+                ]
               : []),
           ];
         })}

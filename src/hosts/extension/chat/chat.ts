@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { Conversations } from '../../../client/conversations';
+import type { Conversations } from '../../../client/threads/conversations';
+import type { ThreadLease } from '../../../client/threads/workspaceThreads';
 import { isRpcError } from '../../../protocol/rpcErrors';
 import type { ThreadFact } from '../../../protocol/threadFacts';
 import type { Provider, ProviderList, ThreadConfig } from '../../../protocol/threads';
-import { reduceTranscript, runningTurnId, type Transcript } from '../../../state/transcript';
+import { type Transcript } from '../../../state/transcript';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
 import { errorText } from '../errorText';
@@ -33,12 +34,10 @@ export class Chat extends EventEmitter<Events> {
   folder?: Folder;
   /** Undefined for a new thread, which is created by its first message. */
   threadId?: string;
-  transcript?: Transcript;
+  private lease?: ThreadLease;
   catalog?: ProviderList;
   /** Why the last action failed. */
   error?: string;
-  /** Why the thread could not be loaded or followed. It stays until the thread is opened again. */
-  loadError?: string;
   /** Supplied by the view. */
   surface = { visible: (): boolean => false, focus: (): Promise<void> => Promise.resolve() };
   private stored: Stored;
@@ -53,13 +52,24 @@ export class Chat extends EventEmitter<Events> {
     folders.on('folders', () => this.started && this.keepValidFolder());
     folders.on('state', folder => folder === this.folder && this.onState());
     folders.on('threads', () => this.emit('change'));
-    folders.on('outOfStep', (folder, threadId) => this.isOpen(folder, threadId) && void this.follow());
-    folders.on('fact', (folder, threadId, fact) => this.isOpen(folder, threadId) && this.apply(fact));
     folders.on('notification', (folder, { method, params }) => {
       if (folder !== this.folder) return;
       if (method === 'config/changed') void this.refreshCatalog();
       if (method === 'thread/deleted' && params.threadId === this.threadId) void this.open(folder, undefined);
     });
+  }
+
+  get transcript(): Transcript | undefined {
+    return this.lease?.thread.transcript;
+  }
+
+  get loadError(): string | undefined {
+    const error = this.lease?.thread.loadError;
+    return error ? errorText(error) : undefined;
+  }
+
+  async loadOlder(): Promise<void> {
+    await this.lease?.thread.loadOlder();
   }
 
   get config(): ThreadConfig {
@@ -106,11 +116,11 @@ export class Chat extends EventEmitter<Events> {
   /** Resolves when the thread's snapshot has been applied. */
   open(folder: Folder | undefined, threadId: string | undefined): Promise<void> {
     this.started = true;
-    if (folder !== this.folder) {
-      this.following?.show(undefined).catch(() => {});
-      this.catalog = undefined;
-    }
-    Object.assign(this, { folder, threadId, transcript: undefined, error: undefined, newMode: undefined });
+    if (folder !== this.folder) this.catalog = undefined;
+    this.lease?.release();
+    this.lease = threadId ? folder?.threads.open(threadId) : undefined;
+    this.lease?.thread.on('fact', fact => this.emit('fact', fact)).on('change', () => this.emit('change'));
+    Object.assign(this, { folder, threadId, error: undefined, newMode: undefined });
     this.store({ root: folder?.root, threadId });
     this.emit('target');
     return this.follow();
@@ -123,25 +133,13 @@ export class Chat extends EventEmitter<Events> {
     // A mode that asks less must be chosen anew for each thread.
     if (!('mode' in change) || 'providerId' in change)
       this.store({ configs: { ...this.stored.configs, [this.configKey]: { providerId, model } } });
-    if (threadId) {
-      const { configuration, status } = await this.conversations.configure(threadId, change);
-      if (this.isOpen(folder, threadId))
-        this.apply({
-          type: 'notification',
-          notification: { method: 'thread/updated', params: { thread: { id: threadId, status, configuration } } },
-        });
-    } else this.newMode = mode ?? undefined;
+    if (threadId) await this.lease?.thread.configure(change);
+    else this.newMode = mode ?? undefined;
     this.emit('change');
   }
 
   async interrupt(): Promise<void> {
-    const turnId = this.transcript && runningTurnId(this.transcript);
-    if (!this.threadId || !turnId) return;
-    await this.conversations.client
-      .request('turn/interrupt', { threadId: this.threadId, turnId })
-      .catch((error: unknown) => {
-        if (!isRpcError(error, 'TurnNotRunning')) throw error;
-      });
+    await this.lease?.thread.interrupt();
   }
 
   async refreshCatalog(): Promise<void> {
@@ -171,13 +169,6 @@ export class Chat extends EventEmitter<Events> {
     void this.app.context.workspaceState.update(STORAGE_KEY, this.stored);
   }
 
-  private apply(fact: ThreadFact): void {
-    const before = this.transcript;
-    this.transcript = reduceTranscript(before, fact);
-    this.emit('fact', fact);
-    if (this.transcript?.thread !== before?.thread) this.emit('change');
-  }
-
   private keepValidFolder(): void {
     const { all, active } = this.app.folders;
     if (this.folder ? !all.includes(this.folder) : active) void this.open(active, undefined);
@@ -193,17 +184,11 @@ export class Chat extends EventEmitter<Events> {
   }
 
   private async follow(): Promise<void> {
-    const { folder, threadId } = this;
-    const conversations = (this.following = folder?.threads.conversations);
-    this.loadError = undefined;
+    const { folder, lease } = this;
+    this.following = folder?.threads.conversations;
     void this.refreshCatalog();
-    try {
-      await conversations?.show(threadId);
-    } catch (error) {
-      if (this.threadId !== threadId || conversations?.client.closed) return;
-      if (isRpcError(error, 'ThreadNotFound')) await this.open(folder, undefined);
-      else this.loadError = errorText(error);
-      this.emit('change');
-    }
+    await lease?.thread.loaded;
+    if (lease === this.lease && isRpcError(lease?.thread.loadError, 'ThreadNotFound'))
+      await this.open(folder, undefined);
   }
 }

@@ -1,5 +1,5 @@
 import { l10n } from 'vscode';
-import { promptKey } from '../../../protocol/threadFacts';
+import { requestKey } from '../../../protocol/threadFacts';
 import type { Banner, ChatView, Picker } from '../../../state/chatMessages';
 import { shorten } from '../../../state/toastRules';
 import { redact } from '../../../system/secrets';
@@ -34,7 +34,7 @@ function bannersOf({ folders }: App, chat: Chat, folder: Folder): Banner[] {
   if (transcript?.thread.status === 'archived')
     add('info', t('This thread is archived.'), { title: t('Unarchive'), command: 'unarchiveThread' });
   const elsewhere = folders.all.flatMap(other =>
-    other.threads.prompts.filter(({ threadId }) => !chat.isOpen(other, threadId)),
+    other.threads.requests.filter(({ threadId }) => !chat.isOpen(other, threadId)),
   ).length;
   if (elsewhere > 0)
     add('warning', t('Waiting for you in other threads: {0}', elsewhere), {
@@ -86,10 +86,10 @@ export function chatViewState(app: App, chat: Chat, composer: Composer): ChatVie
       label,
       preview: shorten(part.text ?? part.path ?? label, PREVIEW_LENGTH),
     })),
-    prompts: (folder?.threads.prompts ?? [])
+    prompts: (folder?.threads.requests ?? [])
       .filter(prompt => prompt.threadId === threadId)
       .map(prompt => ({
-        key: promptKey(prompt),
+        key: requestKey(prompt),
         prompt,
         hasDiff: prompt.kind === 'approval' && (!!prompt.changes || !!proposalArguments(transcript, prompt)),
       })),

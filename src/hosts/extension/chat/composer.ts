@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
-import { hasArrived, sendMessage, type Outgoing } from '../../../client/sendMessage';
+import { hasArrived, sendMessage, type Outgoing } from '../../../client/threads/sendMessage';
 import { OutcomeUnknownError } from '../../../protocol/rpcErrors';
 import { withoutSent } from '../../../state/chatMessages';
 import { isBusy } from '../../../state/threadList';

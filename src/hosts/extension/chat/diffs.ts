@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { promptKey } from '../../../protocol/threadFacts';
+import { requestKey } from '../../../protocol/threadFacts';
 import type { ApprovalRequest, FileChange } from '../../../protocol/threads';
 import type { Sides } from '../../../state/diffSides';
 import type { Transcript } from '../../../state/transcript';
@@ -56,7 +56,7 @@ export class Diffs {
   }
 
   async showProposal(key: string, file: string): Promise<void> {
-    const prompt = this.chat.folder?.threads.prompts.find(waiting => promptKey(waiting) === key);
+    const prompt = this.chat.folder?.threads.requests.find(waiting => requestKey(waiting) === key);
     if (prompt?.kind !== 'approval') return;
     const { proposedSides, sidesFromArguments } = await import('../../../state/diffSides');
     const current = await currentText(fileUri(this.chat, file));

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { Outgoing } from '../../../client/sendMessage';
+import type { Outgoing } from '../../../client/threads/sendMessage';
 import type { InputPart } from '../../../protocol/threads';
 
 const STORAGE_KEY = 'drafts';

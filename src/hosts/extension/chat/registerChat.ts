@@ -33,15 +33,15 @@ export function registerChat(app: App): Chat {
       case 'stop':
         return chat.interrupt();
       case 'loadOlder':
-        return chat.folder?.threads.conversations?.loadOlder();
+        return chat.loadOlder();
       case 'startQueue':
         return chat.conversations.client.request('turn/queue/start', { threadId });
       case 'removeQueued':
         return chat.conversations.client.request('turn/queue/remove', { threadId, queuedInputId: message.id });
       case 'decide':
-        return chat.conversations.prompts.answer(message.key, { decision: message.decision });
+        return chat.conversations.requests.answer(message.key, { decision: message.decision });
       case 'answer':
-        return chat.conversations.prompts.answer(message.key, { answers: message.answers });
+        return chat.conversations.requests.answer(message.key, { answers: message.answers });
       case 'pick':
         await { agent: chooseAgent, model: pickModel, mode: pickMode, folder: pickFolder }[message.picker](app, chat);
         return webview.post({ type: 'focus' });

@@ -44,7 +44,7 @@ export function registerThreadCommands(app: App, chat: Chat): void {
     },
     showApproval: async () => {
       const waiting = app.folders.all.flatMap(folder =>
-        folder.threads.prompts.map(({ threadId }) => ({ folder, threadId })),
+        folder.threads.requests.map(({ threadId }) => ({ folder, threadId })),
       );
       const next = waiting.find(({ folder, threadId }) => !chat.isInView(folder, threadId)) ?? waiting[0];
       if (next) await chat.reveal(next.folder, next.threadId);

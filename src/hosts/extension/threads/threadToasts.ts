@@ -1,5 +1,5 @@
 import { l10n } from 'vscode';
-import { promptKey, type Prompt } from '../../../protocol/threadFacts';
+import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
 import type { ApprovalDecision, Turn } from '../../../protocol/threads';
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';
@@ -13,7 +13,7 @@ const { t } = l10n;
 const MAX_ALLOWABLE_LENGTH = 160;
 const REMEMBERED_PROMPTS = 500;
 
-function promptToast(folder: Folder, prompt: Prompt): void {
+function promptToast(folder: Folder, prompt: PendingRequest): void {
   const name = threadName(folder.threads.list.get(prompt.threadId));
   const open = openThreadAction(folder.root, prompt.threadId);
   if (prompt.kind === 'question') return toast('warning', t('"{0}" has a question for you.', name), open);
@@ -21,7 +21,7 @@ function promptToast(folder: Folder, prompt: Prompt): void {
     title,
     run: () => {
       const { conversations } = folder.threads;
-      if (conversations?.prompts.answer(promptKey(prompt), { decision })) return;
+      if (conversations?.requests.answer(requestKey(prompt), { decision })) return;
       toast(
         'info',
         conversations
@@ -48,8 +48,8 @@ export function registerThreadToasts({ folders, home }: App, chat: Chat): void {
   // A prompt is asked again after each reconnect.
   let seen: string[] = [];
   folders.on('threads', folder => {
-    for (const prompt of folder.threads.prompts) {
-      const key = folder.root + promptKey(prompt);
+    for (const prompt of folder.threads.requests) {
+      const key = folder.root + requestKey(prompt);
       if (seen.includes(key)) continue;
       seen = [key, ...seen].slice(0, REMEMBERED_PROMPTS);
       if (setting('notifications') !== 'off' && !chat.isInView(folder, prompt.threadId)) promptToast(folder, prompt);

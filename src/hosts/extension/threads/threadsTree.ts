@@ -34,6 +34,7 @@ function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
   const { word, ...look } = {
     waiting: { word: t('Waiting for you'), icon: 'bell-dot', color: 'list.warningForeground' },
     running: { word: t('Working'), icon: 'loading~spin' },
+    planReady: { word: t('Waiting for you'), icon: 'checklist' },
     failed: { word: t('Failed'), icon: 'error', color: 'list.errorForeground' },
     idle: { word: lastActive(thread), icon: isOpen ? 'comment-discussion' : 'comment' },
   }[phaseOf(thread)];

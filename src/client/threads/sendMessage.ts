@@ -1,6 +1,6 @@
-import { isRpcError } from '../protocol/rpcErrors';
-import type { InputPart } from '../protocol/threads';
-import type { AppServerClient } from './connection/appServerClient';
+import { isRpcError } from '../../protocol/rpcErrors';
+import type { InputPart } from '../../protocol/threads';
+import type { AppServerClient } from '../connection/appServerClient';
 import { ThreadHistory } from './threadHistory';
 
 export interface Outgoing {
@@ -24,36 +24,33 @@ export async function hasArrived(client: AppServerClient, threadId: string, mess
   const history = new ThreadHistory(client, threadId);
   for (;;) {
     const { items, hasOlder } = await history.older();
-    for (const { turnId, type, payload } of items.toReversed()) {
-      if (type === 'userMessage' && payload?.clientUserMessageId === message.id) return true;
-      if (turnId === message.afterTurnId && type === 'userMessage' && payload?.deliveryMode !== 'guidance')
-        return false;
-      if (
-        type === 'userMessage' &&
-        matches(
-          payload?.clientUserMessageId,
-          payload?.nativeInputParts ? textOf(payload.nativeInputParts) : payload?.text,
-        )
-      )
-        return true;
+    for (const { turnId, payload } of items.filter(item => item.type === 'userMessage').reverse()) {
+      const { clientUserMessageId, deliveryMode, nativeInputParts, text } = payload;
+      if (clientUserMessageId === message.id) return true;
+      if (turnId === message.afterTurnId && deliveryMode !== 'guidance') return false;
+      if (matches(clientUserMessageId, nativeInputParts ? textOf(nativeInputParts) : text)) return true;
     }
     if (!hasOlder) return false;
   }
 }
 
-/** Starts a turn, or queues the message while one runs. Queueing is explicit, since `turn/start` would steer in some generations. */
+/**
+ * Starts a turn and gives its id, or queues the message while one runs. Queueing is explicit, since `turn/start`
+ * would steer in some generations.
+ */
 export async function sendMessage(
   client: AppServerClient,
   threadId: string,
   message: Outgoing,
   { busy, isResend }: { busy: boolean; isResend: boolean },
-): Promise<void> {
-  if (isResend && (await hasArrived(client, threadId, message))) return;
+): Promise<string | undefined> {
+  if (isResend && (await hasArrived(client, threadId, message))) return undefined;
   const params = { threadId, input: message.input, clientUserMessageId: message.id };
   try {
-    await client.request(busy ? 'turn/enqueue' : 'turn/start', params);
+    if (!busy) return (await client.request('turn/start', params)).turn.id;
   } catch (error) {
     if (!isRpcError(error, 'TurnInProgress')) throw error;
-    await client.request('turn/enqueue', params);
   }
+  await client.request('turn/enqueue', params);
+  return undefined;
 }

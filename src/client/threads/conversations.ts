@@ -1,0 +1,117 @@
+import type { SearchHit } from '../../protocol/agents';
+import type { ParamsOf } from '../../protocol/clientRequests';
+import { RpcError } from '../../protocol/rpcErrors';
+import type { Thread, ThreadConfig, ThreadSummary } from '../../protocol/threads';
+import type { AppServerClient } from '../connection/appServerClient';
+import { PendingRequests } from './pendingRequests';
+import { Subscriptions } from './subscriptions';
+
+const EDITOR_CHANNEL = 'vscode';
+const CHANNELS = ['dotcraft-desktop', 'cli', 'acp', EDITOR_CHANNEL];
+
+export const conversationCapabilities = {
+  approvalSupport: true,
+  streamingSupport: true,
+  requestUserInputSupport: true,
+  commandExecutionStreaming: true,
+  eventSequence: true,
+};
+
+/** The threads of one connection, in the same terms for every server generation. */
+export class Conversations {
+  readonly requests: PendingRequests;
+  readonly subscriptions: Subscriptions;
+  /** The path is left out, so that the server uses its own spelling of it. */
+  readonly identity: ParamsOf<'thread/start'>['identity'];
+
+  constructor(
+    readonly client: AppServerClient,
+    workspacePath: string,
+    channelName = EDITOR_CHANNEL,
+  ) {
+    this.requests = new PendingRequests(client);
+    this.subscriptions = new Subscriptions(client, this.requests);
+    this.identity = { channelName, userId: 'local', channelContext: `workspace:${workspacePath}` };
+  }
+
+  async list(): Promise<ThreadSummary[]> {
+    const threads: ThreadSummary[] = [];
+    let cursor: string | null | undefined;
+    do {
+      const page = await this.client.request('thread/list', {
+        identity: this.identity,
+        scope: 'workspace',
+        crossChannelOrigins: CHANNELS,
+        includeArchived: true,
+        includeSubAgents: true,
+        cursor,
+      });
+      threads.push(...page.data);
+      cursor = page.data.length > 0 ? page.nextCursor : undefined;
+    } while (cursor);
+    return threads;
+  }
+
+  /** One hit for each thread, the archived ones last. */
+  async search(searchTerm: string): Promise<SearchHit[]> {
+    const pages = await Promise.all(
+      [false, true].map(archived => this.client.request('thread/search', { searchTerm, archived })),
+    );
+    return [...new Map(pages.flatMap(({ data }) => data.map(hit => [hit.thread.id, hit] as const))).values()];
+  }
+
+  async create(config: ThreadConfig): Promise<Thread> {
+    try {
+      return await this.start(config);
+    } catch (error) {
+      // DotCraft refuses while no default model is saved, although its list marks one.
+      const { acpAgents, modelCatalogManagement } = this.client.server.capabilities;
+      if (!(error instanceof RpcError) || config.model || acpAgents || !modelCatalogManagement) throw error;
+      const { providerId, models = [] } = await this.client.request('model/list', { providerId: config.providerId });
+      const model = models.find(({ isDefault }) => isDefault) ?? models[0];
+      if (!model) throw error;
+      return this.start({ ...config, providerId, model: model.id });
+    }
+  }
+
+  async fork(threadId: string, forkPoint: ParamsOf<'thread/fork'>['forkPoint']): Promise<Thread> {
+    return (await this.client.request('thread/fork', { threadId, forkPoint, identity: this.identity })).thread;
+  }
+
+  /** `thread/config/update` replaces everything, so what we do not know about is read first and written back. */
+  async configure(threadId: string, change: ThreadConfig): Promise<Thread> {
+    const { mode, ...settings } = change;
+    const changesAgent = 'providerId' in settings;
+    if (mode && !changesAgent) await this.client.request('thread/mode/set', { threadId, mode });
+    const { thread } = await this.client.request('thread/read', { threadId });
+    const configuration = { ...thread.configuration, ...change };
+    if (change.model && configuration.reasoning) configuration.reasoning = await this.reasoningFor(configuration);
+    if (Object.keys(settings).length > 0)
+      await this.client.request('thread/config/update', { threadId, config: configuration });
+    if (mode && changesAgent) await this.client.request('thread/mode/set', { threadId, mode });
+    return { ...thread, configuration };
+  }
+
+  private async start(config: ThreadConfig): Promise<Thread> {
+    const { thread } = await this.client.request('thread/start', {
+      identity: this.identity,
+      config: Object.keys(config).length > 0 ? config : undefined,
+    });
+    return thread;
+  }
+
+  /** DotCraft refuses a model together with reasoning settings that the model lacks. */
+  private async reasoningFor({ providerId, model, reasoning }: ThreadConfig): Promise<ThreadConfig['reasoning']> {
+    const { models } = await this.client.request('model/list', { providerId });
+    const listed = models?.find(({ id }) => id === model);
+    if (!listed) return reasoning;
+    if (!listed.reasoning) return undefined;
+    const { supportedEfforts, defaultEffort, supportsDisable } = listed.reasoning;
+    const isSupported = supportedEfforts?.some(({ effort }) => effort === reasoning?.effort);
+    return {
+      ...reasoning,
+      effort: isSupported ? reasoning?.effort : defaultEffort,
+      enabled: reasoning?.enabled === false && !supportsDisable ? true : reasoning?.enabled,
+    };
+  }
+}

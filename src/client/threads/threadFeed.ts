@@ -1,0 +1,102 @@
+import type { ResumeResult } from '../../protocol/clientRequests';
+import { parseItem } from '../../protocol/items';
+import { isRpcError } from '../../protocol/rpcErrors';
+import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/serverMessages';
+import type { HistoryPage, ThreadFact } from '../../protocol/threadFacts';
+import { isTurnOver } from '../../state/transcript';
+import { SerialQueue } from '../../system/async';
+import type { Conversations } from './conversations';
+import { factOf, headerOf, itemsOf } from './facts';
+import { ThreadHistory } from './threadHistory';
+
+interface Listener {
+  onFact(fact: ThreadFact): void;
+  /** Facts have stopped, because the server dropped or took back some. It takes a new feed to go on. */
+  onOutOfStep(): void;
+}
+
+/** A running turn comes whole with the snapshot, where the server sends it, and replaces what the pages say of it. */
+function withRunningTurn(page: HistoryPage, { initialTurnsPage }: ResumeResult): HistoryPage {
+  const turn = initialTurnsPage?.data[0];
+  if (!turn?.items?.length || isTurnOver(turn.status)) return page;
+  return {
+    turns: [...page.turns.filter(({ id }) => id !== turn.id), headerOf(turn)],
+    items: [...page.items.filter(({ turnId }) => turnId !== turn.id), ...itemsOf(turn)],
+    hasOlder: page.hasOlder,
+  };
+}
+
+/** One snapshot of a thread on one connection, and then its changes, each once and in order. */
+export class ThreadFeed {
+  private history?: ThreadHistory;
+  /** Events that wait until the snapshot has been applied. */
+  private held?: ServerNotification[] = [];
+  private closed = false;
+  private readonly pages = new SerialQueue();
+
+  constructor(
+    private readonly conversations: Conversations,
+    private readonly threadId: string,
+    private readonly listener: Listener,
+  ) {
+    conversations.client.on('notification', this.observe);
+  }
+
+  load(): Promise<void> {
+    return this.pages.run(async () => {
+      if (this.closed) return;
+      const resumed = await this.resume();
+      this.history = new ThreadHistory(this.conversations.client, this.threadId, resumed);
+      const page = await this.history.older();
+      if (this.closed) return;
+      const { thread, currentState } = resumed;
+      this.listener.onFact({
+        type: 'snapshot',
+        thread: { ...thread, turns: undefined },
+        history: withRunningTurn(page, resumed),
+        activeItems: (currentState?.activeItems ?? []).map(item => parseItem(item, item.turnId)),
+      });
+      // Without a snapshot, the history may already hold these deltas. The completed item puts its text right.
+      const held = (this.held ?? []).filter(notification => currentState ?? !isDelta(notification));
+      this.held = undefined;
+      held.forEach(this.observe);
+    });
+  }
+
+  loadOlder(): Promise<void> {
+    return this.pages.run(async () => {
+      const history = await this.history?.older();
+      if (history && !this.closed) this.listener.onFact({ type: 'older', history });
+    });
+  }
+
+  close(): void {
+    this.closed = true;
+    this.conversations.client.off('notification', this.observe);
+    void this.conversations.subscriptions.release(this.threadId, this);
+  }
+
+  private async resume(): Promise<ResumeResult> {
+    const { client, subscriptions } = this.conversations;
+    try {
+      return await subscriptions.holdWithSnapshot(this.threadId, this, () => (this.held = []));
+    } catch (error) {
+      if (!isRpcError(error, 'ThreadNotActive')) throw error;
+      return client.request('thread/read', { threadId: this.threadId });
+    }
+  }
+
+  private readonly observe = (notification: ServerNotification): void => {
+    const { method } = notification;
+    // DotCraft's earliest `plan/updated` names no thread.
+    const threadId = threadIdOf(notification) ?? (method === 'plan/updated' ? this.threadId : undefined);
+    if (this.closed || threadId !== this.threadId) return;
+    if (this.held) return void this.held.push(notification);
+    const isOutOfStep =
+      method === 'stream/lagged' ||
+      method === 'thread/rolledBack' ||
+      (method === 'thread/unarchived' && !this.conversations.subscriptions.isAttached(threadId));
+    if (isOutOfStep) this.listener.onOutOfStep();
+    else this.listener.onFact(factOf(notification));
+  };
+}

@@ -1,0 +1,130 @@
+import { EventEmitter } from 'node:events';
+import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/serverMessages';
+import type { PendingRequest } from '../../protocol/threadFacts';
+import type { Thread, Turn } from '../../protocol/threads';
+import { isBusy, phaseOf, reduceThreadList, type ThreadList, type ThreadListAction } from '../../state/threadList';
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/logFile';
+import type { AppServerClient } from '../connection/appServerClient';
+import { Conversations } from './conversations';
+import { OpenThread } from './openThread';
+import { lastTurn } from './threadHistory';
+
+interface Events {
+  /** The list or the pending requests changed. */
+  change: [];
+  /** Any but a delta. */
+  notification: [ServerNotification];
+  turnEnded: [threadId: string, turn: Turn];
+}
+
+export interface ThreadLease {
+  thread: OpenThread;
+  release: () => void;
+}
+
+/** A workspace's thread list, pending requests and open threads, kept up to date across its connections. */
+export class WorkspaceThreads extends EventEmitter<Events> {
+  list: ThreadList = new Map();
+  /** Present while there is a connection to a server that has threads. */
+  conversations?: Conversations;
+  private readonly opened = new Map<string, { thread: OpenThread; leases: Set<ThreadLease> }>();
+
+  constructor(
+    private readonly workspacePath: string,
+    private readonly log: Log,
+    private readonly channelName?: string,
+  ) {
+    super();
+  }
+
+  get requests(): PendingRequest[] {
+    return this.conversations?.requests.all ?? [];
+  }
+
+  get runningCount(): number {
+    return [...this.list.values()].filter(thread => phaseOf(thread) === 'running').length;
+  }
+
+  get busyCount(): number {
+    return [...this.list.values()].filter(isBusy).length;
+  }
+
+  /** Call it with each new connection, and with none when one is lost. Resolves when the list has been read. */
+  async follow(client: AppServerClient | undefined): Promise<void> {
+    if (client === this.conversations?.client) return;
+    const conversations = (this.conversations = client?.server.capabilities.threadManagement
+      ? new Conversations(client, this.workspacePath, this.channelName)
+      : undefined);
+    this.dispatch({ type: 'disconnected' });
+    for (const { thread } of this.opened.values()) void thread.follow(conversations);
+    if (conversations) await this.load(conversations);
+  }
+
+  /** Every view of a thread shares one model, which is followed until the last of them releases it. */
+  open(threadId: string): ThreadLease {
+    const entry = this.opened.get(threadId) ?? { thread: new OpenThread(threadId), leases: new Set() };
+    const { thread, leases } = entry;
+    if (leases.size === 0) void thread.follow(this.conversations);
+    const release = (): void => {
+      if (!leases.delete(lease) || leases.size > 0) return;
+      this.opened.delete(threadId);
+      void thread.follow(undefined);
+    };
+    const lease = { thread, release };
+    leases.add(lease);
+    this.opened.set(threadId, entry);
+    return lease;
+  }
+
+  private async load(conversations: Conversations): Promise<void> {
+    // Whatever happens while the list is on its way is applied after it.
+    let held: ServerNotification[] | undefined = [];
+    conversations.requests.on('change', () => this.emit('change'));
+    conversations.client.on('notification', notification => {
+      if (isDelta(notification)) return;
+      if (held) held.push(notification);
+      else this.observe(conversations, notification);
+      this.emit('notification', notification);
+    });
+    const threads = (await conversations.list().catch(this.report)) ?? [];
+    if (this.conversations !== conversations) return;
+    this.dispatch({ type: 'listed', threads });
+    for (const thread of threads) this.holdIfWaiting(conversations, thread);
+    for (const notification of held) this.observe(conversations, notification);
+    held = undefined;
+  }
+
+  private observe(conversations: Conversations, notification: ServerNotification): void {
+    const threadId = threadIdOf(notification) ?? '';
+    const before = this.list.get(threadId);
+    this.dispatch({ type: 'notification', notification, at: new Date().toISOString() });
+    const after = this.list.get(threadId);
+    if (!after || after === before) return;
+    this.holdIfWaiting(conversations, after);
+    if (isBusy(before) && !isBusy(after)) this.noteEnd(conversations, threadId).catch(this.report);
+  }
+
+  /** A server asks only the connections that are attached to a thread. */
+  private holdIfWaiting({ subscriptions }: Conversations, thread: Thread): void {
+    if (!isBusy(thread)) void subscriptions.release(thread.id, this);
+    else if (phaseOf(thread) === 'waiting') subscriptions.hold(thread.id, this).catch(this.report);
+  }
+
+  private async noteEnd({ client }: Conversations, threadId: string): Promise<void> {
+    const turn = await lastTurn(client, threadId);
+    // A queued message has started the next turn already, and that one's end is the news.
+    if (!turn || isBusy(this.list.get(threadId))) return;
+    this.dispatch({ type: 'turnEnded', threadId, status: turn.status });
+    this.emit('turnEnded', threadId, turn);
+  }
+
+  private dispatch(action: ThreadListAction): void {
+    const list = reduceThreadList(this.list, action);
+    if (list === this.list) return;
+    this.list = list;
+    this.emit('change');
+  }
+
+  private readonly report = (error: unknown): undefined => void this.log(`Threads: ${errorMessage(error)}`);
+}
