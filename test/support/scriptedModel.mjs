@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { codexAcp, geminiCli } from '../tools/programs.mjs';
+import { stepsFor } from './agentTools.mjs';
+import { modelApis } from './modelApis.mjs';
+
+export { configureCodex, useCodex, useGemini } from './realAgents.mjs';
 
 /** A step at which the model waits until the test lets it go on. */
 export function gate() {
@@ -12,187 +14,69 @@ export function gate() {
   return step;
 }
 
-const textOf = parts => (Array.isArray(parts) ? parts.map(part => part.text ?? '').join('\n') : String(parts ?? ''));
+async function stream(response, api, body, steps) {
+  response.setHeader('content-type', 'text/event-stream');
+  const reply = api.reply(event => {
+    const data = typeof event === 'string' ? event : JSON.stringify(event);
+    response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${data}\n\n`);
+  }, body);
+  const names = api.tools(body);
+  for (const step of steps) {
+    const [[kind, value]] = typeof step === 'string' ? [['text', step]] : Object.entries(step);
+    if (step.opened) await (step.arrive(), step.opened);
+    else if (kind === 'text' || kind === 'thought') reply[kind](value);
+    else reply.call(...(kind === 'call' ? value(names) : stepsFor(names)[kind](value)));
+  }
+  reply.end();
+  response.end();
+}
 
-/** The two model APIs, each as a way to read a request and to write the steps of a reply. */
-const gemini = {
-  history: body =>
-    body.contents.map(({ role, parts }) => ({
-      role: parts.some(part => part.functionResponse) ? 'tool' : role,
-      text: textOf(parts),
-      raw: JSON.stringify(parts),
-    })),
-  reply(send) {
-    const candidate = (parts, more) =>
-      send({
-        candidates: [{ content: { role: 'model', parts }, ...more }],
-        usageMetadata: { promptTokenCount: 9, candidatesTokenCount: 3, totalTokenCount: 12 },
-      });
-    const call = (name, args) => candidate([{ functionCall: { name, args } }]);
-    return {
-      text: text => candidate([{ text }]),
-      thought: text => candidate([{ text, thought: true }]),
-      edit: ({ file, from, to }) =>
-        call('replace', { file_path: file, old_string: from, new_string: to, instruction: 'Make the change' }),
-      write: ({ file, content }) => call('write_file', { file_path: file, content }),
-      read: file => call('read_file', { file_path: file }),
-      run: command => call('run_shell_command', { command, description: 'Run it' }),
-      end: () => candidate([{ text: '' }], { finishReason: 'STOP' }),
-    };
-  },
-};
+const isCall = step => typeof step !== 'string' && !step.opened && !step.thought;
 
-let responseCount = 0;
-const responses = {
-  history: body =>
-    body.input.map(entry => ({
-      role: entry.type?.endsWith('_output') ? 'tool' : entry.role,
-      text: textOf(entry.content),
-      raw: JSON.stringify(entry),
-    })),
-  reply(send) {
-    const id = `r${++responseCount}`;
-    const message = { type: 'message', id: `m_${id}`, role: 'assistant', content: [] };
-    let said;
-    const finishText = () =>
-      said &&
-      send({
-        type: 'response.output_item.done',
-        output_index: 0,
-        item: { ...message, content: [{ type: 'output_text', text: said }] },
-      });
-    const exec = args =>
-      send({
-        type: 'response.output_item.done',
-        output_index: 1,
-        item: { type: 'function_call', call_id: `c_${id}`, name: 'exec_command', arguments: JSON.stringify(args) },
-      });
-    send({ type: 'response.created', response: { id } });
-    return {
-      text(delta) {
-        if (!said) send({ type: 'response.output_item.added', output_index: 0, item: message });
-        said = (said ?? '') + delta;
-        send({ type: 'response.output_text.delta', item_id: message.id, output_index: 0, content_index: 0, delta });
-      },
-      thought: () => {},
-      edit: ({ file, from, to }) =>
-        exec({
-          cmd: `apply_patch <<'END'\n*** Begin Patch\n*** Update File: ${file}\n@@\n-${from}\n+${to}\n*** End Patch\nEND`,
-        }),
-      run: cmd => exec({ cmd, sandbox_permissions: 'require_escalated', justification: 'Run it' }),
-      end() {
-        finishText();
-        send({
-          type: 'response.completed',
-          response: { id, usage: { input_tokens: 9, output_tokens: 3, total_tokens: 12 } },
-        });
-      },
-    };
-  },
-};
+/** The reply that follows this many tool results. */
+function replyAfter(replies, results) {
+  let calls = 0;
+  for (const reply of replies) {
+    if (calls >= results) return reply;
+    calls += Math.max(1, reply.filter?.(isCall).length ?? 0);
+  }
+  return ['Done.'];
+}
 
 /**
  * A model on loopback. `model.on(prompt, first, second, …)` scripts the replies to a prompt: the second follows the
- * first one's tool result, and so on. A reply is a list of steps: text, a gate, or `{ thought | edit | write | read | run }`.
+ * first one's tool results, and so on. A reply is `{ status, message }`, or a list of steps: text, a gate,
+ * `{ thought | read | edit | write | remove | move | run }`, or `{ call: toolNames => [name, arguments] }`.
  */
 export async function startModel(box) {
   const scripts = new Map();
-  const model = { on: (prompt, ...replies) => scripts.set(prompt, replies), lastHistory: '' };
+  const model = { on: (prompt, ...replies) => scripts.set(prompt, replies), lastHistory: '', requests: [] };
+  const promptIn = ({ role, text }) =>
+    role === 'user' &&
+    [...scripts.keys()]
+      .filter(prompt => text.includes(prompt))
+      .sort((a, b) => text.lastIndexOf(b) - text.lastIndexOf(a) || b.length - a.length)[0];
   const server = http.createServer(async (request, response) => {
-    const api = /generateContent/i.test(request.url) ? gemini : request.url.endsWith('/responses') && responses;
-    if (!api || request.method !== 'POST') return response.writeHead(404).end('{}');
-    const body = await json(request);
+    const answer = (status, value) =>
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
+    const api = modelApis.find(({ serves }) => serves(request.url));
+    if (!api || request.method !== 'POST') return answer(404, {});
+    const body = await json(request).catch(() => undefined);
+    if (!body) return response.destroy();
     const history = api.history(body);
-    const promptIn = ({ role, text }) =>
-      role === 'user' &&
-      [...scripts.keys()]
-        .filter(prompt => text.includes(prompt))
-        .sort((a, b) => text.lastIndexOf(b) - text.lastIndexOf(a) || b.length - a.length)[0];
     // Agents also ask their model for titles and summaries, without tools.
-    const asked = body.tools?.length ? history.findLastIndex(promptIn) : -1;
-    if (asked >= 0) model.lastHistory = history.map(entry => entry.raw).join('\n');
-    const steps = scripts.get(promptIn(history[asked] ?? {}))?.[
-      history.slice(asked).filter(entry => entry.role === 'tool').length
-    ] ?? ['Done.'];
-    if (steps.status)
-      return response
-        .writeHead(steps.status, { 'content-type': 'application/json' })
-        .end(JSON.stringify({ error: { code: steps.status, message: steps.message } }));
-    if (api === gemini && !request.url.includes('stream'))
-      return response
-        .setHeader('content-type', 'application/json')
-        .end(
-          JSON.stringify({
-            candidates: [{ content: { role: 'model', parts: [{ text: '{}' }] }, finishReason: 'STOP' }],
-          }),
-        );
-    response.setHeader('content-type', 'text/event-stream');
-    const reply = api.reply(event =>
-      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`),
-    );
-    for (const step of steps) {
-      if (typeof step === 'string') reply.text(step);
-      else if (step.opened) await (step.arrive(), step.opened);
-      else for (const [kind, value] of Object.entries(step)) reply[kind](value);
+    const asked = api.tools(body).length > 0 ? history.findLastIndex(promptIn) : -1;
+    const prompt = promptIn(history[asked] ?? {});
+    if (prompt) {
+      model.lastHistory = history.map(entry => entry.raw).join('\n');
+      model.requests.push({ prompt, history: model.lastHistory, body, headers: request.headers });
     }
-    reply.end();
-    response.end();
+    const results = history.slice(asked).filter(entry => entry.role === 'tool').length;
+    const steps = replyAfter(scripts.get(prompt) ?? [], results);
+    if (steps.status) return answer(steps.status, api.error(steps.status, steps.message));
+    return api.streams(request.url, body) ? stream(response, api, body, steps) : answer(200, api.whole(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   box.defer(() => server.close().closeAllConnections());
   return Object.assign(model, { url: `http://127.0.0.1:${server.address().port}` });
-}
-
-const offline = {
-  NO_BROWSER: '1',
-  npm_config_offline: 'true',
-  PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin`,
-};
-
-/** Makes the real Gemini CLI the sandbox's agent, with everything that would leave the machine switched off. */
-export function useGemini(box, model) {
-  const settings = {
-    security: { auth: { selectedType: 'gemini-api-key' } },
-    privacy: { usageStatisticsEnabled: false },
-    telemetry: { enabled: false },
-    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-    tools: { useRipgrep: false },
-  };
-  box.write(path.join(box.home, '.gemini/settings.json'), JSON.stringify(settings));
-  const env = {
-    ...offline,
-    GEMINI_API_KEY: 'scripted-model-key',
-    GOOGLE_GEMINI_BASE_URL: model.url,
-    GEMINI_CLI_NO_RELAUNCH: 'true',
-    GEMINI_CLI_TRUST_WORKSPACE: 'true',
-  };
-  box.useAgents({ gemini: { command: geminiCli(), args: ['--acp', '-m', 'gemini-2.5-flash'], env } });
-}
-
-export function configureCodex(box, modelUrl) {
-  const features = [
-    'plugins',
-    'remote_plugin',
-    'apps',
-    'api_key_model_discovery',
-    'model_catalog_lookup',
-    'unbounded_connection_retries',
-  ];
-  const config = [
-    'model = "scripted"',
-    'model_provider = "loopback"',
-    'check_for_update_on_startup = false',
-    'web_search = "disabled"',
-    'otel.metrics_exporter = "none"',
-    'analytics.enabled = false',
-    'feedback.enabled = false',
-    ...features.map(name => `features.${name} = false`),
-    `model_providers.loopback = { name = "loopback", base_url = "${modelUrl}/v1", wire_api = "responses" }`,
-  ];
-  box.write(path.join(box.home, '.codex/config.toml'), config.join('\n'));
-}
-
-export function useCodex(box, model) {
-  configureCodex(box, model.url);
-  box.useAgents({ codex: { command: codexAcp(), env: offline } });
 }

@@ -35,6 +35,16 @@ function fromNpm(name, version, entry) {
 
 export const geminiCli = () => fromNpm('@google/gemini-cli', '0.72.0', '.bin/gemini');
 export const codexAcp = () => fromNpm('@agentclientprotocol/codex-acp', '2.13.0', '.bin/codex-acp');
+export const claudeAcp = () => fromNpm('@agentclientprotocol/claude-agent-acp', '0.101.0', '.bin/claude-agent-acp');
+export const qwenCode = () => fromNpm('@qwen-code/qwen-code', '0.24.4', '.bin/qwen');
+
+// OpenCode's main package only picks one of these, in an install script.
+const nativePackage = (prefix, version) => {
+  const name = `${prefix}-${process.platform}-${process.arch}`;
+  return fromNpm(name, version, `${name}/bin/opencode`);
+};
+export const openCode1 = () => nativePackage('opencode', '1.19.5');
+export const openCode2 = () => nativePackage('@opencode/cli', '2.2.5');
 
 export function codexBinary() {
   const scope = fromNpm('@openai/codex', '0.177.3', '@openai');

@@ -1,0 +1,145 @@
+// Each real agent as a user sets it up, with a key and an endpoint, and with all that would leave the machine switched
+// off. Nothing here makes an agent ask: that is the product's job.
+import path from 'node:path';
+import { claudeAcp, codeServer, codexAcp, geminiCli, openCode1, openCode2, qwenCode } from '../tools/programs.mjs';
+import { fake } from './sandbox.mjs';
+
+export const MODEL_KEY = 'scripted-model-key';
+
+const offline = (node = process.execPath) => ({
+  NO_BROWSER: '1',
+  npm_config_offline: 'true',
+  PATH: `${path.dirname(node)}:/usr/bin:/bin`,
+});
+const node22 = () => codeServer()[0];
+const allSet = (...names) => Object.fromEntries(names.map(name => [name, '1']));
+const writeJson = (box, file, value) => box.write(path.join(box.home, file), JSON.stringify(value));
+const quietSettings = {
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  tools: { useRipgrep: false },
+};
+
+/** All of Gemini CLI's environment but its key. */
+export function configureGemini(box, model) {
+  writeJson(box, '.gemini/settings.json', quietSettings);
+  return {
+    ...offline(),
+    SCRIPTED_MODEL_URL: model.url,
+    NODE_OPTIONS: `--require ${JSON.stringify(fake('redirectGemini.cjs'))}`,
+    GEMINI_MODEL: 'gemini-2.5-flash',
+    GEMINI_CLI_NO_RELAUNCH: 'true',
+    GEMINI_CLI_TRUST_WORKSPACE: 'true',
+  };
+}
+
+function gemini(box, model) {
+  return { command: geminiCli(), args: ['--acp'], env: { ...configureGemini(box, model), GEMINI_API_KEY: MODEL_KEY } };
+}
+
+export function configureCodex(box, modelUrl) {
+  const features = [
+    'plugins',
+    'remote_plugin',
+    'apps',
+    'api_key_model_discovery',
+    'model_catalog_lookup',
+    'unbounded_connection_retries',
+  ];
+  const config = [
+    'model = "scripted"',
+    'model_provider = "loopback"',
+    'check_for_update_on_startup = false',
+    'web_search = "disabled"',
+    'otel.metrics_exporter = "none"',
+    'analytics.enabled = false',
+    'feedback.enabled = false',
+    ...features.map(name => `features.${name} = false`),
+    `model_providers.loopback = { name = "loopback", base_url = "${modelUrl}/v1", wire_api = "responses" }`,
+  ];
+  box.write(path.join(box.home, '.codex/config.toml'), config.join('\n'));
+}
+
+function codex(box, model) {
+  configureCodex(box, model.url);
+  return { command: codexAcp(), env: offline() };
+}
+
+const claude = (box, model) => ({
+  command: claudeAcp(),
+  env: {
+    ...offline(node22()),
+    ANTHROPIC_API_KEY: MODEL_KEY,
+    ANTHROPIC_BASE_URL: model.url,
+    ...allSet(
+      'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC',
+      'DISABLE_TELEMETRY',
+      'DISABLE_ERROR_REPORTING',
+      'DISABLE_AUTOUPDATER',
+    ),
+  },
+});
+
+function qwen(box, model) {
+  writeJson(box, '.qwen/settings.json', {
+    ...quietSettings,
+    ui: { enableFollowupSuggestions: false },
+    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
+    model: { generationConfig: { modalities: { image: true } } },
+  });
+  const env = {
+    ...offline(node22()),
+    OPENAI_API_KEY: MODEL_KEY,
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    OPENAI_MODEL: 'scripted',
+    QWEN_CODE_NO_RELAUNCH: 'true',
+    ...allSet('QWEN_CODE_DISABLE_PRECONNECT', 'QWEN_DISABLE_AUTO_TITLE'),
+  };
+  return { command: qwenCode(), args: ['--acp'], env };
+}
+
+const openCode =
+  program =>
+  (box, model, settings = {}) => {
+    const scripted = {
+      name: 'Scripted',
+      attachment: true,
+      modalities: { input: ['text', 'image'], output: ['text'] },
+      limit: { context: 200_000, output: 8000 },
+    };
+    const options = { baseURL: `${model.url}/v1`, apiKey: MODEL_KEY };
+    writeJson(box, '.config/opencode/opencode.json', {
+      model: 'loopback/scripted',
+      provider: { loopback: { npm: '@ai-sdk/openai-compatible', options, models: { scripted } } },
+      enabled_providers: ['loopback'],
+      share: 'disabled',
+      ...settings,
+    });
+    const unwanted = [
+      'AUTOUPDATE',
+      'MODELS_FETCH',
+      'LSP_DOWNLOAD',
+      'DEFAULT_PLUGINS',
+      'CLAUDE_CODE',
+      'EXTERNAL_SKILLS',
+    ];
+    const env = { ...offline(), ...allSet('OPENCODE_PURE', ...unwanted.map(name => `OPENCODE_DISABLE_${name}`)) };
+    return { command: program(), args: ['acp'], env };
+  };
+
+/** By name: writes the agent's own settings into the sandbox, and gives its entry for the agents file. */
+export const realAgents = {
+  gemini,
+  codex,
+  claude,
+  qwen,
+  opencode1: openCode(openCode1),
+  opencode2: openCode(openCode2),
+};
+
+export const useRealAgent = (box, model, name, settings) =>
+  box.useAgents({ [name]: realAgents[name](box, model, settings) });
+
+export const useGemini = (box, model) => useRealAgent(box, model, 'gemini');
+export const useCodex = (box, model) => useRealAgent(box, model, 'codex');
