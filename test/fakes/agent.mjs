@@ -115,6 +115,7 @@ function verbs(sessionId, session, prompt) {
     },
     replace: async (name, from, to) =>
       (await file('write', name, { content: (session.text ?? '').replace(from, to) })) && say(' written'),
+    fill: (name, bytes) => file('write', name, { content: 'b'.repeat(bytes) }),
     async privateMethods() {
       send({ method: '_auth/status_update', params: {} });
       update('from_the_future', {});
