@@ -52,6 +52,12 @@ export class AppServerProcess {
     return this.tree.child.pid ?? null;
   }
 
+  /** Whether the Hub cut its link, which makes it exit as if it had been asked to. */
+  get linkWasCut(): boolean {
+    const { stdout } = this.tree.child;
+    return stdout.destroyed && !stdout.readableEnded;
+  }
+
   /** Resolves with the server's version once it answers and owns the workspace lock. */
   async ready(): Promise<string> {
     const { workspacePath, tree } = this;

@@ -218,13 +218,13 @@ export class WorkspaceSupervisor {
       if (this.record.state === 'stopping' || this.process !== process) return;
       this.process = undefined;
       const stderr = tree.stderr.text;
+      const lastError = process.linkWasCut
+        ? 'The AppServer ended, because its link to the Hub was lost.'
+        : `The AppServer exited with code ${exitCode}.`;
       // An AppServer exits with 0 by itself only when it has been idle.
-      if (exitCode === 0) this.ended({ state: 'stopped', pid: null, exitCode }, { stopped: true, idle: true });
-      else
-        this.ended(
-          { state: 'exited', exitCode, lastError: `The AppServer exited with code ${exitCode}.`, recentStderr: stderr },
-          { pid, exitCode, stderr },
-        );
+      if (exitCode === 0 && !process.linkWasCut)
+        this.ended({ state: 'stopped', pid: null, exitCode }, { stopped: true, idle: true });
+      else this.ended({ state: 'exited', exitCode, lastError, recentStderr: stderr }, { pid, exitCode, stderr });
     });
   }
 

@@ -128,6 +128,7 @@ export class ClientConnection {
     const feed = new Feed(this.options.runtime, capabilities, this.outbox, request =>
       this.connection.sendRequest('item/approval/request', request),
     );
+    if (this.options.getsEvents) feed.start();
     this.phase = { kind: 'ready', greeting, feed };
   }
 }

@@ -20,8 +20,10 @@ export class Feed {
     private readonly capabilities: ClientCapabilities,
     private readonly outbox: Outbox,
     private readonly ask: (request: ApprovalRequest) => Promise<unknown>,
-  ) {
-    runtime.on('event', this.forward);
+  ) {}
+
+  start(): void {
+    this.runtime.on('event', this.forward);
   }
 
   get canApprove(): boolean {

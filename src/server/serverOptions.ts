@@ -22,6 +22,8 @@ export interface ServerOptions {
   handlers: Handlers;
   version: string;
   hasEditorLink: boolean;
+  /** False for a supervisor's link, which must not be overrun by what happens in threads. */
+  getsEvents: boolean;
   limits: { maxWaitingRequests: number; maxUnsentBytes: number };
   log: (message: string) => void;
 }

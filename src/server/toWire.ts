@@ -4,6 +4,7 @@ import {
   describeInput,
   type Activity,
   type ApprovalItem,
+  type Input,
   type Item,
   type ItemBody,
   type PlanEntry,
@@ -12,6 +13,8 @@ import {
   type ThreadView,
   type Turn,
 } from '../runtime/model';
+
+const MAX_LISTED_LENGTH = 16 * 1024;
 
 export const itemId = (item: Item): string => `item_${item.seq}`;
 
@@ -142,8 +145,22 @@ export function wireQueued(
   };
 }
 
+/** The whole queue goes out with each change to it, so a large part is listed without its content. */
+function listed(part: Input): wire.InputPart {
+  if (part.type === 'image' && part.url.length > MAX_LISTED_LENGTH) return { type: 'image', omitted: true };
+  if (part.type !== 'text' || part.text.length <= MAX_LISTED_LENGTH) return part;
+  return { type: 'text', text: `${part.text.slice(0, MAX_LISTED_LENGTH)}…`, omitted: true };
+}
+
+export function wireListed(threadId: string, entry: QueuedMessage): wire.QueuedInput {
+  const whole = wireQueued(threadId, entry);
+  const parts = entry.input.map(listed);
+  const displayText = whole.displayText?.slice(0, MAX_LISTED_LENGTH);
+  return { ...whole, displayText, nativeInputParts: parts, materializedInputParts: parts };
+}
+
 export const wireQueue = (threadId: string, queue: QueuedMessage[]): wire.QueuedInput[] =>
-  queue.map(entry => wireQueued(threadId, entry));
+  queue.map(entry => wireListed(threadId, entry));
 
 export const wirePlan = (plan: PlanEntry[]): wire.Plan => ({
   title: '',

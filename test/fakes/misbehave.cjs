@@ -17,6 +17,7 @@ const behaviours = {
       detached: true,
       stdio: 'ignore',
     }),
+  flood: () => process.on('SIGUSR2', () => process.stdout.on('error', () => {}).write('x'.repeat(17 * 1024 * 1024))),
   deaf() {
     process.exit = () => {};
     setInterval(() => {}, 60_000);

@@ -115,6 +115,7 @@ export function startServer(box, { link = links.memory, agent = puppetAgent(), .
       handlers: runtimeHandlers,
       version: '1.2.3',
       hasEditorLink: false,
+      getsEvents: true,
       limits: { maxWaitingRequests: 128, maxUnsentBytes: 1 << 23 },
       log: line => log.push(line),
       ...options,

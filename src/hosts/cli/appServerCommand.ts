@@ -118,6 +118,7 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
       handlers: runtimeHandlers,
       version: build.version,
       hasEditorLink: !!listener,
+      getsEvents: !isSupervisor,
       limits: LIMITS,
       log,
     });

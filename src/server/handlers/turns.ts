@@ -2,7 +2,7 @@ import type { ParamsOf } from '../../protocol/clientRequests';
 import type { Message } from '../../runtime/model';
 import type { Feed } from '../feed';
 import { configFrom, inputFrom } from '../fromWire';
-import { wireQueue, wireQueued, wireTurn } from '../toWire';
+import { wireListed, wireQueue, wireQueued, wireTurn } from '../toWire';
 import type { Handlers } from './handler';
 
 const messageFrom = ({ input, clientUserMessageId }: ParamsOf<'turn/enqueue'>, feed: Feed): Message => ({
@@ -32,15 +32,16 @@ export const turnHandlers: Handlers = {
     runtime.use(params.threadId, thread => {
       const entry = thread.enqueue(messageFrom(params, feed));
       return {
-        queuedInput: wireQueued(params.threadId, entry),
+        queuedInput: wireListed(params.threadId, entry),
         queuedInputs: wireQueue(params.threadId, thread.header.queue),
       };
     }),
 
   'turn/queue/remove': ({ threadId, queuedInputId }, { runtime }) =>
     runtime.use(threadId, thread => {
+      const entry = thread.header.queue.find(({ id }) => id === queuedInputId);
       thread.dequeue(queuedInputId);
-      return { queuedInputs: wireQueue(threadId, thread.header.queue) };
+      return { queuedInputs: wireQueue(threadId, thread.header.queue), removed: entry && wireQueued(threadId, entry) };
     }),
 
   'turn/queue/start': ({ threadId, queuedInputId }, { runtime }) => ({
