@@ -1,6 +1,6 @@
 import { deferred } from '../system/async';
 import type { Log } from '../system/logFile';
-import type { Agent, ToolCall, TurnRequest, TurnSink } from './agent';
+import type { AgentSession, SessionListener, ToolCall, TurnRequest } from './agent';
 import { approvalSubject, isApproved, type PendingApproval } from './approvals';
 import { Refusal, TurnFailure } from './errors';
 import type { AgentSessionRef, Decision, Item, PlanEntry, ThreadEvent, ThreadHeader, Turn } from './model';
@@ -17,10 +17,11 @@ export interface TurnHost {
   change(change: Partial<ThreadHeader>): void;
   emit(event: ThreadEvent): void;
   activityChanged(): void;
+  enter(phase: 'running' | 'stopping'): void;
 }
 
 /** A turn while it runs: what the agent reports becomes items, and what it asks waits here for an answer. */
-export class ActiveTurn implements TurnSink {
+export class ActiveTurn implements SessionListener {
   readonly items: TurnItems;
   readonly approvals = new Map<string, PendingApproval>();
   private readonly tools: ToolItems;
@@ -44,8 +45,8 @@ export class ActiveTurn implements TurnSink {
   }
 
   /** However the agent ends, that is a state of the turn. */
-  async run(agent: Agent, request: TurnRequest): Promise<Turn> {
-    const outcome = await agent.run(request, this, this.interruption.signal).catch((error: unknown) => {
+  async run(session: AgentSession, request: TurnRequest): Promise<Turn> {
+    const outcome = await session.prompt(request, this.interruption.signal).catch((error: unknown) => {
       if (!this.interruption.signal.aborted) this.failure ??= this.failureFrom(error);
     });
     this.settleApprovals('cancel');
@@ -65,6 +66,7 @@ export class ActiveTurn implements TurnSink {
   }
 
   interrupt(): void {
+    this.host.enter('stopping');
     this.interruption.abort();
     this.settleApprovals('cancel');
   }
@@ -74,6 +76,7 @@ export class ActiveTurn implements TurnSink {
   }
 
   session(session: AgentSessionRef, contextLost: boolean): void {
+    this.host.enter('running');
     const { session: known, config } = this.host.header();
     if (known?.sessionId !== session.sessionId || config.providerId === undefined) {
       this.store(() =>

@@ -24,8 +24,8 @@ export interface ToolCall {
   exitCode?: number;
 }
 
-/** Where an agent reports a turn. */
-export interface TurnSink {
+/** Where an agent reports on one thread. */
+export interface SessionListener {
   session(session: AgentSessionRef, contextLost: boolean): void;
   /** A new `messageId` starts a new message. */
   text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void;
@@ -69,12 +69,17 @@ export interface AgentOptions {
   modes: Choice[];
 }
 
-/** Whatever does a turn's work. Its failures are `TurnFailure`s. */
-export interface Agent {
+/** One thread's conversation with its agent. Nothing runs until it is used. */
+export interface AgentSession {
+  /** Settles soon after `interrupt` aborts, whatever the agent does. */
+  prompt(request: TurnRequest, interrupt: AbortSignal): Promise<TurnOutcome>;
+}
+
+/** Whatever does the threads' work. Its failures are `TurnFailure`s. */
+export interface Agents {
   catalog(): Promise<AgentCatalog>;
   options(providerId?: string): Promise<AgentOptions>;
-  /** Settles soon after `interrupt` aborts, whatever the agent does. */
-  run(request: TurnRequest, sink: TurnSink, interrupt: AbortSignal): Promise<TurnOutcome>;
+  session(listener: SessionListener): AgentSession;
   onCatalogChange(listener: () => void): void;
   close(): Promise<void>;
 }

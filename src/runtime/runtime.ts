@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Log } from '../system/logFile';
 import { samePath } from '../system/paths';
-import type { Agent } from './agent';
+import type { Agents } from './agent';
+import { Refusal } from './errors';
 import type { Activity, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
 import { checkConfig, Thread } from './thread';
 import type { ThreadLog } from './threadLog';
@@ -11,7 +12,7 @@ import type { ThreadStore } from './threadStore';
 interface RuntimeOptions {
   workspace: string;
   store: ThreadStore;
-  agent: Agent;
+  agents: Agents;
   log: Log;
 }
 
@@ -22,11 +23,11 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   constructor(private readonly options: RuntimeOptions) {
     super();
     this.setMaxListeners(0);
-    options.agent.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
+    options.agents.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
   }
 
-  get agent(): Pick<Agent, 'catalog' | 'options'> {
-    return this.options.agent;
+  get agents(): Pick<Agents, 'catalog' | 'options'> {
+    return this.options.agents;
   }
 
   get workspace(): string {
@@ -86,26 +87,39 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return { thread: entry.thread, release };
   }
 
+  /** Reads a thread as it is now. The thread stays in memory until a promise that `action` returns has settled. */
   use<T>(id: string, action: (thread: Thread) => T): T {
     const { thread, release } = this.hold(id);
+    let result: T | undefined;
     try {
-      return action(thread);
+      return (result = action(thread));
     } finally {
-      release();
+      if (result instanceof Promise) result.then(release, release);
+      else release();
     }
   }
 
+  /** Changes a thread, once its earlier operations have ended. `action` may wait. */
+  async operate<T>(id: string, action: (thread: Thread) => T | Promise<T>): Promise<T> {
+    return this.use(id, thread =>
+      thread.runner.operations.run(() => {
+        if (this.loaded.get(id)?.thread !== thread) throw new Refusal('threadNotFound', 'There is no such thread.');
+        return action(thread);
+      }),
+    );
+  }
+
+  /** Needs no readable log, so that a damaged thread can be deleted too. */
   delete(id: string): void {
-    const thread = this.loaded.get(id)?.thread;
-    thread?.requireIdle('deleting it');
+    this.loaded.get(id)?.thread.runner.requireIdle('deleting it');
     this.options.store.delete(id);
     this.loaded.delete(id);
     this.emit('event', { type: 'deleted', threadId: id });
   }
 
   async close(): Promise<void> {
-    const halted = [...this.loaded.values()].map(({ thread }) => thread.halt());
-    await Promise.all([...halted, this.options.agent.close()]);
+    const halted = [...this.loaded.values()].map(({ thread }) => thread.runner.halt());
+    await Promise.all([...halted, this.options.agents.close()]);
   }
 
   private threadOver(log: ThreadLog): Thread {
@@ -119,6 +133,6 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   private unloadIfUnused(id: string): void {
     const entry = this.loaded.get(id);
-    if (entry?.holders === 0 && !entry.thread.activity.activeTurnId) this.loaded.delete(id);
+    if (entry?.holders === 0 && entry.thread.runner.isAtRest) this.loaded.delete(id);
   }
 }

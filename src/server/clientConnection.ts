@@ -26,6 +26,8 @@ export class ClientConnection {
   private readonly connection: MessageConnection;
   private readonly outbox: Outbox;
   private readonly waiting = new Set<RequestMessage['id']>();
+  /** The request whose handler is being called. */
+  private handling: RequestMessage['id'] = null;
   private phase: Phase = { kind: 'new' };
 
   constructor(
@@ -40,7 +42,7 @@ export class ClientConnection {
         admit: message => this.admit(message),
         messageStrategy: {
           handleMessage: (message, next) => {
-            if (Message.isRequest(message)) this.outbox.holdUntilReply(message.id);
+            if (Message.isRequest(message)) this.outbox.holdUntilReply((this.handling = message.id));
             return next(message);
           },
         },
@@ -89,18 +91,19 @@ export class ClientConnection {
     const fail = (error: unknown): never => {
       throw toWireError(error, this.options.log);
     };
+    const id = this.handling;
     try {
-      const result = this.dispatch(method, params);
+      const result = this.dispatch(id, method, params);
       if (!(result instanceof Promise)) return result;
-      // Only handlers that cause no events wait for anything, and a running turn's events must not wait with them.
-      this.outbox.release();
+      // Running turns must not wait with a handler. One that causes events holds them again when it does.
+      this.outbox.release(id);
       return result.catch(fail);
     } catch (error) {
       return fail(error);
     }
   }
 
-  private dispatch(name: string, params: unknown): unknown {
+  private dispatch(id: RequestMessage['id'], name: string, params: unknown): unknown {
     const { phase } = this;
     const { handlers, runtime } = this.options;
     if (name === 'initialize') return this.initialize(params);
@@ -108,7 +111,16 @@ export class ClientConnection {
     if (phase.kind === 'greeted') throw wireError('InvalidRequest', 'Send the initialized notification first.');
     if (!Object.hasOwn(handlers, name)) throw wireError('MethodNotFound', 'This AppServer has no such method.');
     const method = name as ClientMethod;
-    return handlers[method]?.(parseParams(method, params) as never, { runtime, feed: phase.feed });
+    return handlers[method]?.(parseParams(method, params) as never, {
+      runtime,
+      feed: phase.feed,
+      operate: (threadId, action) =>
+        runtime.operate(threadId, thread => {
+          this.outbox.holdUntilReply(id, threadId);
+          return action(thread);
+        }),
+      replyFirst: () => this.outbox.holdUntilReply(id),
+    });
   }
 
   private initialize(params: unknown): InitializeResult {

@@ -14,6 +14,7 @@ export class Feed {
   private readonly attached = new Map<string, () => void>();
   /** Threads in which it started the running turn. Older clients expect that turn's events without attaching. */
   private readonly followed = new Set<string>();
+  private disposed = false;
 
   constructor(
     private readonly runtime: Runtime,
@@ -40,6 +41,8 @@ export class Feed {
 
   /** Attaches, or starts afresh, and asks the thread's open approvals again. */
   attach(threadId: string): void {
+    // An operation may run after its connection has closed.
+    if (this.disposed) return;
     const { thread, release } = this.runtime.hold(threadId);
     this.detach(threadId);
     this.attached.set(threadId, release);
@@ -66,6 +69,7 @@ export class Feed {
   }
 
   dispose(): void {
+    this.disposed = true;
     this.runtime.off('event', this.forward);
     for (const threadId of this.attached.keys()) this.detach(threadId);
   }

@@ -1,18 +1,27 @@
 import { AbstractMessageWriter, Message, type NotificationMessage, type ResponseMessage } from 'vscode-jsonrpc/node';
-import { isDelta, type ServerNotification } from '../protocol/serverMessages';
+import { isDelta, threadIdOf, type ServerNotification } from '../protocol/serverMessages';
 import type { Transport } from '../transport/transport';
 
 const DRAIN_CHECK_MS = 100;
 /** A client that opted in loses only deltas at the limit. This much further, it is closed like any other. */
 const HARD_LIMIT_FACTOR = 4;
 
+type RequestId = ResponseMessage['id'];
+
+/** A message that waits, or the place of a reply that has not come. With no thread, such a place holds up everything. */
+interface Held {
+  threadId?: string;
+  message?: Message;
+  replyTo?: RequestId;
+}
+
 /** All that a connection sends. It puts a reply before the events that its request caused, and bounds what a slow client costs. */
 export class Outbox extends AbstractMessageWriter {
   /** Set when the client opts in to sequence numbers and resyncing. */
   sequenced = false;
-  onReply: (id: ResponseMessage['id']) => void = () => {};
+  onReply: (id: RequestId) => void = () => {};
   private sequence = 0;
-  private held?: { until: ResponseMessage['id']; messages: Message[] };
+  private held: Held[] = [];
   /** Threads whose deltas are dropped until the client resumes them, with the count that it has not been told. */
   private readonly lagging = new Map<string, { dropped: number; told: boolean }>();
   private drainTimer?: NodeJS.Timeout;
@@ -24,21 +33,20 @@ export class Outbox extends AbstractMessageWriter {
     super();
   }
 
-  holdUntilReply(id: ResponseMessage['id']): void {
-    this.held ??= { until: id, messages: [] };
+  /** What is sent from now on, of one thread or of all, follows this request's reply. */
+  holdUntilReply(id: RequestId, threadId?: string): void {
+    this.held.push({ replyTo: id, threadId });
   }
 
-  release(): void {
-    const { messages = [] } = this.held ?? {};
-    this.held = undefined;
-    for (const message of messages) this.send(message);
+  release(id: RequestId): void {
+    this.held = this.held.filter(({ replyTo, message }) => replyTo !== id || message);
+    this.flush();
   }
 
   notify(notification: ServerNotification): void {
     if (this.sequenced && isDelta(notification) && this.drops(notification.params.threadId)) return;
-    const params = this.sequenced ? { ...notification.params, sequence: ++this.sequence } : notification.params;
-    const message: NotificationMessage = { jsonrpc: '2.0', method: notification.method, params };
-    void this.write(message);
+    const message: NotificationMessage = { jsonrpc: '2.0', method: notification.method, params: notification.params };
+    this.pass(message, threadIdOf(notification));
   }
 
   resynced(threadId: string): void {
@@ -47,11 +55,12 @@ export class Outbox extends AbstractMessageWriter {
 
   write(message: Message): Promise<void> {
     if (Message.isResponse(message)) {
-      this.send(message);
+      const place = this.held.find(({ replyTo }) => replyTo === message.id);
+      if (place) place.message = message;
+      else this.send(message);
       this.onReply(message.id);
-      if (this.held?.until === message.id) this.release();
-    } else if (this.held) this.held.messages.push(message);
-    else this.send(message);
+      this.release(message.id);
+    } else this.pass(message, (message as { params?: { threadId?: string } }).params?.threadId);
     return Promise.resolve();
   }
 
@@ -64,7 +73,25 @@ export class Outbox extends AbstractMessageWriter {
     super.dispose();
   }
 
+  private pass(message: Message, threadId?: string): void {
+    if (this.held.length === 0) return this.send(message);
+    this.held.push({ message, threadId });
+    this.flush();
+  }
+
+  private flush(): void {
+    const waiting = new Set<string | undefined>();
+    this.held = this.held.filter(({ message, threadId }) => {
+      const waits = !message || waiting.has(undefined) || waiting.has(threadId);
+      if (waits) waiting.add(threadId);
+      else this.send(message);
+      return waits;
+    });
+  }
+
   private send(message: Message): void {
+    if (this.sequenced && Message.isNotification(message))
+      message.params = { ...message.params, sequence: ++this.sequence };
     if (this.transport.backlog() > this.maxUnsentBytes * (this.sequenced ? HARD_LIMIT_FACTOR : 1))
       this.transport.destroy();
     else void this.transport.writer.write(message);

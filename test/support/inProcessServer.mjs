@@ -24,6 +24,7 @@ function puppetAgent() {
     options: async () => ({ providerId: 'puppet', models: [], modes: [] }),
     onCatalogChange: listener => (agent.changeCatalog = listener),
     close: async () => {},
+    session: sink => ({ prompt: (request, interrupt) => agent.run(request, sink, interrupt) }),
     run: (request, sink, interrupt) =>
       new Promise((resolve, reject) => {
         interrupt.addEventListener('abort', () => resolve({ cancelled: true }));
@@ -106,7 +107,7 @@ export function startServer(box, { link = links.memory, agent = puppetAgent(), .
   const runtime = new Runtime({
     workspace,
     store: new ThreadStore(storeFolder, line => log.push(line)),
-    agent,
+    agents: agent,
     log: line => log.push(line),
   });
   const serve = transport =>

@@ -91,7 +91,7 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
 
   const files = new WorkspaceFiles(workspace);
-  const agent = new AcpAgents({
+  const agents = new AcpAgents({
     home,
     workspace,
     files,
@@ -100,7 +100,7 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
     idleMs: AGENT_IDLE_MS,
     log,
   });
-  const runtime = new Runtime({ workspace, store: new ThreadStore(threadsFolder(home, workspace), log), agent, log });
+  const runtime = new Runtime({ workspace, store: new ThreadStore(threadsFolder(home, workspace), log), agents, log });
   if (listening.hub) notifyHub(runtime, listening.hub, log);
 
   const clients = new Set<ClientConnection>();

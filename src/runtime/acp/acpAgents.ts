@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Log } from '../../system/logFile';
 import { agentsFilePath } from '../../system/paths';
 import type { Environment, Program } from '../../system/programs';
-import type { Agent, AgentCatalog, AgentOptions, TurnOutcome, TurnRequest, TurnSink } from '../agent';
+import type { AgentCatalog, AgentOptions, Agents, AgentSession, SessionListener } from '../agent';
 import { TurnFailure } from '../errors';
 import type { WorkspaceFiles } from '../files/workspaceFiles';
 import type { AgentProcess } from './agentProcess';
@@ -24,7 +24,7 @@ export interface AcpOptions {
 }
 
 /** The user's ACP agents, each started on first use and shared by its threads. */
-export class AcpAgents implements Agent {
+export class AcpAgents implements Agents {
   private file?: AgentsFile;
   /** By provider, launch settings included, so that an edit to them starts a new process. */
   private readonly processes = new Map<AgentProcess, Provider>();
@@ -63,9 +63,13 @@ export class AcpAgents implements Agent {
     return (await this.processFor(providerId)).options();
   }
 
-  async run(request: TurnRequest, sink: TurnSink, interrupt: AbortSignal): Promise<TurnOutcome> {
-    const process = await this.processFor(request.providerId);
-    return interrupt.aborted ? { cancelled: true } : process.run(request, sink, interrupt);
+  session(listener: SessionListener): AgentSession {
+    return {
+      prompt: async (request, interrupt) => {
+        const process = await this.processFor(request.providerId);
+        return interrupt.aborted ? { cancelled: true } : process.run(request, listener, interrupt);
+      },
+    };
   }
 
   async close(): Promise<void> {

@@ -11,7 +11,7 @@ import { build } from '../../system/build';
 import { ProcessTree } from '../../system/processTree';
 import { findProgram, searchFolders, type Environment } from '../../system/programs';
 import { newToken, rememberSecret } from '../../system/secrets';
-import type { AgentOptions, TurnOutcome, TurnRequest, TurnSink } from '../agent';
+import type { AgentOptions, TurnOutcome, TurnRequest, SessionListener } from '../agent';
 import { TurnFailure } from '../errors';
 import { FileSession } from '../files/workspaceFiles';
 import type { AgentSessionRef } from '../model';
@@ -101,7 +101,7 @@ export class AgentProcess {
     });
   }
 
-  run(request: TurnRequest, sink: TurnSink, interrupt: AbortSignal): Promise<TurnOutcome> {
+  run(request: TurnRequest, sink: SessionListener, interrupt: AbortSignal): Promise<TurnOutcome> {
     return this.use(async () => {
       const interrupted = once(interrupt, 'abort').then(() => undefined);
       const prepared = await Promise.race([this.prepare(request), interrupted]);

@@ -5,7 +5,7 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
-import type { ToolCall, TurnSink } from '../agent';
+import type { ToolCall, SessionListener } from '../agent';
 import { FileRefusal } from '../files/editor';
 import type { FileSession } from '../files/workspaceFiles';
 import type { Decision } from '../model';
@@ -31,7 +31,7 @@ export class AcpSession {
   settings?: SessionSettings;
   /** Whether the agent has replayed any conversation, which tells a real load from an empty one. */
   replayed = false;
-  private sink?: TurnSink;
+  private sink?: SessionListener;
   private readonly calls = new Map<string, ToolCall>();
   private readonly refused = new Set<string>();
 
@@ -51,7 +51,7 @@ export class AcpSession {
     return [...this.calls.values()].some(call => call.kind === 'command' && isOpen(call) && !this.refused.has(call.id));
   }
 
-  reportTo(sink: TurnSink | undefined): void {
+  reportTo(sink: SessionListener | undefined): void {
     this.sink = sink;
     this.calls.clear();
     this.refused.clear();

@@ -55,9 +55,9 @@ function turnsPage(thread: Thread, query: TurnsQuery): Page<wire.Turn> {
 
 export const historyHandlers: Handlers = {
   // Attaching and taking the snapshot are one synchronous step, so each change is in exactly one of snapshot and feed.
-  'thread/resume': ({ threadId, initialTurnsPage }, { runtime, feed }) =>
-    runtime.use(threadId, thread => {
-      thread.requireActive();
+  'thread/resume': ({ threadId, initialTurnsPage }, { runtime, feed, operate }) =>
+    operate(threadId, thread => {
+      thread.record.requireUnarchived();
       feed.attach(threadId);
       const { activeTurnId, waitingOnApproval } = thread.activity;
       const { lastSeq, itemCount } = thread.extent;

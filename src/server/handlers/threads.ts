@@ -4,7 +4,7 @@ import { decodeCursor, encodeCursor } from '../cursors';
 import { wireError } from '../errors';
 import { configFrom } from '../fromWire';
 import { wireSummary, wireThread } from '../toWire';
-import type { Handlers } from './handler';
+import type { Caller, Handlers } from './handler';
 
 const DEFAULT_LIST_LIMIT = 50;
 
@@ -13,8 +13,12 @@ function requireOwnWorkspace(runtime: Runtime, ...paths: (string | null | undefi
     throw wireError('InvalidParams', `This AppServer serves only ${runtime.workspace}.`);
 }
 
-function change(runtime: Runtime, threadId: string, action: (thread: Thread) => void): Record<string, never> {
-  runtime.use(threadId, action);
+async function change(
+  { operate }: Caller,
+  threadId: string,
+  action: (thread: Thread) => void,
+): Promise<Record<string, never>> {
+  await operate(threadId, action);
   return {};
 }
 
@@ -70,14 +74,14 @@ export const threadHandlers: Handlers = {
     feed.detach(threadId);
     return {};
   },
-  'thread/rename': ({ threadId, displayName }, { runtime }) =>
-    change(runtime, threadId, thread => thread.rename(displayName)),
-  'thread/archive': ({ threadId }, { runtime }) => change(runtime, threadId, thread => thread.setArchived(true)),
-  'thread/unarchive': ({ threadId }, { runtime }) => change(runtime, threadId, thread => thread.setArchived(false)),
-  'thread/mode/set': ({ threadId, mode }, { runtime }) =>
-    change(runtime, threadId, thread => thread.configure({ ...thread.header.config, mode })),
-  'thread/config/update': ({ threadId, config }, { runtime }) =>
-    change(runtime, threadId, thread => thread.configure(configFrom(config))),
+  'thread/rename': ({ threadId, displayName }, caller) =>
+    change(caller, threadId, thread => thread.rename(displayName)),
+  'thread/archive': ({ threadId }, caller) => change(caller, threadId, thread => thread.setArchived(true)),
+  'thread/unarchive': ({ threadId }, caller) => change(caller, threadId, thread => thread.setArchived(false)),
+  'thread/mode/set': ({ threadId, mode }, caller) =>
+    change(caller, threadId, thread => thread.configure({ ...thread.header.config, mode })),
+  'thread/config/update': ({ threadId, config }, caller) =>
+    change(caller, threadId, thread => thread.configure(configFrom(config))),
   'thread/delete': ({ threadId }, { runtime }) => {
     runtime.delete(threadId);
     return {};

@@ -12,39 +12,38 @@ const messageFrom = ({ input, clientUserMessageId }: ParamsOf<'turn/enqueue'>, f
 });
 
 export const turnHandlers: Handlers = {
-  'turn/start': (params, { runtime, feed }) => {
+  'turn/start': (params, { operate, feed }) => {
     const { threadId, mode, providerId, model, approvalPolicy } = params;
     const message = messageFrom(params, feed);
-    const turn = runtime.use(threadId, thread =>
-      feed.followTurn(threadId, () =>
-        thread.startTurn(message, configFrom({ mode, providerId, model, approvalPolicy })),
-      ),
-    );
-    return { turn: wireTurn(threadId, turn, []) };
+    const settings = configFrom({ mode, providerId, model, approvalPolicy });
+    return operate(threadId, thread => {
+      const turn = feed.followTurn(threadId, () => thread.startTurn(message, settings));
+      return { turn: wireTurn(threadId, turn, []) };
+    });
   },
 
-  'turn/interrupt': ({ threadId, turnId }, { runtime }) => {
-    runtime.use(threadId, thread => thread.interrupt(turnId));
-    return {};
-  },
+  'turn/interrupt': ({ threadId, turnId }, { operate }) =>
+    operate(threadId, ({ runner }) => {
+      runner.interrupt(turnId);
+      return {};
+    }),
 
-  'turn/enqueue': (params, { runtime, feed }) =>
-    runtime.use(params.threadId, thread => {
-      const entry = thread.enqueue(messageFrom(params, feed));
+  'turn/enqueue': (params, { operate, feed }) =>
+    operate(params.threadId, thread => {
+      const entry = thread.runner.enqueue(messageFrom(params, feed));
       return {
         queuedInput: wireListed(params.threadId, entry),
         queuedInputs: wireQueue(params.threadId, thread.header.queue),
       };
     }),
 
-  'turn/queue/remove': ({ threadId, queuedInputId }, { runtime }) =>
-    runtime.use(threadId, thread => {
+  'turn/queue/remove': ({ threadId, queuedInputId }, { operate }) =>
+    operate(threadId, thread => {
       const entry = thread.header.queue.find(({ id }) => id === queuedInputId);
-      thread.dequeue(queuedInputId);
+      thread.runner.dequeue(queuedInputId);
       return { queuedInputs: wireQueue(threadId, thread.header.queue), removed: entry && wireQueued(threadId, entry) };
     }),
 
-  'turn/queue/start': ({ threadId, queuedInputId }, { runtime }) => ({
-    turnId: runtime.use(threadId, thread => thread.startQueued(queuedInputId ?? undefined)).id,
-  }),
+  'turn/queue/start': ({ threadId, queuedInputId }, { operate }) =>
+    operate(threadId, ({ runner }) => ({ turnId: runner.startQueued(queuedInputId ?? undefined).id })),
 };
