@@ -124,9 +124,10 @@ export interface ThreadSummary {
   lastActiveAt: string;
   turnCount: number;
   lastTurnStatus?: Turn['status'];
+  providerId?: string;
 }
 
-export interface ThreadHeader extends ThreadSummary {
+export interface ThreadHeader extends Omit<ThreadSummary, 'providerId'> {
   config: Config;
   session?: AgentSessionRef;
   plan?: PlanEntry[];

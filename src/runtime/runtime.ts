@@ -6,7 +6,7 @@ import type { Agents } from './agent';
 import { Refusal } from './errors';
 import type { Activity, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
 import { checkConfig, Thread } from './thread';
-import type { ThreadLog } from './threadLog';
+import { summaryOf, type ThreadLog } from './threadLog';
 import type { ThreadStore } from './threadStore';
 
 interface RuntimeOptions {
@@ -68,7 +68,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   list(): { summary: ThreadSummary; activity: Activity }[] {
     return this.options.store.summaries().map(summary => {
       const thread = this.loaded.get(summary.id)?.thread;
-      if (thread) return { summary: thread.header, activity: thread.activity };
+      if (thread) return { summary: summaryOf(thread.header), activity: thread.activity };
       // A turn that runs nowhere was cut off by the end of a process.
       const lastTurnStatus = summary.lastTurnStatus === 'running' ? 'cancelled' : summary.lastTurnStatus;
       return { summary, activity: { waitingOnApproval: false, queuePaused: false, lastTurnStatus } };

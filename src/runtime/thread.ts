@@ -59,7 +59,7 @@ export class Thread {
   }
 
   items(query: PageQuery, turnId?: string): Page<Item> {
-    return pageOfItems(this.log, this.activeItems, query, turnId);
+    return pageOfItems(this.log, [...this.log.unsavedItems, ...this.activeItems], query, turnId);
   }
 
   rename(name: string): void {

@@ -6,6 +6,7 @@ import {
   type Activity,
   type Item,
   type Message,
+  type QueuedMessage,
   type ThreadEvent,
   type ThreadHeader,
   type Turn,
@@ -45,12 +46,17 @@ export class ThreadRecord {
       : undefined;
   }
 
-  change(change: Partial<ThreadHeader>, safety?: 'durable'): void {
+  change(change: Partial<ThreadHeader>): void {
     const before = this.header.config;
-    this.log.append([{ change }], safety);
+    this.log.append([{ change }]);
     const { header } = this;
     if (header.config !== before) this.emit({ type: 'configured', thread: { header, activity: this.activity() } });
     if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
+  }
+
+  changeQueue(change: { queued: QueuedMessage } | { dequeued: string }): void {
+    this.log.append([change], 'durable');
+    this.emit({ type: 'queue', queue: this.header.queue });
   }
 
   beginTurn({ input, clientMessageId }: Message, queuedId?: string): { turn: Turn; item: Item } {
@@ -64,12 +70,12 @@ export class ThreadRecord {
       body: { type: 'userMessage', input, clientMessageId, queued: !!queuedId },
     };
     const name = this.header.name ? undefined : nameFrom(describeInput(input));
-    const queue = this.header.queue.filter(entry => entry.id !== queuedId);
     const records: LogRecord[] = [{ turn }, { item }];
-    if (name || queuedId) records.push({ change: { ...(name && { name }), ...(queuedId && { queue }) } });
+    if (name) records.push({ change: { name } });
+    if (queuedId) records.push({ dequeued: queuedId });
     this.log.append(records, 'durable');
     if (name) this.emit({ type: 'renamed', name });
-    if (queuedId) this.emit({ type: 'queue', queue });
+    if (queuedId) this.emit({ type: 'queue', queue: this.header.queue });
     return { turn, item };
   }
 
@@ -84,7 +90,7 @@ export class ThreadRecord {
         status: 'failed',
         failure: { code: 'storageFailed', message: errorMessage(error) },
       };
-      this.log.remember(failed);
+      this.log.keep({ turn: failed });
       return failed;
     }
   }

@@ -28,12 +28,15 @@ export class TurnRunner {
   readonly operations = new SerialQueue();
   readonly session: AgentSession;
   private phase: Phase = { kind: 'idle' };
+  /** Messages that were queued before a stop, a failure or a restart. They wait for the user. */
+  private paused: Set<string>;
   private finishing?: Promise<void>;
 
   constructor(
     private readonly record: ThreadRecord,
     private readonly around: Surroundings,
   ) {
+    this.paused = new Set(record.header.queue.map(({ id }) => id));
     this.session = around.agents.session(listenerFor(this));
   }
 
@@ -42,7 +45,7 @@ export class TurnRunner {
   }
 
   get isAtRest(): boolean {
-    return this.phase.kind === 'idle' && this.operations.idle;
+    return this.phase.kind === 'idle' && this.operations.idle && this.record.log.isSaved;
   }
 
   get activity(): Activity {
@@ -80,12 +83,12 @@ export class TurnRunner {
     if (earlier || this.record.turnOf(message)) return earlier || entry;
     if (queue.length >= MAX_QUEUED) throw new Refusal('invalid', `A thread can queue at most ${MAX_QUEUED} messages.`);
     if (!this.active && queue.length === 0) this.begin(message);
-    else this.setQueue([...queue, entry]);
+    else this.changeQueue({ queued: entry });
     return entry;
   }
 
   dequeue(id: string): void {
-    this.setQueue(this.record.header.queue.filter(entry => entry.id !== id));
+    this.changeQueue({ dequeued: id });
   }
 
   startQueued(id?: string): Turn {
@@ -93,6 +96,7 @@ export class TurnRunner {
     this.requireIdle('starting a queued message');
     const entry = this.record.header.queue.find(other => id === undefined || other.id === id);
     if (!entry) throw new Refusal('invalid', 'There is no such queued message.');
+    this.paused.clear();
     return this.begin(entry, entry.id);
   }
 
@@ -106,6 +110,7 @@ export class TurnRunner {
   async halt(): Promise<void> {
     this.active?.interrupt();
     await this.finishing;
+    this.record.log.catchUp();
   }
 
   begin(message: Message, queuedId?: string): Turn {
@@ -122,7 +127,7 @@ export class TurnRunner {
       enter,
       header: () => record.header,
       nextSeq: () => record.nextSeq(),
-      save: (completed: Item) => record.log.append([{ item: completed }]),
+      save: (completed: Item) => record.log.appendOrKeep({ item: completed }),
       change: change => record.change(change),
       activityChanged: () => this.announceActivity(),
     });
@@ -150,21 +155,20 @@ export class TurnRunner {
     const turn = this.record.endTurn(ended);
     const { queue, name } = this.record.header;
     this.phase = { kind: 'idle' };
-    // After a stop or a failure the queue waits for the user.
-    const continues = turn.status === 'completed' && queue.length > 0;
-    this.around.emit({ type: 'activity', activity: { ...this.activity, ...(continues && { queuePaused: false }) } });
+    if (turn.status !== 'completed') this.paused = new Set(queue.map(({ id }) => id));
+    const next = queue.find(({ id }) => !this.paused.has(id));
+    this.around.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
     this.around.emit({ type: 'turnEnded', turn, name });
     try {
-      if (continues) this.startQueued();
+      if (next) this.begin(next, next.id);
     } catch (error) {
       this.around.log(`A queued message stays queued: ${errorMessage(error)}`);
       this.announceActivity();
     }
   }
 
-  private setQueue(queue: QueuedMessage[]): void {
-    this.record.change({ queue }, 'durable');
-    this.around.emit({ type: 'queue', queue });
+  private changeQueue(change: { queued: QueuedMessage } | { dequeued: string }): void {
+    this.record.changeQueue(change);
     if (!this.active) this.announceActivity();
   }
 

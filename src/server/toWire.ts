@@ -170,7 +170,7 @@ export const wirePlan = (plan: PlanEntry[]): wire.Plan => ({
 });
 
 export function wireSummary(
-  { id, archived, name, owner, createdAt, lastActiveAt, turnCount }: ThreadSummary,
+  { id, archived, name, owner, createdAt, lastActiveAt, turnCount, providerId }: ThreadSummary,
   activity: Activity,
 ): wire.ThreadSummary {
   return {
@@ -181,6 +181,7 @@ export function wireSummary(
     createdAt,
     lastActiveAt,
     turnCount,
+    providerId,
     runtime: wireActivity(activity),
   };
 }
@@ -198,7 +199,7 @@ export function wireThread({ header, activity }: ThreadView, workspacePath: stri
   };
   const identity = { sessionId: header.id, userId: header.owner.userId, channelContext: header.owner.channelContext };
   return {
-    ...wireSummary(header, activity),
+    ...wireSummary({ ...header, providerId: header.config.providerId }, activity),
     ...fixed,
     ...identity,
     workspacePath,

@@ -202,7 +202,7 @@ describe('the store', () => {
     await turn('hello', 'hi');
     fs.writeFileSync(file.replace(/l$/, ''), '{"ver');
     expect(startServer(box).runtime.list()).toMatchObject([{ summary: { name: 'hello' } }]);
-    const newer = fs.readFileSync(file, 'utf8').replace('"version":1', '"version":2');
+    const newer = fs.readFileSync(file, 'utf8').replace('"version":2', '"version":3');
     fs.writeFileSync(file, newer);
     await expect(reopen(box, threadId)).rejects.toThrow('newer release');
     expect(fs.readFileSync(file, 'utf8')).toBe(newer);
