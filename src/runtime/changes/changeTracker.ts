@@ -1,0 +1,305 @@
+// A workspace's recorded changes. Whatever writes to the store or to a checkout goes through one queue.
+import fs from 'node:fs';
+import { SerialQueue, withDeadline } from '../../system/async';
+import { errorMessage } from '../../system/errors';
+import { findGit, Git } from '../../system/git';
+import type { Log } from '../../system/logFile';
+import type { Environment } from '../../system/programs';
+import { Refusal } from '../errors';
+import { agentNote } from './agentNote';
+import { Journal } from './journal';
+import { Ledgers, type ListedTurn } from './ledger';
+import { defaultLimits, type SnapshotLimits } from './limits';
+import { marker, type MarkedChange } from './listing';
+import { deltasOf, SnapshotError, type Outcome, type Takeback, type WriteChoices } from './model';
+import { ObjectStore } from './objectStore';
+import { notePackingDue, tidy } from './retention';
+import { failureOf, Snapshots } from './snapshots';
+import { Span, type TurnAddress } from './span';
+import { stage } from './stage';
+import { sumOf } from './sum';
+import { redo, revert, undo, type RevertTarget, type Workbench } from './takebacks';
+import { WorkTree } from './workTree';
+
+/** A snapshot that is over sooner is not worth a progress bar. */
+const PROGRESS_AFTER_MS = 700;
+const PROGRESS_EVERY_MS = 250;
+const TIDY_AFTER_MS = 20_000;
+
+export type ChangeEvent =
+  | { type: 'changesUpdated'; threadId: string }
+  | { type: 'snapshotProgress'; threadId: string; done: number; total: number };
+
+export interface TrackerOptions {
+  folder: string;
+  home: string;
+  /** The process's own variables, which are tried first for `git` because they cost nothing. */
+  env: Environment;
+  loginEnvironment: () => Promise<Environment>;
+  limits?: Partial<SnapshotLimits>;
+  emit: (event: ChangeEvent) => void;
+  log: Log;
+}
+
+/** One turn's recording. None of it throws: a turn that cannot be recorded runs all the same. */
+export interface Recording {
+  /** To be put before the turn's message. */
+  note?: string;
+  noteEdited(file: string): void;
+  /** `wasHeard` says that the agent got the note. */
+  end(wasHeard: boolean): Promise<void>;
+}
+
+export class ChangeTracker {
+  private readonly queue = new SerialQueue();
+  private readonly limits: SnapshotLimits;
+  private readonly ledgers: Ledgers;
+  private readonly snapshots: Snapshots;
+  private readonly progress = new Map<string, { done: number; total: number }>();
+  private readonly prepared = new Set<string>();
+  private readonly recovered: Promise<void>;
+  private opened?: Promise<{ store: ObjectStore; program: string }>;
+  private tidyTimer?: NodeJS.Timeout;
+
+  constructor(private readonly options: TrackerOptions) {
+    const { folder, log } = options;
+    this.limits = { ...defaultLimits, ...options.limits };
+    this.ledgers = new Ledgers(folder);
+    this.snapshots = new Snapshots({
+      folder,
+      log,
+      ledgers: this.ledgers,
+      limits: this.limits,
+      store: () => this.store(),
+      userGit: async root => Git.forUser((await this.open()).program, root, options.env),
+      onProgress: (root, done, total) => this.progress.set(root, { done, total }),
+      onRecorded: threadId => this.changed(threadId),
+    });
+    this.recovered = this.inBackground('Recovering changes', async () => {
+      // Turns first, so that an undo that is finished now is not taken for their work.
+      await this.snapshots.recover();
+      await (await this.journal().catch(() => undefined))?.recover();
+    });
+  }
+
+  /** Makes the checkout's next snapshot a quick one. */
+  prepare(root: string): void {
+    if (this.prepared.has(root)) return;
+    this.prepared.add(root);
+    void this.inBackground('The first snapshot', () => this.snapshots.take(root));
+  }
+
+  async begin(address: TurnAddress, stop: AbortSignal): Promise<Recording> {
+    const { threadId, root } = address;
+    const span = new Span(this.options.folder, address);
+    this.snapshots.spans.add(span);
+    this.prepared.add(root);
+    const opening = this.queue.run(async () => {
+      const before = await this.snapshots.take(root);
+      if (!span.failure && !stop.aborted) span.open(before);
+    });
+    await this.waitFor(span, opening, stop);
+    const untold = this.untold(threadId);
+    return {
+      note: agentNote(untold),
+      noteEdited: file => span.noteEdited(file),
+      end: async wasHeard => {
+        const ending = span.before && this.queue.run(() => this.snapshots.differenceAt(span));
+        this.snapshots.record(span, ending && (await this.waitFor(span, ending)));
+        if (wasHeard && untold.length > 0) await this.forgetUntold(threadId);
+      },
+    };
+  }
+
+  /** The user saved this file in a linked editor. */
+  noteSaved(file: string): void {
+    for (const span of this.snapshots.spans) span.noteSaved(file);
+  }
+
+  async list(threadId: string): Promise<{ turns: (ListedTurn & { changes: MarkedChange[] })[]; redo?: Takeback }> {
+    await this.recovered;
+    const { turns, state } = this.ledgers.of(threadId);
+    const mark = marker(this.ledgers, threadId);
+    return {
+      turns: turns.map(turn => ({ ...turn, changes: mark(turn.changes, [turn]) })),
+      redo: state.takebacks.at(-1),
+    };
+  }
+
+  /** One turn's changes, or the sum of all that stand. */
+  async read(threadId: string, turnId?: string): Promise<MarkedChange[]> {
+    await this.recovered;
+    const ledger = this.ledgers.of(threadId);
+    const turns = turnId ? [ledger.readable(turnId) ?? []].flat() : ledger.applied;
+    return turns.length > 0 ? marker(this.ledgers, threadId)(await sumOf(await this.usable(), turns), turns) : [];
+  }
+
+  async patch(threadId: string, turnId?: string): Promise<{ turnId: string; contentId: string; unrecorded: string[] }> {
+    await this.recovered;
+    const ledger = this.ledgers.of(threadId);
+    const latest = ledger.turns.findLast(turn => turn.changes.length > 0) ?? ledger.turns.at(-1);
+    const id = turnId ?? latest?.turnId ?? '';
+    const { changes = [], unrecorded = [] } = ledger.readable(id) ?? {};
+    return { turnId: id, unrecorded, contentId: await (await this.usable()).patch(changes.flatMap(deltasOf)) };
+  }
+
+  async content(contentId: string): Promise<Buffer> {
+    return (await this.usable()).read(contentId);
+  }
+
+  undo(threadId: string, turnIds: string[] | undefined, choices: WriteChoices): ReturnType<typeof undo> {
+    return this.work(threadId, bench => undo(bench, turnIds, choices));
+  }
+
+  redo(threadId: string, choices: WriteChoices): Promise<Outcome> {
+    return this.work(threadId, bench => redo(bench, choices));
+  }
+
+  revert(threadId: string, target: RevertTarget, choices: WriteChoices): Promise<Outcome> {
+    return this.work(threadId, bench => revert(bench, target, choices));
+  }
+
+  async stage(threadId: string, root: string, choices: WriteChoices): Promise<Outcome> {
+    const git = await this.userGit(root);
+    return this.work(threadId, ({ store, ledger, workTree }) =>
+      stage(store, git, workTree(root), ledger.applied, choices),
+    );
+  }
+
+  /** Git as the user would run it, with the programs that their filters and hooks need. */
+  async userGit(root: string): Promise<Git> {
+    await this.usable();
+    return Git.forUser((await this.open()).program, root, await this.options.loginEnvironment());
+  }
+
+  forget(threadId: string): Promise<void> {
+    return this.inBackground('Removing snapshots', () => {
+      if (!this.ledgers.remove(threadId)) return;
+      notePackingDue(this.options.folder);
+      this.tidySoon();
+    });
+  }
+
+  /** It runs by itself once turns have paused. */
+  tidy(): Promise<void> {
+    return this.inBackground('Tidying snapshots', async () => {
+      const trees = [...this.snapshots.spans].flatMap(span => span.before?.tree ?? []);
+      await (await this.journal()).recover();
+      const affected = await tidy(await this.store(), this.ledgers, trees, this.limits);
+      for (const threadId of affected) this.options.emit({ type: 'changesUpdated', threadId });
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.tidyTimer);
+  }
+
+  private work<T>(threadId: string, action: (bench: Workbench) => Promise<T>): Promise<T> {
+    return this.queue.run(async () => {
+      const [store, journal] = [await this.usable(), await this.journal()];
+      await journal.recover();
+      return action({
+        store,
+        threadId,
+        ledger: this.ledgers.of(threadId),
+        workTree: root => new WorkTree(root, this.limits.fileBytes),
+        carryOut: intent => {
+          const files = intent.writes.map(write => write.path);
+          for (const span of this.snapshots.spansIn(intent.root))
+            if (span.isOpen) span.noteOverlap(files, new Set(files));
+          return journal.carryOut(intent);
+        },
+      });
+    });
+  }
+
+  /** Reports progress meanwhile. A failure is noted on the span. */
+  private async waitFor<T>(span: Span, work: Promise<T>, stop?: AbortSignal): Promise<T | undefined> {
+    const { threadId, root } = span.address;
+    const { waitMs } = this.limits;
+    let total = 0;
+    const report = (done: number): void => this.options.emit({ type: 'snapshotProgress', threadId, done, total });
+    const tick = (): void => {
+      const progress = this.progress.get(root);
+      if (progress && progress.done < progress.total) {
+        total = progress.total;
+        report(progress.done);
+      }
+      timer = setTimeout(tick, PROGRESS_EVERY_MS);
+    };
+    let timer = setTimeout(tick, PROGRESS_AFTER_MS);
+    const stopped = new Promise<undefined>(resolve => stop?.addEventListener('abort', () => resolve(undefined)));
+    const tooSlow = (): Error => new SnapshotError('tooSlow', `A snapshot took more than ${waitMs / 1000} s.`);
+    try {
+      return await withDeadline(Promise.race([work, stop?.aborted ? undefined : stopped]), waitMs, tooSlow);
+    } catch (error) {
+      span.failure = failureOf(error);
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+      if (total > 0) report(total);
+    }
+  }
+
+  private untold(threadId: string): Parameters<typeof agentNote>[0] {
+    try {
+      return this.ledgers.of(threadId).state.untold;
+    } catch {
+      return [];
+    }
+  }
+
+  private forgetUntold(threadId: string): Promise<void> {
+    return this.inBackground('Noting what the agent was told', () =>
+      this.ledgers.setState(threadId, { ...this.ledgers.of(threadId).state, untold: [] }),
+    );
+  }
+
+  private changed(threadId: string): void {
+    this.options.emit({ type: 'changesUpdated', threadId });
+    this.tidySoon();
+  }
+
+  private tidySoon(): void {
+    clearTimeout(this.tidyTimer);
+    const whenQuiet = (): void => (this.snapshots.spans.size > 0 ? this.tidySoon() : void this.tidy());
+    this.tidyTimer = setTimeout(whenQuiet, TIDY_AFTER_MS).unref();
+  }
+
+  private async inBackground(what: string, task: () => unknown): Promise<void> {
+    await this.queue.run(task).catch((error: unknown) => this.options.log(`${what} failed: ${errorMessage(error)}`));
+  }
+
+  private async journal(): Promise<Journal> {
+    return new Journal(await this.store(), this.limits.fileBytes, (threadId, state) => {
+      this.ledgers.setState(threadId, state);
+      this.changed(threadId);
+    });
+  }
+
+  private usable(): Promise<ObjectStore> {
+    return this.store().catch((error: unknown) => {
+      throw new Refusal('unsupported', failureOf(error).message);
+    });
+  }
+
+  private async store(): Promise<ObjectStore> {
+    return (await this.open()).store;
+  }
+
+  /** A failure is not kept, so git is found once it is installed. */
+  private open(): Promise<{ store: ObjectStore; program: string }> {
+    const { folder, home, env, loginEnvironment } = this.options;
+    const attempt = async (): Promise<{ store: ObjectStore; program: string }> => {
+      const program = findGit(env, home) ?? findGit(await loginEnvironment(), home);
+      if (!program) throw new SnapshotError('noGit', 'Snapshots need the git program, which was not found.');
+      return { program, store: new ObjectStore(folder, program, env) };
+    };
+    // The user may clear our folder at any time.
+    if (!fs.existsSync(folder)) this.opened = undefined;
+    return (this.opened ??= attempt().catch((error: unknown) => {
+      this.opened = undefined;
+      throw error;
+    }));
+  }
+}

@@ -1,0 +1,23 @@
+const MIB = 1024 * 1024;
+
+export interface SnapshotLimits {
+  /** A larger file is not recorded. */
+  fileBytes: number;
+  /** What one snapshot may newly take in. */
+  newFiles: number;
+  newBytes: number;
+  /** How long a turn waits for a snapshot. */
+  waitMs: number;
+  /** How long a turn's content is kept, and how much of it in one workspace. */
+  keepMs: number;
+  keptBytes: number;
+}
+
+export const defaultLimits: SnapshotLimits = {
+  fileBytes: 16 * MIB,
+  newFiles: 600_000,
+  newBytes: 4096 * MIB,
+  waitMs: 120_000,
+  keepMs: 30 * 24 * 3600_000,
+  keptBytes: 1024 * MIB,
+};

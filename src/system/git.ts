@@ -1,0 +1,93 @@
+import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { findProgram, searchFolders, type Environment } from './programs';
+
+export class GitError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number | null,
+  ) {
+    super(message);
+  }
+}
+
+interface RunOptions {
+  input?: string | Buffer;
+  env?: Environment;
+  onOutput?: (chunk: Buffer) => void;
+  onWarnings?: (text: string) => void;
+}
+
+/** Windows has no executable bit, and git would report a change of it for every file. */
+export const hasExecutableBit = process.platform !== 'win32';
+
+export function findGit(env: Environment, home: string): string | undefined {
+  const found = findProgram('git', searchFolders(env), home);
+  // Without the developer tools, this one only opens a dialog that offers them.
+  const isAppleStub =
+    process.platform === 'darwin' &&
+    found === '/usr/bin/git' &&
+    spawnSync('/usr/bin/xcode-select', ['-p']).status !== 0;
+  return isAppleStub ? undefined : found;
+}
+
+export const joinWithNul = (fields: string[]): string => fields.map(field => `${field}\0`).join('');
+export const splitAtNul = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1);
+
+/** The `git` program, bound to a folder, an environment and some settings. */
+export class Git {
+  constructor(
+    private readonly program: string,
+    private readonly cwd: string,
+    private readonly env: Environment,
+    private readonly settings: string[] = [],
+  ) {}
+
+  /** Works on the repository around `cwd` with the user's own settings, and leaves its index unrefreshed. */
+  static forUser(program: string, cwd: string, env: Environment): Git {
+    const kept = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/i.test(name));
+    const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+    return new Git(program, cwd, { ...Object.fromEntries(kept), ...quiet }, ['core.fsmonitor=']);
+  }
+
+  with(cwd: string, env: Environment, settings: string[] = []): Git {
+    return new Git(this.program, cwd, { ...this.env, ...env }, [...this.settings, ...settings]);
+  }
+
+  start(args: string[], { input, env }: RunOptions = {}): ChildProcessWithoutNullStreams {
+    const child = spawn(this.program, [...this.settings.flatMap(setting => ['-c', setting]), ...args], {
+      cwd: this.cwd,
+      env: { ...this.env, ...env },
+      windowsHide: true,
+    });
+    // Out of file descriptors, a child has no pipes, and only its `error` event tells.
+    child.stdin?.on('error', () => {}).end(input);
+    return child;
+  }
+
+  run(args: string[], options: RunOptions = {}): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      const child = this.start(args, options).on('error', reject);
+      const output: Buffer[] = [];
+      let warnings = '';
+      child.stdout?.on('data', options.onOutput ?? ((chunk: Buffer) => output.push(chunk)));
+      child.stderr?.setEncoding('utf8').on('data', (text: string) => (warnings += text));
+      child.on('close', exitCode => {
+        options.onWarnings?.(warnings);
+        if (exitCode === 0) resolve(Buffer.concat(output));
+        else reject(new GitError(`git ${args[0]} failed: ${warnings.trim().slice(-500)}`, exitCode));
+      });
+    });
+  }
+
+  async text(args: string[], options?: RunOptions): Promise<string> {
+    return (await this.run(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** Undefined where git answers with a non-zero exit code. */
+  ask(args: string[], options?: RunOptions): Promise<string | undefined> {
+    return this.text(args, options).catch((error: unknown) => {
+      if (error instanceof GitError) return undefined;
+      throw error;
+    });
+  }
+}
