@@ -30,7 +30,7 @@ export const changeRequests = {
   }),
   /** Without `turnId`, the latest turn that changed files and is not undone. */
   'changes/undo': z.object({ threadId, turnId, andLater: z.nullish(z.boolean()), ...writeChoices }),
-  'changes/redo': z.object({ threadId, ...writeChoices }),
+  'changes/redo': z.object({ threadId, keep: paths, unsaved: paths }),
   'changes/revert': z.object({
     threadId,
     turnId,
@@ -113,7 +113,7 @@ export interface ChangeResults {
   'changes/read': ChangeSet & { root: string };
   'changes/patch': { turnId: string; contentId: string; unrecorded: string[] };
   'changes/content': { base64: string; size: number };
-  /** `input` is the message of the turn that was named. */
+  /** With `andLater`, `input` is the message of the turn that was named. */
   'changes/undo': WriteOutcome & { turnIds: string[]; input?: InputPart[] };
   'changes/redo': WriteOutcome;
   'changes/revert': WriteOutcome;

@@ -65,6 +65,10 @@ export class ActiveTurn implements SessionListener {
     return { ...this.turn, status, failure, usage: outcome?.usage, completedAt: new Date().toISOString() };
   }
 
+  get stopped(): AbortSignal {
+    return this.interruption.signal;
+  }
+
   interrupt(): void {
     this.host.enter('stopping');
     this.interruption.abort();

@@ -1,3 +1,6 @@
+import type { ChangeEvent } from './changes/model';
+import type { Worktree } from './checkout';
+
 export type Input =
   | { type: 'text'; text: string }
   | { type: 'fileRef'; path: string; displayPath?: string }
@@ -56,7 +59,16 @@ export type ItemBody =
   | { type: 'approvalRequest'; subject: ApprovalSubject }
   | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision }
   | { type: 'error'; code: FailureCode; message: string }
-  | { type: 'systemNotice'; kind: 'contextLost' | 'stoppedEarly'; text: string };
+  | { type: 'systemNotice'; kind: 'contextLost' | 'stoppedEarly'; text: string }
+  | FilesNotice;
+
+export interface FilesNotice {
+  type: 'systemNotice';
+  kind: 'filesUndone' | 'filesReverted' | 'filesRedone' | 'filesMerged';
+  text: string;
+  /** The names in `text`, for a client that words the notice itself. */
+  files: string;
+}
 
 export interface Item<Body extends ItemBody = ItemBody> {
   /** Its place in the thread, fixed when it starts. */
@@ -116,6 +128,7 @@ export interface AgentSessionRef {
 
 /** What a listing needs. */
 export interface ThreadSummary {
+  worktree?: Worktree;
   id: string;
   name?: string;
   archived: boolean;
@@ -151,6 +164,7 @@ export interface ThreadView {
 export type ApprovalItem = Item<Extract<ItemBody, { type: 'approvalRequest' }>>;
 
 export type ThreadEvent =
+  | ChangeEvent
   | { type: 'created' | 'configured'; thread: ThreadView }
   | { type: 'renamed'; name: string }
   | { type: 'modeChanged'; mode: string }

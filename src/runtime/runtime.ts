@@ -3,6 +3,7 @@ import { EventEmitter } from 'node:events';
 import type { Log } from '../system/logFile';
 import { samePath } from '../system/paths';
 import type { Agents } from './agent';
+import { TurnChanges, type ChangeOptions } from './changes/turnChanges';
 import { Refusal } from './errors';
 import type { Activity, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
 import { checkConfig, Thread } from './thread';
@@ -13,17 +14,28 @@ interface RuntimeOptions {
   workspace: string;
   store: ThreadStore;
   agents: Agents;
+  /** Without it, turns are not recorded. */
+  changes?: ChangeOptions;
   log: Log;
 }
 
 /** A workspace's threads. A thread is in memory only while it runs or somebody holds it. */
 export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
+  private readonly turnChanges?: TurnChanges;
 
   constructor(private readonly options: RuntimeOptions) {
     super();
     this.setMaxListeners(0);
     options.agents.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
+    const { changes, log } = options;
+    this.turnChanges = changes && new TurnChanges({ ...changes, log, emit: event => this.emit('event', event) });
+    this.on('event', event => this.turnChanges?.observe(event));
+  }
+
+  get changes(): TurnChanges {
+    if (!this.turnChanges) throw new Refusal('unsupported', 'This runtime does not record changes.');
+    return this.turnChanges;
   }
 
   get agents(): Pick<Agents, 'catalog' | 'options'> {
@@ -126,6 +138,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     const threadId = log.header.id;
     return new Thread(log, {
       ...this.options,
+      changes: this.turnChanges,
       emit: event => this.emit('event', { ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),
     });

@@ -4,6 +4,7 @@ import { Refusal } from './errors';
 import {
   describeInput,
   type Activity,
+  type FilesNotice,
   type Item,
   type Message,
   type QueuedMessage,
@@ -77,6 +78,18 @@ export class ThreadRecord {
     if (name) this.emit({ type: 'renamed', name });
     if (queuedId) this.emit({ type: 'queue', queue: this.header.queue });
     return { turn, item };
+  }
+
+  /** It goes at the end of the last turn. */
+  addNotice(notice: Omit<FilesNotice, 'type'>): void {
+    const turnId = [...this.log.turns.keys()].at(-1);
+    if (!turnId) return;
+    const now = new Date().toISOString();
+    const body = { type: 'systemNotice', ...notice } as const;
+    const item: Item = { seq: this.nextSeq(), turnId, createdAt: now, completedAt: now, body };
+    this.log.appendOrKeep({ item });
+    this.emit({ type: 'itemStarted', item: { ...item, completedAt: undefined } });
+    this.emit({ type: 'itemCompleted', item });
   }
 
   /** A turn whose end cannot be stored has failed. */

@@ -4,6 +4,8 @@ import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logFile';
 import { ActiveTurn } from './activeTurn';
 import type { Agents, AgentSession } from './agent';
+import type { TurnChanges } from './changes/turnChanges';
+import { checkoutOf } from './checkout';
 import { Refusal } from './errors';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, Turn } from './model';
 import { listenerFor } from './sessionListener';
@@ -14,6 +16,7 @@ const MAX_QUEUED = 100;
 export interface Surroundings {
   agents: Agents;
   workspace: string;
+  changes?: TurnChanges;
   log: Log;
   emit: (event: ThreadEvent) => void;
   /** The thread may have no more work of its own. */
@@ -143,7 +146,11 @@ export class TurnRunner {
     const { config, session } = this.record.header;
     const { providerId, model, mode } = config;
     try {
-      return await active.run(this.session, { providerId, model, mode, session, input });
+      const run = (parts: Message['input']): Promise<Turn> =>
+        active.run(this.session, { providerId, model, mode, session, input: parts });
+      const { header } = this.record;
+      const address = { threadId: header.id, turnId: active.turn.id, root: checkoutOf(header, this.around.workspace) };
+      return await (this.around.changes?.around(address, active.stopped, input, run) ?? run(input));
     } catch (error) {
       this.around.log(`A turn could not be closed: ${(error as Error).stack}`);
       const failure = { code: 'internal', message: 'The turn failed unexpectedly.' } as const;

@@ -12,6 +12,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { DOCUMENT_STATE_METHOD, NOT_SAVED, type DocumentState } from '../protocol/editorLink';
 import { PRODUCT_NAME } from '../protocol/hub';
 import { rpcErrorCodes } from '../protocol/rpcErrors';
+import { withLf } from '../runtime/fileChanges';
 import { FileRefusal, type Editor, type OpenDocument } from '../runtime/files/editor';
 import type { WorkspaceFiles } from '../runtime/files/workspaceFiles';
 import { createConnection } from '../transport/connection';
@@ -24,6 +25,8 @@ interface Buffer {
   file: string;
   document: TextDocument;
   changedSinceSave: boolean;
+  /** What an agent's last edit left. Saving that is not the user's doing. */
+  agentsText?: string;
 }
 
 /** The LSP server for one editor window. It mirrors that window's open documents and edits them. */
@@ -37,6 +40,7 @@ export class EditorLink implements Editor {
     transport: Transport,
     private readonly files: WorkspaceFiles,
     private readonly answerTimeoutMs: number,
+    private readonly onUserSave: (file: string) => void = () => {},
   ) {
     const connection = (this.connection = createConnection(transport));
     connection.onRequest('initialize', (): InitializeResult => ({
@@ -59,7 +63,11 @@ export class EditorLink implements Editor {
       },
     );
     connection.onNotification('textDocument/didSave', ({ textDocument }: DidSaveTextDocumentParams) => {
-      Object.assign(this.buffers.get(textDocument.uri) ?? {}, { changedSinceSave: false });
+      const buffer = this.buffers.get(textDocument.uri);
+      if (!buffer) return;
+      const isAgents = buffer.agentsText !== undefined && withLf(buffer.document.getText()) === buffer.agentsText;
+      if (buffer.changedSinceSave && !isAgents) onUserSave(buffer.file);
+      buffer.changedSinceSave = false;
     });
     connection.onNotification('textDocument/didClose', ({ textDocument }: DidSaveTextDocumentParams) => {
       this.buffers.delete(textDocument.uri);
@@ -103,11 +111,14 @@ export class EditorLink implements Editor {
     if (!state || !buffer) return undefined;
     const { version, languageId } = buffer.document;
     const snapshot = TextDocument.create(uri, languageId, version, buffer.document.getText());
-    return {
-      text: snapshot.getText(),
-      dirty: state.dirty || version > state.version,
-      replace: text => this.replace(snapshot, text),
+    const dirty = state.dirty || version > state.version;
+    const replace: OpenDocument['replace'] = text => {
+      buffer.agentsText = withLf(text);
+      // The user's unsaved text is about to be saved along with the edit.
+      if (dirty) this.onUserSave(buffer.file);
+      return this.replace(snapshot, text);
     };
+    return { text: snapshot.getText(), dirty, replace };
   }
 
   /** Changes arrive a moment after they are typed, so this waits for the version that the editor has now. */

@@ -11,6 +11,7 @@ const feedEvents = new Set<RuntimeEvent['type']>([
   'delta',
   'approvalRequested',
   'approvalResolved',
+  'snapshotProgress',
 ]);
 
 /** Whether an event goes to the thread's attached connections only. The rest go to all. */
@@ -93,6 +94,10 @@ export function notificationsFor(event: RuntimeEvent, workspace: string): Server
         },
       ];
     }
+    case 'changesUpdated':
+      return [{ method: 'changes/updated', params: { threadId } }];
+    case 'snapshotProgress':
+      return [{ method: 'changes/progress', params: { threadId, done: event.done, total: event.total } }];
     case 'approvalRequested':
       return [];
   }

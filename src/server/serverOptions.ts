@@ -39,6 +39,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     modelCatalogManagement: has('model/list'),
     acpAgents: has('provider/list'),
     eventSequence: has('thread/resume'),
+    turnChanges: has('changes/list', 'changes/undo'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };
 }

@@ -70,7 +70,7 @@ function payloadOf(body: ItemBody): object {
     case 'error':
       return { message: body.message, code: body.code, fatal: true };
     case 'systemNotice':
-      return { kind: body.kind, message: body.text };
+      return { kind: body.kind, message: body.text, ...('files' in body && { files: body.files }) };
   }
 }
 

@@ -4,10 +4,12 @@ import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
 import { PROBE_CLIENT_NAME, workspaceLock } from '../../protocol/hub';
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
 import { AcpAgents } from '../../runtime/acp/acpAgents';
+import { changesFolder } from '../../runtime/changes/layout';
 import { WorkspaceFiles } from '../../runtime/files/workspaceFiles';
 import { Runtime } from '../../runtime/runtime';
 import { threadsFolder, ThreadStore } from '../../runtime/threadStore';
 import { ClientConnection } from '../../server/clientConnection';
+import { changeHandlers } from '../../server/handlers/changes';
 import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
 import { build } from '../../system/build';
@@ -90,17 +92,22 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   process.on('exit', () => lock.release());
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
 
+  const environment = cachedLoginEnvironment();
   const files = new WorkspaceFiles(workspace);
-  const agents = new AcpAgents({
-    home,
+  const agents = new AcpAgents({ home, workspace, files, environment, reaper: self, idleMs: AGENT_IDLE_MS, log });
+  const runtime = new Runtime({
     workspace,
-    files,
-    environment: cachedLoginEnvironment(),
-    reaper: self,
-    idleMs: AGENT_IDLE_MS,
+    store: new ThreadStore(threadsFolder(home, workspace), log),
+    agents,
+    changes: {
+      folder: changesFolder(home, workspace),
+      home,
+      env: process.env,
+      loginEnvironment: environment,
+      editors: files.editors,
+    },
     log,
   });
-  const runtime = new Runtime({ workspace, store: new ThreadStore(threadsFolder(home, workspace), log), agents, log });
   if (listening.hub) notifyHub(runtime, listening.hub, log);
 
   const clients = new Set<ClientConnection>();
@@ -115,7 +122,7 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   const serve = (transport: Transport, isSupervisor = false): ClientConnection => {
     const connection = new ClientConnection(transport, {
       runtime,
-      handlers: runtimeHandlers,
+      handlers: { ...runtimeHandlers, ...changeHandlers },
       version: build.version,
       hasEditorLink: !!listener,
       getsEvents: !isSupervisor,
@@ -135,7 +142,8 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
       maxMessageBytes: MAX_EDITOR_MESSAGE_BYTES,
       accept: transport =>
         void import('../../server/editorLink').then(
-          ({ EditorLink }) => new EditorLink(transport, files, EDITOR_ANSWER_MS),
+          ({ EditorLink }) =>
+            new EditorLink(transport, files, EDITOR_ANSWER_MS, file => runtime.changes.noteSaved(file)),
         ),
     },
   });

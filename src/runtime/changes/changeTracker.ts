@@ -11,7 +11,7 @@ import { Journal } from './journal';
 import { Ledgers, type ListedTurn } from './ledger';
 import { defaultLimits, type SnapshotLimits } from './limits';
 import { marker, type MarkedChange } from './listing';
-import { deltasOf, SnapshotError, type Outcome, type Takeback, type WriteChoices } from './model';
+import { deltasOf, SnapshotError, type ChangeEvent, type Outcome, type Takeback, type WriteChoices } from './model';
 import { ObjectStore } from './objectStore';
 import { notePackingDue, tidy } from './retention';
 import { failureOf, Snapshots } from './snapshots';
@@ -26,10 +26,6 @@ const PROGRESS_AFTER_MS = 700;
 const PROGRESS_EVERY_MS = 250;
 const TIDY_AFTER_MS = 20_000;
 
-export type ChangeEvent =
-  | { type: 'changesUpdated'; threadId: string }
-  | { type: 'snapshotProgress'; threadId: string; done: number; total: number };
-
 export interface TrackerOptions {
   folder: string;
   home: string;
@@ -37,7 +33,7 @@ export interface TrackerOptions {
   env: Environment;
   loginEnvironment: () => Promise<Environment>;
   limits?: Partial<SnapshotLimits>;
-  emit: (event: ChangeEvent) => void;
+  emit: (event: ChangeEvent & { threadId: string }) => void;
   log: Log;
 }
 
@@ -116,7 +112,9 @@ export class ChangeTracker {
     for (const span of this.snapshots.spans) span.noteSaved(file);
   }
 
-  async list(threadId: string): Promise<{ turns: (ListedTurn & { changes: MarkedChange[] })[]; redo?: Takeback }> {
+  async list(
+    threadId: string,
+  ): Promise<{ turns: (Omit<ListedTurn, 'changes'> & { changes: MarkedChange[] })[]; redo?: Takeback }> {
     await this.recovered;
     const { turns, state } = this.ledgers.of(threadId);
     const mark = marker(this.ledgers, threadId);

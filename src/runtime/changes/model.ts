@@ -131,3 +131,5 @@ export interface Outcome {
   written: string[];
   left: string[];
 }
+
+export type ChangeEvent = { type: 'changesUpdated' } | { type: 'snapshotProgress'; done: number; total: number };

@@ -1,0 +1,140 @@
+import type { ChangedFile, ChangeSet, FileSide, WriteOutcome } from '../../protocol/changes';
+import type { ChangeTracker } from '../../runtime/changes/changeTracker';
+import type { MarkedChange } from '../../runtime/changes/listing';
+import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices } from '../../runtime/changes/model';
+import { inputOf, restoreFiles, turnIdsFrom } from '../../runtime/changes/restore';
+import { checkoutOf } from '../../runtime/checkout';
+import type { Runtime } from '../../runtime/runtime';
+import { canonicalPath, pathKey } from '../../system/paths';
+import type { Handlers } from './handler';
+
+/** These keep every reply well below what a connection may have unsent. */
+const MAX_FILES = 3000;
+const MAX_LISTED_PER_TURN = 300;
+const MAX_NAMED = 200;
+const CONTENT_PAGE_BYTES = 1024 * 1024;
+
+function wireSide(version: Version): FileSide | undefined {
+  if (!version) return undefined;
+  const mode = modeOf(version);
+  return {
+    contentId: contentOf(version),
+    type: mode === MODES.link ? 'link' : mode === MODES.executable ? 'executable' : 'file',
+  };
+}
+
+function kindOf({ oldPath, before, after }: MarkedChange): ChangedFile['kind'] {
+  if (!before || !after) return before ? 'delete' : 'add';
+  if (oldPath !== undefined) return 'rename';
+  return contentOf(before) === contentOf(after) ? 'mode' : 'update';
+}
+
+export const wireChangeSet = (changes: MarkedChange[], maxFiles = MAX_FILES): ChangeSet => ({
+  files: changes
+    .slice(0, maxFiles)
+    .map(change => ({
+      ...change,
+      kind: kindOf(change),
+      before: wireSide(change.before),
+      after: wireSide(change.after),
+    })),
+  fileCount: changes.length,
+  additions: changes.reduce((sum, change) => sum + change.additions, 0),
+  deletions: changes.reduce((sum, change) => sum + change.deletions, 0),
+});
+
+export const wireOutcome = ({ obstacles, written, left }: Outcome): WriteOutcome => ({
+  obstacles: obstacles.slice(0, MAX_FILES),
+  written: written.length,
+  left: left.slice(0, MAX_NAMED),
+});
+
+export function choicesFrom(
+  { force, keep, unsaved }: { force?: boolean | null; keep?: string[] | null; unsaved?: string[] | null },
+  runtime: Runtime,
+): WriteChoices {
+  const callers = new Set(unsaved?.map(file => pathKey(canonicalPath(file))));
+  return {
+    force: force ?? undefined,
+    keep: keep ?? undefined,
+    isUnsaved: async file => callers.has(pathKey(file)) || runtime.changes.isUnsaved(file),
+  };
+}
+
+/** Refuses a thread or turn that does not exist, and gives the thread's checkout. */
+function locate(runtime: Runtime, threadId: string, turnId?: string | null): string {
+  return runtime.use(threadId, thread => {
+    if (turnId) turnIdsFrom(thread, turnId);
+    return checkoutOf(thread.header, runtime.workspace);
+  });
+}
+
+const trackerOf = (runtime: Runtime): Promise<ChangeTracker> => runtime.changes.tracker();
+
+export const changeHandlers: Handlers = {
+  'changes/prepare': async ({ threadId }, { runtime }) => {
+    const root = threadId ? locate(runtime, threadId) : runtime.workspace;
+    (await trackerOf(runtime)).prepare(root);
+    return {};
+  },
+
+  'changes/list': async ({ threadId }, { runtime }) => {
+    locate(runtime, threadId);
+    const { turns, redo } = await (await trackerOf(runtime)).list(threadId);
+    // The latest turns come first in the share of files.
+    let room = MAX_FILES;
+    const listed = turns.toReversed().map(({ turnId, state, failure, unrecorded, changes }) => {
+      const set = wireChangeSet(changes, Math.min(room, MAX_LISTED_PER_TURN));
+      room -= set.files.length;
+      return { turnId, state, failure, unrecorded: unrecorded.slice(0, MAX_NAMED), ...set };
+    });
+    return { turns: listed.reverse(), redo: redo && { action: redo.action, turnIds: redo.turnIds } };
+  },
+
+  'changes/read': async ({ threadId, turnId }, { runtime }) => {
+    const root = locate(runtime, threadId, turnId);
+    return { root, ...wireChangeSet(await (await trackerOf(runtime)).read(threadId, turnId ?? undefined)) };
+  },
+
+  'changes/patch': async ({ threadId, turnId }, { runtime }) => {
+    locate(runtime, threadId, turnId);
+    const patch = await (await trackerOf(runtime)).patch(threadId, turnId ?? undefined);
+    return { ...patch, unrecorded: patch.unrecorded.slice(0, MAX_NAMED) };
+  },
+
+  'changes/content': async ({ contentId, offset }, { runtime }) => {
+    const bytes = await (await trackerOf(runtime)).content(contentId);
+    const start = offset ?? 0;
+    return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
+  },
+
+  'changes/undo': ({ threadId, turnId, andLater, ...choices }, { runtime, operate }) =>
+    operate(threadId, async thread => {
+      const turnIds = turnId ? turnIdsFrom(thread, turnId, !!andLater) : undefined;
+      const outcome = await restoreFiles(thread, 'undo', async () =>
+        (await trackerOf(runtime)).undo(threadId, turnIds, choicesFrom(choices, runtime)),
+      );
+      const input = turnId && andLater ? inputOf(thread, turnId) : undefined;
+      return { ...wireOutcome(outcome), turnIds: outcome.turnIds, input };
+    }),
+
+  'changes/redo': ({ threadId, ...choices }, { runtime, operate }) =>
+    operate(threadId, async thread => {
+      const redo = async (): Promise<Outcome> =>
+        (await trackerOf(runtime)).redo(threadId, choicesFrom(choices, runtime));
+      return wireOutcome(await restoreFiles(thread, 'redo', redo));
+    }),
+
+  'changes/revert': ({ threadId, turnId, path, hunk, ...choices }, { runtime, operate }) =>
+    operate(threadId, async thread => {
+      const target = { turnId: turnId ?? undefined, path, hunk: hunk ?? undefined };
+      const revert = async (): Promise<Outcome> =>
+        (await trackerOf(runtime)).revert(threadId, target, choicesFrom(choices, runtime));
+      return wireOutcome(await restoreFiles(thread, 'revert', revert));
+    }),
+
+  'changes/stage': async ({ threadId, ...choices }, { runtime }) => {
+    const root = locate(runtime, threadId);
+    return wireOutcome(await (await trackerOf(runtime)).stage(threadId, root, choicesFrom(choices, runtime)));
+  },
+};
