@@ -1,0 +1,82 @@
+// Sends a request that writes files, and lets the user decide about whatever stands in its way.
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
+import { canonicalPath } from '../../../system/paths';
+import type { Folder } from '../folder';
+import { asText } from '../toasts';
+
+const { t } = vscode.l10n;
+const MAX_NAMED = 10;
+
+export interface Choices {
+  force?: boolean;
+  keep: string[];
+  unsaved: string[];
+}
+
+interface Wording {
+  question: string;
+  /** The button that forces, and what it does. Absent where nothing can be forced. */
+  force?: { title: string; detail: string };
+  /** Whether the other files can go ahead alone. */
+  canSkip: boolean;
+}
+
+const reasonText = (reason: Obstacle['reason']): string =>
+  ({
+    clash: t('the same lines were changed since'),
+    unsaved: t('has unsaved changes'),
+    inTheWay: t('something that cannot be recorded is in its place'),
+    savedInEditor: t('you saved it while the turn ran'),
+    otherThread: t('changed while another thread was working'),
+    afterCrash: t('changed after the turn was cut off'),
+  })[reason];
+
+export function nameSome(lines: string[], separator = ', '): string {
+  const more = lines.length > MAX_NAMED ? [t('and {0} more', lines.length - MAX_NAMED)] : [];
+  return [...lines.slice(0, MAX_NAMED), ...more].join(separator);
+}
+
+const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument[] =>
+  remoteAddress ? [] : vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
+
+/** Undefined when the user gives up, in which case nothing has been changed. */
+export async function pastObstacles<T extends WriteOutcome>(
+  folder: Folder,
+  wording: Wording,
+  send: (choices: Choices) => Promise<T>,
+): Promise<T | undefined> {
+  const choices: Omit<Choices, 'unsaved'> = { keep: [] };
+  for (;;) {
+    const unsaved = unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
+    const outcome = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: 'DotCraft' },
+      () => send({ ...choices, unsaved }),
+    );
+    const { obstacles } = outcome;
+    if (obstacles.length === 0) return outcome;
+    const toSave = unsavedDocuments(folder).filter(({ uri }) =>
+      obstacles.some(
+        ({ path: file, reason }) =>
+          reason === 'unsaved' && canonicalPath(uri.fsPath).endsWith(path.join(path.sep, file)),
+      ),
+    );
+    const force = obstacles.every(canForce) ? wording.force : undefined;
+    const [save, skip] = [t('Save and Continue'), t('Skip These Files')];
+    const buttons = [toSave.length > 0 && save, wording.canSkip && skip, force?.title].filter(
+      title => typeof title === 'string',
+    );
+    const files = obstacles.map(({ path: file, reason }) => `${file}: ${reasonText(reason)}`);
+    const detail = [nameSome(files, '\n'), [t('Nothing has been changed.'), force?.detail ?? []].flat().join(' ')];
+    const chosen = await vscode.window.showWarningMessage(
+      wording.question,
+      { modal: true, detail: asText(detail.join('\n\n')) },
+      ...buttons,
+    );
+    if (!chosen) return undefined;
+    if (chosen === save) for (const document of toSave) await document.save();
+    else if (chosen === skip) choices.keep.push(...obstacles.map(obstacle => obstacle.path));
+    else choices.force = true;
+  }
+}
