@@ -44,15 +44,15 @@ const node = {
   ...common,
   platform: 'node',
   target: 'node20',
-  // jsonc-parser's main entry hides its imports from bundlers.
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  // jsonc-parser's main entry hides its imports from bundlers, and tinyglobby's needs `import.meta`.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js', tinyglobby: './node_modules/tinyglobby/dist/index.cjs' },
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
   define: { BUILD: JSON.stringify({ version, id: buildId() }) },
 };
 const shebang = '#!/usr/bin/env node';
 const server = { ...node, entryPoints: { server: 'src/hosts/cli/main.ts' } };
-const extension = { ...node, entryPoints: { extension: 'src/hosts/extension/extension.ts' } };
 const others = [
+  { ...node, entryPoints: { extension: 'src/hosts/extension/extension.ts' } },
   { ...node, entryPoints: { editorLink: 'src/hosts/extension/editorLink/link.ts' } },
   { ...common, entryPoints: { chat: 'src/hosts/webview/main.tsx' }, target: 'chrome130', loader: { '.ttf': 'file' } },
 ];
@@ -112,13 +112,9 @@ fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
 if (forDebugging) {
   // Ordinary bundles, because a debugger cannot map code that is held in strings.
-  for (const options of [{ ...server, banner: { js: shebang } }, extension, ...others])
+  for (const options of [{ ...server, banner: { js: shebang } }, ...others])
     await (watch ? (await esbuild.context(options)).watch() : esbuild.build(options));
 } else {
-  const results = await Promise.all([
-    buildLazily(server, shebang),
-    buildLazily(extension),
-    ...others.map(options => esbuild.build(options)),
-  ]);
+  const results = await Promise.all([buildLazily(server, shebang), ...others.map(options => esbuild.build(options))]);
   fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(results));
 }
