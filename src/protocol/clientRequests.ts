@@ -154,6 +154,7 @@ export interface ResumeResult {
     turnId?: string;
     turnStatus?: string;
     activeItems?: Item[];
+    diff?: string;
   };
   initialTurnsPage?: Page<Turn>;
   turnsBackwardsCursor?: string | null;

@@ -75,7 +75,7 @@ const payloads = {
     response: maybe(z.object({ answers: maybe(z.record(z.string(), z.object({ answers: z.array(z.string()) }))) })),
   }),
   error: z.object({ message: text, code: text }),
-  systemNotice: z.object({ kind: text, text, message: text, fallbackText: text }),
+  systemNotice: z.object({ kind: text, text, message: text, fallbackText: text, files: text }),
 };
 
 /** MCP, dynamic, web and image calls have no separate result. Types that we do not know are read the same way. */

@@ -44,6 +44,8 @@ interface ServerNotifications extends ChangeNotifications {
   'turn/completed': { turn: Turn };
   'turn/failed': { turn: Turn; error?: string };
   'turn/cancelled': { turn: Turn; reason?: string };
+  /** The turn's whole diff so far. Sent by DotCraft only. */
+  'turn/diff/updated': OfThread & { turnId: string; diff: string };
   'item/started': OfItem;
   'item/completed': OfItem;
   'item/approval/resolved': OfItem;

@@ -31,3 +31,12 @@ export const plain = (text: string): string => text.replace(/([\]$])\(/g, '$1\u2
 
 export const shorten = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+
+/** An identifier such as `autoEdit` or `accept-edits`, as words. A name that is written as one already stays as it is. */
+export const asTitle = (name: string): string =>
+  /^[a-z][\w-]*$/.test(name)
+    ? name
+        .replace(/([a-z])([A-Z])/g, '$1 $2')
+        .replace(/[_-]+/g, ' ')
+        .replace(/\b[a-z]/g, letter => letter.toUpperCase())
+    : name;

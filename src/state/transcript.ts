@@ -8,6 +8,8 @@ import { applyToThread } from './threadList';
 export interface TurnState extends Omit<TurnHeader, 'id' | 'threadId'> {
   /** `running` also while it waits: no notification says when a wait ends, and the requests already show it. */
   status: string;
+  /** All that it has changed, where the server sends that. */
+  diff?: string;
   /** The file changes that its tools have reported, in order, each with the item that reported it. */
   edits: { itemId: string; change: FileChange }[];
 }
@@ -130,6 +132,10 @@ function withNotification(state: Transcript, notification: ServerNotification): 
   if (method === 'system/event') {
     const { kind, fallbackText, message } = params;
     return { ...state, holdUp: holdUpKinds.has(kind) ? { kind, text: fallbackText ?? message } : undefined };
+  }
+  if (method === 'turn/diff/updated') {
+    const turn = state.turns[params.turnId];
+    return turn ? { ...state, turns: { ...state.turns, [params.turnId]: { ...turn, diff: params.diff } } } : state;
   }
   // DotCraft's earliest plans name no thread, and can only be those of one that is at work.
   if (method === 'plan/updated' && !params.threadId && !runningTurnId(state)) return state;

@@ -1,0 +1,11 @@
+import type { ThreadItem } from '../protocol/items';
+import type { InputPart } from '../protocol/threads';
+
+export const partsOf = ({ payload }: ThreadItem<'userMessage'>): InputPart[] =>
+  payload.nativeInputParts ?? [{ type: 'text', text: payload.text }];
+
+/** What the user typed, without what they attached. */
+export function typedTextOf(item: ThreadItem<'userMessage'>): string {
+  const [first] = partsOf(item);
+  return (first?.type === 'text' && first.text) || '';
+}
