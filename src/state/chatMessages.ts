@@ -1,10 +1,11 @@
+import type { ChangeSet, ThreadChanges } from '../protocol/changes';
 import type { PendingRequest, ThreadFact } from '../protocol/threadFacts';
-import type { Answers, ApprovalDecision } from '../protocol/threads';
+import type { Answers, ApprovalReply, InputPart } from '../protocol/threads';
 import type { Transcript } from './transcript';
 
 // What the extension and the chat page say to each other. None of it holds a token or an endpoint.
 
-/** The commands that the page may ask for. */
+/** The commands that the page may ask for. Each is given the page's thread. */
 export const chatCommands = [
   'setUp',
   'start',
@@ -13,31 +14,89 @@ export const chatCommands = [
   'trust',
   'chooseAgent',
   'openAgentsFile',
-  'openThread',
   'unarchiveThread',
   'showApproval',
+  'newThread',
+  'searchThreads',
+  'reviewChanges',
+  'revertFile',
+  'undoTurn',
+  'undoToHere',
+  'redo',
+  'stageChanges',
 ] as const;
 export type ChatCommand = (typeof chatCommands)[number];
-
-export type Picker = 'agent' | 'model' | 'mode' | 'folder';
 
 export interface Banner {
   tone: 'info' | 'warning' | 'error';
   text: string;
-  actions: { title: string; command: ChatCommand }[];
+  actions: { title: string; message: FromPage }[];
+}
+
+export interface Picker {
+  id: 'folder' | 'agent' | 'model' | 'mode' | 'effort' | 'permissions' | `option:${string}`;
+  title: string;
+  label: string;
+  icon?: string;
+  /** Shown on hover. */
+  note?: string;
+}
+
+interface Entry {
+  id: string;
+  name: string;
+  detail?: string;
 }
 
 export interface ChatView {
+  /** Where the page is, for it to come back to after a reload. */
+  place: Place;
+  /** The folder in which the thread works. */
+  checkout: string;
   connected: boolean;
   canSend: boolean;
-  sending: boolean;
   loading: boolean;
+  /** What the runtime offers. */
+  can: { chooseAgent: boolean; fork: boolean; listCommands: boolean; undo: boolean };
   banners: Banner[];
-  pickers: { picker: Picker; label: string }[];
+  /** Names another thread that waits for the user. */
+  waitingElsewhere?: string;
+  pickers: Picker[];
   attachments: { id: string; icon: string; label: string; preview: string }[];
-  prompts: { key: string; prompt: PendingRequest; hasDiff: boolean }[];
-  /** Whether the error rows may offer our agent commands. */
-  hasAgents: boolean;
+  /** The active editor's file, while it is not attached. */
+  activeFile?: string;
+  /** Messages that have left the box and not yet reached the runtime. */
+  outgoing: { id: string; text: string }[];
+  requests: { key: string; request: PendingRequest }[];
+  /** For a new thread. */
+  recentThreads: Entry[];
+  /** While there is no agent. */
+  installable: Entry[];
+  /** The installed agents other than the thread's. */
+  otherAgents: Entry[];
+  signIn?: { agent: string; methods: Entry[] };
+  /** An install or a sign-in that is under way. */
+  settingUp?: string;
+  snapshotProgress?: { done: number; total: number };
+}
+
+export interface Place {
+  root?: string;
+  threadId?: string;
+  tabId?: string;
+}
+
+export interface RecordedChanges extends ThreadChanges {
+  /** The sum of the turns that are not undone. */
+  total?: ChangeSet;
+}
+
+export interface Completion {
+  /** Takes the place of what was typed. */
+  text: string;
+  icon: string;
+  label: string;
+  detail?: string;
 }
 
 export type ToPage =
@@ -45,28 +104,44 @@ export type ToPage =
   | { type: 'view'; view: ChatView }
   | { type: 'transcript'; transcript?: Transcript }
   | { type: 'facts'; facts: ThreadFact[] }
+  | { type: 'changes'; changes?: RecordedChanges }
+  /** Another draft is in the box. */
   | { type: 'draft'; text: string }
-  /** This text has been delivered, and leaves the composer. Whatever was typed since stays. */
-  | { type: 'sent'; text: string }
-  /** A `send` has been dealt with, one way or the other. */
-  | { type: 'sendSettled' }
-  /** Takes back the `@` that opened the file picker. */
-  | { type: 'mentioned' }
+  /** This text goes back into the box, ahead of whatever was typed since. */
+  | { type: 'returned'; text: string }
+  /** Text that had gone back has arrived after all, and leaves the box again. */
+  | { type: 'arrived'; text: string }
+  | { type: 'completions'; typed: string; completions: Completion[] }
+  /** A key has answered the card that is on show. */
+  | { type: 'decideShown'; decision: 'accept' | 'decline' }
+  | { type: 'revealRow'; key: string }
   | { type: 'focus' };
 
 export type FromPage =
-  | { type: 'ready' | 'stop' | 'loadOlder' | 'startQueue' }
-  | { type: 'draft' | 'send' | 'copy' | 'openText'; text: string }
-  | { type: 'pickFile'; mention: boolean }
-  | { type: 'decide'; key: string; decision: ApprovalDecision }
-  | { type: 'answer'; key: string; answers: Answers }
-  | { type: 'pick'; picker: Picker }
-  | { type: 'command'; command: ChatCommand }
-  | { type: 'pasteImage'; name: string; url: string }
-  | { type: 'removeAttachment' | 'removeQueued'; id: string }
+  /** `memory` is what this page had in this very window before a reload. */
+  | { type: 'ready'; memory?: Place & { text: string } }
+  | { type: 'focused' | 'stop' | 'loadOlder' | 'reload' }
+  | { type: 'startQueue' | 'acceptPlan' | 'pickFile' | 'attachActiveFile' }
+  | { type: 'draft' | 'copy' | 'openText' | 'insertInTerminal'; text: string }
+  /** `now` steers a running turn, where the message would otherwise be queued. */
+  | { type: 'send'; text: string; now: boolean }
+  | { type: 'retry'; providerId?: string }
+  /** `typed` begins with `@` or `/`. */
+  | { type: 'complete'; typed: string }
+  | { type: 'answer'; key: string; reply: ApprovalReply | { answers: Answers } }
+  | { type: 'pick'; picker: Picker['id'] }
+  | { type: 'command'; command: ChatCommand; turnId?: string; file?: string }
+  | { type: 'attachImage'; name: string; url: string }
+  | { type: 'attachText'; name: string; text: string; size: number }
+  | { type: 'attachUris'; uris: string[] }
+  | { type: 'removeAttachment' | 'removeQueued' | 'editQueued' | 'sendQueuedNow'; id: string }
+  | { type: 'openThread' | 'installAgent' | 'signIn'; id: string }
   | { type: 'openFile'; path: string }
   | { type: 'showProposal'; key: string; path: string }
-  | { type: 'showEdits'; turnId: string; path: string };
+  | { type: 'fork'; turnId: string }
+  | { type: 'editAndResend'; turnId: string; input: InputPart[] };
 
-export const withoutSent = (draft: string, sent: string): string =>
-  draft.startsWith(sent) ? draft.slice(sent.length) : draft;
+export const withReturned = (draft: string, returned: string): string => [returned, draft].filter(Boolean).join('\n\n');
+
+export const withoutArrived = (draft: string, arrived: string): string =>
+  draft.startsWith(arrived) ? draft.slice(arrived.length).replace(/^\n\n/, '') : draft;

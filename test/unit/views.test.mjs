@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { factOf } from '../../src/client/threads/facts';
 import { parseItem } from '../../src/protocol/items';
-import { renderBlocks } from '../../src/hosts/webview/markdownBlocks';
+import { renderBlocks } from '../../src/hosts/webview/markdown/markdownBlocks';
 import { fileChange } from '../../src/runtime/fileChanges';
 import { appliedSides, proposedSides, sidesFromArguments } from '../../src/state/diffSides';
 import { emptyHubView, reduceHubView } from '../../src/state/hubView';

@@ -3,6 +3,7 @@ import type { ParamsOf } from '../../protocol/clientRequests';
 import { RpcError } from '../../protocol/rpcErrors';
 import type { Thread, ThreadConfig, ThreadSummary } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
+import { AgentCatalog } from './agentCatalog';
 import { PendingRequests } from './pendingRequests';
 import { Subscriptions } from './subscriptions';
 
@@ -21,6 +22,7 @@ export const conversationCapabilities = {
 export class Conversations {
   readonly requests: PendingRequests;
   readonly subscriptions: Subscriptions;
+  readonly catalog: AgentCatalog;
   /** The path is left out, so that the server uses its own spelling of it. */
   readonly identity: ParamsOf<'thread/start'>['identity'];
 
@@ -31,6 +33,7 @@ export class Conversations {
   ) {
     this.requests = new PendingRequests(client);
     this.subscriptions = new Subscriptions(client, this.requests);
+    this.catalog = new AgentCatalog(client);
     this.identity = { channelName, userId: 'local', channelContext: `workspace:${workspacePath}` };
   }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import type { ResultOf } from '../../protocol/clientRequests';
 import { isRpcError, OutcomeUnknownError } from '../../protocol/rpcErrors';
 import type { PendingRequest, ThreadFact } from '../../protocol/threadFacts';
 import type { InputPart, ThreadConfig } from '../../protocol/threads';
@@ -24,6 +25,8 @@ export class OpenThread extends EventEmitter<Events> {
   loadError?: unknown;
   /** Settles when the latest attempt to load it is over, and never rejects. */
   loaded = Promise.resolve();
+  /** The turn during which the mode was last changed from here. On DotCraft that turn keeps its old mode. */
+  modeChangedIn?: string;
   private conversations?: Conversations;
   private feed?: ThreadFeed;
   /** A reply comes before the events that it causes, so for a moment only this says that a turn runs. */
@@ -89,6 +92,17 @@ export class OpenThread extends EventEmitter<Events> {
     return (await client.request('turn/steer', { threadId, expectedTurnId, input, clientUserMessageId })).turnId;
   }
 
+  /** Has DotCraft carry out a slash command. Undefined for any other text, and where the agent reads its own commands. */
+  async runCommand(text: string): Promise<ResultOf<'command/execute'> | undefined> {
+    const { client, id: threadId } = this;
+    const { commandManagement, acpAgents } = client.server.capabilities;
+    const [command = '', ...words] = text.trim().split(/\s+/);
+    if (!command.startsWith('/') || !commandManagement || acpAgents) return undefined;
+    const { commands } = await client.request('command/list', {});
+    if (!commands.some(({ name }) => name === command)) return undefined;
+    return client.request('command/execute', { threadId, command, arguments: words });
+  }
+
   hasArrived(message: Outgoing): Promise<boolean> {
     return hasArrived(this.client, this.id, message);
   }
@@ -147,6 +161,7 @@ export class OpenThread extends EventEmitter<Events> {
 
   async configure(change: ThreadConfig): Promise<void> {
     const { id, status, configuration } = await this.connected.configure(this.id, change);
+    if (change.mode) this.modeChangedIn = this.runningTurnId;
     // DotCraft tells no one of a change of settings.
     const thread = { id, status, configuration };
     this.apply({ type: 'notification', notification: { method: 'thread/updated', params: { thread } } });

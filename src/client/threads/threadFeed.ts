@@ -56,6 +56,9 @@ export class ThreadFeed {
         history: withRunningTurn(page, resumed),
         activeItems: (currentState?.activeItems ?? []).map(item => parseItem(item, item.turnId)),
       });
+      const { turnId, diff } = currentState ?? {};
+      if (turnId && diff)
+        this.held?.unshift({ method: 'turn/diff/updated', params: { threadId: thread.id, turnId, diff } });
       // Without a snapshot, the history may already hold these deltas. The completed item puts its text right.
       const held = (this.held ?? []).filter(notification => currentState ?? !isDelta(notification));
       this.held = undefined;

@@ -11,7 +11,7 @@ import { OpenThread } from './openThread';
 import { lastTurn } from './threadHistory';
 
 interface Events {
-  /** The list or the pending requests changed. */
+  /** The list, the pending requests or the catalog changed. */
   change: [];
   /** Any but a delta. */
   notification: [ServerNotification];
@@ -81,6 +81,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     // Whatever happens while the list is on its way is applied after it.
     let held: ServerNotification[] | undefined = [];
     conversations.requests.on('change', () => this.emit('change'));
+    conversations.catalog.on('change', () => this.emit('change'));
     conversations.client.on('notification', notification => {
       if (isDelta(notification)) return;
       if (held) held.push(notification);

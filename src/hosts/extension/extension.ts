@@ -5,7 +5,9 @@ import { HubSession } from '../../client/hub/hubSession';
 import { defaultTiming } from '../../client/timing';
 import { build } from '../../system/build';
 import type { App } from './app';
+import { registerChanges } from './changes/registerChanges';
 import { registerChat } from './chat/registerChat';
+import { targetFolder } from './commands';
 import { Folders } from './folders';
 import { registerAppServersTree } from './hub/appServersTree';
 import { registerDiagnostics } from './hub/diagnostics';
@@ -51,10 +53,15 @@ export function activate(context: vscode.ExtensionContext): void {
   registerHubNotices(app);
   registerDiagnostics(app, hubModel);
 
-  const chat = registerChat(app);
-  registerThreadsTree(app, chat);
-  registerThreadCommands(app, chat);
-  registerThreadToasts(app, chat);
+  const panels = registerChat(app);
+  registerThreadsTree(app, panels);
+  registerThreadCommands(app, panels);
+  registerThreadToasts(app, panels);
+  registerChanges(app, {
+    current: () => panels.activeThread,
+    restoreMessage: async (target, input) =>
+      (await panels.reveal(targetFolder(app, target), target.threadId)).draft.putBack(input),
+  });
 
   folders.open();
   session.watch();

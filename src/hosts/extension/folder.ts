@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { conversationCapabilities } from '../../client/threads/conversations';
+import { conversationCapabilities, type Conversations } from '../../client/threads/conversations';
 import { FolderConnection } from '../../client/connection/folderConnection';
 import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
@@ -8,6 +8,7 @@ import { build } from '../../system/build';
 import { canonicalPath } from '../../system/paths';
 import type { App } from './app';
 import type { Folders } from './folders';
+import { explainState } from './runtime/stateText';
 import { setting } from './settings';
 
 export type FolderContext = Pick<App, 'context' | 'home' | 'log' | 'session'>;
@@ -40,6 +41,12 @@ export class Folder {
 
   get state(): ConnectionState {
     return this.connection.state;
+  }
+
+  /** For an action that needs the runtime. Throws with the reason why it is not there. */
+  get conversations(): Conversations {
+    if (!this.threads.conversations) throw new Error(explainState(this.name, this.state));
+    return this.threads.conversations;
   }
 
   /** Kept in the editor's own storage: a workspace's files must not be able to redirect its conversations. */

@@ -48,13 +48,15 @@ export function createTree(
   context: vscode.ExtensionContext,
   viewId: string,
   roots: () => TreeNode[],
-): { view: vscode.TreeView<TreeNode>; redraw: () => void; select: (matches: (node: TreeNode) => boolean) => void } {
+): { view: vscode.TreeView<TreeNode>; redraw: () => void; highlight: (matches: (node: TreeNode) => boolean) => void } {
   const changed = new vscode.EventEmitter<void>();
   /** Undefined while the view has yet to ask for its rows, which it then gets as they are by then. */
   let drawn: string | undefined;
   const draw = (): TreeNode[] => {
     const nodes = roots();
     drawn = JSON.stringify(nodes);
+    // VS Code can reveal only rows that it has been given.
+    setImmediate(select);
     return nodes;
   };
   const view = vscode.window.createTreeView<TreeNode>(viewId, {
@@ -76,10 +78,20 @@ export function createTree(
     }, REDRAW_DELAY_MS);
   };
   context.subscriptions.push(view, changed, { dispose: () => clearTimeout(timer) });
-  const select = (matches: (node: TreeNode) => boolean): void => {
-    const node = view.visible && !view.selection.some(matches) ? pathTo(roots(), matches).at(-1) : undefined;
+  /** The row to highlight as soon as it is on show. */
+  let wanted: ((node: TreeNode) => boolean) | undefined;
+  const select = (): void => {
+    const nodes = wanted && view.visible ? roots() : [];
+    const node = wanted && drawn === JSON.stringify(nodes) ? pathTo(nodes, wanted).at(-1) : undefined;
+    if (!node) return;
+    wanted = undefined;
     // A redraw may overtake this, which costs only the highlight.
-    if (node) view.reveal(node, { select: true, focus: false }).then(undefined, () => {});
+    view.reveal(node, { select: true, focus: false }).then(undefined, () => {});
   };
-  return { view, redraw, select };
+  context.subscriptions.push(view.onDidChangeVisibility(select));
+  const highlight = (matches: (node: TreeNode) => boolean): void => {
+    wanted = matches;
+    select();
+  };
+  return { view, redraw, highlight };
 }

@@ -1,14 +1,38 @@
-import type { FromPage } from '../../state/chatMessages';
+import type { FromPage, Place } from '../../state/chatMessages';
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
+declare function acquireVsCodeApi(): { postMessage(message: FromPage): void; setState(state: Place): void };
+
+type Memory = Place & { text: string };
 
 const api = acquireVsCodeApi();
+/** A window's pages share their session storage. */
+const MEMORY_KEY = `dotcraft chat ${document.body.dataset.tab}`;
 let strings: Record<string, string> = {};
+let place: Place | undefined;
 
 export const post = (message: FromPage): void => api.postMessage(message);
 
-export const useStrings = (bundle: Record<string, string>): void => void (strings = bundle);
+export const setStrings = (bundle: Record<string, string>): void => void (strings = bundle);
 
 /** Translates with the extension's own bundle, as `vscode.l10n.t` does. */
 export const t = (text: string, ...values: (string | number)[]): string =>
   (strings[text] ?? text).replace(/\{(\d)\}/g, (_, index: string) => String(values[Number(index)]));
+
+/** VS Code hands this back when it restores a tab. */
+export function setPlace(now: Place): void {
+  if (JSON.stringify(now) !== JSON.stringify(place)) api.setState(now);
+  place = now;
+}
+
+/** Session storage is the one store that is a window's own, is written at once, and outlasts a reload. */
+export function remember(text: string): void {
+  try {
+    if (place?.root) sessionStorage.setItem(MEMORY_KEY, JSON.stringify({ ...place, text }));
+  } catch {
+    // It is full. An older text must not stand in for the draft's file.
+    sessionStorage.removeItem(MEMORY_KEY);
+  }
+}
+
+export const recall = (): Memory | undefined =>
+  (JSON.parse(sessionStorage.getItem(MEMORY_KEY) ?? 'null') as Memory | null) ?? undefined;

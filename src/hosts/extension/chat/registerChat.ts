@@ -1,89 +1,98 @@
 import * as vscode from 'vscode';
-import { chatCommands, type FromPage } from '../../../state/chatMessages';
+import type { FromPage } from '../../../state/chatMessages';
+import { ownPath } from '../../../system/paths';
 import type { App } from '../app';
-import { registerCommands } from '../commands';
+import { registerCommands, targetFolder, type Target } from '../commands';
 import { EditorLinks } from '../editorLink/editorLinks';
-import { commandId } from '../runtime/stateText';
-import { chooseAgent, openAgentsFile } from './agentSetup';
-import { Attachments } from './attachments';
-import { Chat } from './chat';
-import { CHAT_VIEW_ID, ChatWebview } from './chatWebview';
-import { Composer } from './composer';
-import { Diffs } from './diffs';
-import { openFile } from './files';
-import { pickFolder, pickMode, pickModel } from './pickers';
+import { toast } from '../toasts';
+import { chooseAgent, openAgentsFile } from './agents/chooseAgent';
+import { managePermissions } from './agents/permissions';
+import { pickDefaultMode } from './agents/pickers';
+import type { Chat } from './chat';
+import { ChatMemory } from './chatMemory';
+import { Completions } from './context/completions';
+import { registerContextCommands } from './context/contextCommands';
+import { Documents } from './documents';
+import { Drafts, type DraftsVersion1 } from './drafts/drafts';
+import { act, type Helpers } from './pageActions';
+import type { Panel } from './panels/panel';
+import { Panels } from './panels/panels';
+import { Proposals } from './proposals';
 
-/** Puts the chat together, and routes what its page asks for. */
-export function registerChat(app: App): Chat {
-  const chat = new Chat(app);
-  const links = new EditorLinks(app);
-  const composer = new Composer(app, chat, links);
-  const webview = new ChatWebview(app, chat, composer);
-  const attachments = new Attachments(app, chat, composer);
-  const diffs = new Diffs(app, chat);
-  chat.on('target', () => chat.folder && chat.threadId && void links.ensure(chat.folder));
+const { t } = vscode.l10n;
 
-  const handle = async (message: FromPage): Promise<unknown> => {
-    const threadId = chat.threadId ?? '';
-    switch (message.type) {
-      case 'draft':
-        return composer.setText(message.text);
-      case 'send':
-        return composer.send(message.text).finally(() => webview.post({ type: 'sendSettled' }));
-      case 'stop':
-        return chat.interrupt();
-      case 'loadOlder':
-        return chat.loadOlder();
-      case 'startQueue':
-        return chat.conversations.client.request('turn/queue/start', { threadId });
-      case 'removeQueued':
-        return chat.conversations.client.request('turn/queue/remove', { threadId, queuedInputId: message.id });
-      case 'decide':
-        return chat.conversations.requests.answer(message.key, { decision: message.decision });
-      case 'answer':
-        return chat.conversations.requests.answer(message.key, { answers: message.answers });
-      case 'pick':
-        await { agent: chooseAgent, model: pickModel, mode: pickMode, folder: pickFolder }[message.picker](app, chat);
-        return webview.post({ type: 'focus' });
-      case 'pickFile':
-        if ((await attachments.pickFile()) && message.mention) webview.post({ type: 'mentioned' });
-        return webview.focus();
-      case 'pasteImage':
-        return attachments.addImageData(message.name, message.url);
-      case 'removeAttachment':
-        return composer.detach(message.id);
-      case 'copy':
-        return vscode.env.clipboard.writeText(message.text);
-      case 'openText':
-        return diffs.showText(message.text);
-      case 'openFile':
-        return openFile(chat, message.path);
-      case 'showProposal':
-        return diffs.showProposal(message.key, message.path);
-      case 'showEdits':
-        return diffs.showEdits(message.turnId, message.path);
-      case 'command':
-        return (
-          chatCommands.includes(message.command) &&
-          vscode.commands.executeCommand(commandId(message.command), { path: chat.folder?.root, threadId })
-        );
-    }
-  };
-  webview.onMessage = message => {
-    if (chat.error && message.type !== 'draft') chat.clearError();
-    handle(message).catch((error: unknown) => chat.fail(error));
-  };
+/** The page sends these by itself, so they leave a note on show. */
+const unprompted = new Set<FromPage['type']>(['ready', 'draft', 'complete', 'loadOlder']);
 
-  app.context.subscriptions.push(
-    links,
-    vscode.window.registerWebviewViewProvider(CHAT_VIEW_ID, webview, {
-      webviewOptions: { retainContextWhenHidden: true },
-    }),
-  );
-  registerCommands(app, {
-    stopTurn: () => chat.interrupt(),
-    chooseAgent: () => chooseAgent(app, chat),
-    openAgentsFile: () => openAgentsFile(app),
+function openDrafts({ context, home, log, folders }: App): Drafts {
+  const drafts = new Drafts(ownPath(home, 'drafts'), log.error);
+  const old = context.workspaceState.get<DraftsVersion1>('drafts');
+  if (old && drafts.migrate(old)) void context.workspaceState.update('drafts', undefined);
+  folders.on('notification', ({ root }, { method, params }) => {
+    if (method === 'thread/deleted') drafts.remove({ root, threadId: params.threadId });
   });
-  return chat;
+  return drafts;
+}
+
+/** The chat whose approval a key would answer. With several on show, it is only the one that the user is in. */
+function askingPanel({ all, active }: Panels): Panel | undefined {
+  const asking = all.filter(
+    ({ visible, chat }) => visible && chat.thread?.requests.some(({ kind }) => kind === 'approval'),
+  );
+  return asking.length > 1 ? asking.find(panel => panel === active) : asking[0];
+}
+
+function registerApprovalCommands(app: App, { panels, proposals }: Helpers): void {
+  const decide = (decision: 'accept' | 'decline') => (clicked?: unknown) => {
+    const proposal = clicked instanceof vscode.Uri ? clicked : proposals.active;
+    if (proposal) return proposals.decide(proposal, decision);
+    const panel = askingPanel(panels);
+    if (panel) panel.chat.emit('message', { type: 'decideShown', decision });
+    else toast('info', t('No approval is on show.'));
+  };
+  registerCommands(app, { allow: decide('accept'), deny: decide('decline') });
+  let wasAsking = false;
+  panels.on('change', () => {
+    if (wasAsking === !!askingPanel(panels)) return;
+    wasAsking = !wasAsking;
+    void vscode.commands.executeCommand('setContext', 'dotcraft.approvalInView', wasAsking);
+  });
+}
+
+/** Puts the chats together. */
+export function registerChat(app: App): Panels {
+  const { context } = app;
+  const services = {
+    app,
+    drafts: openDrafts(app),
+    memory: new ChatMemory(context.workspaceState),
+    links: new EditorLinks(app),
+  };
+  const panels = new Panels(services, (chat, message) => {
+    if (chat.note && !unprompted.has(message.type)) chat.setNote(undefined);
+    act(helpers, chat, message).catch((error: unknown) => chat.fail(error));
+  });
+  const helpers: Helpers = {
+    panels,
+    proposals: new Proposals(app),
+    completions: new Completions(),
+    outputs: new Documents(context, 'dotcraft'),
+  };
+  context.subscriptions.push(services.drafts, services.links, helpers.completions);
+
+  const activeChat = (): Chat => {
+    if (panels.active === panels.sidebar) panels.sidebar.start();
+    return panels.active.chat;
+  };
+  registerContextCommands(app, panels);
+  registerApprovalCommands(app, helpers);
+  registerCommands(app, {
+    focusChat: () => panels.focus(),
+    stopTurn: () => activeChat().thread?.interrupt(),
+    chooseAgent: () => chooseAgent(activeChat()),
+    openAgentsFile: () => openAgentsFile(app),
+    setDefaultMode: () => pickDefaultMode(activeChat()),
+    managePermissions: (target?: Target) => managePermissions(panels.active.chat.folder ?? targetFolder(app, target)),
+  });
+  return panels;
 }

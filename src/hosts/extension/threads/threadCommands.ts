@@ -2,15 +2,16 @@ import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { newestFirst } from '../../../state/threadList';
 import type { App } from '../app';
-import type { Chat } from '../chat/chat';
+import type { Panels } from '../chat/panels/panels';
 import { onRow, registerCommands, targetFolder, type Target } from '../commands';
 import { explainState } from '../runtime/stateText';
 import { asText, confirm, toast } from '../toasts';
+import { searchThreads } from './searchThreads';
 import { threadName } from './threadText';
 
 const { t } = vscode.l10n;
 
-export function registerThreadCommands(app: App, chat: Chat): void {
+export function registerThreadCommands(app: App, panels: Panels): void {
   const onThread = (
     action: (client: AppServerClient, threadId: string, name: string) => Promise<unknown>,
   ): ReturnType<typeof onRow> =>
@@ -21,7 +22,7 @@ export function registerThreadCommands(app: App, chat: Chat): void {
         target.threadId && action(connection.client, target.threadId, threadName(threads.list.get(target.threadId)))
       );
     });
-  const newThread = (target?: Target): Promise<void> => chat.reveal(targetFolder(app, target), undefined);
+  const newThread = (target?: Target): Promise<unknown> => panels.reveal(targetFolder(app, target), undefined);
   const pickThread = (): Thenable<Target | undefined> =>
     vscode.window.showQuickPick(
       app.folders.all.flatMap(folder =>
@@ -40,14 +41,22 @@ export function registerThreadCommands(app: App, chat: Chat): void {
     newThreadInFolder: onRow(newThread),
     openThread: async (given?: Target) => {
       const target = given?.threadId ? given : await pickThread();
-      if (target) await chat.reveal(targetFolder(app, target), target.threadId);
+      if (target) await panels.reveal(targetFolder(app, target), target.threadId);
     },
+    newThreadInEditor: (target?: Target) => panels.openInTab(targetFolder(app, target), undefined),
+    openInEditor: (target?: Target) => {
+      if (target?.threadId) return panels.openInTab(targetFolder(app, target), target.threadId);
+      panels.sidebar.start();
+      return panels.openInTab(panels.sidebar.chat.folder ?? targetFolder(app), panels.sidebar.chat.threadId);
+    },
+    openRowInEditor: onRow(target => panels.openInTab(targetFolder(app, target), target.threadId)),
+    searchThreads: () => searchThreads(app, panels),
     showApproval: async () => {
       const waiting = app.folders.all.flatMap(folder =>
         folder.threads.requests.map(({ threadId }) => ({ folder, threadId })),
       );
-      const next = waiting.find(({ folder, threadId }) => !chat.isInView(folder, threadId)) ?? waiting[0];
-      if (next) await chat.reveal(next.folder, next.threadId);
+      const next = waiting.find(({ folder, threadId }) => !panels.isInView(folder, threadId)) ?? waiting[0];
+      if (next) await panels.reveal(next.folder, next.threadId);
       else toast('info', t('No approval is waiting.'));
     },
     renameThread: onThread(async (client, threadId, value) => {

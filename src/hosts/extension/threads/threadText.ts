@@ -1,5 +1,27 @@
-import { l10n } from 'vscode';
+import * as vscode from 'vscode';
 import type { Thread } from '../../../protocol/threads';
+import type { ThreadPhase } from '../../../state/threadList';
 
-export const threadName = (thread: Thread | undefined): string =>
-  thread?.displayName?.trim() || l10n.t('Untitled thread');
+const { t } = vscode.l10n;
+
+export const threadName = (thread: Thread | undefined): string => thread?.displayName?.trim() || t('Untitled thread');
+
+export const phaseWord = (phase: ThreadPhase): string | undefined =>
+  ({ waiting: t('Waiting'), planReady: t('Plan ready'), running: t('Working'), failed: t('Failed'), idle: undefined })[
+    phase
+  ];
+
+/** Slow to make, so made on first use and kept. */
+const formats: { time?: Intl.DateTimeFormat; date?: Intl.DateTimeFormat } = {};
+
+/** A clock time or a date, neither of which goes stale while it is on show. */
+export function lastActive({ lastActiveAt }: Thread): string {
+  const date = new Date(lastActiveAt ?? NaN);
+  if (Number.isNaN(date.getTime())) return '';
+  const isToday = date.toDateString() === new Date().toDateString();
+  return (
+    isToday
+      ? (formats.time ??= new Intl.DateTimeFormat(vscode.env.language, { timeStyle: 'short' }))
+      : (formats.date ??= new Intl.DateTimeFormat(vscode.env.language, { dateStyle: 'medium' }))
+  ).format(date);
+}

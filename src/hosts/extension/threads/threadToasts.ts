@@ -1,27 +1,27 @@
 import { l10n } from 'vscode';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
 import type { ApprovalDecision, Turn } from '../../../protocol/threads';
+import { parentIdOf } from '../../../state/threadList';
 import type { App } from '../app';
-import type { Chat } from '../chat/chat';
+import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
 import { setting } from '../settings';
-import { asText, claimToast, openThreadAction, toast, winsToast, type Action } from '../toasts';
+import { claimToast, openThreadAction, toast, winsToast, type Action } from '../toasts';
+import { approvalFacts } from './approvalFacts';
 import { threadName } from './threadText';
 
 const { t } = l10n;
-/** A toast shows one line, and nobody should allow what they cannot read in full. */
-const MAX_ALLOWABLE_LENGTH = 160;
-const REMEMBERED_PROMPTS = 500;
+const REMEMBERED_REQUESTS = 500;
 
-function promptToast(folder: Folder, prompt: PendingRequest): void {
-  const name = threadName(folder.threads.list.get(prompt.threadId));
-  const open = openThreadAction(folder.root, prompt.threadId);
-  if (prompt.kind === 'question') return toast('warning', t('"{0}" has a question for you.', name), open);
+function requestToast(folder: Folder, request: PendingRequest): void {
+  const name = threadName(folder.threads.list.get(request.threadId));
+  const open = openThreadAction(folder.root, request.threadId);
+  if (request.kind === 'question') return toast('warning', t('"{0}" has a question for you.', name), open);
   const decide = (title: string, decision: ApprovalDecision): Action => ({
     title,
     run: () => {
       const { conversations } = folder.threads;
-      if (conversations?.requests.answer(requestKey(prompt), { decision })) return;
+      if (conversations?.requests.answer(requestKey(request), { decision })) return;
       toast(
         'info',
         conversations
@@ -30,38 +30,41 @@ function promptToast(folder: Folder, prompt: PendingRequest): void {
       );
     },
   });
-  const subject = prompt.approvalType === 'shell' ? prompt.operation : `${prompt.operation} ${prompt.target}`;
-  const isShownWhole =
-    subject.length <= MAX_ALLOWABLE_LENGTH &&
-    !/\p{C}/u.test(subject) &&
-    asText(subject).replaceAll('\u200b', '') === subject;
+  const checkout = folder.threads.list.get(request.threadId)?.effectiveWorkspacePath ?? folder.root;
+  const { subject, folder: place, isWhole } = approvalFacts(request, checkout);
   toast(
     'warning',
-    t('"{0}" asks for approval: {1}', name, subject),
+    place ? t('"{0}" asks to run in {2}: {1}', name, subject, place) : t('"{0}" asks for approval: {1}', name, subject),
     open,
-    ...(isShownWhole ? [decide(t('Allow'), 'accept')] : []),
+    ...(isWhole ? [decide(t('Allow'), 'accept')] : []),
     decide(t('Deny'), 'decline'),
   );
 }
 
-export function registerThreadToasts({ folders, home }: App, chat: Chat): void {
-  // A prompt is asked again after each reconnect.
-  let seen: string[] = [];
+export function registerThreadToasts({ folders, home }: App, panels: Panels): void {
+  // A request is asked again after each reconnect.
+  const seen = new Set<string>();
   folders.on('threads', folder => {
-    for (const prompt of folder.threads.requests) {
-      const key = folder.root + requestKey(prompt);
-      if (seen.includes(key)) continue;
-      seen = [key, ...seen].slice(0, REMEMBERED_PROMPTS);
-      if (setting('notifications') !== 'off' && !chat.isInView(folder, prompt.threadId)) promptToast(folder, prompt);
+    // A thread gets one toast at a time, however many requests it has.
+    const firstOfEach = new Map(folder.threads.requests.toReversed().map(request => [request.threadId, request]));
+    for (const request of firstOfEach.values()) {
+      const key = folder.root + requestKey(request);
+      if (seen.has(key)) continue;
+      seen.add(key);
+      if (seen.size > REMEMBERED_REQUESTS) seen.delete(seen.values().next().value ?? '');
+      if (setting('notifications') !== 'off' && !panels.isInView(folder, request.threadId))
+        requestToast(folder, request);
     }
   });
 
   const turnToast = async (folder: Folder, threadId: string, turn: Turn): Promise<void> => {
-    if (turn.status !== 'completed' && turn.status !== 'failed') return;
+    const thread = folder.threads.list.get(threadId);
+    // A sub-agent reports to its parent.
+    if ((turn.status !== 'completed' && turn.status !== 'failed') || (thread && parentIdOf(thread))) return;
     const key = JSON.stringify([folder.root, threadId, turn.id, turn.startedAt]);
-    if (chat.isInView(folder, threadId)) return void claimToast(home, key);
+    if (panels.isInView(folder, threadId)) return void claimToast(home, key);
     if (!(await winsToast(home, key, true))) return;
-    const name = threadName(folder.threads.list.get(threadId));
+    const name = threadName(thread);
     if (turn.status === 'completed')
       toast('success', t('"{0}" has finished.', name), openThreadAction(folder.root, threadId));
     else toast('error', t('"{0}" failed: {1}', name, turn.error ?? ''), openThreadAction(folder.root, threadId));

@@ -1,63 +1,71 @@
 import * as vscode from 'vscode';
 import type { Thread } from '../../../protocol/threads';
-import { newestFirst, phaseOf } from '../../../state/threadList';
+import { newestFirst, parentIdOf, phaseOf, type ThreadPhase } from '../../../state/threadList';
+import { shorten } from '../../../state/toastRules';
 import type { App } from '../app';
-import type { Chat } from '../chat/chat';
+import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
 import { createTree, type TreeNode } from '../tree';
-import { threadName } from './threadText';
+import { lastActive, phaseWord, threadName } from './threadText';
 
 const { t } = vscode.l10n;
+/** Leaves the time and the agent room in a side bar of the usual width. The tooltip has the whole name. */
+const NAME_LENGTH = 30;
 
 const origins = new Map([
   ['vscode', ''],
+  ['subagent', ''],
   ['dotcraft-desktop', 'Desktop'],
   ['cli', 'CLI'],
 ]);
 
-/** Slow to make, so made on first use and kept. */
-const formats: { time?: Intl.DateTimeFormat; date?: Intl.DateTimeFormat } = {};
+const looks: Record<ThreadPhase, Pick<TreeNode, 'icon' | 'color'>> = {
+  waiting: { icon: 'bell-dot', color: 'list.warningForeground' },
+  planReady: { icon: 'checklist', color: 'list.warningForeground' },
+  running: { icon: 'loading~spin' },
+  failed: { icon: 'error', color: 'list.errorForeground' },
+  idle: { icon: 'comment' },
+};
 
-/** A clock time or a date, neither of which goes stale while the tree is on show. */
-function lastActive({ lastActiveAt }: Thread): string {
-  const date = new Date(lastActiveAt ?? NaN);
-  if (Number.isNaN(date.getTime())) return '';
-  const isToday = date.toDateString() === new Date().toDateString();
-  return (
-    isToday
-      ? (formats.time ??= new Intl.DateTimeFormat(vscode.env.language, { timeStyle: 'short' }))
-      : (formats.date ??= new Intl.DateTimeFormat(vscode.env.language, { dateStyle: 'medium' }))
-  ).format(date);
+function agentName({ threads }: Folder, thread: Thread): string | undefined {
+  const id = thread.configuration?.providerId ?? thread.providerId;
+  const providers = id ? threads.conversations?.catalog.providers?.providers : undefined;
+  return providers && (providers.find(provider => provider.id === id)?.displayName ?? id ?? undefined);
 }
 
 function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
-  const { word, ...look } = {
-    waiting: { word: t('Waiting for you'), icon: 'bell-dot', color: 'list.warningForeground' },
-    running: { word: t('Working'), icon: 'loading~spin' },
-    planReady: { word: t('Waiting for you'), icon: 'checklist' },
-    failed: { word: t('Failed'), icon: 'error', color: 'list.errorForeground' },
-    idle: { word: lastActive(thread), icon: isOpen ? 'comment-discussion' : 'comment' },
-  }[phaseOf(thread)];
+  const phase = phaseOf(thread);
+  const [state, name] = [phaseWord(phase), threadName(thread)];
+  const origin = origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel;
+  const description = [!state && lastActive(thread), agentName(folder, thread), origin].filter(Boolean).join(' · ');
   return {
-    ...look,
-    id: `${folder.workspaceFolder.index} thread ${thread.id}`,
+    ...looks[phase],
+    ...(isOpen && phase === 'idle' && { icon: 'comment-discussion' }),
+    // A tree's selection cannot be cleared, but it ends with its row's id.
+    id: `${folder.workspaceFolder.index} thread ${thread.id}${isOpen ? ' open' : ''}`,
     path: folder.root,
     threadId: thread.id,
-    label: threadName(thread),
-    description: [word, origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel]
-      .filter(Boolean)
-      .join(' · '),
+    label: [state, shorten(name, NAME_LENGTH)].filter(Boolean).join(' · '),
+    description,
+    tooltip: [name, state, description].filter(Boolean).join('\n'),
     offers: ['thread', thread.status === 'archived' ? 'archived' : 'active'],
     command: 'dotcraft.openThread',
   };
 }
 
-function folderContent(folder: Folder, chat: Chat): TreeNode[] {
-  const threads = newestFirst(folder.threads.list);
+function folderContent(folder: Folder, panels: Panels): TreeNode[] {
+  const { list } = folder.threads;
+  const byParent = new Map<string | undefined, Thread[]>();
+  for (const thread of newestFirst(list)) {
+    const parentId = list.has(parentIdOf(thread) ?? '') ? parentIdOf(thread) : undefined;
+    if (!byParent.get(parentId)?.push(thread)) byParent.set(parentId, [thread]);
+  }
+  const node = (thread: Thread): TreeNode => ({
+    ...threadNode(folder, thread, !!panels.showing(folder, thread.id)),
+    children: byParent.get(thread.id)?.map(node),
+  });
   const nodes = (archived: boolean): TreeNode[] =>
-    threads
-      .filter(thread => (thread.status === 'archived') === archived)
-      .map(thread => threadNode(folder, thread, chat.isOpen(folder, thread.id)));
+    (byParent.get(undefined) ?? []).filter(({ status }) => (status === 'archived') === archived).map(node);
   const archive = {
     id: `${folder.workspaceFolder.index} archive`,
     label: t('Archived'),
@@ -67,10 +75,10 @@ function folderContent(folder: Folder, chat: Chat): TreeNode[] {
   return archive.children.length > 0 ? [...nodes(false), archive] : nodes(false);
 }
 
-export function registerThreadsTree({ context, folders }: App, chat: Chat): void {
+export function registerThreadsTree({ context, folders }: App, panels: Panels): void {
   const roots = (): TreeNode[] => {
     const { all } = folders;
-    if (all.length === 1 && all[0]) return folderContent(all[0], chat);
+    if (all.length === 1 && all[0]) return folderContent(all[0], panels);
     return all.map(folder => ({
       id: `${folder.workspaceFolder.index} folder`,
       path: folder.root,
@@ -78,17 +86,22 @@ export function registerThreadsTree({ context, folders }: App, chat: Chat): void
       icon: 'root-folder',
       offers: ['folder'],
       expanded: true,
-      children: folderContent(folder, chat),
+      children: folderContent(folder, panels),
     }));
   };
-  const { view, redraw, select } = createTree(context, 'dotcraft.threads', roots);
+  const { view, redraw, highlight } = createTree(context, 'dotcraft.threads', roots);
   const update = (): void => {
     const value = folders.waitingCount;
     view.badge = value > 0 ? { value, tooltip: t('{0} waiting', value) } : undefined;
     redraw();
   };
   folders.on('threads', update).on('folders', update);
-  chat.on('target', redraw).on('fact', ({ type }) => {
-    if (type === 'snapshot') select(({ path, threadId }) => path === chat.folder?.root && threadId === chat.threadId);
+  let highlighted = '';
+  panels.on('change', () => {
+    const { root, threadId } = panels.active.chat.place;
+    redraw();
+    if (highlighted === `${root} ${threadId}`) return;
+    highlighted = `${root} ${threadId}`;
+    highlight(node => !!threadId && node.path === root && node.threadId === threadId);
   });
 }

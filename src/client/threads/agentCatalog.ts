@@ -1,0 +1,88 @@
+import { EventEmitter } from 'node:events';
+import type { Permission, SignInMethod } from '../../protocol/agents';
+import type { ResultOf } from '../../protocol/clientRequests';
+import type { ModelList, ProviderList } from '../../protocol/threads';
+import type { AppServerClient } from '../connection/appServerClient';
+
+interface Answer {
+  value?: unknown;
+  isStale: boolean;
+  /** Counts the reads, so that a slow one cannot replace a later one. */
+  reads: number;
+}
+
+/**
+ * What a runtime offers around its threads: agents, their models and sign-in methods, defaults and standing permissions.
+ * A getter gives what is known so far. It asks the server on first use and once that is stale, and `change` follows.
+ */
+export class AgentCatalog extends EventEmitter<{ change: [] }> {
+  private readonly answers = new Map<string, Answer>();
+
+  constructor(private readonly client: AppServerClient) {
+    super();
+    client.on('notification', ({ method }) => {
+      if (method === 'config/changed') this.refresh();
+      if (method === 'item/approval/resolved') this.refresh('permissions');
+    });
+  }
+
+  get providers(): ProviderList | undefined {
+    return this.known('providers', this.can.acpAgents, () => this.client.request('provider/list', {}));
+  }
+
+  get defaults(): ResultOf<'workspace/defaults/read'> | undefined {
+    return this.known('defaults', this.can.standingPermissions, () =>
+      this.client.request('workspace/defaults/read', {}),
+    );
+  }
+
+  get permissions(): Permission[] {
+    const read = (): Promise<ResultOf<'permission/list'>> => this.client.request('permission/list', {});
+    return this.known('permissions', this.can.standingPermissions, read)?.permissions ?? [];
+  }
+
+  models(providerId: string | undefined): ModelList | undefined {
+    return this.known(`models ${providerId}`, this.can.modelCatalogManagement, () =>
+      this.client.request('model/list', { providerId }),
+    );
+  }
+
+  /** Asks afresh. A thread's own agent knows best, since its settings can depend on its model. */
+  readModels(providerId: string | undefined, threadId?: string): Promise<ModelList> {
+    return this.read(`models ${providerId}`, () => this.client.request('model/list', { providerId, threadId }));
+  }
+
+  signInMethods(providerId: string): SignInMethod[] | undefined {
+    const read = (): Promise<ResultOf<'provider/signIn/list'>> =>
+      this.client.request('provider/signIn/list', { providerId });
+    return this.known(`signIn ${providerId}`, this.can.agentSetup, read)?.methods;
+  }
+
+  /** Makes the named answers stale, or all of them. */
+  refresh(...names: ('providers' | 'defaults' | 'permissions')[]): void {
+    const stale = [...this.answers].filter(([key]) => names.length === 0 || names.some(name => name === key));
+    for (const [, answer] of stale) answer.isStale = true;
+    if (stale.length > 0) this.emit('change');
+  }
+
+  private get can(): AppServerClient['server']['capabilities'] {
+    return this.client.server.capabilities;
+  }
+
+  private known<T>(key: string, isOffered: boolean | undefined, request: () => Promise<T>): T | undefined {
+    // These only name things. The action that needs one asks again, and reports the failure.
+    if (isOffered && (this.answers.get(key)?.isStale ?? true)) this.read(key, request).catch(() => {});
+    return this.answers.get(key)?.value as T | undefined;
+  }
+
+  private async read<T>(key: string, request: () => Promise<T>): Promise<T> {
+    const answer = this.answers.get(key) ?? { isStale: false, reads: 0 };
+    this.answers.set(key, answer);
+    answer.isStale = false;
+    const attempt = ++answer.reads;
+    const value = await request();
+    if (attempt === answer.reads) answer.value = value;
+    this.emit('change');
+    return value;
+  }
+}

@@ -1,0 +1,80 @@
+import { l10n } from 'vscode';
+import type { Permission } from '../../../../protocol/agents';
+import type { Choice, ModelList, ThreadConfig } from '../../../../protocol/threads';
+import type { Picker } from '../../../../state/chatMessages';
+import { asTitle } from '../../../../state/toastRules';
+import type { Chat } from '../chat';
+
+const { t } = l10n;
+
+export function modeName(id: string, modes: Choice[] = []): string {
+  if (id === 'agent') return t('Ask First');
+  if (id === 'plan') return t('Plan');
+  return asTitle(modes.find(mode => mode.id === id)?.displayName ?? id.replace(/^native:/, ''));
+}
+
+const chosen = <T extends Choice>(choices: T[] | undefined, id: string | null | undefined): T | undefined =>
+  choices?.find(choice => (id ? choice.id === id : choice.isDefault));
+
+const nameOf = (choices: Choice[] | undefined, id: string | null | undefined): string | undefined => {
+  const choice = chosen(choices, id);
+  return choice?.displayName ?? choice?.id ?? id ?? undefined;
+};
+
+/** DotCraft lists a model's efforts with the model. */
+export function effortsOf(list: ModelList | undefined, { model }: ThreadConfig): Choice[] {
+  const { supportedEfforts = [], defaultEffort } = chosen(list?.models, model)?.reasoning ?? {};
+  return supportedEfforts.map(({ effort, label }) => ({
+    id: effort,
+    displayName: label ?? asTitle(effort),
+    isDefault: effort === defaultEffort,
+  }));
+}
+
+function modePicker({ config, models, capabilities, thread, provider }: Chat): Picker {
+  const label = modeName(config.mode ?? 'agent', models?.modes);
+  const picker = { id: 'mode', title: t('Choose Mode'), label } as const;
+  if (provider?.approvalWarning) return { ...picker, icon: 'warning', note: provider.approvalWarning };
+  const waits =
+    !capabilities.standingPermissions && thread?.runningTurnId && thread.modeChangedIn === thread.runningTurnId;
+  return waits ? { ...picker, label: t('{0} (from the next turn)', label) } : picker;
+}
+
+function permissionsPicker(permissions: Permission[]): Picker {
+  const coversEdits = permissions.some(({ kind }) => kind === 'threadEdits');
+  const label = coversEdits ? t('All edits allowed') : t('{0} allowed', permissions.length);
+  return { id: 'permissions', title: t('Standing Permissions'), label, icon: 'unlock' };
+}
+
+function settingPickers({ config, models }: Chat): Picker[] {
+  const efforts = effortsOf(models, config);
+  const effort = efforts.length > 0 && nameOf(efforts, config.reasoning?.effort);
+  const options = (models?.options ?? []).map(({ id, displayName, description, choices }): Picker => {
+    const value = nameOf(choices, config.options?.[id]);
+    // "On" says nothing without its setting's name.
+    const label = value && choices.length > 2 ? value : [displayName, value].filter(Boolean).join(': ');
+    return { id: `option:${id}`, title: displayName, label, note: description };
+  });
+  return effort ? [{ id: 'effort', title: t('Reasoning Effort'), label: effort }, ...options] : options;
+}
+
+/** The pickers under the box, each labelled with what is in force. */
+export function pickersOf(chat: Chat): Picker[] {
+  const { folder, provider, config, models, capabilities, catalog, threadId } = chat;
+  const pickers: Picker[] = [];
+  if (folder && !threadId && chat.services.app.folders.all.length > 1)
+    pickers.push({ id: 'folder', title: t('Folder'), label: folder.name, icon: 'root-folder' });
+  if (threadId && !chat.transcript) return pickers;
+  if (capabilities.acpAgents) {
+    const label = provider?.displayName ?? chat.providerId ?? t('Choose Agent…');
+    pickers.push({ id: 'agent', title: t('Choose Agent'), label });
+    if (!provider) return pickers;
+  }
+  if (capabilities.modelCatalogManagement && capabilities.configOverride) {
+    const label = nameOf(models?.models, config.model) ?? t('Model');
+    pickers.push({ id: 'model', title: t('Choose Model'), label }, ...settingPickers(chat));
+  }
+  if (capabilities.modeSwitch) pickers.push(modePicker(chat));
+  const permissions = catalog?.permissions.filter(permission => (permission.threadId ?? threadId) === threadId) ?? [];
+  return permissions.length > 0 ? [...pickers, permissionsPicker(permissions)] : pickers;
+}

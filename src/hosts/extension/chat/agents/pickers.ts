@@ -1,0 +1,102 @@
+import * as vscode from 'vscode';
+import type { Choice, ModelList } from '../../../../protocol/threads';
+import { asText } from '../../toasts';
+import type { Chat } from '../chat';
+import { effortsOf, modeName } from './pickerLabels';
+
+const { t } = vscode.l10n;
+
+interface ChoiceItem extends vscode.QuickPickItem {
+  id?: string;
+}
+
+export const choiceItem = ({ id, displayName, description }: Choice, isCurrent: boolean): ChoiceItem => ({
+  id,
+  label: asText(displayName ?? id),
+  description: isCurrent ? t('current') : undefined,
+  detail: description && asText(description),
+});
+
+const itemsFor = (choices: Choice[], current: string | null | undefined): ChoiceItem[] =>
+  choices.map(choice => choiceItem(choice, current ? choice.id === current : !!choice.isDefault));
+
+const readModels = (chat: Chat): Promise<ModelList> =>
+  chat.ownFolder.conversations.catalog.readModels(
+    chat.providerId,
+    chat.capabilities.acpAgents ? chat.threadId : undefined,
+  );
+
+export async function pickModel(chat: Chat): Promise<void> {
+  const { providerId, model } = chat.config;
+  const list = readModels(chat);
+  const items = list.then(({ models = [], errorMessage }): ChoiceItem[] => [
+    ...itemsFor(models, model),
+    { label: t('Enter a Model Id…'), detail: errorMessage && asText(errorMessage) },
+  ]);
+  const title = t('Choose Model');
+  const picked = await vscode.window.showQuickPick(items, { title });
+  const id = picked && (picked.id ?? (await vscode.window.showInputBox({ title, value: model ?? '' }))?.trim());
+  if (id) await chat.configure({ model: id, providerId: providerId ?? (await list).providerId });
+}
+
+async function modeItems(chat: Chat, current: string | null | undefined): Promise<ChoiceItem[]> {
+  const { modes, errorMessage }: Partial<ModelList> = chat.capabilities.acpAgents
+    ? await readModels(chat)
+    : { modes: [{ id: 'agent' }, { id: 'plan' }] };
+  if (!modes) throw new Error(errorMessage);
+  return itemsFor(
+    modes.map(mode => ({ ...mode, displayName: modeName(mode.id, modes) })),
+    current ?? 'agent',
+  );
+}
+
+export async function pickMode(chat: Chat): Promise<void> {
+  const appliesAtOnce = chat.capabilities.standingPermissions;
+  const more: ChoiceItem[] = appliesAtOnce
+    ? [{ label: '', kind: vscode.QuickPickItemKind.Separator }, { label: t('Set the Mode for New Threads…') }]
+    : [];
+  const when = appliesAtOnce ? t('A mode applies at once.') : t('A mode applies from the next turn.');
+  const items = modeItems(chat, chat.config.mode).then(modes => [...modes, ...more]);
+  const picked = await vscode.window.showQuickPick(items, {
+    title: t('Choose Mode'),
+    placeHolder: asText(chat.provider?.approvalWarning ?? when),
+  });
+  if (picked) await (picked.id ? chat.configure({ mode: picked.id }) : pickDefaultMode(chat));
+}
+
+export async function pickDefaultMode(chat: Chat): Promise<void> {
+  const { name, conversations } = chat.ownFolder;
+  if (!chat.capabilities.standingPermissions)
+    throw new Error(t('This runtime keeps its own settings. Change them in DotCraft.'));
+  const { client, catalog } = conversations;
+  const items = client.request('workspace/defaults/read', {}).then(({ mode }) => modeItems(chat, mode));
+  const picked = await vscode.window.showQuickPick(items, { title: asText(t('Mode for New Threads in {0}', name)) });
+  if (!picked) return;
+  await client.request('workspace/defaults/update', { mode: picked.id === 'agent' ? null : picked.id });
+  catalog.refresh('defaults');
+}
+
+export async function pickOption(chat: Chat, optionId: string): Promise<void> {
+  const { options } = chat.config;
+  const option = (await readModels(chat)).options?.find(({ id }) => id === optionId);
+  if (!option) return;
+  const picked = await vscode.window.showQuickPick(itemsFor(option.choices, options?.[optionId]), {
+    title: asText(option.displayName),
+    placeHolder: option.description && asText(option.description),
+  });
+  if (picked?.id) await chat.configure({ options: { ...options, [optionId]: picked.id } });
+}
+
+export async function pickEffort(chat: Chat): Promise<void> {
+  const { config, models } = chat;
+  const items = itemsFor(effortsOf(models, config), config.reasoning?.effort);
+  const picked = await vscode.window.showQuickPick(items, { title: t('Reasoning Effort') });
+  if (picked) await chat.configure({ reasoning: { ...config.reasoning, enabled: true, effort: picked.id } });
+}
+
+export async function pickFolder(chat: Chat): Promise<void> {
+  const { all } = chat.services.app.folders;
+  const items = all.map(folder => ({ label: asText(folder.name), description: asText(folder.root), folder }));
+  const picked = await vscode.window.showQuickPick(items, { title: t('New Thread in Folder') });
+  if (picked && picked.folder !== chat.folder) chat.open(picked.folder, undefined);
+}

@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import type { SignInMethod } from '../../../../protocol/agents';
+import { rememberSecret } from '../../../../system/secrets';
+import { asText } from '../../toasts';
+import type { Chat } from '../chat';
+import { runInTerminal } from '../terminal';
+
+const { t } = vscode.l10n;
+
+function lastTurnWasRefused({ transcript }: Chat): boolean {
+  const turn = transcript?.turns[transcript.lastTurnId ?? ''];
+  return turn?.status === 'failed' && turn.providerError === 'unauthorized';
+}
+
+export const needsSignIn = (chat: Chat): boolean =>
+  lastTurnWasRefused(chat) || (!chat.transcript?.lastTurnId && chat.models?.errorCode === 'notLoggedIn');
+
+/** Marks an install or a sign-in as under way for as long as it takes. */
+export async function whileSettingUp(chat: Chat, id: string, work: () => Promise<void>): Promise<void> {
+  chat.settingUp = id;
+  chat.changed();
+  try {
+    await work();
+  } finally {
+    if (chat.settingUp === id) chat.settingUp = undefined;
+    chat.changed();
+  }
+}
+
+/** The user's part of a method. Undefined when they give up. */
+async function obtain(chat: Chat, method: SignInMethod): Promise<{ key?: string } | undefined> {
+  const folder = chat.ownFolder;
+  if (method.kind === 'key') {
+    const typed = await vscode.window.showInputBox({
+      title: asText(method.name),
+      prompt: t('The key is kept in a file that only you can read.'),
+      password: true,
+      ignoreFocusOut: true,
+    });
+    return typed?.trim() ? { key: rememberSecret(typed.trim()) } : undefined;
+  }
+  if (method.kind !== 'terminal') return {};
+  // A remote runtime's command is not for this machine, and must not run on it.
+  if (folder.remoteAddress)
+    throw new Error(t('Run this where the runtime is: {0}', [method.command, ...method.args].join(' ')));
+  const exitCode = await runInTerminal(folder, t('Sign In'), method, folder.root);
+  if (exitCode) throw new Error(t('Signing in failed. The terminal says why.'));
+  return exitCode === 0 ? {} : undefined;
+}
+
+/** Signs in, and then sends the message that was waiting for it. */
+export function signIn(chat: Chat, methodId: string): Promise<void> {
+  const { ownFolder: folder, providerId, thread } = chat;
+  return whileSettingUp(chat, methodId, async () => {
+    const { client, catalog } = folder.conversations;
+    const { methods } = await client.request('provider/signIn/list', { providerId });
+    const method = methods.find(({ id }) => id === methodId);
+    const obtained = method && (await obtain(chat, method));
+    if (!obtained) return;
+    // A key too short to be masked would stand in the trace.
+    client.trace(undefined);
+    await client.request('provider/signIn', { providerId, methodId, ...obtained }).finally(() => folder.applyTrace());
+    catalog.refresh();
+    if (chat.thread === thread && lastTurnWasRefused(chat)) await thread?.retry();
+  });
+}

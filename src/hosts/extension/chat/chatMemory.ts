@@ -1,0 +1,47 @@
+import type * as vscode from 'vscode';
+import type { ThreadConfig } from '../../../protocol/threads';
+import type { Place } from '../../../state/chatMessages';
+import type { Folder } from '../folder';
+
+const STORAGE_KEY = 'chat';
+
+interface Stored extends Place {
+  version: 1;
+  /** By folder and runtime: the agent and model that its next new thread gets. */
+  configs: Record<string, ThreadConfig>;
+}
+
+/** One runtime's agents and models mean nothing to another. */
+const configKey = ({ root, remoteAddress, connection }: Folder): string =>
+  [root, remoteAddress, connection.client?.server.serverInfo.name].join('\n');
+
+/** What the chat remembers of a workspace from one window to the next. */
+export class ChatMemory {
+  private stored: Stored;
+
+  constructor(private readonly storage: vscode.Memento) {
+    this.stored = storage.get(STORAGE_KEY) ?? { version: 1, configs: {} };
+  }
+
+  /** Where the side bar's chat was last. */
+  get place(): Place {
+    return this.stored;
+  }
+
+  setPlace({ root, threadId }: Place): void {
+    this.store({ root, threadId });
+  }
+
+  configFor(folder: Folder): ThreadConfig | undefined {
+    return this.stored.configs[configKey(folder)];
+  }
+
+  setConfig(folder: Folder, config: ThreadConfig): void {
+    this.store({ configs: { ...this.stored.configs, [configKey(folder)]: config } });
+  }
+
+  private store(change: Partial<Stored>): void {
+    this.stored = { ...this.stored, ...change };
+    void this.storage.update(STORAGE_KEY, this.stored);
+  }
+}

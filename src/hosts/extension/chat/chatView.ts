@@ -1,0 +1,134 @@
+import * as vscode from 'vscode';
+import { requestKey } from '../../../protocol/threadFacts';
+import type { Banner, ChatCommand, ChatView } from '../../../state/chatMessages';
+import { newestFirst, parentIdOf, phaseOf } from '../../../state/threadList';
+import { shorten } from '../../../state/toastRules';
+import { redact } from '../../../system/secrets';
+import { errorText } from '../errorText';
+import type { Folder } from '../folder';
+import { explainState, lookOf, remediesFor } from '../runtime/stateText';
+import { lastActive, phaseWord, threadName } from '../threads/threadText';
+import { pickersOf } from './agents/pickerLabels';
+import { needsSignIn } from './agents/signIn';
+import type { Chat } from './chat';
+import { activeFile, nameOf } from './files';
+
+const { t } = vscode.l10n;
+const PREVIEW_LENGTH = 2000;
+const RECENT_THREADS = 5;
+
+const action = (title: string, command: ChatCommand): Banner['actions'][number] => ({
+  title,
+  message: { type: 'command', command },
+});
+
+function bannersOf({ catalog, note, thread, transcript }: Chat, { name, state, threads }: Folder): Banner[] {
+  const banners: Banner[] = [];
+  const add = (tone: Banner['tone'], text: string, ...actions: Banner['actions']): void =>
+    void banners.push({ tone, text: redact(text), actions });
+  const settingsError = catalog?.providers?.settingsError;
+  if (state.kind !== 'connected') {
+    const remedies = remediesFor(state).map(({ title, command }) => action(title, command));
+    add(lookOf(state.kind).tone, explainState(name, state), ...remedies);
+  } else if (!threads.conversations) add('info', t('This AppServer offers no threads.'));
+  else if (settingsError) {
+    const text = t('The agents file has a mistake, so the last good settings apply: {0}', settingsError);
+    add('warning', text, action(t('Open Agents File'), 'openAgentsFile'));
+  }
+  if (transcript?.thread.status === 'archived')
+    add('info', t('This thread is archived.'), action(t('Unarchive'), 'unarchiveThread'));
+  if (thread?.loadError)
+    add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
+  if (note) add(note.tone, note.text);
+  return banners;
+}
+
+function waitingElsewhere(chat: Chat): string | undefined {
+  const waiting = chat.services.app.folders.all.flatMap(folder =>
+    [...new Set(folder.threads.requests.map(({ threadId }) => threadId))]
+      .filter(threadId => !chat.isOpen(folder, threadId))
+      .map(threadId => threadName(folder.threads.list.get(threadId))),
+  );
+  const [first] = waiting;
+  if (first === undefined) return undefined;
+  return waiting.length === 1
+    ? t('Waiting: {0}', first)
+    : t('{0} threads are waiting: {1}', waiting.length, waiting.join(', '));
+}
+
+const recentThreads = ({ threads }: Folder): ChatView['recentThreads'] =>
+  newestFirst(threads.list)
+    .filter(thread => thread.status !== 'archived' && !parentIdOf(thread))
+    .slice(0, RECENT_THREADS)
+    .map(thread => ({
+      id: thread.id,
+      name: threadName(thread),
+      detail: phaseWord(phaseOf(thread)) ?? lastActive(thread),
+    }));
+
+function agentsOf(chat: Chat): Pick<ChatView, 'installable' | 'otherAgents' | 'signIn'> {
+  const { catalog, provider } = chat;
+  const { providers, wellKnown = [] } = catalog?.providers ?? {};
+  const methods = provider && needsSignIn(chat) ? catalog?.signInMethods(provider.id) : undefined;
+  return {
+    installable:
+      providers?.length === 0
+        ? wellKnown.map(({ id, displayName, install }) => ({
+            id,
+            name: displayName,
+            detail: install.split(' ').at(-1),
+          }))
+        : [],
+    otherAgents: (providers ?? [])
+      .filter(({ id }) => id !== provider?.id)
+      .map(({ id, displayName }) => ({ id, name: displayName ?? id })),
+    signIn:
+      provider && methods?.length
+        ? {
+            agent: provider.displayName ?? provider.id,
+            methods: methods.map(({ id, name, description }) => ({ id, name, detail: description })),
+          }
+        : undefined,
+  };
+}
+
+/** Everything that the page shows around the transcript. */
+export function chatView(chat: Chat): ChatView {
+  const { folder, thread, transcript, draft, capabilities } = chat;
+  const connected = !!folder?.threads.conversations;
+  const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
+  const uri = activeFile(chat);
+  const suggested = uri && nameOf(chat, uri);
+  return {
+    ...agentsOf(chat),
+    place: chat.place,
+    checkout: transcript?.thread.effectiveWorkspacePath ?? chat.checkout,
+    connected,
+    loading: connected && !!thread && !transcript && !thread.loadError,
+    canSend: connected && isWritable,
+    can: {
+      chooseAgent: !!capabilities.acpAgents,
+      fork: !!capabilities.threadFork,
+      listCommands: !!capabilities.commandManagement,
+      undo: !!capabilities.turnChanges,
+    },
+    banners: folder ? bannersOf(chat, folder) : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
+    waitingElsewhere: waitingElsewhere(chat),
+    pickers: pickersOf(chat),
+    attachments: draft.attachments.map(({ id, icon, label, part }) => ({
+      id,
+      icon,
+      label,
+      preview: shorten(part.text ?? part.path ?? label, PREVIEW_LENGTH),
+    })),
+    activeFile: draft.attachments.some(({ label }) => label === suggested) ? undefined : suggested,
+    outgoing: draft.outgoing.map(({ message, text, attachments }) => ({
+      id: message.id,
+      text: text.trim() || attachments.map(({ label }) => label).join(', '),
+    })),
+    requests: (thread?.requests ?? []).map(request => ({ key: requestKey(request), request })),
+    recentThreads: folder && !thread ? recentThreads(folder) : [],
+    settingUp: chat.settingUp,
+    snapshotProgress: chat.snapshotProgress,
+  };
+}

@@ -1,0 +1,80 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../../protocol/rpcErrors';
+import { isFolder } from '../../../../system/paths';
+import { asText } from '../../toasts';
+import type { Chat } from '../chat';
+import { nameOf } from '../files';
+import type { Completions } from './completions';
+
+const { t } = vscode.l10n;
+const imageTypes = new Map([
+  ['.png', 'image/png'],
+  ['.jpg', 'image/jpeg'],
+  ['.jpeg', 'image/jpeg'],
+  ['.gif', 'image/gif'],
+  ['.webp', 'image/webp'],
+]);
+
+/** Longer than any run of backticks within, so that the text cannot end its own block. */
+function fenced(text: string, language: string): string {
+  const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1);
+  return `${fence}${language}\n${text.replace(/\r?\n$/, '')}\n${fence}`;
+}
+
+export function attachText({ draft }: Chat, label: string, text: string, language = ''): void {
+  if (text.length > MAX_CLIENT_MESSAGE_BYTES) throw new MessageTooLargeError();
+  if (text.includes('\0')) throw new Error(t('{0} is neither text nor an image.', label));
+  draft.attach({ icon: 'selection', label, part: { type: 'text', text: `${label}\n${fenced(text, language)}` } });
+}
+
+export function attachImage({ draft }: Chat, label: string, url: string): void {
+  if (url.length > MAX_CLIENT_MESSAGE_BYTES) throw new MessageTooLargeError();
+  draft.attach({ icon: 'file-media', label, part: { type: 'image', url } });
+}
+
+export async function attachFile(chat: Chat, uri: vscode.Uri): Promise<void> {
+  const label = nameOf(chat, uri);
+  const mimeType = imageTypes.get(path.extname(label).toLowerCase());
+  if (!mimeType) {
+    const icon = isFolder(uri.fsPath) ? 'folder' : 'file';
+    return chat.draft.attach({ icon, label, part: { type: 'fileRef', path: label, displayPath: label } });
+  }
+  if (!chat.folder?.remoteAddress)
+    return chat.draft.attach({ icon: 'file-media', label, part: { type: 'localImage', path: uri.fsPath, mimeType } });
+  const bytes = Buffer.from(await vscode.workspace.fs.readFile(uri));
+  attachImage(chat, label, `data:${mimeType};base64,${bytes.toString('base64')}`);
+}
+
+/** The page has addresses as the window spells them, which for a remote window are not `file:`. */
+export async function attachDropped(chat: Chat, addresses: string[]): Promise<void> {
+  const uris = addresses
+    .map(address => vscode.Uri.parse(address))
+    .filter(({ scheme }) => /^(file|vscode-remote)$/.test(scheme));
+  if (uris.length === 0) throw new Error(t('Only files and folders can be added.'));
+  for (const uri of uris) await attachFile(chat, uri.scheme === 'file' ? uri : vscode.Uri.file(uri.path));
+}
+
+export async function pickFile(chat: Chat, completions: Completions): Promise<void> {
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { file: string }>();
+  const search = (value: string): Promise<void> =>
+    completions.complete(chat, `@${value}`, found => {
+      if (picker.value !== value) return;
+      picker.busy = false;
+      picker.items = found.map(({ label, detail = '' }) => ({
+        label: asText(label),
+        description: asText(detail),
+        alwaysShow: true,
+        file: path.join(chat.checkout, detail, label),
+      }));
+    });
+  Object.assign(picker, { title: t('Add a File'), busy: true });
+  const file = await new Promise<string | undefined>((resolve, reject) => {
+    picker.onDidChangeValue(value => search(value).catch(reject));
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.file));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+    search('').catch(reject);
+  }).finally(() => picker.dispose());
+  if (file) await attachFile(chat, vscode.Uri.file(file));
+}

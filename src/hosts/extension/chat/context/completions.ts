@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import type { Completion } from '../../../../state/chatMessages';
+import { indexFiles, searchFiles, splitPath, type FileIndex } from '../../../../state/fileSearch';
+import { mentionOf } from '../../../../state/mentions';
+import type { Chat } from '../chat';
+import { activeFile, nameOf } from '../files';
+
+const MAX_COMPLETIONS = 30;
+/** Files come and go, so a list this old is read again. */
+const FRESH_MS = 3000;
+/** A large list takes tens of megabytes. */
+const KEEP_MS = 120_000;
+
+interface Listing {
+  checkout: string;
+  /** The last one that was read. It answers while the next is on its way. */
+  index?: FileIndex;
+  reading?: Promise<FileIndex>;
+  readAt: number;
+}
+
+/** What the user hides from the Explorer or from search. */
+function hiddenGlobs(checkout: string): string[] {
+  const excluded = (section: string): object | undefined =>
+    vscode.workspace.getConfiguration(section, vscode.Uri.file(checkout)).get<object>('exclude');
+  const globs = Object.entries({ ...excluded('files'), ...excluded('search') }).filter(([, isOn]) => isOn === true);
+  return ['.craft', '**/.git', ...globs.map(([glob]) => glob)];
+}
+
+/** `findFiles` gives no folders, and sends each path through the window and back. */
+async function readIndex(checkout: string): Promise<FileIndex> {
+  const { glob } = await import('tinyglobby');
+  const ignore = hiddenGlobs(checkout);
+  const paths = await glob('**', { cwd: checkout, ignore, dot: true, onlyFiles: false, followSymbolicLinks: false });
+  return indexFiles(paths.sort());
+}
+
+function fileCompletion(path: string): Completion {
+  const { name, folder } = splitPath(path);
+  return { text: mentionOf(path), icon: path.endsWith('/') ? 'folder' : 'file', label: name, detail: folder };
+}
+
+async function commandCompletions({ folder, threadId, providerId }: Chat, typed: string): Promise<Completion[]> {
+  const listed = await folder?.conversations.client.request('command/list', { threadId, providerId });
+  const query = typed.toLowerCase();
+  const rank = (name: string): number => (name.toLowerCase().startsWith(query) ? 0 : 1);
+  return (listed?.commands ?? [])
+    .filter(({ name }) => name.toLowerCase().includes(query.slice(1)))
+    .sort((a, b) => rank(a.name) - rank(b.name))
+    .map(({ name, hint, description, fallbackDescription }) => ({
+      text: name,
+      icon: 'symbol-event',
+      label: [name, hint].filter(Boolean).join(' '),
+      detail: description || fallbackDescription,
+    }));
+}
+
+/** What can follow `@` and `/` in the box. */
+export class Completions implements vscode.Disposable {
+  private listing?: Listing;
+  private timer?: NodeJS.Timeout;
+
+  /** May answer twice: at once from the files as last listed, and again if they had to be listed anew. */
+  async complete(chat: Chat, typed: string, answer: (completions: Completion[]) => void): Promise<void> {
+    if (typed.startsWith('/')) return answer(await commandCompletions(chat, typed));
+    const query = typed.replace(/^@"?/, '');
+    const uri = query ? undefined : activeFile(chat);
+    const search = (index: FileIndex): void => {
+      const paths = [...(uri ? [nameOf(chat, uri)] : []), ...searchFiles(index, query, MAX_COMPLETIONS)];
+      answer([...new Set(paths)].map(fileCompletion));
+    };
+    const { index, reading } = this.list(chat.checkout);
+    if (index) search(index);
+    if (reading) search(await reading);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.listing = undefined;
+  }
+
+  private list(checkout: string): Listing {
+    const listing = (this.listing = this.listing?.checkout === checkout ? this.listing : { checkout, readAt: 0 });
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.dispose(), KEEP_MS).unref();
+    if (Date.now() - listing.readAt > FRESH_MS)
+      listing.reading ??= readIndex(checkout)
+        .then(index => (listing.index = index))
+        .finally(() => Object.assign(listing, { reading: undefined, readAt: Date.now() }));
+    return listing;
+  }
+}

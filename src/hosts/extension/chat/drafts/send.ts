@@ -1,0 +1,78 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { InputPart, Provider } from '../../../../protocol/threads';
+import { mentionsIn } from '../../../../state/mentions';
+import type { Folder } from '../../folder';
+import { asText, commandAction, toast } from '../../toasts';
+import type { Chat, ChatServices } from '../chat';
+import { sendOutgoing } from './outbox';
+
+const { t } = vscode.l10n;
+
+/** The hint about unsaved files comes once for each folder. */
+const hinted = new WeakSet<Folder>();
+
+/** Only what exists is a file, so that `@types/node` or a person's name stays a word. */
+function mentionedFiles({ checkout }: Chat, text: string): InputPart[] {
+  const found = mentionsIn(text).flatMap(
+    paths => paths.find(file => file && fs.existsSync(path.join(checkout, file))) ?? [],
+  );
+  return [...new Set(found)].map(file => ({ type: 'fileRef', path: file, displayPath: file }));
+}
+
+/** False when the user would rather not send yet. */
+async function offerToSave({ app, links }: ChatServices, folder: Folder, provider?: Provider): Promise<boolean> {
+  const isLinked = await links.ensure(folder);
+  const unsaved = vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && app.folders.containing(uri) === folder,
+  );
+  if (unsaved.length === 0) return true;
+  if (isLinked && provider?.usesEditorFiles) {
+    if (!provider.readToolUsesDisk || hinted.has(folder)) return true;
+    hinted.add(folder);
+    const hint = t(
+      '{0} edits your unsaved text, but reads whole files from the disk. Save them, or add a selection, to show it what you typed.',
+      provider.displayName ?? provider.id,
+    );
+    toast('info', hint, commandAction(t('Save All'), 'workbench.action.files.saveAll'));
+    return true;
+  }
+  const names = unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri, false)).join(', ');
+  const [save, sendAnyway] = [t('Save and Send'), t('Send Without Saving')];
+  const detail = asText(
+    t('This agent reads files from the disk, so it does not see your unsaved changes in {0}.', names),
+  );
+  const choice = await vscode.window.showWarningMessage(
+    t('Save your files first?'),
+    { modal: true, detail },
+    save,
+    sendAnyway,
+  );
+  if (choice !== save) return choice === sendAnyway;
+  await Promise.all(unsaved.map(async document => document.save()));
+  if (unsaved.some(document => document.isDirty))
+    throw new Error(t('Not every file could be saved, so the message was not sent.'));
+  return true;
+}
+
+/** Sends what is in the chat's box. */
+export async function send(chat: Chat, text: string, now: boolean): Promise<void> {
+  const { services, folder, threadId, draft, config, provider } = chat;
+  const sending = { mentioned: mentionedFiles(chat, text), now, afterTurnId: chat.transcript?.lastTurnId };
+  if (!folder || !draft.take(text, sending)) return;
+  const create = async (): Promise<string> => {
+    const { id } = await folder.conversations.create(config);
+    services.drafts.move(draft, { root: folder.root, threadId: id });
+    if (chat.draft === draft) chat.open(folder, id);
+    return id;
+  };
+  await sendOutgoing(draft, {
+    mayGo: () => offerToSave(services, folder, provider),
+    open: async () => folder.threads.open(threadId ?? (await create())),
+    onCommandResult: ({ message, thread }) => {
+      if (thread && chat.draft === draft) chat.open(folder, thread.id);
+      if (message) chat.setNote({ tone: 'info', text: message });
+    },
+  });
+}

@@ -1,0 +1,155 @@
+import * as vscode from 'vscode';
+import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
+import { chatCommands, type FromPage, type Picker } from '../../../state/chatMessages';
+import { commandId } from '../runtime/stateText';
+import { chooseAgent, installAgent } from './agents/chooseAgent';
+import { managePermissions } from './agents/permissions';
+import { pickEffort, pickFolder, pickMode, pickModel, pickOption } from './agents/pickers';
+import { signIn } from './agents/signIn';
+import type { Chat } from './chat';
+import { attachDropped, attachFile, attachImage, attachText, pickFile } from './context/attach';
+import type { Completions } from './context/completions';
+import type { Documents } from './documents';
+import { send } from './drafts/send';
+import { activeFile, columnFor, openFile } from './files';
+import { editAndResend, forkFrom } from './forks';
+import type { Panels } from './panels/panels';
+import type { Proposals } from './proposals';
+import { insertInTerminal } from './terminal';
+
+const { t } = vscode.l10n;
+
+export interface Helpers {
+  panels: Panels;
+  proposals: Proposals;
+  completions: Completions;
+  outputs: Documents;
+}
+
+function pick(chat: Chat, picker: Picker['id']): Promise<void> {
+  switch (picker) {
+    case 'folder':
+      return pickFolder(chat);
+    case 'agent':
+      return chooseAgent(chat);
+    case 'model':
+      return pickModel(chat);
+    case 'mode':
+      return pickMode(chat);
+    case 'effort':
+      return pickEffort(chat);
+    case 'permissions':
+      return managePermissions(chat.ownFolder);
+    default:
+      return pickOption(chat, picker.slice('option:'.length));
+  }
+}
+
+/** Where the runtime records no snapshots, a review is made from the diffs that it has sent. */
+function patchesOf({ transcript, capabilities }: Chat, turnId: string | undefined): string[] | undefined {
+  const turn = capabilities.turnChanges ? undefined : transcript?.turns[turnId ?? ''];
+  return turn && (turn.diff ? [turn.diff] : turn.edits.flatMap(({ change }) => change.diff ?? []));
+}
+
+function onTyped(chat: Chat, text: string): void {
+  const { draft, folder, capabilities, threadId } = chat;
+  // The first snapshot of a large folder takes a while, so it is taken while the user types.
+  if (!draft.text && capabilities.turnChanges)
+    folder?.connection.client?.request('changes/prepare', { threadId }).catch(() => {});
+  draft.setText(text);
+}
+
+/** Does what a chat's page asks for. */
+export async function act(
+  { panels, proposals, completions, outputs }: Helpers,
+  chat: Chat,
+  message: FromPage,
+): Promise<unknown> {
+  const { thread, draft } = chat;
+  const refocus = (): boolean => chat.emit('message', { type: 'focus' });
+  switch (message.type) {
+    case 'ready':
+      return message.memory && chat.services.drafts.remember(message.memory, message.memory.text);
+    case 'focused':
+      return undefined;
+    case 'draft':
+      return onTyped(chat, message.text);
+    case 'send':
+      return send(chat, message.text, message.now);
+    case 'stop':
+      return thread?.interrupt();
+    case 'retry':
+      return thread?.retry(message.providerId);
+    case 'reload':
+      return thread?.reload();
+    case 'loadOlder':
+      return thread?.loadOlder();
+    case 'acceptPlan':
+      return thread?.acceptPlan(t('Go ahead with the plan.'));
+    case 'answer':
+      return thread?.answer(message.key, message.reply);
+    case 'startQueue':
+      return thread?.startQueue();
+    case 'sendQueuedNow':
+      return thread?.sendQueuedNow(message.id);
+    case 'removeQueued':
+      return thread?.removeQueued(message.id);
+    case 'editQueued':
+      return thread
+        ?.removeQueued(message.id)
+        .then(input => draft.putBack(input))
+        .then(refocus);
+    case 'fork':
+      return forkFrom(chat, message.turnId).then(refocus);
+    case 'editAndResend':
+      return editAndResend(chat, message.turnId, message.input).then(refocus);
+    case 'pick':
+      return pick(chat, message.picker).then(refocus);
+    case 'installAgent':
+      return installAgent(chat, message.id);
+    case 'signIn':
+      return signIn(chat, message.id);
+    case 'complete':
+      return completions.complete(chat, message.typed, found =>
+        chat.emit('message', { type: 'completions', typed: message.typed, completions: found }),
+      );
+    case 'pickFile':
+      return pickFile(chat, completions).then(() => panels.of(chat).focus());
+    case 'attachActiveFile': {
+      const uri = activeFile(chat);
+      return uri && attachFile(chat, uri).then(refocus);
+    }
+    case 'attachUris':
+      return attachDropped(chat, message.uris);
+    case 'attachImage':
+      return attachImage(chat, message.name, message.url);
+    case 'attachText':
+      if (message.size > MAX_CLIENT_MESSAGE_BYTES) throw new MessageTooLargeError();
+      return attachText(chat, message.name, message.text);
+    case 'removeAttachment':
+      return draft.detach(message.id);
+    case 'copy':
+      return vscode.env.clipboard.writeText(message.text);
+    case 'insertInTerminal':
+      return insertInTerminal(message.text, chat.checkout);
+    case 'openText':
+      return vscode.window.showTextDocument(outputs.add('output.log', message.text), { viewColumn: columnFor(chat) });
+    case 'openFile':
+      return openFile(chat, message.path);
+    case 'openThread':
+      return panels.reveal(chat.ownFolder, message.id, panels.of(chat));
+    case 'showProposal':
+      return proposals.show(chat, message.key, message.path);
+    case 'command': {
+      const { command, turnId, file } = message;
+      const target = {
+        path: chat.folder?.root,
+        threadId: chat.threadId,
+        turnId,
+        file,
+        patches: patchesOf(chat, turnId),
+      };
+      return chatCommands.includes(command) && vscode.commands.executeCommand(commandId(command), target);
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { ApprovalRequest } from '../../../protocol/threads';
+import type { Sides } from '../../../state/diffSides';
+import { hasPlainAllow, proposalArguments } from '../../../state/proposals';
+import { isFile } from '../../../system/paths';
+import type { App } from '../app';
+import type { Folder } from '../folder';
+import { toast } from '../toasts';
+import type { Chat } from './chat';
+import { Documents } from './documents';
+import { columnFor, fileUri } from './files';
+
+const { t } = vscode.l10n;
+const SCHEME = 'dotcraft-proposal';
+/** Answering closes the tab, and the second click of two would land on the next proposal. */
+const SETTLE_MS = 700;
+
+interface Proposal {
+  folder: Folder;
+  key: string;
+  file: string;
+}
+
+const proposedUri = ({ input }: vscode.Tab): vscode.Uri | undefined =>
+  input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME ? input.modified : undefined;
+
+const currentText = async (uri: vscode.Uri): Promise<string> =>
+  isFile(uri.fsPath) ? (await vscode.workspace.openTextDocument(uri)).getText() : '';
+
+async function sidesOf(chat: Chat, folder: Folder, request: ApprovalRequest, file: string): Promise<Sides | undefined> {
+  const { threadId, turnId, requestId, changes } = request;
+  if (chat.capabilities.standingPermissions && changes) {
+    const { files } = await folder.conversations.client.request('item/approval/contents', {
+      threadId,
+      turnId,
+      requestId,
+    });
+    const whole = files.find(({ path }) => path === file);
+    if (whole) return { before: whole.before ?? '', after: whole.after ?? '', whole: true };
+  }
+  const { proposedSides, sidesFromArguments } = await import('../../../state/diffSides');
+  const current = await currentText(fileUri(chat, file));
+  if (!changes) return sidesFromArguments(current, proposalArguments(chat.transcript, request) ?? {});
+  const diffs = changes.filter(change => change.path === file).map(({ diff }) => diff);
+  if (!diffs.every(diff => diff !== undefined))
+    throw new Error(t('This change is too large for the runtime to send its diff.'));
+  return proposedSides(current, diffs);
+}
+
+/** Edits that wait for approval, in the diff editor. A tab lasts as long as its request. */
+export class Proposals {
+  private readonly documents: Documents;
+  /** By the query of the proposed side's address. */
+  private readonly shown = new Map<string, Proposal>();
+  private answeredAt = 0;
+
+  constructor({ context, folders }: App) {
+    this.documents = new Documents(context, SCHEME);
+    folders.on('threads', () => this.shown.size > 0 && void this.closeAnswered());
+    // Tabs from before a reload have lost their text.
+    void this.closeAnswered();
+  }
+
+  /** The proposal in the active editor. */
+  get active(): vscode.Uri | undefined {
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    return activeTab && proposedUri(activeTab);
+  }
+
+  async show(chat: Chat, key: string, file: string): Promise<void> {
+    const { folder } = chat;
+    const request = folder?.conversations.requests.get(key);
+    const sides = folder && request?.kind === 'approval' && (await sidesOf(chat, folder, request, file));
+    if (!sides) return;
+    for (const [query, other] of this.shown) if (other.key === key && other.file === file) this.shown.delete(query);
+    const [before, after] = [this.documents.add(file, sides.before), this.documents.add(file, sides.after)];
+    const title = t('{0} (proposed)', path.basename(file));
+    this.shown.set(after.query, { folder, key, file });
+    await vscode.commands.executeCommand(
+      'vscode.diff',
+      before,
+      after,
+      sides.whole ? title : t('{0}, changed passages only', title),
+      { viewColumn: columnFor(chat) },
+    );
+    await this.closeAnswered();
+  }
+
+  decide(uri: vscode.Uri, decision: 'accept' | 'decline'): void {
+    const proposal = this.shown.get(uri.query);
+    if (!proposal || Date.now() - this.answeredAt < SETTLE_MS) return;
+    const { requests } = proposal.folder.conversations;
+    const request = requests.get(proposal.key);
+    if (decision === 'accept' && request?.kind === 'approval' && !hasPlainAllow(request))
+      return toast('info', t('The agent offers its own choices for this change. Pick one in the chat.'));
+    this.answeredAt = Date.now();
+    requests.answer(proposal.key, { decision });
+  }
+
+  private async closeAnswered(): Promise<void> {
+    for (const [query, { folder, key }] of this.shown)
+      if (!folder.threads.conversations?.requests.get(key)) this.shown.delete(query);
+    const stale = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .filter(tab => proposedUri(tab) && !this.shown.has(proposedUri(tab)?.query ?? ''));
+    // The user may close one first.
+    if (stale.length > 0) await vscode.window.tabGroups.close(stale, true).then(undefined, () => {});
+  }
+}

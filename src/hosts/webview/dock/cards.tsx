@@ -1,0 +1,76 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Answers, ApprovalReply } from '../../../protocol/threads';
+import type { ChatView } from '../../../state/chatMessages';
+import { hasPlainAllow, proposedChanges } from '../../../state/proposals';
+import type { Transcript } from '../../../state/transcript';
+import { box } from '../composer/box';
+import { Boundary, IconButton } from '../controls';
+import { post, t } from '../host';
+import { useMessages } from '../signals';
+import { ApprovalCard } from './approvalCard';
+import { QuestionCard } from './questionCard';
+
+/** Longer than a double click, and shorter than it takes to read a card. */
+const ARMING_MS = 600;
+
+/** False for a moment after another card has come, so that a click or a key meant for the last one does nothing. */
+function useArmed(key: string | undefined): boolean {
+  const [armedKey, setArmedKey] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setArmedKey(key), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, [key]);
+  return armedKey === key;
+}
+
+/** One card at a time. It never takes the focus, so that a key meant for the composer cannot answer it. */
+export function Cards({ view, transcript }: { view: ChatView; transcript?: Transcript }): VNode | null {
+  const { requests, checkout, can } = view;
+  const [chosenKey, setChosenKey] = useState<string>();
+  const index = Math.max(
+    0,
+    requests.findIndex(({ key }) => key === chosenKey),
+  );
+  const { key, request } = requests[index] ?? {};
+  const isArmed = useArmed(key);
+  const answer = (reply: ApprovalReply | { answers: Answers }): void => {
+    if (key && isArmed) post({ type: 'answer', key, reply });
+  };
+  useMessages(message => {
+    if (message.type !== 'decideShown' || request?.kind !== 'approval') return;
+    if (message.decision === 'decline' || hasPlainAllow(request)) answer({ decision: message.decision });
+  });
+  if (!key || !request) return null;
+  const turnTo = (step: number) => () => setChosenKey(requests.at((index + step) % requests.length)?.key);
+  const card = {
+    isArmed,
+    // The card is about to go, and a keyboard user's place would go with it.
+    answer: (reply: Parameters<typeof answer>[0]): void => (answer(reply), box.focus()),
+  };
+  return (
+    <div class="cards">
+      {requests.length > 1 && (
+        <nav class="pager aside">
+          {t('Request {0} of {1}', index + 1, requests.length)}
+          <IconButton icon="chevron-left" title={t('Previous request')} onClick={turnTo(-1)} />
+          <IconButton icon="chevron-right" title={t('Next request')} onClick={turnTo(1)} />
+        </nav>
+      )}
+      <Boundary key={key} data={request}>
+        {request.kind === 'question' ? (
+          <QuestionCard {...card} request={request} />
+        ) : (
+          <ApprovalCard
+            {...card}
+            request={request}
+            requestKey={key}
+            checkout={checkout}
+            isBundled={can.chooseAgent}
+            changes={() => proposedChanges(transcript, request)}
+          />
+        )}
+      </Boundary>
+    </div>
+  );
+}

@@ -1,0 +1,206 @@
+import type { VNode } from 'preact';
+import type { ChangedFile, ChangeSet, TurnChanges } from '../../../protocol/changes';
+import type { ChatCommand, RecordedChanges } from '../../../state/chatMessages';
+import { sumChanges } from '../../../state/reportedChanges';
+import type { Transcript, TurnState } from '../../../state/transcript';
+import { Button, Counts, Fold, Icon, IconButton, Path } from '../controls';
+import { post, t } from '../host';
+import { fileCount } from '../words';
+
+/** More than this many files start out folded. */
+const OPEN_FILES = 8;
+
+/** Undo and Redo take each other's place, where the second click of two would land. */
+const run =
+  (command: ChatCommand, turnId?: string, file?: string) =>
+  ({ detail }: MouseEvent): unknown =>
+    detail <= 1 && post({ type: 'command', command, turnId, file });
+
+interface ListProps {
+  set: ChangeSet;
+  turnId?: string;
+  canOpen: boolean;
+  canRevert: boolean;
+}
+
+function FileLine({ file, turnId, canOpen, canRevert }: Omit<ListProps, 'set'> & { file: ChangedFile }): VNode {
+  const { path, kind, oldPath = '', binary, shared, doubt } = file;
+  const [icon, word] = {
+    add: ['diff-added', t('Added')],
+    update: ['diff-modified', t('Changed')],
+    delete: ['diff-removed', t('Deleted')],
+    rename: ['diff-renamed', t('From {0}', oldPath)],
+    mode: ['diff-modified', t('Its executable bit was changed')],
+  }[kind] as [string, string];
+  const warning =
+    doubt === 'savedInEditor'
+      ? t('You saved this file while the turn ran')
+      : doubt === 'afterCrash'
+        ? t('It may have been changed after the turn was cut off')
+        : (shared || doubt) && t('Another thread changed this file too');
+  return (
+    <li class={kind}>
+      <button
+        type="button"
+        class="line file"
+        title={word}
+        disabled={!canOpen}
+        onClick={run('reviewChanges', turnId, path)}
+      >
+        <Icon name={icon} />
+        <Path path={path} />
+        <span class="for-screen-readers">{word}</span>
+        {warning && (
+          <span class="doubt" role="img" title={warning} aria-label={warning}>
+            <Icon name="warning" />
+          </span>
+        )}
+        {binary ? <span class="counts aside">{t('binary')}</span> : <Counts {...file} />}
+      </button>
+      {canRevert && (
+        <span class="on-hover">
+          <IconButton icon="discard" title={t('Revert {0}', path)} onClick={run('revertFile', turnId, path)} />
+        </span>
+      )}
+    </li>
+  );
+}
+
+function FileList({ set: { files, fileCount: count }, ...rest }: ListProps): VNode {
+  return (
+    <ul class="files">
+      {files.map(file => (
+        <FileLine key={file.path} file={file} {...rest} />
+      ))}
+      {count > files.length && <li class="aside">{t('and {0} more', count - files.length)}</li>}
+    </ul>
+  );
+}
+
+const reported = ({ edits }: TurnState): ChangeSet => sumChanges(edits.map(({ change }) => change));
+
+function limitsOf({ state, failure, unrecorded }: TurnChanges): string[] {
+  const causes = {
+    noGit: t('git is not installed'),
+    diskFull: t('the disk is full'),
+    tooLarge: t('the folder is too large'),
+    tooSlow: t('recording the folder took too long'),
+    failed: failure?.message ?? '',
+  };
+  return [
+    state === 'unrecorded' && t('This turn cannot be undone: {0}', causes[failure?.kind ?? 'failed']),
+    state === 'expired' && t('This turn is too old to be reviewed or undone.'),
+    unrecorded.length > 0 && t('Also touched, but not recorded: {0}', unrecorded.join(', ')),
+  ].filter(text => text !== false);
+}
+
+export interface TurnChangesProps {
+  turnId: string;
+  turn: TurnState;
+  /** Whether the runtime records changes. If not, the tools' own reports stand in. */
+  isRecorded: boolean;
+  recorded?: TurnChanges;
+  /** The runtime is there, and no turn is running. */
+  canWrite: boolean;
+  canRedo: boolean;
+  hasLaterChanges: boolean;
+  isLast: boolean;
+}
+
+export function TurnChangesView(props: TurnChangesProps): VNode | null {
+  const { turnId, turn, isRecorded, recorded, canWrite, canRedo, hasLaterChanges, isLast } = props;
+  const set = recorded && recorded.state !== 'unrecorded' ? recorded : reported(turn);
+  const state = recorded?.state;
+  const canOpen = isRecorded ? state === 'applied' || state === 'undone' : true;
+  const canUndo = canWrite && state === 'applied';
+  const summary = (
+    <>
+      <span class="name">
+        {state === 'undone' ? t('Undone: {0}', fileCount(set.fileCount)) : t('Changed {0}', fileCount(set.fileCount))}
+      </span>
+      <Counts {...set} />
+      <span class="end">
+        {canOpen && (
+          <Button look="link" onClick={run('reviewChanges', turnId)}>
+            {t('Review')}
+          </Button>
+        )}
+        {canUndo && <IconButton icon="discard" title={t('Undo Turn')} onClick={run('undoTurn', turnId)} />}
+        {canUndo && hasLaterChanges && (
+          <IconButton icon="history" title={t('Undo to Here')} onClick={run('undoToHere', turnId)} />
+        )}
+        {canWrite && canRedo && (
+          <Button look="link" onClick={run('redo')}>
+            {t('Redo')}
+          </Button>
+        )}
+      </span>
+    </>
+  );
+  const limits = recorded ? limitsOf(recorded) : [];
+  if (set.fileCount === 0 && limits.length === 0) return null;
+  return (
+    <section class={`row changes ${state ?? ''}`} aria-label={t('Changed files')}>
+      {set.fileCount > 0 && (
+        <Fold
+          className="panel"
+          summary={summary}
+          startsOpen={isLast && state !== 'undone' && set.fileCount <= OPEN_FILES}
+        >
+          {() => <FileList set={set} turnId={turnId} canOpen={canOpen} canRevert={canUndo} />}
+        </Fold>
+      )}
+      {limits.map(text => (
+        <p key={text} class="note">
+          <Icon name="info" />
+          {text}
+        </p>
+      ))}
+    </section>
+  );
+}
+
+interface ThreadProps {
+  transcript: Transcript;
+  changes?: RecordedChanges;
+  isRecorded: boolean;
+  busy: boolean;
+}
+
+/** The thread's totals. Without snapshots they are those of the last turn that reported any. */
+export function ThreadChanges({ transcript: { chunks, turns }, changes, isRecorded, busy }: ThreadProps): VNode | null {
+  const hasEdits = ({ turnId }: { turnId: string }): boolean => !!turns[turnId]?.edits.length;
+  const turnId = isRecorded ? undefined : chunks.findLast(rows => rows.some(hasEdits))?.findLast(hasEdits)?.turnId;
+  const turn = turns[turnId ?? ''];
+  const set = turn ? reported(turn) : changes?.total;
+  const canWrite = isRecorded && !busy;
+  const redo = canWrite && changes?.redo && (
+    <Button look="link" onClick={run('redo')}>
+      {t('Redo')}
+    </Button>
+  );
+  if (!set?.fileCount) return null;
+  const summary = (
+    <>
+      <Icon name="diff-multiple" />
+      <span class="name">{fileCount(set.fileCount)}</span>
+      <Counts {...set} />
+      <span class="end">
+        {changes?.redo?.action === 'revert' && redo}
+        <Button
+          look="link"
+          title={isRecorded ? t("Review This Thread's Changes") : undefined}
+          onClick={run('reviewChanges', turnId)}
+        >
+          {isRecorded ? t('Review All') : t('Review')}
+        </Button>
+        {canWrite && <IconButton icon="add" title={t("Stage This Thread's Changes")} onClick={run('stageChanges')} />}
+      </span>
+    </>
+  );
+  return (
+    <Fold className="totals" summary={summary}>
+      {() => <FileList set={set} turnId={turnId} canOpen canRevert={canWrite} />}
+    </Fold>
+  );
+}

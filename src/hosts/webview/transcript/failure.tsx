@@ -1,0 +1,73 @@
+import type { VNode } from 'preact';
+import type { Banner, ChatCommand, ChatView } from '../../../state/chatMessages';
+import { Button, Icon } from '../controls';
+import { post, t } from '../host';
+
+export interface Failure {
+  message?: string | null;
+  /** The bundled runtime's word for the cause. */
+  code?: string;
+  providerError?: string | null;
+}
+
+const isLimit = ({ providerError }: Failure): boolean => /^(rate|usage)LimitExceeded$/.test(providerError ?? '');
+
+function adviceFor(failure: Failure): string {
+  const { code = '', providerError } = failure;
+  if (isLimit(failure)) return t('The model has reached a limit. Wait, or go on with another one.');
+  if (providerError === 'unauthorized' || code === 'notLoggedIn')
+    return t('The agent is not signed in, or its key was refused.');
+  if (providerError === 'contextWindowExceeded')
+    return t('The conversation is too long for the model. Start a new thread.');
+  if (/^(serverOverloaded|internalServerError|httpConnection|response)/.test(providerError ?? ''))
+    return t("The model's service did not answer properly. Try again in a moment.");
+  const advice: Partial<Record<string, string>> = {
+    noAgent: t('No agent to run. Choose or install one.'),
+    agentCrashed: t('The agent stopped. Retry starts it again.'),
+    modelError: t('The model failed. Check its name and its limits.'),
+    storageFailed: t('The thread could not be saved. Free some disk space.'),
+  };
+  return advice[code] ?? t('The turn failed.');
+}
+
+function remediesFor(failure: Failure, { can, otherAgents, signIn }: ChatView): Banner['actions'] {
+  const command = (title: string, name: ChatCommand): Banner['actions'] => [
+    { title, message: { type: 'command', command: name } },
+  ];
+  const { code, providerError } = failure;
+  if (isLimit(failure))
+    return otherAgents.map(({ id, name }) => ({
+      title: t('Continue with {0}', name),
+      message: { type: 'retry', providerId: id },
+    }));
+  if (providerError === 'contextWindowExceeded') return command(t('New Thread'), 'newThread');
+  if (!can.chooseAgent) return [];
+  if (code === 'noAgent') return command(t('Choose Agent…'), 'chooseAgent');
+  if (code === 'notLoggedIn' && !signIn) return command(t('Open Agents File'), 'openAgentsFile');
+  return code === 'agentCrashed' ? command(t('Show Log'), 'showLog') : [];
+}
+
+/** With a `view` it is the last turn's, and offers the ways forward. */
+export function FailureView({ failure, view }: { failure: Failure; view?: ChatView }): VNode {
+  const actions: Banner['actions'] = view?.canSend
+    ? [{ title: t('Retry'), message: { type: 'retry' } }, ...remediesFor(failure, view)]
+    : [];
+  return (
+    <div class="row banner error">
+      <p>
+        <Icon name="error" />
+        <strong>{adviceFor(failure)}</strong>
+      </p>
+      {failure.message && <p class="detail">{failure.message}</p>}
+      {actions.length > 0 && (
+        <div class="actions">
+          {actions.map(({ title, message }) => (
+            <Button key={title} onClick={({ detail }) => detail <= 1 && post(message)}>
+              {title}
+            </Button>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,128 @@
+import { Component, type VNode } from 'preact';
+import type { ThreadItem } from '../../../protocol/items';
+import { headingOf, type Block } from '../../../state/outline';
+import type { Row } from '../../../state/rows';
+import { asTitle } from '../../../state/toastRules';
+import { textOf } from '../../../state/transcript';
+import { Boundary, Fold, Icon } from '../controls';
+import { t } from '../host';
+import { Markdown } from '../markdown/markdown';
+import { useLive } from '../signals';
+import { Output } from './output';
+import { Edits, Lookups, ToolStep } from './steps';
+import { UserMessage } from './userMessage';
+
+function AgentMessage({ item }: { item: ThreadItem }): VNode {
+  return (
+    <article class="row agent" aria-label={t('Agent')}>
+      <Markdown text={textOf(useLive(!item.completed), item)} />
+    </article>
+  );
+}
+
+function Reasoning({ item }: { item: ThreadItem }): VNode {
+  const text = textOf(useLive(!item.completed), item);
+  const summary = (
+    <>
+      <Icon name="lightbulb" />
+      <span class="name">{headingOf(text) || t('Reasoning')}</span>
+    </>
+  );
+  return (
+    <Fold className="row step reasoning" summary={summary}>
+      {() => <Markdown text={text} />}
+    </Fold>
+  );
+}
+
+function noticeText({
+  kind = '',
+  text,
+  message,
+  fallbackText,
+  files = '',
+}: ThreadItem<'systemNotice'>['payload']): string {
+  const translated: Partial<Record<string, string>> = {
+    contextLost: t('The agent could not restore this conversation, so it does not know the messages above.'),
+    contextHandoff: t('The agent was given the conversation so far.'),
+    compacted: t('Earlier messages were summarised.'),
+    forked: t('This thread was forked here.'),
+    filesUndone: t('Changes were undone in {0}.', files),
+    filesReverted: t('Changes were reverted in {0}.', files),
+    filesRedone: t('Changes were redone in {0}.', files),
+    filesMerged: t('Changes were merged into the folder: {0}.', files),
+  };
+  // The bundled runtime's text for these is meant for the agent.
+  if (kind.startsWith('files') && translated[kind]) return translated[kind];
+  // A server's own words are more exact, but they are English.
+  const own = text ?? fallbackText ?? message;
+  const prefersOwn = !document.documentElement.lang.startsWith('zh');
+  return (prefersOwn ? (own ?? translated[kind]) : (translated[kind] ?? own)) ?? asTitle(kind);
+}
+
+/** A question that waits has its card. This is the record of one that was answered. */
+function Question({ row: { items } }: { row: Row }): VNode | null {
+  const answers = items.userInputResponse?.payload.response?.answers;
+  if (!items.userInputResponse) return null;
+  return (
+    <dl class="row question">
+      {items.userInputRequest?.payload.questions?.map(({ id, question, isSecret }) => (
+        <div key={id}>
+          <dt>{question}</dt>
+          <dd>{!answers?.[id] ? t('Not answered') : isSecret ? '••••••' : answers[id].answers.join(', ')}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+interface Props {
+  block: Block;
+  /** Its turn is running. */
+  active: boolean;
+  canResend: boolean;
+}
+
+function Content({ block: { kind, rows }, active, canResend }: Props): VNode | null {
+  const [row] = rows;
+  if (kind === 'edits') return <Edits rows={rows} />;
+  if (rows.length > 1) return <Lookups rows={rows} active={active} />;
+  if (row.kind === 'tool') return <ToolStep row={row} active={active} />;
+  if (row.kind === 'question') return <Question row={row} />;
+  const { userMessage, agentMessage, reasoningContent, systemNotice, error, unreadable } = row.items;
+  if (userMessage) return <UserMessage item={userMessage} canResend={canResend} />;
+  if (agentMessage) return <AgentMessage item={agentMessage} />;
+  if (reasoningContent) return <Reasoning item={reasoningContent} />;
+  if (systemNotice) return <p class="row notice">{noticeText(systemNotice.payload)}</p>;
+  if (error)
+    return (
+      <p class="row note problem">
+        <Icon name="error" />
+        {error.payload.message}
+      </p>
+    );
+  return (
+    <div class="row unreadable">
+      <Output text={unreadable?.payload.text ?? ''} />
+    </div>
+  );
+}
+
+/** One row, or a run of like ones. It is redrawn only when one of them changes. */
+export class BlockView extends Component<Props> {
+  override shouldComponentUpdate({ block: { kind, rows }, active, canResend }: Props): boolean {
+    const { block, ...now } = this.props;
+    const hasSameRows = rows.length === block.rows.length && rows.every((row, index) => row === block.rows[index]);
+    return !hasSameRows || kind !== block.kind || active !== now.active || canResend !== now.canResend;
+  }
+
+  render(props: Props): VNode {
+    return (
+      <div data-row={props.block.key}>
+        <Boundary data={props.block.rows}>
+          <Content {...props} />
+        </Boundary>
+      </div>
+    );
+  }
+}

@@ -1,0 +1,48 @@
+import type { VNode } from 'preact';
+import type { ThreadItem } from '../../../protocol/items';
+import type { InputPart } from '../../../protocol/threads';
+import { mentions } from '../../../state/mentions';
+import { partsOf, typedTextOf } from '../../../state/userMessages';
+import { CopyButton, Icon, IconButton, Path } from '../controls';
+import { post, t } from '../host';
+
+function Part({ part: { type, text, path, displayPath, url, name, context } }: { part: InputPart }): VNode {
+  if (type === 'image' && url?.startsWith('data:image/')) return <img src={url} alt={t('Attached image')} />;
+  if (context) {
+    const { title, fileName, selectedText, text: quoted, preview, comment } = context;
+    return (
+      <p class="quoted">{[title ?? fileName, selectedText ?? quoted ?? preview, comment].filter(Boolean).join('\n')}</p>
+    );
+  }
+  if (!path) return <p>{text ?? name ?? (type === 'image' ? t('Attached image') : type)}</p>;
+  return (
+    <button type="button" class="line file" onClick={() => post({ type: 'openFile', path })}>
+      <Icon name={type === 'localImage' ? 'file-media' : path.endsWith('/') ? 'folder' : 'file'} />
+      <Path path={displayPath ?? path} />
+    </button>
+  );
+}
+
+export function UserMessage({ item, canResend }: { item: ThreadItem<'userMessage'>; canResend: boolean }): VNode {
+  const [input, typed] = [partsOf(item), typedTextOf(item)];
+  const isGuidance = item.payload.deliveryMode === 'guidance';
+  return (
+    <article class={`row user${isGuidance ? ' guidance' : ''}`} aria-label={t('You')}>
+      {input
+        .filter(({ type, path }) => type !== 'fileRef' || !mentions(typed, path ?? ''))
+        .map((part, index) => (
+          <Part key={index} part={part} />
+        ))}
+      <span class="on-hover floating">
+        <CopyButton title={t('Copy Message')} text={() => input.flatMap(({ text }) => text ?? []).join('\n\n')} />
+        {canResend && !isGuidance && (
+          <IconButton
+            icon="edit"
+            title={t('Edit and Resend')}
+            onClick={() => post({ type: 'editAndResend', turnId: item.turnId, input })}
+          />
+        )}
+      </span>
+    </article>
+  );
+}
