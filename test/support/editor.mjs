@@ -22,6 +22,8 @@ export const quietSettings = {
   'workbench.startupEditor': 'none',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  // Toasts would otherwise lie over the chat's buttons.
+  'workbench.notifications.position': 'bottom-left',
   'files.autoSave': 'off',
   'git.enabled': false,
   'editor.quickSuggestions': { other: 'off' },
@@ -110,9 +112,15 @@ export class Editor {
     return this.box.programs(/--type=extensionHost/);
   }
 
-  async open(folderOrWorkspace) {
+  async open(folderOrWorkspace, { language } = {}) {
     const before = this.extensionHosts();
     const window = new EditorWindow(await this.context.newPage());
+    // A language pack is in the Marketplace. Extensions follow this variable, which is what the pack would set.
+    if (language)
+      await window.page.addInitScript(
+        code => Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => code, set() {} }),
+        language,
+      );
     await window.page.goto(
       `${this.origin}/?${new URLSearchParams({ [folderOrWorkspace.endsWith('.code-workspace') ? 'workspace' : 'folder']: folderOrWorkspace })}`,
     );

@@ -1,12 +1,25 @@
+import { ChatPage } from './editorChat.mjs';
 import { until } from './sandbox.mjs';
 
-/** One window, driven as a user would. Each `see…` waits until something is on screen, and fails if it never is. */
-export class EditorWindow {
+const PAGES = 'iframe.webview.ready[src*="dotcraft-hub"]';
+
+/** One window, driven as a user would. What it does to a chat, it does to the side bar's. */
+export class EditorWindow extends ChatPage {
   constructor(page) {
+    super(page.frameLocator(`${PAGES}[src*="purpose=webviewView"]`).frameLocator('#active-frame'));
     this.page = page;
     this.status = page.locator('.statusbar-item[id="dotcraft-hub.dotcraft-hub.dotcraft.status"]');
-    this.chat = page.frameLocator('iframe.webview.ready[src*="dotcraft-hub"]').frameLocator('#active-frame');
-    this.composer = this.chat.locator('textarea');
+  }
+
+  /** The chat in whichever tab shows this text. */
+  chatInTab(text) {
+    return until(async () => {
+      for (const frame of await this.page.locator(`${PAGES}:not([src*="purpose=webviewView"])`).all()) {
+        const name = await frame.getAttribute('name');
+        const tab = new ChatPage(this.page.frameLocator(`iframe[name="${name}"]`).frameLocator('#active-frame'));
+        if ((await tab.chat.locator('main').filter({ hasText: text }).count()) > 0) return tab;
+      }
+    });
   }
 
   seeStatus(text) {
@@ -21,7 +34,12 @@ export class EditorWindow {
       await this.page.locator('.part.statusbar').focus();
       await this.page.keyboard.press('F1');
       await this.#filterChoices(`>${title}`);
-      await this.choice(title).click({ timeout: 4000 });
+      // Of several commands that begin alike, the one used last comes first.
+      const exact = this.page
+        .locator('.quick-input-list .monaco-list-row')
+        .filter({ has: this.page.getByText(title, { exact: true }) });
+      await this.choice(title).waitFor({ timeout: 4000 });
+      await ((await exact.count()) > 0 ? exact.first() : this.choice(title)).click({ timeout: 4000 });
       return true;
     });
   }
@@ -39,10 +57,6 @@ export class EditorWindow {
   async chatCommand(title) {
     await this.command(title);
     await this.composerHasFocus();
-  }
-
-  composerHasFocus() {
-    return until(() => this.composer.evaluate(input => document.hasFocus() && document.activeElement === input));
   }
 
   get quickInput() {
@@ -149,34 +163,26 @@ export class EditorWindow {
   }
 
   async newThread() {
+    await this.showSidebar();
     await this.chatCommand('DotCraft: New Thread');
-    await this.chat.locator('.empty p').waitFor();
+    await this.chat.locator('.empty').waitFor();
   }
 
-  async send(text) {
-    await this.chat.locator('.toolbar button:enabled .codicon-send').waitFor();
-    await this.composer.fill(text);
-    await this.composer.press('Enter');
-  }
-
-  button(name) {
-    return this.chat.getByRole('button', { name, exact: true });
-  }
-
-  seeInChat(text, selector = '.row') {
-    return this.chat.locator(selector).filter({ hasText: text }).first().waitFor();
-  }
-
-  turnEnds() {
-    return this.chat.locator('.working').waitFor({ state: 'detached' });
-  }
-
-  async widenSidebar(width) {
-    const { x, width: now } = await this.page.locator('.part.sidebar').boundingBox();
-    await this.page.mouse.move(x + now, 20 + 30);
+  /** The chat's side bar is on the right, so it is its left edge that moves. */
+  async resizeChat(width) {
+    const { x, width: now } = await this.page.locator('.part.auxiliarybar').boundingBox();
+    await this.page.mouse.move(x, 300);
     await this.page.mouse.down();
-    await this.page.mouse.move(x + width, 50, { steps: 3 });
+    await this.page.mouse.move(x + now - width, 300, { steps: 3 });
     await this.page.mouse.up();
+  }
+
+  async useTheme(theme, bodyClass) {
+    await this.command('Preferences: Color Theme');
+    await this.choice('Dark Modern').waitFor();
+    await this.quickInput.fill(theme);
+    await this.choice(theme).click();
+    await this.chat.locator(`body.${bodyClass}`).waitFor();
   }
 
   close() {

@@ -1,78 +1,90 @@
-// Takes the README's screenshot, and the same scene in each theme and in a narrow sidebar, into the folder given.
+// Plays a lifelike turn on the real Gemini CLI, and takes the README's screenshot and the chat in each theme and width.
+// Usage: screenshots.mjs [FOLDER] [LANGUAGE]
 import path from 'node:path';
 import { Editor } from '../support/editor.mjs';
+import { scriptShopTask, shopFiles, shopTask } from '../support/lifelikeTurn.mjs';
 import { Sandbox } from '../support/sandbox.mjs';
 import { startModel, useGemini } from '../support/scriptedModel.mjs';
 import { inRoot, packageExtension } from './project.mjs';
 
-const target = path.resolve(process.argv[2] ?? inRoot('out'));
-const cart = `export function total(items) {
-  let sum = 0;
-  for (const item of items) {
-    sum += item.price;
-  }
-  return sum;
-}
+const [target = inRoot('out'), language] = process.argv.slice(2);
+const themes = [
+  ['light', 'Light Modern', 'vscode-light'],
+  ['contrast', 'Dark High Contrast', 'vscode-high-contrast'],
+  ['dark', 'Dark Modern', 'vscode-dark:not(.vscode-high-contrast)'],
+];
 
-export function count(items) {
-  return items.reduce((n, item) => n + item.quantity, 0);
+async function play(window, pause) {
+  const shoot = async (name, subject = window.page.locator('.part.auxiliarybar')) => {
+    await window.page.mouse.move(0, 0);
+    await subject.screenshot({ path: path.resolve(target, `${name}.png`), animations: 'disabled' });
+  };
+  const inEachLook = async scene => {
+    for (const [name, theme, bodyClass] of themes) {
+      await window.useTheme(theme, bodyClass);
+      for (const width of [900, 300]) {
+        await window.resizeChat(width);
+        await shoot(`${scene}-${name}-${width}`);
+      }
+    }
+  };
+  /** Takes the widest permission that each card offers, until `end` shows. */
+  const allowUntil = async end => {
+    const standing = window.chat.locator('.standing button:enabled');
+    for (await standing.or(end).first().waitFor(); (await end.count()) === 0; await standing.or(end).first().waitFor())
+      await standing.click();
+  };
+
+  await window.status.waitFor();
+  await window.showSidebar();
+  await window.page.keyboard.press("Control+'");
+  await window.composerHasFocus();
+  await window.resizeChat(300);
+  await window.chat.locator('.keys').waitFor();
+  await shoot('empty');
+  await window.composer.pressSequentially('The total in @tot');
+  await window.chat.getByRole('option').first().waitFor();
+  await shoot('mention');
+  await window.send(shopTask);
+  await window.chat.locator('.prompt .primary:enabled').waitFor();
+  await inEachLook('edit');
+  await window.resizeChat(420);
+  await window.chat.locator('.prompt .file').click();
+  await window.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+  await shoot('screenshot', window.page);
+  await window.resizeChat(300);
+  await allowUntil(window.chat.locator('.prompt .scrolls > pre'));
+  await window.chat.locator('.prompt .primary:enabled').waitFor();
+  await shoot('command');
+  await allowUntil(window.chat.locator('.step', { hasText: 'total.test.js' }).and(window.chat.locator('.edit.done')));
+  await window.send('Also mention it in the changelog');
+  await window.chat.locator('.queue').waitFor();
+  await inEachLook('running');
+  await window.chat.locator('.queue .codicon-close').click();
+  pause.open();
+  await allowUntil(window.chat.locator('.changes'));
+  await inEachLook('finished');
+  await window.resizeChat(420);
+  await window.chat.locator('.fold').click();
+  await window.chat.locator('.edit.done summary').first().click();
+  await shoot('steps', window.page);
 }
-`;
 
 packageExtension();
 const box = new Sandbox();
 try {
   const model = await startModel(box);
   useGemini(box, model);
-  const folder = box.workspace('shop', { 'src/cart.js': cart });
-  const file = path.join(folder, 'src/cart.js');
-  model.on(
-    'Why is the total too low?',
-    [{ thought: 'I should read the cart first.' }, { read: file }],
-    [
-      '`total` in `src/cart.js:4` ignores the **quantity**:\n\n```js\nsum += item.price * item.quantity; // 2 × 5 = 10\n```',
-      { edit: { file, from: 'sum += item.price;', to: 'sum += item.price * item.quantity;' } },
-    ],
-    [{ run: 'ls src | wc -l && touch .checked' }],
-    ['Fixed. Each line now counts:\n\n- its price\n- times its quantity'],
-  );
+  const folder = box.workspace('shop', shopFiles);
   await box.connect(box.workspace('billing-api'));
-  const editor = await Editor.start(box, {
-    settings: { 'workbench.colorTheme': 'Dark Modern', 'diffEditor.renderSideBySide': false },
+  const settings = { 'workbench.colorTheme': 'Dark Modern', 'diffEditor.renderSideBySide': false };
+  const editor = await Editor.start(box, { settings });
+  const window = await editor.open(folder, { language });
+  await window.page.setViewportSize({ width: 1500, height: 860 });
+  await play(window, scriptShopTask(model, folder)).catch(async error => {
+    await window.page.screenshot({ path: path.resolve(target, 'failure.png') });
+    throw error;
   });
-  const window = await editor.open(folder);
-  const shoot = async name => {
-    await window.page.mouse.move(900, 700);
-    await window.page.screenshot({ path: path.join(target, `${name}.png`), animations: 'disabled' });
-  };
-  await window.seeStatus('Connected');
-  await window.newThread();
-  await window.widenSidebar(440);
-  await shoot('empty');
-  await window.send('Why is the total too low?');
-  await window.chat.locator('.prompt .file').click();
-  await window.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
-  await shoot('screenshot');
-  await window.button('Allow').click();
-  await window.seeInChat('Run this command?', '.prompt');
-  const useTheme = async (theme, bodyClass) => {
-    await window.command('Preferences: Color Theme');
-    await window.choice('Dark Modern').waitFor();
-    await window.quickInput.fill(theme);
-    await window.choice(theme).click();
-    await window.chat.locator(`body.${bodyClass}`).waitFor();
-  };
-  await useTheme('Dark High Contrast', 'vscode-high-contrast');
-  await shoot('contrast');
-  await useTheme('Light Modern', 'vscode-light');
-  await shoot('light');
-  await window.widenSidebar(220);
-  await shoot('narrow');
-  await window.button('Allow').click();
-  await window.widenSidebar(320);
-  await window.seeInChat('Changed files');
-  await window.chat.locator('.tool.command summary').click();
-  await shoot('finished');
 } finally {
   await box.dispose();
 }

@@ -1,0 +1,35 @@
+import { until } from './sandbox.mjs';
+
+/** One chat page, driven as a user would. Each `see…` waits until something is on screen, and fails if it never is. */
+export class ChatPage {
+  constructor(frame) {
+    this.chat = frame;
+    this.composer = frame.locator('textarea');
+  }
+
+  composerHasFocus() {
+    return until(() => this.composer.evaluate(input => document.hasFocus() && document.activeElement === input));
+  }
+
+  async send(text) {
+    await this.chat.locator('.composer.ready').waitFor();
+    await this.composer.fill(text);
+    await this.composer.press('Enter');
+  }
+
+  button(name) {
+    return this.chat.getByRole('button', { name, exact: true });
+  }
+
+  seeInChat(text, selector = '.row') {
+    return this.chat.locator(selector).filter({ hasText: text }).first().waitFor();
+  }
+
+  texts(selector) {
+    return this.chat.locator(selector).allInnerTexts();
+  }
+
+  turnEnds() {
+    return this.chat.locator('main:not([data-busy])').waitFor();
+  }
+}
