@@ -16,6 +16,8 @@ const input = z.array(
 );
 const page = { threadId, cursor: text, limit, sortDirection: z.nullish(z.enum(['ascending', 'descending'])) };
 const itemsView = z.nullish(z.enum(['none', 'summary', 'full']));
+/** DotCraft's, which the bundled AppServer reads only to refuse them. */
+const extras = { dynamicTools: z.optional(z.unknown()), additionalContext: z.optional(z.unknown()), historyMode: text };
 const oneThread = z.object({ threadId });
 
 const clientCapabilities = z.object({
@@ -37,8 +39,15 @@ export const clientRequests = {
     capabilities: z.nullish(clientCapabilities),
   }),
   ping: z.object({}),
-  'thread/start': z.object({ identity, config: z.nullish(config), displayName: text, ephemeral: flag, cwd: text }),
-  'thread/resume': z.object({ threadId, initialTurnsPage: z.nullish(z.object({ limit, itemsView })) }),
+  'thread/start': z.object({
+    identity,
+    config: z.nullish(config),
+    displayName: text,
+    ephemeral: flag,
+    cwd: text,
+    ...extras,
+  }),
+  'thread/resume': z.object({ threadId, initialTurnsPage: z.nullish(z.object({ limit, itemsView })), ...extras }),
   'thread/subscribe': oneThread,
   'thread/unsubscribe': oneThread,
   'thread/list': z.object({
@@ -71,6 +80,7 @@ export const clientRequests = {
     displayName: text,
     ephemeral: flag,
     cwd: text,
+    ...extras,
   }),
   'thread/rename': z.object({ threadId, displayName: z.string().check(z.trim(), z.minLength(1), z.maxLength(500)) }),
   'thread/archive': oneThread,
@@ -86,6 +96,7 @@ export const clientRequests = {
     providerId: text,
     model: text,
     approvalPolicy: text,
+    ...extras,
   }),
   'turn/interrupt': z.object({ threadId, turnId: z.string() }),
   'turn/steer': z.object({ threadId, expectedTurnId: z.string(), input, clientUserMessageId: text }),

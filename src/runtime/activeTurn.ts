@@ -1,67 +1,99 @@
-import { deferred } from '../system/async';
 import type { Log } from '../system/logFile';
-import type { AgentSession, SessionListener, ToolCall, TurnRequest } from './agent';
-import { approvalSubject, isApproved, type PendingApproval } from './approvals';
+import type { AgentSession, Handover, ModeEffect, ToolCall, TurnOutcome } from './agent';
+import { isApproved } from './approvals';
 import { Refusal, TurnFailure } from './errors';
-import type { AgentSessionRef, Decision, Item, PlanEntry, ThreadEvent, ThreadHeader, Turn } from './model';
+import { MAX_HANDOVER_LENGTH } from './handover';
+import type {
+  AgentSessionRef,
+  ApprovalOption,
+  Input,
+  Item,
+  Message,
+  NoticeKind,
+  PlanEntry,
+  Question,
+  Reply,
+  ThreadEvent,
+  ThreadHeader,
+  Turn,
+} from './model';
+import { PendingRequests } from './pendingRequests';
+import type { Preferences } from './permissions/preferences';
 import { ToolItems } from './toolItems';
 import { TurnItems } from './turnItems';
+
+const HANDED_OVER = `It was given the messages above as text, up to ${MAX_HANDOVER_LENGTH.toLocaleString('en')} characters.`;
+const handoverTexts: Record<Handover, string> = {
+  contextLost: `The agent could not restore this conversation. ${HANDED_OVER}`,
+  contextHandoff: `Another agent has taken over. ${HANDED_OVER}`,
+};
+const GO_ON: Input = { type: 'text', text: 'The user has changed your mode. Go on, within the new mode.' };
 
 /** What a turn needs from its thread. `save` and `change` throw when the disk does not take it. */
 export interface TurnHost {
   workspace: string;
+  preferences: Preferences;
   log: Log;
   header(): ThreadHeader;
   nextSeq(): number;
   save(item: Item): void;
   change(change: Partial<ThreadHeader>): void;
+  /** The conversation before this place, as text. */
+  history(seq: number): string;
   emit(event: ThreadEvent): void;
   activityChanged(): void;
   enter(phase: 'running' | 'stopping'): void;
 }
 
+/** Input that the agent has not been sent, and the place in the thread at which it begins. */
+export interface Unsent {
+  input: Input[];
+  seq: number;
+}
+
 /** A turn while it runs: what the agent reports becomes items, and what it asks waits here for an answer. */
-export class ActiveTurn implements SessionListener {
+export class ActiveTurn {
   readonly items: TurnItems;
-  readonly approvals = new Map<string, PendingApproval>();
+  readonly requests: PendingRequests;
+  /** The agent is done, and nothing more belongs to this turn. */
+  ended = false;
   private readonly tools: ToolItems;
   private readonly interruption = new AbortController();
+  /** Ends the agent's current prompt. After steering, the turn goes on with another. */
+  private prompt = new AbortController();
+  private unsent?: Unsent;
   private message?: { item: Item; id?: string };
   private failure?: TurnFailure;
-  private approvalCount = 0;
-  private ended = false;
+  private hasOutput = false;
 
   constructor(
     readonly turn: Turn,
-    private readonly canApprove: boolean,
+    abilities: Pick<Message, 'canApprove' | 'canAnswer'>,
     private readonly host: TurnHost,
   ) {
-    this.items = new TurnItems(turn.id, {
-      nextSeq: () => host.nextSeq(),
-      save: item => this.store(() => host.save(item)),
-      emit: event => host.emit(event),
-    });
+    this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
     this.tools = new ToolItems(this.items, host.workspace);
+    this.requests = new PendingRequests(this.items, {
+      ...host,
+      abilities,
+      change: change => this.store(() => host.change(change)),
+      decided: (call, decision) => this.tools.decided(call.id, isApproved(decision), decision === 'decline'),
+    });
   }
 
-  /** However the agent ends, that is a state of the turn. */
-  async run(session: AgentSession, request: TurnRequest): Promise<Turn> {
-    const outcome = await session.prompt(request, this.interruption.signal).catch((error: unknown) => {
-      if (!this.interruption.signal.aborted) this.failure ??= this.failureFrom(error);
-    });
-    this.settleApprovals('cancel');
-    this.endMessage();
-    this.tools.closeAll();
+  /** With no input, it follows what the agent has begun by itself. However the agent ends, that is a state of the turn. */
+  async run(session: AgentSession, first?: Unsent): Promise<Turn> {
+    if (first) this.resend(first);
+    let outcome = first ? undefined : await this.attempt(() => session.follow(this.prompt.signal));
+    while (this.unsent && !this.interrupted && !this.failure) outcome = await this.send(session, this.unsent);
+    const cancelled = !!outcome?.cancelled || this.interrupted;
+    if (outcome?.stoppedEarly) this.notice('stoppedEarly', outcome.stoppedEarly);
+    else if (first && !this.hasOutput && !cancelled && !this.failure)
+      this.notice('noOutput', 'The agent ended its turn without an answer.');
     this.ended = true;
-    if (outcome?.stoppedEarly)
-      this.items.add({ type: 'systemNotice', kind: 'stoppedEarly', text: outcome.stoppedEarly });
-    const failure = this.failure && { code: this.failure.code, message: this.failure.message };
-    if (failure) this.items.add({ type: 'error', ...failure });
-    const status = failure
-      ? 'failed'
-      : outcome?.cancelled || this.interruption.signal.aborted
-        ? 'cancelled'
-        : 'completed';
+    const failure = this.failure?.stored;
+    if (failure) this.items.add({ type: 'error', code: failure.code, message: failure.message });
+    const status = failure ? 'failed' : cancelled ? 'cancelled' : 'completed';
     return { ...this.turn, status, failure, usage: outcome?.usage, completedAt: new Date().toISOString() };
   }
 
@@ -69,30 +101,56 @@ export class ActiveTurn implements SessionListener {
     return this.interruption.signal;
   }
 
+  private get interrupted(): boolean {
+    return this.stopped.aborted;
+  }
+
+  get takesInput(): boolean {
+    return !this.ended && !this.interrupted && !this.failure;
+  }
+
   interrupt(): void {
     this.host.enter('stopping');
     this.interruption.abort();
-    this.settleApprovals('cancel');
+    this.endPrompt();
   }
 
-  settleApprovals(decision: Decision): void {
-    for (const approval of this.approvals.values()) approval.settle(decision);
+  /** Gives the agent a stored message at once, in place of whatever it is doing or waiting for. */
+  steer(unsent: Unsent): void {
+    this.unsent = this.unsent ? { ...this.unsent, input: [...this.unsent.input, ...unsent.input] } : unsent;
+    this.endMessage();
+    this.endPrompt();
   }
 
-  session(session: AgentSessionRef, contextLost: boolean): void {
+  modeChanged({ allows, needsNewPrompt }: ModeEffect): void {
+    if (!this.takesInput) return;
+    this.requests.allow(allows);
+    const waitsToEdit = this.host.header().config.mode === 'plan' && this.requests.all.some(({ call }) => call);
+    if (needsNewPrompt || waitsToEdit) this.steer({ input: [GO_ON], seq: Infinity });
+  }
+
+  session(session: AgentSessionRef, handover?: Handover): void {
     this.host.enter('running');
     const { session: known, config } = this.host.header();
-    if (known?.sessionId !== session.sessionId || config.providerId === undefined) {
-      this.store(() =>
-        this.host.change({ session, config: { ...config, providerId: config.providerId ?? session.providerId } }),
-      );
-    }
-    const text = 'The agent could not restore this conversation, so it does not know the messages above.';
-    if (contextLost) this.items.add({ type: 'systemNotice', kind: 'contextLost', text });
+    if (JSON.stringify(known) !== JSON.stringify(session)) this.store(() => this.host.change({ session }));
+    if (config.providerId === undefined)
+      this.store(() => this.host.change({ config: { ...config, providerId: session.providerId } }));
+    if (handover) this.notice(handover, handoverTexts[handover]);
+  }
+
+  notice(kind: NoticeKind, text: string): void {
+    if (this.ended) return;
+    this.endMessage();
+    this.items.add({ type: 'systemNotice', kind, text });
+  }
+
+  retrying(text: string): void {
+    if (!this.ended) this.host.emit({ type: 'retrying', turnId: this.turn.id, text });
   }
 
   text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void {
-    if (!text || this.ended) return;
+    if (!text) return;
+    this.hasOutput = true;
     if (this.message?.item.body.type !== type || this.message.id !== messageId) {
       this.endMessage();
       this.message = { item: this.items.start({ type, text: '' }), id: messageId };
@@ -101,51 +159,66 @@ export class ActiveTurn implements SessionListener {
   }
 
   tool(call: ToolCall): void {
-    if (this.ended) return;
+    this.hasOutput = true;
     if (!this.tools.knows(call.id)) this.endMessage();
     // Several agents report a command that was cut short as completed.
-    const cutShort = this.interruption.signal.aborted && call.kind === 'command';
+    const cutShort = this.prompt.signal.aborted && call.kind === 'command';
     this.tools.update(cutShort ? { ...call, status: 'running' } : call);
   }
 
   plan(plan: PlanEntry[]): void {
-    if (this.ended) return;
+    this.hasOutput = true;
     this.store(() => this.host.change({ plan }));
     this.host.emit({ type: 'plan', plan });
   }
 
-  approve(call: ToolCall, withdrawn: AbortSignal): Promise<Decision> {
-    if (this.ended || this.interruption.signal.aborted) return Promise.resolve('cancel');
+  approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply> {
+    if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
     this.tool(call);
     this.tools.settleArguments(call.id);
-    const subject = approvalSubject(`approval_${++this.approvalCount}`, call, this.host.workspace);
-    const { requestId, callId, scopeKey } = subject;
-    const item = this.items.add({ type: 'approvalRequest', subject });
-    const answer = deferred<Decision>();
-    const settle = (decision: Decision): void => {
-      if (!this.approvals.delete(requestId)) return;
-      const { allowedScopes } = this.host.header();
-      if (decision === 'acceptForSession' && !allowedScopes.includes(scopeKey))
-        this.store(() => this.host.change({ allowedScopes: [...allowedScopes, scopeKey] }));
-      const response = this.items.start({ type: 'approvalResponse', requestId, callId, decision });
-      this.host.emit({ type: 'approvalResolved', item: response });
-      this.items.complete(response);
-      this.tools.decided(callId, isApproved(decision));
-      this.host.activityChanged();
-      answer.resolve(decision);
-    };
-    this.approvals.set(requestId, { item, settle });
-    const { config, allowedScopes, name } = this.host.header();
-    if (withdrawn.aborted || this.interruption.signal.aborted) settle('cancel');
-    else if (config.approvalPolicy === 'deny') settle('decline');
-    else if (allowedScopes.includes(scopeKey)) settle('acceptForSession');
-    else if (!this.canApprove) settle('decline');
-    else {
-      withdrawn.addEventListener('abort', () => settle('cancel'));
-      this.host.activityChanged();
-      this.host.emit({ type: 'approvalRequested', item, name });
+    return this.requests.approve(call, withdrawn, options);
+  }
+
+  ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply> {
+    if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
+    this.hasOutput = true;
+    this.endMessage();
+    return this.requests.ask(questions, withdrawn);
+  }
+
+  private async send(session: AgentSession, unsent: Unsent): Promise<TurnOutcome | undefined> {
+    const { config, session: earlier } = this.host.header();
+    const { providerId, model, mode, options } = config;
+    const history = (): string => this.host.history(unsent.seq);
+    const request = { providerId, model, mode, options, session: earlier, input: unsent.input, history };
+    this.unsent = undefined;
+    this.prompt = new AbortController();
+    const outcome = await this.attempt(() => session.prompt(request, this.prompt.signal));
+    if (outcome?.unsent) this.resend(unsent);
+    return outcome;
+  }
+
+  /** Puts input ahead of what has come since. */
+  private resend({ input, seq }: Unsent): void {
+    this.unsent = { input: [...input, ...(this.unsent?.input ?? [])], seq };
+  }
+
+  private async attempt(work: () => Promise<TurnOutcome>): Promise<TurnOutcome | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!this.prompt.signal.aborted) this.failure ??= this.failureFrom(error);
+      return undefined;
+    } finally {
+      this.requests.cancelAll();
+      this.endMessage();
+      this.tools.closeAll();
     }
-    return answer.promise;
+  }
+
+  private endPrompt(): void {
+    this.prompt.abort();
+    this.requests.cancelAll();
   }
 
   private endMessage(): void {
@@ -159,8 +232,8 @@ export class ActiveTurn implements SessionListener {
       write();
     } catch (error) {
       this.failure ??= this.failureFrom(error);
-      this.interruption.abort();
-      queueMicrotask(() => this.settleApprovals('cancel'));
+      this.prompt.abort();
+      queueMicrotask(() => this.requests.cancelAll());
     }
   }
 

@@ -1,12 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ToolCall } from './agent';
 import { changesOf, displayPath } from './fileChanges';
-import type { ApprovalItem, ApprovalSubject, Decision } from './model';
-
-export interface PendingApproval {
-  item: ApprovalItem;
-  settle(decision: Decision): void;
-}
+import type { ApprovalSubject, Decision } from './model';
 
 export const isApproved = (decision: Decision): boolean => decision.startsWith('accept');
 
@@ -32,17 +27,18 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
       reason: call.description ?? call.title,
     };
   };
-  // Gemini names the directory only in its description, ahead of the model's own words in round brackets.
-  if (call.kind === 'command')
-    return about(
-      'shell',
-      call.command ?? call.title,
-      call.cwd ?? '',
-      call.description?.replace(/(?<=^\[.*?\]) \(.*\)$/s, ''),
-    );
+  if (call.kind === 'plan') return { ...about('tool', call.title, ''), reason: call.title, plan: call.description };
+  if (call.kind === 'command') {
+    const command = call.command ?? call.title;
+    // The description may be the only word on where a command runs.
+    const subject = about('shell', command, call.cwd ?? '', call.cwd ? undefined : call.description);
+    return { ...subject, reason: call.description ?? '' };
+  }
   const files = call.paths.map(file => displayPath(workspace, file)).join(', ');
   const changes = changesOf(workspace, call);
-  if (call.kind !== 'other' && files) return { ...about('file', call.kind, files), changes };
+  // Leave to edit a file is not leave to delete or move it.
+  const verb = changes?.find(({ kind }) => kind === 'delete' || kind === 'move')?.kind ?? call.kind;
+  if ((call.kind === 'read' || call.kind === 'edit') && files) return { ...about('file', verb, files), changes };
   return {
     ...about('tool', call.title, call.input ? JSON.stringify(call.input) : files, [files, call.description]),
     changes,

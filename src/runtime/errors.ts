@@ -1,4 +1,4 @@
-import type { FailureCode } from './model';
+import type { Failure, FailureCode } from './model';
 
 export type RefusalKind =
   | 'threadNotFound'
@@ -26,7 +26,12 @@ export class TurnFailure extends Error {
   constructor(
     readonly code: FailureCode,
     message: string,
+    override readonly cause?: Failure['cause'],
   ) {
     super(message);
+  }
+
+  get stored(): Failure {
+    return { code: this.code, message: this.message, cause: this.cause };
   }
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { structuredPatch } from 'diff';
+import { formatPatch, structuredPatch } from 'diff';
 import { relativeInside } from '../system/paths';
 import type { ProposedEdit, ToolCall } from './agent';
 import type { FileChange } from './model';
@@ -19,31 +19,34 @@ export const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 export const changesOf = (workspace: string, { edits }: ToolCall): FileChange[] | undefined =>
   edits.length > 0 ? edits.map(edit => fileChange(workspace, edit)) : undefined;
 
-export function fileChange(workspace: string, { path: file, oldText, newText }: ProposedEdit): FileChange {
+const lineCount = (text = ''): number => text.split('\n').length - (/(^|\n)$/.test(text) ? 1 : 0);
+
+export function fileChange(workspace: string, { path: file, oldText, newText, movedFrom }: ProposedEdit): FileChange {
   const shown = displayPath(workspace, file);
-  const kind = oldText ? 'update' : 'add';
-  const patch = structuredPatch(shown, shown, withLf(oldText ?? ''), withLf(newText), '', '', {
-    context: 3,
-    timeout: DIFF_TIMEOUT_MS,
+  const from = movedFrom && displayPath(workspace, movedFrom);
+  const kind = from ? 'move' : newText === undefined ? 'delete' : oldText === undefined ? 'add' : 'update';
+  const patch = structuredPatch(
+    kind === 'add' ? '/dev/null' : `a/${from ?? shown}`,
+    kind === 'delete' ? '/dev/null' : `b/${shown}`,
+    withLf(oldText ?? ''),
+    withLf(newText ?? ''),
+    undefined,
+    undefined,
+    { context: 3, timeout: DIFF_TIMEOUT_MS },
+  );
+  const change = { path: shown, kind, movedFrom: from } as const;
+  if (!patch) return { ...change, additions: lineCount(newText), deletions: lineCount(oldText) };
+  const lines = patch.hunks.flatMap(hunk => hunk.lines);
+  const count = (sign: string): number => lines.filter(line => line.startsWith(sign)).length;
+  const diff = formatPatch({
+    ...patch,
+    isGit: true,
+    isCreate: kind === 'add',
+    isDelete: kind === 'delete',
+    isRename: !!from,
   });
-  if (!patch)
-    return { path: shown, kind, additions: newText.split('\n').length, deletions: oldText?.split('\n').length ?? 0 };
-  const count = (sign: string): number =>
-    patch.hunks.flatMap(hunk => hunk.lines).filter(line => line.startsWith(sign)).length;
-  const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
-  const diff = [
-    `diff --git a/${shown} b/${shown}`,
-    kind === 'add' ? '--- /dev/null' : `--- a/${shown}`,
-    `+++ b/${shown}`,
-    ...patch.hunks.flatMap(hunk => [
-      `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-      ...hunk.lines,
-    ]),
-    '',
-  ].join('\n');
   return {
-    path: shown,
-    kind,
+    ...change,
     diff: Buffer.byteLength(diff) <= MAX_DIFF_BYTES ? diff : undefined,
     additions: count('+'),
     deletions: count('-'),

@@ -50,3 +50,12 @@ export function pageOfItems(log: ThreadLog, active: Item[], query: PageQuery, tu
   const stored = log.read(entries.filter(entry => 'offset' in entry));
   return { entries: entries.map(entry => ('offset' in entry ? (stored.shift() as Item) : entry)), next };
 }
+
+/** The stored items from a place onwards, read a page at a time. */
+export function* itemsFrom(log: ThreadLog, seq: number, order: 'ascending' | 'descending'): Generator<Item> {
+  for (let from: number | undefined = seq; from !== undefined;) {
+    const page = pageOfItems(log, [], { from, limit: 500, descending: order === 'descending' });
+    yield* page.entries;
+    from = page.next;
+  }
+}

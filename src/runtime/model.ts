@@ -14,6 +14,8 @@ export interface Message {
   clientMessageId?: string;
   /** False when the sender cannot answer approvals, in which case they are declined. */
   canApprove: boolean;
+  /** The same for questions, which are then left unanswered. */
+  canAnswer?: boolean;
 }
 
 export interface QueuedMessage extends Message {
@@ -23,13 +25,47 @@ export interface QueuedMessage extends Message {
 
 export interface FileChange {
   path: string;
-  kind: 'add' | 'update';
+  kind: 'add' | 'update' | 'delete' | 'move';
+  movedFrom?: string;
   diff?: string;
   additions: number;
   deletions: number;
 }
 
 export type Decision = 'accept' | 'acceptForSession' | 'acceptAlways' | 'decline' | 'cancel';
+
+/** The answer to an approval or a question. */
+export interface Reply {
+  decision: Decision;
+  /** One of the agent's own options. */
+  optionId?: string;
+  /** Why it was declined. */
+  reason?: string;
+  remember?: 'threadEdits' | 'commandPrefix';
+  /** By question. */
+  answers?: Record<string, string[]>;
+}
+
+export interface ApprovalOption {
+  id: string;
+  name: string;
+  kind: string;
+}
+
+export interface Question {
+  id: string;
+  header: string;
+  question: string;
+  options: { label: string; description: string }[];
+  /** Whether it takes free text. */
+  isOther: boolean;
+  isSecret: boolean;
+}
+
+export interface Image {
+  mimeType: string;
+  data: string;
+}
 
 export interface ApprovalSubject {
   requestId: string;
@@ -40,13 +76,28 @@ export interface ApprovalSubject {
   scopeKey: string;
   reason: string;
   changes?: FileChange[];
+  /** A plan to approve, in Markdown. */
+  plan?: string;
+  options?: ApprovalOption[];
+  /** The standing permissions that would cover it. */
+  offers?: { threadEdits?: boolean; commandPrefix?: string };
 }
 
+export type NoticeKind = 'contextLost' | 'contextHandoff' | 'forked' | 'stoppedEarly' | 'noOutput' | 'agentNotice';
+
 export type ItemBody =
-  | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean }
+  | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean }
   | { type: 'agentMessage' | 'reasoningContent'; text: string }
   | { type: 'toolCall'; callId: string; toolName: string; arguments: Record<string, unknown> }
-  | { type: 'toolResult'; callId: string; toolName: string; result: string; success: boolean; changes?: FileChange[] }
+  | {
+      type: 'toolResult';
+      callId: string;
+      toolName: string;
+      result: string;
+      success: boolean;
+      changes?: FileChange[];
+      images?: Image[];
+    }
   | {
       type: 'commandExecution';
       callId: string;
@@ -58,8 +109,10 @@ export type ItemBody =
     }
   | { type: 'approvalRequest'; subject: ApprovalSubject }
   | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision }
+  | { type: 'userInputRequest'; requestId: string; questions: Question[] }
+  | { type: 'userInputResponse'; requestId: string; answers: Record<string, string[]> }
   | { type: 'error'; code: FailureCode; message: string }
-  | { type: 'systemNotice'; kind: 'contextLost' | 'stoppedEarly'; text: string }
+  | { type: 'systemNotice'; kind: NoticeKind; text: string }
   | FilesNotice;
 
 export interface FilesNotice {
@@ -82,6 +135,19 @@ export interface Item<Body extends ItemBody = ItemBody> {
 export type FailureCode =
   'noAgent' | 'notLoggedIn' | 'agentCrashed' | 'modelError' | 'unsupported' | 'storageFailed' | 'internal';
 
+export interface Failure {
+  code: FailureCode;
+  message: string;
+  /** Which kind of `modelError` it is, where that is known. */
+  cause?: 'rateLimitExceeded' | 'contextWindowExceeded' | 'badRequest' | 'serverOverloaded';
+}
+
+export interface ContextUsage {
+  used: number;
+  size: number;
+  cost?: { amount: number; currency: string };
+}
+
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
@@ -94,7 +160,9 @@ export interface Turn {
   startedAt: string;
   completedAt?: string;
   clientMessageId?: string;
-  failure?: { code: FailureCode; message: string };
+  /** The senders' ids of the messages that were added while it ran. */
+  steeredBy?: string[];
+  failure?: Failure;
   usage?: Usage;
 }
 
@@ -115,6 +183,8 @@ export interface Config {
   mode?: string;
   providerId?: string;
   model?: string;
+  /** The agent's other settings, by id. */
+  options?: Record<string, string>;
   approvalPolicy?: string;
   [other: string]: unknown;
 }
@@ -124,6 +194,12 @@ export interface AgentSessionRef {
   sessionId: string;
   /** The mode that the session began in. A restored session reports its last one instead. */
   initialMode?: string;
+  /** It is new to a thread that has a past, and has not yet taken in that conversation. */
+  needsHistory?: boolean;
+  /** The last try to restore it failed for no clear reason. */
+  restoreFailed?: boolean;
+  /** Whether its agent can delete it. */
+  deletable?: boolean;
 }
 
 /** What a listing needs. */
@@ -138,20 +214,28 @@ export interface ThreadSummary {
   turnCount: number;
   lastTurnStatus?: Turn['status'];
   providerId?: string;
+  hasPermissions?: boolean;
 }
 
-export interface ThreadHeader extends Omit<ThreadSummary, 'providerId'> {
+export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPermissions'> {
   config: Config;
   session?: AgentSessionRef;
   plan?: PlanEntry[];
   queue: QueuedMessage[];
   /** Scope keys that the user has allowed for the whole thread. */
   allowedScopes: string[];
+  /** What each of them stands for. */
+  scopeTexts?: Record<string, string>;
+  allowsEdits?: boolean;
+  contextUsage?: ContextUsage;
+  forkedFromId?: string;
 }
 
 export interface Activity {
   activeTurnId?: string;
   waitingOnApproval: boolean;
+  waitingOnInput?: boolean;
+  hasBackgroundWork?: boolean;
   queuePaused: boolean;
   lastTurnStatus?: Turn['status'];
 }
@@ -161,7 +245,7 @@ export interface ThreadView {
   activity: Activity;
 }
 
-export type ApprovalItem = Item<Extract<ItemBody, { type: 'approvalRequest' }>>;
+export type RequestItem = Item<Extract<ItemBody, { type: 'approvalRequest' | 'userInputRequest' }>>;
 
 export type ThreadEvent =
   | ChangeEvent
@@ -173,17 +257,24 @@ export type ThreadEvent =
   | { type: 'activity'; activity: Activity }
   | { type: 'queue'; queue: QueuedMessage[] }
   | { type: 'plan'; plan: PlanEntry[] }
-  | { type: 'turnStarted'; turn: Turn; item: Item }
+  | { type: 'turnStarted'; turn: Turn; item?: Item }
   | { type: 'turnEnded'; turn: Turn; name?: string }
-  | { type: 'itemStarted' | 'itemCompleted' | 'approvalResolved'; item: Item }
+  | { type: 'itemStarted' | 'itemCompleted' | 'approvalResolved' | 'questionResolved'; item: Item }
   | { type: 'delta'; item: Item; text: string }
-  | { type: 'approvalRequested'; item: ApprovalItem; name?: string };
+  | { type: 'retrying'; turnId: string; text: string }
+  | { type: 'contextUsed'; usage: ContextUsage; turnId?: string }
+  | { type: 'approvalRequested' | 'questionAsked'; item: RequestItem; name?: string };
 
 export type RuntimeEvent = (ThreadEvent & { threadId: string }) | { type: 'agentsChanged'; threadId?: undefined };
 
-export const describeInput = (input: Input[]): string =>
-  input
-    .flatMap(part =>
-      part.type === 'text' ? [part.text] : part.type === 'fileRef' ? [`@${part.displayPath ?? part.path}`] : [],
-    )
+/** A message's text, and the files that the text does not mention. */
+export function describeInput(input: Input[]): string {
+  const texts = input.flatMap(part => (part.type === 'text' ? part.text : []));
+  return input
+    .flatMap(part => {
+      if (part.type !== 'fileRef') return part.type === 'text' ? part.text : [];
+      const mention = `@${part.displayPath ?? part.path}`;
+      return texts.some(text => text.includes(mention)) ? [] : mention;
+    })
     .join('\n');
+}

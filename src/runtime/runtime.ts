@@ -1,14 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logFile';
 import { samePath } from '../system/paths';
 import type { Agents } from './agent';
 import { TurnChanges, type ChangeOptions } from './changes/turnChanges';
 import { Refusal } from './errors';
-import type { Activity, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
-import { checkConfig, Thread } from './thread';
-import { summaryOf, type ThreadLog } from './threadLog';
+import { forkRecords, type ForkPoint } from './fork';
+import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
+import { Preferences } from './permissions/preferences';
+import { searchFor, type Match } from './search';
+import { checkConfig, Thread, withoutLeftovers } from './thread';
+import { summaryOf, type LogRecord, type ThreadLog } from './threadLog';
 import type { ThreadStore } from './threadStore';
+
+const MAX_PATH_LENGTH = 4096;
 
 interface RuntimeOptions {
   workspace: string;
@@ -19,14 +25,16 @@ interface RuntimeOptions {
   log: Log;
 }
 
-/** A workspace's threads. A thread is in memory only while it runs or somebody holds it. */
+/** A workspace's threads. A thread is in memory only while its agent has it open or somebody holds it. */
 export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
+  readonly preferences: Preferences;
   private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
   private readonly turnChanges?: TurnChanges;
 
   constructor(private readonly options: RuntimeOptions) {
     super();
     this.setMaxListeners(0);
+    this.preferences = new Preferences(options.store.preferencesFile);
     options.agents.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
     const { changes, log } = options;
     this.turnChanges = changes && new TurnChanges({ ...changes, log, emit: event => this.emit('event', event) });
@@ -38,7 +46,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return this.turnChanges;
   }
 
-  get agents(): Pick<Agents, 'catalog' | 'options'> {
+  get agents(): Omit<Agents, 'session' | 'close'> {
     return this.options.agents;
   }
 
@@ -51,14 +59,30 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   }
 
   get busy(): boolean {
-    return [...this.loaded.values()].some(({ thread }) => thread.activity.activeTurnId);
+    return [...this.loaded.values()].some(
+      ({ thread: { activity } }) => activity.activeTurnId || activity.hasBackgroundWork,
+    );
   }
 
   serves(path: string): boolean {
-    return samePath(path, this.workspace);
+    return path.length <= MAX_PATH_LENGTH && samePath(path, this.workspace);
   }
 
-  create(owner: Owner, config: Config, name?: string): ThreadView {
+  /** The settings of a new thread, with the folder's own where the caller names none. */
+  async withDefaults(config: Config): Promise<Config> {
+    const { mode, providerId, model } = this.preferences.read();
+    if (config.providerId) this.rememberChoice(config);
+    const isThere = async (): Promise<boolean> =>
+      (await this.agents.catalog()).providers.some(({ id }) => id === providerId);
+    const remembered =
+      !config.providerId && providerId && (await isThere()) ? { providerId, ...(model && { model }) } : {};
+    const settings: Config = { ...remembered, ...config };
+    // An agent's own modes are its alone.
+    const fits = !mode?.startsWith('native:') || !providerId || settings.providerId === providerId;
+    return mode && fits ? { mode, ...settings } : settings;
+  }
+
+  create(owner: Owner, config: Config, name?: string, origin?: { id: string; past: LogRecord[] }): ThreadView {
     const now = new Date().toISOString();
     const header = {
       id: `thread_${randomUUID()}`,
@@ -71,10 +95,33 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       config: checkConfig(config),
       queue: [],
       allowedScopes: [],
+      forkedFromId: origin?.id,
     };
-    const { view } = this.threadOver(this.options.store.create(header));
+    const { view } = this.threadOver(this.options.store.create(header, origin?.past ?? []));
     this.emit('event', { type: 'created', threadId: header.id, thread: view });
+    this.agents.warm(config.providerId);
     return view;
+  }
+
+  fork(
+    id: string,
+    point: ForkPoint | undefined,
+    { owner, config, name }: { owner?: Owner; config: Config; name?: string },
+  ): ThreadView {
+    return this.use(id, ({ header, record }) =>
+      this.create(
+        owner ?? header.owner,
+        withoutLeftovers({ ...header.config, ...config }, header.config),
+        name ?? header.name,
+        { id, past: forkRecords(record.log, point) },
+      ),
+    );
+  }
+
+  /** Gives a function that finds `text` in one thread. */
+  search(text: string): (thread: ThreadSummary) => Promise<Match | undefined> {
+    const find = searchFor(text);
+    return ({ id, name }) => find(this.options.store.logFile(id), name);
   }
 
   list(): { summary: ThreadSummary; activity: Activity }[] {
@@ -124,7 +171,9 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   /** Needs no readable log, so that a damaged thread can be deleted too. */
   delete(id: string): void {
     this.loaded.get(id)?.thread.runner.requireIdle('deleting it');
+    const session = this.sessionOf(id);
     this.options.store.delete(id);
+    if (session) this.agents.discard(session);
     this.loaded.delete(id);
     this.emit('event', { type: 'deleted', threadId: id });
   }
@@ -134,11 +183,32 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     await Promise.all([...halted, this.options.agents.close()]);
   }
 
+  private sessionOf(id: string): AgentSessionRef | undefined {
+    try {
+      return this.use(id, ({ header }) => header.session);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private rememberChoice({ providerId, model }: Config): void {
+    const known = this.preferences.read();
+    if (!providerId || (known.providerId === providerId && known.model === model)) return;
+    const modeIsLeftOver = known.mode?.startsWith('native:') && known.providerId && known.providerId !== providerId;
+    try {
+      this.preferences.update({ providerId, model, ...(modeIsLeftOver && { mode: undefined }) });
+    } catch (error) {
+      this.options.log(`The choice of agent was not remembered: ${errorMessage(error)}`);
+    }
+  }
+
   private threadOver(log: ThreadLog): Thread {
     const threadId = log.header.id;
     return new Thread(log, {
       ...this.options,
       changes: this.turnChanges,
+      preferences: this.preferences,
+      onChoice: config => this.rememberChoice(config),
       emit: event => this.emit('event', { ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),
     });

@@ -1,6 +1,7 @@
 import { Refusal } from './errors';
 import { pageOf, pageOfItems, type Page, type PageQuery } from './history';
-import type { Activity, ApprovalItem, Config, Decision, Item, Message, ThreadHeader, ThreadView, Turn } from './model';
+import type { Activity, Config, Item, Message, Reply, ThreadHeader, ThreadView, Turn } from './model';
+import type { PendingRequest } from './pendingRequests';
 import type { ThreadLog } from './threadLog';
 import { ThreadRecord } from './threadRecord';
 import { TurnRunner, type Surroundings } from './turnRunner';
@@ -14,7 +15,19 @@ export function checkConfig(config: Config): Config {
   }
   if (config.mode !== undefined && !/^(agent|plan|native:.+)$/.test(config.mode))
     throw new Refusal('invalid', `There is no mode "${config.mode}".`);
+  if (Object.values(config.options ?? {}).some(value => typeof value !== 'string'))
+    throw new Refusal('invalid', 'Each of "options" must be a string.');
   return config;
+}
+
+/** One agent's model, modes and options mean nothing to the next, unless they were chosen along with it. */
+export function withoutLeftovers(config: Config, before: Config): Config {
+  if (before.providerId === undefined || config.providerId === before.providerId) return config;
+  const kept = { ...config };
+  if (config.model === before.model) delete kept.model;
+  if (JSON.stringify(config.options) === JSON.stringify(before.options)) delete kept.options;
+  if (config.mode === before.mode && config.mode?.startsWith('native:')) delete kept.mode;
+  return kept;
 }
 
 /** A thread in memory. Each operation is stored before it is announced, and none waits for the agent. */
@@ -24,7 +37,7 @@ export class Thread {
 
   constructor(
     private readonly log: ThreadLog,
-    private readonly around: Surroundings,
+    private readonly around: Surroundings & { onChoice: (config: Config) => void },
   ) {
     this.record = new ThreadRecord(log, around.emit, () => this.activity);
     this.runner = new TurnRunner(this.record, around);
@@ -46,8 +59,8 @@ export class Thread {
     return this.runner.active?.items.active ?? [];
   }
 
-  get approvals(): ApprovalItem[] {
-    return [...(this.runner.active?.approvals.values() ?? [])].map(approval => approval.item);
+  get requests(): PendingRequest[] {
+    return this.runner.active?.requests.all ?? [];
   }
 
   get extent(): { lastSeq: number; itemCount: number } {
@@ -75,8 +88,19 @@ export class Thread {
 
   configure(config: Config): void {
     this.record.requireUnarchived();
-    this.record.change({ config: checkConfig(config) });
-    if (config.approvalPolicy === 'deny') this.runner.active?.settleApprovals('decline');
+    const before = this.header.config;
+    this.record.change({ config: withoutLeftovers(checkConfig(config), before) });
+    const { providerId, model, mode, options } = this.header.config;
+    const { active, session } = this.runner;
+    if (providerId !== before.providerId || model !== before.model) this.around.onChoice(this.header.config);
+    // What was allowed under the old mode ends now, and not once the agent has answered.
+    if (mode !== before.mode) active?.requests.allow(undefined);
+    active?.requests.review();
+    if (!active && !session.hasBackgroundWork) return;
+    session.configure({ providerId, model, mode, options }).then(
+      effect => effect && mode !== before.mode && mode === this.header.config.mode && active?.modeChanged(effect),
+      (error: Error) => active?.notice('agentNotice', error.message),
+    );
   }
 
   /** A message that was sent before, by its id, gives its turn again instead of a second one. */
@@ -89,11 +113,19 @@ export class Thread {
     return this.runner.begin(message);
   }
 
-  /** The first answer decides; later ones find nothing to answer. */
-  answer(turnId: string, requestId: string, decision: Decision): void {
+  pendingRequest(turnId: string, requestId: string): PendingRequest | undefined {
     const { active } = this.runner;
-    const approval = active?.turn.id === turnId ? active.approvals.get(requestId) : undefined;
-    approval?.settle(decision);
-    if (approval && decision === 'cancel') active?.interrupt();
+    return active?.turn.id === turnId ? active.requests.get(requestId) : undefined;
+  }
+
+  /** The first answer decides; later ones find nothing to answer. */
+  answer(turnId: string, requestId: string, reply: Reply): void {
+    const { active } = this.runner;
+    const request = this.pendingRequest(turnId, requestId);
+    if (!active || !request) return;
+    active.requests.answer(request, reply);
+    if (reply.decision === 'cancel') active.interrupt();
+    else if (reply.decision === 'decline' && reply.reason?.trim())
+      this.runner.steer(turnId, { input: [{ type: 'text', text: reply.reason }], canApprove: true });
   }
 }

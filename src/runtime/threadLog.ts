@@ -36,8 +36,11 @@ export function summaryOf({
   turnCount,
   lastTurnStatus,
   config: { providerId },
+  allowsEdits,
+  allowedScopes,
 }: ThreadHeader): ThreadSummary {
-  return { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, providerId };
+  const hasPermissions = !!allowsEdits || allowedScopes.length > 0;
+  return { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, providerId, hasPermissions };
 }
 
 export function storageRefusal(error: unknown): Refusal {
@@ -69,11 +72,11 @@ export class ThreadLog {
     private readonly summaryFile: string,
   ) {}
 
-  static create(file: string, summaryFile: string, header: ThreadHeader): ThreadLog {
+  static create(file: string, summaryFile: string, header: ThreadHeader, past: LogRecord[]): ThreadLog {
     const log = new ThreadLog(file, summaryFile);
     try {
       fs.writeFileSync(file, '', { mode: 0o600, flag: 'wx' });
-      log.append([{ version: FORMAT_VERSION, header }], 'durable');
+      log.append([{ version: FORMAT_VERSION, header }, ...past], 'durable');
     } catch (error) {
       fs.rmSync(file, { force: true });
       throw error instanceof Refusal ? error : storageRefusal(error);

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { errorMessage } from '../system/errors';
 import { Refusal } from './errors';
+import { itemsFrom } from './history';
 import {
   describeInput,
   type Activity,
   type FilesNotice,
+  type Input,
   type Item,
   type Message,
   type QueuedMessage,
@@ -40,10 +42,10 @@ export class ThreadRecord {
     if (this.header.archived) throw new Refusal('threadArchived', 'The thread is archived. Unarchive it first.');
   }
 
-  /** The turn that this message has already started, going by its sender's id. */
-  turnOf({ clientMessageId }: Message): Turn | undefined {
-    return clientMessageId
-      ? [...this.log.turns.values()].find(turn => turn.clientMessageId === clientMessageId)
+  /** The turn that already has this message, going by its sender's id. */
+  turnOf({ clientMessageId: id }: Message): Turn | undefined {
+    return id
+      ? [...this.log.turns.values()].find(turn => turn.clientMessageId === id || turn.steeredBy?.includes(id))
       : undefined;
   }
 
@@ -52,6 +54,8 @@ export class ThreadRecord {
     this.log.append([{ change }]);
     const { header } = this;
     if (header.config !== before) this.emit({ type: 'configured', thread: { header, activity: this.activity() } });
+    if (change.contextUsage)
+      this.emit({ type: 'contextUsed', usage: change.contextUsage, turnId: this.activity().activeTurnId });
     if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
   }
 
@@ -60,23 +64,19 @@ export class ThreadRecord {
     this.emit({ type: 'queue', queue: this.header.queue });
   }
 
-  beginTurn({ input, clientMessageId }: Message, queuedId?: string): { turn: Turn; item: Item } {
-    const now = new Date().toISOString();
-    const turn: Turn = { id: `turn_${randomUUID()}`, status: 'running', startedAt: now, clientMessageId };
-    const item: Item = {
-      seq: this.nextSeq(),
-      turnId: turn.id,
-      createdAt: now,
-      completedAt: now,
-      body: { type: 'userMessage', input, clientMessageId, queued: !!queuedId },
+  /** A retry, and a turn that the agent begins, have no input. */
+  beginTurn(message: Message, queuedId?: string): { turn: Turn; item?: Item } {
+    const { input, clientMessageId } = message;
+    const turn: Turn = {
+      id: `turn_${randomUUID()}`,
+      status: 'running',
+      startedAt: new Date().toISOString(),
+      clientMessageId,
     };
+    const item = input.length > 0 ? this.itemFor(turn, message, { queued: !!queuedId }) : undefined;
     const name = this.header.name ? undefined : nameFrom(describeInput(input));
-    const records: LogRecord[] = [{ turn }, { item }];
-    if (name) records.push({ change: { name } });
-    if (queuedId) records.push({ dequeued: queuedId });
-    this.log.append(records, 'durable');
+    this.add([{ turn }, ...(item ? [{ item }] : []), ...(name ? [{ change: { name } }] : [])], queuedId);
     if (name) this.emit({ type: 'renamed', name });
-    if (queuedId) this.emit({ type: 'queue', queue: this.header.queue });
     return { turn, item };
   }
 
@@ -90,6 +90,23 @@ export class ThreadRecord {
     this.log.appendOrKeep({ item });
     this.emit({ type: 'itemStarted', item: { ...item, completedAt: undefined } });
     this.emit({ type: 'itemCompleted', item });
+  }
+
+  /** Adds a message to a turn that is running. */
+  steerTurn(turn: Turn, message: Message, queuedId?: string): Item {
+    const item = this.itemFor(turn, message, { queued: false, steers: true });
+    const steeredBy = [...(turn.steeredBy ?? []), ...(message.clientMessageId ? [message.clientMessageId] : [])];
+    this.add([{ item }, { turn: { ...turn, steeredBy } }], queuedId);
+    turn.steeredBy = steeredBy;
+    for (const type of ['itemStarted', 'itemCompleted'] as const) this.emit({ type, item });
+    return item;
+  }
+
+  /** The latest message of the user's, for a retry. */
+  lastMessage(): { input: Input[]; seq: number } {
+    for (const { body, seq } of itemsFrom(this.log, this.lastSeq, 'descending'))
+      if (body.type === 'userMessage') return { input: body.input, seq };
+    throw new Refusal('invalid', 'The message is empty, and the thread has none to send again.');
   }
 
   /** A turn whose end cannot be stored has failed. */
@@ -106,6 +123,17 @@ export class ThreadRecord {
       this.log.keep({ turn: failed });
       return failed;
     }
+  }
+
+  private itemFor(turn: Turn, { input, clientMessageId }: Message, how: { queued: boolean; steers?: boolean }): Item {
+    const now = new Date().toISOString();
+    const body = { type: 'userMessage', input, clientMessageId, ...how } as const;
+    return { seq: this.nextSeq(), turnId: turn.id, createdAt: now, completedAt: now, body };
+  }
+
+  private add(records: LogRecord[], queuedId?: string): void {
+    this.log.append(queuedId ? [...records, { dequeued: queuedId }] : records, 'durable');
+    if (queuedId) this.emit({ type: 'queue', queue: this.header.queue });
   }
 }
 

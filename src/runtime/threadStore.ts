@@ -6,7 +6,7 @@ import type { Log } from '../system/logFile';
 import { isFile, makePrivateFolder, ownPath, pathKey } from '../system/paths';
 import { Refusal } from './errors';
 import type { ThreadHeader, ThreadSummary } from './model';
-import { storageRefusal, summaryOf, ThreadLog } from './threadLog';
+import { storageRefusal, summaryOf, ThreadLog, type LogRecord } from './threadLog';
 
 const LOG_SUFFIX = '.jsonl';
 
@@ -20,13 +20,13 @@ export class ThreadStore {
     private readonly log: Log,
   ) {}
 
-  create(header: ThreadHeader): ThreadLog {
+  create(header: ThreadHeader, past: LogRecord[]): ThreadLog {
     try {
       makePrivateFolder(this.folder);
     } catch (error) {
       throw storageRefusal(error);
     }
-    return ThreadLog.create(...this.files(header.id), header);
+    return ThreadLog.create(...this.files(header.id), header, past);
   }
 
   open(id: string): ThreadLog {
@@ -35,6 +35,15 @@ export class ThreadStore {
 
   delete(id: string): void {
     for (const file of this.existingFiles(id)) fs.rmSync(file, { force: true });
+  }
+
+  logFile(id: string): string {
+    return this.files(id)[0];
+  }
+
+  /** Beside the threads' folder, which holds nothing but threads. */
+  get preferencesFile(): string {
+    return `${this.folder}.preferences.json`;
   }
 
   summaries(): ThreadSummary[] {

@@ -1,5 +1,7 @@
+import { removeSecrets } from '../system/secrets';
 import type { ToolCall } from './agent';
 import { changesOf, displayPath } from './fileChanges';
+import { clip } from './longText';
 import type { Item, ItemBody } from './model';
 import type { TurnItems } from './turnItems';
 
@@ -17,7 +19,9 @@ interface Tracked {
 
 /** DotCraft's names, which its clients know how to draw. */
 const toolName = (call: ToolCall): string =>
-  ({ command: 'Exec', read: 'ReadFile', edit: 'EditFile', other: call.title })[call.kind];
+  ({ command: 'Exec', read: 'ReadFile', search: 'GrepFiles', edit: 'EditFile', plan: call.title, other: call.title })[
+    call.kind
+  ];
 
 const MAX_INPUT_LENGTH = 16 * 1024;
 
@@ -25,6 +29,10 @@ function shownInput({ input }: ToolCall): Record<string, unknown> | undefined {
   const text = JSON.stringify(input ?? {});
   return text.length > MAX_INPUT_LENGTH ? { truncated: text.slice(0, MAX_INPUT_LENGTH) } : input;
 }
+
+/** For an agent that sends all of the output each time. Streamed text cannot be taken back, so a fresh start is marked. */
+const outputSince = (streamed: string, output: string): string =>
+  output.startsWith(streamed) ? output.slice(streamed.length) : `\n…\n${output}`;
 
 /** Turns the successive states of tool calls into call, command and result items. */
 export class ToolItems {
@@ -45,9 +53,8 @@ export class ToolItems {
     tracked.call = call;
     if (call.status !== 'pending') this.settleArguments(call.id);
     if (call.status === 'completed' || call.status === 'failed') return this.finish(tracked, call.status);
-    if (call.kind !== 'command' || !call.output.startsWith(tracked.streamed) || call.output === tracked.streamed)
-      return;
-    this.items.append(this.commandOf(tracked), call.output.slice(tracked.streamed.length));
+    const piece = call.kind === 'command' && (call.appended ?? outputSince(tracked.streamed, call.output));
+    if (piece) this.items.append(this.commandOf(tracked), piece);
     tracked.streamed = call.output;
   }
 
@@ -57,10 +64,10 @@ export class ToolItems {
     if (tracked && !tracked.callItem.completedAt) this.items.complete(tracked.callItem, this.describe(tracked.call));
   }
 
-  decided(callId: string, approved: boolean): void {
+  decided(callId: string, approved: boolean, declined: boolean): void {
     const tracked = this.calls.get(callId);
     if (!tracked || tracked.finished) return;
-    tracked.declined = !approved;
+    tracked.declined = declined;
     if (!approved) this.finish(tracked, 'cancelled');
     else if (tracked.call.kind === 'command') this.commandOf(tracked);
   }
@@ -82,6 +89,9 @@ export class ToolItems {
 
   private describe(call: ToolCall): { toolName: string; arguments: Record<string, unknown> } {
     const [file] = call.paths;
+    if (call.kind === 'search')
+      return { toolName: toolName(call), arguments: { pattern: call.title, ...shownInput(call) } };
+    if (call.kind === 'plan') return { toolName: toolName(call), arguments: {} };
     const ofFile =
       file && call.kind !== 'other'
         ? { path: displayPath(this.workspace, file) }
@@ -110,12 +120,13 @@ export class ToolItems {
   private finish(tracked: Tracked, ending: 'completed' | 'failed' | 'cancelled'): void {
     const { call, declined } = tracked;
     this.settleArguments(call.id);
+    const output = clip(removeSecrets(call.output));
     const outcome = ending === 'completed' && call.exitCode ? 'failed' : ending;
     if (tracked.command || (call.kind === 'command' && ending !== 'cancelled')) {
-      this.items.complete(this.commandOf(tracked), { output: call.output, outcome, exitCode: call.exitCode });
+      this.items.complete(this.commandOf(tracked), { output, outcome, exitCode: call.exitCode });
     }
     const changes = changesOf(this.workspace, call);
-    const result = declined ? 'Declined.' : call.output || (ending === 'cancelled' ? 'Cancelled.' : '');
+    const result = declined ? 'Declined.' : output || (ending === 'cancelled' ? 'Cancelled.' : '');
     this.items.add({
       type: 'toolResult',
       callId: call.id,
@@ -123,13 +134,14 @@ export class ToolItems {
       result,
       success: outcome === 'completed',
       changes,
+      images: call.images,
     });
     // A long turn must not keep every output and file that it has seen.
     Object.assign(tracked, {
       finished: true,
       streamed: '',
       command: undefined,
-      call: { ...call, output: '', edits: [], input: undefined },
+      call: { ...call, output: '', edits: [], input: undefined, images: undefined },
     });
   }
 }

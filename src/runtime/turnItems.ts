@@ -1,4 +1,9 @@
+import { SecretFilter } from '../system/secrets';
+import { extend } from './longText';
 import type { Item, ItemBody, ThreadEvent } from './model';
+
+const MAX_MESSAGE_LENGTH = 2 * 1024 * 1024;
+const CUT_OFF = '\n\n… The rest of this message is left out, because it is longer than the limit of 2 MiB.';
 
 interface Ledger {
   nextSeq(): number;
@@ -8,7 +13,7 @@ interface Ledger {
 
 /** Takes a turn's items through started, deltas and completed, and stores each when it completes. */
 export class TurnItems {
-  private readonly open = new Set<Item>();
+  private readonly open = new Map<Item, SecretFilter>();
   /** Text that arrived within one tick goes out as one delta. Until then it is in no snapshot either. */
   private pending?: { item: Item; text: string };
 
@@ -18,13 +23,13 @@ export class TurnItems {
   ) {}
 
   get active(): Item[] {
-    return [...this.open];
+    return [...this.open.keys()];
   }
 
   start<Body extends ItemBody>(body: Body): Item<Body> {
     this.flush();
     const item = { seq: this.ledger.nextSeq(), turnId: this.turnId, createdAt: new Date().toISOString(), body };
-    this.open.add(item);
+    this.open.set(item, new SecretFilter());
     this.ledger.emit({ type: 'itemStarted', item });
     return item;
   }
@@ -38,6 +43,7 @@ export class TurnItems {
 
   complete<Body extends ItemBody>(item: Item<Body>, changes?: Partial<Body>): Item<Body> {
     this.flush();
+    this.publish(item, this.open.get(item)?.end() ?? '');
     Object.assign(item.body, changes);
     item.completedAt = new Date().toISOString();
     this.open.delete(item);
@@ -54,8 +60,18 @@ export class TurnItems {
     if (!this.pending) return;
     const { item, text } = this.pending;
     this.pending = undefined;
-    if (item.body.type === 'commandExecution') item.body.output += text;
-    else if ('text' in item.body) item.body.text += text;
-    this.ledger.emit({ type: 'delta', item, text });
+    this.publish(item, this.open.get(item)?.push(text) ?? '');
+  }
+
+  private publish(item: Item, piece: string): void {
+    const { body } = item;
+    let text = piece;
+    if (body.type === 'commandExecution') body.output = extend(body.output, text);
+    else if ('text' in body) {
+      const room = MAX_MESSAGE_LENGTH - body.text.length;
+      if (text.length > room) text = room < 0 ? '' : text.slice(0, room) + CUT_OFF;
+      body.text += text;
+    }
+    if (text) this.ledger.emit({ type: 'delta', item, text });
   }
 }

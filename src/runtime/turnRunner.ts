@@ -2,12 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { SerialQueue } from '../system/async';
 import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logFile';
-import { ActiveTurn } from './activeTurn';
+import { ActiveTurn, type Unsent } from './activeTurn';
 import type { Agents, AgentSession } from './agent';
 import type { TurnChanges } from './changes/turnChanges';
 import { checkoutOf } from './checkout';
 import { Refusal } from './errors';
-import type { Activity, Item, Message, QueuedMessage, ThreadEvent, Turn } from './model';
+import { conversationBefore } from './handover';
+import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from './model';
+import type { Preferences } from './permissions/preferences';
 import { listenerFor } from './sessionListener';
 import type { ThreadRecord } from './threadRecord';
 
@@ -17,6 +19,7 @@ export interface Surroundings {
   agents: Agents;
   workspace: string;
   changes?: TurnChanges;
+  preferences: Preferences;
   log: Log;
   emit: (event: ThreadEvent) => void;
   /** The thread may have no more work of its own. */
@@ -33,6 +36,8 @@ export class TurnRunner {
   private phase: Phase = { kind: 'idle' };
   /** Messages that were queued before a stop, a failure or a restart. They wait for the user. */
   private paused: Set<string>;
+  private waitingReports = 0;
+  private halted = false;
   private finishing?: Promise<void>;
 
   constructor(
@@ -40,7 +45,20 @@ export class TurnRunner {
     private readonly around: Surroundings,
   ) {
     this.paused = new Set(record.header.queue.map(({ id }) => id));
-    this.session = around.agents.session(listenerFor(this));
+    this.session = around.agents.session(
+      listenerFor({
+        inTurn: report => this.inTurn(report),
+        active: () => this.active,
+        header: () => record.header,
+        note: change => this.note(change),
+        stateChanged: () => (this.announceActivity(), around.onRest()),
+      }),
+      this.checkout,
+    );
+  }
+
+  get checkout(): string {
+    return checkoutOf(this.record.header, this.around.workspace);
   }
 
   get active(): ActiveTurn | undefined {
@@ -48,15 +66,18 @@ export class TurnRunner {
   }
 
   get isAtRest(): boolean {
-    return this.phase.kind === 'idle' && this.operations.idle && this.record.log.isSaved;
+    return this.phase.kind === 'idle' && this.operations.idle && this.record.log.isSaved && !this.session.isOpen;
   }
 
   get activity(): Activity {
     const { queue, lastTurnStatus } = this.record.header;
     const { active } = this;
+    const waiting = active?.requests.all ?? [];
     return {
       activeTurnId: active?.turn.id,
-      waitingOnApproval: (active?.approvals.size ?? 0) > 0,
+      waitingOnApproval: waiting.some(({ call }) => call),
+      waitingOnInput: waiting.some(({ call }) => !call),
+      hasBackgroundWork: this.session.hasBackgroundWork,
       queuePaused: !active && queue.length > 0,
       lastTurnStatus,
     };
@@ -97,34 +118,50 @@ export class TurnRunner {
   startQueued(id?: string): Turn {
     this.record.requireUnarchived();
     this.requireIdle('starting a queued message');
-    const entry = this.record.header.queue.find(other => id === undefined || other.id === id);
-    if (!entry) throw new Refusal('invalid', 'There is no such queued message.');
+    const entry = this.queued(id);
     this.paused.clear();
     return this.begin(entry, entry.id);
   }
 
   interrupt(turnId: string): void {
-    if (!this.record.log.turns.has(turnId)) throw new Refusal('turnNotFound', 'There is no such turn.');
-    if (this.active?.turn.id !== turnId) throw new Refusal('turnNotRunning', 'The turn has already ended.');
-    this.active.interrupt();
+    this.running(turnId).interrupt();
+  }
+
+  steer(turnId: string, message: Message, queuedId?: string): void {
+    if (this.record.turnOf(message)) return;
+    const active = this.running(turnId);
+    if (!active.takesInput) throw new Refusal('turnNotRunning', 'The turn is ending.');
+    active.steer({ input: message.input, seq: this.record.steerTurn(active.turn, message, queuedId).seq });
+  }
+
+  queued(id?: string): QueuedMessage {
+    const entry = this.record.header.queue.find(other => id === undefined || other.id === id);
+    if (!entry) throw new Refusal('invalid', 'There is no such queued message.');
+    return entry;
   }
 
   /** Interrupts the running turn, and resolves once its end is stored. */
   async halt(): Promise<void> {
+    this.halted = true;
     this.active?.interrupt();
     await this.finishing;
     this.record.log.catchUp();
   }
 
-  begin(message: Message, queuedId?: string): Turn {
-    const { workspace, log, emit } = this.around;
+  /** A message with no input sends the last one again. With no message, the turn is one that the agent has begun. */
+  begin(sent?: Message, queuedId?: string): Turn {
+    const { preferences, log, emit } = this.around;
     const { record } = this;
+    const message = sent ?? { input: [], canApprove: true, canAnswer: true };
+    const retried = sent?.input.length === 0 ? record.lastMessage() : undefined;
     const { turn, item } = record.beginTurn(message, queuedId);
+    const first = item ? { input: message.input, seq: item.seq } : retried && { ...retried, seq: record.lastSeq + 1 };
     const enter = (kind: 'running' | 'stopping'): void => {
       if (this.active === active && this.phase.kind !== 'stopping') this.phase = { kind, turn: active };
     };
-    const active: ActiveTurn = new ActiveTurn(turn, message.canApprove, {
-      workspace,
+    const active: ActiveTurn = new ActiveTurn(turn, message, {
+      workspace: this.checkout,
+      preferences,
       log,
       emit,
       enter,
@@ -132,28 +169,57 @@ export class TurnRunner {
       nextSeq: () => record.nextSeq(),
       save: (completed: Item) => record.log.appendOrKeep({ item: completed }),
       change: change => record.change(change),
+      history: seq => conversationBefore(record.log, seq),
       activityChanged: () => this.announceActivity(),
     });
-    this.phase = { kind: 'preparing', turn: active };
+    this.phase = { kind: first ? 'preparing' : 'running', turn: active };
     this.announceActivity();
     emit({ type: 'turnStarted', turn, item });
-    this.finishing = this.run(active, message).then(ended => this.operations.run(() => this.finish(ended)));
+    this.finishing = this.run(active, first).then(ended => this.operations.run(() => this.finish(ended)));
     void this.finishing.then(this.around.onRest);
     return turn;
   }
 
-  private async run(active: ActiveTurn, { input }: Message): Promise<Turn> {
-    const { config, session } = this.record.header;
-    const { providerId, model, mode } = config;
+  private running(turnId: string): ActiveTurn {
+    if (!this.record.log.turns.has(turnId)) throw new Refusal('turnNotFound', 'There is no such turn.');
+    if (this.active?.turn.id !== turnId) throw new Refusal('turnNotRunning', 'The turn has already ended.');
+    return this.active;
+  }
+
+  /** A report that finds no turn waits behind the thread's operations, and so do those after it, to keep their order. */
+  private inTurn(report: (turn: ActiveTurn | undefined) => void): void {
+    if (this.active?.ended === false && this.waitingReports === 0) return report(this.active);
+    this.waitingReports++;
+    const deliver = (): void => {
+      this.waitingReports--;
+      try {
+        if (!this.active && !this.halted && !this.record.header.archived) this.begin();
+      } catch (error) {
+        this.around.log(`A turn that the agent began could not be stored: ${errorMessage(error)}`);
+      }
+      report(this.active?.ended === false ? this.active : undefined);
+    };
+    void Promise.resolve(this.active?.ended && this.finishing).then(() => this.operations.run(deliver));
+  }
+
+  private note(change: Partial<ThreadHeader>): void {
     try {
-      const run = (parts: Message['input']): Promise<Turn> =>
-        active.run(this.session, { providerId, model, mode, session, input: parts });
-      const { header } = this.record;
-      const address = { threadId: header.id, turnId: active.turn.id, root: checkoutOf(header, this.around.workspace) };
+      this.record.change(change);
+    } catch (error) {
+      this.around.log(`What the agent reported was not stored: ${errorMessage(error)}`);
+    }
+  }
+
+  private async run(active: ActiveTurn, first?: Unsent): Promise<Turn> {
+    const run = (input: Message['input']): Promise<Turn> => active.run(this.session, first && { ...first, input });
+    const address = { threadId: this.record.header.id, turnId: active.turn.id, root: this.checkout };
+    const input = first?.input ?? [];
+    try {
       return await (this.around.changes?.around(address, active.stopped, input, run) ?? run(input));
     } catch (error) {
       this.around.log(`A turn could not be closed: ${(error as Error).stack}`);
       const failure = { code: 'internal', message: 'The turn failed unexpectedly.' } as const;
+      active.ended = true;
       return { ...active.turn, status: 'failed', failure };
     }
   }
@@ -163,7 +229,7 @@ export class TurnRunner {
     const { queue, name } = this.record.header;
     this.phase = { kind: 'idle' };
     if (turn.status !== 'completed') this.paused = new Set(queue.map(({ id }) => id));
-    const next = queue.find(({ id }) => !this.paused.has(id));
+    const next = queue.find(({ id }) => !this.paused.has(id) && !this.halted);
     this.around.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
     this.around.emit({ type: 'turnEnded', turn, name });
     try {

@@ -137,8 +137,8 @@ export class ClientConnection {
     const { greeting } = this.phase;
     const capabilities = greeting.capabilities ?? {};
     this.outbox.sequenced = capabilities.eventSequence === true;
-    const feed = new Feed(this.options.runtime, capabilities, this.outbox, request =>
-      this.connection.sendRequest('item/approval/request', request),
+    const feed = new Feed(this.options.runtime, capabilities, this.outbox, (method, params) =>
+      this.connection.sendRequest(method, params),
     );
     if (this.options.getsEvents) feed.start();
     this.phase = { kind: 'ready', greeting, feed };

@@ -1,6 +1,6 @@
 import { ResponseError } from 'vscode-jsonrpc/node';
 import { rpcErrorCodes, type RpcErrorData, type RpcErrorKind } from '../protocol/rpcErrors';
-import { Refusal, type RefusalKind } from '../runtime/errors';
+import { Refusal, TurnFailure, type RefusalKind } from '../runtime/errors';
 
 const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
   threadNotFound: 'ThreadNotFound',
@@ -23,6 +23,7 @@ export function wireError(kind: RpcErrorKind, message: string): ResponseError<Rp
 export function toWireError(error: unknown, log: (message: string) => void): ResponseError<unknown> {
   if (error instanceof ResponseError) return error;
   if (error instanceof Refusal) return wireError(kindOfRefusal[error.kind], error.message);
+  if (error instanceof TurnFailure) return wireError('InternalError', error.message);
   log(`A request failed unexpectedly: ${(error as Error).stack}`);
   return wireError('InternalError', 'The AppServer met an unexpected error. Its log has the cause.');
 }

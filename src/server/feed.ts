@@ -1,13 +1,12 @@
 import type { ClientCapabilities } from '../protocol/clientRequests';
 import { isDelta, type ServerNotification } from '../protocol/serverMessages';
-import type { ApprovalRequest } from '../protocol/threads';
-import type { ApprovalItem, Decision, Item, RuntimeEvent, Turn } from '../runtime/model';
+import type { Item, RequestItem, RuntimeEvent, Turn } from '../runtime/model';
 import type { Runtime } from '../runtime/runtime';
+import { replyFrom } from './fromWire';
 import { isFeedEvent, notificationsFor } from './notifications';
 import type { Outbox } from './outbox';
-import { wireApproval } from './toWire';
-
-const decisions: unknown[] = ['accept', 'acceptForSession', 'acceptAlways', 'decline', 'cancel'] satisfies Decision[];
+import { wireRequest } from './toWire';
+import { itemsOfEndedTurn } from './turnItems';
 
 /** One connection's share of the runtime's events: which threads it follows, and what it said that it can take. */
 export class Feed {
@@ -20,15 +19,16 @@ export class Feed {
     private readonly runtime: Runtime,
     private readonly capabilities: ClientCapabilities,
     private readonly outbox: Outbox,
-    private readonly ask: (request: ApprovalRequest) => Promise<unknown>,
+    private readonly ask: (method: string, params: object) => Promise<unknown>,
   ) {}
 
   start(): void {
     this.runtime.on('event', this.forward);
   }
 
-  get canApprove(): boolean {
-    return this.capabilities.approvalSupport !== false;
+  get abilities(): { canApprove: boolean; canAnswer: boolean } {
+    const { approvalSupport, requestUserInputSupport } = this.capabilities;
+    return { canApprove: approvalSupport !== false, canAnswer: requestUserInputSupport === true };
   }
 
   isAttached(threadId: string): boolean {
@@ -39,14 +39,14 @@ export class Feed {
     return item.body.type !== 'commandExecution' || this.capabilities.commandExecutionStreaming === true;
   }
 
-  /** Attaches, or starts afresh, and asks the thread's open approvals again. */
+  /** Attaches, or starts afresh, and asks the thread's open requests again. */
   attach(threadId: string): void {
     // An operation may run after its connection has closed.
     if (this.disposed) return;
     const { thread, release } = this.runtime.hold(threadId);
     this.detach(threadId);
     this.attached.set(threadId, release);
-    for (const approval of thread.approvals) this.askApproval(threadId, approval);
+    for (const { item } of thread.requests) this.askClient(threadId, item);
   }
 
   detach(threadId: string): void {
@@ -77,11 +77,13 @@ export class Feed {
   private readonly forward = (event: RuntimeEvent): void => {
     const { threadId = '' } = event;
     if (isFeedEvent(event) && !this.attached.has(threadId) && !this.followed.has(threadId)) return;
-    if ('item' in event && !this.wants(event.item)) return;
+    if ('item' in event && event.item && !this.wants(event.item)) return;
     if (event.type === 'agentsChanged' && this.capabilities.configChange === false) return;
-    for (const notification of notificationsFor(event, this.runtime.workspace))
+    const itemsOf = (turnId: string): Item[] =>
+      this.runtime.use(threadId, thread => itemsOfEndedTurn(thread, turnId)).filter(item => this.wants(item));
+    for (const notification of notificationsFor(event, this.runtime.workspace, itemsOf))
       if (this.takes(notification)) this.outbox.notify(notification);
-    if (event.type === 'approvalRequested') this.askApproval(threadId, event.item);
+    if (event.type === 'approvalRequested' || event.type === 'questionAsked') this.askClient(threadId, event.item);
     if (event.type === 'turnEnded') this.followed.delete(threadId);
     if (event.type === 'deleted') this.detach(threadId);
   };
@@ -95,14 +97,13 @@ export class Feed {
   }
 
   /** An error or a malformed reply counts as no reply. */
-  private askApproval(threadId: string, item: ApprovalItem): void {
-    if (!this.canApprove) return;
-    this.ask(wireApproval(threadId, item))
-      .then(reply => {
-        const { decision } = reply as { decision: Decision };
-        if (decisions.includes(decision))
-          this.runtime.use(threadId, thread => thread.answer(item.turnId, item.body.subject.requestId, decision));
-      })
+  private askClient(threadId: string, item: RequestItem): void {
+    const { method, params } = wireRequest(threadId, item);
+    if (!this.abilities[method === 'item/approval/request' ? 'canApprove' : 'canAnswer']) return;
+    this.ask(method, params)
+      .then(result =>
+        this.runtime.use(threadId, thread => thread.answer(item.turnId, params.requestId, replyFrom(method, result))),
+      )
       .catch(() => {});
   }
 }

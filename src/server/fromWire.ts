@@ -1,5 +1,7 @@
+import * as z from 'zod/mini';
+import type { ServerRequests } from '../protocol/serverMessages';
 import type { InputPart } from '../protocol/threads';
-import type { Config, Input } from '../runtime/model';
+import type { Config, Input, Reply } from '../runtime/model';
 import { wireError } from './errors';
 
 function inputOf(part: InputPart): Input {
@@ -36,3 +38,32 @@ export function inputFrom(parts: InputPart[]): Input[] {
 /** Null and absent mean the same on the wire. */
 export const configFrom = (config: object | null | undefined): Config =>
   Object.fromEntries(Object.entries(config ?? {}).filter(([, value]) => value !== null && value !== undefined));
+
+const approvalReply = z.object({
+  decision: z.enum(['accept', 'acceptForSession', 'acceptAlways', 'decline', 'cancel']),
+  optionId: z.nullish(z.string()),
+  reason: z.nullish(z.string()),
+  remember: z.nullish(z.enum(['threadEdits', 'commandPrefix'])),
+});
+const questionReply = z.object({ answers: z.record(z.string(), z.object({ answers: z.array(z.string()) })) });
+
+/** Throws for a malformed reply. */
+export function replyFrom(method: keyof ServerRequests, result: unknown): Reply {
+  if (method === 'item/approval/request') {
+    const { decision, optionId, reason, remember } = approvalReply.parse(result);
+    return { decision, optionId: optionId ?? undefined, reason: reason ?? undefined, remember: remember ?? undefined };
+  }
+  const given = Object.entries(questionReply.parse(result).answers).map(([id, { answers }]) => [id, answers] as const);
+  return { decision: given.length > 0 ? 'accept' : 'decline', answers: Object.fromEntries(given) };
+}
+
+/** A client that counts on one of these would get a different conversation than it asked for. */
+export function refuseUnhonoured({ dynamicTools, additionalContext, historyMode }: Record<string, unknown>): void {
+  const isGiven = (value: unknown): boolean => Object.keys(value ?? {}).length > 0;
+  const unhonoured = [
+    isGiven(dynamicTools) && 'dynamicTools',
+    isGiven(additionalContext) && 'additionalContext',
+    (historyMode ?? 'server') !== 'server' && 'a historyMode other than "server"',
+  ].find(Boolean);
+  if (unhonoured) throw wireError('Unsupported', `This AppServer does not support ${unhonoured}.`);
+}

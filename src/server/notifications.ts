@@ -1,6 +1,6 @@
 import type { ServerNotification } from '../protocol/serverMessages';
 import type { Item, RuntimeEvent } from '../runtime/model';
-import { itemId, wireActivity, wireItem, wirePlan, wireQueue, wireThread, wireTurn } from './toWire';
+import { itemId, wireActivity, wireContextUsage, wireItem, wirePlan, wireQueue, wireThread, wireTurn } from './toWire';
 
 const feedEvents = new Set<RuntimeEvent['type']>([
   'queue',
@@ -12,13 +12,21 @@ const feedEvents = new Set<RuntimeEvent['type']>([
   'approvalRequested',
   'approvalResolved',
   'snapshotProgress',
+  'questionAsked',
+  'questionResolved',
+  'retrying',
+  'contextUsed',
 ]);
 
 /** Whether an event goes to the thread's attached connections only. The rest go to all. */
 export const isFeedEvent = (event: RuntimeEvent): boolean => feedEvents.has(event.type);
 
 /** An event's notifications, followed by the names that older clients know. */
-export function notificationsFor(event: RuntimeEvent, workspace: string): ServerNotification[] {
+export function notificationsFor(
+  event: RuntimeEvent,
+  workspace: string,
+  itemsOf: (turnId: string) => Item[],
+): ServerNotification[] {
   if (event.type === 'agentsChanged')
     return (['config/changed', 'workspace/configChanged'] as const).map(method => ({
       method,
@@ -26,7 +34,7 @@ export function notificationsFor(event: RuntimeEvent, workspace: string): Server
     }));
   const { threadId } = event;
   const ofItem = (
-    method: 'item/started' | 'item/completed' | 'item/approval/resolved',
+    method: 'item/started' | 'item/completed' | 'item/approval/resolved' | 'item/tool/requestUserInput/resolved',
     item: Item,
   ): ServerNotification => ({ method, params: { threadId, turnId: item.turnId, item: wireItem(item) } });
   switch (event.type) {
@@ -61,9 +69,11 @@ export function notificationsFor(event: RuntimeEvent, workspace: string): Server
     case 'plan':
       return [{ method: 'plan/updated', params: { threadId, ...wirePlan(event.plan) } }];
     case 'turnStarted':
-      return [{ method: 'turn/started', params: { turn: wireTurn(threadId, event.turn, [event.item]) } }];
+      return [
+        { method: 'turn/started', params: { turn: wireTurn(threadId, event.turn, event.item ? [event.item] : []) } },
+      ];
     case 'turnEnded': {
-      const turn = wireTurn(threadId, event.turn, []);
+      const turn = wireTurn(threadId, event.turn, itemsOf(event.turn.id));
       if (event.turn.failure) return [{ method: 'turn/failed', params: { turn, error: event.turn.failure.message } }];
       return [{ method: turn.status === 'completed' ? 'turn/completed' : 'turn/cancelled', params: { turn } }];
     }
@@ -98,7 +108,34 @@ export function notificationsFor(event: RuntimeEvent, workspace: string): Server
       return [{ method: 'changes/updated', params: { threadId } }];
     case 'snapshotProgress':
       return [{ method: 'changes/progress', params: { threadId, done: event.done, total: event.total } }];
+    case 'questionResolved':
+      return [ofItem('item/tool/requestUserInput/resolved', event.item)];
+    case 'retrying':
+      return [
+        {
+          method: 'system/event',
+          params: { threadId, turnId: event.turnId, kind: 'streamError', fallbackText: event.text },
+        },
+      ];
+    case 'contextUsed': {
+      // Agents report how full the context is, and no increments.
+      const none = {
+        inputTokens: 0,
+        outputTokens: 0,
+        cachedInputTokens: 0,
+        cacheWriteInputTokens: 0,
+        reasoningOutputTokens: 0,
+        freshInputTokens: 0,
+      };
+      return [
+        {
+          method: 'item/usage/delta',
+          params: { threadId, turnId: event.turnId, ...none, contextUsage: wireContextUsage(event.usage) },
+        },
+      ];
+    }
     case 'approvalRequested':
+    case 'questionAsked':
       return [];
   }
 }

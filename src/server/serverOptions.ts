@@ -4,6 +4,7 @@ import type { Runtime } from '../runtime/runtime';
 import { agentHandlers } from './handlers/agents';
 import type { Handlers } from './handlers/handler';
 import { historyHandlers } from './handlers/history';
+import { permissionHandlers } from './handlers/permissions';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
 
@@ -14,6 +15,7 @@ export const runtimeHandlers: Handlers = {
   ...historyHandlers,
   ...turnHandlers,
   ...agentHandlers,
+  ...permissionHandlers,
 };
 
 /** What a host decides. Nothing has a default, and the host has already authenticated the peer. */
@@ -37,6 +39,11 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     modeSwitch: has('thread/mode/set'),
     configOverride: has('thread/config/update'),
     modelCatalogManagement: has('model/list'),
+    requestUserInput: has('turn/start'),
+    commandManagement: has('command/list', 'command/execute'),
+    threadFork: has('thread/fork'),
+    agentSetup: has('provider/installCommand', 'provider/signIn/list', 'provider/signIn'),
+    standingPermissions: has('permission/list', 'permission/remove', 'item/approval/contents'),
     acpAgents: has('provider/list'),
     eventSequence: has('thread/resume'),
     turnChanges: has('changes/list', 'changes/undo'),

@@ -1,14 +1,16 @@
+import type { ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
 import { isApproved } from '../runtime/approvals';
 import {
   describeInput,
   type Activity,
-  type ApprovalItem,
+  type ContextUsage,
   type Input,
   type Item,
   type ItemBody,
   type PlanEntry,
   type QueuedMessage,
+  type RequestItem,
   type ThreadSummary,
   type ThreadView,
   type Turn,
@@ -25,7 +27,7 @@ function payloadOf(body: ItemBody): object {
         text: describeInput(body.input),
         nativeInputParts: body.input,
         clientUserMessageId: body.clientMessageId,
-        deliveryMode: body.queued ? 'queued' : 'normal',
+        deliveryMode: body.steers ? 'guidance' : body.queued ? 'queued' : 'normal',
       };
     case 'agentMessage':
     case 'reasoningContent':
@@ -46,7 +48,8 @@ function payloadOf(body: ItemBody): object {
         warnings: [],
         changes,
       };
-      return { callId, toolName, providerFlatName: toolName, result, success, structuredContent };
+      const contentItems = body.images?.map(image => ({ type: 'image', ...image }));
+      return { callId, toolName, providerFlatName: toolName, result, success, structuredContent, contentItems };
     }
     case 'commandExecution':
       return {
@@ -67,10 +70,21 @@ function payloadOf(body: ItemBody): object {
         approved: isApproved(body.decision),
         decision: body.decision,
       };
+    case 'userInputRequest':
+      return { requestId: body.requestId, isBlocking: true, questions: body.questions };
+    case 'userInputResponse': {
+      const answers = Object.entries(body.answers).map(([id, given]) => [id, { answers: given }] as const);
+      return { requestId: body.requestId, response: { answers: Object.fromEntries(answers) } };
+    }
     case 'error':
       return { message: body.message, code: body.code, fatal: true };
     case 'systemNotice':
-      return { kind: body.kind, message: body.text, ...('files' in body && { files: body.files }) };
+      return {
+        kind: body.kind,
+        message: body.text,
+        fallbackText: body.text,
+        ...('files' in body && { files: body.files }),
+      };
   }
 }
 
@@ -88,10 +102,13 @@ export function wireItem(item: Item): wire.Item {
   };
 }
 
-export function wireTurn(threadId: string, turn: Turn, items?: Item[], waiting = false): wire.Turn {
+export const runningStatus = ({ waitingOnApproval, waitingOnInput }: Activity): string =>
+  waitingOnApproval ? 'waitingApproval' : waitingOnInput ? 'waitingInput' : 'running';
+
+export function wireTurn(threadId: string, turn: Turn, items?: Item[], activity?: Activity): wire.Turn {
   const { id, startedAt, completedAt, failure, usage } = turn;
-  const status = waiting && turn.status === 'running' ? 'waitingApproval' : turn.status;
-  const providerError = failure?.code === 'notLoggedIn' ? 'unauthorized' : undefined;
+  const status = activity && turn.status === 'running' ? runningStatus(activity) : turn.status;
+  const providerError = failure?.code === 'notLoggedIn' ? 'unauthorized' : failure?.cause;
   return {
     id,
     threadId,
@@ -105,16 +122,23 @@ export function wireTurn(threadId: string, turn: Turn, items?: Item[], waiting =
   };
 }
 
-export const wireApproval = (threadId: string, item: ApprovalItem): wire.ApprovalRequest => ({
-  ...item.body.subject,
-  threadId,
-  turnId: item.turnId,
-  itemId: itemId(item),
-});
+export function wireRequest(
+  threadId: string,
+  item: RequestItem,
+): { method: keyof ServerRequests; params: wire.RequestAddress } {
+  const method = item.body.type === 'approvalRequest' ? 'item/approval/request' : 'item/tool/requestUserInput';
+  const { requestId } = item.body.type === 'approvalRequest' ? item.body.subject : item.body;
+  return {
+    method,
+    params: { ...payloadOf(item.body), threadId, turnId: item.turnId, itemId: itemId(item), requestId },
+  };
+}
 
 export function wireActivity({
   activeTurnId,
   waitingOnApproval,
+  waitingOnInput = false,
+  hasBackgroundWork,
   queuePaused,
   lastTurnStatus,
 }: Activity): wire.ThreadActivity {
@@ -122,7 +146,8 @@ export function wireActivity({
     running: !!activeTurnId,
     busy: !!activeTurnId,
     waitingOnApproval,
-    waitingOnInput: false,
+    waitingOnInput,
+    hasBackgroundWork,
     queuePaused,
     activeTurnId,
     lastTurnStatus,
@@ -161,6 +186,16 @@ export function wireListed(threadId: string, entry: QueuedMessage): wire.QueuedI
 
 export const wireQueue = (threadId: string, queue: QueuedMessage[]): wire.QueuedInput[] =>
   queue.map(entry => wireListed(threadId, entry));
+
+export function wireContextUsage({ used, size, cost }: ContextUsage): wire.ContextUsage {
+  // DotCraft's schema requires these. Agents do not say when they compact, so that is put at the very end.
+  const thresholds = {
+    warningThreshold: Math.round(size * 0.8),
+    errorThreshold: Math.round(size * 0.95),
+    autoCompactThreshold: size,
+  };
+  return { tokens: used, contextWindow: size, percentLeft: Math.max(0, 1 - used / size), cost, ...thresholds };
+}
 
 export const wirePlan = (plan: PlanEntry[]): wire.Plan => ({
   title: '',
@@ -206,6 +241,8 @@ export function wireThread({ header, activity }: ThreadView, workspacePath: stri
     effectiveWorkspacePath: workspacePath,
     configuration: { mode: 'agent', ...header.config },
     queuedInputs: wireQueue(header.id, header.queue),
+    contextUsage: header.contextUsage && wireContextUsage(header.contextUsage),
+    forkedFromId: header.forkedFromId,
     plan: header.plan && wirePlan(header.plan),
   };
 }

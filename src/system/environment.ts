@@ -37,7 +37,8 @@ export async function loginEnvironment(env: Environment): Promise<Environment> {
   return {
     ...keep(
       { ...base, ...login },
-      name => !/^(PATH|PWD|OLDPWD|SHLVL|_|ELECTRON_RUN_AS_NODE|DOTCRAFT_ASK_\w+)$/i.test(name),
+      name =>
+        !/^(PATH|PWD|OLDPWD|SHLVL|_|ELECTRON_RUN_AS_NODE|VSCODE_RESOLVING_ENVIRONMENT|DOTCRAFT_ASK_\w+)$/i.test(name),
     ),
     PATH,
   };
@@ -48,6 +49,8 @@ function askLoginShell(base: Environment): Promise<Environment | undefined> {
   // Variables carry the command, because shells disagree about quoting.
   const ask = {
     ELECTRON_RUN_AS_NODE: '1',
+    // Profiles know this name from VS Code, and skip what would take over the shell, such as `exec tmux`.
+    VSCODE_RESOLVING_ENVIRONMENT: '1',
     DOTCRAFT_ASK_NODE: process.execPath,
     DOTCRAFT_ASK_SCRIPT: `delete process.env.DOTCRAFT_ASK_SCRIPT; '${mark}' + JSON.stringify(process.env) + '${mark}'`,
   };

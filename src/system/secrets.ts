@@ -33,6 +33,44 @@ export function removeSecrets(text: string): string {
   return clean;
 }
 
+/** So many characters of a secret give nothing away, and ordinary words often end as one begins. */
+const HARMLESS_LENGTH = 3;
+
+/** How much of the end of `text` could be the start of a secret. */
+function openSecretLength(text: string): number {
+  let longest = 0;
+  for (const secret of remembered) {
+    const start = secret.slice(0, HARMLESS_LENGTH + 1);
+    let at = text.indexOf(start, text.length - secret.length);
+    while (at >= 0 && !secret.startsWith(text.slice(at))) at = text.indexOf(start, at + 1);
+    if (at >= 0) longest = Math.max(longest, text.length - at);
+  }
+  return longest;
+}
+
+/** {@link removeSecrets} for text that comes in pieces, any of which may end inside a secret. */
+export class SecretFilter {
+  /** The end of the text so far, of which the first `shown` characters have been given out. */
+  private tail = '';
+  private shown = 0;
+
+  push(piece: string): string {
+    const whole = this.tail + piece;
+    const clean = removeSecrets(whole);
+    let { shown } = this;
+    while (!clean.startsWith(whole.slice(0, shown))) shown--;
+    const end = Math.max(shown, clean.length - openSecretLength(clean));
+    const tailStart = Math.max(0, end - HARMLESS_LENGTH);
+    [this.tail, this.shown] = [clean.slice(tailStart), end - tailStart];
+    return clean.slice(shown, end);
+  }
+
+  /** What was held back and turned out to be no secret. */
+  end(): string {
+    return this.tail.slice(this.shown);
+  }
+}
+
 /** Also removes whatever stands where a token would. */
 export function redact(text: string): string {
   return removeSecrets(text).replace(/(token=|\bBearer\s+|token\\?"\s*:\s*\\?")[^\s&"'\\]+/gi, '$1***');

@@ -42,7 +42,8 @@ test.each(fs.readdirSync(folder))('%s replays into sensible items', async name =
   const server = startServer(box, { agent });
   const viewer = await (await server.viewer()).open();
   usePart('0');
-  const shown = () => viewer.lines.filter(line => !/^(user|reasoning|read|agent: Warning)/.test(line)).join('\n');
+  const aside = /^(user|reasoning|read|agent: Warning|notice agentNotice)/;
+  const shown = () => viewer.lines.filter(line => !aside.test(line)).join('\n');
   if (scenario !== 'cancel-permission')
     viewer.conversations.requests.on(
       'change',
@@ -80,6 +81,8 @@ test.each(fs.readdirSync(folder))('%s replays into sensible items', async name =
   expect(turn.status).toMatch(expected[scenario][0]);
   expect(shown()).toMatch(expected[scenario][1]);
   expect(viewer.transcript.live).toEqual({});
+  // The replay hides OpenCode behind another command, which the user is told.
+  expect(viewer.lines.includes('notice agentNotice')).toBe(name.startsWith('opencode'));
   if (/^edit(-clientfs)?$/.test(scenario))
     expect(turn.edits).toMatchObject([
       { change: { diff: expect.stringContaining(' first line\n-hello world\n+hello ACP\n last line') } },

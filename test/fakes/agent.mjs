@@ -150,7 +150,9 @@ const methods = {
   async 'session/prompt'({ sessionId, prompt }) {
     const session = Object.assign(sessions.get(sessionId), { cancelled: false });
     const all = verbs(sessionId, session, prompt);
-    for (const [verb, ...words] of prompt[0].text.split(' ; ').map(step => step.split(' ')))
+    // The conversation so far may come ahead of the message.
+    const script = prompt.map(({ text = '' }) => text.trim()).find(text => all[text.split(' ')[0]]) ?? '';
+    for (const [verb, ...words] of script.split(' ; ').map(step => step.split(' ')))
       if (!session.cancelled) await all[verb](...words);
     return { stopReason: session.cancelled ? 'cancelled' : 'end_turn' };
   },

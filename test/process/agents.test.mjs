@@ -1,10 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { mergeToolCall } from '../../src/runtime/acp/toolCalls';
-import { approvalSubject } from '../../src/runtime/approvals';
 import { threadsFolder } from '../../src/runtime/threadStore';
-import { openWindow, sandbox, text, view } from '../support/fixtures.mjs';
+import { dial, openWindow, sandbox, text, view } from '../support/fixtures.mjs';
 import { acpAgents, startServer } from '../support/inProcessServer.mjs';
 import { fake, isRunning, signal, until } from '../support/sandbox.mjs';
 
@@ -21,15 +19,17 @@ const report = async (viewer, more) => (
 );
 
 describe('starting', () => {
-  test('an agent starts on first use, in the workspace, with the login environment and none of our tokens (fault 10)', async () => {
+  test('an agent starts with the first thread, in the workspace, with the login environment and none of our tokens', async () => {
     const box = sandbox();
     const folder = box.workspace();
     box.useFakeAgent({ CONFIGURED: 'yes' });
     box.write('home/.profile', 'export FROM_PROFILE=yes');
     await box.connect(folder, { env: { HTTPS_PROXY: 'http://127.0.0.1:9', VSCODE_PID: '1', PROJECT_KEY: 'k' } });
-    const [first, second] = [await view(box, folder), await view(box, folder)];
-    await first.client.request('provider/list', {});
+    const client = await dial(box, box.workspaceLock(folder).endpoints.appServerWebSocket);
+    await client.request('provider/list', {});
     expect(box.pids(/agent\.mjs/)).toEqual([]);
+    const [first, second] = [await view(box, folder), await view(box, folder)];
+    await until(() => box.pids(/agent\.mjs/).length > 0);
     const { pid, cwd, env } = await report(first);
     expect([cwd, (await report(second)).pid]).toEqual([folder, pid]);
     expect(env).toMatchObject({
@@ -137,29 +137,6 @@ describe('failing', () => {
     await viewer.say('read absent.txt');
     expect(viewer.lines.at(-1)).toBe('agent: read ""');
   });
-
-  test('a malformed diff is harmless, and a command in another directory is another approval', () => {
-    expect(
-      mergeToolCall(undefined, {
-        toolCallId: 'a',
-        content: [{ type: 'diff', path: 'f', newText: null }, { type: 'diff' }],
-      }).edits,
-    ).toEqual([{ path: 'f', newText: '' }]);
-    const scope = words =>
-      approvalSubject(
-        'r',
-        mergeToolCall(undefined, {
-          toolCallId: 'a',
-          kind: 'execute',
-          title: 'rm -r build',
-          content: [{ type: 'content', content: { type: 'text', text: words } }],
-        }),
-        '/w',
-      ).scopeKey;
-    expect(
-      ['[in a] (Tidy up)', '[in a] (Clean)', '[in b] (Clean)'].map(words => scope(words) === scope('[in a]')),
-    ).toEqual([true, true, false]);
-  });
 });
 
 describe('ending', () => {
@@ -194,10 +171,10 @@ describe('ending', () => {
     box.useFakeAgent();
     const agent = acpAgents(box, 100);
     const viewer = await (await startServer(box, { agent }).viewer()).open();
-    await viewer.say('descend');
+    await viewer.say('descend ; say left');
     await until(() => box.pids().length === 0);
     await viewer.say('say back');
-    expect(viewer.lines).toEqual(['user: descend', 'user: say back', 'agent: back']);
+    expect(viewer.lines).toEqual(['user: descend ; say left', 'agent: left', 'user: say back', 'agent: back']);
   });
 
   test.each([

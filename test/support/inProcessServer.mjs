@@ -21,14 +21,23 @@ function puppetAgent() {
   const agent = {
     turns: [],
     catalog: async () => ({ providers: [], wellKnown: [] }),
-    options: async () => ({ providerId: 'puppet', models: [], modes: [] }),
+    options: async () => ({ providerId: 'puppet', models: [], modes: [], options: [] }),
+    commands: async () => [],
+    installCommand: async () => ({ command: 'npm', args: [], env: {}, packages: [] }),
+    signInMethods: async () => ({ providerId: 'puppet', methods: [] }),
+    signIn: async () => {},
+    warm() {},
+    discard() {},
     onCatalogChange: listener => (agent.changeCatalog = listener),
     close: async () => {},
-    session: sink => ({ prompt: (request, interrupt) => agent.run(request, sink, interrupt) }),
+    session: sink => ({
+      prompt: (request, interrupt) => agent.run(request, sink, interrupt),
+      configure: async () => undefined,
+    }),
     run: (request, sink, interrupt) =>
       new Promise((resolve, reject) => {
         interrupt.addEventListener('abort', () => resolve({ cancelled: true }));
-        const approve = call => sink.approve(call, new AbortController().signal);
+        const approve = async call => (await sink.approve(call, new AbortController().signal)).decision;
         agent.turn = {
           request,
           sink,
@@ -44,7 +53,7 @@ function puppetAgent() {
 }
 
 /** The real ACP bridge, for the agents in the sandbox's agents file. */
-export function acpAgents(box, idleMs) {
+export function acpAgents(box, idleMs, timing) {
   const workspace = box.folder('project');
   const reaper = { command: process.execPath, args: [serverPath] };
   const agent = new AcpAgents({
@@ -54,6 +63,7 @@ export function acpAgents(box, idleMs) {
     environment: async () => box.env,
     reaper,
     idleMs,
+    timing,
     log: () => {},
   });
   box.defer(() => agent.close());

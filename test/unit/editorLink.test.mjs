@@ -4,7 +4,8 @@ import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import { FileSession, WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
+import { FileSession } from '../../src/runtime/files/fileSession';
+import { WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
 import { EditorLink } from '../../src/server/editorLink';
 import { minimalEdits } from '../../src/server/textEdits';
 import { createConnection } from '../../src/transport/connection';
@@ -71,7 +72,7 @@ describe('on disk', () => {
 
   test('a file that does not exist yet reads as missing, and is created with its folder', async () => {
     const { session, root } = setUp();
-    await expect(session.read('new/b.txt')).rejects.toMatchObject({ missing: true });
+    await expect(session.read('new/b.txt')).rejects.toMatchObject({ kind: 'missing' });
     await session.write('new/b.txt', 'fresh');
     expect(fs.readFileSync(path.join(root, 'new/b.txt'), 'utf8')).toBe('fresh');
   });

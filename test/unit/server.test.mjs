@@ -81,7 +81,7 @@ describe.each(Object.keys(links))('over %s', name => {
 });
 
 describe('connections', () => {
-  test('capabilities follow the handlers that the host offers, and everything offered answers', async () => {
+  test('capabilities follow the handlers that the host offers', async () => {
     const { 'model/list': _models, 'thread/mode/set': _mode, ...fewer } = runtimeHandlers;
     const limited = await startServer(sandbox(), { handlers: fewer }).raw({});
     expect(limited.inbox[0].result.capabilities).toMatchObject({
@@ -90,26 +90,35 @@ describe('connections', () => {
       modeSwitch: false,
     });
     expect((await limited.call('model/list')).error.code).toBe(-32601);
+  });
 
+  test.each(Object.keys(runtimeHandlers))('%s is offered, and answers', async method => {
     const server = startServer(sandbox());
     const raw = await server.raw({});
     const threadId = (await raw.call('thread/start', { identity })).result.thread.id;
     const turnId = (await raw.call('turn/start', { threadId, input: text('go') })).result.turn.id;
-    const params = {
+    const { queuedInput } = (await raw.call('turn/enqueue', { threadId, input: text('later') })).result;
+    void server.agent.turn.approve(command('ls'));
+    const { error } = await raw.call(method, {
       identity,
       threadId,
       turnId,
+      expectedTurnId: turnId,
       displayName: 'n',
       mode: 'plan',
       config: {},
       input: text('more'),
-      queuedInputId: 'none',
-    };
-    const errors = {};
-    for (const method of Object.keys(runtimeHandlers))
-      errors[method] = (await raw.call(method, params)).error?.data.code;
+      queuedInputId: queuedInput.id,
+      status: 'guidancePending',
+      searchTerm: 'go',
+      command: '/help',
+      providerId: 'puppet',
+      methodId: 'key',
+      id: 'none',
+      requestId: 'approval_1',
+    });
     // Those that need an idle thread say so, which is an answer too.
-    expect(Object.values(errors).filter(code => code && code !== 'TurnInProgress')).toEqual([]);
+    expect([undefined, 'TurnInProgress']).toContain(error?.data.code);
   });
 
   test('an error thrown in the runtime stays off the wire', async () => {

@@ -37,10 +37,10 @@ const LOCK_WAIT_MS = 2000;
 
 const log = (message: string): void => console.error(redact(message));
 
-function cachedLoginEnvironment(): () => Promise<Environment> {
+function cachedLoginEnvironment(): (fresh: boolean) => Promise<Environment> {
   let cached: { at: number; env: Promise<Environment> } | undefined;
-  return () => {
-    if (!cached || Date.now() - cached.at > LOGIN_ENVIRONMENT_MS)
+  return fresh => {
+    if (fresh || !cached || Date.now() - cached.at > LOGIN_ENVIRONMENT_MS)
       cached = { at: Date.now(), env: loginEnvironment(process.env) };
     return cached.env;
   };
@@ -103,7 +103,7 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
       folder: changesFolder(home, workspace),
       home,
       env: process.env,
-      loginEnvironment: environment,
+      loginEnvironment: () => environment(false),
       editors: files.editors,
     },
     log,

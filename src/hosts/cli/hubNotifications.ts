@@ -7,10 +7,13 @@ import type { Log } from '../../system/logFile';
 const TIMEOUT_MS = 3000;
 
 function describe(event: RuntimeEvent): HubNotification | undefined {
-  if (event.type !== 'approvalRequested' && event.type !== 'turnEnded') return undefined;
+  if (event.type !== 'approvalRequested' && event.type !== 'questionAsked' && event.type !== 'turnEnded')
+    return undefined;
   const name = event.name ?? 'Untitled thread';
-  if (event.type === 'approvalRequested')
-    return { kind: 'approvalRequested', severity: 'warning', title: 'Approval needed', body: name };
+  if (event.type !== 'turnEnded') {
+    const title = event.type === 'questionAsked' ? 'Answer needed' : 'Approval needed';
+    return { kind: 'approvalRequested', severity: 'warning', title, body: name };
+  }
   if (event.turn.status === 'completed')
     return { kind: 'turnCompleted', severity: 'success', title: 'Turn completed', body: name };
   return event.turn.status === 'failed'

@@ -5,23 +5,24 @@ import { errorMessage, ifExists } from '../../system/errors';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
+const variables = z.optional(z.record(z.string(), z.string()));
+const program = z.object({
+  command: z.string().check(z.minLength(1)),
+  args: z.optional(z.array(z.string())),
+  env: variables,
+});
+const mcpServer = z.union([program, z.object({ type: z.optional(z.string()), url: z.string(), headers: variables })]);
+export type McpServerEntry = z.infer<typeof mcpServer>;
+
 const schema = z.object({
   default: z.optional(z.string()),
-  agents: z.optional(
-    z.record(
-      z.string(),
-      z.object({
-        command: z.string().check(z.minLength(1)),
-        args: z.optional(z.array(z.string())),
-        env: z.optional(z.record(z.string(), z.string())),
-      }),
-    ),
-  ),
+  agents: z.optional(z.record(z.string(), program)),
+  mcpServers: z.optional(z.record(z.string(), mcpServer)),
 });
-export type AgentSettings = z.infer<typeof schema>;
+export type AgentsFileContent = z.infer<typeof schema>;
 
 /** Throws with the line of the first mistake. It never quotes a value, which may be a key. */
-export function parseAgentSettings(text: string): AgentSettings {
+export function parseAgentSettings(text: string): AgentsFileContent {
   const lineAt = (offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
@@ -37,17 +38,21 @@ export function parseAgentSettings(text: string): AgentSettings {
   const issue = parsed.error.issues[0];
   const path = (issue?.path ?? []) as (string | number)[];
   const node = findNodeAtLocation(tree, path) ?? findNodeAtLocation(tree, path.slice(0, -1)) ?? tree;
+  if (issue?.code === 'invalid_union')
+    throw new Error(
+      `line ${lineAt(node.offset)}: ${path.join('.')} must have a "command" or a "url", and only strings in its other fields`,
+    );
   const expected = issue?.code === 'invalid_type' ? issue.expected.replace('record', 'object') : 'non-empty string';
   throw new Error(`line ${lineAt(node.offset)}: ${path.join('.') || 'the top level'} must be of type ${expected}`);
 }
 
 /** The user's agents file. It is read on every use, and a broken one leaves the last good settings in force. */
 export class AgentsFile {
-  private lastGood: AgentSettings = {};
+  private lastGood: AgentsFileContent = {};
 
   constructor(readonly path: string) {}
 
-  read(): { settings: AgentSettings; error?: string } {
+  read(): { settings: AgentsFileContent; error?: string } {
     try {
       if ((ifExists(() => fs.statSync(this.path).size) ?? 0) > MAX_FILE_BYTES)
         throw new Error('it is larger than 1 MiB');

@@ -1,6 +1,8 @@
-import type { ClientContext, SessionConfigOption, SessionModeState } from '@agentclientprotocol/sdk';
-import type { Choice } from '../agent';
+import { RequestError, type SessionConfigOption, type SessionModeState } from '@agentclientprotocol/sdk';
+import type { AgentOptions, AgentSettings, Choice, ModeEffect } from '../agent';
 import { TurnFailure } from '../errors';
+import type { AgentConnection } from './agentConnection';
+import { AUTH_REQUIRED, reasonOf } from './failures';
 
 const NATIVE = 'native:';
 
@@ -14,11 +16,12 @@ export interface OfferedSettings {
   configOptions?: SessionConfigOption[] | null;
 }
 
-interface Selector {
+interface Selector extends Choice {
   initial: string;
   current: string;
   choices: Choice[];
-  set(value: string): Promise<unknown>;
+  /** The method and the parameters that choose a value. */
+  setter(value: string): [string, object];
 }
 
 const choice = (id: string, displayName: string, description?: string | null): Choice => ({
@@ -27,67 +30,85 @@ const choice = (id: string, displayName: string, description?: string | null): C
   description: description ?? undefined,
 });
 
-/** A session's model and mode, whichever of ACP's two ways the agent offers them in. */
+const offers = (selector: Selector | undefined, id: string | undefined): boolean =>
+  selector?.choices.some(entry => entry.id === id) ?? false;
+
+/** Codex plans through an option apart from its mode. */
+const ROLES = ['mode', 'collaboration_mode', 'model'];
+
+function selectorOf(option: SessionConfigOption): Selector {
+  const current = String(option.currentValue);
+  const choices =
+    option.type === 'select'
+      ? option.options
+          .flatMap(entry => ('options' in entry ? entry.options : [entry]))
+          .map(entry => choice(entry.value, entry.name, entry.description))
+      : [choice('true', 'On'), choice('false', 'Off')];
+  const typed = (value: string): object =>
+    option.type === 'select' ? { value } : { type: 'boolean', value: value === 'true' };
+  const setter: Selector['setter'] = value => ['session/set_config_option', { configId: option.id, ...typed(value) }];
+  return { ...choice(option.id, option.name, option.description), initial: current, current, choices, setter };
+}
+
+/** A session's model, mode and other options, whichever of ACP's two ways the agent offers them in. */
 export class SessionSettings {
-  private readonly model?: Selector;
-  private readonly mode?: Selector;
-  /** Codex plans through an option apart from its mode. */
-  private readonly planning?: Selector;
+  /** By role, or else by id. */
+  private readonly selectors = new Map<string, Selector>();
+  private hasModeMethod = false;
+  private applying = false;
 
   constructor(
-    agent: ClientContext,
-    sessionId: string,
-    { modes, models, configOptions }: OfferedSettings,
-    private readonly askingMode?: string,
-  ) {
-    const selector = (current: string, choices: Choice[], set: Selector['set']): Selector => ({
-      initial: current,
-      current,
-      choices,
-      set,
-    });
-    const fromOption = (name: string): Selector | undefined => {
-      const option =
-        configOptions?.find(({ id }) => id === name) ?? configOptions?.find(({ category }) => category === name);
-      if (option?.type !== 'select') return undefined;
-      const choices = option.options
-        .flatMap(entry => ('options' in entry ? entry.options : [entry]))
-        .map(entry => choice(entry.value, entry.name, entry.description));
-      return selector(option.currentValue, choices, value =>
-        agent.request('session/set_config_option', { sessionId, configId: option.id, value }),
-      );
+    private readonly connection: AgentConnection,
+    private readonly sessionId: string,
+    private readonly askingMode: string | undefined,
+    /** The agent has changed its mode by itself. */
+    private readonly onModeChange: (mode: string) => void,
+  ) {}
+
+  take({ modes, models, configOptions }: OfferedSettings): void {
+    const legacy = (id: string, current: string, choices: Choice[]): void => {
+      const setter: Selector['setter'] = value => [`session/set_${id}`, { [`${id}Id`]: value }];
+      this.selectors.set(id, { id, displayName: id, initial: current, current, choices, setter });
     };
-    this.planning = fromOption('collaboration_mode');
-    this.model = fromOption('model');
-    this.mode = fromOption('mode');
-    if (models && !this.model) {
-      const choices = models.availableModels.map(entry => choice(entry.modelId, entry.name, entry.description));
-      this.model = selector(models.currentModelId, choices, modelId =>
-        agent.request('session/set_model', { sessionId, modelId }),
+    this.selectors.clear();
+    this.hasModeMethod = !!modes;
+    if (modes)
+      legacy(
+        'mode',
+        modes.currentModeId,
+        modes.availableModes.map(entry => choice(entry.id, entry.name, entry.description)),
       );
-    }
-    if (modes) {
-      const choices = modes.availableModes.map(entry => choice(entry.id, entry.name, entry.description));
-      this.mode = selector(modes.currentModeId, choices, modeId =>
-        agent.request('session/set_mode', { sessionId, modeId }),
+    this.optionsAre(
+      configOptions?.filter(({ id, category }) => !modes || (id !== 'mode' && category !== 'mode')) ?? [],
+    );
+    if (models && !this.selectors.has('model'))
+      legacy(
+        'model',
+        models.currentModelId,
+        models.availableModels.map(entry => choice(entry.modelId, entry.name, entry.description)),
       );
-    }
   }
 
   get models(): Choice[] {
-    if (!this.model) return [];
-    const { initial, choices } = this.model;
-    return (offers(this.model, initial) ? choices : [choice(initial, initial), ...choices]).map(entry => ({
-      ...entry,
-      isDefault: entry.id === initial,
-    }));
+    return withDefault(this.selectors.get('model'));
+  }
+
+  get options(): AgentOptions['options'] {
+    return [...this.selectors]
+      .filter(([key]) => !ROLES.includes(key))
+      .map(([, selector]) => ({
+        ...choice(selector.id, selector.displayName, selector.description),
+        choices: withDefault(selector),
+      }));
   }
 
   /** `agent` stands for the asking mode. The agent's other modes get a prefix, since Codex calls one that never asks `agent`. */
   get modes(): Choice[] {
-    const native = this.mode?.choices ?? [];
+    const native = this.selectors.get('mode')?.choices ?? [];
     const asking = native.find(({ id }) => id === this.defaultMode) ?? choice('', 'Agent');
-    const plan = native.find(({ id }) => id === 'plan') ?? this.planning?.choices.find(({ id }) => id === 'plan');
+    const plan = [...native, ...(this.selectors.get('collaboration_mode')?.choices ?? [])].find(
+      ({ id }) => id === 'plan',
+    );
     const others = native
       .filter(entry => entry !== asking && entry !== plan)
       .map(entry => ({ ...entry, id: NATIVE + entry.id }));
@@ -95,35 +116,121 @@ export class SessionSettings {
   }
 
   get defaultMode(): string | undefined {
-    return offers(this.mode, this.askingMode) ? this.askingMode : this.mode?.initial;
+    const mode = this.selectors.get('mode');
+    return offers(mode, this.askingMode) ? this.askingMode : mode?.initial;
   }
 
-  /** The agent changed something by itself, so the next turn sets everything again. */
-  forget(): void {
-    for (const selector of [this.model, this.mode, this.planning]) if (selector) selector.current = '';
+  get modeInForce(): string {
+    const current = this.selectors.get('mode')?.current;
+    if (current === 'plan' || this.selectors.get('collaboration_mode')?.current === 'plan') return 'plan';
+    return current === this.defaultMode ? 'agent' : NATIVE + current;
   }
 
-  async apply(model: string | undefined, mode = 'agent'): Promise<void> {
+  get allows(): ModeEffect['allows'] {
+    return this.allowedIn(this.modeInForce);
+  }
+
+  isStricterThan(other = 'agent'): boolean {
+    const freedom = (mode: string): number =>
+      mode === 'plan' ? -1 : [undefined, 'edits', 'everything'].indexOf(this.allowedIn(mode));
+    return freedom(this.modeInForce) < freedom(other);
+  }
+
+  modeIs(modeId: string): void {
+    this.noting(() => Object.assign(this.selectors.get('mode') ?? {}, { current: modeId }));
+  }
+
+  /** The whole list, which can change with the model. */
+  optionsAre(options: SessionConfigOption[]): void {
+    this.noting(() => {
+      const roleOf = (option: SessionConfigOption): string =>
+        ROLES.find(
+          role =>
+            option === (options.find(({ id }) => id === role) ?? options.find(({ category }) => category === role)),
+        ) ?? option.id;
+      const fresh = new Map(options.map(option => [roleOf(option), selectorOf(option)]));
+      for (const key of this.selectors.keys()) if (!ROLES.includes(key) && !fresh.has(key)) this.selectors.delete(key);
+      for (const [key, selector] of fresh) {
+        const known = this.selectors.get(key);
+        const keepsDefault = known && (ROLES.includes(key) || offers(selector, known.initial));
+        if (key === 'mode' && this.hasModeMethod && known) known.current = selector.current;
+        else this.selectors.set(key, keepsDefault ? { ...selector, initial: known.initial } : selector);
+      }
+    });
+  }
+
+  async apply({ model, mode = 'agent', options = {} }: AgentSettings): Promise<void> {
+    const { selectors } = this;
     if (!this.modes.some(({ id }) => id === mode))
       throw new TurnFailure(
         'unsupported',
         `This agent has no mode "${mode.replace(NATIVE, '')}". Choose another mode.`,
       );
-    const plansByMode = mode === 'plan' && offers(this.mode, 'plan');
-    await select(
-      this.mode,
-      mode.startsWith(NATIVE) ? mode.slice(NATIVE.length) : plansByMode ? 'plan' : this.defaultMode,
-    );
-    await select(this.planning, mode === 'plan' ? 'plan' : this.planning?.choices.find(({ id }) => id !== 'plan')?.id);
-    await select(this.model, model ?? this.model?.initial);
+    const plansByMode = mode === 'plan' && offers(selectors.get('mode'), 'plan');
+    this.applying = true;
+    try {
+      // The model goes first, because it can bring other modes and options.
+      await this.select('model', model ?? selectors.get('model')?.initial);
+      await this.select(
+        'mode',
+        mode.startsWith(NATIVE) ? mode.slice(NATIVE.length) : plansByMode ? 'plan' : this.defaultMode,
+      );
+      await this.select(
+        'collaboration_mode',
+        selectors.get('collaboration_mode')?.choices.find(({ id }) => (id === 'plan') === (mode === 'plan'))?.id,
+      );
+      for (const [key, selector] of [...selectors])
+        if (!ROLES.includes(key) && offers(selector, options[key])) await this.select(key, options[key]);
+    } finally {
+      this.applying = false;
+    }
+  }
+
+  private allowedIn(mode: string): ModeEffect['allows'] {
+    const id = mode.startsWith(NATIVE) ? mode.slice(NATIVE.length) : '';
+    const usual = /^(auto.?edits?|accept.?edits)$/i.test(id)
+      ? 'edits'
+      : /^(yolo|bypass.?permissions)$/i.test(id)
+        ? 'everything'
+        : undefined;
+    return this.connection.quirks?.looserModes?.[id] ?? usual;
+  }
+
+  private noting(change: () => void): void {
+    const before = this.modeInForce;
+    change();
+    if (!this.applying && this.modeInForce !== before) this.onModeChange(this.modeInForce);
+  }
+
+  private async select(key: string, value: string | undefined): Promise<void> {
+    const selector = this.selectors.get(key);
+    if (!selector || value === undefined || selector.current === value) return;
+    const refusal = (reason: string): TurnFailure => {
+      const name = selector.choices.find(({ id }) => id === value)?.displayName ?? value;
+      return new TurnFailure(
+        key === 'model' ? 'modelError' : 'unsupported',
+        `${this.connection.name} refused "${name}"${reason}. Choose again, then send again.`,
+      );
+    };
+    const [method, params] = selector.setter(value);
+    const reply = await this.connection
+      .request<OfferedSettings | null>(method, { sessionId: this.sessionId, ...params })
+      .catch((error: unknown) => {
+        const isRefusal = error instanceof RequestError && error.code !== AUTH_REQUIRED && this.connection.isAlive;
+        throw isRefusal ? refusal(` (${reasonOf(error)})`) : error;
+      });
+    Object.assign(this.selectors.get(key) ?? {}, { current: value });
+    if (reply?.configOptions?.length) this.optionsAre(reply.configOptions);
+    // An agent may spell a model in its own way, but a mode that did not take must stop the prompt.
+    if (key !== 'model' && ROLES.includes(key) && this.selectors.get(key)?.current !== value) throw refusal('');
   }
 }
 
-const offers = (selector: Selector | undefined, id: string | undefined): boolean =>
-  selector?.choices.some(entry => entry.id === id) ?? false;
-
-async function select(selector: Selector | undefined, value: string | undefined): Promise<void> {
-  if (!selector || value === undefined || selector.current === value) return;
-  await selector.set(value);
-  selector.current = value;
+function withDefault(selector?: Selector): Choice[] {
+  if (!selector) return [];
+  const { initial, choices } = selector;
+  return (offers(selector, initial) ? choices : [choice(initial, initial), ...choices]).map(entry => ({
+    ...entry,
+    isDefault: entry.id === initial,
+  }));
 }

@@ -1,26 +1,27 @@
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { ContentBlock, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../agent';
+import { clip, extend } from '../longText';
+import type { Image } from '../model';
+import { asNumber, asObject, asText, at } from './loose';
 
-const MAX_OUTPUT_LENGTH = 256 * 1024;
-const OMISSION = '\n… output omitted …\n';
+const MAX_IMAGE_LENGTH = 1024 * 1024;
+const MAX_IMAGES = 4;
 
-const kinds: Record<string, ToolCall['kind']> = { execute: 'command', read: 'read', edit: 'edit' };
+const kinds: Record<string, ToolCall['kind']> = {
+  execute: 'command',
+  read: 'read',
+  search: 'search',
+  edit: 'edit',
+  delete: 'edit',
+  move: 'edit',
+  switch_mode: 'plan',
+};
 const statuses: Record<string, ToolCall['status']> = {
   pending: 'pending',
   in_progress: 'running',
   completed: 'completed',
   failed: 'failed',
 };
-
-/** Keeps the start and the end, where the command and its verdict are. */
-const clip = (text: string): string =>
-  text.length <= MAX_OUTPUT_LENGTH + OMISSION.length
-    ? text
-    : text.slice(0, MAX_OUTPUT_LENGTH / 2) + OMISSION + text.slice(-MAX_OUTPUT_LENGTH / 2);
-
-const asObject = (value: unknown): Record<string, unknown> =>
-  typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
-const asText = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
 /** Quoted, so that the user sees where each argument ends. */
 const commandLine = (command: unknown): string | undefined =>
@@ -30,6 +31,39 @@ const commandLine = (command: unknown): string | undefined =>
         .map(word => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
         .join(' ')
     : asText(command);
+
+export function textOfBlock(block: ContentBlock): string {
+  if (block.type === 'text') return asText(block.text) ?? '';
+  if (block.type === 'resource_link') return `[${block.name}](${block.uri})`;
+  if (block.type === 'resource') return 'text' in block.resource ? block.resource.text : `[${block.resource.uri}]`;
+  return `[${block.type}]`;
+}
+
+const fits = (block: ContentBlock): block is ContentBlock & Image =>
+  block.type === 'image' && block.data.length <= MAX_IMAGE_LENGTH;
+
+function exitCodeOf({ _meta, rawOutput }: ToolCallUpdate): number | undefined {
+  const raw = asObject(rawOutput);
+  return asNumber(
+    at(_meta, 'terminal_exit', 'exit_code') ?? raw.exitCode ?? raw.exit_code ?? at(raw, 'metadata', 'exit'),
+  );
+}
+
+/** Some agents give a result nowhere else. */
+function rawTextOf({ rawOutput }: ToolCallUpdate): string {
+  const { stdout, stderr, output, aggregated_output: both, error } = asObject(rawOutput);
+  const streams = [stdout, stderr].flatMap(text => asText(text) || []).join('\n');
+  return streams || (asText(rawOutput) ?? asText(both) ?? asText(output) ?? asText(error) ?? '');
+}
+
+function outputOf(call: ToolCall, update: ToolCallUpdate, text: string): Pick<ToolCall, 'output' | 'appended'> {
+  const piece = at(update._meta, 'terminal_output_delta') ?? at(update._meta, 'terminal_output');
+  const appended = asText(at(piece, 'data'));
+  if (at(update._meta, 'reset') || at(piece, 'reset')) return { output: clip(text || (appended ?? '')) };
+  if (appended && !text) return { output: extend(call.output, appended), appended };
+  if (text) return { output: clip(text) };
+  return call.output ? { output: call.output, appended: '' } : { output: clip(rawTextOf(update)) };
+}
 
 /** Folds a `tool_call`, a `tool_call_update` or a permission request into what is known of the call. Any may come first. */
 export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdate): ToolCall {
@@ -42,42 +76,30 @@ export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdat
     edits: [],
     output: '',
   };
-  const content = update.content ?? [];
-  const input = asObject(update.rawInput);
-  const meta = asObject(update._meta);
-  const status = statuses[update.status ?? ''] ?? call.status;
-  // The first diff is kept: on completion some agents send only the replaced fragment.
-  const edits =
-    call.edits.length > 0
-      ? call.edits
-      : content.flatMap(part =>
-          part.type === 'diff' && asText(part.path)
-            ? [{ path: part.path, oldText: asText(part.oldText), newText: asText(part.newText) ?? '' }]
-            : [],
-        );
-  const paths =
-    edits.length > 0
-      ? edits.map(edit => edit.path)
-      : (update.locations ?? []).flatMap(location => asText(location.path) ?? []);
-  const text = content
-    .flatMap(part => (part.type === 'content' && part.content.type === 'text' ? [part.content.text] : []))
+  const blocks = (update.content ?? []).flatMap(part => (part.type === 'content' ? part.content : []));
+  const images = blocks.filter(fits).slice(0, MAX_IMAGES);
+  const text = blocks
+    .filter(block => !images.some(image => image === block))
+    .map(textOfBlock)
     .join('\n');
-  const streamed = asText(asObject(meta.terminal_output_delta ?? meta.terminal_output).data) ?? '';
-  const exitCode = asObject(meta.terminal_exit).exit_code ?? asObject(asObject(update.rawOutput).metadata).exit;
+  const input = asObject(update.rawInput);
+  const status = statuses[update.status ?? ''] ?? call.status;
+  const paths = (update.locations ?? []).flatMap(location => asText(location.path) ?? []);
   // Before a call runs, its content describes it and is not its output.
-  const [description, output] = status === 'pending' ? [text, ''] : ['', text];
+  const description = asText(input.plan) ?? (status === 'pending' ? text || asText(input.description) : undefined);
   return {
     id: call.id,
-    kind: kinds[update.kind ?? ''] ?? (edits.length > 0 ? 'edit' : call.kind),
+    kind: kinds[update.kind ?? ''] ?? call.kind,
     title: asText(update.title) || call.title,
-    description: clip(description) || call.description,
+    description: description ? clip(description) : call.description,
     status,
     command: commandLine(input.command) ?? call.command,
-    cwd: asText(input.cwd) ?? call.cwd,
+    cwd: asText(input.cwd ?? input.workdir ?? input.directory) || call.cwd,
     paths: paths.length > 0 ? paths : call.paths,
     input: Object.keys(input).length > 0 ? input : call.input,
-    edits,
-    output: clip(output || call.output + streamed),
-    exitCode: typeof exitCode === 'number' ? exitCode : call.exitCode,
+    edits: call.edits,
+    ...outputOf(call, update, status === 'pending' ? '' : text),
+    images: images.length > 0 ? images.map(({ mimeType, data }) => ({ mimeType, data })) : call.images,
+    exitCode: exitCodeOf(update) ?? call.exitCode,
   };
 }

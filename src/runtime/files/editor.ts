@@ -2,7 +2,7 @@
 export class FileRefusal extends Error {
   constructor(
     message: string,
-    readonly missing = false,
+    readonly kind?: 'missing' | 'outside',
   ) {
     super(message);
   }

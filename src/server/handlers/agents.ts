@@ -1,21 +1,49 @@
 import { TurnFailure } from '../../runtime/errors';
+import type { ThreadHeader } from '../../runtime/model';
+import type { Runtime } from '../../runtime/runtime';
 import type { Handlers } from './handler';
+
+type Named = { providerId?: string | null; threadId?: string | null };
+
+const headerOf = (runtime: Runtime, { threadId }: Named): ThreadHeader | undefined =>
+  threadId ? runtime.use(threadId, ({ header }) => header) : undefined;
+
+const agentOf = (runtime: Runtime, named: Named): string | undefined =>
+  named.providerId ?? headerOf(runtime, named)?.config.providerId;
 
 export const agentHandlers: Handlers = {
   'provider/list': (_, { runtime }) => runtime.agents.catalog(),
 
-  'model/list': async ({ providerId }, { runtime }) => {
+  'model/list': async (params, { runtime }) => {
+    const providerId = agentOf(runtime, params);
     try {
-      return { success: true, ...(await runtime.agents.options(providerId ?? undefined)) };
+      return { success: true, ...(await runtime.agents.options(providerId, headerOf(runtime, params)?.session)) };
     } catch (error) {
       if (!(error instanceof TurnFailure)) throw error;
-      return {
-        success: false,
-        models: [],
-        providerId: providerId ?? undefined,
-        errorCode: error.code,
-        errorMessage: error.message,
-      };
+      return { success: false, models: [], providerId, errorCode: error.code, errorMessage: error.message };
     }
+  },
+
+  'command/list': async (params, { runtime }) => {
+    const commands = await runtime.agents.commands(agentOf(runtime, params));
+    // DotCraft's schema requires these.
+    const fixed = { aliases: [], descriptionKey: '', category: 'workflow', requiresAdmin: false };
+    return { commands: commands.map(command => ({ ...fixed, ...command, fallbackDescription: command.description })) };
+  },
+
+  // An ACP agent takes a command as the text of a prompt.
+  'command/execute': ({ command, arguments: words }) => ({
+    handled: false,
+    isMarkdown: false,
+    expandedPrompt: [command.replace(/^\/?/, '/'), ...(words ?? [])].join(' '),
+  }),
+
+  'provider/installCommand': ({ providerId }, { runtime }) => runtime.agents.installCommand(providerId),
+
+  'provider/signIn/list': ({ providerId }, { runtime }) => runtime.agents.signInMethods(providerId ?? undefined),
+
+  'provider/signIn': async ({ providerId, methodId, key }, { runtime }) => {
+    await runtime.agents.signIn(providerId ?? undefined, methodId, key ?? undefined);
+    return {};
   },
 };

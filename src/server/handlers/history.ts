@@ -4,7 +4,9 @@ import type { PageQuery } from '../../runtime/history';
 import type { Item } from '../../runtime/model';
 import type { Thread } from '../../runtime/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
-import { itemId, wireItem, wireThread, wireTurn } from '../toWire';
+import { refuseUnhonoured } from '../fromWire';
+import { runningStatus, wireItem, wireRequest, wireThread, wireTurn } from '../toWire';
+import { requireSendableWhole, summaryOfTurn, wholeTurn } from '../turnItems';
 import type { Handlers } from './handler';
 
 const DEFAULT_TURNS = 20;
@@ -21,60 +23,52 @@ function pageQuery(scope: string, { cursor, limit, sortDirection }: TurnsQuery, 
   };
 }
 
-function itemsOfTurn(thread: Thread, turnId: string): Item[] {
-  const items: Item[] = [];
-  for (let from: number | undefined = 0; from !== undefined;) {
-    const page = thread.items({ from, limit: Infinity, descending: false }, turnId);
-    items.push(...page.entries);
-    from = page.next;
-  }
-  return items;
-}
-
-/** The question and the final answer. */
-const summarize = (items: Item[]): Item[] =>
-  [
-    items.find(item => item.body.type === 'userMessage'),
-    items.findLast(item => item.body.type === 'agentMessage'),
-  ].filter(item => item !== undefined);
-
 function turnsPage(thread: Thread, query: TurnsQuery): Page<wire.Turn> {
   const { id } = thread.header;
   const { entries, next } = thread.turns(pageQuery(`turns ${id}`, query, DEFAULT_TURNS));
+  if (query.itemsView === 'full')
+    requireSendableWhole(
+      thread,
+      entries.map(turn => turn.id),
+    );
   const shown = (turnId: string): Item[] =>
     query.itemsView === 'full'
-      ? itemsOfTurn(thread, turnId)
+      ? wholeTurn(thread, turnId)
       : query.itemsView === 'summary'
-        ? summarize(itemsOfTurn(thread, turnId))
+        ? summaryOfTurn(thread, turnId)
         : [];
   return {
-    data: entries.map(turn => wireTurn(id, turn, shown(turn.id), thread.activity.waitingOnApproval)),
+    data: entries.map(turn => wireTurn(id, turn, shown(turn.id), thread.activity)),
     nextCursor: encodeCursor(`turns ${id}`, next),
   };
 }
 
 export const historyHandlers: Handlers = {
   // Attaching and taking the snapshot are one synchronous step, so each change is in exactly one of snapshot and feed.
-  'thread/resume': ({ threadId, initialTurnsPage }, { runtime, feed, operate }) =>
+  'thread/resume': ({ threadId, initialTurnsPage, ...extras }, { runtime, feed, operate }) =>
     operate(threadId, thread => {
+      refuseUnhonoured(extras);
       thread.record.requireUnarchived();
       feed.attach(threadId);
-      const { activeTurnId, waitingOnApproval } = thread.activity;
+      const { activeTurnId } = thread.activity;
       const { lastSeq, itemCount } = thread.extent;
       return {
         thread: wireThread(thread.view, runtime.workspace),
         instructionSources: [],
         currentState: {
           itemCount,
-          pendingRequests: thread.approvals.map(item => ({
-            method: 'item/approval/request',
-            requestId: item.body.subject.requestId,
-            itemId: itemId(item),
-            turnId: item.turnId,
-            isBlocking: true,
-          })),
+          pendingRequests: thread.requests.map(({ item }) => {
+            const { method, params } = wireRequest(threadId, item);
+            return {
+              method,
+              requestId: params.requestId,
+              itemId: params.itemId,
+              turnId: item.turnId,
+              isBlocking: true,
+            };
+          }),
           turnId: activeTurnId,
-          turnStatus: activeTurnId && (waitingOnApproval ? 'waitingApproval' : 'running'),
+          turnStatus: activeTurnId && runningStatus(thread.activity),
           activeItems: thread.activeItems.filter(item => feed.wants(item)).map(wireItem),
         },
         initialTurnsPage: initialTurnsPage

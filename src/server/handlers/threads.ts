@@ -1,9 +1,12 @@
+import type { SearchHit } from '../../protocol/agents';
+import type { ParamsOf } from '../../protocol/clientRequests';
+import type { Owner, ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { wireError } from '../errors';
-import { configFrom } from '../fromWire';
-import { wireSummary, wireThread } from '../toWire';
+import { configFrom, refuseUnhonoured } from '../fromWire';
+import { itemId, wireSummary, wireThread } from '../toWire';
 import type { Caller, Handlers } from './handler';
 
 const DEFAULT_LIST_LIMIT = 50;
@@ -12,6 +15,24 @@ function requireOwnWorkspace(runtime: Runtime, ...paths: (string | null | undefi
   if (paths.some(path => path && !runtime.serves(path)))
     throw wireError('InvalidParams', `This AppServer serves only ${runtime.workspace}.`);
 }
+
+function requireOrdinary(runtime: Runtime, params: Omit<ParamsOf<'thread/fork'>, 'threadId'>): void {
+  requireOwnWorkspace(runtime, params.identity?.workspacePath, params.cwd);
+  refuseUnhonoured(params);
+  if (params.ephemeral)
+    throw wireError('Unsupported', 'This AppServer stores every thread, so it has no ephemeral ones.');
+}
+
+const ownerFrom = ({ channelName, userId, channelContext }: ParamsOf<'thread/start'>['identity']): Owner => ({
+  channelName,
+  userId,
+  channelContext: channelContext ?? undefined,
+});
+
+const newestFirst = <Entry extends { summary: ThreadSummary }>(entries: Entry[]): (Entry & { key: string })[] =>
+  entries
+    .map(entry => ({ ...entry, key: `${entry.summary.lastActiveAt} ${entry.summary.id}` }))
+    .sort((a, b) => (a.key < b.key ? 1 : -1));
 
 async function change(
   { operate }: Caller,
@@ -23,17 +44,52 @@ async function change(
 }
 
 export const threadHandlers: Handlers = {
-  'thread/start': ({ identity, config, displayName, ephemeral, cwd }, { runtime, feed }) => {
-    requireOwnWorkspace(runtime, identity.workspacePath, cwd);
-    if (ephemeral) throw wireError('Unsupported', 'This AppServer stores every thread, so it has no ephemeral ones.');
-    const owner = {
-      channelName: identity.channelName,
-      userId: identity.userId,
-      channelContext: identity.channelContext ?? undefined,
-    };
-    const view = runtime.create(owner, configFrom(config), displayName ?? undefined);
+  'thread/start': async (params, { runtime, feed, replyFirst }) => {
+    requireOrdinary(runtime, params);
+    const config = await runtime.withDefaults(configFrom(params.config));
+    replyFirst();
+    const view = runtime.create(ownerFrom(params.identity), config, params.displayName ?? undefined);
     feed.attach(view.header.id);
     return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
+  },
+
+  'thread/fork': (params, { runtime, feed }) => {
+    const { threadId, forkPoint, identity, config, displayName } = params;
+    requireOrdinary(runtime, params);
+    const point = forkPoint && {
+      turnId: forkPoint.turnId,
+      seq: forkPoint.itemId ? Number(forkPoint.itemId.replace('item_', '')) : undefined,
+      position: forkPoint.position ?? 'after',
+    };
+    const owner = identity ? ownerFrom(identity) : undefined;
+    const view = runtime.fork(threadId, point ?? undefined, {
+      owner,
+      config: configFrom(config),
+      name: displayName ?? undefined,
+    });
+    feed.attach(view.header.id);
+    return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
+  },
+
+  'thread/search': async ({ searchTerm, archived, limit, cursor }, { runtime }) => {
+    const find = runtime.search(searchTerm);
+    const from = decodeCursor('search', cursor, / thread_/);
+    const threads = newestFirst(runtime.list()).filter(
+      ({ summary, key }) => summary.archived === !!archived && key <= (from ?? key),
+    );
+    const data: SearchHit[] = [];
+    for (const { summary, activity, key } of threads) {
+      if (data.length >= (limit ?? DEFAULT_LIST_LIMIT)) return { data, nextCursor: encodeCursor('search', key) };
+      const { snippet, item } = (await find(summary)) ?? {};
+      if (snippet)
+        data.push({
+          thread: wireSummary(summary, activity),
+          snippet,
+          turnId: item?.turnId,
+          itemId: item && itemId(item),
+        });
+    }
+    return { data };
   },
 
   'thread/list': (
@@ -41,21 +97,16 @@ export const threadHandlers: Handlers = {
     { runtime },
   ) => {
     requireOwnWorkspace(runtime, identity.workspacePath);
-    const matched = runtime
-      .list()
-      .filter(({ summary: { owner, archived, name = '' } }) => {
-        const isOwn =
-          owner.userId === identity.userId && owner.channelContext === (identity.channelContext ?? undefined);
-        const inScope = scope === 'workspace' || isOwn || crossChannelOrigins?.includes(owner.channelName);
-        return (
-          inScope &&
-          (includeArchived || !archived) &&
-          (!channelName || owner.channelName === channelName) &&
-          name.toLowerCase().includes(query?.toLowerCase() ?? '')
-        );
-      })
-      .map(entry => ({ ...entry, key: `${entry.summary.lastActiveAt} ${entry.summary.id}` }))
-      .sort((a, b) => (a.key < b.key ? 1 : -1));
+    const matched = newestFirst(runtime.list()).filter(({ summary: { owner, archived, name = '' } }) => {
+      const isOwn = owner.userId === identity.userId && owner.channelContext === (identity.channelContext ?? undefined);
+      const inScope = scope === 'workspace' || isOwn || crossChannelOrigins?.includes(owner.channelName);
+      return (
+        inScope &&
+        (includeArchived || !archived) &&
+        (!channelName || owner.channelName === channelName) &&
+        name.toLowerCase().includes(query?.toLowerCase() ?? '')
+      );
+    });
     const from = decodeCursor('threads', cursor, / thread_/);
     const rest = from ? matched.filter(({ key }) => key <= from) : matched;
     const size = limit ?? (cursor ? DEFAULT_LIST_LIMIT : rest.length);

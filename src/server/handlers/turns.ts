@@ -1,20 +1,25 @@
 import type { ParamsOf } from '../../protocol/clientRequests';
 import type { Message } from '../../runtime/model';
 import type { Feed } from '../feed';
-import { configFrom, inputFrom } from '../fromWire';
+import { configFrom, inputFrom, refuseUnhonoured } from '../fromWire';
 import { wireListed, wireQueue, wireQueued, wireTurn } from '../toWire';
 import type { Handlers } from './handler';
 
-const messageFrom = ({ input, clientUserMessageId }: ParamsOf<'turn/enqueue'>, feed: Feed): Message => ({
-  input: inputFrom(input),
+const messageFrom = (
+  { input, clientUserMessageId }: ParamsOf<'turn/enqueue'>,
+  feed: Feed,
+  mayRetry = false,
+): Message => ({
+  input: mayRetry && input.length === 0 ? [] : inputFrom(input),
   clientMessageId: clientUserMessageId ?? undefined,
-  canApprove: feed.canApprove,
+  ...feed.abilities,
 });
 
 export const turnHandlers: Handlers = {
   'turn/start': (params, { operate, feed }) => {
     const { threadId, mode, providerId, model, approvalPolicy } = params;
-    const message = messageFrom(params, feed);
+    refuseUnhonoured(params);
+    const message = messageFrom(params, feed, true);
     const settings = configFrom({ mode, providerId, model, approvalPolicy });
     return operate(threadId, thread => {
       const turn = feed.followTurn(threadId, () => thread.startTurn(message, settings));
@@ -26,6 +31,18 @@ export const turnHandlers: Handlers = {
     operate(threadId, ({ runner }) => {
       runner.interrupt(turnId);
       return {};
+    }),
+
+  'turn/steer': (params, { operate, feed }) =>
+    operate(params.threadId, ({ runner }) => {
+      runner.steer(params.expectedTurnId, messageFrom(params, feed));
+      return { turnId: params.expectedTurnId };
+    }),
+
+  'turn/queue/update': ({ threadId, expectedTurnId, queuedInputId }, { operate }) =>
+    operate(threadId, thread => {
+      thread.runner.steer(expectedTurnId, thread.runner.queued(queuedInputId), queuedInputId);
+      return { queuedInputs: wireQueue(threadId, thread.header.queue) };
     }),
 
   'turn/enqueue': (params, { operate, feed }) =>

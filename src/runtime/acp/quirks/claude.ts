@@ -1,0 +1,49 @@
+// claude-agent-acp, as of 0.101.0.
+import { asList, asNumber, asText, at } from '../loose';
+import type { Quirks } from './quirks';
+
+/** It tells of retries, and of work between turns, only in these messages of its SDK. */
+const wanted = ['api_retry', 'session_state_changed', 'background_tasks_changed'];
+
+export const claude: Quirks = {
+  id: 'claude',
+  displayName: 'Claude',
+  command: 'claude-agent-acp',
+  args: [],
+  pattern: /\bclaude-(agent|code)-acp\b/i,
+  packages: ['@agentclientprotocol/claude-agent-acp@0.101.0'],
+  nodeMajor: 22,
+  login: 'claude-agent-acp --cli auth login',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  askingMode: 'default',
+  looserModes: { acceptEdits: 'edits', auto: 'edits', bypassPermissions: 'everything' },
+  sessionMeta: { claudeCode: { emitRawSDKMessages: wanted.map(subtype => ({ type: 'system', subtype })) } },
+
+  watch: signals => ({
+    notification(method, params) {
+      const field = (name: string): unknown =>
+        method === '_claude/sdkMessage' ? at(params, 'message', name) : undefined;
+      if (field('subtype') === 'session_state_changed') signals.working(field('state') !== 'idle');
+      if (field('subtype') === 'background_tasks_changed') signals.backgroundWork(asList(field('tasks')).length > 0);
+      if (field('subtype') !== 'api_retry') return;
+      const [status, attempt = 1] = [asNumber(field('error_status')), asNumber(field('attempt'))];
+      const reason = `${status ?? ''} ${asText(field('error'))?.replaceAll('_', ' ') ?? 'no answer'}`.trim();
+      // It tries a refused key ten times, over minutes. The first retry may be the one that renews a login.
+      if (status === 401 && attempt > 1) signals.hopeless(reason);
+      else signals.retrying(reason, attempt);
+    },
+  }),
+
+  // A command's content is fenced as Markdown, and its exit code is a line of the text, or implied by its absence.
+  readCall({ kind, status }, update) {
+    if (kind !== 'command') return undefined;
+    const result = (name: string): unknown => at(update, '_meta', 'claudeCode', 'toolResponse', name);
+    if (result('interrupted') === false && !result('backgroundTaskId') && !result('returnCodeInterpretation'))
+      return { exitCode: 0 };
+    const output = asText(update.rawOutput);
+    const [line = '', code] = (status === 'failed' && /^Exit code (\d+)\n?/.exec(output ?? '')) || [];
+    return output === undefined
+      ? undefined
+      : { output: output.slice(line.length), ...(code && { exitCode: Number(code) }) };
+  },
+};

@@ -1,0 +1,33 @@
+// codex-acp, as of 2.13.0.
+import { at } from '../loose';
+import { textOfChunk, type Quirks } from './quirks';
+
+export const codex: Quirks = {
+  id: 'codex',
+  displayName: 'Codex',
+  command: 'codex-acp',
+  args: [],
+  pattern: /\bcodex-acp\b/i,
+  packages: ['@agentclientprotocol/codex-acp@2.13.0'],
+  nodeMajor: 20,
+  login: 'codex-acp login',
+  loginArgs: ['login'],
+  askingMode: 'read-only',
+  looserModes: { 'workspace-write': 'edits', agent: 'edits', 'agent-full-access': 'everything' },
+  takesModeWithPromptOnly: true,
+
+  // When its model fails it ends the turn normally. The only sign is this status, and the next message is the reason.
+  watch(signals) {
+    let hasFailed = false;
+    return {
+      update(update) {
+        const status = at(update, '_meta', 'codex', 'threadStatus', 'type');
+        if (status) hasFailed = status === 'systemError';
+        if (status === 'systemError') signals.fails('Its model failed');
+        const reason = hasFailed && textOfChunk(update, 'agent_message_chunk');
+        if (reason) signals.fails(reason);
+        return !!reason;
+      },
+    };
+  },
+};

@@ -1,0 +1,37 @@
+// OpenCode, as of 1.19.5 (`opencode-ai`) and 2.2.5 (`@opencode/cli`).
+import { asNumber, asText, at } from '../loose';
+import type { Quirks } from './quirks';
+
+export const openCode: Quirks = {
+  id: 'opencode',
+  displayName: 'OpenCode',
+  command: 'opencode',
+  args: ['acp'],
+  pattern: /\bopencode2?\b/i,
+  packages: ['@opencode/cli@2.2.5'],
+  nodeMajor: 20,
+  login: 'opencode auth login',
+  loginArgs: ['auth', 'login'],
+  askingMode: 'build',
+  takesModeWithPromptOnly: true,
+  retriesSilently: true,
+  keepsEmptySessions: true,
+
+  makeAsk: async launch => (await import('./openCodeRules')).makeAsk(launch),
+
+  // Version 2 reports a retry. Version 1 does not.
+  watch: signals => ({
+    update(update) {
+      const retry = at(update, '_meta', 'opencode/retry');
+      const reason =
+        `${asNumber(at(retry, 'error', 'status')) ?? ''} ${asText(at(retry, 'error', 'message')) ?? ''}`.trim();
+      if (reason) signals.retrying(reason, asNumber(at(retry, 'attempt')));
+      return false;
+    },
+  }),
+
+  readCall: ({ title, input }) =>
+    title === 'task' && input?.subagent_type
+      ? { description: 'Start a subagent. In OpenCode 1 a subagent cannot ask, so it edits and runs commands unasked.' }
+      : undefined,
+};

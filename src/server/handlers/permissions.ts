@@ -1,0 +1,37 @@
+import { displayPath } from '../../runtime/fileChanges';
+import { listPermissions, removePermission } from '../../runtime/permissions/permissionList';
+import { checkConfig } from '../../runtime/thread';
+import { wireError } from '../errors';
+import { configFrom } from '../fromWire';
+import type { Handlers } from './handler';
+
+export const permissionHandlers: Handlers = {
+  'permission/list': (_, { runtime }) => ({ permissions: listPermissions(runtime) }),
+
+  'permission/remove': async ({ id }, { runtime }) => {
+    await removePermission(runtime, id);
+    return {};
+  },
+
+  'workspace/defaults/read': (_, { runtime }) => {
+    const { mode, providerId, model } = runtime.preferences.read();
+    return { mode, providerId, model };
+  },
+
+  'workspace/defaults/update': (params, { runtime }) => {
+    runtime.preferences.update({ mode: checkConfig(configFrom(params)).mode });
+    return {};
+  },
+
+  'item/approval/contents': ({ threadId, turnId, requestId }, { runtime }) =>
+    runtime.use(threadId, thread => {
+      const call = thread.pendingRequest(turnId, requestId)?.call;
+      if (!call) throw wireError('InvalidParams', 'That approval no longer waits.');
+      const files = call.edits.map(({ path, oldText, newText }) => ({
+        path: displayPath(thread.runner.checkout, path),
+        before: oldText ?? null,
+        after: newText ?? null,
+      }));
+      return { files };
+    }),
+};
