@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
 import { changeRequests, type ChangeResults } from './changes';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
+import { supervisorRequests, type SupervisorResults } from './supervisor';
 import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
+import { worktreeChoices, worktreeRequests, type Worktree, type WorktreeResults } from './worktrees';
 
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
@@ -18,6 +20,9 @@ const page = { threadId, cursor: text, limit, sortDirection: z.nullish(z.enum(['
 const itemsView = z.nullish(z.enum(['none', 'summary', 'full']));
 /** DotCraft's, which the bundled AppServer reads only to refuse them. */
 const extras = { dynamicTools: z.optional(z.unknown()), additionalContext: z.optional(z.unknown()), historyMode: text };
+const forkPoint = z.nullish(
+      z.object({ turnId: z.string(), itemId: text, position: z.nullish(z.enum(['before', 'after'])) }),
+    );
 const oneThread = z.object({ threadId });
 
 const clientCapabilities = z.object({
@@ -72,9 +77,7 @@ export const clientRequests = {
   }),
   'thread/fork': z.object({
     threadId,
-    forkPoint: z.nullish(
-      z.object({ turnId: z.string(), itemId: text, position: z.nullish(z.enum(['before', 'after'])) }),
-    ),
+    forkPoint,
     identity: z.nullish(identity),
     config: z.nullish(config),
     displayName: text,
@@ -115,6 +118,16 @@ export const clientRequests = {
   // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
   ...changeRequests,
+  ...supervisorRequests,
+  ...worktreeRequests,
+  'worktree/createAndStart': z.object({
+    identity,
+    config: z.nullish(config),
+    displayName: text,
+    cwd: text,
+    ...worktreeChoices,
+  }),
+  'worktree/createAndFork': z.object({ sourceThreadId: z.string(), forkPoint, identity: z.nullish(identity), config: z.nullish(config), displayName: text, ...worktreeChoices }),
   'provider/installCommand': z.object({ providerId: z.string() }),
   'provider/signIn/list': z.object({ providerId: text }),
   'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
@@ -135,6 +148,7 @@ export interface ServerCapabilities {
   requestUserInput?: boolean;
   commandManagement?: boolean;
   threadFork?: boolean;
+  gitWorktrees?: boolean;
   // The rest are the bundled AppServer's own.
   acpAgents?: boolean;
   agentSetup?: boolean;
@@ -142,6 +156,7 @@ export interface ServerCapabilities {
   eventSequence?: boolean;
   editorLink?: { path: string };
   turnChanges?: boolean;
+  worktreeMerge?: boolean;
 }
 
 export interface InitializeResult {
@@ -174,7 +189,9 @@ export interface ResumeResult {
 
 type Empty = Record<string, never>;
 
-interface Results extends ChangeResults {
+interface Results extends ChangeResults, SupervisorResults, WorktreeResults {
+  'worktree/createAndStart': { thread: Thread; worktree: Worktree };
+  'worktree/createAndFork': { thread: Thread; worktree: Worktree };
   initialize: InitializeResult;
   'thread/start': { thread: Thread; instructionSources?: string[] };
   'thread/resume': ResumeResult;

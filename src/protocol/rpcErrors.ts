@@ -17,6 +17,7 @@ export const rpcErrorCodes = {
   TurnNotRunning: -32014,
   ThreadHistoryUnavailable: -32095,
   Unsupported: -32096,
+  WorktreeInUse: -32107,
 };
 export type RpcErrorKind = keyof typeof rpcErrorCodes;
 

@@ -1,4 +1,5 @@
 // Wire shapes of conversations. Little beyond ids is required, because DotCraft's generations differ.
+import type { Worktree } from './worktrees';
 
 export interface InputPart {
   type: string;
@@ -177,6 +178,7 @@ export interface Thread extends ThreadSummary {
   forkedFromId?: string | null;
   workspacePath?: string;
   effectiveWorkspacePath?: string;
+  worktree?: Worktree | null;
   configuration?: ThreadConfig | null;
   queuedInputs?: QueuedInput[] | null;
   plan?: Plan | null;

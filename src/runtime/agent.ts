@@ -152,6 +152,8 @@ export interface Agents {
   signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void>;
   /** Gets an agent ready for a new thread's first message. A failure is left for that message to meet. */
   warm(providerId?: string, checkout?: string): void;
+  /** Ends the agents that run in a checkout, so that it can be removed. */
+  leave(checkout: string): Promise<void>;
   session(listener: SessionListener, checkout: string): AgentSession;
   /** Tells the agent that a session's thread has been deleted. */
   discard(session: AgentSessionRef): void;

@@ -1,3 +1,6 @@
+import { isFolder } from '../system/paths';
+import { Refusal } from './errors';
+
 /** A real `git worktree` on a branch of its own. */
 export interface Worktree {
   id: string;
@@ -13,3 +16,8 @@ export interface Worktree {
 /** The folder that a thread's agent, files and snapshots are about. */
 export const checkoutOf = ({ worktree }: { worktree?: Worktree }, workspace: string): string =>
   worktree?.checkout ?? workspace;
+
+export function requireCheckout({ worktree }: { worktree?: Worktree }): void {
+  if (worktree && !isFolder(worktree.checkout))
+    throw new Refusal('invalid', "This thread's worktree has been removed. Start a new thread.");
+}

@@ -5,6 +5,7 @@ import type { Log } from '../system/logFile';
 import { samePath } from '../system/paths';
 import type { Agents } from './agent';
 import { TurnChanges, type ChangeOptions } from './changes/turnChanges';
+import type { Worktree } from './checkout';
 import { Refusal } from './errors';
 import { forkRecords, type ForkPoint } from './fork';
 import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
@@ -13,8 +14,14 @@ import { searchFor, type Match } from './search';
 import { checkConfig, Thread, withoutLeftovers } from './thread';
 import { summaryOf, type LogRecord, type ThreadLog } from './threadLog';
 import type { ThreadStore } from './threadStore';
+import type { Worktrees } from './worktrees/worktrees';
 
 const MAX_PATH_LENGTH = 4096;
+
+interface Beginning {
+  origin?: { id: string; past: LogRecord[] };
+  worktree?: Worktree;
+}
 
 interface RuntimeOptions {
   workspace: string;
@@ -30,6 +37,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly preferences: Preferences;
   private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
   private readonly turnChanges?: TurnChanges;
+  private loadingWorktrees?: Promise<Worktrees>;
 
   constructor(private readonly options: RuntimeOptions) {
     super();
@@ -64,6 +72,12 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     );
   }
 
+  worktrees(): Promise<Worktrees> {
+    return (this.loadingWorktrees ??= Promise.all([import('./worktrees/worktrees'), this.changes.tracker()]).then(
+      ([{ Worktrees }, tracker]) => new Worktrees(this.workspace, tracker, checkout => this.agents.leave(checkout)),
+    ));
+  }
+
   serves(path: string): boolean {
     return path.length <= MAX_PATH_LENGTH && samePath(path, this.workspace);
   }
@@ -82,11 +96,12 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return mode && fits ? { mode, ...settings } : settings;
   }
 
-  create(owner: Owner, config: Config, name?: string, origin?: { id: string; past: LogRecord[] }): ThreadView {
+  create(owner: Owner, config: Config, name?: string, { origin, worktree }: Beginning = {}): ThreadView {
     const now = new Date().toISOString();
     const header = {
       id: `thread_${randomUUID()}`,
       name,
+      worktree,
       archived: false,
       owner,
       createdAt: now,
@@ -99,21 +114,21 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     };
     const { view } = this.threadOver(this.options.store.create(header, origin?.past ?? []));
     this.emit('event', { type: 'created', threadId: header.id, thread: view });
-    this.agents.warm(config.providerId);
+    this.agents.warm(config.providerId, worktree?.checkout);
     return view;
   }
 
   fork(
     id: string,
     point: ForkPoint | undefined,
-    { owner, config, name }: { owner?: Owner; config: Config; name?: string },
+    { owner, config, name, worktree }: { owner?: Owner; config: Config; name?: string; worktree?: Worktree },
   ): ThreadView {
     return this.use(id, ({ header, record }) =>
       this.create(
         owner ?? header.owner,
         withoutLeftovers({ ...header.config, ...config }, header.config),
         name ?? header.name,
-        { id, past: forkRecords(record.log, point) },
+        { origin: { id, past: forkRecords(record.log, point) }, worktree: worktree ?? header.worktree },
       ),
     );
   }

@@ -38,9 +38,10 @@ export function summaryOf({
   config: { providerId },
   allowsEdits,
   allowedScopes,
+  worktree,
 }: ThreadHeader): ThreadSummary {
   const hasPermissions = !!allowsEdits || allowedScopes.length > 0;
-  return { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, providerId, hasPermissions };
+  return { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, providerId, hasPermissions, worktree };
 }
 
 export function storageRefusal(error: unknown): Refusal {

@@ -5,7 +5,7 @@ import type { Log } from '../system/logFile';
 import { ActiveTurn, type Unsent } from './activeTurn';
 import type { Agents, AgentSession } from './agent';
 import type { TurnChanges } from './changes/turnChanges';
-import { checkoutOf } from './checkout';
+import { checkoutOf, requireCheckout } from './checkout';
 import { Refusal } from './errors';
 import { conversationBefore } from './handover';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from './model';
@@ -152,6 +152,7 @@ export class TurnRunner {
   begin(sent?: Message, queuedId?: string): Turn {
     const { preferences, log, emit } = this.around;
     const { record } = this;
+    requireCheckout(record.header);
     const message = sent ?? { input: [], canApprove: true, canAnswer: true };
     const retried = sent?.input.length === 0 ? record.lastMessage() : undefined;
     const { turn, item } = record.beginTurn(message, queuedId);

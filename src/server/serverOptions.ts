@@ -47,6 +47,8 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     acpAgents: has('provider/list'),
     eventSequence: has('thread/resume'),
     turnChanges: has('changes/list', 'changes/undo'),
+    gitWorktrees: has('worktree/createAndStart', 'worktree/remove'),
+    worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };
 }

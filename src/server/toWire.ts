@@ -1,6 +1,8 @@
 import type { ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
 import { isApproved } from '../runtime/approvals';
+import type { Worktree as WireWorktree } from '../protocol/worktrees';
+import { checkoutOf, type Worktree } from '../runtime/checkout';
 import {
   describeInput,
   type Activity,
@@ -221,13 +223,26 @@ export function wireSummary(
   };
 }
 
+export function wireWorktree(worktree: Worktree, workspacePath: string, sourceThreadId: string): WireWorktree {
+  const { id, path, branchName, baseRef, baseHead, createdAt } = worktree;
+  const source = { workspacePath, sourceWorkspacePath: workspacePath, sourceThreadId };
+  return { id, path, branchName, baseRef, baseHead, head: baseHead, createdAt, ...source };
+}
+
+export function wireCheckout(
+  thread: ThreadSummary,
+  workspacePath: string,
+): { effectiveWorkspacePath: string; worktree: WireWorktree | null } {
+  const worktree = thread.worktree ? wireWorktree(thread.worktree, workspacePath, thread.id) : null;
+  return { effectiveWorkspacePath: checkoutOf(thread, workspacePath), worktree };
+}
+
 export function wireThread({ header, activity }: ThreadView, workspacePath: string): wire.Thread {
   // Required by DotCraft's schema, and the same for all our threads.
   const fixed = {
-    cwd: workspacePath,
-    runtimeWorkspaceRoots: [workspacePath],
+    cwd: checkoutOf(header, workspacePath),
+    runtimeWorkspaceRoots: [checkoutOf(header, workspacePath)],
     ephemeral: false,
-    worktree: null,
     source: { kind: 'user' },
     historyMode: 'server',
     metadata: {},
@@ -238,7 +253,7 @@ export function wireThread({ header, activity }: ThreadView, workspacePath: stri
     ...fixed,
     ...identity,
     workspacePath,
-    effectiveWorkspacePath: workspacePath,
+    ...wireCheckout(header, workspacePath),
     configuration: { mode: 'agent', ...header.config },
     queuedInputs: wireQueue(header.id, header.queue),
     contextUsage: header.contextUsage && wireContextUsage(header.contextUsage),

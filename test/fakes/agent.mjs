@@ -1,5 +1,5 @@
 // An ACP agent that does what its prompt spells out: steps separated by " ; ", each a verb below and its words.
-import { spawn } from 'node:child_process';
+import { execSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -102,6 +102,8 @@ function verbs(sessionId, session, prompt) {
         content: output(`ran ${toolCall.title}`),
       });
     },
+    /** Runs a shell command unasked, and reports nothing of it. */
+    sh: (...words) => void execSync(words.join(' '), { stdio: 'ignore' }),
     runAll: (...commands) => Promise.all(commands.map(command => all.run(command))),
     async withdraw(name) {
       const asked = permit({ toolCallId: 'withdrawn', kind: 'execute', title: 'never mind' }, 'withdrawn');

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { ChangeTracker } from '../../src/runtime/changes/changeTracker';
 import { gitIn } from './trees.mjs';
 
-export const nothingUnsaved = { isUnsaved: async () => false };
+const nothingUnsaved = { isUnsaved: async () => false };
 
 /** A folder whose changes are recorded, with the test in the agent's place. */
 export class TrackedFolder {

@@ -63,6 +63,10 @@ export class AcpAgents implements Agents {
     this.inBackground('An agent was not made ready', pool => pool.warm(providerId, checkout));
   }
 
+  async leave(checkout: string): Promise<void> {
+    await (await this.loadedPool)?.leave(checkout);
+  }
+
   discard(session: AgentSessionRef): void {
     this.inBackground('An agent was not told of a deleted thread', pool => pool.discard(session));
   }

@@ -35,7 +35,7 @@ export interface AcpOptions {
 
 /** The running agents: one process for each agent and checkout, shared by its threads. */
 export class Pool {
-  private readonly current = new Map<string, { settings: string; connection: Promise<AgentConnection> }>();
+  private readonly current = new Map<string, { cwd: string; settings: string; connection: Promise<AgentConnection> }>();
   private readonly all = new Set<Promise<AgentConnection>>();
   /** By agent. */
   readonly latest = new Map<string, AgentConnection>();
@@ -69,7 +69,7 @@ export class Pool {
       isRestart ? this.find(provider.id, true).then(found => found.env) : env,
       cwd,
     );
-    this.current.set(key, { settings, connection });
+    this.current.set(key, { cwd, settings, connection });
     return connection;
   }
 
@@ -105,6 +105,12 @@ export class Pool {
     const connection = holder ?? (await this.connect(providerId));
     connection.sessions.get(sessionId)?.lost();
     await connection.use(() => connection.close(sessionId, 'delete'));
+  }
+
+  async leave(checkout: string): Promise<void> {
+    const there = [...this.current].filter(([, { cwd }]) => cwd === checkout);
+    for (const [key] of there) this.current.delete(key);
+    await Promise.allSettled(there.map(async ([, { connection }]) => (await connection).end()));
   }
 
   async signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }> {

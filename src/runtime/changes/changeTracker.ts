@@ -7,6 +7,7 @@ import type { Log } from '../../system/logFile';
 import type { Environment } from '../../system/programs';
 import { Refusal } from '../errors';
 import { agentNote } from './agentNote';
+import { baselineTrees } from './baselines';
 import { Journal } from './journal';
 import { Ledgers, type ListedTurn } from './ledger';
 import { defaultLimits, type SnapshotLimits } from './limits';
@@ -18,7 +19,7 @@ import { failureOf, Snapshots } from './snapshots';
 import { Span, type TurnAddress } from './span';
 import { stage } from './stage';
 import { sumOf } from './sum';
-import { redo, revert, undo, type RevertTarget, type Workbench } from './takebacks';
+import { redo, revert, undo, type RevertTarget, type Tools, type Workbench } from './takebacks';
 import { WorkTree } from './workTree';
 
 /** A snapshot that is over sooner is not worth a progress bar. */
@@ -76,6 +77,10 @@ export class ChangeTracker {
       await this.snapshots.recover();
       await (await this.journal().catch(() => undefined))?.recover();
     });
+  }
+
+  get folder(): string {
+    return this.options.folder;
   }
 
   /** Makes the checkout's next snapshot a quick one. */
@@ -183,7 +188,12 @@ export class ChangeTracker {
     return this.inBackground('Tidying snapshots', async () => {
       const trees = [...this.snapshots.spans].flatMap(span => span.before?.tree ?? []);
       await (await this.journal()).recover();
-      const affected = await tidy(await this.store(), this.ledgers, trees, this.limits);
+      const affected = await tidy(
+        await this.store(),
+        this.ledgers,
+        [...trees, ...baselineTrees(this.folder)],
+        this.limits,
+      );
       for (const threadId of affected) this.options.emit({ type: 'changesUpdated', threadId });
     });
   }
@@ -193,13 +203,19 @@ export class ChangeTracker {
   }
 
   private work<T>(threadId: string, action: (bench: Workbench) => Promise<T>): Promise<T> {
+    return this.withTools(tools => action({ ...tools, threadId, ledger: this.ledgers.of(threadId) }));
+  }
+
+  withTools<T>(action: (tools: Tools) => Promise<T>): Promise<T> {
     return this.queue.run(async () => {
       const [store, journal] = [await this.usable(), await this.journal()];
       await journal.recover();
       return action({
         store,
-        threadId,
-        ledger: this.ledgers.of(threadId),
+        snapshot: root =>
+          this.snapshots.take(root).catch((error: unknown) => {
+            throw new Refusal('storageFailed', `${root} could not be recorded. ${failureOf(error).message}`);
+          }),
         workTree: root => new WorkTree(root, this.limits.fileBytes),
         carryOut: intent => {
           const files = intent.writes.map(write => write.path);

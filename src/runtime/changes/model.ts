@@ -122,7 +122,7 @@ export interface WriteChoices {
   /** Files to leave as they are. */
   keep?: string[];
   /** Whether an editor holds unsaved text for this absolute path. */
-  isUnsaved(file: string): Promise<boolean>;
+  isUnsaved: (file: string) => Promise<boolean>;
 }
 
 export interface Outcome {

@@ -10,6 +10,7 @@ const WORDS = {
   undo: { doing: 'undoing', kind: 'filesUndone', done: 'Undid the changes to' },
   revert: { doing: 'reverting', kind: 'filesReverted', done: 'Reverted changes to' },
   redo: { doing: 'redoing', kind: 'filesRedone', done: 'Redid the changes to' },
+  merge: { doing: 'merging', kind: 'filesMerged', done: 'Merged into the folder:' },
 } as const;
 
 export async function restoreFiles<T extends Outcome>(

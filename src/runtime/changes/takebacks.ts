@@ -17,6 +17,7 @@ import {
   type Move,
   type Obstacle,
   type Outcome,
+  type Snapshot,
   type Takeback,
   type WriteChoices,
 } from './model';
@@ -25,12 +26,17 @@ import { planWrites } from './plan';
 import { sumOf } from './sum';
 import type { WorkTree } from './workTree';
 
-export interface Workbench {
+/** What an operation may use while it has the store to itself. */
+export interface Tools {
   store: ObjectStore;
-  threadId: string;
-  ledger: Ledger;
+  snapshot: (root: string) => Promise<Snapshot>;
   workTree: (root: string) => WorkTree;
   carryOut: (intent: Intent) => Promise<void>;
+}
+
+export interface Workbench extends Tools {
+  threadId: string;
+  ledger: Ledger;
 }
 
 export interface RevertTarget {

@@ -1,4 +1,5 @@
 // The runtime's door to recorded changes. What lies behind it is loaded at the first need.
+import { canonicalPath, pathKey } from '../../system/paths';
 import type { Editor } from '../files/editor';
 import type { Input, RuntimeEvent, Turn } from '../model';
 import type { ChangeTracker, Recording, TrackerOptions } from './changeTracker';
@@ -54,8 +55,14 @@ export class TurnChanges {
     void this.loading?.then(tracker => tracker.noteSaved(file));
   }
 
+  /** Tells the files whose text is unsaved: those that the caller names, and those in a linked editor. */
+  unsavedTest(named: string[]): (file: string) => Promise<boolean> {
+    const keys = new Set(named.map(file => pathKey(canonicalPath(file))));
+    return async file => keys.has(pathKey(file)) || this.isUnsaved(file);
+  }
+
   /** A window that does not answer may hold anything. */
-  async isUnsaved(file: string): Promise<boolean> {
+  private async isUnsaved(file: string): Promise<boolean> {
     const asked = [...this.options.editors].map(editor =>
       editor.document(file).then(
         document => !!document?.dirty,

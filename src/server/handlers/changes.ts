@@ -5,7 +5,6 @@ import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices
 import { inputOf, restoreFiles, turnIdsFrom } from '../../runtime/changes/restore';
 import { checkoutOf } from '../../runtime/checkout';
 import type { Runtime } from '../../runtime/runtime';
-import { canonicalPath, pathKey } from '../../system/paths';
 import type { Handlers } from './handler';
 
 /** These keep every reply well below what a connection may have unsent. */
@@ -29,7 +28,7 @@ function kindOf({ oldPath, before, after }: MarkedChange): ChangedFile['kind'] {
   return contentOf(before) === contentOf(after) ? 'mode' : 'update';
 }
 
-export const wireChangeSet = (changes: MarkedChange[], maxFiles = MAX_FILES): ChangeSet => ({
+const wireChangeSet = (changes: MarkedChange[], maxFiles = MAX_FILES): ChangeSet => ({
   files: changes
     .slice(0, maxFiles)
     .map(change => ({
@@ -53,12 +52,7 @@ export function choicesFrom(
   { force, keep, unsaved }: { force?: boolean | null; keep?: string[] | null; unsaved?: string[] | null },
   runtime: Runtime,
 ): WriteChoices {
-  const callers = new Set(unsaved?.map(file => pathKey(canonicalPath(file))));
-  return {
-    force: force ?? undefined,
-    keep: keep ?? undefined,
-    isUnsaved: async file => callers.has(pathKey(file)) || runtime.changes.isUnsaved(file),
-  };
+  return { force: force ?? undefined, keep: keep ?? undefined, isUnsaved: runtime.changes.unsavedTest(unsaved ?? []) };
 }
 
 /** Refuses a thread or turn that does not exist, and gives the thread's checkout. */

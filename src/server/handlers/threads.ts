@@ -1,12 +1,13 @@
 import type { SearchHit } from '../../protocol/agents';
-import type { ParamsOf } from '../../protocol/clientRequests';
+import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
+import type { Worktree } from '../../runtime/checkout';
 import type { Owner, ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { wireError } from '../errors';
 import { configFrom, refuseUnhonoured } from '../fromWire';
-import { itemId, wireSummary, wireThread } from '../toWire';
+import { itemId, wireCheckout, wireSummary, wireThread } from '../toWire';
 import type { Caller, Handlers } from './handler';
 
 const DEFAULT_LIST_LIMIT = 50;
@@ -43,33 +44,39 @@ async function change(
   return {};
 }
 
-export const threadHandlers: Handlers = {
-  'thread/start': async (params, { runtime, feed, replyFirst }) => {
-    requireOrdinary(runtime, params);
-    const config = await runtime.withDefaults(configFrom(params.config));
+/** Checks the request, and gives the step that makes the thread. */
+export async function prepareStart(params: ParamsOf<'thread/start'>, { runtime, feed, replyFirst }: Caller): Promise<(worktree?: Worktree) => ResultOf<'thread/start'>> {
+  requireOrdinary(runtime, params);
+  const config = await runtime.withDefaults(configFrom(params.config));
+  return worktree => {
     replyFirst();
-    const view = runtime.create(ownerFrom(params.identity), config, params.displayName ?? undefined);
+    const view = runtime.create(ownerFrom(params.identity), config, params.displayName ?? undefined, { worktree });
     feed.attach(view.header.id);
     return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
-  },
+  };
+}
 
-  'thread/fork': (params, { runtime, feed }) => {
-    const { threadId, forkPoint, identity, config, displayName } = params;
-    requireOrdinary(runtime, params);
-    const point = forkPoint && {
-      turnId: forkPoint.turnId,
-      seq: forkPoint.itemId ? Number(forkPoint.itemId.replace('item_', '')) : undefined,
-      position: forkPoint.position ?? 'after',
-    };
-    const owner = identity ? ownerFrom(identity) : undefined;
-    const view = runtime.fork(threadId, point ?? undefined, {
-      owner,
-      config: configFrom(config),
-      name: displayName ?? undefined,
-    });
-    feed.attach(view.header.id);
-    return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
-  },
+export function forkThread(params: ParamsOf<'thread/fork'>, { runtime, feed }: Caller, worktree?: Worktree): ResultOf<'thread/start'> {
+  const { threadId, forkPoint, identity, config, displayName } = params;
+  requireOrdinary(runtime, params);
+  const point = forkPoint && {
+    turnId: forkPoint.turnId,
+    seq: forkPoint.itemId ? Number(forkPoint.itemId.replace('item_', '')) : undefined,
+    position: forkPoint.position ?? 'after',
+  };
+  const view = runtime.fork(threadId, point ?? undefined, {
+    owner: identity ? ownerFrom(identity) : undefined,
+    config: configFrom(config),
+    name: displayName ?? undefined,
+    worktree,
+  });
+  feed.attach(view.header.id);
+  return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
+}
+
+export const threadHandlers: Handlers = {
+  'thread/start': async (params, caller) => (await prepareStart(params, caller))(),
+  'thread/fork': forkThread,
 
   'thread/search': async ({ searchTerm, archived, limit, cursor }, { runtime }) => {
     const find = runtime.search(searchTerm);
@@ -111,7 +118,9 @@ export const threadHandlers: Handlers = {
     const rest = from ? matched.filter(({ key }) => key <= from) : matched;
     const size = limit ?? (cursor ? DEFAULT_LIST_LIMIT : rest.length);
     return {
-      data: rest.slice(0, size).map(({ summary, activity }) => wireSummary(summary, activity)),
+      data: rest.slice(0, size).map(({ summary, activity }) => ({
+...wireSummary(summary, activity),
+...(summary.worktree && wireCheckout(summary, runtime.workspace)) })),
       nextCursor: encodeCursor('threads', rest[size]?.key),
       totalMatched: matched.length,
     };
