@@ -1,5 +1,4 @@
 import path from 'node:path';
-import type { AppServerClient } from '../client/connection/appServerClient';
 import { probeGreeting } from '../client/connection/workspaceOwner';
 import { workspaceLock } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
@@ -9,31 +8,32 @@ import { errorMessage } from '../system/errors';
 import { readLock } from '../system/lockFile';
 import { LOOPBACK } from '../system/loopback';
 import { workspaceLockPath } from '../system/paths';
-import { ProcessTree } from '../system/processTree';
+import { ProcessTree, type Exit } from '../system/processTree';
 import type { Environment } from '../system/programs';
 import { newToken } from '../system/secrets';
-import { startHeartbeat } from '../transport/heartbeat';
+import { AppServerLink, type Ending } from './appServerLink';
 import type { HubContext } from './context';
 
 const MAX_LINE_BYTES = 16 * 1024 * 1024;
 
 /** One AppServer process, supervised over its stdio. */
-export class AppServerProcess {
+export class AppServerProcess extends AppServerLink {
   readonly url: string;
   readonly tree: ProcessTree;
-  private client?: AppServerClient;
 
   constructor(
-    private readonly hub: HubContext,
+    hub: HubContext,
     private readonly workspacePath: string,
     port: number,
     toolVariables: Environment,
   ) {
+    super(hub);
     const token = newToken();
     this.url = `ws://${LOOPBACK}:${port}/ws?token=${token}`;
     this.tree = new ProcessTree(hub.appServer, {
       cwd: workspacePath,
       reaper: hub.reaper,
+      mayOutliveUs: true,
       env: {
         ...hub.env,
         ...toolVariables,
@@ -52,10 +52,12 @@ export class AppServerProcess {
     return this.tree.child.pid ?? null;
   }
 
-  /** Whether the Hub cut its link, which makes it exit as if it had been asked to. */
-  get linkWasCut(): boolean {
-    const { stdout } = this.tree.child;
-    return stdout.destroyed && !stdout.readableEnded;
+  ending({ exitCode }: Exit): Ending {
+    const { child, stderr } = this.tree;
+    // With its link cut it exits with 0, which it otherwise does only when it has been idle.
+    if (child.stdout.destroyed && !child.stdout.readableEnded)
+      return { error: 'The AppServer ended, because its link to the Hub was lost.', stderr: stderr.text };
+    return { error: exitCode === 0 ? undefined : `The AppServer exited with code ${exitCode}.`, stderr: stderr.text };
   }
 
   /** Resolves with the server's version once it answers and owns the workspace lock. */
@@ -98,25 +100,5 @@ export class AppServerProcess {
       });
     }
     return this.client.server.serverInfo.version;
-  }
-
-  /** Reports whether it answers, until it exits. */
-  watchHealth(report: (healthy: boolean) => void): void {
-    let asking = false;
-    const answered = (): void => {
-      heartbeat.heard();
-      report(true);
-    };
-    const ping = (): void => {
-      if (asking) return;
-      asking = true;
-      // An error reply is a sign of life too.
-      void this.client
-        ?.request('ping', {})
-        .then(answered, error => error instanceof OutcomeUnknownError || answered())
-        .finally(() => (asking = false));
-    };
-    const heartbeat = startHeartbeat(this.hub.timing.healthMs, ping, () => report(false));
-    void this.tree.exited.then(() => heartbeat.stop());
   }
 }

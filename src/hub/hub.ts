@@ -24,11 +24,12 @@ import { ServiceSupervisor } from './serviceSupervisor';
 import { Workspaces } from './workspaces';
 
 /** The per-user coordinator: it owns `hub.lock`, and starts and watches AppServers and services. */
-export class Hub extends EventEmitter<{ event: [HubEvent] }> {
+export class Hub extends EventEmitter<{ event: [HubEvent]; unseen: [HubEvent] }> {
   private readonly finished = deferred<void>();
   private readonly stopping = new AbortController();
   private readonly server = http.createServer();
   private readonly events: EventStream;
+  private handsOver = false;
 
   constructor(private readonly options: HubOptions) {
     super();
@@ -62,7 +63,7 @@ export class Hub extends EventEmitter<{ event: [HubEvent] }> {
         const owner = hubLock.safeParse(found).data;
         return owner !== undefined && owner.apiBaseUrl !== apiBaseUrl && (await probeHub(owner)).kind === 'live';
       },
-      onLost: () => void this.stop('its lock was removed or replaced'),
+      onLost: () => void this.stop('its lock was removed or replaced', true),
     });
     if (typeof lock === 'string') {
       this.server.close();
@@ -73,7 +74,9 @@ export class Hub extends EventEmitter<{ event: [HubEvent] }> {
     return content;
   }
 
-  stop(reason: string): Promise<void> {
+  /** With `handOver`, AppServers that have work go on, for the next Hub to take over. */
+  stop(reason: string, handOver = false): Promise<void> {
+    if (!this.stopping.signal.aborted) this.handsOver = handOver;
     this.stopping.abort(reason);
     return this.stopped;
   }
@@ -101,6 +104,7 @@ export class Hub extends EventEmitter<{ event: [HubEvent] }> {
         events: true,
         notifications: true,
         tray: false,
+        handover: true,
       },
       implementation: { name: PRODUCT_NAME, build: build.id },
     };
@@ -112,10 +116,20 @@ export class Hub extends EventEmitter<{ event: [HubEvent] }> {
     const router = {
       token,
       log,
-      handlers: routeHandlers({ hub, status, workspaces, services, shutDown: () => void this.stop('a client asked') }),
+      handlers: routeHandlers({
+        hub,
+        status,
+        workspaces,
+        services,
+        takenUp: workspaces.takeUp(),
+        shutDown: handOver => void this.stop('a client asked', handOver),
+      }),
       subscribe: (response: http.ServerResponse) => this.events.subscribe(response.on('close', () => idle.touch())),
     };
-    this.on('event', () => idle.touch());
+    this.on('event', ({ kind, workspacePath }) => {
+      idle.touch();
+      if (kind === 'appserver.running' && workspacePath) workspaces.remember(workspacePath);
+    });
     this.server.on('request', (request, response) => {
       if (this.stopping.signal.aborted) response.destroy();
       else void handleRequest(router, request, response);
@@ -124,7 +138,10 @@ export class Hub extends EventEmitter<{ event: [HubEvent] }> {
       log(`Stopping, because ${String(this.stopping.signal.reason)}.`);
       this.publish('hub.stopping', null, { pid });
       this.events.close();
-      await Promise.allSettled([workspaces.shutDown(), ...[...services.values()].map(service => service.stop())]);
+      await Promise.allSettled([
+        workspaces.shutDown(this.handsOver),
+        ...[...services.values()].map(service => service.stop()),
+      ]);
       idle.stop();
       // The port outlasts the lock, so that no client takes this for a crash.
       lock.release();
@@ -144,5 +161,6 @@ export class Hub extends EventEmitter<{ event: [HubEvent] }> {
     this.options.log([kind, workspacePath, logged].filter(Boolean).join(' '));
     this.events.publish(event);
     this.emit('event', event);
+    if (this.events.subscriberCount === 0) this.emit('unseen', event);
   }
 }

@@ -10,10 +10,12 @@ interface Parts {
   status: HubStatus;
   workspaces: Workspaces;
   services: Map<string, ServiceSupervisor>;
-  shutDown: () => void;
+  /** Settles when `workspaces` holds what earlier Hubs left. */
+  takenUp: Promise<void>;
+  shutDown: (handOver: boolean) => void;
 }
 
-export function routeHandlers({ hub, status, workspaces, services, shutDown }: Parts): RouteHandlers {
+export function routeHandlers({ hub, status, workspaces, services, takenUp, shutDown }: Parts): RouteHandlers {
   const service = (serviceId: string | null | undefined): ServiceSupervisor => {
     const found = services.get(serviceId?.toLowerCase() ?? '');
     if (!found)
@@ -22,13 +24,13 @@ export function routeHandlers({ hub, status, workspaces, services, shutDown }: P
   };
   return {
     'GET /v1/status': () => status,
-    'POST /v1/shutdown': ({ expectedPid }) => {
+    'POST /v1/shutdown': ({ expectedPid, handOver }) => {
       if (expectedPid && expectedPid !== status.pid)
         throw new HubError('hubIdentityMismatch', `This Hub has pid ${status.pid}, not ${expectedPid}.`);
-      setImmediate(shutDown);
+      setImmediate(shutDown, !!handOver);
       return { ok: true };
     },
-    'GET /v1/appservers': () => workspaces.list(),
+    'GET /v1/appservers': () => takenUp.then(() => workspaces.list()),
     'GET /v1/appservers/by-workspace': ({ path }) => workspaces.use(path, 'manage', workspace => workspace.inspect()),
     'POST /v1/appservers/ensure': ({ workspacePath, startIfMissing, runtimeTools }) =>
       workspaces.use(workspacePath, 'start', workspace =>

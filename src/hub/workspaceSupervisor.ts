@@ -2,45 +2,48 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AppServerClient } from '../client/connection/appServerClient';
 import { reachOwner } from '../client/connection/workspaceOwner';
-import { endpointOf, workspaceLock, type AppServerRecord, type ProcessState, type RuntimeTools } from '../protocol/hub';
+import { endpointOf, workspaceLock, type RuntimeTools, type WorkspaceLock } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
-import { SerialQueue } from '../system/async';
+import { SerialQueue, settlesWithin } from '../system/async';
+import { build } from '../system/build';
 import { errorMessage } from '../system/errors';
 import { isLockHeld, readLock } from '../system/lockFile';
 import { workspaceLockPath } from '../system/paths';
 import type { Environment } from '../system/programs';
+import type { AppServerLink } from './appServerLink';
 import { AppServerProcess } from './appServerProcess';
 import { allocatePort, refuseWhileStopping, type HubContext } from './context';
+import { externalRecord, keptRecord, stoppedRecord, type ServerRecord } from './records';
 import { runtimeToolVariables } from './runtimeTools';
 
 const PORT_ATTEMPTS = 3;
-
-type Record = AppServerRecord & { state: ProcessState };
+/** How often an AppServer of another build is asked whether it is idle yet. */
+const RENEW_EVERY_MS = 500;
 
 /** Keeps one workspace's AppServer. Its operations run in order, whether or not their callers stay. */
 export class WorkspaceSupervisor {
-  record: Record;
+  record: ServerRecord;
   listed = false;
   private readonly queue = new SerialQueue();
-  private process?: AppServerProcess;
+  private process?: AppServerLink;
   /** A link to an AppServer that somebody else started. Its end is how we learn that the server has gone. */
   private external?: AppServerClient;
   private nextLook?: NodeJS.Timeout;
-  private restarting?: Promise<Record>;
+  private restarting?: Promise<ServerRecord>;
   private toolVariables: Environment = {};
 
   constructor(
     private readonly hub: HubContext,
     private readonly path: string,
   ) {
-    this.record = this.freshRecord({ state: 'stopped' });
+    this.record = stoppedRecord(path);
   }
 
   get busy(): boolean {
     return this.process !== undefined || !this.queue.idle;
   }
 
-  async inspect(): Promise<Record> {
+  async inspect(): Promise<ServerRecord> {
     if (!this.busy && !this.external && fs.existsSync(workspaceLockPath(this.path)))
       await this.queue.run(() => this.adopt());
     return this.record;
@@ -60,11 +63,11 @@ export class WorkspaceSupervisor {
     return this.listed || this.busy || this.nextLook !== undefined;
   }
 
-  ensure(tools?: RuntimeTools | null): Promise<Record> {
+  ensure(tools?: RuntimeTools | null): Promise<ServerRecord> {
     return this.queue.run(() => this.ensureNow(tools));
   }
 
-  stop(): Promise<Record> {
+  stop(): Promise<ServerRecord> {
     // A restart asked for after this stop must not join one from before it.
     this.restarting = undefined;
     return this.queue.run(async () => {
@@ -75,8 +78,8 @@ export class WorkspaceSupervisor {
   }
 
   /** Restarts that overlap are one restart. */
-  restart(tools?: RuntimeTools | null): Promise<Record> {
-    const restart: Promise<Record> = (this.restarting ??= this.queue
+  restart(tools?: RuntimeTools | null): Promise<ServerRecord> {
+    const restart: Promise<ServerRecord> = (this.restarting ??= this.queue
       .run(async () => {
         await this.stopNow({ stopped: true, restarting: true });
         return this.ensureNow(tools);
@@ -87,36 +90,29 @@ export class WorkspaceSupervisor {
     return restart;
   }
 
-  /** For the Hub's own end. It does not wait for a start that hangs. */
-  async shutDown(): Promise<void> {
-    if (this.record.state === 'starting') void this.process?.tree.end(0);
-    await this.queue.run(() => this.stopNow({ hubStopping: true }));
+  /** For the Hub's own end. It does not wait for a start that hangs. With `handOver`, a server that has work goes on. */
+  async shutDown(handOver: boolean): Promise<void> {
+    if (this.record.state === 'starting') void this.process?.end(0);
+    await this.queue.run(async () => {
+      if (!handOver || (await this.stopsIfIdle())) return this.stopNow({ hubStopping: true });
+      this.process?.release();
+      this.process = undefined;
+    });
     this.external?.close();
     clearTimeout(this.nextLook);
   }
 
-  private freshRecord(fields: Partial<Record> & { state: ProcessState }): Record {
-    return {
-      workspacePath: this.path,
-      canonicalWorkspacePath: this.path,
-      pid: null,
-      endpoints: {},
-      serviceStatus: {},
-      serverVersion: null,
-      startedByHub: false,
-      exitCode: null,
-      lastError: null,
-      recentStderr: null,
-      ...fields,
-    };
+  /** One that does not answer may have work. */
+  private async stopsIfIdle(): Promise<boolean> {
+    const asking = this.process?.askToStop(true);
+    return !!asking && (await settlesWithin(asking, this.hub.timing.stopGraceMs)) && asking;
   }
 
-  private async ensureNow(tools?: RuntimeTools | null): Promise<Record> {
+  private async ensureNow(tools?: RuntimeTools | null): Promise<ServerRecord> {
     refuseWhileStopping(this.hub);
     Object.assign(this.toolVariables, runtimeToolVariables(tools));
-    const { child } = this.process?.tree ?? {};
-    // The root has died, and its descendants are still being ended.
-    if (child && (child.exitCode !== null || child.signalCode !== null)) await this.process?.tree.exited;
+    // Its descendants are still being ended.
+    if (this.process?.tree.hasRootEnded) await this.process.tree.exited;
     if (this.record.state === 'unhealthy') {
       throw new HubError('appServerUnhealthy', `The AppServer of ${this.path} does not answer. Restart it.`, {
         workspacePath: this.path,
@@ -130,7 +126,13 @@ export class WorkspaceSupervisor {
     } catch (error) {
       if (this.record.state === 'starting')
         this.ended({ state: 'stopped' }, { stopped: true, error: errorMessage(error) });
-      throw error;
+      if (error instanceof HubError) throw error;
+      const details = { workspacePath: this.path, error: errorMessage(error) };
+      throw new HubError(
+        'appServerStartFailed',
+        `The AppServer of ${this.path} did not start. ${details.error}`,
+        details,
+      );
     }
   }
 
@@ -162,41 +164,51 @@ export class WorkspaceSupervisor {
       return false;
     }
     const { lock, client } = owner;
-    const statusOf = (
-      name: 'appServerWebSocket' | 'dashboard',
-    ): { state: string; url: string | null; reason: null } => {
-      const url = endpointOf(lock, name) ?? null;
-      return { state: url ? 'external' : 'disabled', url, reason: null };
-    };
+    const serverVersion = client.server.serverInfo.version;
     this.listed = true;
+    if (lock.handover && ((await this.takeOver(lock, serverVersion)) || client.closed)) {
+      client.close();
+      return !!this.process;
+    }
     this.external = client.on('close', () => {
       this.external = undefined;
       this.ended({ state: 'stopped', pid: null }, { pid: lock.pid, external: true });
       this.lookAgainLater();
     });
-    this.record = this.freshRecord({
-      state: 'running',
-      pid: lock.pid,
-      endpoints: lock.endpoints,
-      serviceStatus: { appServerWebSocket: statusOf('appServerWebSocket'), dashboard: statusOf('dashboard') },
-      serverVersion: client.server.serverInfo.version,
-    });
+    this.record = externalRecord(this.path, lock, serverVersion);
     this.hub.emit('appserver.running', this.path, { pid: lock.pid, endpoints: lock.endpoints, external: true });
     return true;
+  }
+
+  private async takeOver(lock: WorkspaceLock, serverVersion: string): Promise<boolean> {
+    const survivor = await (await import('./takeOver')).takeOver(this.hub, this.path, lock);
+    if (!survivor) return false;
+    const url = endpointOf(lock, 'appServerWebSocket') ?? '';
+    this.record = { ...keptRecord(this.path, lock.pid, url), state: 'running', serverVersion };
+    this.keep((this.process = survivor));
+    if (lock.handover?.build !== build.id) void this.renewOnceIdle(survivor);
+    return true;
+  }
+
+  private async renewOnceIdle(outdated: AppServerLink): Promise<void> {
+    const renew = async (): Promise<void> => {
+      if (this.process !== outdated || this.record.state !== 'running' || !(await this.stopsIfIdle())) return;
+      await this.stopNow({ stopped: true, restarting: true });
+      await this.ensureNow();
+    };
+    while (this.process === outdated && !this.hub.stopping.aborted) {
+      await this.queue.run(renew).catch((error: unknown) => this.hub.log(errorMessage(error)));
+      await sleep(RENEW_EVERY_MS, undefined, { ref: false });
+    }
   }
 
   private async start(attempt = 1): Promise<void> {
     const port = await allocatePort(this.hub, 'appServerWebSocket', this.path);
     const process = (this.process = new AppServerProcess(this.hub, this.path, port, this.toolVariables));
     const { pid, url, tree } = process;
-    const endpoints = { appServerWebSocket: url };
-    const serviceStatus = {
-      appServerWebSocket: { state: 'allocated', url, reason: null },
-      dashboard: { state: 'disabled', url: null, reason: 'The bundled AppServer has no dashboard.' },
-    };
     this.listed = true;
-    this.record = this.freshRecord({ state: 'starting', pid, endpoints, serviceStatus, startedByHub: true });
-    this.hub.emit('appserver.starting', this.path, { endpoints });
+    this.record = keptRecord(this.path, pid, url);
+    this.hub.emit('appserver.starting', this.path, { endpoints: this.record.endpoints });
     try {
       const serverVersion = await process.ready();
       this.record = { ...this.record, state: 'running', serverVersion };
@@ -212,19 +224,19 @@ export class WorkspaceSupervisor {
       );
       throw error;
     }
+    this.keep(process);
+  }
+
+  private keep(process: AppServerLink): void {
+    const { pid, endpoints } = this.record;
     this.hub.emit('appserver.running', this.path, { pid, endpoints });
     process.watchHealth(healthy => this.process === process && this.noteHealth(healthy));
-    void tree.exited.then(({ exitCode }) => {
+    void process.tree.exited.then(exit => {
       if (this.record.state === 'stopping' || this.process !== process) return;
       this.process = undefined;
-      const stderr = tree.stderr.text;
-      const lastError = process.linkWasCut
-        ? 'The AppServer ended, because its link to the Hub was lost.'
-        : `The AppServer exited with code ${exitCode}.`;
-      // An AppServer exits with 0 by itself only when it has been idle.
-      if (exitCode === 0 && !process.linkWasCut)
-        this.ended({ state: 'stopped', pid: null, exitCode }, { stopped: true, idle: true });
-      else this.ended({ state: 'exited', exitCode, lastError, recentStderr: stderr }, { pid, exitCode, stderr });
+      const [{ exitCode }, { error, stderr }] = [exit, process.ending(exit)];
+      if (!error) this.ended({ state: 'stopped', pid: null, exitCode }, { stopped: true, idle: true });
+      else this.ended({ state: 'exited', exitCode, lastError: error, recentStderr: stderr }, { pid, exitCode, stderr });
     });
   }
 
@@ -243,13 +255,13 @@ export class WorkspaceSupervisor {
   private async stopNow(data: { stopped?: true; restarting?: true; hubStopping?: true }): Promise<void> {
     if (!this.process) return;
     this.record = { ...this.record, state: 'stopping' };
-    const { exitCode } = await this.process.tree.end(this.hub.timing.stopGraceMs);
+    const { exitCode } = await this.process.end(this.hub.timing.stopGraceMs);
     this.process = undefined;
     // Other windows never see a restart as a stop.
     this.ended({ state: data.restarting ? 'starting' : 'stopped', pid: null, exitCode, lastError: null }, data);
   }
 
-  private ended(fields: Partial<Record>, data: object): void {
+  private ended(fields: Partial<ServerRecord>, data: object): void {
     this.record = { ...this.record, endpoints: {}, serviceStatus: {}, ...fields };
     this.hub.emit('appserver.exited', this.path, data);
   }

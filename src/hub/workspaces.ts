@@ -1,9 +1,15 @@
 import type { AppServerRecord } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
+import { settlesWithin } from '../system/async';
+import { errorMessage } from '../system/errors';
+import { knownWorkspaces, rememberWorkspace } from '../system/knownWorkspaces';
 import { canonicalPath, pathKey } from '../system/paths';
 import { requireWorkspace } from '../system/workspace';
 import type { HubContext } from './context';
 import { WorkspaceSupervisor } from './workspaceSupervisor';
+
+/** A list is not kept waiting for longer by a server that is frozen. */
+const TAKE_UP_MS = 2000;
 
 /** One supervisor for each folder, however its path is spelled. */
 export class Workspaces {
@@ -13,6 +19,26 @@ export class Workspaces {
 
   get busy(): boolean {
     return [...this.supervisors.values()].some(supervisor => supervisor.busy);
+  }
+
+  /** Lists what earlier Hubs served, and takes over the AppServers that have outlived them. */
+  async takeUp(): Promise<void> {
+    const looks = knownWorkspaces(this.hub.home).map(path =>
+      this.use(path, 'manage', supervisor => {
+        supervisor.listed = true;
+        return supervisor.inspect();
+      }).catch((error: unknown) => this.hub.log(errorMessage(error))),
+    );
+    await settlesWithin(Promise.all(looks), TAKE_UP_MS);
+  }
+
+  /** For the next Hub's sake. */
+  remember(path: string): void {
+    try {
+      rememberWorkspace(this.hub.home, path);
+    } catch (error) {
+      this.hub.log(`${path} could not be noted: ${errorMessage(error)}`);
+    }
   }
 
   list(): AppServerRecord[] {
@@ -40,7 +66,7 @@ export class Workspaces {
     }
   }
 
-  async shutDown(): Promise<void> {
-    await Promise.all([...this.supervisors.values()].map(supervisor => supervisor.shutDown()));
+  async shutDown(handOver: boolean): Promise<void> {
+    await Promise.all([...this.supervisors.values()].map(supervisor => supervisor.shutDown(handOver)));
   }
 }

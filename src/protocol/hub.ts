@@ -24,6 +24,11 @@ export const workspaceLock = z.object({
   startedAt: text,
   version: text,
   endpoints,
+  /** Written by a bundled AppServer that can outlive its Hub, for the next one to take it over. */
+  handover: z.catch(
+    z.nullish(z.object({ build: z.string(), marker: z.string().check(z.regex(/^DOTCRAFT_TREE_\w{32}$/)) })),
+    null,
+  ),
 });
 export type WorkspaceLock = z.infer<typeof workspaceLock>;
 
@@ -39,12 +44,16 @@ const hubStatus = z.object({
   implementation: z.catch(z.nullish(z.object({ name: z.string(), build: z.string() })), null),
 });
 export type HubStatus = z.infer<typeof hubStatus>;
-export type HubCapability = 'appServerManagement' | 'managedServiceManagement' | 'events' | 'notifications';
+export type HubCapability =
+  'appServerManagement' | 'managedServiceManagement' | 'events' | 'notifications' | 'handover';
 
 /** The name that the bundled Hub and AppServer report. */
 export const PRODUCT_NAME = 'dotcraft-hub';
 /** A connection under this client name only checks health, so it keeps no AppServer from idling. */
 export const PROBE_CLIENT_NAME = 'dotcraft-hub-probe';
+
+/** Where a Hub links to an AppServer that has outlived its own. Like a pipe, this link is never dropped for silence. */
+export const SUPERVISOR_LINK = { path: '/supervisor', pingMs: 2 ** 30 };
 
 export type ProcessState = 'stopped' | 'starting' | 'running' | 'unhealthy' | 'stopping' | 'exited';
 
@@ -131,7 +140,7 @@ const serviceRequest = z.object({ serviceId: text, startIfMissing: flag, executa
 /** A GET takes its request from the query, a POST from the body. */
 export const hubRoutes = {
   'GET /v1/status': { request: nothing, reply: hubStatus },
-  'POST /v1/shutdown': { request: z.object({ expectedPid: number }), reply: z.unknown() },
+  'POST /v1/shutdown': { request: z.object({ expectedPid: number, handOver: flag }), reply: z.unknown() },
   'POST /v1/appservers/ensure': { request: workspaceRequest, reply: appServerRecord },
   'GET /v1/appservers': { request: nothing, reply: z.array(appServerRecord) },
   'GET /v1/appservers/by-workspace': { request: z.object({ path: text }), reply: appServerRecord },

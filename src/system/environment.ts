@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { settlesWithin } from './async';
 import { parseJson } from './errors';
-import { searchFolders, type Environment } from './programs';
+import { searchFolders, windowsProgram, type Environment } from './programs';
 
 const LOGIN_SHELL_DEADLINE_MS = 8000;
 
@@ -69,7 +69,12 @@ function windowsUserVariables(base: Environment): Promise<Environment | undefine
     foreach ($scope in 'Machine', 'User') { [Environment]::GetEnvironmentVariables($scope).GetEnumerator() |
       ForEach-Object { if ($_.Key -eq 'Path') { $all['Path'] += $_.Value + ';' } elseif ($_.Key -ne 'USERNAME') { $all[$_.Key] = $_.Value } } };
     '${mark}' + ($all | ConvertTo-Json -Compress) + '${mark}'`;
-  return readMarkedJson('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', script], base, mark);
+  return readMarkedJson(
+    windowsProgram('powershell', base),
+    ['-NoProfile', '-NonInteractive', '-Command', script],
+    base,
+    mark,
+  );
 }
 
 /** Marks set the answer apart from whatever the user's profile prints. */

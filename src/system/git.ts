@@ -46,7 +46,7 @@ export class Git {
   static forUser(program: string, cwd: string, env: Environment): Git {
     const kept = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/i.test(name));
     const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
-    return new Git(program, cwd, { ...Object.fromEntries(kept), ...quiet }, ['core.fsmonitor=']);
+    return new Git(program, cwd, { ...Object.fromEntries(kept), ...quiet }, ['core.fsmonitor=', 'core.longpaths=true']);
   }
 
   with(cwd: string, env: Environment, settings: string[] = []): Git {

@@ -19,6 +19,8 @@ interface LockRequest {
   ownerAnswers(content: unknown): Promise<boolean>;
   /** How long to wait for a holder that does not answer, and may be about to leave. */
   waitMs: number;
+  /** Asked when the file has been removed. On true it is made again, unless another owner has been quicker. */
+  retakes?(): boolean;
   /** Called when the file has been removed or replaced, after which another owner may start. */
   onLost(): void;
 }
@@ -51,7 +53,7 @@ export async function acquireLock(request: LockRequest): Promise<HeldLock | 'ans
   for (let waited = 0; waited <= request.waitMs + HALF_WRITTEN_GRACE_MS; waited += RETRY_MS) {
     const inode = inodeAt(file);
     if (inode === undefined) {
-      const fd = publish(file, JSON.stringify(request.content, null, 2));
+      const fd = publish(request);
       if (fd !== undefined) return hold(request, fd);
       continue;
     }
@@ -68,7 +70,8 @@ export async function acquireLock(request: LockRequest): Promise<HeldLock | 'ans
 }
 
 /** Makes the lock appear complete and held in one step. Undefined when another owner was first. */
-function publish(file: string, text: string): number | undefined {
+function publish({ file, content }: LockRequest): number | undefined {
+  const text = JSON.stringify(content, null, 2);
   const draft = `${file}.${process.pid}.tmp`;
   fs.rmSync(draft, { force: true });
   fs.writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
@@ -107,8 +110,8 @@ function reclaim(file: string, staleInode: bigint): boolean {
   return true;
 }
 
-function hold(request: LockRequest, fd: number): HeldLock {
-  const inode = inodeOf(fd);
+function hold(request: LockRequest, firstFd: number): HeldLock {
+  let [fd, inode] = [firstFd, inodeOf(firstFd)];
   /** Undefined when the file system cannot say just now, which is no reason to end anybody's work. */
   const isOurs = (): boolean | undefined => {
     try {
@@ -117,8 +120,19 @@ function hold(request: LockRequest, fd: number): HeldLock {
       return undefined;
     }
   };
+  const retake = (): boolean => {
+    try {
+      const next = inodeAt(request.file) === undefined && request.retakes?.() ? publish(request) : undefined;
+      if (next === undefined) return false;
+      fs.closeSync(fd);
+      [fd, inode] = [next, inodeOf(next)];
+      return true;
+    } catch {
+      return false;
+    }
+  };
   const timer = setInterval(() => {
-    if (isOurs() !== false) return;
+    if (isOurs() !== false || retake()) return;
     clearInterval(timer);
     request.onLost();
   }, OWNERSHIP_CHECK_MS).unref();

@@ -1,21 +1,28 @@
-import { spawn, spawnSync, type ChildProcess, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
 import os from 'node:os';
+import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { settlesWithin } from './async';
+import { deferred, settlesWithin } from './async';
+import { killProcess, MarkedDescendants, SightedDescendants, type Descendants } from './descendants';
 import { OutputTail } from './outputTail';
 import { isAlive, listProcesses } from './processTable';
 import { spawnProgram, type Environment, type Program } from './programs';
+import { MARKER_VARIABLE, startWatchdog } from './watchdog';
 
 const isWindows = process.platform === 'win32';
-const KILL_ROUNDS = 50;
-/** Our death closes the child's stdin, and it gets this long to end in good order. */
-const ORPHAN_GRACE_SECONDS = 2;
 /** A descendant may keep the pipes open, so their end is not awaited for long. */
 const PIPE_DRAIN_MS = 250;
+/** A process that is stuck in the kernel survives a kill for as long as it is. */
+const KILL_DEADLINE_MS = 10_000;
+const SIGHTING_MS = 1000;
+/** Windows dates a process by a clock that lags. */
+const CLOCK_LAG_MS = 50;
+const LOOK_FOR_EXIT_MS = 20;
 
 export interface Exit {
-  /** 128 plus the signal's number when a signal ended it. Null when it never started. */
+  /** 128 plus the signal's number when a signal ended it. Null when it never started, or was not our child. */
   exitCode: number | null;
   error?: Error;
 }
@@ -25,96 +32,135 @@ interface TreeOptions {
   env: Environment;
   /** Our own program. When given, a watchdog runs its `reap` command if this process dies first. */
   reaper?: Program;
+  /** It is a server of ours, which may choose to go on without us. `MARKER_VARIABLE` tells it its marker. */
+  mayOutliveUs?: boolean;
   onStderrLine?: (line: string) => void;
 }
 
-/** The root's group, whoever carries the tree's marker variable, and the descendants of both. */
-function treeMembers(rootPid: number, marker: string, known: number[] = []): number[] {
-  const table = listProcesses().filter(entry => entry.pid !== process.pid);
-  const members = new Set(
-    table
-      .filter(entry => entry.group === rootPid || known.includes(entry.pid) || entry.environment.includes(`${marker}=`))
-      .map(entry => entry.pid),
-  );
-  for (const pid of members) for (const entry of table) if (entry.parent === pid) members.add(entry.pid);
-  return [...members];
+/** On Windows a server's children die with it, and its watchdogs must be left to end the rest. */
+const rootAlone = (kill: () => void): Descendants => ({ note: () => {}, kill: () => Promise.resolve(kill()) });
+
+/** A process that never leaves descendants behind, however it ends. */
+export abstract class Tree {
+  protected readonly ending = deferred<Exit>();
+  protected descendants?: Descendants;
+  protected watchdog?: ChildProcess;
+  hasRootEnded = false;
+  abstract readonly pid: number | undefined;
+
+  /** Settles when the root and all its descendants are gone. */
+  get exited(): Promise<Exit> {
+    return this.ending.promise;
+  }
+
+  /** Calls `ask`, which asks it to end, and kills what is left after `graceMs`. */
+  async endAfter(ask: () => void, graceMs: number): Promise<Exit> {
+    if (!this.pid || this.hasRootEnded) return this.exited;
+    await this.descendants?.note();
+    ask();
+    if (await settlesWithin(this.exited, graceMs)) return this.exited;
+    await this.descendants?.kill();
+    if (!(await settlesWithin(this.exited, KILL_DEADLINE_MS)))
+      this.ending.resolve({ exitCode: null, error: new Error(`The process ${this.pid} could not be ended.`) });
+    return this.exited;
+  }
+
+  protected async cleanUp(): Promise<void> {
+    this.hasRootEnded = true;
+    await this.descendants?.kill();
+    this.watchdog?.kill('SIGKILL');
+  }
 }
 
-export async function killTree(rootPid: number, marker: string, known: number[] = []): Promise<void> {
-  if (isWindows) {
-    if (isAlive(rootPid)) spawnSync('taskkill', ['/PID', String(rootPid), '/T', '/F'], { windowsHide: true });
-    return;
-  }
-  for (let round = 0, members = known; round < KILL_ROUNDS; round++) {
-    members = treeMembers(rootPid, marker, members);
-    if (members.length === 0) return;
-    for (const pid of members) {
-      try {
-        process.kill(pid, 'SIGKILL');
-      } catch {
-        // It has ended by itself.
-      }
-    }
-    await sleep(10);
-  }
-}
-
-/** A child process that never leaves descendants behind, however it ends. */
-export class ProcessTree {
+export class ProcessTree extends Tree {
   readonly child: ChildProcessWithoutNullStreams;
   readonly stderr: OutputTail;
-  /** Settles when the root and all its descendants are gone. */
-  readonly exited: Promise<Exit>;
-  private readonly marker = `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
-  private seenMembers: number[] = [];
-  private rootEnded = false;
+  readonly pid: number | undefined;
 
-  constructor(program: Program, { cwd, env, reaper, onStderrLine }: TreeOptions) {
-    this.child = spawnProgram(program, {
+  constructor(program: Program, { cwd, env, reaper, mayOutliveUs, onStderrLine }: TreeOptions) {
+    super();
+    const marker = `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
+    const startedAt = Date.now() - CLOCK_LAG_MS;
+    const child = (this.child = spawnProgram(program, {
       cwd,
-      env: { ...env, [this.marker]: '1' },
-      detached: !isWindows,
-    }) as ChildProcessWithoutNullStreams;
-    this.child.stdin.on('error', () => {});
-    this.stderr = new OutputTail(this.child.stderr, onStderrLine);
-    const watchdog = reaper && this.startWatchdog(reaper);
-    const pipesClosed = new Promise(resolve => this.child.once('close', resolve));
-    this.exited = new Promise<Exit>(resolve => {
-      this.child.on('error', error => resolve({ exitCode: null, error }));
-      this.child.once('exit', (code, signal) =>
-        resolve({ exitCode: signal ? 128 + os.constants.signals[signal] : code }),
-      );
+      env: { ...env, [marker]: '1', ...(mayOutliveUs && { [MARKER_VARIABLE]: marker }) },
+      // On Windows, Node ends those of its children that are not detached when it ends itself.
+      detached: !isWindows || mayOutliveUs,
+    }) as ChildProcessWithoutNullStreams);
+    // Out of file descriptors, a child has no pipes, and only its `error` event tells.
+    child.stdin ??= new PassThrough();
+    child.stdout ??= new PassThrough().end();
+    child.stderr ??= new PassThrough().end();
+    child.stdin.on('error', () => {});
+    this.stderr = new OutputTail(child.stderr, onStderrLine);
+    const pid = (this.pid = child.pid);
+    if (pid && isWindows && mayOutliveUs) this.descendants = rootAlone(() => child.kill());
+    else if (pid) {
+      this.watchdog = reaper && startWatchdog(reaper, pid, marker);
+      this.descendants = isWindows ? this.keepInSight(pid, startedAt) : new MarkedDescendants(pid, marker);
+    }
+    const pipesClosed = new Promise(resolve => child.once('close', resolve));
+    void new Promise<Exit>(resolve => {
+      child.on('error', error => resolve({ exitCode: null, error }));
+      child.once('exit', (code, signal) => resolve({ exitCode: signal ? 128 + os.constants.signals[signal] : code }));
     }).then(async exit => {
-      this.rootEnded = true;
-      if (this.child.pid) await killTree(this.child.pid, this.marker, this.seenMembers);
-      watchdog?.kill('SIGKILL');
+      await this.cleanUp();
       await settlesWithin(pipesClosed, PIPE_DRAIN_MS);
-      return exit;
+      this.ending.resolve(exit);
     });
   }
 
   /** Asks it to end, and kills what is left after `graceMs`. */
-  async end(graceMs: number, by: 'closingStdin' | 'signal' = 'closingStdin'): Promise<Exit> {
-    const { pid } = this.child;
-    if (!pid || this.rootEnded) return this.exited;
-    // Descendants with a group and an environment of their own can be traced only while their parents live.
-    if (!isWindows) this.seenMembers = treeMembers(pid, this.marker);
-    this.child.stdin.end();
-    // On Windows a signal kills the root alone, after which its descendants cannot be found.
-    if (by === 'signal' && !isWindows) this.child.kill();
-    if (!(await settlesWithin(this.exited, by === 'signal' && isWindows ? 0 : graceMs)))
-      await killTree(pid, this.marker, this.seenMembers);
-    return this.exited;
+  end(graceMs: number, by: 'closingStdin' | 'signal' = 'closingStdin'): Promise<Exit> {
+    return this.endAfter(() => {
+      this.child.stdin.end();
+      if (by === 'signal') this.child.kill();
+    }, graceMs);
   }
 
-  /** A shell that waits on our pipe. Windows needs none: Node's children share its kill-on-close job. */
-  private startWatchdog(reaper: Program): ChildProcess | undefined {
-    if (isWindows || !this.child.pid) return undefined;
-    const reap = [reaper.command, ...reaper.args, 'reap', String(this.child.pid), this.marker];
-    const options = { cwd: '/', detached: true, env: { ...process.env, ...reaper.env } };
-    return spawn('/bin/sh', ['-c', `read _; sleep ${ORPHAN_GRACE_SECONDS}; exec "$@"`, 'sh', ...reap], {
-      ...options,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    }).on('error', () => {});
+  /** Looking costs a process, so it is done only just after the root has spoken or a member has ended. */
+  private keepInSight(pid: number, startedAt: number): Descendants {
+    const tell = (known: object): void => void this.watchdog?.stdin?.write(`${JSON.stringify(known)}\n`);
+    const root = [{ pid, startedAt, seenAt: Date.now() + CLOCK_LAG_MS }];
+    const descendants = new SightedDescendants(root, tell);
+    tell(root);
+    let [heard, looksDue] = [-1, 0];
+    const timer = setInterval(() => {
+      const { bytesRead } = this.child.stdout as Socket;
+      // A command starts a moment after the agent has announced it.
+      if (bytesRead !== heard) [heard, looksDue] = [bytesRead, 3];
+      if (this.hasRootEnded) clearInterval(timer);
+      else if (!descendants.isNoting && (looksDue-- > 0 || descendants.hasLostAny)) void descendants.note();
+    }, SIGHTING_MS).unref();
+    return descendants;
+  }
+}
+
+/** The tree of a server of ours that has outlived the process that started it. */
+export class AdoptedTree extends Tree {
+  /** `leaving` settles when the server is about to exit, or has. */
+  constructor(
+    readonly pid: number,
+    marker: string,
+    reaper: Program,
+    leaving: Promise<unknown>,
+  ) {
+    super();
+    const killRoot = (): void => void (this.hasRootEnded || killProcess(pid));
+    this.descendants = isWindows ? rootAlone(killRoot) : new MarkedDescendants(pid, marker);
+    if (!isWindows) this.watchdog = startWatchdog(reaper, pid, marker);
+    void leaving.then(async () => {
+      while (isAlive(pid)) await sleep(LOOK_FOR_EXIT_MS, undefined, { ref: false });
+      await this.cleanUp();
+      this.ending.resolve({ exitCode: null });
+    });
+  }
+
+  /** A lock may have been written in a container, where the pid is another process's. */
+  static isRoot(pid: number, marker: string): boolean {
+    if (isWindows) return isAlive(pid);
+    return listProcesses().some(
+      entry => entry.pid === pid && entry.environment.includes(`${MARKER_VARIABLE}=${marker}`),
+    );
   }
 }

@@ -31,8 +31,8 @@ describe('other systems (fault 12)', () => {
     ]);
     expect(searchFolders({ PATH: ':.:node_modules/.bin:/usr/bin' }, 'linux')).toEqual(['/usr/bin']);
     expect(dotcraftFolders({ LOCALAPPDATA: 'C:\\Local' }, 'C:\\Me', 'win32')).toEqual([
-      'C:\\Me\\.craft\\bin',
       'C:\\Local\\Programs\\dotcraft-desktop\\resources\\bin',
+      'C:\\Me\\.craft\\bin',
     ]);
     expect(dotcraftFolders({}, '/Users/me', 'darwin')).toContain('/Applications/DotCraft.app/Contents/Resources/bin');
   });

@@ -17,6 +17,7 @@ export async function reachOwner(
   content: unknown,
   workspace: string,
   isHeld: () => boolean,
+  greeting = probeGreeting,
 ): Promise<{ lock: WorkspaceLock; client: AppServerClient } | undefined> {
   const lock = workspaceLock.safeParse(content).data;
   const url = lock && endpointOf(lock, 'appServerWebSocket');
@@ -27,7 +28,7 @@ export async function reachOwner(
     const { AppServerClient } = await import('./appServerClient');
     return {
       lock,
-      client: await AppServerClient.dial(url, probeGreeting, {
+      client: await AppServerClient.dial(url, greeting, {
         pingMs: defaultTiming.pingMs,
         timeoutMs: HANDSHAKE_TIMEOUT_MS,
       }),

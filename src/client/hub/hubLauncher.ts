@@ -83,9 +83,9 @@ function launchError(home: string, launch: Launch, found: Discovery): HubError {
 }
 
 /** Asks the Hub to stop, and waits until it has left. */
-export async function shutDownHub(home: string, hub: LiveHub): Promise<void> {
+export async function shutDownHub(home: string, hub: LiveHub, how?: 'handOver'): Promise<void> {
   const { pid } = hub.status;
-  await hub.client.call('POST /v1/shutdown', { expectedPid: pid }, 5000);
+  await hub.client.call('POST /v1/shutdown', { expectedPid: pid, handOver: how && true }, 5000);
   // DotCraft's earliest Hub takes 30 s while anybody is subscribed.
   for (const deadline = performance.now() + 45_000; performance.now() < deadline; await sleep(25)) {
     const found = await discoverHub(home);

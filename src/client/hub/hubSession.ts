@@ -70,20 +70,21 @@ export class HubSession extends EventEmitter<Events> {
     return this.launching;
   }
 
-  async shutDown(): Promise<void> {
+  /** With `handOver`, AppServers that have work go on, for the next Hub to take over. */
+  async shutDown(how?: 'handOver'): Promise<void> {
     const { hub } = this;
     if (!hub) return;
     this.leave(hub);
     try {
-      await shutDownHub(this.settings().home, hub);
+      await shutDownHub(this.settings().home, hub, how);
     } catch (error) {
       this.leavingIdentity = undefined;
       throw error;
     }
   }
 
-  async restart(): Promise<void> {
-    await this.shutDown();
+  async restart(how?: 'handOver'): Promise<void> {
+    await this.shutDown(how);
     await this.acquire();
   }
 

@@ -1,7 +1,8 @@
 import os from 'node:os';
+import path from 'node:path';
 import { reachOwner } from '../../client/connection/workspaceOwner';
 import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
-import { PROBE_CLIENT_NAME, workspaceLock } from '../../protocol/hub';
+import { PROBE_CLIENT_NAME, SUPERVISOR_LINK, workspaceLock, type HubNotification } from '../../protocol/hub';
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
 import { AcpAgents } from '../../runtime/acp/acpAgents';
 import { changesFolder } from '../../runtime/changes/layout';
@@ -10,20 +11,24 @@ import { Runtime } from '../../runtime/runtime';
 import { threadsFolder, ThreadStore } from '../../runtime/threadStore';
 import { ClientConnection } from '../../server/clientConnection';
 import { changeHandlers } from '../../server/handlers/changes';
+import type { Handlers } from '../../server/handlers/handler';
+import { worktreeHandlers } from '../../server/handlers/worktrees';
 import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
 import { build } from '../../system/build';
 import { loginEnvironment } from '../../system/environment';
 import { acquireLock, readLock, type HeldLock } from '../../system/lockFile';
-import { canonicalPath, workspaceLockPath } from '../../system/paths';
+import { fileLog, type Log } from '../../system/logFile';
+import { canonicalPath, hubLogPath, workspaceLockPath } from '../../system/paths';
 import type { Environment } from '../../system/programs';
 import { redact } from '../../system/secrets';
-import { requireWorkspace } from '../../system/workspace';
+import { requireWorkspace, setUpWorkspace } from '../../system/workspace';
 import { jsonLinesTransport } from '../../transport/jsonLines';
 import type { Transport } from '../../transport/transport';
-import { notifyHub } from './hubNotifications';
+import { announceEvents, tellHub } from './hubNotifications';
 import { listeningFrom, type Listening } from './listenOptions';
 import { onStopSignal, self } from './self';
+import { Supervision } from './supervision';
 import { listenForWebSockets } from './webSocketListener';
 
 const LIMITS = { maxWaitingRequests: 128, maxUnsentBytes: 8 * 1024 * 1024 };
@@ -34,8 +39,8 @@ const AGENT_IDLE_MS = 10 * 60_000;
 /** Short, so that an agent that has just been installed is found. */
 const LOGIN_ENVIRONMENT_MS = 60_000;
 const LOCK_WAIT_MS = 2000;
-
-const log = (message: string): void => console.error(redact(message));
+/** A turn may be over by the time that the loss of the lock is noticed. */
+const RETAKE_WITHIN_MS = 5000;
 
 function cachedLoginEnvironment(): (fresh: boolean) => Promise<Environment> {
   let cached: { at: number; env: Promise<Environment> } | undefined;
@@ -48,9 +53,9 @@ function cachedLoginEnvironment(): (fresh: boolean) => Promise<Environment> {
 
 async function lockWorkspace(
   workspacePath: string,
-  { hub }: Listening,
+  { hub, marker }: Listening,
   url: string | undefined,
-  onLost: () => void,
+  owner: { hasWork: () => boolean; onLost: () => void },
 ): Promise<HeldLock> {
   const file = workspaceLockPath(workspacePath);
   const content = {
@@ -61,13 +66,20 @@ async function lockWorkspace(
     startedAt: new Date().toISOString(),
     version: build.version,
     endpoints: { appServerWebSocket: url },
+    handover: marker && { build: build.id, marker },
   };
   const ownerAnswers = async (found: unknown): Promise<boolean> => {
-    const owner = await reachOwner(found, workspacePath, () => false);
-    owner?.client.close();
-    return owner !== undefined;
+    const other = await reachOwner(found, workspacePath, () => false);
+    other?.client.close();
+    return other !== undefined;
   };
-  const lock = await acquireLock({ file, content, ownerAnswers, waitMs: LOCK_WAIT_MS, onLost });
+  // `git clean` takes the lock, and with it the rule that keeps it out of commits.
+  const retakes = (): boolean => {
+    if (!owner.hasWork()) return false;
+    setUpWorkspace(workspacePath);
+    return true;
+  };
+  const lock = await acquireLock({ file, content, ownerAnswers, waitMs: LOCK_WAIT_MS, retakes, onLost: owner.onLost });
   if (typeof lock !== 'string') return lock;
   throw new Error(
     `Another AppServer (pid ${workspaceLock.safeParse(readLock(file)).data?.pid ?? 'unknown'}) already serves ${workspacePath}.`,
@@ -80,14 +92,18 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   const listening = listeningFrom(flags, process.env);
   requireWorkspace(workspace);
   const exit = deferred<number>();
+  let writeLog: Log = message => console.error(redact(message));
+  const log: Log = message => writeLog(message);
+  process.stderr.on('error', () => {});
   const stop = (code: number, reason: string): void => {
     log(`Stopping, because ${reason}.`);
     exit.resolve(code);
   };
   const listener = listening.webSocket && (await listenForWebSockets(listening.webSocket));
-  const lock = await lockWorkspace(workspace, listening, listener?.url, () =>
-    stop(1, 'its workspace lock was removed or replaced'),
-  );
+  const lock = await lockWorkspace(workspace, listening, listener?.url, {
+    hasWork: () => supervision.hasWorkedWithin(RETAKE_WITHIN_MS),
+    onLost: () => stop(1, 'its workspace lock was removed or replaced'),
+  });
   // The very last thing, so that a successor never runs beside this process.
   process.on('exit', () => lock.release());
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
@@ -108,7 +124,15 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
     },
     log,
   });
-  if (listening.hub) notifyHub(runtime, listening.hub, log);
+  const supervision = new Supervision(listening.hub, {
+    runtime,
+    home,
+    marker: listening.marker,
+    stop: reason => stop(0, reason),
+    // Nobody reads stderr from then on.
+    onHubGone: () => (writeLog = message => fileLog(hubLogPath(home))(`[${path.basename(workspace)}] ${message}`)),
+    log,
+  });
 
   const clients = new Set<ClientConnection>();
   const isClient = ({ clientName }: ClientConnection): boolean =>
@@ -119,10 +143,18 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
     () => stop(0, 'it has been idle'),
   );
   runtime.on('event', event => event.type === 'turnEnded' && idle.touch());
-  const serve = (transport: Transport, isSupervisor = false): ClientConnection => {
+  const deliver = async (notification: HubNotification): Promise<void> => {
+    if (supervision.hub) return tellHub(supervision.hub, notification);
+    if ([...clients].some(isClient)) return;
+    const [{ alertOf }, { showAlert }] = await Promise.all([import('../../hub/alerts'), import('../../system/alerts')]);
+    showAlert(alertOf(notification), { home, env: process.env, log });
+  };
+  if (listening.hub) announceEvents(runtime, deliver, log);
+  const serve = (transport: Transport, supervisorHandlers?: Handlers): ClientConnection => {
+    const isSupervisor = !!supervisorHandlers;
     const connection = new ClientConnection(transport, {
       runtime,
-      handlers: { ...runtimeHandlers, ...changeHandlers },
+      handlers: { ...runtimeHandlers, ...changeHandlers, ...worktreeHandlers, ...supervisorHandlers },
       version: build.version,
       hasEditorLink: !!listener,
       getsEvents: !isSupervisor,
@@ -138,6 +170,12 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
 
   listener?.open({
     '/ws': { accept: transport => serve(transport) },
+    ...(listening.marker && {
+      [SUPERVISOR_LINK.path]: {
+        pingMs: SUPERVISOR_LINK.pingMs,
+        accept: (transport: Transport) => supervision.accept(handlers => serve(transport, handlers), 'successor'),
+      },
+    }),
     [EDITOR_LINK_PATH]: {
       maxMessageBytes: MAX_EDITOR_MESSAGE_BYTES,
       accept: transport =>
@@ -150,11 +188,8 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   if (listener && !listening.hub)
     log(`Listening on ${listener.url.split('?')[0]}. The full address is in ${workspaceLockPath(workspace)}.`);
   if (listening.stdio) {
-    const connection = serve(
-      jsonLinesTransport(process.stdin, process.stdout, MAX_CLIENT_MESSAGE_BYTES),
-      !!listening.hub,
-    );
-    void connection.closed.then(() => stop(0, 'its input ended'));
+    const transport = jsonLinesTransport(process.stdin, process.stdout, MAX_CLIENT_MESSAGE_BYTES);
+    supervision.accept(handlers => serve(transport, listening.hub && handlers), 'parent');
   }
 
   const code = await exit.promise;

@@ -1,14 +1,17 @@
 import os from 'node:os';
 import { FolderConnection } from '../../client/connection/folderConnection';
 import { discoverHub, isBundled, type LiveHub } from '../../client/hub/hubDiscovery';
-import { shutDownHub } from '../../client/hub/hubLauncher';
+import { findOrLaunchHub, shutDownHub } from '../../client/hub/hubLauncher';
+import type { LaunchSettings } from '../../client/hub/hubProgram';
 import { HubSession } from '../../client/hub/hubSession';
 import type { ConnectionState } from '../../client/connection/runtimeConnection';
 import { defaultTiming } from '../../client/timing';
-import { isExternal, recordPath, type AppServerRecord } from '../../protocol/hub';
+import { isExternal, recordPath, workspaceLock, type AppServerRecord, type HubStatus } from '../../protocol/hub';
 import { withDeadline } from '../../system/async';
 import { build } from '../../system/build';
-import { canonicalPath, isFolder, samePath } from '../../system/paths';
+import { knownWorkspaces } from '../../system/knownWorkspaces';
+import { isLockHeld, readLock } from '../../system/lockFile';
+import { canonicalPath, isFolder, samePath, workspaceLockPath } from '../../system/paths';
 
 const CONNECT_DEADLINE_MS = 90_000;
 
@@ -38,13 +41,27 @@ function explain(state: ConnectionState, folder: string): string {
   }
 }
 
-export async function connect(path: string, flags: { init?: boolean; json?: boolean }): Promise<number> {
-  const [home, folder, log] = [os.homedir(), canonicalPath(path), (): void => {}];
+const log = (): void => {};
+
+const launchSettings = (): LaunchSettings => ({
+  home: os.homedir(),
+  env: process.env,
+  serverPath: __filename,
+  build,
+  kind: 'auto',
+  log,
+});
+
+interface Reached {
+  status: HubStatus;
+  record: AppServerRecord;
+}
+
+/** Finds or launches the Hub, and has it start the folder's AppServer. */
+export async function reachThroughHub(folder: string, init = false): Promise<Reached> {
+  const home = os.homedir();
   if (!isFolder(folder)) throw new Error(`There is no folder at ${folder}.`);
-  const session = new HubSession(
-    () => ({ home, env: process.env, serverPath: __filename, build, kind: 'auto', log }),
-    defaultTiming,
-  );
+  const session = new HubSession(launchSettings, defaultTiming);
   const greeting = { clientInfo: { name: 'dotcraft-hub-cli', version: build.version } };
   const connection = new FolderConnection({
     folder,
@@ -59,7 +76,7 @@ export async function connect(path: string, flags: { init?: boolean; json?: bool
   const arrived = new Promise<void>(resolve =>
     connection.on('state', ({ kind }) => kind !== 'starting' && kind !== 'reconnecting' && resolve()),
   );
-  const started = flags.init ? connection.setUp() : connection.start();
+  const started = init ? connection.setUp() : connection.start();
   await withDeadline(
     Promise.all([started, arrived]),
     CONNECT_DEADLINE_MS,
@@ -67,17 +84,30 @@ export async function connect(path: string, flags: { init?: boolean; json?: bool
   );
   const { state } = connection;
   if (state.kind !== 'connected' || !state.record || !session.hub) throw new Error(explain(state, folder));
-  const { status } = session.hub;
+  const reached = { status: session.hub.status, record: state.record };
+  connection.dispose();
+  session.dispose();
+  return reached;
+}
+
+export async function connect(path: string, flags: { init?: boolean; json?: boolean }): Promise<number> {
+  const folder = canonicalPath(path);
+  const { status, record } = await reachThroughHub(folder, flags.init);
   const hub = { pid: status.pid, version: status.hubVersion, kind: isBundled(status) ? 'bundled' : 'dotcraft' };
-  const summary = `Connected to ${folder}\n  AppServer ${state.record.serverVersion}, pid ${state.record.pid}\n  Hub ${hub.version} (${hub.kind}), pid ${hub.pid}`;
-  console.log(flags.json ? JSON.stringify({ hub, appServer: publicFields(state.record) }) : summary);
+  const summary = `Connected to ${folder}\n  AppServer ${record.serverVersion}, pid ${record.pid}\n  Hub ${hub.version} (${hub.kind}), pid ${hub.pid}`;
+  console.log(flags.json ? JSON.stringify({ hub, appServer: publicFields(record) }) : summary);
   return 0;
 }
 
 async function runningHub(): Promise<LiveHub | undefined> {
   const found = await discoverHub(os.homedir());
   if (found.kind === 'silent') throw new Error(`The Hub (pid ${found.pid}) does not answer.`);
-  return found.kind === 'live' ? found.hub : undefined;
+  if (found.kind === 'live') return found.hub;
+  // It takes a Hub to list or stop the AppServers that have outlived theirs.
+  const hasSurvivor = knownWorkspaces(os.homedir())
+    .map(workspaceLockPath)
+    .some(file => workspaceLock.safeParse(readLock(file)).data?.handover && isLockHeld(file));
+  return hasSurvivor ? findOrLaunchHub({ ...launchSettings(), kind: 'bundled' }) : undefined;
 }
 
 const NO_HUB = 'No Hub is running.';

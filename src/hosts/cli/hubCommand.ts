@@ -1,10 +1,13 @@
 import os from 'node:os';
+import { gatherAlerts } from '../../hub/alerts';
 import { defaultHubTiming } from '../../hub/context';
 import { Hub } from '../../hub/hub';
+import type { Alert } from '../../system/alerts';
 import { sharedEnvironment } from '../../system/environment';
+import { knownWorkspaces } from '../../system/knownWorkspaces';
 import { fileLog, logLine } from '../../system/logFile';
 import { freePort } from '../../system/loopback';
-import { hubLockPath, hubLogPath } from '../../system/paths';
+import { hubLockPath, hubLogPath, isFile, workspaceLockPath } from '../../system/paths';
 import { withArgs } from '../../system/programs';
 import { pruneServerCopies } from '../../system/serverCopy';
 import { onStopSignal, self } from './self';
@@ -25,6 +28,12 @@ export async function runHub(idleMs: number): Promise<number> {
     timing: { ...defaultHubTiming, idleMs },
     log,
   });
+  const show = async (alert: Alert): Promise<void> =>
+    (await import('../../system/alerts')).showAlert(alert, { home, env: process.env, log });
+  hub.on(
+    'unseen',
+    gatherAlerts(alert => void show(alert)),
+  );
   process.on('uncaughtExceptionMonitor', error => toFile(`The Hub crashed: ${error.stack}`));
   onStopSignal(signal => void hub.stop(`it received ${signal}`));
   const outcome = await hub.start();
@@ -33,7 +42,8 @@ export async function runHub(idleMs: number): Promise<number> {
     console.log('A Hub is already running.');
     return 0;
   }
-  pruneServerCopies(home, __filename);
+  // An AppServer that has outlived its Hub may run any of them.
+  if (!knownWorkspaces(home).some(path => isFile(workspaceLockPath(path)))) pruneServerCopies(home, __filename);
   await hub.stopped;
   return 0;
 }

@@ -3,40 +3,49 @@ import type { RuntimeEvent } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logFile';
+import type { HubAddress } from './listenOptions';
 
 const TIMEOUT_MS = 3000;
+/** Requests that follow each other this closely in one thread are announced once. */
+const BURST_MS = 2000;
+
+const notifications: Record<string, HubNotification | undefined> = {
+  approvalRequested: { kind: 'approvalRequested', severity: 'warning', title: 'Approval needed' },
+  questionAsked: { kind: 'inputRequested', severity: 'warning', title: 'Answer needed' },
+  completed: { kind: 'turnCompleted', severity: 'success', title: 'Turn completed' },
+  failed: { kind: 'turnFailed', severity: 'error', title: 'Turn failed' },
+};
 
 function describe(event: RuntimeEvent): HubNotification | undefined {
-  if (event.type !== 'approvalRequested' && event.type !== 'questionAsked' && event.type !== 'turnEnded')
-    return undefined;
-  const name = event.name ?? 'Untitled thread';
-  if (event.type !== 'turnEnded') {
-    const title = event.type === 'questionAsked' ? 'Answer needed' : 'Approval needed';
-    return { kind: 'approvalRequested', severity: 'warning', title, body: name };
-  }
-  if (event.turn.status === 'completed')
-    return { kind: 'turnCompleted', severity: 'success', title: 'Turn completed', body: name };
-  return event.turn.status === 'failed'
-    ? { kind: 'turnFailed', severity: 'error', title: 'Turn failed', body: name }
-    : undefined;
+  const notification = notifications[event.type === 'turnEnded' ? event.turn.status : event.type];
+  return notification && { ...notification, body: ('name' in event ? event.name : undefined) ?? 'Untitled thread' };
 }
 
-/** Tells the Hub what a user who is looking elsewhere would want to know. */
-export function notifyHub(runtime: Runtime, hub: { apiBaseUrl: string; token: string }, log: Log): void {
+export async function tellHub({ apiBaseUrl, token }: HubAddress, notification: HubNotification): Promise<void> {
+  const { HubClient } = await import('../../client/hub/hubClient');
+  await new HubClient(apiBaseUrl, token).call('POST /v1/notifications/request', notification, TIMEOUT_MS);
+}
+
+/** Delivers what a user who is looking elsewhere would want to know. */
+export function announceEvents(
+  runtime: Runtime,
+  deliver: (notification: HubNotification) => Promise<void>,
+  log: Log,
+): void {
+  const askedAt = new Map<string | undefined, number>();
   runtime.on('event', event => {
+    const { threadId } = event;
+    if (event.type === 'turnEnded') askedAt.delete(threadId);
     const notification = describe(event);
     if (!notification) return;
-    const request = {
-      ...notification,
-      workspacePath: runtime.workspace,
-      threadId: event.threadId,
-      source: 'appserver',
-      openDesktopOnClick: false,
-    };
-    import('../../client/hub/hubClient')
-      .then(({ HubClient }) =>
-        new HubClient(hub.apiBaseUrl, hub.token).call('POST /v1/notifications/request', request, TIMEOUT_MS),
-      )
-      .catch((error: unknown) => log(`The Hub was not notified: ${errorMessage(error)}`));
+    if (event.type !== 'turnEnded') {
+      const isInBurst = performance.now() - (askedAt.get(threadId) ?? -Infinity) < BURST_MS;
+      askedAt.set(threadId, performance.now());
+      if (isInBurst) return;
+    }
+    const origin = { workspacePath: runtime.workspace, threadId, source: 'appserver', openDesktopOnClick: false };
+    deliver({ ...notification, ...origin }).catch((error: unknown) =>
+      log(`The Hub was not notified: ${errorMessage(error)}`),
+    );
   });
 }

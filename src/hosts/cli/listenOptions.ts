@@ -1,6 +1,7 @@
 import { isLoopbackUrl, LOOPBACK } from '../../system/loopback';
 import type { Environment } from '../../system/programs';
 import { newToken, rememberSecret } from '../../system/secrets';
+import { MARKER_VARIABLE } from '../../system/watchdog';
 import { UsageError } from './usage';
 
 export interface Address {
@@ -10,10 +11,17 @@ export interface Address {
   token: string;
 }
 
+export interface HubAddress {
+  apiBaseUrl: string;
+  token: string;
+}
+
 export interface Listening {
   stdio: boolean;
   webSocket?: Address;
-  hub?: { apiBaseUrl: string; token: string };
+  hub?: HubAddress;
+  /** The mark of its process tree, from a Hub that it may outlive. */
+  marker?: string;
 }
 
 /** How an AppServer is reached: as its Hub says, else as its flags say. */
@@ -28,6 +36,7 @@ export function listeningFrom({ listen, token }: { listen?: string; token?: stri
         token: rememberSecret(env.DOTCRAFT_MANAGED_APPSERVER_WS_TOKEN || newToken()),
       },
       hub: { apiBaseUrl: env.DOTCRAFT_HUB_API_BASE_URL ?? '', token: rememberSecret(env.DOTCRAFT_HUB_TOKEN ?? '') },
+      marker: env[MARKER_VARIABLE],
     };
   }
   if (listen === undefined || listen === 'stdio://') return { stdio: true };

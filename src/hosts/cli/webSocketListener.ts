@@ -11,6 +11,7 @@ const PING_MS = 15_000;
 
 interface Endpoint {
   maxMessageBytes?: number;
+  pingMs?: number;
   accept(transport: Transport): void;
 }
 
@@ -54,7 +55,9 @@ export async function listenForWebSockets({ host, port, token }: Address): Promi
       clientTracking: false,
       maxPayload: endpoint.maxMessageBytes ?? MAX_CLIENT_MESSAGE_BYTES,
     });
-    upgrader.handleUpgrade(request, socket, head, client => endpoint.accept(webSocketTransport(client, PING_MS)));
+    upgrader.handleUpgrade(request, socket, head, client =>
+      endpoint.accept(webSocketTransport(client, endpoint.pingMs ?? PING_MS)),
+    );
   });
 
   const boundPort = await listen(server, port, host);

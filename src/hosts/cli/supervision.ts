@@ -1,0 +1,105 @@
+// An AppServer's side of being kept by a Hub, and of going on without one.
+import type { Runtime } from '../../runtime/runtime';
+import type { ClientConnection } from '../../server/clientConnection';
+import type { Handlers } from '../../server/handlers/handler';
+import { settlesWithin } from '../../system/async';
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/logFile';
+import { rememberSecret } from '../../system/secrets';
+import { askToBeSpared } from '../../system/watchdog';
+import type { HubAddress } from './listenOptions';
+
+/** Long enough for a queued message to begin, and for clients to fetch what a turn changed. */
+const QUIET_MS = 1500;
+/** The next Hub may call before the last one's end has been noticed. */
+const OLD_LINK_MS = 1000;
+
+interface Surroundings {
+  runtime: Runtime;
+  home: string;
+  /** Given by a Hub that says when it wants a stop. With any other, the end of the link says so. */
+  marker?: string;
+  stop: (reason: string) => void;
+  onHubGone: () => void;
+  log: Log;
+}
+
+export class Supervision {
+  private link?: ClientConnection;
+  private lastEventAt = -Infinity;
+  private isSpared = false;
+  private isCheckDue = false;
+  private isStopping = false;
+  /** It then stays spared, since that Hub's watchdog may have yet to look. */
+  private hasOutlivedHub = false;
+
+  constructor(
+    /** Undefined while there is none. */
+    public hub: HubAddress | undefined,
+    private readonly around: Surroundings,
+  ) {
+    around.runtime.on('event', () => {
+      this.lastEventAt = performance.now();
+      if (!this.isCheckDue) setImmediate(() => this.tellWatchdog());
+      this.isCheckDue = true;
+    });
+    process.on('exit', () => this.spare(false));
+  }
+
+  hasWorkedWithin(ms: number): boolean {
+    return this.around.runtime.busy || performance.now() - this.lastEventAt < ms;
+  }
+
+  /** `serve` makes the connection. That of a later Hub counts once it has taken over. */
+  accept(serve: (handlers: Handlers) => ClientConnection, role: 'parent' | 'successor'): void {
+    const link: ClientConnection = serve({
+      'supervisor/stop': ({ onlyIfIdle }) => {
+        const stopping = !onlyIfIdle || !this.hasWorkedWithin(QUIET_MS);
+        // The reply goes first.
+        if (stopping) setImmediate(() => this.stop('its Hub asked'));
+        return { stopping };
+      },
+      'supervisor/takeOver': async ({ apiBaseUrl, token }) => {
+        if (this.link) await settlesWithin(this.link.closed, OLD_LINK_MS);
+        if (this.link ?? this.isStopping) return { accepted: false };
+        this.hub = { apiBaseUrl, token: rememberSecret(token) };
+        this.follow(link);
+        return { accepted: true };
+      },
+    });
+    if (role === 'parent') this.follow(link);
+  }
+
+  private follow(link: ClientConnection): void {
+    this.link = link;
+    void link.closed.then(() => {
+      this.link = undefined;
+      if (!this.around.marker || !this.around.runtime.busy) return this.stop('its input ended');
+      [this.hub, this.hasOutlivedHub] = [undefined, true];
+      this.tellWatchdog();
+      this.around.onHubGone();
+      this.around.log('Its Hub has gone. It goes on, because it has work.');
+    });
+  }
+
+  private stop(reason: string): void {
+    if (!this.isStopping) this.around.stop(reason);
+    this.isStopping = true;
+  }
+
+  private tellWatchdog(): void {
+    this.isCheckDue = false;
+    this.spare(this.hasOutlivedHub || this.around.runtime.busy);
+  }
+
+  private spare(spared: boolean): void {
+    const { home, marker, log } = this.around;
+    if (!marker || spared === this.isSpared) return;
+    this.isSpared = spared;
+    try {
+      askToBeSpared(home, marker, spared);
+    } catch (error) {
+      log(`Its work may not outlive the Hub: ${errorMessage(error)}`);
+    }
+  }
+}
