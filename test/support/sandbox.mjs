@@ -100,14 +100,16 @@ export class Sandbox {
     });
   }
 
-  cli(args, { server = serverPath, ...options } = {}) {
+  cli(args, { server = serverPath, input, ...options } = {}) {
     return new Promise(resolve => {
       execFile(
         process.execPath,
         [server, ...args],
         { cwd: this.home, ...options, env: { ...this.env, ...options.env } },
         (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
-      );
+      )
+        .stdin.on('error', () => {})
+        .end(input);
     });
   }
 

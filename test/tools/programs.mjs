@@ -75,17 +75,32 @@ export function codeServer() {
   return [path.resolve(entry, '../../../../../bin/node'), entry];
 }
 
+function installFromDebian(...packages) {
+  if (process.getuid?.() !== 0 || !findOnPath('apt-get')) return;
+  run('apt-get', ['update', '-qq']);
+  run('apt-get', ['install', '-y', '-qq', ...packages], {
+    stdio: ['ignore', 'ignore', 'inherit'],
+    env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+  });
+}
+
+function fromDebian(programs, packages) {
+  const missing = () => programs.filter(program => !findOnPath(program));
+  if (missing().length > 0) installFromDebian('--no-install-recommends', ...packages);
+  if (missing().length > 0) throw new Error(`These must be installed and on PATH: ${missing().join(', ')}.`);
+}
+
+export const terminalPrograms = () =>
+  fromDebian(
+    ['tmux', 'dunst', 'dbus-daemon', 'notify-send', 'Xvfb'],
+    ['tmux', 'dunst', 'dbus', 'libnotify-bin', 'xvfb'],
+  );
+
 export function chromium() {
   const find = () =>
     findOnPath('chromium', 'chromium-browser', 'google-chrome') ??
     ['/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'].find(file => fs.existsSync(file));
-  if (!find() && process.getuid?.() === 0 && findOnPath('apt-get')) {
-    run('apt-get', ['update', '-qq']);
-    run('apt-get', ['install', '-y', '-qq', 'chromium', 'fonts-noto-cjk'], {
-      stdio: ['ignore', 'ignore', 'inherit'],
-      env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
-    });
-  }
+  if (!find()) installFromDebian('chromium', 'fonts-noto-cjk');
   if (!find()) throw new Error('Chromium or Google Chrome must be installed and on PATH.');
   return find();
 }

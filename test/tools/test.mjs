@@ -1,7 +1,7 @@
 // npm test [SUITE…]: installs what the suites need, runs them, and counts the results.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { chromium, codeServer, geminiCli, hasDesktop } from './programs.mjs';
+import { chromium, codeServer, geminiCli, hasDesktop, terminalPrograms } from './programs.mjs';
 import { inRoot, packageExtension, root, serverPath } from './project.mjs';
 
 const shared = inRoot('../shared');
@@ -56,11 +56,11 @@ function linux() {
 /** `needs` installs what it can, and throws for what it cannot. */
 const suites = {
   unit: { needs: [], run: () => vitest('unit') },
-  process: { needs: [linux, geminiCli], run: () => vitest('process') },
+  process: { needs: [linux, geminiCli, terminalPrograms], run: () => vitest('process') },
   contract: { reference: true, needs: [linux], run: () => vitest('contract') },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
   host: { needs: hasDesktop() ? [] : [codeServer, chromium], run: host },
-  editor: { needs: [linux, codeServer, chromium, geminiCli], run: () => vitest('editor') },
+  editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms], run: () => vitest('editor') },
 };
 
 function runSuite(name) {

@@ -2,90 +2,58 @@ import { parseArgs } from 'node:util';
 import { build } from '../../system/build';
 import { errorCode, errorMessage } from '../../system/errors';
 import { redact } from '../../system/secrets';
+import { commands, options, type Command, type Flags } from './commands';
+import { harmless } from './terminal/harmless';
 import { UsageError } from './usage';
 
-const HELP = `Usage: dotcraft-hub <command>
+const commandNamed = (name = ''): Command | undefined => (Object.hasOwn(commands, name) ? commands[name] : undefined);
 
-  connect [FOLDER] [--init] [--json]   Find or launch the Hub, and connect to the folder's AppServer.
-                                       --init sets the folder up first.
-  list [--json]                        List the Hub's AppServers.
-  stop [FOLDER]                        Stop the folder's AppServer.
-  shutdown                             Stop the Hub and everything that it started.
-  hub [--idle-seconds N]               Run the Hub in the foreground.
-  app-server [--listen URL] [--token T] [--idle-seconds N]
-                                       Run an AppServer for the current folder: on stdio,
-                                       at ws://HOST:PORT, or on both with ws+stdio://HOST:PORT.
-
-  --help, --version`;
-
-const options = {
-  help: { type: 'boolean', short: 'h' },
-  version: { type: 'boolean' },
-  init: { type: 'boolean' },
-  json: { type: 'boolean' },
-  listen: { type: 'string' },
-  token: { type: 'string' },
-  'idle-seconds': { type: 'string' },
-} as const;
-
-function idleMsFrom(seconds: string | undefined): number {
-  const ms = Number(seconds ?? 30 * 60) * 1000;
-  if (!(ms > 0 && ms < 2 ** 31)) throw new UsageError('--idle-seconds takes a positive number, up to 24 days.');
-  return ms;
+function helpFor(name: string | undefined): string {
+  const command = commandNamed(name);
+  if (command) {
+    const usage = `Usage: dotcraft-hub ${name} ${command.usage}`
+      .trim()
+      .replace(/^(?=.{81})(.{1,79}\]) /, '$1\n         ');
+    return [usage, `${command.summary}.`, command.details ?? []].flat().join('\n\n');
+  }
+  const lines = Object.entries(commands).map(([word, { summary }]) => `  ${word.padEnd(12)}${summary}`);
+  return `Usage: dotcraft-hub <command>\n\n${lines.join('\n')}\n\nEvery command has --help. --version prints the version.`;
 }
 
-/** Each command's code is loaded only when it runs, which keeps the Hub small. */
+function check(name: string, { usage }: Command, operands: string[], flags: Flags): void {
+  const stray = Object.keys(flags).find(flag => !new RegExp(`\\[--${flag}[ \\]]`).test(usage));
+  const [, required, optional] = /^(?:([A-Z]+)|(\[\w))?/.exec(usage) ?? [];
+  const extra = operands[(required ?? optional) ? 1 : 0];
+  if (stray ?? extra) throw new UsageError(`${name} does not take ${stray ? `--${stray}` : extra}.`);
+  if (required && !operands[0]) throw new UsageError(`${name} needs ${required}.`);
+}
+
+/** Run by a process tree's watchdog, not by users. */
+async function reap([pid, marker = '']: string[]): Promise<number> {
+  if (!(Number(pid) > 1) || !/^DOTCRAFT_TREE_\w{32}$/.test(marker)) throw new UsageError('reap is internal.');
+  await (await import('../../system/watchdog')).reap(Number(pid), marker);
+  return 0;
+}
+
 async function run(args: string[]): Promise<number> {
-  const {
-    values,
-    positionals: [command, ...operands],
-  } = parseArgs({ args, options, allowPositionals: true });
-  const accept = (maxOperands: number, ...flags: (keyof typeof options)[]): void => {
-    const stray = Object.keys(values).find(flag => !(flags as string[]).includes(flag));
-    if (stray || operands.length > maxOperands)
-      throw new UsageError(`${command} does not take ${stray ? `--${stray}` : operands[maxOperands]}.`);
-  };
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const [name, ...operands] = positionals;
   if (values.version || values.help) {
-    console.log(values.version ? build.version : HELP);
+    console.log(values.version ? build.version : helpFor(name));
     return 0;
   }
-  switch (command) {
-    case 'hub':
-      accept(0, 'idle-seconds');
-      return (await import('./hubCommand')).runHub(idleMsFrom(values['idle-seconds']));
-    case 'app-server':
-      accept(0, 'listen', 'token', 'idle-seconds');
-      return (await import('./appServerCommand')).runAppServer({
-        ...values,
-        idleMs: idleMsFrom(values['idle-seconds']),
-      });
-    case 'connect':
-      accept(1, 'init', 'json');
-      return (await import('./clientCommands')).connect(operands[0] ?? '.', values);
-    case 'list':
-      accept(0, 'json');
-      return (await import('./clientCommands')).list(values);
-    case 'stop':
-      accept(1);
-      return (await import('./clientCommands')).stop(operands[0] ?? '.');
-    case 'shutdown':
-      accept(0);
-      return (await import('./clientCommands')).shutdown();
-    // Run by a process tree's watchdog, not by users.
-    case 'reap': {
-      const [pid, marker = ''] = operands;
-      if (!(Number(pid) > 1) || !/^DOTCRAFT_TREE_\w{32}$/.test(marker)) throw new UsageError('reap is internal.');
-      await (await import('../../system/processTree')).killTree(Number(pid), marker);
-      return 0;
-    }
-    default:
-      throw new UsageError(command ? `There is no command "${command}".` : 'A command is missing.');
-  }
+  if (name === 'reap') return reap(operands);
+  const command = commandNamed(name);
+  if (!name || !command) throw new UsageError(name ? `There is no command "${name}".` : 'A command is missing.');
+  check(name, command, operands, values);
+  return command.run(operands[0], values);
 }
 
 function report(error: unknown): number {
   const isUsage = error instanceof UsageError || String(errorCode(error)).startsWith('ERR_PARSE_ARGS');
-  console.error(`dotcraft-hub: ${redact(errorMessage(error))}${isUsage ? `\n\n${HELP}` : ''}`);
+  console.error(
+    `dotcraft-hub: ${harmless(redact(errorMessage(error)))}${isUsage ? `\n\n${helpFor(process.argv[2])}` : ''}`,
+  );
   return isUsage ? 2 : 1;
 }
 

@@ -1,0 +1,37 @@
+import { createHash } from 'node:crypto';
+import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
+import { harmlessLine } from './harmless';
+import type { Output } from './output';
+
+/** The same in every process, and for no other request on the machine. */
+export const inboxId = (root: string, request: PendingRequest): string =>
+  createHash('sha256').update(root).update(requestKey(request)).digest('hex').slice(0, 8);
+
+export function summaryOf(request: PendingRequest): string {
+  if (request.kind === 'question') return request.questions.map(({ question }) => question).join('\n');
+  const { approvalType, operation, target } = request;
+  return approvalType === 'shell' ? `run: ${operation}` : `${operation} ${target}`;
+}
+
+/** All of it, since nobody should allow what they have not been shown. */
+export function showRequest(output: Output, request: PendingRequest): void {
+  const indented = (text: string): string => text.replace(/^/gm, '  ');
+  output.line(indented(summaryOf(request)), 'bold');
+  if (request.kind === 'question') return;
+  const { approvalType, operation, target, reason, plan, changes = [] } = request;
+  if (approvalType === 'shell' && target) output.line(`  in ${harmlessLine(target)}`, 'dim');
+  if (reason && reason !== operation && changes.length === 0) output.line(indented(reason), 'dim');
+  if (plan) output.line(indented(plan));
+  for (const { path, kind, diff, additions = 0, deletions = 0 } of changes) {
+    output.line(
+      `  ${kind} ${harmlessLine(path)}  +${additions} -${deletions}${diff ? '' : '  (no diff was sent)'}`,
+      'dim',
+    );
+    if (diff?.includes('\n@@')) output.diff(diff.slice(diff.indexOf('\n@@') + 1), '  ');
+  }
+}
+
+export const howToAnswer = (id: string, { kind }: PendingRequest, thread: string): string =>
+  kind === 'question'
+    ? `Answer it on a terminal with: dotcraft-hub attach ${thread}`
+    : `Answer with "dotcraft-hub allow ${id}" or "dotcraft-hub deny ${id}".`;

@@ -1,0 +1,25 @@
+import os from 'node:os';
+import { discoverHub } from '../../../client/hub/hubDiscovery';
+import { recordPath, workspaceLock } from '../../../protocol/hub';
+import { knownWorkspaces } from '../../../system/knownWorkspaces';
+import { isLockHeld, readLock } from '../../../system/lockFile';
+import { canonicalPath, workspaceLockPath } from '../../../system/paths';
+import { lineage } from '../../../system/processTable';
+
+/** Those that the Hub lists, and those whose AppServers have outlived one. */
+export async function runningWorkspaces(): Promise<string[]> {
+  const found = await discoverHub(os.homedir());
+  const records = found.kind === 'live' ? await found.hub.client.call('GET /v1/appservers', {}) : [];
+  const listed = records.filter(({ state }) => state === 'running').map(record => canonicalPath(recordPath(record)));
+  const survivors = knownWorkspaces(os.homedir()).filter(root => isLockHeld(workspaceLockPath(root)));
+  return [...new Set([...listed, ...survivors])];
+}
+
+/** Whether this process descends from the AppServer of one of these workspaces, or from anything that our Hub started. */
+export async function isInAgentsTree(roots: string[]): Promise<boolean> {
+  if (Object.keys(process.env).some(name => name.startsWith('DOTCRAFT_TREE_'))) return true;
+  const servers = roots.map(root => workspaceLock.safeParse(readLock(workspaceLockPath(root))).data?.pid);
+  return (await lineage(process.pid)).some(
+    ({ pid, environment = '' }) => servers.includes(pid) || /(^|[\0 ])DOTCRAFT_TREE_\w{32}=/.test(environment),
+  );
+}

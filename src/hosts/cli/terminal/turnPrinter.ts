@@ -1,0 +1,105 @@
+// Prints a turn as plain scrolling lines. It can be given the transcript any number of times, and prints what is new.
+import type { Row } from '../../../state/rows';
+import { summarizeTool, type ToolSummary } from '../../../state/toolSummary';
+import { textOf, type Transcript } from '../../../state/transcript';
+import { harmlessLine } from './harmless';
+import { err, out, type Style } from './output';
+
+const MAX_DIFF_LINES = 40;
+const OUTPUT_TAIL_LINES = 5;
+
+const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
+  open: ['', 'dim'],
+  done: ['', 'dim'],
+  failed: ['failed', 'red'],
+  declined: ['denied', 'yellow'],
+  cancelled: ['stopped', 'yellow'],
+};
+
+function rowsOf({ chunks }: Transcript, turnId: string): Row[] {
+  const first = chunks.findLastIndex(chunk => chunk[0]?.turnId !== turnId && chunk.some(row => row.turnId === turnId));
+  return chunks
+    .slice(Math.max(0, first))
+    .flat()
+    .filter(row => row.turnId === turnId);
+}
+
+export const answerOf = (transcript: Transcript, turnId: string): string =>
+  rowsOf(transcript, turnId)
+    .flatMap(({ items }) => (items.agentMessage ? textOf(transcript.live, items.agentMessage) : []))
+    .filter(Boolean)
+    .join('\n\n');
+
+export class TurnPrinter {
+  /** Calls whose diffs were shown with their approval. */
+  readonly shownCalls = new Set<string>();
+  private readonly finished = new Set<string>();
+  private readonly printedLengths = new Map<string, number>();
+  private lastKey?: string;
+  private hasAnswered = false;
+
+  constructor(private readonly shows: { answer: boolean; message: boolean }) {}
+
+  print(transcript: Transcript, turnId: string): void {
+    for (const row of rowsOf(transcript, turnId))
+      if (!this.finished.has(row.key) && this.printRow(row, transcript.live)) this.finished.add(row.key);
+  }
+
+  /** True when nothing more will come of the row. */
+  private printRow(row: Row, live: Transcript['live']): boolean {
+    const { agentMessage, userMessage, systemNotice } = row.items;
+    if (agentMessage) {
+      if (this.shows.answer) this.printAnswer(row.key, textOf(live, agentMessage));
+      return agentMessage.completed;
+    }
+    // In a pipe, stderr is kept for what needs the user.
+    if (!err.isTerminal) return true;
+    if (row.kind === 'tool') return this.printTool(row, summarizeTool(row, live));
+    if (userMessage && (this.shows.message || this.finished.size > 0))
+      err.line(textOf(live, userMessage).replace(/^/gm, '> '), 'cyan');
+    const notice = systemNotice?.payload;
+    if (notice) err.line(notice.message ?? notice.fallbackText ?? notice.kind, 'dim');
+    return true;
+  }
+
+  private printAnswer(key: string, text: string): void {
+    // Half of a line break or of a character waits for its other half.
+    const end = text.length - (/[\r\ud800-\udbff]/.test(text.at(-1) ?? '') ? 1 : 0);
+    const start = this.printedLengths.get(key) ?? 0;
+    if (end <= start) return;
+    if (start === 0 && (out.isTerminal ? this.lastKey : this.hasAnswered)) out.line();
+    out.write(text.slice(start, end));
+    this.printedLengths.set(key, end);
+    [this.lastKey, this.hasAnswered] = [key, true];
+  }
+
+  private printTool(row: Row, tool: ToolSummary): boolean {
+    const { kind, title, path, outcome, exitCode, changes, output } = tool;
+    const verb = { command: '$', read: 'Read', search: 'Search', edit: 'Edit' }[kind as string];
+    const heading = harmlessLine([verb, path && verb ? path : title].filter(Boolean).join(' '));
+    const isHeaded = this.lastKey === row.key;
+    // A command is named as it starts, since it may run for long.
+    if (outcome === 'open' && (kind !== 'command' || !title || this.printedLengths.has(row.key))) return false;
+    if (!isHeaded) err.line(`• ${heading}`, 'dim');
+    this.printedLengths.set(row.key, 0);
+    this.lastKey = row.key;
+    if (outcome === 'open') return false;
+
+    const isShown = this.shownCalls.has(row.items.toolCall?.payload.callId ?? '');
+    for (const { diff } of isShown ? [] : changes) {
+      const lines = diff?.includes('\n@@')
+        ? diff
+            .slice(diff.indexOf('\n@@') + 1)
+            .trimEnd()
+            .split('\n')
+        : [];
+      if (lines.length > 0) err.diff(lines.slice(0, MAX_DIFF_LINES).join('\n'), '  ');
+      if (lines.length > MAX_DIFF_LINES) err.line(`  … ${lines.length - MAX_DIFF_LINES} more lines`, 'dim');
+    }
+    const tail = outcome === 'failed' ? output.trimEnd().split('\n').slice(-OUTPUT_TAIL_LINES).filter(Boolean) : [];
+    for (const line of tail) err.line(`  ${line.slice(0, err.width - 2)}`, 'dim');
+    const [word, style] = outcomes[outcome];
+    if (word) err.line(`  ${word}${exitCode ? ` with exit code ${exitCode}` : ''}`, style);
+    return true;
+  }
+}

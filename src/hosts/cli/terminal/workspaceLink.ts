@@ -1,0 +1,49 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { reachOwner } from '../../../client/connection/workspaceOwner';
+import { conversationCapabilities, Conversations } from '../../../client/threads/conversations';
+import type { ThreadSummary } from '../../../protocol/threads';
+import { build } from '../../../system/build';
+import { isLockHeld, readLock } from '../../../system/lockFile';
+import { canonicalPath, samePath, workspaceLockPath } from '../../../system/paths';
+import { isWorkspace } from '../../../system/workspace';
+import { byPrefix } from './ids';
+
+const greeting = {
+  clientInfo: { name: 'dotcraft-hub-cli', version: build.version },
+  capabilities: conversationCapabilities,
+};
+
+/** The workspace that contains the current folder. A worktree belongs to the workspace that it was made from. */
+export function currentWorkspace(): string {
+  const here = canonicalPath(process.cwd());
+  const [outside = here] = here.split(path.join(path.sep, '.craft', 'worktrees', path.sep));
+  for (let folder = outside; ; folder = path.dirname(folder)) {
+    // The home folder has a `.craft` by accident.
+    const counts = samePath(folder, os.homedir()) ? fs.existsSync(workspaceLockPath(folder)) : isWorkspace(folder);
+    if (counts) return folder;
+    if (folder === path.dirname(folder))
+      throw new Error(`${here} is in no workspace. Set its project up with: dotcraft-hub connect --init`);
+  }
+}
+
+/** Goes by the workspace's lock, so it needs no Hub, and starts nothing. */
+export async function joinWorkspace(root: string): Promise<Conversations | undefined> {
+  const lockPath = workspaceLockPath(root);
+  const owner = await reachOwner(readLock(lockPath), root, () => isLockHeld(lockPath), greeting);
+  return owner && new Conversations(owner.client, root, 'cli');
+}
+
+/** Starts the workspace's AppServer if need be. */
+export async function openWorkspace(root = currentWorkspace()): Promise<Conversations> {
+  const running = await joinWorkspace(root);
+  if (running) return running;
+  await (await import('../clientCommands')).reachThroughHub(root);
+  const started = await joinWorkspace(root);
+  if (!started) throw new Error(`The AppServer of ${root} does not answer.`);
+  return started;
+}
+
+export const findThread = async (conversations: Conversations, prefix: string): Promise<ThreadSummary> =>
+  byPrefix(await conversations.list(), prefix, 'thread');

@@ -1,0 +1,37 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { until } from './sandbox.mjs';
+import { gitIn, readTree } from './trees.mjs';
+
+/** A workspace as a user of the command meets it. */
+export class Project {
+  constructor(box, files = {}, name = 'project') {
+    this.box = box;
+    this.root = box.workspace(name, { '.craft/.gitignore': 'appserver.lock*\n', ...files });
+    this.git = gitIn(box, this.root);
+  }
+
+  commitAll() {
+    this.git('init', '-q', '--initial-branch=main');
+    this.git('add', '-A');
+    this.git('commit', '-qm', 'Start');
+    return this;
+  }
+
+  read = file => fs.readFileSync(path.join(this.root, file), 'utf8');
+  write = (file, content = '') => this.box.write(path.join(this.root, file), content);
+  files = () => readTree(this.root, name => name === '.git' || name === '.craft');
+  cli = (...args) => this.box.cli(args, { cwd: this.root });
+
+  async json(...args) {
+    const { code, stdout, stderr } = await this.cli(...args, '--json');
+    if (code !== 0) throw new Error(stderr);
+    return JSON.parse(stdout);
+  }
+
+  /** The first request in the inbox, once there is one. */
+  waiting = () => until(async () => (await this.json('inbox'))[0]);
+
+  reaches = (threadId, state) =>
+    until(async () => (await this.json('threads')).some(thread => thread.id === threadId && thread.state === state));
+}
