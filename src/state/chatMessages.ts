@@ -24,6 +24,11 @@ export const chatCommands = [
   'undoToHere',
   'redo',
   'stageChanges',
+  'mergeWorktree',
+  'openWorktree',
+  'openWorktreeTerminal',
+  'discardWorktree',
+  'connectRemote',
 ] as const;
 export type ChatCommand = (typeof chatCommands)[number];
 

@@ -1,15 +1,23 @@
 import * as vscode from 'vscode';
 import type { App } from '../app';
-import { registerCommands, targetFolder } from '../commands';
+import { registerCommands, targetFolder, type Target } from '../commands';
 import { toast } from '../toasts';
 import type { changeCommands, CommandContext } from './changeCommands';
 import { ReviewFiles } from './reviewFiles';
 import { REVIEW_SCHEME, sideAt, type ChangeTarget } from './target';
+import type { worktreeCommands } from './worktreeCommands';
 
 const { t } = vscode.l10n;
 
 type Name = keyof typeof changeCommands;
 const NAMES: Name[] = ['reviewChanges', 'revertFile', 'revertHunk', 'undoTurn', 'undoToHere', 'redo', 'stageChanges'];
+const WORKTREE_NAMES: (keyof typeof worktreeCommands)[] = [
+  'newWorktreeThread',
+  'openWorktree',
+  'openWorktreeTerminal',
+  'mergeWorktree',
+  'discardWorktree',
+];
 
 interface Chats extends Pick<CommandContext, 'restoreMessage'> {
   /** The thread of the chat that was used last. */
@@ -30,4 +38,11 @@ export function registerChanges(app: App, { current, restoreMessage }: Chats): v
     await (await import('./changeCommands')).changeCommands[name](context, target);
   };
   registerCommands(app, Object.fromEntries(NAMES.map(name => [name, (given?: ChangeTarget) => run(name, given)])));
+  for (const name of WORKTREE_NAMES) {
+    const runOnWorktree = async (given?: Target): Promise<void> => {
+      const target = given?.path ? given : current();
+      await (await import('./worktreeCommands')).worktreeCommands[name](targetFolder(app, target), target?.threadId);
+    };
+    registerCommands(app, { [name]: runOnWorktree });
+  }
 }

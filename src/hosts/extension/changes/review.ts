@@ -22,6 +22,9 @@ interface Review {
   caveat?: string;
 }
 
+const checkoutOf = ({ threads, root }: Folder, threadId: string): string =>
+  threads.list.get(threadId)?.effectiveWorkspacePath ?? root;
+
 export function reviewTitle(folder: Folder, { threadId, turnId, file }: ChangeTarget): string {
   if (file) return turnId ? t('{0} (turn)', path.posix.basename(file)) : t('{0} (thread)', path.posix.basename(file));
   const name = [...asText(folder.threads.list.get(threadId)?.displayName ?? t('Untitled thread'))];
@@ -42,7 +45,7 @@ export async function openReview(folder: Folder, files: ReviewFiles, target: Cha
     await vscode.commands.executeCommand('vscode.diff', first.before ?? nothing, first.after ?? nothing, title);
   } else {
     const resources = entries.map(({ file, before, after }) => [
-      vscode.Uri.file(path.join(folder.root, file)),
+      vscode.Uri.file(path.join(checkoutOf(folder, target.threadId), file)),
       before,
       after,
     ]);
@@ -72,7 +75,7 @@ async function fromSnapshots(folder: Folder, { threadId, turnId, file }: ChangeT
 async function fromPatches(folder: Folder, files: ReviewFiles, target: ChangeTarget): Promise<Review> {
   const { threadId, turnId, patches = [] } = target;
   const { patchesByFile, sidesOfPatches } = await import('../../../state/patchSides');
-  const root = folder.threads.list.get(threadId)?.effectiveWorkspacePath ?? folder.root;
+  const root = checkoutOf(folder, threadId);
   const [entries, partial] = [[] as Entry[], [] as string[]];
   for (const [file, ofFile] of patchesByFile(patches)) {
     if (target.file && target.file !== file) continue;

@@ -37,6 +37,16 @@ function bannersOf({ catalog, note, thread, transcript }: Chat, { name, state, t
   }
   if (transcript?.thread.status === 'archived')
     add('info', t('This thread is archived.'), action(t('Unarchive'), 'unarchiveThread'));
+  const worktree = transcript?.thread.status === 'archived' ? undefined : transcript?.thread.worktree;
+  if (worktree)
+    add(
+      'info',
+      t('In a worktree, on the branch {0}.', worktree.branchName),
+      action(t('Merge'), 'mergeWorktree'),
+      action(t('New Window'), 'openWorktree'),
+      action(t('Terminal'), 'openWorktreeTerminal'),
+      action(t('Discard'), 'discardWorktree'),
+    );
   if (thread?.loadError)
     add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
   if (note) add(note.tone, note.text);

@@ -1,12 +1,19 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { endpointOf, isExternal, recordPath, type AppServerRecord } from '../../../protocol/hub';
+import type { Thread } from '../../../protocol/threads';
+import { distinctName } from '../../../state/folderNames';
+import { phaseOf } from '../../../state/threadList';
 import type { LifecycleEvent, ServiceView } from '../../../state/hubView';
 import type { App } from '../app';
 import { registerCommands } from '../commands';
+import type { Folder } from '../folder';
+import { lookOf } from '../runtime/stateText';
 import { onSettingChange, setting } from '../settings';
 import { createTree, type TreeNode } from '../tree';
+import { localFolderAt } from './activity';
 import type { HubModel } from './hubModel';
+import { registerThreadsElsewhere } from './threadsElsewhere';
 
 const { t } = vscode.l10n;
 const STDERR_LINES = 20;
@@ -40,7 +47,47 @@ function detailNodes(parent: string, details: Detail[], stderr: string | null | 
   return nodes;
 }
 
-function serverNode(record: AppServerRecord, isOwn: boolean): TreeNode {
+const isWaiting = (thread: Thread): boolean => phaseOf(thread) === 'waiting';
+const waitingLook = { icon: 'bell-dot', color: 'list.warningForeground' };
+
+function activityLook(busy: Thread[]): { words: string[]; icon?: string; color?: string } {
+  const waiting = busy.filter(isWaiting).length;
+  const working = busy.length - waiting;
+  const words = [waiting > 0 ? t('{0} waiting', waiting) : [], working > 0 ? t('{0} working', working) : []].flat();
+  if (waiting > 0) return { words, ...waitingLook };
+  return working > 0 ? { words, icon: 'loading~spin', color: undefined } : { words: [t('idle')] };
+}
+
+const threadNode = (root: string, thread: Thread): TreeNode => ({
+  ...(isWaiting(thread) ? waitingLook : { icon: 'loading~spin' }),
+  id: `server ${root} thread ${thread.id}`,
+  path: root,
+  threadId: thread.id,
+  label: thread.displayName ?? t('Untitled thread'),
+  description: isWaiting(thread) ? t('Waiting for you') : t('Working'),
+  command: 'dotcraft.goToThread',
+});
+
+function remoteNode({ name, root, state, remoteAddress = '' }: Folder): TreeNode {
+  return {
+    id: `remote ${root}`,
+    icon: 'remote',
+    label: name,
+    description: [t('remote'), lookOf(state.kind).label, t('this window')].join(' · '),
+    tooltip: remoteAddress,
+    children: detailNodes(`remote ${root}`, [[t('Address'), remoteAddress]], undefined),
+  };
+}
+
+interface Server {
+  record: AppServerRecord;
+  name: string;
+  isOwn: boolean;
+  busy?: Thread[];
+}
+
+function serverNode({ record, name, isOwn, busy }: Server): TreeNode {
+  const { words = [], ...look } = busy && record.state === 'running' ? activityLook(busy) : {};
   const root = recordPath(record);
   const id = `server ${root}`;
   const { word, icon, color } = stateLook(record.state);
@@ -61,10 +108,11 @@ function serverNode(record: AppServerRecord, isOwn: boolean): TreeNode {
     id,
     icon,
     color,
+    ...look,
     path: root,
     isServerRow: true,
-    label: path.basename(root) || root,
-    description: [word, isOwn && t('this window'), external && t('external')].filter(Boolean).join(' · '),
+    label: name,
+    description: [word, ...words, isOwn && t('this window'), external && t('external')].filter(Boolean).join(' · '),
     tooltip: root,
     offers: [
       isDown && 'start',
@@ -114,31 +162,58 @@ function eventNode({ kind, at, workspacePath, exitCode, deliberate }: LifecycleE
   };
 }
 
-function roots({ folders }: App, { view }: HubModel): TreeNode[] {
-  const servers = view.servers
-    .map(record => ({ record, isOwn: !!folders.at(recordPath(record)) }))
+function serversOf(app: App, { view, activity }: HubModel): Server[] {
+  const paths = view.servers.map(recordPath);
+  return view.servers
+    .map(record => {
+      const root = recordPath(record);
+      const busy = record.state === 'running' ? activity.busyIn(root) : undefined;
+      return { record, busy, name: distinctName(root, paths), isOwn: !!localFolderAt(app, root) };
+    })
     .sort((a, b) => Number(b.isOwn) - Number(a.isOwn));
+}
+
+/** What works or waits anywhere, with those that wait first. */
+function inboxNodes(servers: Server[]): TreeNode[] {
+  return servers
+    .flatMap(({ record, name, busy = [] }) => busy.map(thread => ({ thread, name, root: recordPath(record) })))
+    .sort((a, b) => Number(isWaiting(b.thread)) - Number(isWaiting(a.thread)))
+    .map(({ thread, name, root }) => {
+      const node = threadNode(root, thread);
+      return { ...node, description: `${name} · ${node.description}` };
+    });
+}
+
+function roots(app: App, model: HubModel): TreeNode[] {
+  const { view } = model;
+  const servers = serversOf(app, model);
+  const remotes = app.folders.all.filter(folder => folder.remoteAddress).map(remoteNode);
   // With nothing to show, the welcome content says what to do.
   if (
-    servers.length === 0 &&
+    servers.length + remotes.length === 0 &&
     view.services.every(({ state, serviceId }) => state === 'stopped' && !setting(`services.${serviceId}.executable`))
   )
     return [];
   const groups = [
+    { id: 'inbox', label: t('Inbox'), icon: 'inbox', expanded: true, children: inboxNodes(servers) },
     { id: 'services', label: t('Services'), icon: 'server-process', children: view.services.map(serviceNode) },
     { id: 'events', label: t('Recent Events'), icon: 'history', children: view.events.map(eventNode) },
   ];
-  return [
-    ...servers.map(({ record, isOwn }) => serverNode(record, isOwn)),
-    ...groups.filter(group => group.children.length > 0),
-  ];
+  return [...remotes, ...servers.map(serverNode), ...groups.filter(group => group.children.length > 0)];
 }
 
 export function registerAppServersTree(app: App, model: HubModel): void {
   const { view, redraw } = createTree(app.context, 'dotcraft.appServers', () => roots(app, model));
   const fetchServicesIfShown = (): void => void (view.visible && model.fetchServices());
-  model.on('change', redraw);
-  app.folders.on('folders', redraw);
+  const update = (): void => {
+    // The Threads view counts this window's own, and the activity bar adds the two badges up.
+    const value = serversOf(app, model).flatMap(({ busy = [], isOwn }) => (isOwn ? [] : busy.filter(isWaiting))).length;
+    view.badge = value > 0 ? { value, tooltip: t('{0} waiting in other folders', value) } : undefined;
+    redraw();
+  };
+  model.on('change', update).activity.on('change', update);
+  app.folders.on('folders', update).on('state', update);
+  registerThreadsElsewhere(app);
   app.session.on('newHub', fetchServicesIfShown).on('state', ({ kind }) => {
     view.message = kind === 'reconnecting' ? t('Reconnecting to the Hub. This list may be out of date.') : undefined;
   });

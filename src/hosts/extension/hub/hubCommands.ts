@@ -1,10 +1,14 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { hasCapability } from '../../../client/hub/hubDiscovery';
 import { endpointOf, isExternal, recordPath } from '../../../protocol/hub';
 import type { App } from '../app';
 import { checkTrust, onRow, registerCommands, type Target } from '../commands';
 import { setting } from '../settings';
 import { confirm, openUrl, toast, withProgress } from '../toasts';
+import { registerDesktopAlerts } from './desktopAlerts';
+import { dealWithFrozenHub } from './frozenHub';
+import { registerInstallCommand } from './installCommand';
 import type { HubModel } from './hubModel';
 
 const { t } = vscode.l10n;
@@ -16,16 +20,13 @@ async function confirmInterruption(
   question: string,
   yes: string,
 ): Promise<boolean> {
-  const busyCount = (root: string): number | undefined => {
-    const folder = folders.at(root);
-    return folder?.state.kind === 'connected' && !folder.remoteAddress ? folder.threads.busyCount : undefined;
-  };
+  const busyCount = (root: string): number | undefined => model.activity.busyIn(root)?.length;
   const [servers = []] = await Promise.all([session.hub?.client.call('GET /v1/appservers', {}), model.fetchServices()]);
   const live = servers
     .filter(record => !['stopped', 'exited'].includes(record.state) && !isExternal(record))
     .map(recordPath);
   const services = model.view.services.filter(({ state }) => state === 'running').map(({ serviceId }) => serviceId);
-  if (services.length === 0 && live.every(root => busyCount(root) === 0)) return true;
+  if (services.length === 0 && live.every(root => folders.at(root) && busyCount(root) === 0)) return true;
   const names = live.map(root => {
     const busy = busyCount(root);
     return busy ? t('{0} (running turns: {1})', path.basename(root), busy) : path.basename(root);
@@ -56,10 +57,19 @@ async function operateService(
 
 export function registerHubCommands(app: App, model: HubModel): void {
   const { session } = app;
+  registerDesktopAlerts(app);
+  registerInstallCommand(app);
   registerCommands(app, {
     restartHub: async () => {
-      if (!checkTrust() || !(await confirmInterruption(app, model, t('Restart the Hub?'), t('Restart Hub')))) return;
+      if (!checkTrust() || (await dealWithFrozenHub(app)) !== 'answers') return;
+      if (!(await confirmInterruption(app, model, t('Restart the Hub?'), t('Restart Hub')))) return;
       await withProgress(t('Restarting the Hub…'), () => session.restart());
+    },
+    updateHub: async () => {
+      if (!checkTrust()) return;
+      if (!session.hub || !hasCapability(session.hub.status, 'handover'))
+        return vscode.commands.executeCommand('dotcraft.restartHub');
+      await withProgress(t('Restarting the Hub…'), () => session.restart('handOver'));
     },
     stopHub: async () => {
       if (!session.hub) return toast('info', t('No Hub is connected.'));

@@ -6,17 +6,21 @@ import { MANAGED_SERVICE_IDS } from '../../../protocol/hub';
 import { emptyHubView, reduceHubView, type HubView, type HubViewAction } from '../../../state/hubView';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
+import { Activity } from './activity';
 
 const MAX_FETCH_FAILURES = 6;
 
 /** What is known of the Hub's AppServers and services. It fetches when an event or a gap says so, and never on a timer. */
 export class HubModel extends EventEmitter<{ change: [] }> {
   view: HubView = emptyHubView;
+  readonly activity: Activity;
   private fetching = false;
   private outdated = false;
 
   constructor(private readonly app: App) {
     super();
+    this.activity = new Activity(app, this);
+    this.on('change', this.activity.sync);
     app.session.on('state', ({ kind }) => {
       if (kind === 'connected') void this.fetchServers();
       else if (kind !== 'reconnecting') this.dispatch({ type: 'hubGone' });

@@ -1,5 +1,5 @@
 import { l10n } from 'vscode';
-import { hubIdentity, isBundled } from '../../../client/hub/hubDiscovery';
+import { hasCapability, hubIdentity, isBundled } from '../../../client/hub/hubDiscovery';
 import { PRODUCT_NAME } from '../../../protocol/hub';
 import { build } from '../../../system/build';
 import type { App } from '../app';
@@ -20,6 +20,10 @@ async function offerReplacement({ session, home }: App): Promise<void> {
   const reason = otherKind
     ? t('The running Hub is not the kind that your settings choose.')
     : t('The running Hub ({0}) is another build than this extension ({1}).', status.hubVersion ?? '?', build.version);
+  if (!otherKind && hasCapability(status, 'handover')) {
+    const promise = t('Updating it interrupts nothing: each runtime moves to the new build once it is idle.');
+    return toast('info', `${reason} ${promise}`, commandAction(t('Update Hub'), 'dotcraft.updateHub'));
+  }
   toast(
     'info',
     `${reason} ${t('It keeps working. Restarting it interrupts running turns in every folder.')}`,

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { l10n } from 'vscode';
+import { commands, l10n } from 'vscode';
 import { hubIdentity } from '../../../client/hub/hubDiscovery';
 import { isDeliberateExit, recordPath, type AppServerRecord } from '../../../protocol/hub';
 import { errorMessage } from '../../../system/errors';
@@ -8,12 +8,20 @@ import type { App } from '../app';
 import type { Folder } from '../folder';
 import { setting } from '../settings';
 import { commandAction, showLogAction, toast, winsToast } from '../toasts';
-import { explainRecord, explainState } from './stateText';
+import { explainRecord, explainState, isRemoteFailure } from './stateText';
 
 const { t } = l10n;
 
 /** Failures without an identity of their own count as one when windows meet them this close together. */
 const SAME_FAILURE_MS = 10_000;
+
+/** A toast cannot be taken back, and may be clicked long after the runtime has recovered. */
+async function restartIfStillDown({ folders, session }: App, root: string): Promise<void> {
+  const state = folders.at(root)?.state.kind ?? (await session.hub?.client.inspect(root))?.state;
+  if (state === 'connected' || state === 'running' || state === 'starting')
+    toast('info', t('The runtime of {0} has recovered, so it was not restarted.', path.basename(root)));
+  else await commands.executeCommand('dotcraft.restart', { path: root });
+}
 
 /** One toast for each failure, whichever windows see it and however often they look. */
 export function registerFailureToasts(app: App): void {
@@ -25,8 +33,13 @@ export function registerFailureToasts(app: App): void {
     root: string,
     isOwn: boolean,
   ): Promise<void> => {
-    if (await winsToast(home, key, isOwn))
-      toast(severity, text, commandAction(t('Restart'), 'dotcraft.restart', { path: root }), showLogAction());
+    if (!(await winsToast(home, key, isOwn))) return;
+    const state = folders.at(root)?.state;
+    const remedy =
+      state && isRemoteFailure(state)
+        ? commandAction(t('Enter Again'), 'dotcraft.connectRemote', { path: root })
+        : { title: t('Restart'), run: () => restartIfStillDown(app, root) };
+    toast(severity, text, remedy, showLogAction());
   };
   const announceRecord = (record: AppServerRecord, folder?: Folder): void => {
     const root = canonicalPath(recordPath(record));

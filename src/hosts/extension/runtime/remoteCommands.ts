@@ -2,10 +2,15 @@ import * as vscode from 'vscode';
 import { isUnencryptedRemote, parseRemoteAddress } from '../../../client/connection/remoteConnection';
 import type { App } from '../app';
 import { checkTrust, registerCommands, targetFolder, type Target } from '../commands';
-import { remoteTokenKey } from '../folder';
+import { remoteTokenKey, type Folder } from '../folder';
 import { asText, confirm } from '../toasts';
+import { dropRemoteUser, noteRemoteUser } from './remoteUsers';
 
 const { t } = vscode.l10n;
+
+async function forget(app: App, folder: Folder, address: string): Promise<void> {
+  if (dropRemoteUser(app, folder, address)) await app.context.secrets.delete(remoteTokenKey(address));
+}
 
 async function connectRemote(app: App, target?: Target): Promise<void> {
   if (!checkTrust()) return;
@@ -39,7 +44,9 @@ async function connectRemote(app: App, target?: Target): Promise<void> {
   if (isUnencryptedRemote(address) && !(await confirm(t('Connect without encryption?'), warning, t('Connect Anyway'))))
     return;
   await (token.trim() ? secrets.store(remoteTokenKey(address), token.trim()) : secrets.delete(remoteTokenKey(address)));
+  const previous = folder.remoteAddress;
   await folder.useRemote(address);
+  if (previous && previous !== address) await forget(app, folder, previous);
 }
 
 async function disconnectRemote(app: App, target?: Target): Promise<void> {
@@ -47,11 +54,11 @@ async function disconnectRemote(app: App, target?: Target): Promise<void> {
   const address = folder.remoteAddress;
   if (!address) return;
   await folder.useRemote(undefined);
-  if (!app.folders.all.some(other => other.remoteAddress === address))
-    await app.context.secrets.delete(remoteTokenKey(address));
+  await forget(app, folder, address);
 }
 
 export function registerRemoteCommands(app: App): void {
+  app.folders.on('state', folder => noteRemoteUser(app, folder));
   registerCommands(app, {
     connectRemote: (target?: Target) => connectRemote(app, target),
     disconnectRemote: (target?: Target) => disconnectRemote(app, target),

@@ -1,15 +1,23 @@
+import { once } from 'node:events';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { FolderConnection } from '../../../client/connection/folderConnection';
+import { ActivityWatch } from '../../../client/hub/activityWatch';
+import { endpointOf } from '../../../protocol/hub';
+import { distinctName } from '../../../state/folderNames';
+import { settlesWithin } from '../../../system/async';
+import { isLoopbackUrl } from '../../../system/loopback';
 import { pathKey, samePath } from '../../../system/paths';
 import type { App } from '../app';
 import { checkTrust, onRowOrActiveFolder, registerCommands, reportError, targetFolder, type Target } from '../commands';
 import type { Folder } from '../folder';
+import { dealWithFrozenHub } from '../hub/frozenHub';
 import { onSettingChange, setting } from '../settings';
-import { commandAction, confirm, toast, withProgress } from '../toasts';
+import { asText, commandAction, confirm, toast, withProgress } from '../toasts';
 import { explainState } from './stateText';
 
 const { t } = vscode.l10n;
+const ASK_DEADLINE_MS = 5000;
 
 type Operation = 'start' | 'stop' | 'restart';
 
@@ -28,16 +36,40 @@ async function operateThroughHub({ session }: App, operation: Operation, workspa
     : client.call(`POST /v1/appservers/${operation}`, { workspacePath }));
 }
 
+const confirmInterruption = (operation: Operation, name: string, busyCount: number | undefined): Promise<boolean> =>
+  confirm(
+    t('Interrupt the running work?'),
+    busyCount === undefined
+      ? t('It is not known whether turns are running in {0}. Their history is kept.', name)
+      : t('Turns that are running in {0}: {1}. Their history is kept.', name, busyCount),
+    operation === 'stop' ? t('Stop') : t('Restart'),
+  );
+
+/** The Hub's own word on the state, and then the AppServer's on its threads. */
+async function busyCountAt({ session, log }: App, root: string): Promise<number | undefined> {
+  const record = await session.hub?.client.inspect(root);
+  const url = record?.state === 'running' ? endpointOf(record, 'appServerWebSocket') : undefined;
+  if (!url || !isLoopbackUrl(url)) return 0;
+  const watch = new ActivityWatch(url, root, session.timing, log.info);
+  await settlesWithin(once(watch, 'change'), ASK_DEADLINE_MS);
+  watch.close();
+  return watch.busy?.length;
+}
+
 async function operate(app: App, operation: Operation, target?: Target): Promise<void> {
   if (!checkTrust()) return;
   const own = app.folders.at(target?.path);
   const isOwn =
     own && (!target?.isServerRow || (!own.remoteAddress && pathKey(own.root) === pathKey(target.path ?? '')));
   const elsewhere = isOwn ? undefined : target?.path;
-  if (elsewhere)
-    return withProgress(progressTitle(operation, path.basename(elsewhere)), () =>
-      operateThroughHub(app, operation, elsewhere),
-    );
+  const usesHub = !!elsewhere || !targetFolder(app, target).remoteAddress;
+  if (usesHub && (await dealWithFrozenHub(app)) === 'kept') return;
+  if (elsewhere) {
+    const name = path.basename(elsewhere);
+    const busyCount = operation === 'start' ? 0 : await busyCountAt(app, elsewhere);
+    if (busyCount !== 0 && !(await confirmInterruption(operation, name, busyCount))) return;
+    return withProgress(progressTitle(operation, name), () => operateThroughHub(app, operation, elsewhere));
+  }
   const folder = targetFolder(app, target);
   if (folder.state.kind === 'setup')
     return toast(
@@ -46,16 +78,28 @@ async function operate(app: App, operation: Operation, target?: Target): Promise
       commandAction(t('Set Up'), 'dotcraft.setUp', { path: folder.root }),
     );
   const { busyCount } = folder.threads;
-  if (operation !== 'start' && busyCount > 0 && !folder.remoteAddress) {
-    const detail = t('Turns that are running in {0}: {1}. Their history is kept.', folder.name, busyCount);
-    if (!(await confirm(t('Interrupt the running work?'), detail, operation === 'stop' ? t('Stop') : t('Restart'))))
-      return;
-  }
+  const interrupts = operation !== 'start' && busyCount > 0 && usesHub;
+  if (interrupts && !(await confirmInterruption(operation, folder.name, busyCount))) return;
   await withProgress(progressTitle(operation, folder.name), () => folder.connection[operation]());
 }
 
 async function setUp({ connection }: Folder): Promise<void> {
   if (connection instanceof FolderConnection) await connection.setUp();
+}
+
+/** With several roots to set up and no file open, nothing says which is meant. */
+async function folderToSetUp(app: App, target?: Target): Promise<Folder | undefined> {
+  const { all } = app.folders;
+  const named = app.folders.at(target?.path) ?? app.folders.containing(vscode.window.activeTextEditor?.document.uri);
+  const candidates = all.filter(folder => folder.state.kind === 'setup');
+  if (named ?? candidates.length < 2) return named ?? candidates[0] ?? targetFolder(app);
+  const roots = all.map(folder => folder.root);
+  const items = candidates.map(folder => ({
+    folder,
+    label: asText(distinctName(folder.root, roots)),
+    description: asText(folder.root),
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: t('Choose the folder to set up') }))?.folder;
 }
 
 export function registerRuntimeCommands(app: App): void {
@@ -81,7 +125,8 @@ export function registerRuntimeCommands(app: App): void {
       vscode.workspace.getConfiguration('dotcraft').update('setUp', 'always', vscode.ConfigurationTarget.Global),
     setUp: async (target?: Target) => {
       if (!checkTrust()) return;
-      const folder = targetFolder(app, target);
+      const folder = await folderToSetUp(app, target);
+      if (!folder) return;
       await setUp(folder);
       if (setting('setUp') !== 'always')
         toast(

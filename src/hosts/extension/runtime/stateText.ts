@@ -1,6 +1,7 @@
 import { l10n } from 'vscode';
 import type { ConnectionState } from '../../../client/connection/runtimeConnection';
 import { isExternal, type AppServerRecord } from '../../../protocol/hub';
+import type { HubError } from '../../../protocol/hubErrors';
 import type { ChatCommand } from '../../../state/chatMessages';
 import { errorText } from '../errorText';
 
@@ -34,6 +35,18 @@ export function explainRecord(name: string, record: AppServerRecord): string {
   return `${t('The runtime of {0} exited with code {1}.', name, record.exitCode ?? '?')} ${lastWords}`.trim();
 }
 
+export const isRemoteFailure = (state: ConnectionState): boolean =>
+  state.kind === 'failed' && state.error.code === 'remoteRefused';
+
+function explainRemote({ details }: HubError): string {
+  const { address, cause, reason } = details as Record<'address' | 'cause' | 'reason', string>;
+  if (cause === 'token') return t('The remote AppServer at {0} refused the token.', address);
+  if (cause === 'path') return t('There is no AppServer at {0}. Check the path, which is usually /ws.', address);
+  if (cause === 'port')
+    return t('Nothing listens at {0}. Check the host and the port, and that the AppServer runs.', address);
+  return t('{0} could not be reached ({1}). Check the host, and whether it needs ws:// or wss://.', address, reason);
+}
+
 export function explainState(name: string, state: ConnectionState): string {
   switch (state.kind) {
     case 'setup':
@@ -51,13 +64,18 @@ export function explainState(name: string, state: ConnectionState): string {
       if (state.cause === 'untrusted') return t('Nothing starts until you trust this workspace.');
       return state.cause === 'hub' ? t('The Hub is stopped.') : t('The runtime of {0} is stopped.', name);
     case 'failed':
-      return errorText(state.error);
+      return isRemoteFailure(state) ? explainRemote(state.error) : errorText(state.error);
   }
 }
 
 /** The way forward from each state, most useful first. */
 export function remediesFor(state: ConnectionState): { title: string; command: ChatCommand }[] {
   const restart = { title: t('Restart'), command: 'restart' } as const;
+  if (isRemoteFailure(state))
+    return [
+      { title: t('Enter Again'), command: 'connectRemote' },
+      { title: t('Show Log'), command: 'showLog' },
+    ];
   switch (state.kind) {
     case 'setup':
       return [{ title: t('Set Up'), command: 'setUp' }];

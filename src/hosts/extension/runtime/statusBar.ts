@@ -35,7 +35,7 @@ function draw(app: App, item: vscode.StatusBarItem): void {
   const { label, icon, tone } = lookOf(folder.state.kind);
   const { runningCount } = folder.threads;
   const text = [
-    `$(${icon}) DotCraft: ${label}${all.length > 1 ? ` (${asText(folder.name)})` : ''}`,
+    `$(${icon}) DotCraft: ${label}${folder.remoteAddress ? ` $(remote) ${t('remote')}` : ''}${all.length > 1 ? ` (${asText(folder.name)})` : ''}`,
     runningCount > 0 && `$(loading~spin) ${t('{0} working', runningCount)}`,
     waiting > 0 && `$(bell-dot) ${t('{0} waiting', waiting)}`,
   ];

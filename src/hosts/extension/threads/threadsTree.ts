@@ -37,9 +37,11 @@ function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
   const phase = phaseOf(thread);
   const [state, name] = [phaseWord(phase), threadName(thread)];
   const origin = origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel;
-  const description = [!state && lastActive(thread), agentName(folder, thread), origin].filter(Boolean).join(' · ');
+  const worktree = thread.status !== 'archived' && thread.worktree;
+  const description = [!state && lastActive(thread), worktree && t('worktree'), agentName(folder, thread), origin].filter(Boolean).join(' · ');
   return {
     ...looks[phase],
+    ...(worktree && phase === 'idle' && { icon: 'git-branch' }),
     ...(isOpen && phase === 'idle' && { icon: 'comment-discussion' }),
     // A tree's selection cannot be cleared, but it ends with its row's id.
     id: `${folder.workspaceFolder.index} thread ${thread.id}${isOpen ? ' open' : ''}`,
@@ -48,7 +50,7 @@ function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
     label: [state, shorten(name, NAME_LENGTH)].filter(Boolean).join(' · '),
     description,
     tooltip: [name, state, description].filter(Boolean).join('\n'),
-    offers: ['thread', thread.status === 'archived' ? 'archived' : 'active'],
+    offers: ['thread', thread.status === 'archived' ? 'archived' : 'active', !!worktree && 'worktree'],
     command: 'dotcraft.openThread',
   };
 }
