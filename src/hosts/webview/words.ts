@@ -14,3 +14,5 @@ export const withHiddenShown = (text: string): string =>
   text.replace(/[^\P{C}\n\t]/gu, character => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
 export const isMac = navigator.userAgent.includes('Macintosh');
+
+export const approvalKey = (letter: 'Y' | 'N'): string => `${isMac ? '⌃⌘' : 'Shift+Alt+'}${letter}`;

@@ -8,7 +8,7 @@ import { Button, Counts, Icon, IconButton, Path } from '../controls';
 import { post, t } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { DiffView } from '../transcript/output';
-import { withHiddenShown } from '../words';
+import { approvalKey, withHiddenShown } from '../words';
 import { choicesFor, type Choice } from './approvalChoices';
 
 const PREVIEW_LINES = 12;
@@ -150,7 +150,7 @@ export function ApprovalCard(props: Props): VNode {
       ) : (
         <div class="actions">
           {main.map(button('primary'))}
-          {button('secondary')({ label: t('Deny'), reply: { decision: 'decline' } })}
+          {button('secondary')({ label: t('Deny'), title: approvalKey('N'), reply: { decision: 'decline' } })}
           <IconButton
             icon="comment"
             title={t('Deny with a Reason…')}

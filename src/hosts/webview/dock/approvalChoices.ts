@@ -1,10 +1,11 @@
 import type { ApprovalReply, ApprovalRequest } from '../../../protocol/threads';
 import { hasPlainAllow } from '../../../state/proposals';
 import { t } from '../host';
+import { approvalKey } from '../words';
 
 export interface Choice {
   label: string;
-  /** Says how far it reaches. */
+  /** Says how far it reaches, or gives its key. */
   title?: string;
   reply: ApprovalReply;
 }
@@ -58,7 +59,9 @@ export function choicesFor(
   const others = options.filter(option => !main.includes(option) && (refusals.length > 1 || option !== refusals[0]));
   const standing = standingChoices(request, isBundled);
   return {
-    main: hasPlainAllow(request) ? [{ label: t('Allow'), reply: { decision: 'accept' } }] : main.map(toChoice),
+    main: hasPlainAllow(request)
+      ? [{ label: t('Allow'), title: approvalKey('Y'), reply: { decision: 'accept' } }]
+      : main.map(toChoice),
     standing: standing.slice(0, 1),
     more: [...standing.slice(1), ...others.map(toChoice)],
   };

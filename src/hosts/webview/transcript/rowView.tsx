@@ -45,6 +45,7 @@ function noticeText({
   const translated: Partial<Record<string, string>> = {
     contextLost: t('The agent could not restore this conversation, so it does not know the messages above.'),
     contextHandoff: t('The agent was given the conversation so far.'),
+    noOutput: t('The agent ended the turn without an answer.'),
     compacted: t('Earlier messages were summarised.'),
     forked: t('This thread was forked here.'),
     filesUndone: t('Changes were undone in {0}.', files),
