@@ -10,9 +10,10 @@ export function followChanges(
   onError: (error: unknown) => void,
 ): () => void {
   let latest = 0;
+  let hasApplied = false;
   const read = async (attempt: number): Promise<void> => {
     const changes = await client.request('changes/list', { threadId });
-    const hasApplied = changes.turns.some(({ state }) => state === 'applied');
+    hasApplied = changes.turns.some(({ state }) => state === 'applied');
     // The list is of use without its sum, which needs the snapshots themselves.
     const total = hasApplied ? await client.request('changes/read', { threadId }).catch(onError) : undefined;
     if (attempt === latest) onChanges({ ...changes, total: total ?? undefined });
@@ -20,6 +21,10 @@ export function followChanges(
   const refresh = (): void => void read(++latest).catch(onError);
   const observe = ({ method, params }: ServerNotification): void => {
     if (method === 'changes/updated' && params.threadId === threadId) refresh();
+    // Another thread's turn may have changed the same files, which are then marked.
+    const isOtherTurnOver =
+      method === 'thread/status/changed' && params.threadId !== threadId && !params.runtime?.running;
+    if (isOtherTurnOver && hasApplied) refresh();
   };
   client.on('notification', observe);
   refresh();
