@@ -14,7 +14,10 @@ export default defineConfig(
   { ignores: ['dist', 'out', '.vscode-test'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
-  { files: ['test/editor/**', 'test/bench/**', 'test/support/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['test/{chat,editor}/**', 'test/bench/**', 'test/support/**'],
+    languageOptions: { globals: globals.browser },
+  },
   {
     files: ['src/**/*.{ts,tsx}'],
     extends: [typescript.configs.recommendedTypeChecked],

@@ -1,7 +1,9 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const project = (name, timeoutMs, more) => ({
   define: { BUILD: JSON.stringify({ version: '0.0.0-test', id: 'test' }) },
+  resolve: { alias: { vscode: fileURLToPath(new URL('test/fakes/vscode.mjs', import.meta.url)) } },
   test: {
     name,
     include: [`test/${name}/**/*.test.mjs`],
@@ -19,6 +21,7 @@ export default defineConfig({
       project('unit', 20_000),
       project('process', 120_000),
       project('contract', 60_000),
+      project('chat', 60_000),
       // An editor takes both cores of a small machine.
       project('editor', 120_000, { fileParallelism: false }),
     ],

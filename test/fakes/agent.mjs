@@ -7,7 +7,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const { FAKE_RESTORE = 'load', FAKE_LOGGED_OUT } = process.env;
+const { FAKE_RESTORE = 'load', FAKE_LOGGED_OUT, FAKE_OFFERS = '{}' } = process.env;
 const send = message => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
 const replies = new Map();
 const sessions = new Map();
@@ -21,6 +21,7 @@ const permissions = ['reject_once', 'allow_always', 'allow_once'].map((kind, ind
 const offered = {
   modes: { currentModeId: 'reckless', availableModes: ['default', 'reckless', 'plan'].map(id => ({ id, name: id })) },
   models: { currentModelId: 'small', availableModels: ['small', 'large'].map(modelId => ({ modelId, name: modelId })) },
+  ...JSON.parse(FAKE_OFFERS),
 };
 
 function verbs(sessionId, session, prompt) {
@@ -53,11 +54,14 @@ function verbs(sessionId, session, prompt) {
           env: process.env,
           mode: session.mode,
           model: session.model,
+          options: session.options,
           prompt,
         }),
       ),
     crash: () => (console.error('the fake agent fell over'), process.exit(7)),
     fail: () => Promise.reject({ code: -32603, message: 'Internal error', data: { details: 'Quota used up' } }),
+    /** Fails as a model at its limit does, unless this agent is the spare one. */
+    limit: () => process.env.FAKE_NAME === 'spare' || Promise.reject({ code: 429, message: 'Rate limit exceeded' }),
     ignoreCancel: () => new Promise(() => {}),
     /** Until the file exists, or the turn is cancelled. */
     async wait(name = 'never') {
@@ -118,6 +122,22 @@ function verbs(sessionId, session, prompt) {
     replace: async (name, from, to) =>
       (await file('write', name, { content: (session.text ?? '').replace(from, to) })) && say(' written'),
     fill: (name, bytes) => file('write', name, { content: 'b'.repeat(bytes) }),
+    /** Proposes to give a file this text, or else to indent it, and does so on approval. */
+    async propose(name, ...words) {
+      const oldText = fs.existsSync(name) ? fs.readFileSync(name, 'utf8') : null;
+      const newText = words.length > 0 ? `${words.join(' ')}\n` : oldText.replace(/^(?=.)/gm, '    ');
+      const content = [{ type: 'diff', path: path.resolve(name), oldText, newText }];
+      const toolCall = { toolCallId: randomUUID(), kind: 'edit', title: `Edit ${name}`, content };
+      if (!(await permit(toolCall))) return;
+      fs.writeFileSync(name, newText);
+      update('tool_call_update', { ...toolCall, status: 'completed' });
+    },
+    /** Sends the session update that follows as JSON. */
+    emit: (...json) => update(undefined, JSON.parse(json.join(' '))),
+    /** Makes a request with the parameters that follow as JSON, and says its result. */
+    async request(method, ...json) {
+      say(JSON.stringify((await call(method, { sessionId, ...JSON.parse(json.join(' ')) })).result));
+    },
     async privateMethods() {
       send({ method: '_auth/status_update', params: {} });
       update('from_the_future', {});
@@ -148,6 +168,10 @@ const methods = {
   },
   'session/set_mode': ({ sessionId, modeId }) => ((sessions.get(sessionId).mode = modeId), {}),
   'session/set_model': ({ sessionId, modelId }) => ((sessions.get(sessionId).model = modelId), {}),
+  'session/set_config_option': ({ sessionId, configId, value }) => (
+    ((sessions.get(sessionId).options ??= {})[configId] = value),
+    {}
+  ),
   'session/cancel': ({ sessionId }) => (sessions.get(sessionId).cancelled = true),
   async 'session/prompt'({ sessionId, prompt }) {
     const session = Object.assign(sessions.get(sessionId), { cancelled: false });

@@ -24,6 +24,8 @@ export const quietSettings = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   // Toasts would otherwise lie over the chat's buttons.
   'workbench.notifications.position': 'bottom-left',
+  // Its text can then be read from the page.
+  'terminal.integrated.gpuAcceleration': 'off',
   'files.autoSave': 'off',
   'git.enabled': false,
   'editor.quickSuggestions': { other: 'off' },
@@ -40,6 +42,8 @@ const offlineFlags = [
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
 ];
 
+export const launchBrowser = () => playwright.launch({ executablePath: chromium(), args: offlineFlags });
+
 /** Real VS Code: code-server with the VSIX installed, and a browser whose pages are its windows. */
 export class Editor {
   static async start(box, { settings, env, flags = ['--disable-workspace-trust'], install = true } = {}) {
@@ -47,10 +51,7 @@ export class Editor {
     editor.configure(settings);
     box.write('editor/config.yaml', 'auth: none\n');
     if (install) editor.install(vsixPath);
-    const [browser] = await Promise.all([
-      playwright.launch({ executablePath: chromium(), args: offlineFlags }),
-      editor.launch(),
-    ]);
+    const [browser] = await Promise.all([launchBrowser(), editor.launch()]);
     box.defer(() => browser.close());
     editor.context = await browser.newContext({
       viewport: { width: 1280, height: 860 },

@@ -25,6 +25,17 @@ export class ChatPage {
     return this.chat.locator(selector).filter({ hasText: text }).first().waitFor();
   }
 
+  /** The card that waits, once it takes clicks. */
+  async seeCard(text) {
+    const card = this.chat.locator('.prompt').filter({ hasText: text });
+    await card.locator('.actions > .secondary:enabled').first().waitFor();
+    return card;
+  }
+
+  draft() {
+    return this.composer.inputValue();
+  }
+
   texts(selector) {
     return this.chat.locator(selector).allInnerTexts();
   }

@@ -59,6 +59,7 @@ const suites = {
   process: { needs: [linux, geminiCli, terminalPrograms], run: () => vitest('process') },
   contract: { reference: true, needs: [linux], run: () => vitest('contract') },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
+  chat: { needs: [linux, chromium], run: () => vitest('chat') },
   host: { needs: hasDesktop() ? [] : [codeServer, chromium], run: host },
   editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms], run: () => vitest('editor') },
 };

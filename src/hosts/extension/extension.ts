@@ -5,9 +5,6 @@ import { HubSession } from '../../client/hub/hubSession';
 import { defaultTiming } from '../../client/timing';
 import { build } from '../../system/build';
 import type { App } from './app';
-import { registerChanges } from './changes/registerChanges';
-import { registerChat } from './chat/registerChat';
-import { targetFolder } from './commands';
 import { Folders } from './folders';
 import { registerAppServersTree } from './hub/appServersTree';
 import { registerDiagnostics } from './hub/diagnostics';
@@ -21,9 +18,7 @@ import { registerRemoteCommands } from './runtime/remoteCommands';
 import { registerRuntimeCommands } from './runtime/runtimeCommands';
 import { registerStatusBar } from './runtime/statusBar';
 import { setting } from './settings';
-import { registerThreadCommands } from './threads/threadCommands';
-import { registerThreadsTree } from './threads/threadsTree';
-import { registerThreadToasts } from './threads/threadToasts';
+import { registerThreads } from './threads/registerThreads';
 
 export function activate(context: vscode.ExtensionContext): void {
   const home = os.homedir();
@@ -52,16 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerHubToasts(app);
   registerHubNotices(app);
   registerDiagnostics(app, hubModel);
-
-  const panels = registerChat(app);
-  registerThreadsTree(app, panels);
-  registerThreadCommands(app, panels);
-  registerThreadToasts(app, panels);
-  registerChanges(app, {
-    current: () => panels.activeThread,
-    restoreMessage: async (target, input) =>
-      (await panels.reveal(targetFolder(app, target), target.threadId)).draft.putBack(input),
-  });
+  registerThreads(app);
 
   folders.open();
   session.watch();

@@ -105,7 +105,10 @@ export class Drafts {
   private read(key: string): DraftContent | undefined {
     try {
       const text = ifExists(() => fs.readFileSync(this.fileOf(key), 'utf8'));
-      return text === undefined ? undefined : (JSON.parse(text) as DraftContent);
+      if (text === undefined) return undefined;
+      const content = JSON.parse(text) as DraftContent;
+      if (typeof content.text !== 'string' || !Array.isArray(content.attachments)) throw new Error('It is no draft.');
+      return content;
     } catch (error) {
       this.log(`The draft in ${this.fileOf(key)} could not be read: ${errorMessage(error)}`);
       return undefined;

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { sendMessage } from '../../src/client/threads/sendMessage';
-import { lastTurn } from '../../src/client/threads/threadHistory';
-import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
-import { dial, sandbox, text, Viewer } from '../support/fixtures.mjs';
-import { until } from '../support/sandbox.mjs';
+import { sendMessage } from '../../../../src/client/threads/sendMessage';
+import { lastTurn } from '../../../../src/client/threads/threadHistory';
+import { startDotcraftAppServer } from '../../../fakes/dotcraftAppServer.mjs';
+import { dial, sandbox, text, Viewer } from '../../../support/fixtures.mjs';
+import { until } from '../../../support/sandbox.mjs';
 
 describe.each(['may', 'oct', 'current'])("the typed client and DotCraft's %s shapes", generation => {
   async function connect() {

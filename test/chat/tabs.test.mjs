@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { chatSuite } from '../support/chatSuite.mjs';
+
+const { openChat, openDotcraftChat } = chatSuite();
+
+test('Open in Editor moves a thread into a tab, with its draft', async () => {
+  const { chat, user, tabs } = await openChat();
+  await chat.send('say moved');
+  await chat.seeInChat('moved', '.agent');
+  await chat.composer.fill('half a thought');
+  await chat.chat.locator('.send:enabled').waitFor();
+  await user.command('openInEditor');
+  const tab = await tabs[0].chatPage;
+  await tab.seeInChat('moved', '.agent');
+  await expect.poll(() => tab.draft()).toBe('half a thought');
+  await chat.chat.locator('.recent').waitFor();
+  expect(await chat.draft()).toBe('');
+});
+
+test("the draft of a closed tab's new thread joins that of the side bar", async () => {
+  const { chat, user, tabs, panels } = await openChat();
+  await user.command('newThreadInEditor');
+  await (await tabs[0].chatPage).composer.fill('not lost');
+  await expect.poll(() => panels.active.chat.draft.text).toBe('not lost');
+  tabs[0].dispose();
+  await expect.poll(() => chat.draft()).toBe('not lost');
+});
+
+test("closing a tab ends the runtime's subscription to its thread", async () => {
+  const { user, tabs, server, folder } = await openDotcraftChat();
+  const { watchers } = server.threads.get('thread_1');
+  await user.command('openInEditor', { path: folder, threadId: 'thread_1' });
+  await (await tabs[0].chatPage).seeInChat('An old answer');
+  expect(watchers.size).toBe(1);
+  tabs[0].dispose();
+  await expect.poll(() => watchers.size).toBe(0);
+});

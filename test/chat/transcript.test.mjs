@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { workbench } from '../fakes/vscode.mjs';
+import { chatSuite, emit } from '../support/chatSuite.mjs';
+
+const { openChat } = chatSuite();
+
+const call = (toolCallId, kind, more) =>
+  emit('tool_call', { toolCallId, kind, title: toolCallId, status: 'completed', ...more });
+const read = path => call(path, 'read', { locations: [{ path }] });
+
+test('reads and searches fold into one row, a running turn says what it does, and a finished one folds its steps', async () => {
+  const { chat, box } = await openChat();
+  const steps = [
+    'think **Finding the cause**\n\nHm.',
+    read('src/a.ts'),
+    call('needle', 'search'),
+    read('src/b.ts'),
+    call('npm test', 'execute', { status: 'in_progress' }),
+    'wait go',
+    call('npm test', 'execute'),
+    'say The answer.',
+  ];
+  await chat.send(steps.join(' ; '));
+  await chat.seeInChat('Running npm test', '.working');
+  expect(await chat.texts('.step summary')).toEqual(['Finding the cause', 'Read 2 files, 1 search', 'npm test']);
+  box.write('project/go', '');
+  await chat.seeInChat('5 steps', '.fold');
+  expect(await chat.texts('.step')).toEqual([]);
+  expect(await chat.texts('.agent')).toEqual(['The answer.']);
+});
+
+test('a failed command shows its last lines unopened, with links, and only exit code 0 claims success', async () => {
+  const { chat } = await openChat({ files: { 'a.ts': '' } });
+  const steps = [
+    call('fails', 'execute', { rawOutput: { exitCode: 3, stderr: `${'early\n'.repeat(20)}at a.ts:7` } }),
+    call('passes', 'execute', { rawOutput: { exitCode: 0, stdout: 'fine' } }),
+    call('unknown', 'execute'),
+    'wait',
+  ];
+  await chat.send(steps.join(' ; '));
+  await chat.seeInChat('unknown', '.tool.done');
+  const icons = await chat.chat
+    .locator('.tool summary > :first-child')
+    .evaluateAll(all => all.map(icon => icon.classList[1]));
+  expect(icons).toEqual(['codicon-error', 'codicon-pass', 'codicon-terminal']);
+  expect(await chat.texts('.failed .aside')).toEqual(['Exit code 3']);
+  await chat.chat.getByRole('link', { name: 'a.ts:7' }).click();
+  await expect
+    .poll(() => workbench.executed.find(([id]) => id === 'vscode.open')?.[2])
+    .toMatchObject({ selection: { start: { line: 6 } } });
+});
+
+test("an image in a tool's result is shown", async () => {
+  const { chat } = await openChat();
+  const image = { type: 'image', mimeType: 'image/gif', data: 'R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==' };
+  await chat.send(call('shot', 'other', { content: [{ type: 'content', content: image }] }));
+  await chat.chat.locator('.tool.done summary').click();
+  await expect.poll(() => chat.chat.getByAltText('Image from the tool').evaluate(img => img.naturalWidth)).toBe(1);
+});
+
+test('a turn that ends with no output says so, once', async () => {
+  const { chat } = await openChat();
+  await chat.send('items 0');
+  await chat.seeInChat('without an answer', '.turn');
+  await chat.turnEnds();
+  expect(await chat.chat.getByText('without an answer').count()).toBe(1);
+});
+
+test('all three columns of a table fit a narrow chat', async () => {
+  const { chat } = await openChat();
+  await chat.send(
+    'say | File | Change | Why |\n|-|-|-|\n| `src/reports/monthlyRevenue.js` | Adds the item count | Explains the jump in revenue |',
+  );
+  await chat.seeInChat('Explains', 'td');
+  expect(await chat.chat.locator('.table').evaluate(table => table.scrollWidth - table.clientWidth)).toBe(0);
+});
+
+test('a message is copied as it was written', async () => {
+  const { chat } = await openChat();
+  await chat.send('say **bold**');
+  await chat.button('Copy Answer').click();
+  await expect.poll(() => workbench.clipboard).toBe('**bold**');
+  await chat.chat.locator('.user').hover();
+  await chat.button('Copy Message').click();
+  await expect.poll(() => workbench.clipboard).toBe('say **bold**');
+});
+
+test('a row that throws while it is drawn becomes plain data, and the page goes on', async () => {
+  const { chat, sidebar, panels } = await openChat();
+  await chat.send('say before');
+  await chat.seeInChat('before', '.agent');
+  await chat.turnEnds();
+  // No server can send this, since items are parsed on arrival.
+  const turnId = panels.sidebar.chat.transcript.lastTurnId;
+  const item = { type: 'userMessage', id: 'odd', turnId, completed: true, payload: { nativeInputParts: 7 } };
+  await sidebar.webview.postMessage({ type: 'facts', facts: [{ type: 'item', item }] });
+  await chat.seeInChat('This could not be shown');
+  await chat.send('say after');
+  await expect.poll(() => chat.texts('.agent')).toEqual(['before', 'after']);
+});

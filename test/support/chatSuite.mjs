@@ -1,0 +1,108 @@
+// The chat without the editor around it: the real page in a browser, the extension's own code on a stand-in for the
+// `vscode` module, and a real Hub and AppServer. A test takes a second or two, where an editor takes ten to start.
+import fs from 'node:fs';
+import path from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { HubSession } from '../../src/client/hub/hubSession';
+import { defaultTiming } from '../../src/client/timing';
+import { Folders } from '../../src/hosts/extension/folders';
+import { ExtensionLog } from '../../src/hosts/extension/log';
+import { registerThreads } from '../../src/hosts/extension/threads/registerThreads';
+import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
+import { commands, Uri, workbench } from '../fakes/vscode.mjs';
+import { root, serverPath } from '../tools/project.mjs';
+import { BrowserPanel } from './browserPanel.mjs';
+import { launchBrowser } from './editor.mjs';
+import { sandbox, view } from './fixtures.mjs';
+import { until } from './sandbox.mjs';
+
+const PATIENCE_MS = 15_000;
+/** The side bar of a window of 1280 by 800. */
+const viewport = { width: 300, height: 705 };
+
+function startExtension(box, storage) {
+  const { home, env } = box;
+  const context = {
+    subscriptions: [],
+    extensionUri: Uri.file(root),
+    workspaceState: { get: key => storage[key], update: async (key, value) => void (storage[key] = value) },
+    secrets: { get: async () => storage.token },
+  };
+  const log = new ExtensionLog();
+  const launchSettings = () => ({ home, env, serverPath, build: BUILD, kind: 'bundled', log: log.info });
+  const session = new HubSession(launchSettings, defaultTiming);
+  const folders = new Folders({ context, home, log, session });
+  const panels = registerThreads({ context, home, log, launchSettings, session, folders });
+  folders.open();
+  session.watch();
+  box.defer(() => [folders, session, ...context.subscriptions].forEach(part => part.dispose()));
+  return { folders, panels };
+}
+
+const labelOf = item => item.label ?? item.title ?? item;
+
+/** What the user does outside the page. */
+const user = {
+  command: (name, ...args) => commands.executeCommand(`dotcraft.${name}`, ...args),
+  /** The toast, dialog, quick pick or input box with this text, once it is on show. */
+  sees: (kind, text = '') =>
+    until(() => workbench.shown.find(entry => entry.kind === kind && entry.text.includes(text)), PATIENCE_MS),
+  async chooses(kind, label) {
+    const offers = ({ items }) => items.find(item => labelOf(item).includes(label));
+    const entry = await until(() => workbench.shown.find(one => one.kind === kind && offers(one)), PATIENCE_MS);
+    entry.answer(entry.canPickMany ? [offers(entry)] : offers(entry));
+    return entry;
+  },
+  threadRows: () => workbench.trees.get('dotcraft.threads').getChildren(),
+};
+
+export function chatSuite() {
+  let browser;
+  beforeAll(async () => (browser = await launchBrowser()));
+  afterAll(() => browser.close());
+
+  /** The side bar's chat on a new folder with the fake agent. `prepare` runs before the extension does. */
+  async function openChat({ files, storage = {}, prepare } = {}) {
+    const box = sandbox();
+    const folder = box.workspace('project', files);
+    box.useFakeAgent();
+    await prepare?.({ box, folder, storage });
+    const context = await browser.newContext({ viewport });
+    context.setDefaultTimeout(PATIENCE_MS);
+    box.defer(() => context.close());
+    const [sidebar, tabs] = [new BrowserPanel(context), []];
+    const createPanel = title => tabs[tabs.push(new BrowserPanel(context, title)) - 1];
+    workbench.reset({ folders: [folder], settings: { 'dotcraft.editorLink.enabled': false }, createPanel });
+    const extension = startExtension(box, storage);
+    workbench.views.get('dotcraft.chat').resolveWebviewView(sidebar);
+    onTestFinished(() => expect([sidebar, ...tabs].flatMap(({ errors }) => errors)).toEqual([]));
+    const chat = await sidebar.chatPage;
+    await chat.chat.locator('.composer.ready').waitFor();
+    return {
+      ...{ ...extension, box, folder, chat, sidebar, tabs, user },
+      read: name => fs.readFileSync(path.join(folder, name), 'utf8'),
+      /** Another client, on the chat's thread or on a new one. */
+      outside: ({ isNew } = {}) => view(box, folder, isNew ? undefined : extension.panels.sidebar.chat.threadId),
+    };
+  }
+
+  /** The same on a stand-in for DotCraft's runtime. */
+  async function openDotcraftChat(generation = 'current', prepareServer = undefined) {
+    let server;
+    const prepare = async ({ box, folder, storage }) => {
+      server = await startDotcraftAppServer(generation, folder);
+      box.defer(server.close);
+      await prepareServer?.(server);
+      Object.assign(storage, { [`remote ${folder}`]: server.address, token: server.token });
+    };
+    return { ...(await openChat({ prepare })), server };
+  }
+
+  return { openChat, openDotcraftChat };
+}
+
+/** A step of the fake agent's that sends a session update. */
+export const emit = (sessionUpdate, fields) => `emit ${JSON.stringify({ sessionUpdate, ...fields })}`;
+
+/** One that makes a request, and says its result. */
+export const request = (method, params) => `request ${method} ${JSON.stringify(params)}`;
