@@ -1,52 +1,57 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { afterEach, expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
-import { EditorWindow } from '../support/editorWindow.mjs';
 import { startRelay, view } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';
 
-const suite = editorSuite();
+const suite = editorSuite(({ box }) => void box.useFakeAgent());
 const { box } = suite;
-const folder = box.workspace('project', { 'ran.log': '', 'a.txt': 'a' });
-const takeRan = () =>
-  [fs.readFileSync(path.join(folder, 'ran.log'), 'utf8'), box.write('project/ran.log', '')][0]
-    .split('\n')
-    .filter(Boolean);
-let window;
+const folder = box.workspace('project', {
+  'ran.log': '',
+  'a.txt': 'a',
+  'b.txt': 'old\n',
+  'long.txt': Array.from({ length: 3000 }, (_, index) => `line ${index} of a file that is indented anew\n`).join(''),
+});
+const read = name => fs.readFileSync(path.join(folder, name), 'utf8');
+const ran = () => read('ran.log').split('\n').filter(Boolean);
+const diffLine = (window, text) => window.page.locator('.monaco-diff-editor .view-line').filter({ hasText: text });
+afterEach(() => void box.write('project/ran.log', ''));
 
-test('three at once, one off screen, are all reachable, counted, and answered apart (fault 32)', async () => {
-  box.useFakeAgent();
-  window = await suite.editor.open(folder);
-  await window.seeStatus('Connected');
+test('three at once, one off screen, are all reachable, counted, and answered apart', async () => {
+  const window = await suite.windowOn(folder);
   const offScreen = await view(box, folder);
   await window.newThread();
   await window.send('runAll left right');
-  await window.seeInChat('right', '.prompt');
+  await window.seeInChat('Request 1 of 2', '.pager');
   await offScreen.start('run hidden');
   await window.seeStatus('3 waiting');
   expect(await window.page.locator('.activitybar .badge[aria-label^="DotCraft"] .badge-content').innerText()).toBe('3');
-  await window.toast('asks for approval: hidden').waitFor();
+  await window.toast('hidden').waitFor();
   // Closing a toast decides nothing.
   await window.clearNotifications();
-  const card = command => window.chat.locator('.prompt').filter({ hasText: command });
-  await card('right').getByRole('button', { name: 'Allow', exact: true }).click();
-  await card('left').getByRole('button', { name: 'Deny' }).click();
-  await window.button('Show').click();
-  await card('hidden').getByRole('button', { name: 'Allow for This Thread' }).click();
+  await window.button('Next request').click();
+  await window.seeCard('right');
+  await window.button('Allow').click();
+  await window.seeCard('left');
+  await window.button('Deny').click();
+  await window.button('Waiting: run hidden').click();
+  await window.seeCard('hidden');
+  await window.chat.locator('.standing button').click();
   await offScreen.ended();
   await offScreen.say('run hidden');
-  expect(takeRan()).toEqual(['right', 'hidden', 'hidden']);
+  expect(ran()).toEqual(['right', 'hidden', 'hidden']);
 });
 
-test('after Allow in one window, a leftover Deny in another changes nothing (fault 31)', async () => {
+test('after Allow in one window, a leftover Deny in another changes nothing', async () => {
+  const window = await suite.windowOn(folder);
   const other = await suite.editor.open(folder);
   await other.seeStatus('Connected');
   await other.newThread();
   await window.newThread();
   await window.send('run shared ; wait go');
-  await other.toast('asks for approval: shared').waitFor();
-  await other.row('Threads', 'run shared').click();
+  await other.toast('shared').waitFor();
+  await other.openThread('run shared');
   await other.button('Allow').waitFor();
   await window.button('Allow').click();
   await other.chat.locator('.prompt').waitFor({ state: 'detached' });
@@ -55,49 +60,82 @@ test('after Allow in one window, a leftover Deny in another changes nothing (fau
   await other.page.getByText('no longer waiting').first().waitFor();
   box.write('project/go', '');
   await window.turnEnds();
-  expect([takeRan(), await window.chat.locator('.tool.done').count()]).toEqual([['shared'], 1]);
-  await other.close();
+  expect(ran()).toEqual(['shared']);
+  expect(await window.chat.locator('.tool.done').count()).toBe(1);
 });
 
 test('in Chinese, the status bar, the views and the card are translated', async () => {
-  const page = await suite.editor.context.newPage();
-  // The language pack is in the Marketplace. Extensions follow this variable, which is what the pack would set.
-  await page.addInitScript(() =>
-    Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set() {} }),
-  );
-  await page.goto(window.page.url());
-  const chinese = new EditorWindow(page);
+  await (await view(box, folder)).start('run 翻译');
+  const chinese = await suite.editor.open(folder, { language: 'zh-cn' });
   await chinese.seeStatus('已连接');
   await chinese.showSidebar();
-  await window.send('run 翻译');
-  await chinese.row('会话', '等待你处理').click();
+  await chinese.row('会话', /待处理.*翻译/).click();
   await chinese.button('拒绝').click();
   await chinese.seeInChat('已拒绝');
-  await chinese.close();
+});
+
+test("a proposal's tab has Allow, closes once answered, and never stands in for the next one", async () => {
+  const window = await suite.windowOn(folder);
+  await window.newThread();
+  await window.send('propose b.txt first');
+  await window.chat.locator('.prompt .file').click();
+  await diffLine(window, 'first').waitFor();
+  await window.page
+    .locator('.editor-actions')
+    .getByRole('button', { name: /^Allow/ })
+    .click();
+  await window.tab('b.txt (proposed)').waitFor({ state: 'detached' });
+  await window.turnEnds();
+  await window.newThread();
+  await window.send('propose b.txt second');
+  await window.seeCard('second');
+  await window.chat.locator('.prompt .file').click();
+  await diffLine(window, 'second').waitFor();
+  await window.page.keyboard.press('Shift+Alt+n');
+  await window.seeInChat('Denied');
+  await window.tab('b.txt (proposed)').waitFor({ state: 'detached' });
+  expect(read('b.txt')).toBe('first\n');
+});
+
+test('a change to each of 3,000 lines opens in the diff editor, and a key allows it from the chat', async () => {
+  const window = await suite.windowOn(folder);
+  await window.newThread();
+  await window.send('propose long.txt');
+  await window.seeCard('Edit long.txt?');
+  await window.chat.locator('.prompt .file').click();
+  await diffLine(window, /^\s{4}line.1.of/).waitFor();
+  await window.tidy();
+  await window.composer.click();
+  await window.page.keyboard.press('Shift+Alt+y');
+  await window.turnEnds();
+  expect(read('long.txt')).toMatch(/^ {4}line 2999 /m);
 });
 
 test('an agent that reads the disk gets the offer to save first', async () => {
+  const window = await suite.windowOn(folder);
   await window.openFile('a.txt');
   await window.typeInEditor('Control+End', 'b');
+  await window.newThread();
   await window.send('say unsaved');
   await window.dialogButton('Cancel').click();
-  expect(await window.composer.inputValue()).toBe('say unsaved');
-  await window.send('say unsaved');
+  await expect.poll(() => window.draft()).toBe('say unsaved');
+  await window.composer.press('Enter');
   await window.dialogButton('Save and Send').click();
   await window.seeInChat('unsaved', '.agent');
-  expect(fs.readFileSync(path.join(folder, 'a.txt'), 'utf8')).toBe('ab');
+  expect(read('a.txt')).toBe('ab');
 });
 
 test.each(['before it arrives', 'after it arrives'])(
-  'a link cut during Allow, %s, leaves one answerable card at most, and one run (fault 30)',
+  'a link cut during Allow, %s, leaves one answerable card at most, and one run',
   async when => {
+    const window = await suite.windowOn(folder);
     const relay = await startRelay(box, box.workspaceLock(folder).endpoints.appServerWebSocket);
     await window.command('DotCraft: Connect to Remote AppServer');
     await window.enter(relay.url, 'Remote AppServer for');
     await until(async () => (await window.status.getAttribute('aria-label')).includes(new URL(relay.url).host));
     await window.newThread();
     await window.send('run once ; say over');
-    await window.button('Allow').waitFor();
+    await window.seeCard('once');
     relay.onUpstream = (data, link) => {
       // Shorter frames are pings and pongs.
       if (data.length < 30) return true;
@@ -109,6 +147,7 @@ test.each(['before it arrives', 'after it arrives'])(
     await until(() => relay.accepted === 2);
     if (when.startsWith('before')) await window.button('Allow').click();
     await window.seeInChat('over', '.agent');
-    expect([takeRan(), await window.chat.locator('.prompt').count()]).toEqual([['once'], 0]);
+    expect(ran()).toEqual(['once']);
+    expect(await window.chat.locator('.prompt').count()).toBe(0);
   },
 );

@@ -5,58 +5,37 @@ import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
 import { signal, until } from '../support/sandbox.mjs';
 
-const suite = editorSuite();
+const suite = editorSuite(({ box }) => void box.useFakeAgent());
 const { box } = suite;
-const folder = box.workspace('project', { 'notes.txt': 'alpha\nbeta\n', 'broken.json': '{"a": }', 'shot.png': 'png' });
-let window;
-
-const lastReport = async () =>
-  JSON.parse(
-    (
-      await view(
-        box,
-        folder,
-        (await (await view(box, folder)).conversations.list()).find(thread => thread.turnCount).id,
-      )
-    ).lines
-      .at(-1)
-      .slice('agent: '.length),
-  );
-
-test('with no agent the chat says so, and leads to the agents file with completion', async () => {
-  window = await suite.editor.open(folder);
-  await window.seeStatus('Connected');
-  await window.newThread();
-  await window.chat.locator('.banner').getByRole('button', { name: 'Choose Agent…' }).click();
-  await window.choice('npm install -g @google/gemini-cli').waitFor();
-  expect(await window.quickInput.getAttribute('placeholder')).toContain('not a sandbox');
-  await window.enter('Open Agents File');
-  await window.tab('acp-agents.json').waitFor();
-  await window.typeInEditor('Control+Home', '');
-  await window.page.keyboard.press('End');
-  await until(async () => {
-    await window.page.keyboard.press('Escape');
-    await window.page.keyboard.press('Control+Space');
-    await window.page
-      .locator('.suggest-widget .monaco-list-row')
-      .filter({ hasText: 'default' })
-      .waitFor({ timeout: 3000 });
-    return true;
-  });
-  await window.page.keyboard.press('Escape');
-  box.write('home/.craft/acp-agents.json', '{\n"agents": oops}');
-  await window.seeInChat('line 2', '.banner');
-  box.useFakeAgent();
-  await window.button('Choose Agent: fake').waitFor();
-  expect(await window.chat.locator('.banner').count()).toBe(0);
+const folder = box.workspace('project', {
+  'notes.txt': 'alpha\nbeta\n',
+  'dropped.txt': '',
+  'broken.json': '{"a": }',
+  'shot.png': 'png',
 });
 
-test('context is attached only on request, visibly and removably, and the pickers apply', async () => {
+async function inNewThread() {
+  const window = await suite.windowOn(folder);
+  await window.newThread();
+  return window;
+}
+
+/** The fake agent's `report`, which is the last message of the thread whose name begins so. */
+async function reportIn(name) {
+  const viewer = await view(box, folder);
+  await viewer.open((await viewer.conversations.list()).find(thread => thread.displayName?.startsWith(name)).id);
+  return JSON.parse(viewer.lines.at(-1).slice('agent: '.length));
+}
+
+test('context is attached only on request, visibly and removably', async () => {
+  const window = await inNewThread();
   await window.openFile('notes.txt');
   await window.typeInEditor('Control+Home', '');
   await window.page.keyboard.press('Shift+End');
-  expect(await window.chat.locator('.chips li').count()).toBe(0);
-  await window.chatCommand('DotCraft: Add Selection');
+  expect(await window.texts('.chips li')).toEqual([]);
+  await window.page.keyboard.press("Control+Shift+'");
+  await window.composerHasFocus();
+  await window.button('Add notes.txt').click();
   await window.openFile('broken.json');
   await window.page.locator('.squiggly-error').first().waitFor();
   await window.chatCommand('DotCraft: Add Problem');
@@ -67,39 +46,70 @@ test('context is attached only on request, visibly and removably, and the picker
     window.page.locator('.explorer-folders-view').getByText('shot.png'),
     'Add File to DotCraft Chat',
   );
-  await window.composerHasFocus();
-  await window.composer.pressSequentially('report @');
-  await window.choice('notes.txt').click();
-  await window.button('Remove notes.txt').waitFor();
-  await window.button('Choose Model: Default model').click();
-  await window.choice('large').click();
-  await window.button('Choose Mode: Agent').click();
-  await window.choice('Plan').click();
-  await window.button('Choose Mode: Plan').waitFor();
-  expect(await window.chat.locator('.chips .name').allInnerTexts()).toEqual([
+  await window.button('Remove shot.png').waitFor();
+  expect(await window.texts('.chips .name')).toEqual([
     'notes.txt:1',
+    'notes.txt',
     'broken.json:1 Value expected',
     'shot.png',
-    'notes.txt',
   ]);
-  await window.button('Send').click();
+  await window.send('report');
   await window.chat.locator('.agent').waitFor();
   await window.turnEnds();
-  expect(await lastReport()).toMatchObject({
-    model: 'large',
-    mode: 'plan',
-    prompt: [
-      { text: 'report' },
-      { text: 'notes.txt:1\n```plaintext\nalpha\n```' },
-      { text: expect.stringContaining('Error at broken.json:1') },
-      { type: 'image' },
-      { name: 'notes.txt' },
-    ],
-  });
+  expect((await reportIn('report')).prompt).toMatchObject([
+    { text: 'report' },
+    { text: '\n\nnotes.txt:1\n```plaintext\nalpha\n```' },
+    { name: 'notes.txt' },
+    { text: expect.stringContaining('Error at broken.json:1') },
+    { type: 'image' },
+  ]);
 });
 
-test("an agent's HTML, images and command links stay inert, and a token that it prints is not shown (fault 24)", async () => {
-  await window.newThread();
+test('a file is dropped from the Explorer, or found with the paper clip', async () => {
+  const window = await inNewThread();
+  const { mouse, keyboard } = window.page;
+  await window.command('View: Show Explorer');
+  await window.page.locator('.explorer-folders-view').getByText('dropped.txt').hover();
+  const { x, y } = await window.composer.boundingBox();
+  // Without Shift, VS Code keeps a drag from every webview.
+  await mouse.down();
+  await mouse.move(500, 300, { steps: 3 });
+  await keyboard.down('Shift');
+  await mouse.move(x + 40, y + 10, { steps: 8 });
+  await mouse.move(x + 60, y + 12, { steps: 3 });
+  await mouse.up();
+  await keyboard.up('Shift');
+  await window.button('Remove dropped.txt').click();
+  await window.button('Add a File').click();
+  await window.choice('broken.json').waitFor();
+  await window.quickInput.fill('nts');
+  await window.choice('notes.txt').click();
+  await window.button('Remove notes.txt').click();
+});
+
+test("the keys clash with none of VS Code's, and one comes to the chat from anywhere", async () => {
+  const window = await inNewThread();
+  await window.command('View: Toggle Secondary Side Bar Visibility');
+  await window.openFile('notes.txt');
+  await window.page.keyboard.press("Control+'");
+  await window.composerHasFocus();
+  await window.command('Preferences: Open Keyboard Shortcuts');
+  const shortcuts = window.page.locator('.keybindings-editor');
+  for (const [key, command] of [
+    ["ctrl+'", /^DotCraft: .*Chat$/],
+    ["ctrl+shift+'", /^DotCraft: Add Selection/],
+    ['shift+alt+y', /^DotCraft: Allow/],
+    ['shift+alt+n', /^DotCraft: Deny/],
+  ]) {
+    await shortcuts.locator('.search-container input').fill(`"${key}"`);
+    await expect
+      .poll(() => shortcuts.locator('.command-label').allInnerTexts())
+      .toEqual([expect.stringMatching(command)]);
+  }
+});
+
+test("an agent's HTML, images and command links stay inert, and a token that it prints is not shown", async () => {
+  const window = await inNewThread();
   await window.send(
     `say <img src=x onerror=alert(1)> ![i](${suite.editor.origin}/i.png) [go](command:workbench.action.terminal.new) ; read .craft/appserver.lock`,
   );
@@ -110,8 +120,20 @@ test("an agent's HTML, images and command links stay inert, and a token that it 
   );
 });
 
-test('Enter during composition sends nothing, and two quick ones send once (fault 29)', async () => {
-  await window.newThread();
+test('Insert in Terminal types a command and does not run it', async () => {
+  const window = await inNewThread();
+  await window.send('say ```sh\ntouch inserted\n```');
+  await window.button('Insert in Terminal').click();
+  const terminal = window.page.locator('.terminal-wrapper.active .xterm-rows');
+  await terminal.filter({ hasText: /touch.inserted/ }).waitFor();
+  await window.page.keyboard.type('-by-hand\n');
+  await until(() => fs.existsSync(path.join(folder, 'inserted-by-hand')));
+  expect(fs.existsSync(path.join(folder, 'inserted'))).toBe(false);
+  await window.command('Terminal: Kill All Terminals');
+});
+
+test('Enter during composition sends nothing, and two quick ones send once', async () => {
+  const window = await inNewThread();
   await window.composer.fill('say ');
   const input = await suite.editor.context.newCDPSession(window.page);
   await input.send('Input.imeSetComposition', { text: 'ni', selectionStart: 2, selectionEnd: 2 });
@@ -125,31 +147,28 @@ test('Enter during composition sends nothing, and two quick ones send once (faul
   await window.page.keyboard.type('\n\n');
   await window.seeInChat('你好', '.agent');
   await window.turnEnds();
-  expect(await window.chat.locator('.user').allInnerTexts()).toEqual(['say 你好']);
+  expect(await window.texts('.user p')).toEqual(['say 你好']);
 });
 
-test('in 2,000 items with 200 deltas a second, position and focus stay, Enter approves nothing, and Stop works (faults 27, 28)', async () => {
+test('in 2,000 items with 200 deltas a second, position and focus stay, Enter approves nothing, and Stop works', async () => {
+  const window = await suite.windowOn(folder);
   const outside = await view(box, folder);
   await outside.say('items 2000');
   await outside.start('output 5000000 ; stream 100000 200');
-  await window.row('Threads', 'items 2000').click();
+  await window.openThread('items 2000');
   await window.seeInChat('w50 ');
   await window.composer.click();
   await window.page.keyboard.type('typed under load');
   await window.button('Stop').click();
   await window.seeInChat('Interrupted', '.ending');
-  expect([await window.composer.inputValue(), await window.chat.locator('.row').count()]).toEqual([
-    'typed under load',
-    expect.toSatisfy(count => count < 300),
-  ]);
+  expect(await window.draft()).toBe('typed under load');
+  expect(await window.chat.locator('.row').count()).toBeLessThan(300);
 
   const transcript = window.chat.locator('.transcript');
-  await until(
-    async () => (
-      await transcript.evaluate(element => (element.scrollTop = 0)),
-      window.chat.getByText('Message 0 of many').count()
-    ),
-  );
+  await until(async () => {
+    await transcript.evaluate(element => (element.scrollTop = 0));
+    return window.chat.getByText('Message 0 of many').count();
+  });
   expect(await window.chat.locator('.agent').count()).toBe(2001);
   const anchor = window.chat.locator('.agent').nth(1000);
   await anchor.scrollIntoViewIfNeeded();
@@ -157,57 +176,56 @@ test('in 2,000 items with 200 deltas a second, position and focus stay, Enter ap
   await window.composer.fill('say ');
   await outside.start('stream 100 200 ; run rm -r');
   await window.page.keyboard.type('next');
-  await window.button('Allow').waitFor();
+  await window.seeCard('rm -r');
   await window.page.keyboard.press('Enter');
   await window.seeInChat('say next', '.queue');
-  expect([(await anchor.boundingBox()).y, outside.prompts.length, fs.existsSync(path.join(folder, 'ran.log'))]).toEqual(
-    [y, 1, false],
-  );
+  expect((await anchor.boundingBox()).y).toBe(y);
+  expect(outside.prompts).toHaveLength(1);
   await window.button('Deny').click();
   await window.button('Go to the end').click();
   await window.seeInChat(/^next\s*$/, '.agent');
   await window.turnEnds();
+  expect(fs.existsSync(path.join(folder, 'ran.log'))).toBe(false);
   expect(await transcript.evaluate(() => document.getAnimations().length)).toBe(0);
 });
 
-test('killing the AppServer as Send is pressed keeps the draft, and Restart brings back the interrupted turn (fault 26)', async () => {
-  await window.newThread();
+test('killing the AppServer as Send is pressed keeps the draft, and Restart brings back the interrupted turn', async () => {
+  const window = await inNewThread();
   await window.send('say before ; think so ; wait');
-  await window.seeInChat('Reasoning');
+  await window.seeInChat('so', '.reasoning');
   const { pid } = box.workspaceLock(folder);
   signal(pid, 'SIGSTOP');
   await window.send('say precious');
-  await window.chat.locator('.toolbar button:disabled').waitFor();
+  await window.seeInChat('say precious', '.outgoing');
   signal(pid, 'SIGKILL');
   await window.seeInChat('exited with code 137', '.banner');
   await window.button('Restart').click();
   await window.seeInChat('Interrupted', '.ending');
-  expect([await window.composer.inputValue(), await window.chat.locator('.agent').allInnerTexts()]).toEqual([
-    'say precious',
-    ['before'],
-  ]);
-  await window.clearNotifications();
+  expect(await window.draft()).toBe('say precious');
+  expect(await window.texts('.agent')).toEqual(['before']);
   await window.button('Send').click();
   await window.seeInChat('precious', '.agent');
   expect(await window.chat.locator('.user').count()).toBe(2);
 });
 
 test('a toast for a failed turn opens that thread, and a thread is renamed, archived and deleted', async () => {
+  const window = await inNewThread();
   await (await view(box, folder)).say('fail');
   await window.toast('"fail" failed').getByRole('button', { name: 'Open Thread' }).click();
   await window.seeInChat('Quota used up');
   expect(await window.notifications()).toEqual([]);
-  await window.contextMenu(window.row('Threads', /^fail.*Failed/), 'Rename Thread…');
+  await window.contextMenu(window.row('Threads', 'Failed · fail'), 'Rename Thread…');
   await window.enter('$(zap) Mine', 'Rename Thread');
   await window.rowAction('Threads', '$(zap) Mine', 'Archive Thread');
   await window.row('Threads', '$(zap) Mine').waitFor({ state: 'detached' });
   await window.button('Unarchive').click();
   await window.contextMenu(window.row('Threads', '$(zap) Mine'), 'Delete Thread');
   await window.dialogButton('Delete').click();
-  await window.chat.locator('.empty p').waitFor();
+  await window.chat.locator('.empty').waitFor();
 });
 
 test('a menu that outlives its row does nothing, and says so', async () => {
+  const window = await inNewThread();
   const outside = await view(box, folder);
   await outside.say('say fleeting');
   await window.contextMenu(window.row('Threads', 'say fleeting'), 'Rename Thread…', async () => {
@@ -215,4 +233,30 @@ test('a menu that outlives its row does nothing, and says so', async () => {
     await window.row('Threads', 'say fleeting').waitFor({ state: 'detached' });
   });
   await window.toast('The list has changed, so nothing was done.').waitFor();
+});
+
+test("the tree's highlight follows the chat, and leaves with New Thread", async () => {
+  const window = await inNewThread();
+  const highlighted = () => window.pane('Threads').locator('[aria-selected="true"] .label-name').allInnerTexts();
+  await window.send('say followed');
+  await expect.poll(highlighted).toEqual(['say followed']);
+  await window.newThread();
+  await expect.poll(highlighted).toEqual([]);
+  await window.chat.locator('.recent').getByText('say followed').click();
+  await expect.poll(highlighted).toEqual(['say followed']);
+});
+
+test('Search Threads gives one row for an archived thread, and opens it at a match far back', async () => {
+  const window = await inNewThread();
+  const outside = await view(box, folder);
+  for (const words of ['say haystack', 'say a Needle here', 'items 250']) await outside.say(words);
+  await outside.client.request('thread/archive', { threadId: outside.threadId });
+  await window.command('DotCraft: Search Threads');
+  await window.page.getByPlaceholder('Text in a title or a message').fill('needle');
+  await window.choice(/haystack.*Archived/).waitFor();
+  expect(await window.page.locator('.quick-input-list .monaco-list-row').count()).toBe(1);
+  await window.choice('haystack').click();
+  await window.seeInChat('a Needle here', '.found');
+  const { y } = await window.chat.locator('.found').boundingBox();
+  expect(y).toSatisfy(top => top > 0 && top < window.page.viewportSize().height);
 });

@@ -5,11 +5,12 @@ import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';
 
-const suite = editorSuite(() => ({ settings: { 'dotcraft.notifications': 'all' } }));
+const suite = editorSuite(({ box }) => {
+  box.useFakeAgent();
+  return { settings: { 'dotcraft.notifications': 'all' } };
+});
 const { box } = suite;
-const [alpha, beta] = [box.workspace('alpha', { 'a.txt': 'old\n' }), box.workspace('beta')];
-let window;
-let reader;
+const [alpha, beta] = [box.workspace('alpha', { 'a.txt': 'old\n', 'b.txt': 'on disk\n' }), box.workspace('beta')];
 
 /** The editor keeps the extension host of a window that went without a goodbye, in case it comes back. */
 async function lose(lost) {
@@ -18,9 +19,7 @@ async function lose(lost) {
 }
 
 test('the extension host of a lost window takes no notification from a live one', async () => {
-  box.useFakeAgent();
-  window = await suite.editor.open(alpha);
-  await window.seeStatus('Connected');
+  const window = await suite.windowOn(alpha);
   const lost = await suite.editor.open(beta);
   await lost.seeStatus('Connected');
   await lose(lost);
@@ -30,12 +29,12 @@ test('the extension host of a lost window takes no notification from a live one'
 });
 
 test('a thread that a lost window had in view is not counted as seen', async () => {
+  const window = await suite.windowOn(alpha);
   const outside = await view(box, alpha);
   const lost = await suite.editor.open(alpha);
   await lost.seeStatus('Connected');
   await outside.say('say hello');
-  await lost.showSidebar();
-  await lost.row('Threads', 'say hello').click();
+  await lost.openThread('say hello');
   await lost.seeInChat('hello', '.agent');
   await lose(lost);
   await outside.say('fail');
@@ -44,18 +43,20 @@ test('a thread that a lost window had in view is not counted as seen', async () 
 });
 
 /** A window shares its files once it has opened a thread. */
-async function typeUnsaved(typing, text) {
-  await typing.openFile('a.txt');
+async function typeUnsaved(typing, name, text) {
+  await typing.openFile(name);
   await typing.typeInEditor('Control+End', text);
   await typing.newThread();
   await typing.send('say hi');
-  await agentReads(text);
+  const reader = await view(box, alpha);
+  await agentReads(reader, name, text);
+  return reader;
 }
 
-const agentReads = text =>
+const agentReads = (reader, name, text) =>
   until(
     async () => {
-      await reader.say('read a.txt');
+      await reader.say(`read ${name}`);
       return reader.lines.at(-1).includes(text);
     },
     60_000,
@@ -65,21 +66,21 @@ const agentReads = text =>
 test('a lost window gives up its files, so the agent works from the disk', async () => {
   const lost = await suite.editor.open(alpha);
   await lost.seeStatus('Connected');
-  reader = await view(box, alpha);
-  await typeUnsaved(lost, 'unsaved');
+  const reader = await typeUnsaved(lost, 'a.txt', 'unsaved');
   await lose(lost);
-  await agentReads('"old\\n"');
+  await agentReads(reader, 'a.txt', '"old\\n"');
   await reader.say('read a.txt ; replace a.txt old new');
   expect(fs.readFileSync(path.join(alpha, 'a.txt'), 'utf8')).toBe('new\n');
   expect(suite.editor.extensionHosts()).toContain(lost.hostPid);
 });
 
 test('a window that thaws shares its unsaved text again', async () => {
-  await typeUnsaved(window, 'thawed');
+  const window = await suite.windowOn(alpha);
+  const reader = await typeUnsaved(window, 'b.txt', 'thawed');
   const browser = await suite.editor.context.newCDPSession(window.page);
   await browser.send('Debugger.enable');
   await browser.send('Debugger.pause');
-  await agentReads('"new\\n"');
+  await agentReads(reader, 'b.txt', '"on disk\\n"');
   await browser.send('Debugger.resume');
-  await agentReads('thawed');
+  await agentReads(reader, 'b.txt', 'thawed');
 });

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
 import { signal, until } from '../support/sandbox.mjs';
@@ -19,11 +19,18 @@ const folder = box.workspace('project', {
   'c.txt': 'top\n',
   'bom.txt': '\uFEFF🌍 one\r\ntwo\r\n',
   'ugly.json': '{"a":1,   "b":2}\n',
+  'front.txt': 'in front\n',
+  'unlinked.txt': '',
   'last.txt': 'on disk\n',
 });
 const at = name => path.join(folder, name);
 const read = name => fs.readFileSync(at(name), 'utf8');
 let prompts = 0;
+
+beforeEach(async () => {
+  window = await suite.windowOn(folder);
+  await window.newThread();
+});
 
 /** Sends a prompt to which the model makes these calls, one after another. */
 async function ask(...calls) {
@@ -34,21 +41,19 @@ async function ask(...calls) {
 async function allow() {
   await window.button('Allow').click();
   await window.seeInChat(`Ended ${prompts}.`);
+  await window.turnEnds();
 }
 
-test("the agent edits a line that only the buffer has, the user's other changes survive, and Undo takes it back (fault 33)", async () => {
-  window = await suite.editor.open(folder);
-  await window.seeStatus('Connected');
+test("the agent edits a line that only the buffer has, the user's other changes survive, and Undo takes it back", async () => {
   await window.openFile('a.txt');
   await window.typeInEditor('Control+End', 'only in the buffer\nalso mine');
-  await window.newThread();
   await ask({ edit: { file: at('a.txt'), from: 'only in the buffer', to: 'edited by the agent' } });
   await window.toast('reads whole files from the disk').waitFor();
   await allow();
-  expect([await window.editorText(), read('a.txt')]).toEqual(Array(2).fill('saved\nedited by the agent\nalso mine'));
+  for (const text of [await window.editorText(), read('a.txt')])
+    expect(text).toBe('saved\nedited by the agent\nalso mine');
   await window.typeInEditor('Control+z', '');
   await expect.poll(() => window.editorText()).toBe('saved\nonly in the buffer\nalso mine');
-  await window.page.keyboard.press('Control+s');
 });
 
 test('typing between its read and its edit loses nothing', async () => {
@@ -65,11 +70,9 @@ test('a whole-file write over text that the model has not seen is refused, with 
   await window.typeInEditor('Control+End', 'unseen');
   await ask({ read: at('c.txt') }, { write: { file: at('c.txt'), content: 'TOP\n' } });
   await allow();
-  expect([await window.editorText(), read('c.txt'), model.lastHistory]).toEqual([
-    'top\nunseen',
-    'top\n',
-    expect.stringContaining('unsaved changes that you have not seen'),
-  ]);
+  expect(await window.editorText()).toBe('top\nunseen');
+  expect(read('c.txt')).toBe('top\n');
+  expect(model.lastHistory).toContain('unsaved changes that you have not seen');
 });
 
 test('a BOM, CRLF and emoji are kept, and a file that does not exist yet is created', async () => {
@@ -79,25 +82,24 @@ test('a BOM, CRLF and emoji are kept, and a file that does not exist yet is crea
   await allow();
   await ask({ write: { file: at('new/fresh.txt'), content: 'fresh 🌱\n' } });
   await allow();
-  expect([read('bom.txt'), read('new/fresh.txt')]).toEqual(['\uFEFF🌍 one 🎉\r\n2\r\n2½\r\nthree', 'fresh 🌱\n']);
+  expect(read('bom.txt')).toBe('\uFEFF🌍 one 🎉\r\n2\r\n2½\r\nthree');
+  expect(read('new/fresh.txt')).toBe('fresh 🌱\n');
 });
 
 test('the save is not formatted, also behind another tab, and the link follows a restart without a toast', async () => {
   await window.openFile('ugly.json');
   await window.typeInEditor('Control+End', ' ');
-  await window.openFile('last.txt');
-  await window.clearNotifications();
+  await window.openFile('front.txt');
   const { pid } = await box.hubCall('appservers/restart', { workspacePath: folder });
   await until(async () => (await window.status.getAttribute('aria-label')).includes(`pid ${pid}`));
   await ask({ edit: { file: at('ugly.json'), from: '"a":1', to: '"a":7' } });
   await allow();
   await window.chat.locator('textarea:focus').waitFor();
   expect(await window.page.evaluate(() => document.activeElement.tagName)).toBe('IFRAME');
-  expect([read('ugly.json'), await window.editorText(), await window.notifications()]).toEqual([
-    '{"a":7,   "b":2}\n ',
-    'on disk\n',
-    [],
-  ]);
+  expect(read('ugly.json')).toBe('{"a":7,   "b":2}\n ');
+  expect(await window.editorText()).toBe('in front\n');
+  // The hint comes with a window's first message.
+  expect((await window.notifications()).filter(text => !text.includes('reads whole files'))).toEqual([]);
   // The user's own save does format it, so the setting is in force.
   await window.openFile('ugly.json');
   await until(async () => (await window.page.keyboard.press('Control+s'), read('ugly.json').includes('"a": 7')));
@@ -110,9 +112,12 @@ test('with the link turned off, sending offers to save first', async () => {
     await window.seeStatus('Connected');
   };
   await useLink(false);
+  await window.openFile('unlinked.txt');
+  await window.typeInEditor('Control+End', 'unsaved');
   await window.send('Not sent');
-  await window.page.locator('.monaco-dialog-box').filter({ hasText: 'c.txt' }).waitFor();
+  await window.page.locator('.monaco-dialog-box').filter({ hasText: 'unlinked.txt' }).waitFor();
   await window.dialogButton('Cancel').click();
+  await window.tidy();
   await useLink(true);
 });
 
@@ -129,9 +134,7 @@ test('killing the window mid-turn leaves the AppServer running, and the turn fin
   await viewer.open((await viewer.conversations.list()).find(thread => thread.runtime.running).id);
   pause.open();
   await viewer.decide('accept');
-  expect([(await viewer.ended()).status, read('last.txt'), box.workspaceLock(folder).pid]).toEqual([
-    'completed',
-    'from disk\n',
-    pid,
-  ]);
+  expect((await viewer.ended()).status).toBe('completed');
+  expect(read('last.txt')).toBe('from disk\n');
+  expect(box.workspaceLock(folder).pid).toBe(pid);
 });

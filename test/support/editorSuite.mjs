@@ -1,20 +1,47 @@
+import fs from 'node:fs';
 import path from 'node:path';
-import { afterAll, afterEach, beforeAll } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { inRoot } from '../tools/project.mjs';
 import { Editor } from './editor.mjs';
 import { Sandbox } from './sandbox.mjs';
 
-/** One editor for a whole file, since each boot takes ten seconds. A failed test leaves screenshots in `out/`. */
+/**
+ * One editor for a whole file, since each boot takes ten seconds. A failed test leaves screenshots in `out/`, and the
+ * next one gets the sandbox as it was before the first test, with `prepare` run again and a new editor.
+ */
 export function editorSuite(prepare = () => ({})) {
-  const suite = { box: new Sandbox() };
-  beforeAll(async () => (suite.editor = await Editor.start(suite.box, await prepare(suite))));
+  const box = new Sandbox();
+  const pristine = `${box.root}-pristine`;
+  const copy = (from, to) => fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true });
+  let kept;
+  const suite = {
+    box,
+    /** The only window, connected to `folder`, with no tab and no notification. The last test's is used again if it can be. */
+    async windowOn(folder) {
+      const reused = kept?.folder === folder && !kept.window.page.isClosed() ? kept.window : undefined;
+      for (const page of suite.editor.context.pages()) if (page !== reused?.page) await page.close();
+      kept = { folder, window: reused ?? (await suite.editor.open(folder)) };
+      await kept.window.seeStatus('Connected');
+      await kept.window.tidy();
+      return kept.window;
+    },
+  };
+  const start = async () => void (suite.editor ??= await Editor.start(box, await prepare(suite)));
+  beforeAll(() => (copy(box.root, pristine), start()));
+  beforeEach(start);
   afterEach(async ({ task }) => {
-    const pages = task.result.state === 'fail' ? suite.editor.context.pages() : [];
-    for (const [index, page] of pages.entries())
-      await page.screenshot({
-        path: path.join(inRoot('out'), `${task.name.replace(/\W+/g, '-').slice(0, 40)}-${index}.png`),
-      });
+    if (task.result.state !== 'fail') return;
+    const name = task.name.replace(/\W+/g, '-').slice(0, 40);
+    for (const [index, page] of (suite.editor?.context.pages() ?? []).entries())
+      // A frozen page gives none.
+      await page.screenshot({ path: path.join(inRoot('out'), `${name}-${index}.png`), timeout: 5000 }).catch(() => {});
+    suite.editor = kept = undefined;
+    await box.dispose();
+    copy(pristine, box.root);
   });
-  afterAll(() => suite.box.dispose());
+  afterAll(async () => {
+    fs.rmSync(pristine, { recursive: true, force: true });
+    await box.dispose();
+  });
   return suite;
 }

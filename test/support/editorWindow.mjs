@@ -91,6 +91,15 @@ export class EditorWindow extends ChatPage {
     return this.command('Notifications: Clear All Notifications');
   }
 
+  /** Closes every tab, without saving, and clears the notifications. */
+  async tidy() {
+    const tabs = this.page.locator('.tabs-container .tab');
+    for (let left = await tabs.count(); left > 0; left--) await this.command('View: Revert and Close Editor');
+    await until(async () => (await tabs.count()) === 0);
+    const bell = this.page.locator('[id="status.notifications"]');
+    if ((await bell.getAttribute('aria-label')) !== 'No Notifications') await this.clearNotifications();
+  }
+
   dialogButton(name) {
     return this.page.locator('.monaco-dialog-box').getByRole('button', { name, exact: true });
   }
@@ -166,6 +175,11 @@ export class EditorWindow extends ChatPage {
     await this.showSidebar();
     await this.chatCommand('DotCraft: New Thread');
     await this.chat.locator('.empty').waitFor();
+  }
+
+  async openThread(name) {
+    await this.showSidebar();
+    await this.row('Threads', name).click();
   }
 
   /** The chat's side bar is on the right, so it is its left edge that moves. */

@@ -167,7 +167,7 @@ export class Sandbox {
   }
 
   async dispose() {
-    for (const cleanup of this.#cleanups) await cleanup();
+    for (const cleanup of this.#cleanups.splice(0)) await cleanup();
     await until(() => this.pids().map(pid => signal(pid, 'SIGKILL')).length === 0);
     await fs.promises.rm(this.root, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -3,7 +3,7 @@
 import path from 'node:path';
 import { Editor } from '../support/editor.mjs';
 import { scriptShopTask, shopFiles, shopTask } from '../support/lifelikeTurn.mjs';
-import { Sandbox } from '../support/sandbox.mjs';
+import { Sandbox, until } from '../support/sandbox.mjs';
 import { startModel, useGemini } from '../support/scriptedModel.mjs';
 import { inRoot, packageExtension } from './project.mjs';
 
@@ -31,8 +31,7 @@ async function play(window, pause) {
   /** Takes the widest permission that each card offers, until `end` shows. */
   const allowUntil = async end => {
     const standing = window.chat.locator('.standing button:enabled');
-    for (await standing.or(end).first().waitFor(); (await end.count()) === 0; await standing.or(end).first().waitFor())
-      await standing.click();
+    await until(async () => (await end.count()) > 0 || (await standing.click({ timeout: 1000 })));
   };
 
   await window.status.waitFor();

@@ -1,0 +1,83 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { startRegistry } from '../fakes/npmRegistry.mjs';
+import { editorSuite } from '../support/editorSuite.mjs';
+import { configureGemini, MODEL_KEY } from '../support/realAgents.mjs';
+import { until } from '../support/sandbox.mjs';
+import { startModel } from '../support/scriptedModel.mjs';
+import { geminiCli } from '../tools/programs.mjs';
+import { findOnPath } from '../tools/project.mjs';
+
+let model;
+// The home has no agent and no key: only Node and npm, and what keeps npm and Gemini CLI on loopback.
+const suite = editorSuite(async ({ box }) => {
+  model = await startModel(box);
+  const registry = await startRegistry(box, path.resolve(geminiCli(), '../../@google/gemini-cli'));
+  box.write('home/.npmrc', `registry=${registry}\nupdate-notifier=false\nignore-scripts=true\n`);
+  fs.symlinkSync(process.execPath, path.join(box.bin, 'node'));
+  fs.symlinkSync(findOnPath('npm'), path.join(box.bin, 'npm'));
+  const env = { ...configureGemini(box, model), npm_config_offline: 'false', PATH: box.env.PATH };
+  const exports = Object.entries(env).map(([name, value]) => `export ${name}='${value}'\n`);
+  box.write('home/.profile', exports.join(''));
+  return { settings: { 'dotcraft.trace': true } };
+});
+const { box } = suite;
+
+const filesWith = (text, folder) =>
+  execFileSync('grep', ['-rlF', '--exclude-dir=node_modules', text, folder], { encoding: 'utf8' }).trim().split('\n');
+
+test('from an empty home, clicks and a key lead to an answer from Gemini CLI', { timeout: 240_000 }, async () => {
+  model.on('Say hello', ['Hello from the model.']);
+  const window = await suite.editor.open(box.folder('project', { 'a.txt': '' }));
+  await window.seeStatus('Set Up');
+  await window.chatCommand('DotCraft: Focus Chat');
+  await window.chat.locator('.banner .primary').click();
+  await window.chat.getByTitle('Install Gemini CLI').click();
+  await window.page.locator('.monaco-dialog-box').filter({ hasText: '@google/gemini-cli@0.72.0' }).waitFor();
+  await window.dialogButton('Install').click();
+  await window.page.locator('.terminal-wrapper.active').waitFor();
+  await window.button('Choose Agent: Gemini CLI').waitFor({ timeout: 120_000 });
+
+  await window.send('Say hello');
+  await window.seeInChat('not signed in', '.banner');
+  await window.chat
+    .locator('.sign-in')
+    .getByRole('button', { name: /Gemini API key/i })
+    .click();
+  await window.page.locator('.quick-input-box input[type="password"]').fill(MODEL_KEY);
+  await window.page.keyboard.press('Enter');
+  await window.seeInChat('Hello from the model.', '.agent');
+  expect(model.requests.at(-1).headers['x-goog-api-key']).toBe(MODEL_KEY);
+
+  await window.turnEnds();
+  const holders = filesWith(MODEL_KEY, box.root);
+  expect(holders).toEqual([expect.stringMatching(/\/home\/\.craft\/.*keys/)]);
+  expect(fs.statSync(holders[0]).mode & 0o077).toBe(0);
+});
+
+test('Choose Agent leads to the agents file, which completes its keys and reports a mistake', async () => {
+  const window = await suite.windowOn(box.workspace('other'));
+  await window.newThread();
+  await window.command('DotCraft: Choose Agent…');
+  await window.choice('Install Codex').waitFor();
+  expect(await window.quickInput.getAttribute('placeholder')).toContain('not a sandbox');
+  await window.enter('Open Agents File');
+  await window.tab('acp-agents.json').waitFor();
+  await window.typeInEditor('Control+Home', '');
+  await window.page.keyboard.press('End');
+  const suggestion = window.page.locator('.suggest-widget .monaco-list-row').filter({ hasText: 'mcpServers' });
+  await until(async () => {
+    await window.page.keyboard.press('Escape');
+    await window.page.keyboard.press('Control+Space');
+    await suggestion.waitFor({ timeout: 3000 });
+    return true;
+  });
+  await window.page.keyboard.press('Escape');
+  box.write('home/.craft/acp-agents.json', '{\n"agents": oops}');
+  await window.seeInChat('line 2', '.banner');
+  box.useFakeAgent();
+  await window.chat.locator('.banner').waitFor({ state: 'detached' });
+  await window.button('Choose Agent: fake').waitFor();
+});
