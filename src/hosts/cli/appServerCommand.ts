@@ -106,6 +106,8 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   });
   // The very last thing, so that a successor never runs beside this process.
   process.on('exit', () => lock.release());
+  // One agent's stray failure must not end the turns of all the others.
+  process.on('unhandledRejection', error => log(`Unhandled: ${(error as Error | undefined)?.stack ?? String(error)}`));
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
 
   const environment = cachedLoginEnvironment();

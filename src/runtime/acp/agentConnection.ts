@@ -186,8 +186,11 @@ export class AgentConnection {
     this.idle.stop();
     return (this.ending ??= (async () => {
       // An unused session must not stay in the agent's own history.
-      const discarded = this.spare?.then(({ id }) => this.close(id, 'delete'));
-      if (discarded && this.isAlive) await settlesWithin(discarded, EXIT_GRACE_MS);
+      if (this.spare && this.isAlive && !this.quirks?.dropsEmptySessions)
+        await settlesWithin(
+          this.spare.then(({ id }) => this.close(id, 'delete')),
+          EXIT_GRACE_MS,
+        );
       await this.tree.end(EXIT_GRACE_MS);
     })());
   }

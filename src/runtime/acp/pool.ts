@@ -90,9 +90,10 @@ export class Pool {
   async warm(providerId?: string, cwd?: string): Promise<void> {
     const connection = await this.connect(providerId, cwd);
     await connection.use(async () => {
-      const { agentCapabilities } = await connection.hello;
-      if (!connection.quirks?.keepsEmptySessions || agentCapabilities?.sessionCapabilities?.delete)
-        await spareSession(connection);
+      const leavesNoTrace =
+        connection.quirks?.dropsEmptySessions ??
+        (await connection.hello).agentCapabilities?.sessionCapabilities?.delete;
+      if (leavesNoTrace) await spareSession(connection);
     });
   }
 

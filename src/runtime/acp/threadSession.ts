@@ -70,7 +70,11 @@ export class ThreadSession implements AgentSession {
         handoverFor(request.session, ref, needsHistory),
       );
       try {
-        return await session.prompt(content, this.listener, interrupt);
+        const outcome = await session.prompt(content, this.listener, interrupt);
+        const { silentCommandNotice } = session.connection.quirks ?? {};
+        if (silentCommandNotice && isSlashCommand(request.input) && !session.hasAnswered && !outcome.cancelled)
+          this.listener.notice(silentCommandNotice);
+        return outcome;
       } finally {
         this.needsHistory = needsHistory && !(history && session.hasAnswered);
         if (needsHistory && !this.needsHistory) this.listener.session(ref);

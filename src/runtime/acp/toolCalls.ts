@@ -2,7 +2,7 @@ import type { ContentBlock, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../agent';
 import { clip, extend } from '../longText';
 import type { Image } from '../model';
-import { asNumber, asObject, asText, at } from './loose';
+import { asList, asNumber, asObject, asText, at } from './loose';
 
 const MAX_IMAGE_LENGTH = 1024 * 1024;
 const MAX_IMAGES = 4;
@@ -53,7 +53,10 @@ function exitCodeOf({ _meta, rawOutput }: ToolCallUpdate): number | undefined {
 function rawTextOf({ rawOutput }: ToolCallUpdate): string {
   const { stdout, stderr, output, aggregated_output: both, error } = asObject(rawOutput);
   const streams = [stdout, stderr].flatMap(text => asText(text) || []).join('\n');
-  return streams || (asText(rawOutput) ?? asText(both) ?? asText(output) ?? asText(error) ?? '');
+  // An MCP tool's result, as its server gave it.
+  const blocks = asList(at(rawOutput, 'result', 'content') ?? at(rawOutput, 'content'));
+  const ofMcp = blocks.flatMap(block => asText(at(block, 'text')) ?? []).join('\n');
+  return streams || ofMcp || (asText(rawOutput) ?? asText(both) ?? asText(output) ?? asText(error) ?? '');
 }
 
 function outputOf(call: ToolCall, update: ToolCallUpdate, text: string): Pick<ToolCall, 'output' | 'appended'> {

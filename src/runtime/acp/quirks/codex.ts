@@ -15,6 +15,7 @@ export const codex: Quirks = {
   askingMode: 'read-only',
   looserModes: { 'workspace-write': 'edits', agent: 'edits', 'agent-full-access': 'everything' },
   takesModeWithPromptOnly: true,
+  dropsEmptySessions: true,
 
   // When its model fails it ends the turn normally. The only sign is this status, and the next message is the reason.
   watch(signals) {

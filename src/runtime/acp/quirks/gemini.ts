@@ -18,6 +18,7 @@ export const gemini: Quirks = {
   askingMode: 'default',
   looserModes: { autoEdit: 'edits', yolo: 'everything' },
   usesEditorFiles: true,
+  dropsEmptySessions: true,
   blindRewrite: /^write_file/,
   bareErrorVersions: /^0\.72\./,
   imagesAsResources: true,

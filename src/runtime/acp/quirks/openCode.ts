@@ -15,7 +15,8 @@ export const openCode: Quirks = {
   askingMode: 'build',
   takesModeWithPromptOnly: true,
   retriesSilently: true,
-  keepsEmptySessions: true,
+  silentCommandNotice:
+    'OpenCode 2 runs its commands in the background and reports nothing of them. Ask it for the result, or send the task as a message.',
 
   makeAsk: async launch => (await import('./openCodeRules')).makeAsk(launch),
 

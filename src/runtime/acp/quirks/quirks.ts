@@ -61,8 +61,10 @@ export interface Quirks {
   /** It drops image blocks from a prompt that also has a file, but takes an image as a resource. */
   imagesAsResources?: boolean;
   retriesSilently?: boolean;
-  /** A session that is never prompted stays in its history. */
-  keepsEmptySessions?: boolean;
+  /** A session that is never prompted stays out of its history, so one can be opened ahead of need. */
+  dropsEmptySessions?: boolean;
+  /** What to tell the user when one of its commands ends with no output. */
+  silentCommandNotice?: string;
   sessionMeta?: Record<string, unknown>;
   /** For an agent that asks only when it is started so. The warning says what that cannot cover. */
   makeAsk?(launch: Launch): Promise<{ env: Environment; approvalWarning?: string }>;

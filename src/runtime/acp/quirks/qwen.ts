@@ -15,6 +15,7 @@ export const qwen: Quirks = {
   askingMode: 'default',
   looserModes: { 'auto-edit': 'edits', auto: 'edits', yolo: 'everything' },
   usesEditorFiles: true,
+  dropsEmptySessions: true,
   retriesSilently: true,
 
   // It says when a turn of its own has ended.
