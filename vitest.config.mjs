@@ -20,6 +20,7 @@ export default defineConfig({
     projects: [
       project('unit', 20_000),
       project('process', 120_000),
+      project('agents', 120_000),
       project('contract', 60_000),
       project('chat', 60_000),
       // An editor takes both cores of a small machine.

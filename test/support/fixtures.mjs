@@ -167,9 +167,13 @@ export class Viewer {
     return until(() => this.prompts[0], 60_000, 5);
   }
 
-  async decide(decision, more) {
+  async answer(reply) {
     const { threadId, turnId, requestId } = await this.asked();
-    return this.conversations.requests.answer(JSON.stringify([threadId, turnId, requestId]), { decision, ...more });
+    return this.conversations.requests.answer(JSON.stringify([threadId, turnId, requestId]), reply);
+  }
+
+  decide(decision, more) {
+    return this.answer({ decision, ...more });
   }
 
   interrupt() {

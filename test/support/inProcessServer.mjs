@@ -55,6 +55,7 @@ function puppetAgent() {
 /** The real ACP bridge, for the agents in the sandbox's agents file. */
 export function acpAgents(box, idleMs, timing) {
   const workspace = box.folder('project');
+  const log = [];
   const reaper = { command: process.execPath, args: [serverPath] };
   const agent = new AcpAgents({
     home: box.home,
@@ -64,10 +65,10 @@ export function acpAgents(box, idleMs, timing) {
     reaper,
     idleMs,
     timing,
-    log: () => {},
+    log: line => log.push(line),
   });
   box.defer(() => agent.close());
-  return agent;
+  return Object.assign(agent, { log });
 }
 
 export const command = (id, more) => ({

@@ -86,7 +86,9 @@ function qwen(box, model) {
     ...quietSettings,
     ui: { enableFollowupSuggestions: false },
     memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
-    model: { generationConfig: { modalities: { image: true } } },
+    // It knows neither of these for a model that it has not heard of.
+    model: { generationConfig: { modalities: { image: true }, contextWindowSize: 200_000 } },
+    modelProviders: { openai: [{ id: 'second', baseUrl: `${model.url}/v1`, envKey: 'OPENAI_API_KEY' }] },
   });
   const env = {
     ...offline(node22()),
@@ -111,7 +113,7 @@ const openCode =
     const options = { baseURL: `${model.url}/v1`, apiKey: MODEL_KEY };
     writeJson(box, '.config/opencode/opencode.json', {
       model: 'loopback/scripted',
-      provider: { loopback: { npm: '@ai-sdk/openai-compatible', options, models: { scripted } } },
+      provider: { loopback: { npm: '@ai-sdk/openai-compatible', options, models: { scripted, second: scripted } } },
       enabled_providers: ['loopback'],
       share: 'disabled',
       ...settings,

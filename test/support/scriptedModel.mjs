@@ -69,7 +69,7 @@ export async function startModel(box) {
     const prompt = promptIn(history[asked] ?? {});
     if (prompt) {
       model.lastHistory = history.map(entry => entry.raw).join('\n');
-      model.requests.push({ prompt, history: model.lastHistory, body, headers: request.headers });
+      model.requests.push({ prompt, history: model.lastHistory, body, url: request.url, headers: request.headers });
     }
     const results = history.slice(asked).filter(entry => entry.role === 'tool').length;
     const steps = replyAfter(scripts.get(prompt) ?? [], results);

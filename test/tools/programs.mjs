@@ -46,6 +46,29 @@ const nativePackage = (prefix, version) => {
 export const openCode1 = () => nativePackage('opencode', '1.19.5');
 export const openCode2 = () => nativePackage('@opencode/cli', '2.2.5');
 
+const agentPrograms = {
+  gemini: [geminiCli],
+  codex: [codexAcp],
+  // These two run on the Node 22 that comes with code-server.
+  claude: [claudeAcp, codeServer],
+  qwen: [qwenCode, codeServer],
+  opencode1: [openCode1],
+  opencode2: [openCode2],
+};
+
+/** All of them are 1.4 GB, so outside CI it is Gemini CLI alone unless AGENTS says `all` or lists some. */
+export function chosenAgents() {
+  const { AGENTS = process.env.CI ? 'all' : 'gemini' } = process.env;
+  const names = AGENTS === 'all' ? Object.keys(agentPrograms) : AGENTS.split(',');
+  const unknown = names.find(name => !Object.hasOwn(agentPrograms, name));
+  if (unknown) throw new Error(`There is no agent "${unknown}" among ${Object.keys(agentPrograms).join(', ')}.`);
+  return names;
+}
+
+export function installChosenAgents() {
+  for (const install of [geminiCli, ...chosenAgents().flatMap(name => agentPrograms[name])]) install();
+}
+
 export function codexBinary() {
   const scope = fromNpm('@openai/codex', '0.177.3', '@openai');
   const binary = fs

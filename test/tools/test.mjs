@@ -1,7 +1,15 @@
 // npm test [SUITE…]: installs what the suites need, runs them, and counts the results.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { chromium, codeServer, geminiCli, hasDesktop, terminalPrograms } from './programs.mjs';
+import {
+  chosenAgents,
+  chromium,
+  codeServer,
+  geminiCli,
+  hasDesktop,
+  installChosenAgents,
+  terminalPrograms,
+} from './programs.mjs';
 import { inRoot, packageExtension, root, serverPath } from './project.mjs';
 
 const shared = inRoot('../shared');
@@ -57,6 +65,10 @@ function linux() {
 const suites = {
   unit: { needs: [], run: () => vitest('unit') },
   process: { needs: [linux, geminiCli, terminalPrograms], run: () => vitest('process') },
+  agents: {
+    needs: [linux, installChosenAgents],
+    run: () => ({ ...vitest('agents'), note: chosenAgents().join(', ') }),
+  },
   contract: { reference: true, needs: [linux], run: () => vitest('contract') },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
   chat: { needs: [linux, chromium], run: () => vitest('chat') },
@@ -87,7 +99,9 @@ packageExtension();
 const results = names.map(name => ({ name, ...runSuite(name) }));
 const sum = field => results.reduce((total, result) => total + result[field], 0);
 console.log();
-for (const { name, passed, failed, skipped } of results)
-  console.log(`${name.padEnd(10)} ${skipped ? `!!! NOT RUN: ${skipped}` : `${passed} of ${passed + failed}`}`);
+for (const { name, passed, failed, skipped, note } of results)
+  console.log(
+    `${name.padEnd(10)} ${skipped ? `!!! NOT RUN: ${skipped}` : `${passed} of ${passed + failed}`}${note ? ` (${note})` : ''}`,
+  );
 console.log(`\n${sum('passed')} passed, ${sum('failed')} failed`);
 process.exitCode = sum('failed') > 0 ? 1 : 0;

@@ -1,0 +1,146 @@
+import { describe, expect, test } from 'vitest';
+import { acceptAll, describeAgents, toolsOf } from '../support/agentSuite.mjs';
+import { text } from '../support/fixtures.mjs';
+import { until } from '../support/sandbox.mjs';
+import { gate } from '../support/scriptedModel.mjs';
+
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
+describeAgents(agent => {
+  /** Several agents change only what they have read. */
+  const change = (prompt, file, step) => agent.start(prompt, [{ read: file }], [step]);
+
+  test('streams text', async () => {
+    const pause = gate();
+    const viewer = await agent.start('Greet me', ['Hello', pause, ' there 🌍']);
+    await viewer.shows('Hello');
+    pause.open();
+    expect((await viewer.ended()).status).toBe('completed');
+    expect(viewer.lines.at(-1)).toBe('agent: Hello there 🌍');
+  });
+
+  test.each([
+    ['accept', 'one\n2\nthree\n', 'done'],
+    ['decline', 'one\ntwo\nthree\n', 'declined'],
+  ])('an edit asks with its diff, and "%s" is carried out', async (decision, content, outcome) => {
+    const name = `to ${decision}.txt`;
+    const file = agent.write(name, 'one\ntwo\nthree\n');
+    const viewer = await change(`Edit ${decision}`, file, { edit: { file, from: 'two', to: '2' } });
+    expect(await viewer.asked()).toMatchObject({
+      approvalType: 'file',
+      target: name,
+      changes: [{ kind: 'update', diff: expect.stringContaining(' one\n-two\n+2\n three') }],
+    });
+    await viewer.decide(decision);
+    await viewer.ended();
+    expect(agent.read(name)).toBe(content);
+    expect(viewer.lines).toContain(`edit ${name}: ${outcome}`);
+  });
+
+  test('a command asks a client that connects later, runs once, and shows its output', async () => {
+    const command = 'echo x >> count.txt && expr 40 + 2';
+    const first = await agent.start('Count', [{ run: command }]);
+    first.client.close();
+    const later = await agent.open(first.threadId);
+    expect(await later.asked()).toMatchObject({ approvalType: 'shell', operation: expect.stringContaining(command) });
+    await later.decide('accept');
+    await later.ended();
+    expect(agent.read('count.txt')).toBe('x\n');
+    expect(toolsOf(later)).toMatchObject([{ output: expect.stringMatching(/^42\s*$/), outcome: 'done' }]);
+  });
+
+  test('a failed command shows its exit code, or claims no success', async () => {
+    const viewer = await agent.start('Fail', [{ run: 'touch tried && echo oops && exit 3' }]);
+    await acceptAll(viewer);
+    // Gemini CLI sends no sign of an exit code.
+    const verdict = agent.is('gemini') ? { exitCode: undefined } : { exitCode: 3, outcome: 'failed' };
+    expect(toolsOf(viewer)).toMatchObject([{ output: expect.stringContaining('oops'), ...verdict }]);
+  });
+
+  describe('asks first, and lists the whole change of', () => {
+    async function changesOf(viewer) {
+      expect(await acceptAll(viewer)).not.toEqual([]);
+      return (await viewer.client.request('changes/list', { threadId: viewer.threadId })).turns.at(-1).files;
+    }
+
+    test('an overwrite', async () => {
+      const file = agent.write('over.txt', 'a\nb\nc\n');
+      const viewer = await change('Overwrite', file, { write: { file, content: 'new\n' } });
+      const whole = { path: 'over.txt', additions: 1, deletions: 3 };
+      expect((await viewer.asked()).changes).toMatchObject([{ ...whole, kind: 'update' }]);
+      expect(await changesOf(viewer)).toMatchObject([whole]);
+      expect(agent.read('over.txt')).toBe('new\n');
+    });
+
+    test('a delete', async () => {
+      const viewer = await agent.start('Delete', [{ remove: agent.write('gone.txt', 'a\nb\n') }]);
+      const { operation, target } = await viewer.asked();
+      expect(`${operation} ${target}`).toMatch(/(rm|delete) .*gone\.txt/);
+      expect(await changesOf(viewer)).toMatchObject([{ path: 'gone.txt', kind: 'delete', deletions: 2 }]);
+    });
+
+    test('a move', async () => {
+      const file = agent.write('here.txt', 'moving\n');
+      const viewer = await agent.start('Move', [{ move: { file, to: file.replace('here', 'there'), line: 'moving' } }]);
+      expect(JSON.stringify(await viewer.asked())).toMatch(/[^t]here\.txt/);
+      expect(await changesOf(viewer)).toMatchObject([{ kind: 'rename', path: 'there.txt', oldPath: 'here.txt' }]);
+    });
+  });
+
+  test('attachments with spaces, brackets and Chinese reach the model, and so does an image', async () => {
+    const files = { 'my notes.txt': 'AMBER-1', '设计 [v2].md': 'JADE-2' };
+    for (const [name, content] of Object.entries(files)) agent.write(name, content);
+    agent.model.on('Look at these', ['Seen.']);
+    const input = [
+      ...text('Look at these'),
+      ...Object.keys(files).map(path => ({ type: 'fileRef', path })),
+      ...text('a.txt:2 is selected'),
+      { type: 'image', url: `data:image/png;base64,${PIXEL}` },
+    ];
+    await (await agent.open()).say('', { input });
+    for (const part of [...Object.entries(files).flat(), 'image/png']) expect(agent.model.lastHistory).toContain(part);
+    expect(agent.model.lastHistory).not.toMatch(/[^\s"n]a\.txt:2/);
+  });
+
+  test('two threads run at once, and Stop keeps the text of one and leaves the other', async () => {
+    const [left, right] = [gate(), gate()];
+    const a = await agent.start('Left', ['left so far', left, ' never']);
+    const b = await agent.start('Right', ['right', right, ' done']);
+    await Promise.all([a.shows('left so far'), b.shows('agent: right')]);
+    await a.interrupt();
+    expect((await a.ended()).status).toBe('cancelled');
+    expect(a.lines.at(-1)).toBe('agent: left so far');
+    right.open();
+    expect((await b.ended()).status).toBe('completed');
+    expect(b.lines.at(-1)).toBe('agent: right done');
+  });
+
+  test('Plan changes nothing, and Agent edits again afterwards', async () => {
+    const file = agent.write('planned.txt', 'old\n');
+    const replies = [[{ read: file }], [{ edit: { file, from: 'old', to: 'new' } }]];
+    for (const prompt of ['Only plan', 'Now do it']) agent.model.on(prompt, ...replies);
+    const viewer = await agent.open();
+    const refuse = () => viewer.prompts[0] && void viewer.decide('decline');
+    viewer.conversations.requests.on('change', refuse);
+    await viewer.say('Only plan', { mode: 'plan' });
+    viewer.conversations.requests.off('change', refuse);
+    expect(agent.model.lastHistory + JSON.stringify(agent.model.requests.at(-1).body)).toMatch(
+      /plan mode|mode: plan|plan agent/i,
+    );
+    expect(agent.read('planned.txt')).toBe('old\n');
+    await viewer.start('Now do it', { mode: 'agent' });
+    expect(await acceptAll(viewer)).toMatchObject([{ target: 'planned.txt' }]);
+    expect(agent.read('planned.txt')).toBe('new\n');
+  });
+
+  test('Stop ends a running command', async () => {
+    const viewer = await agent.start('Sleep', [{ run: 'touch began && tail -f began' }]);
+    const running = () => agent.box.pids(/^tail -f began/);
+    await viewer.decide('accept');
+    await until(() => running().length > 0);
+    await viewer.interrupt();
+    await viewer.ended();
+    expect(toolsOf(viewer)).toMatchObject([{ outcome: 'cancelled' }]);
+    await expect.poll(running).toEqual([]);
+  });
+});
