@@ -5,7 +5,7 @@ import http from 'node:http';
 import { createRequire } from 'node:module';
 import { text } from 'node:stream/consumers';
 import { readProc, Sandbox } from '../support/sandbox.mjs';
-import { inRoot, serverPath } from '../tools/project.mjs';
+import { inRoot, serverPath } from '../../scripts/project.mjs';
 
 export const product = createRequire(import.meta.url)(inRoot('out/client.cjs'));
 export const greeting = { clientInfo: { name: 'bench', version: '1' }, capabilities: product.conversationCapabilities };

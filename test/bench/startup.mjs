@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/sandbox.mjs';
 import { configureCodex } from '../support/scriptedModel.mjs';
 import { codexBinary } from '../tools/programs.mjs';
-import { inRoot, serverPath } from '../tools/project.mjs';
+import { inRoot, serverPath } from '../../scripts/project.mjs';
 import {
   connectFolder,
   dial,

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { WebSocket } from 'ws';
 import { fake } from '../support/sandbox.mjs';
-import { inRoot } from '../tools/project.mjs';
+import { inRoot } from '../../scripts/project.mjs';
 import {
   dialFolder,
   emptyNode,

@@ -8,7 +8,7 @@ import { memoryTransports } from '../../src/transport/memory';
 import { greeting, identity, sandbox, text, Viewer } from '../support/fixtures.mjs';
 import { command, startServer } from '../support/inProcessServer.mjs';
 import { until } from '../support/sandbox.mjs';
-import { inRoot } from '../tools/project.mjs';
+import { inRoot } from '../../scripts/project.mjs';
 
 const load = name => JSON.parse(fs.readFileSync(inRoot('../shared/data/dotcraft', name), 'utf8'));
 

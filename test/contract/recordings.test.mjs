@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { sandbox } from '../support/fixtures.mjs';
 import { acpAgents, startServer } from '../support/inProcessServer.mjs';
 import { fake, signal, until } from '../support/sandbox.mjs';
-import { inRoot } from '../tools/project.mjs';
+import { inRoot } from '../../scripts/project.mjs';
 
 const folder = inRoot('../shared/data/acp');
 

@@ -5,7 +5,7 @@ import { asAnotherBuild } from '../support/anotherBuild.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
 import { fake, until } from '../support/sandbox.mjs';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 
 // A Hub of another build is running, and DotCraft is installed.
 const suite = editorSuite(async ({ box }) => {

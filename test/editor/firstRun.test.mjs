@@ -8,7 +8,7 @@ import { configureGemini, MODEL_KEY } from '../support/realAgents.mjs';
 import { until } from '../support/sandbox.mjs';
 import { startModel } from '../support/scriptedModel.mjs';
 import { geminiCli } from '../tools/programs.mjs';
-import { findOnPath } from '../tools/project.mjs';
+import { findOnPath } from '../../scripts/project.mjs';
 
 let model;
 // The home has no agent and no key: only Node and npm, and what keeps npm and Gemini CLI on loopback.

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox, view } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 
 const KIB = 1024;
 

@@ -8,7 +8,7 @@ import { openWindow, sandbox, view } from '../support/fixtures.mjs';
 import { asAnotherBuild } from '../support/anotherBuild.mjs';
 import { fake, isRunning, signal, until } from '../support/sandbox.mjs';
 import { gate, startModel, useGemini } from '../support/scriptedModel.mjs';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 
 async function killHub(box) {
   const { pid } = box.hubLock();

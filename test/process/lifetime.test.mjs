@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { dial, greeting, openWindow, sandbox, view } from '../support/fixtures.mjs';
 import { isRunning, signal, until } from '../support/sandbox.mjs';
-import { root, serverPath } from '../tools/project.mjs';
+import { root, serverPath } from '../../scripts/project.mjs';
 
 const mode = file => fs.statSync(file).mode & 0o777;
 

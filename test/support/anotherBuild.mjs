@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 
 const NEXT_BUILD_ID = 'feedfacecafe';
 

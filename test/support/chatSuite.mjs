@@ -10,7 +10,7 @@ import { ExtensionLog } from '../../src/hosts/extension/log';
 import { registerThreads } from '../../src/hosts/extension/threads/registerThreads';
 import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
 import { commands, Uri, workbench } from '../fakes/vscode.mjs';
-import { root, serverPath } from '../tools/project.mjs';
+import { root, serverPath } from '../../scripts/project.mjs';
 import { BrowserPanel } from './browserPanel.mjs';
 import { launchBrowser } from './editor.mjs';
 import { sandbox, view } from './fixtures.mjs';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { chromium as playwright } from 'playwright-core';
 import { chromium, codeServer } from '../tools/programs.mjs';
-import { vsixPath } from '../tools/project.mjs';
+import { vsixPath } from '../../scripts/project.mjs';
 import { EditorWindow } from './editorWindow.mjs';
 import { signal, until } from './sandbox.mjs';
 

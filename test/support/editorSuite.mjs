@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
-import { inRoot } from '../tools/project.mjs';
+import { inRoot } from '../../scripts/project.mjs';
 import { Editor } from './editor.mjs';
 import { Sandbox } from './sandbox.mjs';
 

@@ -11,7 +11,7 @@ import { Hub } from '../../src/hub/hub';
 import { textOf } from '../../src/state/transcript';
 import { summarizeTool } from '../../src/state/toolSummary';
 import { freePort } from '../../src/system/loopback';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 import { fake, Sandbox, until } from './sandbox.mjs';
 
 export const greeting = { clientInfo: { name: 'test', version: '1' }, capabilities: conversationCapabilities };

@@ -12,7 +12,7 @@ import { runtimeHandlers } from '../../src/server/serverOptions';
 import { jsonLinesTransport } from '../../src/transport/jsonLines';
 import { memoryTransports } from '../../src/transport/memory';
 import { dialWebSocket, webSocketTransport } from '../../src/transport/webSocket';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 import { greeting, Viewer } from './fixtures.mjs';
 import { until } from './sandbox.mjs';
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inRoot, serverPath } from '../tools/project.mjs';
+import { inRoot, serverPath } from '../../scripts/project.mjs';
 
 export const fake = name => inRoot('test/fakes', name);
 

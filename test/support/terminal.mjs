@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import { serverPath } from '../tools/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 import { until } from './sandbox.mjs';
 
 /** The command in a real terminal of 80 columns, on a tmux server of the sandbox's own. */

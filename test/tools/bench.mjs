@@ -1,6 +1,6 @@
 // npm run bench [PART…]. The soak takes ten minutes, so it runs only when it is named.
 import os from 'node:os';
-import { inRoot, packageExtension } from './project.mjs';
+import { inRoot, packageExtension } from '../../scripts/project.mjs';
 
 const parts = process.argv.length > 2 ? process.argv.slice(2) : ['startup', 'threads', 'growth', 'editor'];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');

@@ -5,7 +5,7 @@ import { runTests } from '@vscode/test-electron';
 import { Editor, quietSettings } from '../support/editor.mjs';
 import { Sandbox } from '../support/sandbox.mjs';
 import { hasDesktop } from './programs.mjs';
-import { inRoot, root } from './project.mjs';
+import { inRoot, root } from '../../scripts/project.mjs';
 
 const DEADLINE_MS = 180_000;
 const extensionTestsPath = inRoot('test/host/index.cjs');

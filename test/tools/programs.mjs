@@ -1,22 +1,12 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { findOnPath, run } from './project.mjs';
+import { cached } from '../../scripts/cache.mjs';
+import { codeServer } from '../../scripts/editor.mjs';
+import { findOnPath, run } from '../../scripts/project.mjs';
+
+export { codeServer, hasDesktop } from '../../scripts/editor.mjs';
 
 // Large programs that only tests need. Each is pinned, and installed once into a cache outside the project.
-
-const cache = process.env.DOTCRAFT_TEST_CACHE ?? path.join(os.homedir(), '.cache', 'dotcraft-hub');
-
-function cached(name, entry, install) {
-  const folder = path.join(cache, name);
-  if (!fs.existsSync(path.join(folder, entry))) {
-    console.log(`Installing ${name} into ${cache}`);
-    fs.rmSync(folder, { recursive: true, force: true });
-    fs.mkdirSync(cache, { recursive: true });
-    install(folder);
-  }
-  return path.join(folder, entry);
-}
 
 function fromNpm(name, version, entry) {
   const install = folder =>
@@ -77,27 +67,6 @@ export function codexBinary() {
   return path.join(scope, binary);
 }
 
-/** The command line of code-server, on the Node that comes with it. */
-export function codeServer() {
-  const entry = cached('code-server-4.114.0', 'share/code-server/out/node/entry.js', folder => {
-    const conda = findOnPath('micromamba', 'mamba', 'conda');
-    if (!conda || process.platform === 'win32')
-      throw new Error('code-server comes from conda-forge, which needs micromamba, mamba or conda on Linux or macOS.');
-    run(conda, [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      folder,
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-      'code-server=4.114.0',
-    ]);
-  });
-  return [path.resolve(entry, '../../../../../bin/node'), entry];
-}
-
 function installFromDebian(...packages) {
   if (process.getuid?.() !== 0 || !findOnPath('apt-get')) return;
   run('apt-get', ['update', '-qq']);
@@ -127,5 +96,3 @@ export function chromium() {
   if (!find()) throw new Error('Chromium or Google Chrome must be installed and on PATH.');
   return find();
 }
-
-export const hasDesktop = () => process.platform !== 'linux' || !!(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);

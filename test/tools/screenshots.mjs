@@ -5,7 +5,7 @@ import { Editor } from '../support/editor.mjs';
 import { scriptShopTask, shopFiles, shopTask } from '../support/lifelikeTurn.mjs';
 import { Sandbox, until } from '../support/sandbox.mjs';
 import { startModel, useGemini } from '../support/scriptedModel.mjs';
-import { inRoot, packageExtension } from './project.mjs';
+import { inRoot, packageExtension } from '../../scripts/project.mjs';
 
 const [target = inRoot('out'), language] = process.argv.slice(2);
 const themes = [

@@ -10,7 +10,7 @@ import {
   installChosenAgents,
   terminalPrograms,
 } from './programs.mjs';
-import { inRoot, packageExtension, root, serverPath } from './project.mjs';
+import { inRoot, packageExtension, root, serverPath } from '../../scripts/project.mjs';
 
 const shared = inRoot('../shared');
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { ESLint } from 'eslint';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { inRoot, root } from '../tools/project.mjs';
+import { inRoot, root } from '../../scripts/project.mjs';
 
 const read = (...parts) => fs.readFileSync(inRoot(...parts), 'utf8');
 const sources = fs.readdirSync(inRoot('src/hosts'), { recursive: true }).filter(file => /\.tsx?$/.test(file));

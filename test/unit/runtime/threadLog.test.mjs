@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { identity, sandbox, text } from '../../support/fixtures.mjs';
 import { command, startServer } from '../../support/inProcessServer.mjs';
 import { openThread } from '../../support/puppetThread.mjs';
-import { inRoot } from '../../tools/project.mjs';
+import { inRoot } from '../../../scripts/project.mjs';
 
 /** From now on the disk takes `room` more bytes. Gives the function that frees it. */
 function fillDisk(room = 0) {

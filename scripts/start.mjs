@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { codeServer, hasDesktop } from './programs.mjs';
+import { codeServer, hasDesktop } from './editor.mjs';
 import { findOnPath, node, packageExtension, run, serverPath, vsixPath } from './project.mjs';
 
 const own = path.join(os.homedir(), '.craft', 'dotcraft-hub');

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 // Imports nothing from node_modules, because it is what installs them.
 
-export const root = path.resolve(fileURLToPath(import.meta.url), '../../..');
+export const root = path.resolve(fileURLToPath(import.meta.url), '../..');
 export const inRoot = (...parts) => path.join(root, ...parts);
 export const vsixPath = inRoot('dotcraft-hub.vsix');
 export const serverPath = inRoot('dist/server.js');
