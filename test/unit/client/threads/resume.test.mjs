@@ -1,9 +1,9 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { summarizeTool } from '../../src/state/toolSummary';
-import { sandbox } from '../support/fixtures.mjs';
-import { command, startServer } from '../support/inProcessServer.mjs';
+import { summarizeTool } from '../../../../src/state/toolSummary';
+import { sandbox } from '../../../support/fixtures.mjs';
+import { command, startServer } from '../../../support/inProcessServer.mjs';
 
 const step = fc.record({
   does: fc.constantFrom(

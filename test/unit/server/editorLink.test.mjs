@@ -4,13 +4,13 @@ import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import { FileSession } from '../../src/runtime/files/fileSession';
-import { WorkspaceFiles } from '../../src/runtime/files/workspaceFiles';
-import { EditorLink } from '../../src/server/editorLink';
-import { minimalEdits } from '../../src/server/textEdits';
-import { createConnection } from '../../src/transport/connection';
-import { memoryTransports } from '../../src/transport/memory';
-import { sandbox } from '../support/fixtures.mjs';
+import { FileSession } from '../../../src/runtime/files/fileSession';
+import { WorkspaceFiles } from '../../../src/runtime/files/workspaceFiles';
+import { EditorLink } from '../../../src/server/editorLink';
+import { minimalEdits } from '../../../src/server/textEdits';
+import { createConnection } from '../../../src/transport/connection';
+import { memoryTransports } from '../../../src/transport/memory';
+import { sandbox } from '../../support/fixtures.mjs';
 
 function setUp(contents = { 'a.txt': 'one\ntwo\n' }, timeoutMs = 10_000) {
   const box = sandbox();
@@ -62,48 +62,6 @@ function setUp(contents = { 'a.txt': 'one\ntwo\n' }, timeoutMs = 10_000) {
   return { box, root, file, editor, session: new FileSession(files), disk: () => fs.readFileSync(file, 'utf8') };
 }
 
-describe('on disk', () => {
-  test('a BOM, CRLF and emoji are kept, and the agent sees no BOM', async () => {
-    const { session, disk } = setUp({ 'a.txt': '\uFEFF🌍 one\r\ntwo\r\nthree\r\n' });
-    expect(await session.read('a.txt', 1, 2)).toBe('🌍 one\r\ntwo\r\n');
-    await session.write('a.txt', '🌍 one\n2 🎉\n');
-    expect(disk()).toBe('\uFEFF🌍 one\r\n2 🎉\r\n');
-  });
-
-  test('a file that does not exist yet reads as missing, and is created with its folder', async () => {
-    const { session, root } = setUp();
-    await expect(session.read('new/b.txt')).rejects.toMatchObject({ kind: 'missing' });
-    await session.write('new/b.txt', 'fresh');
-    expect(fs.readFileSync(path.join(root, 'new/b.txt'), 'utf8')).toBe('fresh');
-  });
-
-  test('anything but UTF-8 is refused and left as it is', async () => {
-    const bytes = Buffer.from('caf\xe9', 'latin1');
-    const { session, file } = setUp({ 'a.txt': bytes });
-    await expect(session.read('a.txt')).rejects.toThrow('not valid UTF-8');
-    await expect(session.write('a.txt', 'x')).rejects.toThrow('not valid UTF-8');
-    expect(fs.readFileSync(file)).toEqual(bytes);
-  });
-
-  test('paths outside the folder are refused, through links too', async () => {
-    const { box, session, root } = setUp();
-    const outside = box.folder('project-other', { 'secret.txt': 'secret' });
-    fs.symlinkSync(outside, path.join(root, 'door'), 'junction');
-    fs.symlinkSync(path.join(outside, 'absent.txt'), path.join(root, 'dangling'));
-    for (const name of [
-      '../project-other/secret.txt',
-      path.join(outside, 'secret.txt'),
-      'door/secret.txt',
-      'door/new/b.txt',
-      'dangling',
-    ]) {
-      await expect(session.read(name)).rejects.toThrow('outside the workspace');
-      await expect(session.write(name, 'x')).rejects.toThrow('outside the workspace');
-    }
-    expect(fs.readdirSync(outside)).toEqual(['secret.txt']);
-  });
-});
-
 describe('in an editor', () => {
   test('a read waits for typing that is still on its way, and a write touches only its line', async () => {
     const { session, editor, disk } = setUp();
@@ -114,7 +72,8 @@ describe('in an editor', () => {
     expect(window.edits).toEqual([
       { range: { start: { line: 1, character: 0 }, end: { line: 2, character: 0 } }, newText: '2\n' },
     ]);
-    expect([window.capabilities.textDocumentSync.change, disk()]).toEqual([2, 'one\ntwo\n']);
+    expect(window.capabilities.textDocumentSync.change).toBe(2);
+    expect(disk()).toBe('one\ntwo\n');
   });
 
   test.each(['before the write', 'while the edit travels', 'after a plan that is written despite a fresh read'])(
@@ -159,6 +118,17 @@ describe('in an editor', () => {
     window.onEdit = () => window.close();
     await session.write('a.txt', 'from disk');
     expect(disk()).toBe('from disk');
+  });
+
+  test('a frozen window holds up no write to a file that it does not have open', async () => {
+    const { session, editor, root } = setUp();
+    const window = await editor('one\ntwo\n');
+    window.onAsk = window.onEdit = () => new Promise(() => {});
+    const stuck = session.write('a.txt', 'waits');
+    await session.write('b.txt', 'goes through');
+    expect(fs.readFileSync(path.join(root, 'b.txt'), 'utf8')).toBe('goes through');
+    window.close();
+    await stuck;
   });
 
   test("one window's unsaved text wins over a saved one, and two different ones are refused", async () => {

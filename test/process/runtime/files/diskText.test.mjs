@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { sandbox, view } from '../support/fixtures.mjs';
-import { until } from '../support/sandbox.mjs';
-import { serverPath } from '../../scripts/project.mjs';
+import { sandbox, view } from '../../../support/fixtures.mjs';
+import { until } from '../../../support/sandbox.mjs';
+import { serverPath } from '../../../../scripts/project.mjs';
 
 const KIB = 1024;
 

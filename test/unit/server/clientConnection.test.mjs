@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { hasArrived, sendMessage } from '../../src/client/threads/sendMessage';
-import { runtimeHandlers } from '../../src/server/serverOptions';
-import { greeting, identity, sandbox, text } from '../support/fixtures.mjs';
-import { command, links, startServer } from '../support/inProcessServer.mjs';
-import { until } from '../support/sandbox.mjs';
+import { hasArrived, sendMessage } from '../../../src/client/threads/sendMessage';
+import { runtimeHandlers } from '../../../src/server/serverOptions';
+import { greeting, identity, sandbox, text } from '../../support/fixtures.mjs';
+import { command, links, startServer } from '../../support/inProcessServer.mjs';
+import { until } from '../../support/sandbox.mjs';
 
 const methodsOf = raw => raw.inbox.map(message => message.method ?? 'reply');
 

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
-import { dial, greeting, identity, sandbox, startHub, view } from '../support/fixtures.mjs';
-import { signal, until } from '../support/sandbox.mjs';
+import { dial, greeting, identity, sandbox, startHub, view } from '../../../support/fixtures.mjs';
+import { signal, until } from '../../../support/sandbox.mjs';
 
 const image = { type: 'image', url: `data:image/png;base64,${'A'.repeat(2_300_000)}` };
 

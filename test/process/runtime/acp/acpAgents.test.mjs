@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { threadsFolder } from '../../src/runtime/threadStore';
-import { dial, openWindow, sandbox, text, view } from '../support/fixtures.mjs';
-import { acpAgents, startServer } from '../support/inProcessServer.mjs';
-import { fake, isRunning, signal, until } from '../support/sandbox.mjs';
+import { threadsFolder } from '../../../../src/runtime/threadStore';
+import { dial, openWindow, sandbox, text, view } from '../../../support/fixtures.mjs';
+import { acpAgents, startServer } from '../../../support/inProcessServer.mjs';
+import { fake, isRunning, signal, until } from '../../../support/sandbox.mjs';
 
 async function setUp(env) {
   const box = sandbox();
