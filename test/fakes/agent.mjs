@@ -90,7 +90,12 @@ function verbs(sessionId, session, prompt) {
         content: output(`first\n${'x'.repeat(bytes)}\nlast`),
       }),
     /** Leaves a child and a grandchild, each in a session of its own. */
-    descend: () => void spawn('sh', ['-c', 'setsid sleep 600 & sleep 600'], { detached: true, stdio: 'ignore' }),
+    descend() {
+      const { FAKE_DESCENDANT: script } = process.env;
+      if (!script) return void spawn('sh', ['-c', 'setsid sleep 600 & sleep 600'], { detached: true, stdio: 'ignore' });
+      spawn(process.execPath, [script], { detached: true, stdio: 'ignore' });
+      spawn(`"${process.execPath}" "${script}"`, { shell: true, stdio: 'ignore' });
+    },
     leaveRunning: () => (
       all.descend(),
       update('tool_call', { toolCallId: 'left', kind: 'execute', title: 'sleep', status: 'in_progress' })

@@ -21,7 +21,24 @@ function workingFolder(pid) {
     return undefined;
   }
 }
-export const isRunning = pid => /^State:\s+[^Z]/m.test(readProc(pid, 'status'));
+
+const hasProc = process.platform === 'linux';
+
+export function isRunning(pid) {
+  if (hasProc) return /^State:\s+[^Z]/m.test(readProc(pid, 'status'));
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+function windowsVariables({ root, home, bin }) {
+  const { SystemRoot, ComSpec, PATHEXT } = process.env;
+  const PATH = [bin, path.dirname(process.execPath), path.join(SystemRoot, 'System32')].join(';');
+  return { USERPROFILE: home, TEMP: root, TMP: root, PATH, SystemRoot, ComSpec, PATHEXT };
+}
+
 export const environmentOf = pid =>
   Object.fromEntries(
     readProc(pid, 'environ')
@@ -52,6 +69,7 @@ export class Sandbox {
     PATH: [this.bin, '/usr/bin', '/bin'].join(path.delimiter),
     SHELL: '/bin/sh',
     LANG: 'C.UTF-8',
+    ...(process.platform === 'win32' && windowsVariables(this)),
   };
   #cleanups = [];
 
@@ -139,7 +157,8 @@ export class Sandbox {
 
   /** This sandbox's living processes whose command line matches. */
   pids(pattern = /./) {
-    const all = fs.existsSync('/proc') ? fs.readdirSync('/proc').map(Number).filter(Boolean) : [];
+    if (!hasProc) throw new Error('NOT RUN: only Linux tells which processes have this home.');
+    const all = fs.readdirSync('/proc').map(Number).filter(Boolean);
     return all.filter(
       pid =>
         readProc(pid, 'environ').split('\0').includes(`HOME=${this.home}`) &&
@@ -168,8 +187,9 @@ export class Sandbox {
 
   async dispose() {
     for (const cleanup of this.#cleanups.splice(0)) await cleanup();
-    await until(() => this.pids().map(pid => signal(pid, 'SIGKILL')).length === 0);
-    await fs.promises.rm(this.root, { recursive: true, force: true, maxRetries: 5 });
+    if (hasProc) await until(() => this.pids().map(pid => signal(pid, 'SIGKILL')).length === 0);
+    else if (fs.existsSync(this.hubLockPath)) await this.cli(['shutdown']);
+    await fs.promises.rm(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
 }
 

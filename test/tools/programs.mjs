@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { cached } from '../../scripts/cache.mjs';
+import { cached, fromCondaForge } from '../../scripts/cache.mjs';
 import { codeServer } from '../../scripts/editor.mjs';
 import { findOnPath, run } from '../../scripts/project.mjs';
 
@@ -65,6 +65,12 @@ export function codexBinary() {
     .readdirSync(scope, { recursive: true })
     .find(file => /vendor.*\/codex$/.test(file) && fs.statSync(path.join(scope, file)).isFile());
   return path.join(scope, binary);
+}
+
+/** Windows' Node, and Wine to run it. */
+export function windowsNode() {
+  fromDebian(['wine', 'ip'], ['wine', 'wine64', 'iproute2']);
+  return fromCondaForge('nodejs=20.20.0', 'node.exe', 'win-64');
 }
 
 function installFromDebian(...packages) {

@@ -9,6 +9,7 @@ import {
   hasDesktop,
   installChosenAgents,
   terminalPrograms,
+  windowsNode,
 } from './programs.mjs';
 import { inRoot, packageExtension, root, serverPath } from '../../scripts/project.mjs';
 
@@ -57,6 +58,12 @@ function host() {
   return counted(Number(passed), Number(failed), result);
 }
 
+function windows() {
+  const result = runNode([inRoot('test/tools/windowsSuite.mjs')], 'pipe');
+  const [, total = 1, passed = 0] = /^# tests (\d+)$.*^# pass (\d+)$/ms.exec(result.stdout) ?? [];
+  return counted(Number(passed), total - passed, result);
+}
+
 function linux() {
   if (process.platform !== 'linux') throw new Error('it reads /proc, so it needs Linux');
 }
@@ -72,6 +79,7 @@ const suites = {
   contract: { reference: true, needs: [linux], run: () => vitest('contract') },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
   chat: { needs: [linux, chromium], run: () => vitest('chat') },
+  windows: { needs: process.platform === 'win32' ? [] : [linux, windowsNode], run: windows },
   host: { needs: hasDesktop() ? [] : [codeServer, chromium], run: host },
   editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms], run: () => vitest('editor') },
 };

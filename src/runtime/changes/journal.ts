@@ -76,7 +76,8 @@ export class Journal {
       const hasRoom =
         !after || (tree.blocker(file) === undefined && (found.kind !== 'folder' || tree.holdsOnly(file, () => false)));
       if (version === before && hasRoom) return true;
-      if (version !== after && onSurprise === 'refuse') throw new Error(`${file} changed in the meantime.`);
+      const surprise = version === undefined ? 'cannot be read, and may be in use' : 'changed in the meantime';
+      if (version !== after && onSurprise === 'refuse') throw new Error(`${file} ${surprise}.`);
       return false;
     };
     // Deletions go first, since they make room for the rest.

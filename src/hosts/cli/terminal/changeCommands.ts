@@ -13,7 +13,7 @@ import { findThread, openWorkspace } from './workspaceLink';
 const REASONS: Record<Obstacle['reason'], string> = {
   clash: 'the same lines were changed since',
   unsaved: 'has unsaved changes in an editor',
-  inTheWay: 'something that cannot be recorded is in its place',
+  inTheWay: 'it is in use, or something that cannot be recorded is in its place',
   savedInEditor: 'you saved it while the turn ran',
   otherThread: 'changed while another thread was working',
   afterCrash: 'changed after the turn was cut off',

@@ -27,7 +27,7 @@ const reasonText = (reason: Obstacle['reason']): string =>
   ({
     clash: t('the same lines were changed since'),
     unsaved: t('has unsaved changes'),
-    inTheWay: t('something that cannot be recorded is in its place'),
+    inTheWay: t('it is in use, or something that cannot be recorded is in its place'),
     savedInEditor: t('you saved it while the turn ran'),
     otherThread: t('changed while another thread was working'),
     afterCrash: t('changed after the turn was cut off'),
