@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Project } from '../support/cliProject.mjs';
 import { signal, until } from '../support/sandbox.mjs';
 import {
   connectFolder,
@@ -12,8 +13,9 @@ import {
   rssMb,
   startThread,
 } from './measure.mjs';
+import { mergeAndDiscard, startingFiles, undoAndRedo } from './soakChanges.mjs';
 
-const DURATION_MS = Number(process.env.SOAK_SECONDS ?? 600) * 1000;
+const DURATION_MS = Number(process.env.SOAK_SECONDS ?? 1800) * 1000;
 const TURNS_PER_THREAD = 40;
 
 async function soak(box) {
@@ -21,11 +23,25 @@ async function soak(box) {
   const random = bound => (seed = (seed * 48271) % 2147483647) % bound;
   box.useFakeAgent();
   // The first is never restarted or killed, so that a leak has time to show.
-  const folders = ['steady', 'shaken', 'stirred'].map(name => box.workspace(name));
+  const projects = ['steady', 'shaken', 'stirred'].map(name => new Project(box, startingFiles, name).commitAll());
+  const folders = projects.map(({ root }) => root);
   const { hub, appServer } = await box.connect(folders[0]);
   const acknowledged = folders.map(() => new Map());
-  const counts = { messages: 0, restarts: 0, kills: 0, reopenings: 0 };
+  const counts = { messages: 0, restarts: 0, kills: 0, reopenings: 0, undos: 0, worktrees: 0 };
+  const failures = [];
   const deadline = Date.now() + DURATION_MS;
+
+  /** On a link of its own, which hears of no other thread's turn. No kill comes meanwhile, so every error counts. */
+  async function exercise(name, work, project, step) {
+    const client = await dialFolder(box, project.root);
+    try {
+      if (await work(client, project, step)) counts[name]++;
+    } catch (error) {
+      failures.push(error);
+    } finally {
+      client.close();
+    }
+  }
 
   async function drive(folder, index) {
     let [window, threadId] = [connectFolder(box, folder)];
@@ -51,6 +67,8 @@ async function soak(box) {
         else if (index > 0 && fate === 1) (signal(box.workspaceLock(folder).pid, 'SIGKILL'), counts.kills++);
         else if (fate === 2) window = (window.close(), counts.reopenings++, connectFolder(box, folder));
         else await client.request('turn/queue/start', { threadId }).catch(() => {});
+        if (fate === 3 || fate === 4) await exercise('undos', undoAndRedo, projects[index], step);
+        if (fate === 5) await exercise('worktrees', mergeAndDiscard, projects[index], step);
         await sleep(100);
       } catch {
         // A kill cut this step short. Only what was acknowledged counts.
@@ -90,6 +108,7 @@ async function soak(box) {
       .map(([name, count]) => `${count} ${name}`)
       .join(', ')}\n`,
   );
+  for (const failure of failures.slice(0, 5)) console.log(failure);
   // The first half is left for heaps to reach their working size.
   const lateAndMiddle = column =>
     [0.9, 0.5].map(from =>
@@ -105,6 +124,7 @@ async function soak(box) {
       ratioRow(`Soak: ${name}, last tenth`, lateAndMiddle(column), unit, 'sixth tenth', 1.05),
     ),
     limitRow('Soak: acknowledged messages lost or doubled', lost, '', 0),
+    limitRow('Soak: undos and worktrees that failed or left wrong bytes', failures.length, '', 0),
     limitRow('Soak: processes left behind', box.pids().length, '', 0),
   ];
 }

@@ -1,8 +1,9 @@
-// npm run bench [PART…]. The soak takes ten minutes, so it runs only when it is named.
+// npm run bench [PART…]. The soak takes half an hour, so it runs only when it is named.
 import os from 'node:os';
 import { inRoot, packageExtension } from '../../scripts/project.mjs';
 
-const parts = process.argv.length > 2 ? process.argv.slice(2) : ['startup', 'threads', 'growth', 'editor'];
+const parts =
+  process.argv.length > 2 ? process.argv.slice(2) : ['startup', 'command', 'threads', 'snapshots', 'growth', 'editor'];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
 packageExtension();
 const { build } = await import('esbuild');
