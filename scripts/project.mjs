@@ -47,6 +47,10 @@ export function build(...flags) {
 
 export function packageExtension() {
   build();
+  makeVsix(root, vsixPath);
+}
+
+export function makeVsix(folder, file) {
   // The project has no public address yet, against which the README's links could be made absolute.
   node(
     [
@@ -56,8 +60,8 @@ export function packageExtension() {
       '--allow-missing-repository',
       '--no-rewrite-relative-links',
       '--out',
-      vsixPath,
+      file,
     ],
-    { stdio: ['ignore', 'ignore', 'inherit'] },
+    { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] },
   );
 }

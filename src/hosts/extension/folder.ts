@@ -4,6 +4,7 @@ import { FolderConnection } from '../../client/connection/folderConnection';
 import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
 import { WorkspaceThreads } from '../../client/threads/workspaceThreads';
+import { distinctName } from '../../state/folderNames';
 import { build } from '../../system/build';
 import { canonicalPath } from '../../system/paths';
 import type { App } from './app';
@@ -35,8 +36,12 @@ export class Folder {
     this.connect();
   }
 
+  /** Roots of one name are told apart by their parents. */
   get name(): string {
-    return this.workspaceFolder.name;
+    const { name, uri } = this.workspaceFolder;
+    const namesakes = (vscode.workspace.workspaceFolders ?? []).filter(other => other.name === name);
+    const paths = namesakes.map(other => other.uri.path);
+    return paths.length > 1 ? distinctName(uri.path, paths) : name;
   }
 
   get state(): ConnectionState {

@@ -4,7 +4,6 @@ import * as vscode from 'vscode';
 import { FolderConnection } from '../../../client/connection/folderConnection';
 import { ActivityWatch } from '../../../client/hub/activityWatch';
 import { endpointOf } from '../../../protocol/hub';
-import { distinctName } from '../../../state/folderNames';
 import { settlesWithin } from '../../../system/async';
 import { isLoopbackUrl } from '../../../system/loopback';
 import { pathKey, samePath } from '../../../system/paths';
@@ -93,12 +92,7 @@ async function folderToSetUp(app: App, target?: Target): Promise<Folder | undefi
   const named = app.folders.at(target?.path) ?? app.folders.containing(vscode.window.activeTextEditor?.document.uri);
   const candidates = all.filter(folder => folder.state.kind === 'setup');
   if (named ?? candidates.length < 2) return named ?? candidates[0] ?? targetFolder(app);
-  const roots = all.map(folder => folder.root);
-  const items = candidates.map(folder => ({
-    folder,
-    label: asText(distinctName(folder.root, roots)),
-    description: asText(folder.root),
-  }));
+  const items = candidates.map(folder => ({ folder, label: asText(folder.name), description: asText(folder.root) }));
   return (await vscode.window.showQuickPick(items, { placeHolder: t('Choose the folder to set up') }))?.folder;
 }
 
