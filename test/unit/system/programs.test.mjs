@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { dotcraftFolders, scriptOfShim, windowsProgram } from '../../../src/system/programs';
+import { expect, test, vi } from 'vitest';
+import { dotcraftFolders, scriptOfShim, searchFolders, windowsProgram } from '../../../src/system/programs';
 import { npmShim } from '../../support/npmShim.mjs';
 
 test("the script behind npm's shim is found", () => {
@@ -25,4 +25,29 @@ test("Desktop's own binary comes before one on PATH", () => {
     '/usr/bin',
     '/home/me/.craft/bin',
   ]);
+});
+
+test('programs are sought in absolute folders only, spaces and quotes included', () => {
+  expect(searchFolders({ Path: '.;"C:\\Program Files\\nodejs";;bin' }, 'win32')).toEqual(['C:\\Program Files\\nodejs']);
+  expect(searchFolders({ PATH: ':.:node_modules/.bin:/usr/bin' }, 'linux')).toEqual(['/usr/bin']);
+  expect(dotcraftFolders({ LOCALAPPDATA: 'C:\\Local' }, 'C:\\Me', 'win32')).toEqual([
+    'C:\\Local\\Programs\\dotcraft-desktop\\resources\\bin',
+    'C:\\Me\\.craft\\bin',
+  ]);
+  expect(dotcraftFolders({}, '/Users/me', 'darwin')).toContain('/Applications/DotCraft.app/Contents/Resources/bin');
+});
+
+test('a .cmd shim in a path with spaces is spawned with its arguments apart and no console window', async () => {
+  const spawn = vi.fn();
+  vi.resetModules();
+  vi.doMock('cross-spawn', () => ({ default: spawn }));
+  (await import('../../../src/system/programs')).spawnProgram(
+    { command: 'C:\\My Tools\\dotcraft.cmd', args: ['hub', 'a & b'] },
+    { detached: true },
+  );
+  expect(spawn).toHaveBeenCalledWith('C:\\My Tools\\dotcraft.cmd', ['hub', 'a & b'], {
+    env: {},
+    windowsHide: true,
+    detached: false,
+  });
 });

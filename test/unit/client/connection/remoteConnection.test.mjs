@@ -1,5 +1,9 @@
 import { expect, test } from 'vitest';
-import { parseRemoteAddress, RemoteConnection } from '../../../../src/client/connection/remoteConnection';
+import {
+  isUnencryptedRemote,
+  parseRemoteAddress,
+  RemoteConnection,
+} from '../../../../src/client/connection/remoteConnection';
 import { defaultTiming } from '../../../../src/client/timing';
 import { listenForWebSockets } from '../../../../src/hosts/cli/webSocketListener';
 import { greeting, sandbox } from '../../../support/fixtures.mjs';
@@ -30,4 +34,10 @@ test.each([
   box.defer(() => (connection.dispose(), listener.close()));
   await connection.start();
   expect(connection.state).toMatchObject({ kind: 'failed', error: { details: { cause } } });
+});
+
+test('a remote address is split from its token, and plain links beyond loopback are noticed', () => {
+  expect(parseRemoteAddress(' ws://box:9100?token=a%2Bb ')).toEqual({ address: 'ws://box:9100/ws', token: 'a+b' });
+  for (const wrong of ['http://box', 'box:9100', 'ws://me:pw@box']) expect(parseRemoteAddress(wrong)).toBeUndefined();
+  expect(['ws://box/ws', 'wss://box/ws', 'ws://localhost/ws'].filter(isUnencryptedRemote)).toEqual(['ws://box/ws']);
 });

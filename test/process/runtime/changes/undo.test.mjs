@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Project } from '../support/cliProject.mjs';
-import { dial, sandbox, Viewer } from '../support/fixtures.mjs';
-import { until } from '../support/sandbox.mjs';
-import { numbered } from '../support/trees.mjs';
+import { Project } from '../../../support/cliProject.mjs';
+import { dial, sandbox, Viewer } from '../../../support/fixtures.mjs';
+import { until } from '../../../support/sandbox.mjs';
+import { numbered } from '../../../support/trees.mjs';
 
 const { KILLS = 12, SEED = 12 } = process.env;
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Project } from '../support/cliProject.mjs';
-import { startDesktop } from '../support/desktop.mjs';
-import { openWindow, sandbox, startHub, view } from '../support/fixtures.mjs';
-import { isRunning, signal, until } from '../support/sandbox.mjs';
+import { Project } from '../../support/cliProject.mjs';
+import { startDesktop } from '../../support/desktop.mjs';
+import { openWindow, sandbox, startHub, view } from '../../support/fixtures.mjs';
+import { isRunning, signal, until } from '../../support/sandbox.mjs';
 
 async function setUp() {
   const box = sandbox();

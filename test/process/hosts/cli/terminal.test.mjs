@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { Project } from '../support/cliProject.mjs';
-import { sandbox, view } from '../support/fixtures.mjs';
-import { until } from '../support/sandbox.mjs';
-import { Terminal } from '../support/terminal.mjs';
-import { serverPath } from '../../scripts/project.mjs';
+import { Project } from '../../../support/cliProject.mjs';
+import { sandbox, view } from '../../../support/fixtures.mjs';
+import { until } from '../../../support/sandbox.mjs';
+import { Terminal } from '../../../support/terminal.mjs';
+import { serverPath } from '../../../../scripts/project.mjs';
 
 function setUp(files) {
   const box = sandbox();

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { openWindow } from '../support/fixtures.mjs';
-import { Sandbox, signal, until } from '../support/sandbox.mjs';
+import { openWindow } from '../../../support/fixtures.mjs';
+import { Sandbox, signal, until } from '../../../support/sandbox.mjs';
 
 const step = fc.record({
   does: fc.constantFrom(
@@ -29,11 +28,10 @@ async function run(box, steps) {
   await Promise.all(windows.map(window => window.reaches('connected')));
   const record = async folder =>
     (await box.hubCall('appservers')).find(entry => entry.workspacePath === folder) ?? { state: 'stopped' };
-  const most = { servers: 0, sampling: true };
-  const sampler = (async () => {
-    for (; most.sampling; await sleep(5))
-      for (const folder of folders) most.servers = Math.max(most.servers, box.appServers(folder).length);
-  })();
+  let mostServers = 0;
+  const sampler = setInterval(() => {
+    mostServers = Math.max(mostServers, ...folders.map(folder => box.appServers(folder).length));
+  }, 15);
   let [unfinished, hubKills] = [[], 0];
   try {
     for (const { does, window: index, waits } of steps) {
@@ -78,10 +76,9 @@ async function run(box, steps) {
     await Promise.all(unfinished);
     await agree();
   } finally {
-    most.sampling = false;
-    await sampler;
+    clearInterval(sampler);
   }
-  expect(most.servers).toBe(1);
+  expect(mostServers).toBe(1);
   await box.cli(['shutdown']);
   await expect.poll(() => box.pids()).toEqual([]);
 

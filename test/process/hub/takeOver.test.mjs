@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { endFrozenHub, findFrozenHub } from '../../src/client/hub/frozenHub';
-import { Project } from '../support/cliProject.mjs';
-import { openWindow, sandbox, view } from '../support/fixtures.mjs';
-import { asAnotherBuild } from '../support/anotherBuild.mjs';
-import { fake, isRunning, signal, until } from '../support/sandbox.mjs';
-import { gate, startModel, useGemini } from '../support/scriptedModel.mjs';
-import { serverPath } from '../../scripts/project.mjs';
+import { endFrozenHub, findFrozenHub } from '../../../src/client/hub/frozenHub';
+import { Project } from '../../support/cliProject.mjs';
+import { openWindow, sandbox, view } from '../../support/fixtures.mjs';
+import { asAnotherBuild } from '../../support/anotherBuild.mjs';
+import { fake, isRunning, signal, until } from '../../support/sandbox.mjs';
+import { gate, startModel, useGemini } from '../../support/scriptedModel.mjs';
+import { serverPath } from '../../../scripts/project.mjs';
 
 async function killHub(box) {
   const { pid } = box.hubLock();

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { Project } from '../support/cliProject.mjs';
-import { identity, sandbox, view } from '../support/fixtures.mjs';
-import { gitIn, numbered, readTree } from '../support/trees.mjs';
+import { Project } from '../../../support/cliProject.mjs';
+import { identity, sandbox, view } from '../../../support/fixtures.mjs';
+import { gitIn, numbered, readTree } from '../../../support/trees.mjs';
 
 function setUp(files = { 'list.txt': numbered(20) }, name) {
   const box = sandbox();
