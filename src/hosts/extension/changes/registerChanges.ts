@@ -26,7 +26,12 @@ interface Chats extends Pick<CommandContext, 'restoreMessage'> {
 
 export function registerChanges(app: App, { current, restoreMessage }: Chats): void {
   const files = new ReviewFiles(app);
+  // In the multi-file diff `resourceScheme` is that editor's own, so menus cannot go by it.
+  const noteReview = (editor: vscode.TextEditor | undefined): unknown =>
+    vscode.commands.executeCommand('setContext', 'dotcraft.inReview', editor?.document.uri.scheme === REVIEW_SCHEME);
+  noteReview(vscode.window.activeTextEditor);
   app.context.subscriptions.push(
+    vscode.window.onDidChangeActiveTextEditor(noteReview),
     vscode.workspace.registerFileSystemProvider(REVIEW_SCHEME, files, { isReadonly: true, isCaseSensitive: true }),
   );
   // An editor's menu passes its document's address, and the palette nothing.
