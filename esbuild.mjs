@@ -7,9 +7,10 @@ const watch = process.argv.includes('--watch');
 const forDebugging = watch || process.argv.includes('--sourcemap');
 const { version } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 
-/** Names the code of the server, so that a window can tell when the running Hub is another build. */
+/** Names the server's code, dependencies included, so that a window can tell when the running Hub is another build. */
 function buildId() {
   const hash = createHash('sha256');
+  hash.update(fs.readFileSync('package-lock.json')).update(fs.readFileSync('esbuild.mjs'));
   const sources = fs
     .readdirSync('src', { recursive: true })
     .filter(file => file.endsWith('.ts') && !/extension|webview/.test(file));

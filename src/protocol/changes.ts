@@ -17,8 +17,6 @@ export const writeChoices = {
 };
 
 export const changeRequests = {
-  /** Takes a first snapshot ahead of a turn. It answers at once. */
-  'changes/prepare': z.object({ threadId: z.nullish(threadId) }),
   'changes/list': z.object({ threadId }),
   /** One turn's files, or without `turnId` the sum of the turns that are not undone. */
   'changes/read': z.object({ threadId, turnId }),

@@ -21,8 +21,8 @@ const itemsView = z.nullish(z.enum(['none', 'summary', 'full']));
 /** DotCraft's, which the bundled AppServer reads only to refuse them. */
 const extras = { dynamicTools: z.optional(z.unknown()), additionalContext: z.optional(z.unknown()), historyMode: text };
 const forkPoint = z.nullish(
-      z.object({ turnId: z.string(), itemId: text, position: z.nullish(z.enum(['before', 'after'])) }),
-    );
+  z.object({ turnId: z.string(), itemId: text, position: z.nullish(z.enum(['before', 'after'])) }),
+);
 const oneThread = z.object({ threadId });
 
 const clientCapabilities = z.object({
@@ -117,6 +117,8 @@ export const clientRequests = {
   'command/execute': z.object({ threadId, command: z.string(), arguments: names }),
   // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
+  /** Gets the agent and the first snapshot ready while a message is typed. It answers at once. */
+  'turn/prepare': z.object({ threadId: text, providerId: text }),
   ...changeRequests,
   ...supervisorRequests,
   ...worktreeRequests,
@@ -127,7 +129,14 @@ export const clientRequests = {
     cwd: text,
     ...worktreeChoices,
   }),
-  'worktree/createAndFork': z.object({ sourceThreadId: z.string(), forkPoint, identity: z.nullish(identity), config: z.nullish(config), displayName: text, ...worktreeChoices }),
+  'worktree/createAndFork': z.object({
+    sourceThreadId: z.string(),
+    forkPoint,
+    identity: z.nullish(identity),
+    config: z.nullish(config),
+    displayName: text,
+    ...worktreeChoices,
+  }),
   'provider/installCommand': z.object({ providerId: z.string() }),
   'provider/signIn/list': z.object({ providerId: text }),
   'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),

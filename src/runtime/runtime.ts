@@ -114,8 +114,14 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     };
     const { view } = this.threadOver(this.options.store.create(header, origin?.past ?? []));
     this.emit('event', { type: 'created', threadId: header.id, thread: view });
-    this.agents.warm(config.providerId, worktree?.checkout);
+    this.prepare(config.providerId, worktree?.checkout ?? this.workspace);
     return view;
+  }
+
+  /** Starts what a first message would wait for: the agent with a session, and the checkout's first snapshot. */
+  prepare(providerId: string | undefined, checkout: string): void {
+    this.agents.warm(providerId, checkout);
+    void this.turnChanges?.tracker().then(tracker => tracker.prepare(checkout));
   }
 
   fork(

@@ -41,7 +41,19 @@ export function summaryOf({
   worktree,
 }: ThreadHeader): ThreadSummary {
   const hasPermissions = !!allowsEdits || allowedScopes.length > 0;
-  return { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, providerId, hasPermissions, worktree };
+  return {
+    id,
+    name,
+    archived,
+    owner,
+    createdAt,
+    lastActiveAt,
+    turnCount,
+    lastTurnStatus,
+    providerId,
+    hasPermissions,
+    worktree,
+  };
 }
 
 export function storageRefusal(error: unknown): Refusal {

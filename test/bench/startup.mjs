@@ -68,7 +68,7 @@ async function hub(box) {
   const ensure = await interleave(1500, ensuring(box.hubLock()), ensuring(await until(() => readJson(bareLock))));
   agent.destroy();
   return [
-    ratioRow('Hub, spawn to status', start, 'ms', 'bare', 1.8),
+    ratioRow('Hub, spawn to status', start, 'ms', 'bare', 1.6),
     ratioRow(
       'Hub, memory',
       contenders.map(each => each.memory()),
@@ -111,7 +111,7 @@ async function appServer(box) {
   ];
   const start = await interleave(ROUNDS, ...contenders);
   return [
-    ratioRow('AppServer, spawn to `initialize` answered', start, 'ms', 'Codex', 1.5),
+    ratioRow('AppServer, spawn to `initialize` answered', start, 'ms', 'Codex', 1.4),
     ratioRow(
       'AppServer, idle memory',
       contenders.map(each => each.memory()),

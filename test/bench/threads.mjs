@@ -1,13 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
 import { WebSocket } from 'ws';
-import { fake } from '../support/sandbox.mjs';
+import { fake, until } from '../support/sandbox.mjs';
 import { inRoot } from '../../scripts/project.mjs';
 import {
   dialFolder,
   emptyNode,
   inSandbox,
   interleave,
+  limitRow,
   product,
   ratioRow,
   runTurn,
@@ -106,4 +109,60 @@ async function history(box) {
   ];
 }
 
-export default async () => [...(await inSandbox(streaming)), ...(await inSandbox(history))];
+/** Copies of one stored thread of 100 items, because a thousand turns would take minutes. */
+async function fillWithThreads(box, folder) {
+  const writer = await dialFolder(box, folder);
+  const threadId = await startThread(writer);
+  for (let turn = 0; turn < 2; turn++) await runTurn(writer, threadId, 'items 49');
+  writer.close();
+  const store = path.join(box.home, '.craft/dotcraft-hub/threads');
+  for (const name of fs.readdirSync(store, { recursive: true }).filter(file => file.includes(threadId))) {
+    const stored = fs.readFileSync(path.join(store, name), 'utf8');
+    for (let copy = 1; copy < 1000; copy++) {
+      const renamed = text => text.replaceAll(threadId, `${threadId}-${copy}`);
+      fs.writeFileSync(path.join(store, renamed(name)), renamed(stored));
+    }
+  }
+}
+
+async function search(box) {
+  const folder = box.workspace();
+  box.useFakeAgent();
+  await box.connect(folder);
+  await fillWithThreads(box, folder);
+  const withClient = work => async () => {
+    await box.hubCall('appservers/restart', { workspacePath: folder });
+    const client = await dialFolder(box, folder);
+    return work(client).finally(() => client.close());
+  };
+  // What is nowhere makes it read every thread to its end.
+  const searchAll = client => client.request('thread/search', { searchTerm: 'nowhere to be found' });
+  const longestPause = async client => {
+    const threadId = await startThread(client);
+    const arrivals = [];
+    client.on('notification', ({ params }) => params.delta && arrivals.push(performance.now()));
+    const turn = runTurn(client, threadId, 'stream 300 200');
+    await until(() => arrivals.length > 20);
+    const from = performance.now();
+    await searchAll(client);
+    const times = [from, ...arrivals.filter(at => at > from), performance.now()];
+    await turn;
+    return Math.max(...times.slice(1).map((at, index) => at - times[index]));
+  };
+  const [searching, pause, node] = await interleave(
+    7,
+    withClient(client => timed(() => searchAll(client))),
+    withClient(longestPause),
+    emptyNode(box),
+  );
+  return [
+    ratioRow('Searching 1,000 threads of 100 items', [searching, node], 'ms', '`node -e 0`', 10),
+    limitRow("A stream's longest pause during that search", pause, ' ms', 50),
+  ];
+}
+
+export default async () => [
+  ...(await inSandbox(streaming)),
+  ...(await inSandbox(history)),
+  ...(await inSandbox(search)),
+];

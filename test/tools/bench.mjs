@@ -3,7 +3,9 @@ import os from 'node:os';
 import { inRoot, packageExtension } from '../../scripts/project.mjs';
 
 const parts =
-  process.argv.length > 2 ? process.argv.slice(2) : ['startup', 'command', 'threads', 'snapshots', 'growth', 'editor'];
+  process.argv.length > 2
+    ? process.argv.slice(2)
+    : ['startup', 'firstText', 'command', 'threads', 'snapshots', 'growth', 'editor'];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
 packageExtension();
 const { build } = await import('esbuild');

@@ -66,12 +66,6 @@ function locate(runtime: Runtime, threadId: string, turnId?: string | null): str
 const trackerOf = (runtime: Runtime): Promise<ChangeTracker> => runtime.changes.tracker();
 
 export const changeHandlers: Handlers = {
-  'changes/prepare': async ({ threadId }, { runtime }) => {
-    const root = threadId ? locate(runtime, threadId) : runtime.workspace;
-    (await trackerOf(runtime)).prepare(root);
-    return {};
-  },
-
   'changes/list': async ({ threadId }, { runtime }) => {
     locate(runtime, threadId);
     const { turns, redo } = await (await trackerOf(runtime)).list(threadId);

@@ -45,7 +45,10 @@ async function change(
 }
 
 /** Checks the request, and gives the step that makes the thread. */
-export async function prepareStart(params: ParamsOf<'thread/start'>, { runtime, feed, replyFirst }: Caller): Promise<(worktree?: Worktree) => ResultOf<'thread/start'>> {
+export async function prepareStart(
+  params: ParamsOf<'thread/start'>,
+  { runtime, feed, replyFirst }: Caller,
+): Promise<(worktree?: Worktree) => ResultOf<'thread/start'>> {
   requireOrdinary(runtime, params);
   const config = await runtime.withDefaults(configFrom(params.config));
   return worktree => {
@@ -56,7 +59,11 @@ export async function prepareStart(params: ParamsOf<'thread/start'>, { runtime, 
   };
 }
 
-export function forkThread(params: ParamsOf<'thread/fork'>, { runtime, feed }: Caller, worktree?: Worktree): ResultOf<'thread/start'> {
+export function forkThread(
+  params: ParamsOf<'thread/fork'>,
+  { runtime, feed }: Caller,
+  worktree?: Worktree,
+): ResultOf<'thread/start'> {
   const { threadId, forkPoint, identity, config, displayName } = params;
   requireOrdinary(runtime, params);
   const point = forkPoint && {
@@ -118,9 +125,12 @@ export const threadHandlers: Handlers = {
     const rest = from ? matched.filter(({ key }) => key <= from) : matched;
     const size = limit ?? (cursor ? DEFAULT_LIST_LIMIT : rest.length);
     return {
-      data: rest.slice(0, size).map(({ summary, activity }) => ({
-...wireSummary(summary, activity),
-...(summary.worktree && wireCheckout(summary, runtime.workspace)) })),
+      data: rest
+        .slice(0, size)
+        .map(({ summary, activity }) => ({
+          ...wireSummary(summary, activity),
+          ...(summary.worktree && wireCheckout(summary, runtime.workspace)),
+        })),
       nextCursor: encodeCursor('threads', rest[size]?.key),
       totalMatched: matched.length,
     };

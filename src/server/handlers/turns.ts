@@ -27,6 +27,15 @@ export const turnHandlers: Handlers = {
     });
   },
 
+  'turn/prepare': ({ threadId, providerId }, { runtime }) => {
+    if (!threadId) runtime.prepare(providerId ?? undefined, runtime.workspace);
+    else
+      runtime.use(threadId, ({ header, runner }) => {
+        if (!runner.session.isOpen) runtime.prepare(header.config.providerId, runner.checkout);
+      });
+    return {};
+  },
+
   'turn/interrupt': ({ threadId, turnId }, { operate }) =>
     operate(threadId, ({ runner }) => {
       runner.interrupt(turnId);

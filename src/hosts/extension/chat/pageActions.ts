@@ -52,10 +52,10 @@ function patchesOf({ transcript, capabilities }: Chat, turnId: string | undefine
 }
 
 function onTyped(chat: Chat, text: string): void {
-  const { draft, folder, capabilities, threadId } = chat;
-  // The first snapshot of a large folder takes a while, so it is taken while the user types.
+  const { draft, folder, capabilities, threadId, providerId } = chat;
+  // An agent's start and a large folder's first snapshot take seconds, which pass while the user types.
   if (!draft.text && capabilities.turnChanges)
-    folder?.connection.client?.request('changes/prepare', { threadId }).catch(() => {});
+    folder?.connection.client?.request('turn/prepare', { threadId, providerId }).catch(() => {});
   draft.setText(text);
 }
 
