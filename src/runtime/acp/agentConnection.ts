@@ -86,6 +86,8 @@ export class AgentConnection {
     const isInUse = (): boolean => this.users > 0 || [...this.sessions.values()].some(session => session.hasThread);
     this.idle = watchIdle(timing.idleMs, isInUse, () => void this.end());
     this.link.signal.addEventListener('abort', () => void this.end());
+    // Its descendants may hold the pipes open for a while yet.
+    this.tree.child.once('exit', () => (this.retired = true));
     void this.tree.exited.then(({ exitCode }) => {
       log(`${this.name} ended with code ${exitCode}.`);
       this.link.close();
@@ -144,11 +146,13 @@ export class AgentConnection {
     const { sessionCapabilities: can } = (await this.hello).agentCapabilities ?? {};
     const wasOpen = this.sessions.delete(sessionId);
     const method = how === 'delete' && can?.delete ? 'session/delete' : wasOpen && can?.close && 'session/close';
-    if (!method || !this.isAlive) return;
-    const told = this.request(method, { sessionId }, 'none').catch((error: unknown) =>
-      this.log(`${method} failed: ${errorMessage(error)}`),
-    );
-    await settlesWithin(told, this.timing.cancelMs);
+    if (method && this.isAlive) {
+      const told = this.request(method, { sessionId }, 'none').catch((error: unknown) =>
+        this.log(`${method} failed: ${errorMessage(error)}`),
+      );
+      await settlesWithin(told, this.timing.cancelMs);
+    }
+    if (how === 'delete' && !can?.delete) await this.quirks?.deleteSession?.(sessionId, this.launched);
   }
 
   /** Agents announce their commands a moment after a session opens, or never. */

@@ -7,14 +7,14 @@ import { newToken, rememberSecret } from '../../system/secrets';
 import { TurnFailure } from '../errors';
 import type { WorkspaceFiles } from '../files/workspaceFiles';
 import type { Provider } from './providers';
+import type { Launch } from './quirks/quirks';
 
 const HELPER_DEADLINE_MS = 30_000;
 
-export interface Launched {
+export interface Launched extends Launch {
   provider: Provider;
   tree: ProcessTree;
   command: string;
-  env: Environment;
   home: string;
   /** The checkout that it works in. */
   cwd: string;
@@ -69,5 +69,5 @@ export async function launch(
   const env = { ...base, ...asking?.env };
   const tree = new ProcessTree({ command, args }, { cwd, env, reaper });
   log(`Started ${displayName} (pid ${tree.child.pid}).`);
-  return { provider, tree, command, env, home, cwd, files, approvalWarning: asking?.approvalWarning };
+  return { provider, tree, command, args, run, env, home, cwd, files, approvalWarning: asking?.approvalWarning };
 }

@@ -46,8 +46,19 @@ export function newSession(connection: AgentConnection): Promise<AcpSession> {
   return session;
 }
 
-export const offerOf = async (connection: AgentConnection): Promise<AgentOptions> =>
-  connection.offered ?? (await spareSession(connection)).offer;
+/** Whether a session that is never used can be kept out of the agent's history at no cost. */
+export const mayKeepSpare = async ({ quirks, hello }: AgentConnection): Promise<boolean> =>
+  quirks?.dropsEmptySessions ?? !!(await hello).agentCapabilities?.sessionCapabilities?.delete;
+
+/** Only a session tells what an agent offers. */
+export async function offerOf(connection: AgentConnection): Promise<AgentOptions> {
+  if (connection.offered) return connection.offered;
+  if ((await mayKeepSpare(connection)) || !connection.quirks?.deleteSession)
+    return (await spareSession(connection)).offer;
+  const { id, offer } = await newSession(connection);
+  await connection.close(id, 'delete');
+  return offer;
+}
 
 /** Undefined if the agent has no such session. Throws where it only failed to say. */
 async function tryRestore(

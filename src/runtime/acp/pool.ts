@@ -6,7 +6,7 @@ import type { WorkspaceFiles } from '../files/workspaceFiles';
 import type { AgentSessionRef } from '../model';
 import { AgentConnection, type Timing } from './agentConnection';
 import { launch } from './launch';
-import { offerOf, spareSession } from './openSession';
+import { mayKeepSpare, offerOf, spareSession } from './openSession';
 import type { Provider } from './providers';
 import { signIn, signInMethods } from './signIn';
 import { ThreadSession } from './threadSession';
@@ -90,10 +90,7 @@ export class Pool {
   async warm(providerId?: string, cwd?: string): Promise<void> {
     const connection = await this.connect(providerId, cwd);
     await connection.use(async () => {
-      const leavesNoTrace =
-        connection.quirks?.dropsEmptySessions ??
-        (await connection.hello).agentCapabilities?.sessionCapabilities?.delete;
-      if (leavesNoTrace) await spareSession(connection);
+      if (await mayKeepSpare(connection)) await spareSession(connection);
     });
   }
 

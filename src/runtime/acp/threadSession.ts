@@ -57,7 +57,9 @@ export class ThreadSession implements AgentSession {
       );
       if (interrupt.aborted) return { cancelled: true, unsent: true };
       const { provider } = session.connection.launched;
-      const deletable = !!hello.agentCapabilities?.sessionCapabilities?.delete;
+      const deletable = !!(
+        hello.agentCapabilities?.sessionCapabilities?.delete ?? session.connection.quirks?.deleteSession
+      );
       const ref = {
         providerId: provider.id,
         sessionId: session.id,

@@ -20,6 +20,10 @@ export const openCode: Quirks = {
 
   makeAsk: async launch => (await import('./openCodeRules')).makeAsk(launch),
 
+  // Version 1 lists even a session that was never prompted, and deletes one only on its command line.
+  deleteSession: async (sessionId, launch) =>
+    (await import('./openCodeRules')).runInPlaceOfAcp(launch, 'session', 'delete', sessionId),
+
   // Version 2 reports a retry. Version 1 does not.
   watch: signals => ({
     update(update) {

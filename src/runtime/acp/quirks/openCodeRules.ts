@@ -84,14 +84,16 @@ function forVersion1(listing: string, config: Record<string, unknown>): object |
   return listed.length > 0 ? { ...config, agent: agents } : undefined;
 }
 
-export async function makeAsk({ args, env, run }: Launch): Promise<{ env: Environment; approvalWarning?: string }> {
-  const inPlaceOfAcp = async (...words: string[]): Promise<string> =>
-    (args.includes('acp') && (await run([...args.slice(0, args.indexOf('acp')), ...words]))) || '';
-  const config = asObject(parse(env.OPENCODE_CONFIG_CONTENT ?? '{}'));
+/** Runs another of its commands, through whatever wrapper the user starts it with. Empty if that fails. */
+export const runInPlaceOfAcp = async ({ args, run }: Launch, ...words: string[]): Promise<string> =>
+  (args.includes('acp') && (await run([...args.slice(0, args.indexOf('acp')), ...words]))) || '';
+
+export async function makeAsk(launch: Launch): Promise<{ env: Environment; approvalWarning?: string }> {
+  const config = asObject(parse(launch.env.OPENCODE_CONFIG_CONTENT ?? '{}'));
   const withConfig = (content: object): Environment => ({ OPENCODE_CONFIG_CONTENT: JSON.stringify(content) });
-  const version2 = parseJson(await inPlaceOfAcp('debug', 'agents', '--standalone'));
+  const version2 = parseJson(await runInPlaceOfAcp(launch, 'debug', 'agents', '--standalone'));
   if (Array.isArray(version2)) return { env: withConfig(forVersion2(version2, config)) };
-  const version1 = forVersion1(await inPlaceOfAcp('agent', 'list'), config);
+  const version1 = forVersion1(await runInPlaceOfAcp(launch, 'agent', 'list'), config);
   return version1
     ? {
         env: withConfig(version1),

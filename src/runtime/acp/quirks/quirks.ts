@@ -74,6 +74,8 @@ export interface Quirks {
     cwd: string;
     authenticate: (methodId: string) => Promise<unknown>;
   }): Promise<boolean>;
+  /** For an agent that cannot be asked over ACP to take a session out of its history. */
+  deleteSession?(sessionId: string, launch: Launch): Promise<unknown>;
   watch?(signals: Signals): Watcher;
   /** What the general reading of a tool call misses. */
   readCall?(call: ToolCall, update: ToolCallUpdate): Partial<ToolCall> | undefined;
