@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../../../support/cliProject.mjs';
-import { identity, sandbox, view } from '../../../support/fixtures.mjs';
+import { dial, identity, sandbox, view, Viewer } from '../../../support/fixtures.mjs';
 import { gitIn, numbered, readTree } from '../../../support/trees.mjs';
 
 function setUp(files = { 'list.txt': numbered(20) }, name) {
@@ -69,6 +69,22 @@ test('the agent, its files, diff and undo all use the worktree, also after a res
   expect((await project.box.cli(['diff', threadId], { cwd: worktree })).stdout).toContain('+seven');
   await project.cli('undo', threadId);
   expect(filesOf(worktree)).toEqual(project.files());
+});
+
+test("the agent is made ready in the thread's checkout, and a fork works there too", async () => {
+  const project = setUp().commitAll();
+  const { box, root } = project;
+  await box.connect(root);
+  const viewer = new Viewer(await dial(box, box.workspaceLock(root).endpoints.appServerWebSocket));
+  const { thread, worktree } = await viewer.client.request('worktree/createAndStart', { identity });
+  const agentFolders = () => box.programs(/agent\.mjs/).map(pid => fs.readlinkSync(`/proc/${pid}/cwd`));
+  await expect.poll(agentFolders).toEqual([worktree.path]);
+  await (await viewer.open(thread.id)).say('say hello');
+  const fork = (await viewer.client.request('thread/fork', { threadId: thread.id })).thread;
+  await (await viewer.open(fork.id)).say('fill forked 1');
+  expect((await project.cli('diff', fork.id)).stdout).toContain('+++ b/forked');
+  expect(project.git('status', '--short')).toBe('');
+  expect(agentFolders()).toEqual([worktree.path]);
 });
 
 test('a second merge brings only what is new, commits on the branch included', async () => {
