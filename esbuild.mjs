@@ -18,20 +18,6 @@ function buildId() {
   return hash.digest('hex').slice(0, 12);
 }
 
-/** Gives the ACP SDK a copy of zod of its own. Shared, all that the SDK uses of it would load with every command. */
-const separateZod = {
-  name: 'separate-zod',
-  setup(build) {
-    build.onResolve({ filter: /^(zod|\.)/ }, async ({ path: wanted, importer, resolveDir, kind, pluginData }) => {
-      const isForSdk = pluginData === 'sdk' || (wanted.startsWith('zod') && importer.includes('@agentclientprotocol'));
-      return isForSdk ? { ...(await build.resolve(wanted, { resolveDir, kind })), suffix: '?sdk' } : undefined;
-    });
-    build.onLoad({ filter: /zod/ }, ({ path: file, suffix }) =>
-      suffix ? { contents: fs.readFileSync(file), pluginData: 'sdk' } : undefined,
-    );
-  },
-};
-
 const common = {
   bundle: true,
   minify: !forDebugging,
@@ -58,39 +44,23 @@ const others = [
   { ...common, entryPoints: { chat: 'src/hosts/webview/main.tsx' }, target: 'chrome130', loader: { '.ttf': 'file' } },
 ];
 
-/**
- * Builds one file that holds each lazily imported part as a string, and compiles a part only when it is imported.
- * In an ordinary bundle Node parses every part at every start, which was a third of the Hub's start-up time.
- */
-async function buildLazily(options, banner) {
-  const [name] = Object.keys(options.entryPoints);
+/** An ordinary bundle, turned into a comment behind the code that runs it: see compileCache.ts. */
+async function buildServer() {
   const result = await esbuild.build({
-    ...options,
-    format: 'esm',
-    splitting: true,
+    ...server,
     write: false,
-    plugins: [separateZod],
+    supported: { 'template-literal': false, 'dynamic-import': false },
   });
-  const sources = {};
-  for (const { path: file, text } of result.outputFiles) {
-    const { code } = await esbuild.transform(text, {
-      format: 'cjs',
-      minify: true,
-      supported: { 'dynamic-import': false },
-    });
-    sources[`./${path.basename(file)}`] = code;
-  }
-  const loader = await esbuild.build({
-    ...node,
-    entryPoints: ['src/system/chunkLoader.ts'],
-    globalName: 'loader',
-    format: 'iife',
-    write: false,
-  });
-  const cacheName = createHash('sha256').update(JSON.stringify(sources)).digest('hex').slice(0, 16);
-  const parts = JSON.stringify({ sources, entry: `./${name}.js`, cacheName }, null, 1);
-  const program = [banner, loader.outputFiles[0].text, `module.exports = loader.loadChunks(${parts});\n`];
-  fs.writeFileSync(`dist/${name}.js`, program.filter(Boolean).join('\n'), { mode: 0o755 });
+  // One character outside ASCII would double the memory that Node takes for the file.
+  const code = result.outputFiles[0].text
+    .trim()
+    .replace(/[^\0-~]/g, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  if (/[\r\n]/.test(code)) throw new Error('The server must be one line.');
+  const source = `(function (require, __filename) {${code}})`;
+  const bundleId = createHash('sha256').update(source).digest('hex').slice(0, 16);
+  const contents = `import { runServer } from './src/system/compileCache'; runServer('${bundleId}');`;
+  const starter = await esbuild.build({ ...node, write: false, stdin: { contents, resolveDir: '.' } });
+  fs.writeFileSync('dist/server.js', `${shebang}\n${starter.outputFiles[0].text}//${source}\n`, { mode: 0o755 });
   return result;
 }
 
@@ -112,10 +82,10 @@ function thirdPartyNotices(results) {
 fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
 if (forDebugging) {
-  // Ordinary bundles, because a debugger cannot map code that is held in strings.
+  // Ordinary bundles, because a debugger cannot map code that is held in a comment.
   for (const options of [{ ...server, banner: { js: shebang } }, ...others])
     await (watch ? (await esbuild.context(options)).watch() : esbuild.build(options));
 } else {
-  const results = await Promise.all([buildLazily(server, shebang), ...others.map(options => esbuild.build(options))]);
+  const results = await Promise.all([buildServer(), ...others.map(options => esbuild.build(options))]);
   fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(results));
 }

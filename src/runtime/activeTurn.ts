@@ -22,7 +22,7 @@ import type { Preferences } from './permissions/preferences';
 import { ToolItems } from './toolItems';
 import { TurnItems } from './turnItems';
 
-const HANDED_OVER = `It was given the messages above as text, up to ${MAX_HANDOVER_LENGTH.toLocaleString('en')} characters.`;
+const HANDED_OVER = `It was given the messages above as text, up to ${MAX_HANDOVER_LENGTH / 1000},000 characters.`;
 const handoverTexts: Record<Handover, string> = {
   contextLost: `The agent could not restore this conversation. ${HANDED_OVER}`,
   contextHandoff: `Another agent has taken over. ${HANDED_OVER}`,

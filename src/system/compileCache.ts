@@ -1,0 +1,55 @@
+// The first code in dist/server.js. The server itself follows as a one-line comment, which Node skips instead of parsing.
+// Compiled code from an earlier start takes the place of that parse. Node 20 has no such cache of its own.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import vm from 'node:vm';
+
+/** By then start-up and the first requests have been compiled. */
+const WARM_UP_MS = 3000;
+
+type Server = (load: (name: string) => unknown, filename: string) => void;
+
+/** `bundleId` names this very code, since V8 checks no more than its length. */
+export function runServer(bundleId: string): void {
+  const file = fs.readFileSync(__filename);
+  const source = file.toString('latin1', file.lastIndexOf('\n//') + '\n//'.length);
+  // Each of the two servers loads only what it has used before.
+  const role = ['hub', 'app-server'].find(name => name === process.argv[2]) ?? 'client';
+  const name = `${bundleId}-${role}-${process.versions.v8}-${process.arch}.compiled`;
+  const cacheFile = path.join(os.homedir(), '.craft', 'dotcraft-hub', 'server', name);
+  const cachedData = attempt(() => fs.readFileSync(cacheFile));
+  const script = new vm.Script(source, { filename: __filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) keepLater(script, cacheFile);
+  (script.runInThisContext() as Server)(loadBuiltIn, __filename);
+}
+
+/** Each `import` in a bundle copies a module's own properties, so it is handed an heir that has none. */
+function loadBuiltIn(name: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- the name is known only now
+  const loaded: unknown = require(name);
+  return typeof loaded === 'object' ? Object.create(loaded) : loaded;
+}
+
+function keepLater(script: vm.Script, cacheFile: string): void {
+  const keep = (): void =>
+    attempt(() => {
+      process.off('exit', keep);
+      fs.mkdirSync(path.dirname(cacheFile), { recursive: true, mode: 0o700 });
+      // V8 trusts what it is given, so a file appears whole or not at all.
+      const draft = `${cacheFile}.${process.pid}.tmp`;
+      fs.writeFileSync(draft, script.createCachedData());
+      fs.renameSync(draft, cacheFile);
+    });
+  process.on('exit', keep);
+  setTimeout(keep, WARM_UP_MS).unref();
+}
+
+/** A cache that cannot be read or written costs time alone. */
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
