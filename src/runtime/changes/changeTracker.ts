@@ -1,6 +1,6 @@
 // A workspace's recorded changes. Whatever writes to the store or to a checkout goes through one queue.
 import fs from 'node:fs';
-import { SerialQueue, withDeadline } from '../../system/async';
+import { SerialQueue } from '../../system/async';
 import { errorMessage } from '../../system/errors';
 import { findGit, Git } from '../../system/git';
 import type { Log } from '../../system/logFile';
@@ -20,11 +20,9 @@ import { Span, type TurnAddress } from './span';
 import { stage } from './stage';
 import { sumOf } from './sum';
 import { redo, revert, undo, type RevertTarget, type Tools, type Workbench } from './takebacks';
+import { waitForSnapshot, type Count } from './waiting';
 import { WorkTree } from './workTree';
 
-/** A snapshot that is over sooner is not worth a progress bar. */
-const PROGRESS_AFTER_MS = 700;
-const PROGRESS_EVERY_MS = 250;
 const TIDY_AFTER_MS = 20_000;
 
 export interface TrackerOptions {
@@ -52,7 +50,7 @@ export class ChangeTracker {
   private readonly limits: SnapshotLimits;
   private readonly ledgers: Ledgers;
   private readonly snapshots: Snapshots;
-  private readonly progress = new Map<string, { done: number; total: number }>();
+  private readonly progress = new Map<string, Count>();
   private readonly prepared = new Set<string>();
   private readonly recovered: Promise<void>;
   private opened?: Promise<{ store: ObjectStore; program: string }>;
@@ -227,32 +225,15 @@ export class ChangeTracker {
     });
   }
 
-  /** Reports progress meanwhile. A failure is noted on the span. */
-  private async waitFor<T>(span: Span, work: Promise<T>, stop?: AbortSignal): Promise<T | undefined> {
+  /** A failure is noted on the span. */
+  private waitFor<T>(span: Span, work: Promise<T>, stop?: AbortSignal): Promise<T | undefined> {
     const { threadId, root } = span.address;
-    const { waitMs } = this.limits;
-    let total = 0;
-    const report = (done: number): void => this.options.emit({ type: 'snapshotProgress', threadId, done, total });
-    const tick = (): void => {
-      const progress = this.progress.get(root);
-      if (progress && progress.done < progress.total) {
-        total = progress.total;
-        report(progress.done);
-      }
-      timer = setTimeout(tick, PROGRESS_EVERY_MS);
-    };
-    let timer = setTimeout(tick, PROGRESS_AFTER_MS);
-    const stopped = new Promise<undefined>(resolve => stop?.addEventListener('abort', () => resolve(undefined)));
-    const tooSlow = (): Error => new SnapshotError('tooSlow', `A snapshot took more than ${waitMs / 1000} s.`);
-    try {
-      return await withDeadline(Promise.race([work, stop?.aborted ? undefined : stopped]), waitMs, tooSlow);
-    } catch (error) {
-      span.failure = failureOf(error);
-      return undefined;
-    } finally {
-      clearTimeout(timer);
-      if (total > 0) report(total);
-    }
+    return waitForSnapshot(work, {
+      stop,
+      waitMs: this.limits.waitMs,
+      progress: () => this.progress.get(root),
+      report: count => this.options.emit({ type: 'snapshotProgress', threadId, ...count }),
+    }).catch((error: unknown) => void (span.failure = failureOf(error)));
   }
 
   private untold(threadId: string): Parameters<typeof agentNote>[0] {
