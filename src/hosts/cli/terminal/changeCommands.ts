@@ -1,7 +1,7 @@
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { readStoredContent } from '../../../client/connection/storedContent';
 import type { Conversations } from '../../../client/threads/conversations';
-import { discardWorktree } from '../../../client/connection/worktrees';
+import { discardWorktree } from '../../../client/threads/discardWorktree';
 import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
 import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
 import type { Flags } from '../commands';
@@ -131,11 +131,11 @@ async function confirmLoss({ unmergedFiles = [], aheadCount }: WorktreeStatus): 
 }
 
 export async function discard(prefix: string, { force }: Flags): Promise<number> {
-  const { client, threadId } = await subjectOf(prefix, 'gitWorktrees');
+  const { conversations, client, threadId } = await subjectOf(prefix, 'gitWorktrees');
   const { status } = await client.request('worktree/status', { threadId });
   if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
     throw new Error('Nothing was removed. Merge it first, or pass --force.');
-  await discardWorktree(client, status, !!force || hasUnmergedWork(status));
+  await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
   out.line(`Removed ${status.path} and the branch ${status.branchName}.`);
   return 0;
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { discardWorktree } from '../../../client/connection/worktrees';
+import { discardWorktree } from '../../../client/threads/discardWorktree';
 import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
 import type { Folder } from '../folder';
 import { asText, commandAction, confirm, toast, withProgress } from '../toasts';
@@ -89,6 +89,6 @@ export const worktreeCommands = {
     ];
     const question = t('Discard the work of "{0}"?', threadTitle(folder, status.threadId));
     if (isUnmerged && !(await confirm(question, lost.filter(Boolean).join('\n\n'), t('Discard')))) return;
-    await withProgress(t('Removing the worktree…'), () => discardWorktree(clientOf(folder), status, isUnmerged));
+    await withProgress(t('Removing the worktree…'), () => discardWorktree(folder.conversations, status, isUnmerged));
   },
 } satisfies Record<string, (folder: Folder, threadId: string | undefined) => Promise<void>>;

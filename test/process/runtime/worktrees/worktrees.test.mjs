@@ -71,7 +71,7 @@ test('the agent, its files, diff and undo all use the worktree, also after a res
   expect(filesOf(worktree)).toEqual(project.files());
 });
 
-test("the agent is made ready in the thread's checkout, and a fork works there too", async () => {
+test("the agent is made ready in the thread's checkout, a fork works there too, and Discard archives both", async () => {
   const project = setUp().commitAll();
   const { box, root } = project;
   await box.connect(root);
@@ -85,6 +85,20 @@ test("the agent is made ready in the thread's checkout, and a fork works there t
   expect((await project.cli('diff', fork.id)).stdout).toContain('+++ b/forked');
   expect(project.git('status', '--short')).toBe('');
   expect(agentFolders()).toEqual([worktree.path]);
+  expect(await project.cli('discard', thread.id, '--force')).toMatchObject({ code: 0 });
+  expect(await project.json('threads')).toMatchObject([{ state: 'archived' }, { state: 'archived' }]);
+});
+
+test('a discard that a running fork stands in the way of changes nothing', async () => {
+  const project = setUp().commitAll();
+  const { threadId, worktree } = await inWorktree(project, 'say a');
+  const viewer = await view(project.box, project.root, threadId);
+  const fork = (await viewer.client.request('thread/fork', { threadId })).thread;
+  await project.json('run', 'wait', '--thread', fork.id, '--detach');
+  await project.json('run', 'say b', '--thread', threadId);
+  expect((await project.cli('discard', threadId)).code).toBe(1);
+  expect(await project.json('threads')).toMatchObject([{ state: 'idle' }, { state: 'running' }]);
+  expect(fs.existsSync(worktree)).toBe(true);
 });
 
 test('a second merge brings only what is new, commits on the branch included', async () => {
