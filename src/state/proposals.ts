@@ -13,7 +13,7 @@ export function proposalArguments(
     .filter(row => row.turnId === turnId && !row.items.toolResult)
     .map(row => row.items.toolCall?.payload);
   const namesTarget = (file: unknown): boolean =>
-    typeof file === 'string' && withSlashes(target).endsWith(withSlashes(file));
+    typeof file === 'string' && `/${withSlashes(target)}`.endsWith(withSlashes(file).replace(/^(\.?\/)?/, '/'));
   const found = calls.findLast(call =>
     callId ? call?.callId === callId : namesTarget(call?.arguments?.path),
   )?.arguments;

@@ -25,7 +25,9 @@ export function setUpWorkspace(folder: string): void {
   try {
     if (!isWorkspace(folder)) fs.mkdirSync(craftFolder(folder));
     const ignoreFile = path.join(craftFolder(folder), '.gitignore');
-    const rules = ifExists(() => new TextDecoder().decode(fs.readFileSync(ignoreFile))) ?? '';
+    const rules = ifExists(() => new TextDecoder().decode(fs.readFileSync(ignoreFile)));
+    // A file of our own making ignores itself too, so that Set Up adds nothing to Source Control.
+    if (rules === undefined) return fs.writeFileSync(ignoreFile, `.gitignore\n${IGNORE_RULE}\n`);
     if (rules.split(/\r?\n/).includes(IGNORE_RULE)) return;
     const newline = rules.includes('\r\n') ? '\r\n' : '\n';
     fs.appendFileSync(ignoreFile, `${rules && !rules.endsWith('\n') ? newline : ''}${IGNORE_RULE}${newline}`);

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { startRelay, view } from '../support/fixtures.mjs';
-import { until } from '../support/sandbox.mjs';
 
 const suite = editorSuite(({ box }) => void box.useFakeAgent());
 const { box } = suite;
@@ -132,7 +131,7 @@ test.each(['before it arrives', 'after it arrives'])(
     const relay = await startRelay(box, box.workspaceLock(folder).endpoints.appServerWebSocket);
     await window.command('DotCraft: Connect to Remote AppServer');
     await window.enter(relay.url, 'Remote AppServer for');
-    await until(async () => (await window.status.getAttribute('aria-label')).includes(new URL(relay.url).host));
+    await window.seeInTooltip(new URL(relay.url).host);
     await window.newThread();
     await window.send('run once ; say over');
     await window.seeCard('once');
@@ -144,7 +143,7 @@ test.each(['before it arrives', 'after it arrives'])(
       return when.startsWith('after');
     };
     await window.button('Allow').click();
-    await until(() => relay.accepted === 2);
+    await expect.poll(() => relay.accepted).toBe(2);
     if (when.startsWith('before')) await window.button('Allow').click();
     await window.seeInChat('over', '.agent');
     expect(ran()).toEqual(['once']);

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
-import { signal, until } from '../support/sandbox.mjs';
+import { signal } from '../support/sandbox.mjs';
 
 const suite = editorSuite(({ box }) => void box.useFakeAgent());
 const { box } = suite;
@@ -127,7 +127,7 @@ test('Insert in Terminal types a command and does not run it', async () => {
   const terminal = window.page.locator('.terminal-wrapper.active .xterm-rows');
   await terminal.filter({ hasText: /touch.inserted/ }).waitFor();
   await window.page.keyboard.type('-by-hand\n');
-  await until(() => fs.existsSync(path.join(folder, 'inserted-by-hand')));
+  await expect.poll(() => fs.readdirSync(folder)).toContain('inserted-by-hand');
   expect(fs.existsSync(path.join(folder, 'inserted'))).toBe(false);
   await window.command('Terminal: Kill All Terminals');
 });
@@ -165,10 +165,9 @@ test('in 2,000 items with 200 deltas a second, position and focus stay, Enter ap
   expect(await window.chat.locator('.row').count()).toBeLessThan(300);
 
   const transcript = window.chat.locator('.transcript');
-  await until(async () => {
-    await transcript.evaluate(element => (element.scrollTop = 0));
-    return window.chat.getByText('Message 0 of many').count();
-  });
+  const scrollToTop = () =>
+    transcript.evaluate(element => ((element.scrollTop = 0), element.textContent.slice(0, 200)));
+  await expect.poll(scrollToTop).toContain('Message 0 of many');
   expect(await window.chat.locator('.agent').count()).toBe(2001);
   const anchor = window.chat.locator('.agent').nth(1000);
   await anchor.scrollIntoViewIfNeeded();

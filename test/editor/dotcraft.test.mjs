@@ -1,10 +1,10 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
 import { asAnotherBuild } from '../support/anotherBuild.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
-import { fake, until } from '../support/sandbox.mjs';
+import { fake } from '../support/sandbox.mjs';
 import { serverPath } from '../../scripts/project.mjs';
 
 // A Hub of another build is running, and DotCraft is installed.
@@ -13,7 +13,7 @@ const suite = editorSuite(async ({ box }) => {
   box.program('../home/.craft/bin/dotcraft', fake('dotcraftHub.mjs'), 0);
   const otherBuild = box.write('other/server.js', asAnotherBuild(fs.readFileSync(serverPath, 'utf8')));
   void box.cli(['hub'], { server: otherBuild });
-  await until(() => box.hubCall('status'));
+  await vi.waitFor(() => box.hubCall('status'), 30_000);
 });
 const { box } = suite;
 const folder = box.workspace('project', { 'a.txt': 'old line\n', 'b.txt': '' });
@@ -65,9 +65,7 @@ async function connectTo(generation) {
   await window.command('DotCraft: Connect to Remote AppServer');
   await window.enter(server.address, 'Remote AppServer for');
   await window.enter(server.token, 'Its token');
-  await until(async () =>
-    (await window.status.getAttribute('aria-label')).includes(`dotcraft ${generation}, ${server.address}`),
-  );
+  await window.seeInTooltip(`dotcraft ${generation}, ${server.address}`);
   await window.openThread(/From Desktop.*Desktop/);
   await window.seeInChat('An old answer');
   return window;

@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { startRegistry } from '../fakes/npmRegistry.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { configureGemini, MODEL_KEY } from '../support/realAgents.mjs';
-import { until } from '../support/sandbox.mjs';
 import { startModel } from '../support/scriptedModel.mjs';
 import { geminiCli } from '../tools/programs.mjs';
 import { findOnPath } from '../../scripts/project.mjs';
@@ -68,12 +67,11 @@ test('Choose Agent leads to the agents file, which completes its keys and report
   await window.typeInEditor('Control+Home', '');
   await window.page.keyboard.press('End');
   const suggestion = window.page.locator('.suggest-widget .monaco-list-row').filter({ hasText: 'mcpServers' });
-  await until(async () => {
+  await vi.waitFor(async () => {
     await window.page.keyboard.press('Escape');
     await window.page.keyboard.press('Control+Space');
     await suggestion.waitFor({ timeout: 3000 });
-    return true;
-  });
+  }, 45_000);
   await window.page.keyboard.press('Escape');
   box.write('home/.craft/acp-agents.json', '{\n"agents": oops}');
   await window.seeInChat('line 2', '.banner');

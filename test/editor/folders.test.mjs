@@ -1,27 +1,43 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
-import { until } from '../support/sandbox.mjs';
 
-const suite = editorSuite(() => ({ flags: [], settings: { 'security.workspace.trust.startupPrompt': 'always' } }));
+const settings = { 'security.workspace.trust.startupPrompt': 'always' };
+const suite = editorSuite(() => ({ flags: [], settings }));
 const { box } = suite;
-const [first, second, third] = [
-  box.workspace('roots/first', { 'one.txt': '1' }),
-  box.folder('roots/second', { 'two.txt': '2' }),
-  box.folder('roots/second/../third'),
-];
-const setRoots = (...roots) =>
-  box.write('roots/all.code-workspace', JSON.stringify({ folders: roots.map(root => ({ path: root })) }));
-let window;
+let count = 0;
+
+/** A window on a workspace that was never trusted, of which only the first folder is set up. */
+async function openRoots() {
+  const base = `roots${++count}`;
+  const first = box.workspace(`${base}/first`, { 'one.txt': '1' });
+  const second = box.folder(`${base}/second`, { 'two.txt': '2' });
+  const setRoots = (...roots) =>
+    box.write(`${base}/all.code-workspace`, JSON.stringify({ folders: roots.map(root => ({ path: root })) }));
+  const window = await suite.editor.open(setRoots(first, second));
+  onTestFinished(() => window.close());
+  return { window, first, second, setRoots };
+}
+
+async function openTrusted() {
+  const roots = await openRoots();
+  await roots.window.page.getByRole('button', { name: /^Yes, I trust/ }).click();
+  await roots.window.seeStatus('Connected (first)');
+  await roots.window.openFile('two.txt');
+  await roots.window.seeStatus('Set Up (second)');
+  return roots;
+}
 
 test('an untrusted workspace starts nothing until it is trusted', async () => {
-  window = await suite.editor.open(setRoots(first, second));
+  const hubs = box.hubs();
+  const { window, first } = await openRoots();
   await window.page.getByRole('button', { name: /^No, I don't trust/ }).click();
   await window.seeStatus('Stopped');
   await window.command('DotCraft: Start Workspace Runtime');
   await window.toast('until you trust').waitFor();
-  expect([box.hubs(), fs.existsSync(box.hubLockPath)]).toEqual([[], false]);
+  expect(box.hubs()).toEqual(hubs);
+  expect(fs.readdirSync(path.join(first, '.craft'))).toEqual([]);
   await window.toast('until you trust').getByRole('button', { name: 'Manage Workspace Trust' }).click();
   await window.page
     .locator('.workspace-trust-editor')
@@ -29,44 +45,41 @@ test('an untrusted workspace starts nothing until it is trusted', async () => {
     .first()
     .click();
   await window.seeStatus('Connected (first)');
-  await window.page.keyboard.press('Escape');
 });
 
-test('a folder without .craft is left alone until one click sets it up', async () => {
-  await window.openFile('two.txt');
-  await window.seeStatus('Set Up (second)');
+test('a folder without .craft is left alone until one click sets it up, and after "always" a new one needs none', async () => {
+  const { window, first, second, setRoots } = await openTrusted();
+  onTestFinished(() => suite.editor?.configure(settings));
   expect(fs.readdirSync(second)).toEqual(['two.txt']);
   await window.status.click();
   await window.seeStatus('Connected (second)');
-  expect(fs.readFileSync(path.join(second, '.craft/.gitignore'), 'utf8')).toBe('appserver.lock*\n');
+  expect(fs.readFileSync(path.join(second, '.craft/.gitignore'), 'utf8')).toContain('appserver.lock*');
   await window.toast('second is set up').getByRole('button', { name: 'Always Set Up Folders' }).click();
-});
-
-test("status and Restart concern the active file's root, and say so (fault 15)", async () => {
-  const pids = () => [first, second].map(folder => box.workspaceLock(folder).pid);
-  const before = pids();
-  await window.status.click();
-  await window.page.locator('.quick-input-title').filter({ hasText: 'second: Connected' }).waitFor();
-  await window.choice('Restart Workspace Runtime').click();
-  await until(() => pids()[1] !== before[1]);
-  expect(pids()[0]).toBe(before[0]);
-  await window.seeStatus('Connected (second)');
   await window.newThread();
   await window.button('Folder: second').waitFor();
-});
-
-test("New Thread on a folder's row is for that folder, whichever is active", async () => {
-  for (const name of ['first', 'second']) {
-    await window.rowAction('Threads', name, 'New Thread');
-    await window.button(`Folder: ${name}`).waitFor();
-  }
-});
-
-test('folders come and go, and with "always" a new one sets itself up', async () => {
+  const third = box.folder(path.relative(box.root, path.join(first, '../third')));
   setRoots(first, third);
   await window.dialogButton('Yes').click();
   await window.row('AppServers', /third.*Running · this window/).waitFor();
   await window.row('AppServers', /second\s*Running$/).waitFor();
   await window.button('Folder: first').waitFor();
-  expect(box.appServers()).toHaveLength(3);
+  expect(box.appServers(third)).toHaveLength(1);
+});
+
+test("Restart concerns the active file's root, and New Thread on a row concerns that row's", async () => {
+  const { window, first, second } = await openTrusted();
+  await box.connect(box.workspace(path.relative(box.root, second)));
+  await window.seeStatus('Connected (second)');
+  const [firstPid, secondPid] = [first, second].map(folder => box.workspaceLock(folder).pid);
+  await window.status.click();
+  await window.page.locator('.quick-input-title').filter({ hasText: 'second: Connected' }).waitFor();
+  await window.choice('Restart Workspace Runtime').click();
+  await expect.poll(() => box.workspaceLock(second).pid).not.toBe(secondPid);
+  expect(box.workspaceLock(first).pid).toBe(firstPid);
+  await window.seeStatus('Connected (second)');
+  await window.showSidebar();
+  for (const name of ['first', 'second']) {
+    await window.rowAction('Threads', name, 'New Thread');
+    await window.button(`Folder: ${name}`).waitFor();
+  }
 });

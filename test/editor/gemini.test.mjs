@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
-import { signal, until } from '../support/sandbox.mjs';
+import { signal } from '../support/sandbox.mjs';
 import { gate, startModel, useGemini } from '../support/scriptedModel.mjs';
 
 let model;
@@ -27,7 +27,7 @@ test('New Thread focuses the composer, Enter sends, and the answer streams with 
   pause.open();
   await window.chat.locator('.code .hljs-keyword').waitFor();
   await window.button('Copy').click();
-  await until(async () => (await window.page.evaluate(() => navigator.clipboard.readText())) === 'const two = 2;\n');
+  await expect.poll(() => window.page.evaluate(() => navigator.clipboard.readText())).toBe('const two = 2;\n');
   await window.chat.getByRole('link', { name: 'a.txt:2' }).click();
   await window.page.getByText('Ln 2, Col 1').waitFor();
   await window.row('Threads', 'Explain').waitFor();

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
-import { until } from '../support/sandbox.mjs';
 
 const suite = editorSuite(({ box }) => {
   box.useFakeAgent();
@@ -54,14 +53,7 @@ async function typeUnsaved(typing, name, text) {
 }
 
 const agentReads = (reader, name, text) =>
-  until(
-    async () => {
-      await reader.say(`read ${name}`);
-      return reader.lines.at(-1).includes(text);
-    },
-    60_000,
-    200,
-  );
+  expect.poll(() => reader.say(`read ${name}`).then(() => reader.lines.at(-1)), { interval: 200 }).toContain(text);
 
 test('a lost window gives up its files, so the agent works from the disk', async () => {
   const lost = await suite.editor.open(alpha);

@@ -2,24 +2,28 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
-import { fake, signal, until } from '../support/sandbox.mjs';
+import { fake, signal } from '../support/sandbox.mjs';
 
-const suite = editorSuite();
+let oratorio;
+const suite = editorSuite(({ box }) => {
+  oratorio = box.program('oratorio', fake('service.mjs'));
+  const settings = { 'dotcraft.services.oratorio.executable': oratorio, 'dotcraft.trace': true };
+  box.write('editor/data/Machine/settings.json', JSON.stringify(settings));
+});
 const { box } = suite;
 const [alpha, beta] = [box.workspace('alpha'), box.workspace('beta')];
 const pidOf = folder => box.workspaceLock(folder).pid;
 const notify = body => box.hubCall('notifications/request', body);
-let window;
 
 test('opening a folder connects it, and the tooltip says to what', async () => {
-  window = await suite.editor.open(alpha);
-  await window.seeStatus('Connected');
+  const window = await suite.windowOn(alpha);
   expect(await window.status.getAttribute('aria-label')).toMatch(
     new RegExp(`Folder: ${alpha}.*pid ${pidOf(alpha)}.*Hub: bundled 0\\.\\d+\\.\\d+, pid ${box.hubLock().pid}`, 's'),
   );
 });
 
 test("the tree lists this window's folder first, then one ensured from outside, with details", async () => {
+  const window = await suite.windowOn(alpha);
   await window.showSidebar();
   await window.row('AppServers', 'alpha').filter({ hasText: 'this window' }).waitFor();
   await box.connect(box.workspace('aaa'));
@@ -36,12 +40,11 @@ test("the tree lists this window's folder first, then one ensured from outside, 
 });
 
 test('Restart changes the pid and reconnects, and raises no failure', async () => {
+  const window = await suite.windowOn(alpha);
   const before = pidOf(alpha);
   await window.command('DotCraft: Restart Workspace Runtime');
-  await until(
-    async () =>
-      pidOf(alpha) !== before && (await window.status.getAttribute('aria-label')).includes(`pid ${pidOf(alpha)}`),
-  );
+  await expect.poll(() => pidOf(alpha)).not.toBe(before);
+  await window.seeInTooltip(`pid ${pidOf(alpha)}`);
   await window.toast('Restarting the runtime').waitFor({ state: 'detached' });
   await notify({ title: 'marker' });
   await window.toast('marker').waitFor();
@@ -49,7 +52,7 @@ test('Restart changes the pid and reconnects, and raises no failure', async () =
 });
 
 test('a notification is a toast of its severity, in which link syntax stays text and only a click opens a URL', async () => {
-  await window.clearNotifications();
+  const window = await suite.windowOn(alpha);
   const actionUrl = `${suite.editor.origin}/healthz?path=R%26D`;
   await notify({
     workspacePath: alpha,
@@ -62,11 +65,9 @@ test('a notification is a toast of its severity, in which link syntax stays text
   const toast = window.toast('Built');
   await toast.locator('.codicon-error').waitFor();
   expect((await toast.innerText()).replaceAll('\u200b', '')).toContain('[run](command:workbench.action.terminal.new)');
-  expect([
-    await toast.locator('.notification-list-item-message a').count(),
-    await toast.getByRole('button', { name: 'Open' }).count(),
-    suite.editor.context.pages().length,
-  ]).toEqual([0, 0, 1]);
+  expect(await toast.locator('.notification-list-item-message a').count()).toBe(0);
+  expect(await toast.getByRole('button', { name: 'Open' }).count()).toBe(0);
+  expect(suite.editor.context.pages()).toHaveLength(1);
   const [opened] = await Promise.all([
     suite.editor.context.waitForEvent('page'),
     window.toast('Report ready').getByRole('button', { name: 'Open' }).click(),
@@ -75,21 +76,21 @@ test('a notification is a toast of its severity, in which link syntax stays text
   await opened.close();
 });
 
-test('SIGKILL gives Exited and one toast, whose button recovers (fault 21)', async () => {
-  await window.clearNotifications();
+test('SIGKILL gives Exited and one toast, whose button recovers', async () => {
+  const window = await suite.windowOn(alpha);
+  await window.showSidebar();
   signal(pidOf(alpha), 'SIGKILL');
   await window.seeStatus('Exited');
   await window.toast('exited with code 137').getByRole('button', { name: 'Show Log' }).waitFor();
   await window.row('AppServers', /alpha.*Exited/).waitFor();
-  expect([await window.toast('exited').count(), await window.status.getAttribute('class')]).toEqual([
-    1,
-    expect.stringContaining('error-kind'),
-  ]);
+  expect(await window.toast('exited').count()).toBe(1);
+  expect(await window.status.getAttribute('class')).toContain('error-kind');
   await window.toast('exited').getByRole('button', { name: 'Restart' }).click();
   await window.seeStatus('Connected');
 });
 
 test('a frozen AppServer is Unhealthy, and Connected again when it thaws', async () => {
+  const window = await suite.windowOn(alpha);
   const pid = pidOf(alpha);
   signal(pid, 'SIGSTOP');
   await window.seeStatus('Unhealthy');
@@ -99,26 +100,25 @@ test('a frozen AppServer is Unhealthy, and Connected again when it thaws', async
   expect(pidOf(alpha)).toBe(pid);
 });
 
-test('a service appears with its actions once its executable is set', async () => {
-  box.write(
-    'editor/data/Machine/settings.json',
-    JSON.stringify({
-      'dotcraft.services.oratorio.executable': box.program('oratorio', fake('service.mjs')),
-      'dotcraft.trace': true,
-    }),
-  );
-  await window.reload();
-  await window.seeStatus('Connected');
+test('a service whose executable is set is started and stopped from the tree', async () => {
+  const window = await suite.windowOn(alpha);
+  await window.showSidebar();
   await window.row('AppServers', 'Services').click();
   await window.rowAction('AppServers', 'oratorio', 'Start Service');
   await window.row('AppServers', /oratorio.*Running/).waitFor();
+  await window.rowAction('AppServers', 'oratorio', 'Stop Service');
+  await window.row('AppServers', /oratorio.*Stopped/).waitFor();
 });
 
-test('diagnostics and the traced log hold no token (fault 24)', async () => {
+test('diagnostics and the traced log hold no token', async () => {
+  const window = await suite.windowOn(alpha);
+  const service = await box.hubCall('services/ensure', { serviceId: 'oratorio', executable: oratorio });
+  // The window learns a service's token when it reads the list.
+  await window.command('DotCraft: Refresh');
   const tokens = [
     box.hubLock().token,
     box.workspaceLock(alpha).endpoints.appServerWebSocket.split('=')[1],
-    (await box.hubCall('services/by-id?id=oratorio')).accessToken,
+    service.accessToken,
   ];
   await notify({ title: `leak ${tokens.join(' ')}` });
   expect(await window.toast('leak').innerText()).toContain('leak *** *** ***');
@@ -137,70 +137,73 @@ test('diagnostics and the traced log hold no token (fault 24)', async () => {
       .filter(file => file.endsWith('DotCraft.log'))
       .map(file => fs.readFileSync(path.join(logs, file), 'utf8'))
       .join();
-  await until(() => readLog().includes("Sending request 'thread/list"));
+  await expect.poll(readLog).toContain("Sending request 'thread/list");
   for (const token of tokens) expect(diagnostics + readLog()).not.toContain(token);
-  await window.rowAction('AppServers', 'oratorio', 'Stop Service');
   await window.command('DotCraft: Show Log');
   await window.choice('Hub Log').click();
   await window.tab('hub.log').waitFor();
 });
 
-test('ten reloads and two killed extension hosts keep both pids (fault 1)', { timeout: 400_000 }, async () => {
-  const pids = [box.hubLock().pid, pidOf(alpha)];
+test('ten reloads and two killed extension hosts keep both pids', { timeout: 400_000 }, async () => {
+  const window = await suite.windowOn(alpha);
+  const [hubPid, appServerPid] = [box.hubLock().pid, pidOf(alpha)];
+  await window.showSidebar();
   for (let round = 0; round < 10; round++) {
     if (round % 5 === 0) for (const pid of suite.editor.extensionHosts()) signal(pid, 'SIGKILL');
     await window.page.reload();
     await window.seeStatus('Connected');
   }
   await window.row('AppServers', /alpha.*Running/).waitFor();
-  expect([...box.hubs(), ...box.appServers()]).toEqual(pids);
+  expect(box.hubs()).toEqual([hubPid]);
+  expect(box.appServers(alpha)).toEqual([appServerPid]);
 });
 
-test('with windows on A, A and B, each notification shows once, where it belongs (fault 20)', async () => {
+test('with windows on A, A and B, each notification shows once, where it belongs', async () => {
+  const window = await suite.windowOn(alpha);
   const windows = [window, await suite.editor.open(alpha), await suite.editor.open(beta)];
   for (const each of windows) await each.seeStatus('Connected');
   await notify({ workspacePath: `${alpha}/`, title: 'for alpha' });
   await notify({ workspacePath: box.workspace('aaa'), title: 'for a closed folder' });
   await notify({ title: 'for anyone' });
-  await until(async () => (await Promise.all(windows.map(each => each.toast('for anyone').count()))).includes(1));
+  await expect.poll(() => Promise.all(windows.map(each => each.toast('for anyone').count()))).toContain(1);
   await notify({ workspacePath: beta, title: 'marker' });
   await windows[2].toast('marker').waitFor();
   const shown = [];
   for (const each of windows) shown.push(await each.notifications());
-  expect([
-    shown
-      .flat()
-      .filter(text => text.startsWith('for '))
-      .sort(),
-    shown[2].includes('for alpha'),
-  ]).toEqual([['for alpha', 'for anyone'], false]);
+  expect(shown.flat().sort()).toEqual(['for alpha', 'for anyone', 'marker']);
+  expect(shown[2]).not.toContain('for alpha');
   await windows[1].close();
   await window.reload();
   await window.seeStatus('Connected');
   await notify({ workspacePath: alpha, title: 'marker' });
   await window.toast('marker').waitFor();
   expect(await window.notifications()).toEqual(['marker']);
-  suite.other = windows[2];
 });
 
-test('Stop Hub says what it interrupts, stops every window without a failure, and Start brings them back (fault 23)', async () => {
-  await window.clearNotifications();
+test('Stop Hub says what it interrupts, stops every window without a failure, and Start brings them back', async () => {
+  const window = await suite.windowOn(alpha);
+  const other = await suite.editor.open(beta);
+  await other.seeStatus('Connected');
   await window.showSidebar();
   await window.command('DotCraft: Stop Hub');
-  await window.page.locator('.monaco-dialog-box').filter({ hasText: 'alpha, beta' }).waitFor();
+  await window.page
+    .locator('.monaco-dialog-box')
+    .filter({ hasText: /alpha,.* beta/ })
+    .waitFor();
   await window.dialogButton('Stop Hub').click();
-  for (const each of [window, suite.other]) await each.seeStatus('Stopped');
+  for (const each of [window, other]) await each.seeStatus('Stopped');
   await window.pane('AppServers').getByText('No AppServer is running.').waitFor();
   await window.toast('Stopping the Hub').waitFor({ state: 'detached' });
   expect(await window.notifications()).toEqual([]);
-  await until(() => box.hubs().length === 0);
+  await expect.poll(() => box.hubs()).toEqual([]);
   await window.status.click();
   await window.choice(/^Start$/).click();
-  for (const each of [window, suite.other]) await each.seeStatus('Connected');
+  for (const each of [window, other]) await each.seeStatus('Connected');
   await window.row('AppServers', /alpha.*Running/).waitFor();
 });
 
 test('a hidden tree shows every change that it missed', async () => {
+  const window = await suite.windowOn(alpha);
   await window.command('View: Show Explorer');
   for (const name of ['gamma', 'delta']) await box.connect(box.workspace(name));
   await window.showSidebar();

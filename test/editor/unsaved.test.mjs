@@ -3,7 +3,7 @@ import path from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { view } from '../support/fixtures.mjs';
-import { signal, until } from '../support/sandbox.mjs';
+import { signal } from '../support/sandbox.mjs';
 import { gate, startModel, useGemini } from '../support/scriptedModel.mjs';
 
 let model;
@@ -91,7 +91,7 @@ test('the save is not formatted, also behind another tab, and the link follows a
   await window.typeInEditor('Control+End', ' ');
   await window.openFile('front.txt');
   const { pid } = await box.hubCall('appservers/restart', { workspacePath: folder });
-  await until(async () => (await window.status.getAttribute('aria-label')).includes(`pid ${pid}`));
+  await window.seeInTooltip(`pid ${pid}`);
   await ask({ edit: { file: at('ugly.json'), from: '"a":1', to: '"a":7' } });
   await allow();
   await window.chat.locator('textarea:focus').waitFor();
@@ -102,7 +102,7 @@ test('the save is not formatted, also behind another tab, and the link follows a
   expect((await window.notifications()).filter(text => !text.includes('reads whole files'))).toEqual([]);
   // The user's own save does format it, so the setting is in force.
   await window.openFile('ugly.json');
-  await until(async () => (await window.page.keyboard.press('Control+s'), read('ugly.json').includes('"a": 7')));
+  await expect.poll(() => window.page.keyboard.press('Control+s').then(() => read('ugly.json'))).toContain('"a": 7');
 });
 
 test('with the link turned off, sending offers to save first', async () => {

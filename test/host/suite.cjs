@@ -4,21 +4,12 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { setTimeout: sleep } = require('node:timers/promises');
 const vscode = require('vscode');
 const { WebSocketServer } = require('ws');
+const { extension, folder, inFolder, run, until } = require('./support.cjs');
 
-const [folder] = vscode.workspace.workspaceFolders;
-const inFolder = (...parts) => path.join(folder.uri.fsPath, ...parts);
-const extension = vscode.extensions.getExtension('dotcraft-hub.dotcraft-hub');
-const run = command => vscode.commands.executeCommand(`dotcraft.${command}`);
 const appServerPid = () => JSON.parse(fs.readFileSync(inFolder('.craft/appserver.lock'), 'utf8')).pid;
 const linkBundle = path.join(extension.extensionPath, 'dist', 'editorLink.js');
-
-async function until(probe) {
-  for (let tries = 0; tries < 1000 && !probe(); tries++) await sleep(20);
-  assert.ok(probe(), `gave up waiting for ${probe}`);
-}
 
 after(() => run('stopHub'));
 
@@ -47,6 +38,7 @@ it('sets up, restarts, stops and starts the runtime', async () => {
 });
 
 it("leaves the active folder's runtime alone when a tree row is lost on the way", async () => {
+  await run('setUp');
   const pid = appServerPid();
   for (const command of ['stop', 'restart']) await vscode.commands.executeCommand(`dotcraft.${command}`, undefined);
   assert.equal(appServerPid(), pid);
@@ -55,10 +47,8 @@ it("leaves the active folder's runtime alone when a tree row is lost on the way"
 it('creates the agents file, as JSON with comments', async () => {
   await run('openAgentsFile');
   const { fileName, languageId } = vscode.window.activeTextEditor.document;
-  assert.deepEqual(
-    [path.relative(os.homedir(), fileName), languageId],
-    [path.join('.craft', 'acp-agents.json'), 'jsonc'],
-  );
+  assert.equal(path.relative(os.homedir(), fileName), path.join('.craft', 'acp-agents.json'));
+  assert.equal(languageId, 'jsonc');
 });
 
 it('takes from an AppServer only timely, versioned edits to open files within the folder', async () => {
@@ -111,11 +101,13 @@ it('takes from an AppServer only timely, versioned edits to open files within th
     await applies(edit(documents[0]), { notAfter: 1 }),
     await applies(create),
   ];
-  assert.deepEqual([refused, await applies(edit(documents[0]))], [Array(5).fill(false), true]);
+  assert.deepEqual(refused, Array(5).fill(false));
+  assert.equal(await applies(edit(documents[0])), true);
   assert.deepEqual(
-    [files.map(file => fs.readFileSync(file, 'utf8')), fs.existsSync(inFolder('created.txt'))],
-    [['new', 'old', 'old'], false],
+    files.map(file => fs.readFileSync(file, 'utf8')),
+    ['new', 'old', 'old'],
   );
+  assert.equal(fs.existsSync(inFolder('created.txt')), false);
   link.close();
   server.close();
 });

@@ -26,6 +26,10 @@ export class EditorWindow extends ChatPage {
     return this.status.filter({ hasText: text }).waitFor();
   }
 
+  seeInTooltip(text) {
+    return this.status.and(this.page.getByLabel(text)).waitFor();
+  }
+
   async command(title) {
     // Keys are lost while a webview or a workbench that is still loading has the focus.
     await until(async () => {

@@ -66,6 +66,7 @@ export class Drafts {
   }
 
   remove(place: Place): void {
+    this.loaded.get(keyOf(place))?.removeAllListeners();
     this.loaded.delete(keyOf(place));
     this.write(keyOf(place), undefined);
   }
