@@ -35,6 +35,44 @@ async function activationMs(window) {
   return ms;
 }
 
+const FILES = 200_000;
+
+/** From the key to the right file on top of the list, for names of which none was sought before. */
+async function measureMentions(box) {
+  const folder = box.workspace('large');
+  const nameOf = index => `file${index}.ts`;
+  for (let index = 0; index < FILES; index++) box.write(`large/packages/p${index % 2000}/${nameOf(index)}`, '');
+  box.useFakeAgent();
+  const settings = { 'files.watcherExclude': { '**/packages/**': true } };
+  const window = await (await Editor.start(box, { settings })).open(folder);
+  await window.seeStatus('Connected');
+  await window.newThread();
+  let sought = FILES;
+  const find = async () => {
+    const name = nameOf(--sought);
+    const start = performance.now();
+    await window.composer.fill(`@${name}`);
+    await window.composer.evaluate(topSuggestionIs, name);
+    return performance.now() - start;
+  };
+  const firstMs = await find();
+  const [laterMs] = await interleave(21, () => sleep(300).then(find));
+  return [
+    limitRow('The first `@` among 200,000 files', firstMs, 'ms', 5000),
+    limitRow('Each later `@` among them', laterMs, 'ms', 200),
+  ];
+}
+
+/** Runs in the page. The driver's own waiting looks too seldom to time this. */
+const topSuggestionIs = (box, name) =>
+  new Promise(resolve => {
+    const look = () =>
+      document.querySelector('[role="option"]')?.textContent.startsWith(name) && resolve(observer.disconnect());
+    const observer = new MutationObserver(look);
+    observer.observe(box.parentElement, { childList: true, subtree: true, characterData: true });
+    look();
+  });
+
 async function measure(box) {
   const folder = box.workspace();
   box.useFakeAgent();
@@ -96,4 +134,4 @@ async function measure(box) {
   ];
 }
 
-export default () => inSandbox(measure);
+export default async () => [...(await inSandbox(measure)), ...(await inSandbox(measureMentions))];

@@ -24,7 +24,8 @@ test('a running Hub of another build is used, with one notice, and its turn ends
   await viewer.start('wait go');
   const window = await suite.editor.open(folder);
   await window.seeStatus('1 working');
-  await window.toast('another build').getByRole('button', { name: 'Restart Hub' }).click();
+  await window.toast('another build').getByRole('button', { name: 'Update Hub' }).waitFor();
+  await window.command('DotCraft: Restart Hub');
   await window.page.locator('.monaco-dialog-box').filter({ hasText: 'running turns: 1' }).waitFor();
   await window.dialogButton('Cancel').click();
   await window.reload();

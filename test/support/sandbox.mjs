@@ -2,7 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import waitFor from 'p-wait-for';
 import { inRoot, serverPath } from '../../scripts/project.mjs';
 
 export const fake = name => inRoot('test/fakes', name);
@@ -47,15 +47,18 @@ export const environmentOf = pid =>
   );
 
 /** Resolves with the first truthy value of `probe`, for conditions that raise no event. */
-export async function until(probe, timeoutMs = 45_000, everyMs = 20) {
+export function until(probe, timeoutMs = 45_000, everyMs = 20) {
+  // The library's own timeout adds a listener for each try, which Node warns of.
+  const deadline = Date.now() + timeoutMs;
   let failure;
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(everyMs)) {
+  const attempt = async () => {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${probe}`, { cause: failure });
     const value = await Promise.resolve()
       .then(probe)
       .catch(error => void (failure = error));
-    if (value) return value;
-  }
-  throw new Error(`Gave up waiting for ${probe}`, { cause: failure });
+    return !!value && waitFor.resolveWith(value);
+  };
+  return waitFor(attempt, { interval: everyMs });
 }
 
 /** A scratch home. Whatever is started with it is found by that home, and ended with the sandbox. */

@@ -94,11 +94,12 @@ export const terminalPrograms = () =>
     ['tmux', 'dunst', 'dbus', 'libnotify-bin', 'xvfb'],
   );
 
+/** The headless shell comes first, since the full browser builds a window's own pages for each context. */
 export function chromium() {
   const find = () =>
-    findOnPath('chromium', 'chromium-browser', 'google-chrome') ??
+    findOnPath('chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome') ??
     ['/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'].find(file => fs.existsSync(file));
-  if (!find()) installFromDebian('chromium', 'fonts-noto-cjk');
+  if (!find()) installFromDebian('chromium-headless-shell', 'fonts-noto-cjk');
   if (!find()) throw new Error('Chromium or Google Chrome must be installed and on PATH.');
   return find();
 }

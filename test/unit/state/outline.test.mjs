@@ -9,7 +9,8 @@ const call = (callId, toolName, result) => [
   item(`${callId} call`, 'toolCall', { callId, toolName, arguments: {} }),
   item(`${callId} result`, 'toolResult', { callId, success: true, ...result }),
 ];
-const edit = path => call(path, 'EditFile', { structuredContent: { changes: [{ path, kind: 'update' }] } });
+const edit = path =>
+  call(path, 'EditFile', { structuredContent: { kind: 'fileChange', changes: [{ path, kind: 'update' }] } });
 const chunksOf = (...items) => prependItems([], items.flat());
 const blocksOf = (...items) =>
   outline(chunksOf(...items), 't')
