@@ -17,6 +17,7 @@ export const chatCommands = [
   'unarchiveThread',
   'showApproval',
   'newThread',
+  'openInEditor',
   'searchThreads',
   'reviewChanges',
   'revertFile',
@@ -56,6 +57,8 @@ interface Entry {
 export interface ChatView {
   /** Where the page is, for it to come back to after a reload. */
   place: Place;
+  /** The thread's name, where no tab shows it. */
+  title?: string;
   /** The folder in which the thread works. */
   checkout: string;
   connected: boolean;

@@ -4,11 +4,25 @@ const MENTION = /(?<![\w@])@(?:"([^"\n]+)"|([^\s"]+))/gu;
 
 export const mentionOf = (path: string): string => (/\s/.test(path) ? `@"${path}"` : `@${path}`);
 
-/** For each mention, the paths that it may mean: as written, and without the punctuation of the sentence around it. */
-export const mentionsIn = (text: string): string[][] =>
-  [...text.matchAll(MENTION)].map(([, quoted, bare = '']) =>
-    quoted ? [quoted] : [bare, bare.replace(/(?:['’]s)?[.,;:!?)\]'’。，；：！？）、]*$/u, '')],
-  );
+/** The paths that a mention may mean: as written, and without the punctuation of the sentence around it. */
+const pathsOf = ([, quoted, bare = '']: RegExpExecArray): string[] =>
+  quoted ? [quoted] : [bare, bare.replace(/(?:['’]s)?[.,;:!?)\]'’。，；：！？）、]*$/u, '')];
+
+export const mentionsIn = (text: string): string[][] => [...text.matchAll(MENTION)].map(pathsOf);
+
+/** Splits a message around its mentions of these files. */
+export function splitAtMentions(text: string, files: (string | undefined)[]): { text: string; path?: string }[] {
+  const pieces: { text: string; path?: string }[] = [];
+  let end = 0;
+  for (const match of text.matchAll(MENTION)) {
+    const path = pathsOf(match).find(one => files.includes(one));
+    if (!path) continue;
+    const written = match[1] ? match[0] : `@${path}`;
+    pieces.push({ text: text.slice(end, match.index) }, { text: written, path });
+    end = match.index + written.length;
+  }
+  return [...pieces, { text: text.slice(end) }];
+}
 
 /** Whether the text names exactly this path, and not just one that begins like it. */
 export const mentions = (text: string, path: string): boolean => mentionsIn(text).some(paths => paths.includes(path));

@@ -42,6 +42,7 @@ test('@ completes files and folders at the caret, and the paths stay in the sent
   await chat.composer.press('Enter');
   await chat.seeInChat('resource_link', '.agent');
   await chat.turnEnds();
+  expect(await chat.texts('.user a')).toEqual(['@src/alpha.ts', '@"my docs/"']);
   await chat.button('Copy Answer').click();
   await expect.poll(() => workbench.clipboard).toContain('"prompt"');
   const { prompt } = JSON.parse(workbench.clipboard.slice(0, workbench.clipboard.lastIndexOf('}') + 1));

@@ -4,12 +4,14 @@ import { chatSuite } from '../support/chatSuite.mjs';
 const { openChat, openDotcraftChat } = chatSuite();
 
 test('Open in Editor moves a thread into a tab, with its draft', async () => {
-  const { chat, user, tabs } = await openChat();
+  const { chat, tabs } = await openChat();
   await chat.send('say moved');
   await chat.seeInChat('moved', '.agent');
   await chat.composer.fill('half a thought');
   await chat.chat.locator('.send:enabled').waitFor();
-  await user.command('openInEditor');
+  expect(await chat.texts('h1')).toEqual(['say moved']);
+  await chat.button('Open in Editor').click();
+  await expect.poll(() => tabs).toHaveLength(1);
   const tab = await tabs[0].chatPage;
   await tab.seeInChat('moved', '.agent');
   await expect.poll(() => tab.draft()).toBe('half a thought');

@@ -50,7 +50,7 @@ async function play(window, pause) {
   await window.resizeChat(420);
   await window.chat.locator('.prompt .file').click();
   await window.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
-  await shoot('screenshot', window.page);
+  await shoot('proposal', window.page);
   await window.resizeChat(300);
   await allowUntil(window.chat.locator('.prompt .scrolls > pre'));
   await window.chat.locator('.prompt .primary:enabled').waitFor();
@@ -63,7 +63,11 @@ async function play(window, pause) {
   pause.open();
   await allowUntil(window.chat.locator('.changes'));
   await inEachLook('finished');
-  await window.resizeChat(420);
+  await window.resizeChat(480);
+  await window.chat.locator('.changes .link').first().click();
+  await window.page.locator('.multiDiffEntry .line-insert').nth(3).waitFor();
+  await window.page.getByText('Analyzing').waitFor({ state: 'detached' });
+  await shoot('screenshot', window.page);
   await window.chat.locator('.fold').click();
   await window.chat.locator('.edit.done summary').first().click();
   await shoot('steps', window.page);
@@ -76,6 +80,7 @@ try {
   useGemini(box, model);
   const folder = box.workspace('shop', shopFiles);
   await box.connect(box.workspace('billing-api'));
+  for (const task of ['Explain the checkout', 'Plan gift cards']) await box.cli(['run', task], { cwd: folder });
   const settings = { 'workbench.colorTheme': 'Dark Modern', 'diffEditor.renderSideBySide': false };
   const editor = await Editor.start(box, { settings });
   const window = await editor.open(folder, { language });

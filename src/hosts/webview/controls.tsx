@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { splitPath } from '../../state/fileSearch';
 import { post, t } from './host';
 
-const COPIED_MS = 1200;
+export const COPIED_MS = 1200;
 
 export const Icon = ({ name, spin }: { name: string; spin?: boolean }): VNode => (
   <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />
@@ -24,9 +24,11 @@ export const IconButton = ({ icon, ...props }: ButtonProps & { icon: string; tit
 export const Button = ({
   look = 'secondary',
   ...props
-}: ButtonProps & { look?: 'primary' | 'secondary' | 'link'; children: ComponentChildren }): VNode => (
-  <button type="button" class={look} {...props} />
-);
+}: ButtonProps & {
+  look?: 'primary' | 'secondary' | 'link';
+  'aria-label'?: string;
+  children: ComponentChildren;
+}): VNode => <button type="button" class={look} {...props} />;
 
 export function CopyButton({ title, text }: { title: string; text: () => string }): VNode {
   const [copied, setCopied] = useState(false);

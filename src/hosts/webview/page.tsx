@@ -4,7 +4,7 @@ import type { ChatView, RecordedChanges } from '../../state/chatMessages';
 import { runningTurnId, type Transcript } from '../../state/transcript';
 import { Composer } from './composer/composer';
 import { onDragOver, onDrop } from './composer/transfer';
-import { Boundary } from './controls';
+import { Boundary, IconButton } from './controls';
 import { Dock } from './dock/dock';
 import { post, t } from './host';
 import { TranscriptView } from './transcript/transcriptView';
@@ -31,6 +31,19 @@ function stopOnEscape({ key, defaultPrevented, isComposing, repeat }: KeyboardEv
   if (key === 'Escape' && !defaultPrevented && !isComposing && !repeat) post({ type: 'stop' });
 }
 
+const Title = ({ title }: { title: string }): VNode => (
+  <header class="thread-title">
+    <h1 class="name" title={title}>
+      {title}
+    </h1>
+    <IconButton
+      icon="go-to-file"
+      title={t('Open in Editor')}
+      onClick={() => post({ type: 'command', command: 'openInEditor' })}
+    />
+  </header>
+);
+
 export function Page({ view, transcript, changes, revealed }: PageState): VNode | null {
   useEffect(() => document.addEventListener('keydown', stopOnEscape), []);
   if (!view) return null;
@@ -38,6 +51,7 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
   const isBlank = !transcript?.lastTurnId && !transcript?.chunks.length && view.outgoing.length === 0;
   return (
     <main class="chat" data-busy={busy || undefined} onDragOver={onDragOver} onDrop={onDrop}>
+      {view.title && <Title title={view.title} />}
       {isBlank ? (
         <Welcome view={view} />
       ) : (

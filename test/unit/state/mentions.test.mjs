@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mentionOf, mentions, mentionsIn, typedAtEnd } from '../../../src/state/mentions';
+import { mentionOf, mentions, mentionsIn, splitAtMentions, typedAtEnd } from '../../../src/state/mentions';
 
 test.each(['a.ts', 'my docs/a b.md', '源码/入口.ts', 'src/'])('%s is found again within a sentence', path => {
   expect(mentions(`move it from (${mentionOf(path)}), please`, path)).toBe(true);
@@ -22,4 +22,12 @@ test.each([
   ['/usr/bin', undefined],
 ])('at the end of %j, %j is being typed', (text, typed) => {
   expect(typedAtEnd(text)).toBe(typed);
+});
+
+test('only mentions of the given files are split off, without the punctuation after them', () => {
+  expect(splitAtMentions('Ask @ada about @a.ts.', ['a.ts'])).toEqual([
+    { text: 'Ask @ada about ' },
+    { text: '@a.ts', path: 'a.ts' },
+    { text: '.' },
+  ]);
 });

@@ -112,6 +112,7 @@ export function chatView(chat: Chat): ChatView {
   return {
     ...agentsOf(chat),
     place: chat.place,
+    title: transcript && !chat.tabId ? threadName(transcript.thread) : undefined,
     checkout: transcript?.thread.effectiveWorkspacePath ?? chat.checkout,
     connected,
     loading: connected && !!thread && !transcript && !thread.loadError,

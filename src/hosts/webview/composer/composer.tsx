@@ -107,20 +107,22 @@ export function Composer({
           ))}
           <Boundary data={usage}>{!!usage?.tokens && <ContextMeter usage={usage} />}</Boundary>
         </div>
-        <IconButton icon="attach" title={t('Add a File')} onClick={() => post({ type: 'pickFile' })} />
-        {busy && <StopButton />}
-        {(hasMessage || !busy) && (
-          <button
-            type="button"
-            class="round send"
-            title={busy ? t('Queue (Enter), or send now ({0})', steerKey) : t('Send')}
-            aria-label={busy ? t('Queue') : t('Send')}
-            disabled={!view.canSend || !hasMessage}
-            onClick={({ ctrlKey, metaKey }) => send(ctrlKey || metaKey)}
-          >
-            <Icon name="arrow-up" />
-          </button>
-        )}
+        <div class="buttons">
+          <IconButton icon="attach" title={t('Add a File')} onClick={() => post({ type: 'pickFile' })} />
+          {busy && <StopButton />}
+          {(hasMessage || !busy) && (
+            <button
+              type="button"
+              class="round send"
+              title={busy ? t('Queue (Enter), or send now ({0})', steerKey) : t('Send')}
+              aria-label={busy ? t('Queue') : t('Send')}
+              disabled={!view.canSend || !hasMessage}
+              onClick={({ ctrlKey, metaKey }) => send(ctrlKey || metaKey)}
+            >
+              <Icon name="arrow-up" />
+            </button>
+          )}
+        </div>
       </div>
     </section>
   );

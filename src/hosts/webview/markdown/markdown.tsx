@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { COPIED_MS } from '../controls';
 import { post, t } from '../host';
 import { renderBlocks, type RenderedBlock } from './markdownBlocks';
 
@@ -14,8 +15,13 @@ function onClick(event: MouseEvent): void {
     event.stopPropagation();
     post({ type: 'openFile', path });
   }
-  if (code)
-    post({ type: button?.dataset.action === 'copy' ? 'copy' : 'insertInTerminal', text: code.textContent ?? '' });
+  if (!button || !code) return;
+  const copies = button.dataset.action === 'copy';
+  post({ type: copies ? 'copy' : 'insertInTerminal', text: code.textContent ?? '' });
+  if (!copies) return;
+  const icon = button.firstElementChild?.classList;
+  icon?.replace('codicon-copy', 'codicon-check');
+  setTimeout(() => icon?.replace('codicon-check', 'codicon-copy'), COPIED_MS);
 }
 
 /** Blocks that have not changed keep their elements, and with them the user's selection. */

@@ -31,8 +31,9 @@ rules.link_open = (tokens, index) => openingTag(String(tokens[index]?.attrGet('h
 rules.image = (tokens, index) => `[${escapeHtml(tokens[index]?.content || 'image')}]`;
 rules.code_inline = (tokens, index) => {
   const text = tokens[index]?.content ?? '';
-  const code = `<code>${escapeHtml(text)}</code>`;
-  return looksLikeFile(text) && !isInLink(tokens, index) ? `${fileLink(text)}${code}</a>` : code;
+  if (!looksLikeFile(text) || isInLink(tokens, index)) return `<code>${escapeHtml(text)}</code>`;
+  // A path that must wrap does so between its folders.
+  return `${fileLink(text)}<code>${escapeHtml(text).replaceAll('/', '/<wbr>')}</code></a>`;
 };
 rules.text = (tokens, index) => {
   const text = tokens[index]?.content ?? '';
@@ -41,7 +42,9 @@ rules.text = (tokens, index) => {
     .map(piece => (piece.isPlace ? `${fileLink(piece.text)}${escapeHtml(piece.text)}</a>` : escapeHtml(piece.text)))
     .join('');
 };
-rules.task = (tokens, index) => `<input type="checkbox" disabled${tokens[index]?.content === ' ' ? '' : ' checked'}> `;
+// A disabled input is too faint to read in a light theme.
+rules.task = (tokens, index) =>
+  `<span class="codicon codicon-check" role="checkbox" aria-readonly="true" aria-checked="${tokens[index]?.content !== ' '}"></span>`;
 markdown.core.ruler.push('tasks', ({ tokens, Token }) =>
   tokens.forEach(({ children }, index) => {
     const first = tokens[index - 2]?.type === 'list_item_open' ? children?.[0] : undefined;

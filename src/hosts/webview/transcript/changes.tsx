@@ -125,7 +125,11 @@ export function TurnChangesView(props: TurnChangesProps): VNode | null {
             {t('Review')}
           </Button>
         )}
-        {canUndo && <IconButton icon="discard" title={t('Undo Turn')} onClick={run('undoTurn', turnId)} />}
+        {canUndo && (
+          <Button look="link" aria-label={t('Undo Turn')} onClick={run('undoTurn', turnId)}>
+            {t('Undo')}
+          </Button>
+        )}
         {canUndo && hasLaterChanges && (
           <IconButton icon="history" title={t('Undo to Here')} onClick={run('undoToHere', turnId)} />
         )}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { ThreadItem } from '../../../protocol/items';
 import type { InputPart } from '../../../protocol/threads';
-import { mentions } from '../../../state/mentions';
+import { mentions, splitAtMentions } from '../../../state/mentions';
 import { partsOf, typedTextOf } from '../../../state/userMessages';
 import { CopyButton, Icon, IconButton, Path } from '../controls';
 import { post, t } from '../host';
@@ -23,12 +23,37 @@ function Part({ part: { type, text, path, displayPath, url, name, context } }: {
   );
 }
 
+function Typed({ text, input }: { text: string; input: InputPart[] }): VNode {
+  const open = (path: string) => (event: MouseEvent) => {
+    // VS Code would otherwise follow the link too.
+    event.preventDefault();
+    event.stopPropagation();
+    post({ type: 'openFile', path });
+  };
+  const files = input.map(({ path }) => path);
+  return (
+    <p>
+      {splitAtMentions(text, files).map(({ text: piece, path }) =>
+        path ? (
+          <a href="#" onClick={open(path)}>
+            {piece}
+          </a>
+        ) : (
+          piece
+        ),
+      )}
+    </p>
+  );
+}
+
 export function UserMessage({ item, canResend }: { item: ThreadItem<'userMessage'>; canResend: boolean }): VNode {
   const [input, typed] = [partsOf(item), typedTextOf(item)];
   const isGuidance = item.payload.deliveryMode === 'guidance';
   return (
     <article class={`row user${isGuidance ? ' guidance' : ''}`} aria-label={t('You')}>
+      {typed && <Typed text={typed} input={input} />}
       {input
+        .slice(typed ? 1 : 0)
         .filter(({ type, path }) => type !== 'fileRef' || !mentions(typed, path ?? ''))
         .map((part, index) => (
           <Part key={index} part={part} />

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
 import type { Place } from '../../../../state/chatMessages';
 import { deferred } from '../../../../system/async';
-import { threadName } from '../../threads/threadText';
-import { asText } from '../../toasts';
 import { Chat, type ChatServices } from '../chat';
 import { ChatPage, type PageHandler } from './chatPage';
 import type { Panel } from './panel';
@@ -21,7 +19,6 @@ export class Sidebar implements Panel, vscode.WebviewViewProvider, vscode.Dispos
   ) {
     this.chat = new Chat(services);
     this.chat.on('target', () => services.memory.setPlace(this.chat.place));
-    this.chat.on('target', () => this.describe()).on('change', () => this.describe());
     services.app.folders.on('folders', () => this.view && this.start());
   }
 
@@ -42,7 +39,6 @@ export class Sidebar implements Panel, vscode.WebviewViewProvider, vscode.Dispos
       if (message.type !== 'ready') return;
       this.view = view;
       this.start(message.memory);
-      this.describe();
     });
     this.page.resolve(page);
     view.onDidChangeVisibility(() => {
@@ -65,12 +61,5 @@ export class Sidebar implements Panel, vscode.WebviewViewProvider, vscode.Dispos
 
   dispose(): void {
     this.chat.dispose();
-  }
-
-  /** The container's title has no room for a description, so the thread's name is the view's title. */
-  private describe(): void {
-    const { view, chat } = this;
-    const title = chat.transcript && asText(threadName(chat.transcript.thread));
-    if (view && view.title !== title) view.title = title;
   }
 }

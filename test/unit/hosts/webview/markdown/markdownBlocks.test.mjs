@@ -37,9 +37,9 @@ test('only a shell block can be inserted in the terminal', () => {
 });
 
 test('a task list has checkboxes', () => {
-  expect(html('- [x] done\n- [ ] open').match(/<input[^>]*> \w+/g)).toEqual([
-    '<input type="checkbox" disabled checked> done',
-    '<input type="checkbox" disabled> open',
+  expect(html('- [x] done\n- [ ] open').match(/aria-checked=.*?>\w+/g)).toEqual([
+    'aria-checked="true"></span>done',
+    'aria-checked="false"></span>open',
   ]);
 });
 
