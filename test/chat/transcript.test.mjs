@@ -44,6 +44,7 @@ test('a failed command shows its last lines unopened, with links, and only exit 
     .evaluateAll(all => all.map(icon => icon.classList[1]));
   expect(icons).toEqual(['codicon-error', 'codicon-pass', 'codicon-terminal']);
   expect(await chat.texts('.failed .aside')).toEqual(['Exit code 3']);
+  expect(await chat.chat.getByTitle('The agent reported no exit code.').count()).toBe(1);
   await chat.chat.getByRole('link', { name: 'a.ts:7' }).click();
   await expect
     .poll(() => workbench.executed.find(([id]) => id === 'vscode.open')?.[2])

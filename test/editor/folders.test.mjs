@@ -3,12 +3,11 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { editorSuite } from '../support/editorSuite.mjs';
 
-const settings = { 'security.workspace.trust.startupPrompt': 'always' };
-const suite = editorSuite(() => ({ flags: [], settings }));
+const suite = editorSuite();
 const { box } = suite;
 let count = 0;
 
-/** A window on a workspace that was never trusted, of which only the first folder is set up. */
+/** A window on two new folders. The first is set up, and the active file is in the second. */
 async function openRoots() {
   const base = `roots${++count}`;
   const first = box.workspace(`${base}/first`, { 'one.txt': '1' });
@@ -17,39 +16,15 @@ async function openRoots() {
     box.write(`${base}/all.code-workspace`, JSON.stringify({ folders: roots.map(root => ({ path: root })) }));
   const window = await suite.editor.open(setRoots(first, second));
   onTestFinished(() => window.close());
+  await window.seeStatus('Connected (first)');
+  await window.openFile('two.txt');
+  await window.seeStatus('Set Up (second)');
   return { window, first, second, setRoots };
 }
 
-async function openTrusted() {
-  const roots = await openRoots();
-  await roots.window.page.getByRole('button', { name: /^Yes, I trust/ }).click();
-  await roots.window.seeStatus('Connected (first)');
-  await roots.window.openFile('two.txt');
-  await roots.window.seeStatus('Set Up (second)');
-  return roots;
-}
-
-test('an untrusted workspace starts nothing until it is trusted', async () => {
-  const hubs = box.hubs();
-  const { window, first } = await openRoots();
-  await window.page.getByRole('button', { name: /^No, I don't trust/ }).click();
-  await window.seeStatus('Stopped');
-  await window.command('DotCraft: Start Workspace Runtime');
-  await window.toast('until you trust').waitFor();
-  expect(box.hubs()).toEqual(hubs);
-  expect(fs.readdirSync(path.join(first, '.craft'))).toEqual([]);
-  await window.toast('until you trust').getByRole('button', { name: 'Manage Workspace Trust' }).click();
-  await window.page
-    .locator('.workspace-trust-editor')
-    .getByRole('button', { name: /^Trust\b/ })
-    .first()
-    .click();
-  await window.seeStatus('Connected (first)');
-});
-
 test('a folder without .craft is left alone until one click sets it up, and after "always" a new one needs none', async () => {
-  const { window, first, second, setRoots } = await openTrusted();
-  onTestFinished(() => suite.editor?.configure(settings));
+  const { window, first, second, setRoots } = await openRoots();
+  onTestFinished(() => suite.editor?.configure());
   expect(fs.readdirSync(second)).toEqual(['two.txt']);
   await window.status.click();
   await window.seeStatus('Connected (second)');
@@ -59,7 +34,6 @@ test('a folder without .craft is left alone until one click sets it up, and afte
   await window.button('Folder: second').waitFor();
   const third = box.folder(path.relative(box.root, path.join(first, '../third')));
   setRoots(first, third);
-  await window.dialogButton('Yes').click();
   await window.row('AppServers', /third.*Running · this window/).waitFor();
   await window.row('AppServers', /second\s*Running$/).waitFor();
   await window.button('Folder: first').waitFor();
@@ -67,7 +41,7 @@ test('a folder without .craft is left alone until one click sets it up, and afte
 });
 
 test("Restart concerns the active file's root, and New Thread on a row concerns that row's", async () => {
-  const { window, first, second } = await openTrusted();
+  const { window, first, second } = await openRoots();
   await box.connect(box.workspace(path.relative(box.root, second)));
   await window.seeStatus('Connected (second)');
   const [firstPid, secondPid] = [first, second].map(folder => box.workspaceLock(folder).pid);

@@ -5,8 +5,8 @@ import { post, t } from './host';
 
 export const COPIED_MS = 1200;
 
-export const Icon = ({ name, spin }: { name: string; spin?: boolean }): VNode => (
-  <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />
+export const Icon = ({ name, spin, title }: { name: string; spin?: boolean; title?: string }): VNode => (
+  <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} title={title} aria-hidden="true" />
 );
 
 interface ButtonProps {

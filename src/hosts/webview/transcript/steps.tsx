@@ -58,7 +58,15 @@ function wordOf({ exitCode, todos }: ToolSummary, state: State): string | undefi
   return { declined: t('Denied'), cancelled: t('Interrupted') }[state as string] ?? (todos && progressOf(todos));
 }
 
-function Details({ tool: { kind, input, output, images, todos } }: { tool: ToolSummary }): VNode {
+/** Some agents never say how a command ended. */
+const exitNote = ({ kind, outcome, exitCode }: ToolSummary): string | undefined =>
+  kind === 'command' && outcome === 'done' && exitCode === undefined
+    ? t('The agent reported no exit code.')
+    : undefined;
+
+function Details({ tool }: { tool: ToolSummary }): VNode {
+  const { kind, input, output, images, todos } = tool;
+  const note = exitNote(tool);
   if (todos) return <Checklist todos={todos} />;
   return (
     <>
@@ -68,6 +76,7 @@ function Details({ tool: { kind, input, output, images, todos } }: { tool: ToolS
         <img key={url} src={url} alt={t('Image from the tool')} />
       ))}
       {!output && images.length === 0 && <p class="aside">{t('No output.')}</p>}
+      {note && <p class="aside">{note}</p>}
     </>
   );
 }
@@ -82,7 +91,7 @@ export function ToolStep({ row, active }: { row: Row; active: boolean }): VNode 
   const word = wordOf(tool, state);
   const summary = (
     <>
-      <Icon name={iconOf(tool, state)} spin={state === 'open'} />
+      <Icon name={iconOf(tool, state)} spin={state === 'open'} title={exitNote(tool)} />
       {labelOf(tool)}
       {word && <span class="aside">{word}</span>}
       {path && <OpenButton path={path} />}
