@@ -11,7 +11,7 @@ const pathsOf = ([, quoted, bare = '']: RegExpExecArray): string[] =>
 export const mentionsIn = (text: string): string[][] => [...text.matchAll(MENTION)].map(pathsOf);
 
 /** Splits a message around its mentions of these files. */
-export function splitAtMentions(text: string, files: (string | undefined)[]): { text: string; path?: string }[] {
+export function splitAtMentions(text: string, files: string[]): { text: string; path?: string }[] {
   const pieces: { text: string; path?: string }[] = [];
   let end = 0;
   for (const match of text.matchAll(MENTION)) {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -11,4 +12,14 @@ test("Set Up adds its rule once, after the user's own", () => {
   expect(fs.readFileSync(path.join(folder, '.craft/.gitignore'), 'utf8')).toBe(
     '\uFEFFmemory/\r\nlogs\r\nappserver.lock*\r\n',
   );
+});
+
+test('Set Up adds nothing that git would list', () => {
+  const box = sandbox();
+  const folder = box.folder('project');
+  const git = (...args) => execFileSync('git', args, { cwd: folder, env: box.env, encoding: 'utf8', stdio: 'pipe' });
+  git('init');
+  setUpWorkspace(folder);
+  box.write('project/.craft/appserver.lock', '');
+  expect(git('status', '--porcelain')).toBe('');
 });

@@ -30,7 +30,7 @@ function Typed({ text, input }: { text: string; input: InputPart[] }): VNode {
     event.stopPropagation();
     post({ type: 'openFile', path });
   };
-  const files = input.map(({ path }) => path);
+  const files = input.flatMap(({ path }) => path ?? []);
   return (
     <p>
       {splitAtMentions(text, files).map(({ text: piece, path }) =>
