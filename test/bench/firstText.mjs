@@ -1,21 +1,20 @@
 // How long a new thread's first message waits for its first text, against the same agent driven directly.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { realAgents } from '../support/realAgents.mjs';
-import { until } from '../support/sandbox.mjs';
 import { startModel } from '../support/scriptedModel.mjs';
 import { dialFolder, inSandbox, interleave, ratioRow, runTurn, startThread } from './measure.mjs';
 
 const TYPING_MS = 3000;
-const PROMPT = 'Say hello.';
+const [PROMPT, ANSWER] = ['Greet me.', 'Hello.'];
 
-/** The time from `send` until the listener that it is given is first called. It waits for the whole answer. */
+/** The time until `send`'s listener hears the model's text. Codex sends a warning of its own before that. */
 async function untilFirstText(send) {
   let firstAt;
   const start = performance.now();
-  await send(() => (firstAt ??= performance.now()));
+  await send(text => text?.includes(ANSWER) && (firstAt ??= performance.now()));
   if (!firstAt) throw new Error('The agent answered with no text.');
   return firstAt - start;
 }
@@ -32,7 +31,8 @@ async function startDirectly(box, { command, args = [], env }, cwd) {
   createInterface(child.stdout).on('line', line => {
     const message = JSON.parse(line);
     if (!message.method) settle(message);
-    else if (message.params.update?.sessionUpdate === 'agent_message_chunk') onText?.();
+    else if (message.params.update?.sessionUpdate === 'agent_message_chunk')
+      onText?.(message.params.update.content.text);
   });
   const call = (method, params) =>
     new Promise((resolve, reject) => {
@@ -61,24 +61,24 @@ async function startThroughHub(box, folder) {
       const threadId = await startThread(client);
       await sleep(TYPING_MS);
       return untilFirstText(listener => {
-        client.on('notification', ({ method }) => method === 'item/agentMessage/delta' && listener());
+        client.on('notification', ({ params }) => listener(params.delta));
         return runTurn(client, threadId, PROMPT);
       });
     },
     async end() {
       client.close();
       await box.hubCall('appservers/stop', { workspacePath: folder });
-      await until(() => box.appServers().length === 0);
     },
   };
 }
 
 async function measure(box, name, title) {
   const model = await startModel(box);
-  model.on(PROMPT, ['Hello.']);
+  model.on(PROMPT, [ANSWER]);
   const entry = realAgents[name](box, model);
   box.useAgents({ [name]: entry });
   const folder = box.workspace('project', { 'greet.js': "console.log('Hello');\n" });
+  execFileSync('git', ['init', '--quiet'], { cwd: folder, env: box.env });
   const starters = [() => startThroughHub(box, folder), () => startDirectly(box, entry, folder)];
   const inNewProcess = start => async () => {
     const { newThread, end } = await start();
