@@ -181,6 +181,6 @@ test('a Hub that runs out of file descriptors refuses the start with the cause, 
 test('a server whose lock the agent cleans away takes it again, out of sight of git', async () => {
   const { box, project, pid, finish } = await working('sh git init -q && git clean -qfdx');
   await until(() => box.workspaceLock(project.root).pid === pid);
-  expect(project.git('status', '--short', '-uall')).toBe('?? .craft/.gitignore\n');
+  expect(project.git('status', '--short', '-uall')).toBe('');
   expect(await finish()).toBe('completed');
 });

@@ -17,9 +17,7 @@ test('sets up, connects, lists, stops and shuts down', async () => {
     appServer: { pid: box.workspaceLock(folder).pid, state: 'running' },
   });
   expect(stdout + (await box.cli(['list', '--json'])).stdout).not.toMatch(/token|[0-9a-f]{64}/);
-  expect(execFileSync('git', ['status', '--short', '-uall'], { cwd: folder, env: box.env }).toString()).toBe(
-    '?? .craft/.gitignore\n',
-  );
+  expect(execFileSync('git', ['status', '--short', '-uall'], { cwd: folder, env: box.env }).toString()).toBe('');
   expect((await box.cli(['connect', box.home])).stderr).toContain('home folder');
   await box.cli(['stop', folder]);
   expect((await box.cli(['list'])).stdout).toMatch(/^stopped .*my project\n$/);
