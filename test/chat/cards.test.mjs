@@ -105,14 +105,16 @@ test('a plan to approve reads as Markdown', async () => {
   expect(await chat.texts('.prompt .markdown strong')).toEqual(['Read']);
 });
 
-test("a question is a card with the agent's options and free text, which outlasts a reconnect", async () => {
-  const { chat, folders } = await openChat();
+test("a question is a card with the agent's options and free text, which is toasted and outlasts a reconnect", async () => {
+  const { chat, folders, sidebar, user } = await openChat();
+  sidebar.setVisible(false);
   const properties = {
     colour: { type: 'string', title: 'Which colour?', enum: ['Teal', 'Plum'] },
     name: { type: 'string', title: 'What name?' },
   };
   const requestedSchema = { type: 'object', properties };
   await chat.send(request('elicitation/create', { mode: 'form', message: '', requestedSchema }));
+  await user.sees('toast', 'has a question for you');
   await chat.seeCard('Which colour?');
   const lost = folders.active.connection.client;
   lost.close();

@@ -5,6 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { startRegistry } from '../fakes/npmRegistry.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { configureGemini, MODEL_KEY } from '../support/realAgents.mjs';
+import { fake } from '../support/sandbox.mjs';
 import { startModel } from '../support/scriptedModel.mjs';
 import { geminiCli } from '../tools/programs.mjs';
 import { findOnPath } from '../../scripts/project.mjs';
@@ -78,4 +79,27 @@ test('Choose Agent leads to the agents file, which completes its keys and report
   box.useFakeAgent();
   await window.chat.locator('.banner').waitFor({ state: 'detached' });
   await window.button('Choose Agent: fake').waitFor();
+});
+
+test('a sign-in that needs a terminal opens one, and the message that waited is then sent', async () => {
+  const script = [
+    '#!/bin/sh',
+    `if [ "$1" = login ]; then printf 'Code: '; read -r code; echo "$code" > ~/code; exit; fi`,
+    '[ -f ~/code ] || export FAKE_LOGGED_OUT=1',
+    `exec node '${fake('agent.mjs')}'`,
+  ];
+  const methods = [{ id: 'code', name: 'With a code', type: 'terminal', args: ['login'] }];
+  const command = box.write('bin/coded', script.join('\n'), { mode: 0o755 });
+  box.useAgents({ coded: { command, env: { FAKE_AUTH_METHODS: JSON.stringify(methods) } } });
+  const window = await suite.windowOn(box.workspace('other'));
+  await window.newThread();
+  await window.button('Choose Agent: coded').waitFor();
+  await window.send('say welcome');
+  await window.seeInChat('not signed in', '.banner');
+  await window.button('With a code').click();
+  const terminal = window.page.locator('.terminal-wrapper.active');
+  await terminal.filter({ hasText: 'Code:' }).click();
+  await window.page.keyboard.type('1234\n');
+  await window.seeInChat('welcome', '.agent');
+  expect(fs.readFileSync(path.join(box.home, 'code'), 'utf8')).toBe('1234\n');
 });

@@ -159,6 +159,7 @@ const methods = {
   initialize: () => ({
     protocolVersion: 1,
     agentInfo: { name: process.env.FAKE_NAME ?? 'fake', version: '1' },
+    authMethods: JSON.parse(process.env.FAKE_AUTH_METHODS ?? '[]'),
     agentCapabilities: {
       loadSession: FAKE_RESTORE !== 'none',
       sessionCapabilities: FAKE_RESTORE === 'none' ? {} : { resume: {} },

@@ -84,7 +84,7 @@ try {
   const settings = { 'workbench.colorTheme': 'Dark Modern', 'diffEditor.renderSideBySide': false };
   const editor = await Editor.start(box, { settings });
   const window = await editor.open(folder, { language });
-  await window.page.setViewportSize({ width: 1500, height: 860 });
+  await window.page.setViewportSize({ width: 1500, height: 900 });
   await play(window, scriptShopTask(model, folder)).catch(async error => {
     await window.page.screenshot({ path: path.resolve(target, 'failure.png') });
     throw error;

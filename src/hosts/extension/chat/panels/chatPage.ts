@@ -26,6 +26,8 @@ function pageHtml(webview: vscode.Webview, dist: vscode.Uri, { tabId = '' }: Cha
 export class ChatPage implements vscode.Disposable {
   private readonly loaded = deferred<void>();
   private isReady = false;
+  /** The cursor was to go into the box while the page was still loading. */
+  private owesFocus = false;
   private facts: ThreadFact[] = [];
   private shownView = '';
   private isViewOutdated = false;
@@ -68,6 +70,8 @@ export class ChatPage implements vscode.Disposable {
     this.post({ type: 'strings', strings: vscode.l10n.bundle ?? {} });
     this.reset();
     this.post({ type: 'draft', text: this.chat.draft.text });
+    if (this.owesFocus) this.post({ type: 'focus' });
+    this.owesFocus = false;
     this.loaded.resolve();
   }
 
@@ -113,6 +117,7 @@ export class ChatPage implements vscode.Disposable {
 
   /** It may refer to what is still in the batch. */
   private readonly onMessage = (message: ToPage): void => {
+    this.owesFocus ||= message.type === 'focus' && !this.isReady;
     this.flush();
     this.post(message);
   };
