@@ -16,6 +16,8 @@ import type { UserRepository } from './userRepository';
 const SEED = '.dotcraft-hub-seed';
 /** Each round uncovers one more level of nested repositories. */
 const MAX_ROUNDS = 12;
+/** A change then rewrites a small part of the index. The whole costs half a `git status` each time. */
+const SPLIT_INDEX = ['core.splitIndex=true', 'splitIndex.sharedIndexExpire=1.hour.ago'];
 
 export const isSeed = (file: string): boolean => file.endsWith(`/${SEED}`);
 
@@ -58,6 +60,7 @@ export class Recorder {
     this.git = store.git.with(top, { GIT_DIR: this.gitDir, GIT_WORK_TREE: top, GIT_INDEX_FILE: this.indexFile }, [
       `core.fileMode=${hasExecutableBit}`,
       `core.ignoreCase=${ignoresCase(root)}`,
+      ...SPLIT_INDEX,
     ]);
   }
 

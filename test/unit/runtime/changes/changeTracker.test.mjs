@@ -26,6 +26,18 @@ describe("a turn's changes", () => {
     expect(await folder.sides('a')).toEqual([null, 'one\ntwo\n']);
   });
 
+  test('are seen when they keep the size and come within the same second', async () => {
+    const names = Array.from({ length: 60 }, (_, index) => `f${index}`);
+    const folder = tracked(Object.fromEntries(names.map(name => [name, '0\n'])));
+    for (const [index, file] of ['f1', 'f2', 'f1', 'f3', 'f1', 'f2'].entries()) {
+      const before = folder.read(file);
+      expect(await folder.sides(file, await folder.turn(`echo ${index + 1} >${file}`))).toEqual([
+        before,
+        `${index + 1}\n`,
+      ]);
+    }
+  });
+
   test('name what was touched but not recorded, which undo leaves alone', async () => {
     const folder = tracked({ '.gitignore': '.env', '.env': 'old', a: 'old' }, { limits: { fileBytes: 100 } });
     await folder.turn('echo newer >.env; seq 100 >large; echo new >a');
