@@ -11,7 +11,9 @@ export async function runningWorkspaces(): Promise<string[]> {
   const found = await discoverHub(os.homedir());
   const records = found.kind === 'live' ? await found.hub.client.call('GET /v1/appservers', {}) : [];
   const listed = records.filter(({ state }) => state === 'running').map(record => canonicalPath(recordPath(record)));
-  const survivors = knownWorkspaces(os.homedir()).filter(root => isLockHeld(workspaceLockPath(root)));
+  const survivors = knownWorkspaces(os.homedir()).filter(
+    root => !listed.includes(root) && isLockHeld(workspaceLockPath(root)),
+  );
   return [...new Set([...listed, ...survivors])];
 }
 
