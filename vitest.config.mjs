@@ -18,7 +18,8 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      project('unit', 20_000),
+      // A new worker for each file would take longer than the tests do.
+      project('unit', 20_000, { isolate: false, setupFiles: ['test/support/freshModules.mjs'] }),
       project('process', 120_000),
       project('agents', 120_000),
       project('contract', 60_000),

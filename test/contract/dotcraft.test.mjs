@@ -94,7 +94,8 @@ test("the client reads DotCraft's message fixtures", async () => {
   };
   const viewer = new Viewer(await AppServerClient.open(client, greeting));
   const { threadId } = await viewer.open();
-  expect([viewer.client.server.serverInfo.name, threadId]).toEqual(['dotcraft', 'thread_fixture']);
+  expect(viewer.client.server.serverInfo.name).toBe('dotcraft');
+  expect(threadId).toBe('thread_fixture');
   expect([
     ...reduceThreadList(new Map(), { type: 'listed', threads: await viewer.conversations.list() }).keys(),
   ]).toEqual(['thread_first', 'thread_second']);

@@ -48,7 +48,9 @@ describe.each(Object.keys(links))('over %s', name => {
     const decision = server.agent.turn.approve(command('rm -r build'));
     await viewer.asked();
     await viewer.interrupt();
-    expect([await decision, (await viewer.ended()).status, viewer.prompts]).toEqual(['cancel', 'cancelled', []]);
+    expect(await decision).toBe('cancel');
+    expect((await viewer.ended()).status).toBe('cancelled');
+    expect(viewer.prompts).toEqual([]);
     expect(viewer.lines.at(-1)).toBe('command rm -r build: cancelled');
   });
 

@@ -31,7 +31,8 @@ describe('starting', () => {
     const [first, second] = [await view(box, folder), await view(box, folder)];
     await until(() => box.pids(/agent\.mjs/).length > 0);
     const { pid, cwd, env } = await report(first);
-    expect([cwd, (await report(second)).pid]).toEqual([folder, pid]);
+    expect(cwd).toBe(folder);
+    expect((await report(second)).pid).toBe(pid);
     expect(env).toMatchObject({
       CONFIGURED: 'yes',
       FROM_PROFILE: 'yes',
@@ -49,10 +50,8 @@ describe('starting', () => {
       { id: 'qwen', isDefault: true },
     ]);
     const { models, modes } = await viewer.client.request('model/list', {});
-    expect([models, modes].map(choices => choices.map(({ id }) => id))).toEqual([
-      ['small', 'large'],
-      ['agent', 'plan', 'native:reckless'],
-    ]);
+    expect(models.map(({ id }) => id)).toEqual(['small', 'large']);
+    expect(modes.map(({ id }) => id)).toEqual(['agent', 'plan', 'native:reckless']);
     expect(await report(viewer)).toMatchObject({ mode: 'default', model: 'small' });
     expect(await report(viewer, { mode: 'native:reckless', model: 'large' })).toMatchObject({
       mode: 'reckless',
@@ -106,7 +105,8 @@ describe('failing', () => {
     expect(await failure('fail')).toEqual([expect.stringContaining('Quota used up'), 'error modelError']);
     await viewer.say('think hm ; plan ; privateMethods');
     expect(viewer.lines.slice(-2)).toEqual(['reasoning: hm', 'agent: answered -32601']);
-    expect([viewer.lines.includes('agent: partial'), viewer.transcript.thread.plan.todos.length]).toEqual([true, 2]);
+    expect(viewer.lines).toContain('agent: partial');
+    expect(viewer.transcript.thread.plan.todos).toHaveLength(2);
   });
 
   test('a disk that is really full refuses the message', async () => {
@@ -124,12 +124,10 @@ describe('failing', () => {
     box.write('project/go', '');
     await viewer.ended();
     const { result } = viewer.transcript.chunks.flat().at(-1).items.toolResult.payload;
-    expect([viewer.prompts, viewer.lines[1], result.length < 300_000, /^first.*omitted.*last$/s.test(result)]).toEqual([
-      [],
-      'command never mind: cancelled',
-      true,
-      true,
-    ]);
+    expect(viewer.prompts).toEqual([]);
+    expect(viewer.lines[1]).toBe('command never mind: cancelled');
+    expect(result.length).toBeLessThan(300_000);
+    expect(result).toMatch(/^first.*omitted.*last$/s);
   });
 
   test('a Gemini version that may not read errors is told that a missing file is empty', async () => {
@@ -192,7 +190,8 @@ describe('ending', () => {
       signal(pid, 'SIGKILL');
       await until(async () => (await box.hubCall('appservers'))[0].state === 'exited');
       const after = await view(box, folder, viewer.threadId);
-      expect([(await after.ended()).status, after.transcript.thread.runtime.queuePaused]).toEqual(['cancelled', true]);
+      expect((await after.ended()).status).toBe('cancelled');
+      expect(after.transcript.thread.runtime.queuePaused).toBe(true);
       await after.ended((await after.client.request('turn/queue/start', { threadId: viewer.threadId })).turnId);
       expect(after.lines.slice(1)).toEqual(['agent: done', 'user: say queued', ...notice, 'agent: queued']);
     },
