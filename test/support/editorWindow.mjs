@@ -11,13 +11,13 @@ export class EditorWindow extends ChatPage {
     this.status = page.locator('.statusbar-item[id="dotcraft-hub.dotcraft-hub.dotcraft.status"]');
   }
 
-  /** The chat in whichever tab shows this text. */
+  /** The chat in whichever tab has this text in its transcript. */
   chatInTab(text) {
     return until(async () => {
       for (const frame of await this.page.locator(`${PAGES}:not([src*="purpose=webviewView"])`).all()) {
         const name = await frame.getAttribute('name');
         const tab = new ChatPage(this.page.frameLocator(`iframe[name="${name}"]`).frameLocator('#active-frame'));
-        if ((await tab.chat.locator('main').filter({ hasText: text }).count()) > 0) return tab;
+        if ((await tab.chat.locator('.transcript').filter({ hasText: text }).count()) > 0) return tab;
       }
     });
   }
