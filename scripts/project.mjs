@@ -34,7 +34,7 @@ export function findOnPath(...names) {
     .find(file => fs.existsSync(file));
 }
 
-export function installDependencies() {
+function installDependencies() {
   const changedAt = file => fs.statSync(inRoot(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return;
   run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);

@@ -140,8 +140,4 @@ export const realAgents = {
   opencode2: openCode(openCode2),
 };
 
-export const useRealAgent = (box, model, name, settings) =>
-  box.useAgents({ [name]: realAgents[name](box, model, settings) });
-
-export const useGemini = (box, model) => useRealAgent(box, model, 'gemini');
-export const useCodex = (box, model) => useRealAgent(box, model, 'codex');
+export const useGemini = (box, model) => box.useAgents({ gemini: gemini(box, model) });

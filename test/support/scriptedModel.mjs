@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { stepsFor } from './agentTools.mjs';
 import { modelApis } from './modelApis.mjs';
 
-export { configureCodex, useCodex, useGemini } from './realAgents.mjs';
+export { configureCodex, useGemini } from './realAgents.mjs';
 
 /** A step at which the model waits until the test lets it go on. */
 export function gate() {
