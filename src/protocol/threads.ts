@@ -192,7 +192,7 @@ export interface Choice {
   isDefault?: boolean;
 }
 
-export interface Model extends Choice {
+interface Model extends Choice {
   /** Sent by DotCraft only. */
   reasoning?: {
     supportedEfforts?: { effort: string; label?: string }[];

@@ -3,7 +3,7 @@ import type { FileChange } from '../protocol/threads';
 import type { Row } from './rows';
 import { textOf, type Transcript } from './transcript';
 
-export type ToolKind = 'command' | 'read' | 'search' | 'edit' | 'todos' | 'other';
+type ToolKind = 'command' | 'read' | 'search' | 'edit' | 'todos' | 'other';
 
 export interface Todo {
   content: string;
