@@ -26,6 +26,8 @@ export const quietSettings = {
   'workbench.notifications.position': 'bottom-left',
   // Its text can then be read from the page.
   'terminal.integrated.gpuAcceleration': 'off',
+  // Keyboard Shortcuts and the like are then tabs, which are closed between tests.
+  'workbench.editor.useModal': 'off',
   'files.autoSave': 'off',
   'git.enabled': false,
   'editor.quickSuggestions': { other: 'off' },
