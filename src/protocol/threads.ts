@@ -162,6 +162,8 @@ export interface ThreadSummary {
   source?: { kind?: string; subAgent?: { parentThreadId?: string } } | null;
   /** The thread's agent. Sent by the bundled AppServer only. */
   providerId?: string | null;
+  effectiveWorkspacePath?: string;
+  worktree?: Worktree | null;
 }
 
 export interface ContextUsage {
@@ -177,8 +179,6 @@ export interface Thread extends ThreadSummary {
   contextUsage?: ContextUsage | null;
   forkedFromId?: string | null;
   workspacePath?: string;
-  effectiveWorkspacePath?: string;
-  worktree?: Worktree | null;
   configuration?: ThreadConfig | null;
   queuedInputs?: QueuedInput[] | null;
   plan?: Plan | null;

@@ -24,6 +24,10 @@ export function sandbox() {
   return box;
 }
 
+/** No system gives out this pid, and nothing listens at the port. */
+export const staleHubLock = async () =>
+  JSON.stringify({ pid: 2 ** 22 + 1, apiBaseUrl: `http://127.0.0.1:${await freePort()}`, token: 'stale' });
+
 /** A Hub in this process, whose AppServers are real ones that misbehave on request. */
 export async function startHub(box, { timing, ...options } = {}) {
   const [events, log] = [[], []];

@@ -5,7 +5,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { startDotcraftHub } from '../../../fakes/dotcraftHub.mjs';
-import { openWindow, sandbox } from '../../../support/fixtures.mjs';
+import { openWindow, sandbox, staleHubLock } from '../../../support/fixtures.mjs';
 import { environmentOf, fake, isRunning, until } from '../../../support/sandbox.mjs';
 
 const installDotcraft = (box, bootMs = 0) => box.program('dotcraft', fake('dotcraftHub.mjs'), bootMs);
@@ -87,11 +87,13 @@ describe('which Hub', () => {
   });
 });
 
+const stale = await staleHubLock();
+
 describe('bad locks', () => {
   test.each([
     ['empty', ''],
     ['half written', '{"pid": 12'],
-    ['of a dead pid', '{"pid":4194305,"apiBaseUrl":"http://127.0.0.1:9","token":"t"}'],
+    ['of a dead pid', stale],
   ])('one that is %s leads to a connection', async (_, content) => {
     const box = sandbox();
     box.write(box.hubLockPath, content);
@@ -123,9 +125,8 @@ describe('bad locks', () => {
 
   test('one that is held from elsewhere is kept, launches are bounded, and the message suggests why', async () => {
     const box = sandbox();
-    const content = '{"pid":4194305,"apiBaseUrl":"http://127.0.0.1:9","token":"t"}';
     await once(
-      spawn('flock', ['-s', box.write(box.hubLockPath, content), 'sh', '-c', 'echo held; sleep 600'], { env: box.env })
+      spawn('flock', ['-s', box.write(box.hubLockPath, stale), 'sh', '-c', 'echo held; sleep 600'], { env: box.env })
         .stdout,
       'data',
     );
@@ -136,6 +137,6 @@ describe('bad locks', () => {
     });
     await looksAgain(box);
     expect(window.launches()).toBe(1);
-    expect(fs.readFileSync(box.hubLockPath, 'utf8')).toBe(content);
+    expect(fs.readFileSync(box.hubLockPath, 'utf8')).toBe(stale);
   });
 });

@@ -30,7 +30,7 @@ test.each([
   [['fly']],
   [['list', '--init']],
   [['connect', '--what']],
-  [['app-server', '--listen', 'ws://0.0.0.0:1']],
+  [['app-server', '--listen', 'ws://0.0.0.0:0']],
   [['hub', '--idle-seconds', 'soon']],
 ])('refuses %j with its usage', async args => {
   expect(await sandbox().cli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining('Usage:') });

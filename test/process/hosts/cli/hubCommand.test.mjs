@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { openWindow, sandbox, view } from '../../../support/fixtures.mjs';
+import { openWindow, sandbox, staleHubLock, view } from '../../../support/fixtures.mjs';
 import { isRunning, signal, until } from '../../../support/sandbox.mjs';
 import { serverPath } from '../../../../scripts/project.mjs';
 
@@ -11,7 +11,7 @@ const mode = file => fs.statSync(file).mode & 0o777;
 
 test('twenty rounds of sixteen launches over a stale lock leave one Hub every time', { timeout: 600_000 }, async () => {
   const box = sandbox();
-  box.write(box.hubLockPath, JSON.stringify({ pid: 2 ** 22 + 1, apiBaseUrl: 'http://127.0.0.1:9', token: 'stale' }));
+  box.write(box.hubLockPath, await staleHubLock());
   for (let round = 0; round < 20; round++) {
     const hubs = Array.from({ length: 16 }, () => box.spawn(['hub']));
     const living = () => hubs.filter(hub => hub.exitCode === null);
