@@ -91,5 +91,6 @@ export function foldOf(rows: Row[]): Fold | undefined {
 /** Reasoning usually opens with a heading, in bold or after `#`. Without one, its first line stands in. */
 export function headingOf(reasoning: string): string {
   const heading = /^(?:#+[ \t]+(.+)|\*\*(.+?)\*\*[ \t]*$)/m.exec(reasoning);
-  return (heading?.[1] ?? heading?.[2] ?? /\S.*/.exec(reasoning)?.[0] ?? '').replace(/\*\*|`/g, '').trim();
+  // Gemini CLI sends an empty heading as `****`.
+  return (heading?.[1] ?? heading?.[2] ?? /[^\s*].*/.exec(reasoning)?.[0] ?? '').replace(/\*\*|`/g, '').trim();
 }

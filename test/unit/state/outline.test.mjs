@@ -48,6 +48,7 @@ test.each([
   ['**Finding the cause**\n\nHm.', 'Finding the cause'],
   ['Hm.\n\n## Reading `a.ts`', 'Reading a.ts'],
   ['\n  No heading here.\nMore.', 'No heading here.'],
+  ['****\nLet me think', 'Let me think'],
   ['', ''],
 ])('the reasoning %j is headed %j', (reasoning, heading) => {
   expect(headingOf(reasoning)).toBe(heading);
