@@ -8,6 +8,7 @@ import { defaultTiming } from '../../src/client/timing';
 import { Folders } from '../../src/hosts/extension/folders';
 import { ExtensionLog } from '../../src/hosts/extension/log';
 import { registerThreads } from '../../src/hosts/extension/threads/registerThreads';
+import { build } from '../../src/system/build';
 import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
 import { commands, Uri, workbench } from '../fakes/vscode.mjs';
 import { root, serverPath } from '../../scripts/project.mjs';
@@ -29,7 +30,7 @@ function startExtension(box, storage) {
     secrets: { get: async () => storage.token },
   };
   const log = new ExtensionLog();
-  const launchSettings = () => ({ home, env, serverPath, build: BUILD, kind: 'bundled', log: log.info });
+  const launchSettings = () => ({ home, env, serverPath, build, kind: 'bundled', log: log.info });
   const session = new HubSession(launchSettings, defaultTiming);
   const folders = new Folders({ context, home, log, session });
   const panels = registerThreads({ context, home, log, launchSettings, session, folders });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { identity, sandbox, text } from '../../support/fixtures.mjs';
+import { identity, sandbox } from '../../support/fixtures.mjs';
 import { command, startServer } from '../../support/inProcessServer.mjs';
 import { openThread } from '../../support/puppetThread.mjs';
 import { inRoot } from '../../../scripts/project.mjs';

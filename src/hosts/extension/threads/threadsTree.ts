@@ -38,7 +38,9 @@ function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
   const [state, name] = [phaseWord(phase), threadName(thread)];
   const origin = origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel;
   const worktree = thread.status !== 'archived' && thread.worktree;
-  const description = [!state && lastActive(thread), worktree && t('worktree'), agentName(folder, thread), origin].filter(Boolean).join(' · ');
+  const description = [!state && lastActive(thread), worktree && t('worktree'), agentName(folder, thread), origin]
+    .filter(Boolean)
+    .join(' · ');
   return {
     ...looks[phase],
     ...(worktree && phase === 'idle' && { icon: 'git-branch' }),
