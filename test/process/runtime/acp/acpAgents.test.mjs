@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { threadsFolder } from '../../../../src/runtime/threadStore';
 import { dial, openWindow, sandbox, text, view } from '../../../support/fixtures.mjs';
 import { acpAgents, startServer } from '../../../support/inProcessServer.mjs';
-import { fake, isRunning, signal, until } from '../../../support/sandbox.mjs';
+import { environmentOf, fake, isRunning, signal, until } from '../../../support/sandbox.mjs';
 
 async function setUp(env) {
   const box = sandbox();
@@ -37,8 +37,9 @@ describe('starting', () => {
       CONFIGURED: 'yes',
       FROM_PROFILE: 'yes',
       HTTPS_PROXY: 'http://127.0.0.1:9',
-      OPENCODE_SERVER_PASSWORD: expect.stringMatching(/^\w{64}$/),
+      OPENCODE_SERVER_PASSWORD: '***',
     });
+    expect(environmentOf(pid).OPENCODE_SERVER_PASSWORD).toMatch(/^\w{64}$/);
     expect(Object.keys(env).filter(name => /^(ELECTRON|VSCODE|PROJECT|DOTCRAFT_(?!TREE))/.test(name))).toEqual([]);
   });
 
