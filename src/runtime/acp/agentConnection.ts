@@ -51,6 +51,7 @@ export class AgentConnection {
   /** Opened ahead of need, and given to the next new thread. */
   spare?: Promise<AcpSession>;
   usesEditorFiles = false;
+  login?: 'refused' | 'renewed';
   private commandList?: AgentCommand[];
   private readonly firstCommands = deferred<void>();
   private readonly tree: ProcessTree;
@@ -228,6 +229,7 @@ export class AgentConnection {
     if (this.fault) return this.fault;
     if (error instanceof TurnFailure || (this.isAlive && error instanceof RequestError)) {
       const failure = error instanceof TurnFailure ? error : failureFrom(error, this.name, this.quirks);
+      if (failure.code === 'notLoggedIn') this.login = 'refused';
       // Agents read their credentials when they start, and some answer nothing else after an inner failure.
       if (failure.code === 'notLoggedIn' || isInnerFailure(error, failure)) this.retired = true;
       return failure;

@@ -33,9 +33,17 @@ export interface AcpOptions {
   log: Log;
 }
 
+interface Slot {
+  cwd: string;
+  settings: string;
+  connection: Promise<AgentConnection>;
+  /** It was started only to be asked something after a refused login, which the user may have put right since. */
+  followsRefusal: boolean;
+}
+
 /** The running agents: one process for each agent and checkout, shared by its threads. */
 export class Pool {
-  private readonly current = new Map<string, { cwd: string; settings: string; connection: Promise<AgentConnection> }>();
+  private readonly current = new Map<string, Slot>();
   private readonly all = new Set<Promise<AgentConnection>>();
   /** By agent. */
   readonly latest = new Map<string, AgentConnection>();
@@ -50,14 +58,15 @@ export class Pool {
     private readonly onChange: () => void,
   ) {}
 
-  async connect(providerId?: string, cwd = this.options.workspace): Promise<AgentConnection> {
+  async connect(providerId?: string, cwd = this.options.workspace, isForTurn = false): Promise<AgentConnection> {
     const { provider, env } = await this.find(providerId, false);
     const key = JSON.stringify([provider.id, cwd]);
     const settings = JSON.stringify(provider);
-    let isRestart = false;
+    let [isRestart, wasRefused] = [false, false];
     for (let slot = this.current.get(key); slot; slot = this.current.get(key)) {
       const connection = await slot.connection.catch(() => undefined);
-      if (connection?.retired === false && slot.settings === settings) return connection;
+      wasRefused = connection?.login ? connection.login === 'refused' : slot.followsRefusal;
+      if (connection?.retired === false && slot.settings === settings && !(isForTurn && wasRefused)) return connection;
       connection?.retire();
       if (this.current.get(key) === slot) this.current.delete(key);
       isRestart = true;
@@ -69,12 +78,12 @@ export class Pool {
       isRestart ? this.find(provider.id, true).then(found => found.env) : env,
       cwd,
     );
-    this.current.set(key, { cwd, settings, connection });
+    this.current.set(key, { cwd, settings, connection, followsRefusal: wasRefused && !isForTurn });
     return connection;
   }
 
   session(listener: SessionListener, checkout: string): AgentSession {
-    return new ThreadSession(listener, providerId => this.connect(providerId, checkout));
+    return new ThreadSession(listener, providerId => this.connect(providerId, checkout, true));
   }
 
   async offer(providerId?: string, session?: AgentSessionRef): Promise<AgentOptions> {

@@ -79,6 +79,7 @@ export async function signIn(connection: AgentConnection, methodId: string, type
   // A stored key would win over any other way of signing in.
   if (key && variable) file.write({ keys: { ...others, [provider.id]: { [variable]: key } } });
   else if (earlier) file.write({ keys: others });
+  connection.login = 'renewed';
   // An agent that we do not know may hold its sign-in in memory alone.
   if (connection.quirks || method.kind === 'terminal') connection.retire();
 }
