@@ -30,6 +30,12 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     return this.known('providers', this.can.acpAgents, () => this.client.request('provider/list', {}));
   }
 
+  /** Resolves once {@link providers} has its answer, where the runtime has agents. */
+  async knowProviders(): Promise<void> {
+    if (this.can.acpAgents && !this.answers.get('providers')?.value)
+      await this.read('providers', () => this.client.request('provider/list', {}));
+  }
+
   get defaults(): ResultOf<'workspace/defaults/read'> | undefined {
     return this.known('defaults', this.can.standingPermissions, () =>
       this.client.request('workspace/defaults/read', {}),
@@ -81,7 +87,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     answer.isStale = false;
     const attempt = ++answer.reads;
     const value = await request();
-    if (attempt === answer.reads) answer.value = value;
+    if (attempt === answer.reads || !answer.value) answer.value = value;
     this.emit('change');
     return value;
   }

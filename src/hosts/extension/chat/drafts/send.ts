@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { InputPart, Provider } from '../../../../protocol/threads';
+import type { InputPart } from '../../../../protocol/threads';
 import { mentionsIn } from '../../../../state/mentions';
 import type { Folder } from '../../folder';
 import { asText, commandAction, toast } from '../../toasts';
-import type { Chat, ChatServices } from '../chat';
+import type { Chat } from '../chat';
 import { sendOutgoing } from './outbox';
 
 const { t } = vscode.l10n;
@@ -22,12 +22,16 @@ function mentionedFiles({ checkout }: Chat, text: string): InputPart[] {
 }
 
 /** False when the user would rather not send yet. */
-async function offerToSave({ app, links }: ChatServices, folder: Folder, provider?: Provider): Promise<boolean> {
+async function offerToSave(chat: Chat, folder: Folder): Promise<boolean> {
+  const { app, links } = chat.services;
   const isLinked = await links.ensure(folder);
   const unsaved = vscode.workspace.textDocuments.filter(
     ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && app.folders.containing(uri) === folder,
   );
   if (unsaved.length === 0) return true;
+  // Just after a start or a restart, the runtime has not yet said what its agents can do.
+  await chat.catalog?.knowProviders();
+  const { provider } = chat;
   if (isLinked && provider?.usesEditorFiles) {
     if (!provider.readToolUsesDisk || hinted.has(folder)) return true;
     hinted.add(folder);
@@ -58,7 +62,7 @@ async function offerToSave({ app, links }: ChatServices, folder: Folder, provide
 
 /** Sends what is in the chat's box. */
 export async function send(chat: Chat, text: string, now: boolean): Promise<void> {
-  const { services, folder, threadId, draft, config, provider } = chat;
+  const { services, folder, threadId, draft, config } = chat;
   const sending = { mentioned: mentionedFiles(chat, text), now, afterTurnId: chat.transcript?.lastTurnId };
   if (!folder || !draft.take(text, sending)) return;
   const create = async (): Promise<string> => {
@@ -68,7 +72,7 @@ export async function send(chat: Chat, text: string, now: boolean): Promise<void
     return id;
   };
   await sendOutgoing(draft, {
-    mayGo: () => offerToSave(services, folder, provider),
+    mayGo: () => offerToSave(chat, folder),
     open: async () => folder.threads.open(threadId ?? (await create())),
     onCommandResult: ({ message, thread }) => {
       if (thread && chat.draft === draft) chat.open(folder, thread.id);
