@@ -34,8 +34,8 @@ test('a folder without .craft is left alone until one click sets it up, and afte
   await window.button('Folder: second').waitFor();
   const third = box.folder(path.relative(box.root, path.join(first, '../third')));
   setRoots(first, third);
-  await window.row('AppServers', /third.*Running · this window/).waitFor();
-  await window.row('AppServers', /second\s*Running$/).waitFor();
+  await window.row('AppServers', /third.*Running · idle · this window/).waitFor();
+  await window.row('AppServers', /second\s*Running · idle$/).waitFor();
   await window.button('Folder: first').waitFor();
   expect(box.appServers(third)).toHaveLength(1);
 });
