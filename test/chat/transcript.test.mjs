@@ -99,3 +99,43 @@ test('a row that throws while it is drawn becomes plain data, and the page goes 
   await chat.send('say after');
   await expect.poll(() => chat.texts('.agent')).toEqual(['before', 'after']);
 });
+
+/** More turns than the browser draws at once, of which the newest page is loaded. */
+async function openLongThread() {
+  const opened = await openChat();
+  const outside = await opened.outside({ isNew: true });
+  for (let turn = 0; turn < 160; turn++) await outside.say(`say answer ${turn}.`);
+  await opened.panels.reveal(opened.folders.all[0], outside.threadId);
+  await opened.chat.seeInChat('answer 159.', '.agent');
+  return opened;
+}
+
+/** A few frames on, when the turns that came near have been drawn at their real height. */
+const isInView = row =>
+  row.evaluate(async element => {
+    for (let frame = 0; frame < 5; frame++) await new Promise(globalThis.requestAnimationFrame);
+    const [box, frame] = [element, element.closest('.transcript')].map(one => one.getBoundingClientRect());
+    return box.top >= frame.top && box.bottom <= frame.bottom;
+  });
+
+test('the view keeps its row while earlier turns are put above it, and goes back to the end', async () => {
+  const { chat } = await openLongThread();
+  const answers = chat.chat.locator('.agent');
+  const first = answers.getByText(await answers.first().textContent(), { exact: true });
+  const loaded = await answers.count();
+  await chat.chat.locator('.transcript').evaluate(element => (element.scrollTop = 0));
+  await expect.poll(() => answers.count()).toBeGreaterThan(loaded);
+  await expect.poll(() => isInView(first)).toBe(true);
+  await chat.button('Go to the end').click();
+  await expect.poll(() => isInView(answers.last())).toBe(true);
+});
+
+test('a match many turns back is brought into view', async () => {
+  const { chat, panels } = await openLongThread();
+  const own = panels.sidebar.chat;
+  while (own.thread.transcript.hasOlder) await own.thread.loadOlder();
+  const key = await chat.chat.locator('[data-row]:has(.agent)', { hasText: 'answer 49.' }).getAttribute('data-row');
+  own.emit('message', { type: 'revealRow', key });
+  await chat.seeInChat('answer 49.', '.found');
+  await expect.poll(() => isInView(chat.chat.locator('.found'))).toBe(true);
+});
