@@ -116,14 +116,11 @@ export async function redo(bench: Workbench, choices: WriteChoices): Promise<Out
     root: last.root,
     writes,
     ownerOnly: [...ownerOnly, ...last.ownerOnly],
-    spareFolders: tree.foldersMadeSince(written, last.at - CLOCK_TICK_MS),
+    spareFolders: tree.foldersMadeSince(written, last.at),
     ledger: { threadId, state },
   });
   return { obstacles: [], written, left: [] };
 }
-
-/** File systems stamp with a clock that lags by up to this much. */
-const CLOCK_TICK_MS = 10;
 
 interface Request {
   action: Takeback['action'];

@@ -10,6 +10,8 @@ import { isOwnerOnly } from './survey';
 
 /** Virus scanners and indexers hold files for a moment on Windows. */
 const BUSY_RETRIES_MS = [20, 50, 150, 400];
+/** File systems stamp with a clock that lags by up to this much. */
+const CLOCK_TICK_MS = 16;
 
 export type Found =
   { kind: 'absent' | 'folder' | 'unrecordable' } | { kind: 'file'; version: string; bytes: Buffer; ownerOnly: boolean };
@@ -87,7 +89,7 @@ export class WorkTree {
   /** The folders of these files that were made after `since`, innermost first. */
   foldersMadeSince(files: string[], since: number): string[] {
     const folders = [...new Set(files.flatMap(foldersOf))].sort().reverse();
-    return folders.filter(folder => (this.stat(folder)?.birthtimeMs ?? 0) >= since);
+    return folders.filter(folder => (this.stat(folder)?.birthtimeMs ?? 0) >= since - CLOCK_TICK_MS);
   }
 
   removeIfEmpty(folder: string): void {

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { WorkTree } from '../../../../src/runtime/changes/workTree';
 import { sandbox } from '../../../support/fixtures.mjs';
+import { until } from '../../../support/sandbox.mjs';
 import { TrackedFolder } from '../../../support/trackedFolder.mjs';
 import { numbered, readTree } from '../../../support/trees.mjs';
 
@@ -111,10 +113,18 @@ describe('undo', () => {
   test('removes the folders that the turn made, and no empty one of the user', async () => {
     const folder = tracked();
     fs.mkdirSync(path.join(folder.root, 'mine'));
-    await folder.turn('touch first');
+    const madeAt = Date.now();
+    // A file system cannot tell closer moments apart.
+    await until(() => Date.now() > madeAt + 20);
     await folder.turn('mkdir -p made/deep; touch made/deep/a mine/b');
     await folder.undo();
-    expect(fs.readdirSync(folder.root)).toEqual(['first', 'mine']);
+    expect(fs.readdirSync(folder.root)).toEqual(['mine']);
+  });
+
+  test("takes a folder for the turn's although the file system's clock lags", () => {
+    const root = sandbox().folder('project', { 'made/a': '' });
+    const { birthtimeMs } = fs.statSync(path.join(root, 'made'));
+    expect(new WorkTree(root, Infinity).foldersMadeSince(['made/a'], birthtimeMs + 10)).toEqual(['made']);
   });
 });
 
