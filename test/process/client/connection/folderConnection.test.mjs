@@ -2,26 +2,11 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { FolderConnection } from '../../../../src/client/connection/folderConnection';
-import { startDotcraftHub } from '../../../fakes/dotcraftHub.mjs';
 import { openWindow, sandbox, startHub } from '../../../support/fixtures.mjs';
+import { dotcraftHub, hubVersion, looksAgain } from '../../../support/hubDiscovery.mjs';
 import { environmentOf, signal, until } from '../../../support/sandbox.mjs';
-
-const hubVersion = window => window.session.hub.status.hubVersion;
-
-async function dotcraftHub(box, options) {
-  const hub = await startDotcraftHub(box.home, options);
-  box.defer(hub.close);
-  return hub;
-}
-
-/** Resolves once the window has looked for a Hub several more times, which is when it would have acted. */
-async function looksAgain(box) {
-  const reads = vi.spyOn(fs, 'readFileSync');
-  await until(() => reads.mock.calls.filter(([file]) => file === box.hubLockPath).length >= 10);
-  reads.mockRestore();
-}
 
 describe('folders', () => {
   test('an untrusted, a bare and the home folder start nothing; several trusted at once share one launch', async () => {

@@ -3,27 +3,12 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
-import { startDotcraftHub } from '../../../fakes/dotcraftHub.mjs';
+import { describe, expect, test } from 'vitest';
 import { openWindow, sandbox, staleHubLock } from '../../../support/fixtures.mjs';
-import { environmentOf, fake, isRunning, until } from '../../../support/sandbox.mjs';
+import { dotcraftHub, hubVersion, looksAgain } from '../../../support/hubDiscovery.mjs';
+import { environmentOf, fake, isRunning } from '../../../support/sandbox.mjs';
 
 const installDotcraft = (box, bootMs = 0) => box.program('dotcraft', fake('dotcraftHub.mjs'), bootMs);
-
-const hubVersion = window => window.session.hub.status.hubVersion;
-
-async function dotcraftHub(box, options) {
-  const hub = await startDotcraftHub(box.home, options);
-  box.defer(hub.close);
-  return hub;
-}
-
-/** Resolves once the window has looked for a Hub several more times, which is when it would have acted. */
-async function looksAgain(box) {
-  const reads = vi.spyOn(fs, 'readFileSync');
-  await until(() => reads.mock.calls.filter(([file]) => file === box.hubLockPath).length >= 10);
-  reads.mockRestore();
-}
 
 describe('which Hub', () => {
   test('an installed dotcraft is preferred to the bundled one, and gets the login environment', async () => {
