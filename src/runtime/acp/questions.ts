@@ -48,7 +48,7 @@ function fieldsOf(properties: Record<string, unknown>, message: string): Field[]
         header: own.findLast(text => !question.includes(text)) ?? '',
         options: choices.map(({ label, description }) => ({ label, description })),
         isOther: !!noteKey || choices.length === 0,
-        isSecret: at(property, '_meta', 'codex', 'isSecret') === true || at(property, 'format') === 'password',
+        isSecret: at(property, '_meta', 'codex', 'isSecret') === true,
       },
       type: at(property, 'type'),
       values: new Map(choices.map(({ label, value }) => [label, value])),

@@ -32,13 +32,14 @@ export class Keyboard extends EventEmitter<{ stop: []; leave: [] }> {
       left.abort();
       this.emit(event);
     };
-    lines.on('SIGINT', () => end('stop')).on('close', () => end('leave'));
+    const leave = (): void => end('leave');
+    lines.on('SIGINT', () => end('stop')).on('close', leave);
     try {
       return await lines.question(harmless(prompt), { signal: AbortSignal.any([withdrawn, left.signal]) });
     } catch {
       return undefined;
     } finally {
-      lines.removeAllListeners('close').close();
+      lines.off('close', leave).close();
       err.endLine();
       this.listen();
     }

@@ -107,6 +107,25 @@ describe('on a terminal', () => {
     expect(project.read('ran.log')).toBe('first\n');
   });
 
+  test('each answer is echoed once, and a secret one never', async () => {
+    const properties = {
+      name: { type: 'string' },
+      town: { type: 'string' },
+      pin: { type: 'string', _meta: { codex: { isSecret: true } } },
+    };
+    const form = JSON.stringify({ mode: 'form', message: 'Tell me', requestedSchema: { type: 'object', properties } });
+    const terminal = setUp().terminal('run', `request elicitation/create ${form}`);
+    for (const [index, answer] of ['Ada', 'Oslo', 'xyzzy'].entries()) {
+      await terminal.shows('Answer:', index + 1);
+      terminal.enter(answer);
+    }
+    await terminal.shows('[exit 0]');
+    // The agent ends by saying what it was given.
+    const [typed, given] = terminal.screen('-J').split('{"action"');
+    expect(typed.match(/(?<=^Answer:).*/gm).map(echo => echo.trim())).toEqual(['Ada', 'Oslo', '']);
+    expect(given).toContain('"pin":"xyzzy"');
+  });
+
   test('Ctrl-D leaves the turn running, and Ctrl-C stops it', async () => {
     const project = setUp();
     const first = project.terminal('run', 'say Working ; wait');
