@@ -116,7 +116,7 @@ export class TranscriptView extends Component<Props, { away: boolean }> {
     return (
       <div class="transcript-frame">
         <div
-          class="transcript"
+          class={`transcript${this.state.away ? '' : ' following'}`}
           ref={this.scroller}
           role="log"
           aria-live="off"
