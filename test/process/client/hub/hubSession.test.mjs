@@ -1,15 +1,9 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { startDotcraftHub } from '../../../fakes/dotcraftHub.mjs';
 import { openWindow, sandbox } from '../../../support/fixtures.mjs';
+import { dotcraftHub } from '../../../support/hubDiscovery.mjs';
 import { until } from '../../../support/sandbox.mjs';
-
-async function dotcraftHub(box, options) {
-  const hub = await startDotcraftHub(box.home, options);
-  box.defer(hub.close);
-  return hub;
-}
 
 describe("beside DotCraft's Hub", () => {
   test('workspaceLocked names the folder and pid, and is not retried', async () => {
