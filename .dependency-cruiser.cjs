@@ -24,7 +24,7 @@ module.exports = {
       ),
     ),
     forbid('vscode-in-the-extension-only', { pathNot: '^src/hosts/extension/' }, { path: '^vscode$|@types/vscode/' }),
-    forbid('acp-behind-the-agent-interface', { pathNot: '^src/runtime/acp/' }, { path: '@agentclientprotocol' }),
+    forbid('acp-behind-the-agent-interface', { pathNot: '^src/runtime/agents/acp/' }, { path: '@agentclientprotocol' }),
     forbid('no-io-in-pure-code', { path: '^src/(protocol|state|hosts/webview)/' }, { dependencyTypes: ['core'] }),
     forbid(
       'protocol-types-only-in-the-page',

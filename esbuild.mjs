@@ -58,7 +58,7 @@ async function buildServer() {
   if (/[\r\n]/.test(code)) throw new Error('The server must be one line.');
   const source = `(function (require, __filename) {${code}})`;
   const bundleId = createHash('sha256').update(source).digest('hex').slice(0, 16);
-  const contents = `import { runServer } from './src/system/compileCache'; runServer('${bundleId}');`;
+  const contents = `import { runServer } from './src/system/install/compileCache'; runServer('${bundleId}');`;
   const starter = await esbuild.build({ ...node, write: false, stdin: { contents, resolveDir: '.' } });
   fs.writeFileSync('dist/server.js', `${shebang}\n${starter.outputFiles[0].text}//${source}\n`, { mode: 0o755 });
   return result;

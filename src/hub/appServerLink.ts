@@ -1,6 +1,6 @@
 import type { AppServerClient } from '../client/connection/appServerClient';
 import { OutcomeUnknownError } from '../protocol/rpcErrors';
-import type { Exit, Tree } from '../system/processTree';
+import type { Exit, Tree } from '../system/process/processTree';
 import { startHeartbeat } from '../transport/heartbeat';
 import type { HubContext } from './context';
 

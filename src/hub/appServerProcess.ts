@@ -5,12 +5,12 @@ import { HubError } from '../protocol/hubErrors';
 import { OutcomeUnknownError } from '../protocol/rpcErrors';
 import { settlesWithin } from '../system/async';
 import { errorMessage } from '../system/errors';
-import { readLock } from '../system/lockFile';
+import { readLock } from '../system/locks/lockFile';
 import { LOOPBACK } from '../system/loopback';
-import { workspaceLockPath } from '../system/paths';
-import { ProcessTree, type Exit } from '../system/processTree';
-import type { Environment } from '../system/programs';
-import { newToken } from '../system/secrets';
+import { workspaceLockPath } from '../system/fs/paths';
+import { ProcessTree, type Exit } from '../system/process/processTree';
+import type { Environment } from '../system/process/programs';
+import { newToken } from '../system/logging/secrets';
 import { AppServerLink, type Ending } from './appServerLink';
 import type { HubContext } from './context';
 

@@ -1,8 +1,8 @@
 import type { HubEventKind } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
 import { errorMessage } from '../system/errors';
-import type { Log } from '../system/logFile';
-import type { Environment, Program } from '../system/programs';
+import type { Log } from '../system/logging/logFile';
+import type { Environment, Program } from '../system/process/programs';
 
 export interface HubTiming {
   /** Between health checks. Two unanswered ones make an AppServer unhealthy. */

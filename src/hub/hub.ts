@@ -11,11 +11,11 @@ import {
   type HubStatus,
 } from '../protocol/hub';
 import { deferred, watchIdle } from '../system/async';
-import { build } from '../system/build';
-import { acquireLock, type HeldLock } from '../system/lockFile';
+import { build } from '../system/install/build';
+import { acquireLock, type HeldLock } from '../system/locks/lockFile';
 import { listen, LOOPBACK } from '../system/loopback';
-import { hubLockPath, hubStateFolder, makePrivateFolder } from '../system/paths';
-import { newToken } from '../system/secrets';
+import { hubLockPath, hubStateFolder, makePrivateFolder } from '../system/fs/paths';
+import { newToken } from '../system/logging/secrets';
 import type { HubContext, HubOptions } from './context';
 import { EventStream } from './eventStream';
 import { handleRequest } from './router';

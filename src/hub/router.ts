@@ -2,9 +2,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { EVENTS_PATH, hubRoutes, type HubReply, type HubRequest, type HubRoute } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
 import { parseJson } from '../system/errors';
-import type { Log } from '../system/logFile';
+import type { Log } from '../system/logging/logFile';
 import { isLocalRequest } from '../system/loopback';
-import { tokensMatch } from '../system/secrets';
+import { tokensMatch } from '../system/logging/secrets';
 
 const MAX_BODY_BYTES = 1024 * 1024;
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { RuntimeTools } from '../protocol/hub';
-import { isFile, isFolder } from '../system/paths';
-import type { Environment } from '../system/programs';
+import { isFile, isFolder } from '../system/fs/paths';
+import type { Environment } from '../system/process/programs';
 
 /** The variables for the hints that hold. As in DotCraft, a hint that names nothing is ignored. */
 export function runtimeToolVariables(tools: RuntimeTools | null | undefined): Environment {

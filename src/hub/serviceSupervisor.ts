@@ -5,10 +5,10 @@ import { HubError } from '../protocol/hubErrors';
 import { SerialQueue, withDeadline } from '../system/async';
 import { errorMessage, parseJson } from '../system/errors';
 import { LOOPBACK } from '../system/loopback';
-import { OutputTail } from '../system/outputTail';
-import { isFile } from '../system/paths';
-import { ProcessTree } from '../system/processTree';
-import { newToken } from '../system/secrets';
+import { OutputTail } from '../system/process/outputTail';
+import { isFile } from '../system/fs/paths';
+import { ProcessTree } from '../system/process/processTree';
+import { newToken } from '../system/logging/secrets';
 import { allocatePort, refuseWhileStopping, type HubContext } from './context';
 
 const HEALTH_TIMEOUT_MS = 5000;

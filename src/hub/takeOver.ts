@@ -3,9 +3,9 @@ import { AppServerClient } from '../client/connection/appServerClient';
 import { probeGreeting } from '../client/connection/workspaceOwner';
 import { endpointOf, SUPERVISOR_LINK, workspaceLock, type WorkspaceLock } from '../protocol/hub';
 import { settlesWithin } from '../system/async';
-import { readLock } from '../system/lockFile';
-import { workspaceLockPath } from '../system/paths';
-import { AdoptedTree } from '../system/processTree';
+import { readLock } from '../system/locks/lockFile';
+import { workspaceLockPath } from '../system/fs/paths';
+import { AdoptedTree } from '../system/process/processTree';
 import { AppServerLink, type Ending } from './appServerLink';
 import type { HubContext } from './context';
 

@@ -2,9 +2,9 @@ import type { AppServerRecord } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
 import { settlesWithin } from '../system/async';
 import { errorMessage } from '../system/errors';
-import { knownWorkspaces, rememberWorkspace } from '../system/knownWorkspaces';
-import { canonicalPath, pathKey } from '../system/paths';
-import { requireWorkspace } from '../system/workspace';
+import { knownWorkspaces, rememberWorkspace } from '../system/fs/knownWorkspaces';
+import { canonicalPath, pathKey } from '../system/fs/paths';
+import { requireWorkspace } from '../system/fs/workspace';
 import type { HubContext } from './context';
 import { WorkspaceSupervisor } from './workspaceSupervisor';
 

@@ -1,5 +1,5 @@
 import type { ChangeEvent } from './changes/model';
-import type { Worktree } from './checkout';
+import type { Worktree } from './checkouts/checkout';
 
 export type Input =
   | { type: 'text'; text: string }

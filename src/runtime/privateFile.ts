@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, ifExists, parseJson } from '../system/errors';
-import { makePrivateFolder } from '../system/paths';
+import { makePrivateFolder } from '../system/fs/paths';
 import { Refusal } from './errors';
 
 const FORMAT_VERSION = 1;

@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { errorMessage } from '../system/errors';
-import type { Log } from '../system/logFile';
-import { samePath } from '../system/paths';
-import type { Agents } from './agent';
+import type { Log } from '../system/logging/logFile';
+import { samePath } from '../system/fs/paths';
+import type { Agents } from './agents/agent';
 import { TurnChanges, type ChangeOptions } from './changes/turnChanges';
-import type { Worktree } from './checkout';
+import type { Worktree } from './checkouts/checkout';
 import { Refusal } from './errors';
-import { forkRecords, type ForkPoint } from './fork';
+import { forkRecords, type ForkPoint } from './threads/fork';
 import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
 import { Preferences } from './permissions/preferences';
-import { searchFor, type Match } from './search';
-import { checkConfig, Thread, withoutLeftovers } from './thread';
-import { summaryOf, type LogRecord, type ThreadLog } from './threadLog';
-import type { ThreadStore } from './threadStore';
-import type { Worktrees } from './worktrees/worktrees';
+import { searchFor, type Match } from './threads/search';
+import { checkConfig, Thread, withoutLeftovers } from './threads/thread';
+import { summaryOf, type LogRecord, type ThreadLog } from './threads/store/threadLog';
+import type { ThreadStore } from './threads/store/threadStore';
+import type { Worktrees } from './checkouts/worktrees/worktrees';
 
 const MAX_PATH_LENGTH = 4096;
 
@@ -73,7 +73,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   }
 
   worktrees(): Promise<Worktrees> {
-    return (this.loadingWorktrees ??= Promise.all([import('./worktrees/worktrees'), this.changes.tracker()]).then(
+    return (this.loadingWorktrees ??= Promise.all([
+      import('./checkouts/worktrees/worktrees'),
+      this.changes.tracker(),
+    ]).then(
       ([{ Worktrees }, tracker]) => new Worktrees(this.workspace, tracker, checkout => this.agents.leave(checkout)),
     ));
   }

@@ -1,8 +1,8 @@
 import type { ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
-import { isApproved } from '../runtime/approvals';
+import { isApproved } from '../runtime/permissions/approvals';
 import type { Worktree as WireWorktree } from '../protocol/worktrees';
-import { checkoutOf, type Worktree } from '../runtime/checkout';
+import { checkoutOf, type Worktree } from '../runtime/checkouts/checkout';
 import {
   describeInput,
   type Activity,

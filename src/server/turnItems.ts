@@ -1,7 +1,7 @@
 // How many of a turn's items go into one message.
 import { Refusal } from '../runtime/errors';
 import type { Item } from '../runtime/model';
-import type { Thread } from '../runtime/thread';
+import type { Thread } from '../runtime/threads/thread';
 
 const MAX_WHOLE_BYTES = 32 * 1024 * 1024;
 const MAX_ANNOUNCED_BYTES = 256 * 1024;

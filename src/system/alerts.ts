@@ -2,9 +2,9 @@
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
-import type { Log } from './logFile';
-import { makePrivateFolder, ownPath } from './paths';
-import { findProgram, searchFolders, windowsProgram, type Environment, type Program } from './programs';
+import type { Log } from './logging/logFile';
+import { makePrivateFolder, ownPath } from './fs/paths';
+import { findProgram, searchFolders, windowsProgram, type Environment, type Program } from './process/programs';
 
 const MAX_LENGTH = 200;
 const DEADLINE_MS = 15_000;

@@ -8,7 +8,7 @@ import { defaultTiming } from '../../src/client/timing';
 import { Folders } from '../../src/hosts/extension/folders';
 import { ExtensionLog } from '../../src/hosts/extension/log';
 import { registerThreads } from '../../src/hosts/extension/threads/registerThreads';
-import { build } from '../../src/system/build';
+import { build } from '../../src/system/install/build';
 import { startDotcraftAppServer } from '../fakes/dotcraftAppServer.mjs';
 import { commands, Uri, workbench } from '../fakes/vscode.mjs';
 import { root, serverPath } from '../../scripts/project.mjs';

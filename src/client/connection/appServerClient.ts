@@ -10,8 +10,8 @@ import {
 } from '../../protocol/rpcErrors';
 import { modernize, type ServerNotification, type ServerRequests } from '../../protocol/serverMessages';
 import { deferred, withDeadline } from '../../system/async';
-import type { Log } from '../../system/logFile';
-import { redact, rememberSecret } from '../../system/secrets';
+import type { Log } from '../../system/logging/logFile';
+import { redact, rememberSecret } from '../../system/logging/secrets';
 import { createConnection } from '../../transport/connection';
 import type { Transport } from '../../transport/transport';
 

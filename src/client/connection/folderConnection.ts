@@ -8,8 +8,8 @@ import {
 } from '../../protocol/hub';
 import { HubError } from '../../protocol/hubErrors';
 import { isLoopbackUrl } from '../../system/loopback';
-import { canonicalPath, samePath } from '../../system/paths';
-import { isWorkspace, setUpWorkspace } from '../../system/workspace';
+import { canonicalPath, samePath } from '../../system/fs/paths';
+import { isWorkspace, setUpWorkspace } from '../../system/fs/workspace';
 import type { LiveHub } from '../hub/hubDiscovery';
 import { asHubError, type HubSession } from '../hub/hubSession';
 import { RuntimeConnection, type ConnectionOptions } from './runtimeConnection';

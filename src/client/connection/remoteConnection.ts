@@ -1,7 +1,7 @@
 import { HubError } from '../../protocol/hubErrors';
 import { errorCode, errorMessage } from '../../system/errors';
 import { isLoopbackUrl } from '../../system/loopback';
-import { redact } from '../../system/secrets';
+import { redact } from '../../system/logging/secrets';
 import { RuntimeConnection, type ConnectionOptions } from './runtimeConnection';
 
 /** Splits what a user typed into an address that is safe to show and the token that it may have held. */

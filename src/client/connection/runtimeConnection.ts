@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { AppServerRecord } from '../../protocol/hub';
 import type { HubError } from '../../protocol/hubErrors';
 import { errorMessage } from '../../system/errors';
-import type { Log } from '../../system/logFile';
+import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient, Greeting } from './appServerClient';
 import { retryDelay, type Timing } from '../timing';
 

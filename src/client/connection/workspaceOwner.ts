@@ -1,7 +1,7 @@
 import { endpointOf, PROBE_CLIENT_NAME, workspaceLock, type WorkspaceLock } from '../../protocol/hub';
-import { build } from '../../system/build';
+import { build } from '../../system/install/build';
 import { isLoopbackUrl } from '../../system/loopback';
-import { samePath } from '../../system/paths';
+import { samePath } from '../../system/fs/paths';
 import type { AppServerClient, Greeting } from './appServerClient';
 import { defaultTiming } from '../timing';
 

@@ -3,7 +3,7 @@ import type { ServerNotification } from '../../protocol/serverMessages';
 import type { Thread } from '../../protocol/threads';
 import { isBusy, reduceThreadList, type ThreadList } from '../../state/threadList';
 import { errorMessage } from '../../system/errors';
-import type { Log } from '../../system/logFile';
+import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient } from '../connection/appServerClient';
 import { probeGreeting } from '../connection/workspaceOwner';
 import { retryDelay, type Timing } from '../timing';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../protocol/hubErrors';
-import { isLockHeld } from '../../system/lockFile';
-import { hubLockPath, ownPath } from '../../system/paths';
-import { commandLineOf, hasOpen, isAlive } from '../../system/processTable';
+import { isLockHeld } from '../../system/locks/lockFile';
+import { hubLockPath, ownPath } from '../../system/fs/paths';
+import { commandLineOf, hasOpen, isAlive } from '../../system/process/processTable';
 import { discoverHub } from './hubDiscovery';
 import type { LaunchSettings } from './hubProgram';
 

@@ -11,7 +11,7 @@ import {
 import { HubError, type HubErrorCode } from '../../protocol/hubErrors';
 import { withDeadline } from '../../system/async';
 import { errorCode, errorMessage, parseJson } from '../../system/errors';
-import { redact, rememberSecret } from '../../system/secrets';
+import { redact, rememberSecret } from '../../system/logging/secrets';
 import { openRequest } from './http';
 
 const QUERY_TIMEOUT_MS = 8000;

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import { hubLock, PRODUCT_NAME, type HubCapability, type HubLock, type HubStatus } from '../../protocol/hub';
 import { HubError } from '../../protocol/hubErrors';
-import { readLock } from '../../system/lockFile';
+import { readLock } from '../../system/locks/lockFile';
 import { isLoopbackUrl } from '../../system/loopback';
-import { hubLockPath } from '../../system/paths';
-import { isAlive } from '../../system/processTable';
+import { hubLockPath } from '../../system/fs/paths';
+import { isAlive } from '../../system/process/processTable';
 import { HubClient } from './hubClient';
 
 const PROBE_TIMEOUT_MS = 2000;

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../protocol/hubErrors';
 import { errorMessage } from '../../system/errors';
-import { isLockHeld } from '../../system/lockFile';
-import { hubLockPath, makePrivateFolder, ownPath } from '../../system/paths';
-import { spawnProgram } from '../../system/programs';
-import { redact } from '../../system/secrets';
+import { isLockHeld } from '../../system/locks/lockFile';
+import { hubLockPath, makePrivateFolder, ownPath } from '../../system/fs/paths';
+import { spawnProgram } from '../../system/process/programs';
+import { redact } from '../../system/logging/secrets';
 import { discoverHub, hasCapability, type Discovery, type LiveHub } from './hubDiscovery';
 import { chooseHubProgram, type LaunchSettings } from './hubProgram';
 

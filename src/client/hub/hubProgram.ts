@@ -1,9 +1,15 @@
 import { HubError } from '../../protocol/hubErrors';
-import type { Build } from '../../system/build';
-import { loginEnvironment, sharedEnvironment } from '../../system/environment';
-import type { Log } from '../../system/logFile';
-import { dotcraftFolders, findProgram, nodeProgram, type Environment, type Program } from '../../system/programs';
-import { installServerCopy } from '../../system/serverCopy';
+import type { Build } from '../../system/install/build';
+import { loginEnvironment, sharedEnvironment } from '../../system/process/environment';
+import type { Log } from '../../system/logging/logFile';
+import {
+  dotcraftFolders,
+  findProgram,
+  nodeProgram,
+  type Environment,
+  type Program,
+} from '../../system/process/programs';
+import { installServerCopy } from '../../system/install/serverCopy';
 
 export interface LaunchSettings {
   home: string;

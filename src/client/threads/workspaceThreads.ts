@@ -4,7 +4,7 @@ import type { PendingRequest } from '../../protocol/threadFacts';
 import type { Thread, Turn } from '../../protocol/threads';
 import { isBusy, phaseOf, reduceThreadList, type ThreadList, type ThreadListAction } from '../../state/threadList';
 import { errorMessage } from '../../system/errors';
-import type { Log } from '../../system/logFile';
+import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient } from '../connection/appServerClient';
 import { Conversations } from './conversations';
 import { OpenThread } from './openThread';

@@ -8,10 +8,10 @@ import type { ConnectionState } from '../../client/connection/runtimeConnection'
 import { defaultTiming } from '../../client/timing';
 import { isExternal, recordPath, workspaceLock, type AppServerRecord, type HubStatus } from '../../protocol/hub';
 import { withDeadline } from '../../system/async';
-import { build } from '../../system/build';
-import { knownWorkspaces } from '../../system/knownWorkspaces';
-import { isLockHeld, readLock } from '../../system/lockFile';
-import { canonicalPath, isFolder, samePath, workspaceLockPath } from '../../system/paths';
+import { build } from '../../system/install/build';
+import { knownWorkspaces } from '../../system/fs/knownWorkspaces';
+import { isLockHeld, readLock } from '../../system/locks/lockFile';
+import { canonicalPath, isFolder, samePath, workspaceLockPath } from '../../system/fs/paths';
 
 const CONNECT_DEADLINE_MS = 90_000;
 

@@ -3,13 +3,13 @@ import { gatherAlerts } from '../../hub/alerts';
 import { defaultHubTiming } from '../../hub/context';
 import { Hub } from '../../hub/hub';
 import type { Alert } from '../../system/alerts';
-import { sharedEnvironment } from '../../system/environment';
-import { knownWorkspaces } from '../../system/knownWorkspaces';
-import { fileLog, logLine } from '../../system/logFile';
+import { sharedEnvironment } from '../../system/process/environment';
+import { knownWorkspaces } from '../../system/fs/knownWorkspaces';
+import { fileLog, logLine } from '../../system/logging/logFile';
 import { freePort } from '../../system/loopback';
-import { hubLockPath, hubLogPath, isFile, workspaceLockPath } from '../../system/paths';
-import { withArgs } from '../../system/programs';
-import { pruneServerCopies } from '../../system/serverCopy';
+import { hubLockPath, hubLogPath, isFile, workspaceLockPath } from '../../system/fs/paths';
+import { withArgs } from '../../system/process/programs';
+import { pruneServerCopies } from '../../system/install/serverCopy';
 import { onStopSignal, self } from './self';
 
 export async function runHub(idleMs: number): Promise<number> {

@@ -2,7 +2,7 @@ import type { HubNotification } from '../../protocol/hub';
 import type { RuntimeEvent } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
 import { errorMessage } from '../../system/errors';
-import type { Log } from '../../system/logFile';
+import type { Log } from '../../system/logging/logFile';
 import type { HubAddress } from './listenOptions';
 
 const TIMEOUT_MS = 3000;

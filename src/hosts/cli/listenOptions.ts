@@ -1,7 +1,7 @@
 import { isLoopbackUrl, LOOPBACK } from '../../system/loopback';
-import type { Environment } from '../../system/programs';
-import { newToken, rememberSecret } from '../../system/secrets';
-import { MARKER_VARIABLE } from '../../system/watchdog';
+import type { Environment } from '../../system/process/programs';
+import { newToken, rememberSecret } from '../../system/logging/secrets';
+import { MARKER_VARIABLE } from '../../system/process/watchdog';
 import { UsageError } from './usage';
 
 export interface Address {

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
-import { build } from '../../system/build';
+import { build } from '../../system/install/build';
 import { errorCode, errorMessage } from '../../system/errors';
-import { redact } from '../../system/secrets';
+import { redact } from '../../system/logging/secrets';
 import { commands, options, type Command, type Flags } from './commands';
 import { harmless } from './terminal/harmless';
 import { UsageError } from './usage';
@@ -31,7 +31,7 @@ function check(name: string, { usage }: Command, operands: string[], flags: Flag
 /** Run by a process tree's watchdog, not by users. */
 async function reap([pid, marker = '']: string[]): Promise<number> {
   if (!(Number(pid) > 1) || !/^DOTCRAFT_TREE_\w{32}$/.test(marker)) throw new UsageError('reap is internal.');
-  await (await import('../../system/watchdog')).reap(Number(pid), marker);
+  await (await import('../../system/process/watchdog')).reap(Number(pid), marker);
   return 0;
 }
 

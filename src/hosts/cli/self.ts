@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { nodeProgram, type Program } from '../../system/programs';
+import { nodeProgram, type Program } from '../../system/process/programs';
 
 /** This bundle, as a program to run again. */
 export const self: Program = nodeProgram(__filename);

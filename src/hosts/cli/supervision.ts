@@ -4,9 +4,9 @@ import type { ClientConnection } from '../../server/clientConnection';
 import type { Handlers } from '../../server/handlers/handler';
 import { settlesWithin } from '../../system/async';
 import { errorMessage } from '../../system/errors';
-import type { Log } from '../../system/logFile';
-import { rememberSecret } from '../../system/secrets';
-import { askToBeSpared } from '../../system/watchdog';
+import type { Log } from '../../system/logging/logFile';
+import { rememberSecret } from '../../system/logging/secrets';
+import { askToBeSpared } from '../../system/process/watchdog';
 import type { HubAddress } from './listenOptions';
 
 /** Long enough for a queued message to begin, and for clients to fetch what a turn changed. */

@@ -2,7 +2,7 @@ import http from 'node:http';
 import { WebSocketServer } from 'ws';
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
 import { isLocalRequest, isLoopbackUrl, listen, LOOPBACK } from '../../system/loopback';
-import { tokensMatch } from '../../system/secrets';
+import { tokensMatch } from '../../system/logging/secrets';
 import type { Transport } from '../../transport/transport';
 import { webSocketTransport } from '../../transport/webSocket';
 import type { Address } from './listenOptions';

@@ -3,7 +3,7 @@ import type * as vscode from 'vscode';
 import type { LaunchSettings } from '../../client/hub/hubProgram';
 import { HubSession } from '../../client/hub/hubSession';
 import { defaultTiming } from '../../client/timing';
-import { build } from '../../system/build';
+import { build } from '../../system/install/build';
 import type { App } from './app';
 import { Folders } from './folders';
 import { registerAppServersTree } from './hub/appServersTree';

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
 import type { ServerNotification } from '../../protocol/serverMessages';
 import type { Turn } from '../../protocol/threads';
-import { samePath } from '../../system/paths';
+import { samePath } from '../../system/fs/paths';
 import { Folder, type FolderContext } from './folder';
 import { onSettingChange } from './settings';
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { redact } from '../../system/secrets';
+import { redact } from '../../system/logging/secrets';
 
 /** The extension's log. Everything passes through here, which is where tokens are removed. */
 export class ExtensionLog implements vscode.Disposable {

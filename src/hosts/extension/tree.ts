@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { redact } from '../../system/secrets';
+import { redact } from '../../system/logging/secrets';
 import type { Target } from './commands';
 
 const REDRAW_DELAY_MS = 30;

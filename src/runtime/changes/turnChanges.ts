@@ -1,10 +1,10 @@
 // The runtime's door to recorded changes. What lies behind it is loaded at the first need.
-import { canonicalPath, pathKey } from '../../system/paths';
-import type { Editor } from '../files/editor';
+import { canonicalPath, pathKey } from '../../system/fs/paths';
+import type { Editor } from '../checkouts/files/editor';
 import type { Input, RuntimeEvent, Turn } from '../model';
 import type { ChangeTracker, Recording, TrackerOptions } from './changeTracker';
-import { hasUnfinishedWork } from './layout';
-import type { TurnAddress } from './span';
+import { hasUnfinishedWork } from './store/layout';
+import type { TurnAddress } from './capture/span';
 
 export interface ChangeOptions extends Omit<TrackerOptions, 'emit' | 'log'> {
   editors: Set<Editor>;

@@ -1,7 +1,7 @@
 // What "Allow All Edits" and "Always Allow" cover.
 import path from 'node:path';
-import { canonicalPath, relativeInside, resolveInside } from '../../system/paths';
-import type { ToolCall } from '../agent';
+import { canonicalPath, relativeInside, resolveInside } from '../../system/fs/paths';
+import type { ToolCall } from '../agents/agent';
 import type { ApprovalSubject } from '../model';
 
 /** Names of files and folders that make code run, or that grant an agent more. */

@@ -1,9 +1,9 @@
 import type { ChangedFile, ChangeSet, FileSide, WriteOutcome } from '../../protocol/changes';
 import type { ChangeTracker } from '../../runtime/changes/changeTracker';
-import type { MarkedChange } from '../../runtime/changes/listing';
+import type { MarkedChange } from '../../runtime/changes/timeline/listing';
 import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices } from '../../runtime/changes/model';
-import { inputOf, restoreFiles, turnIdsFrom } from '../../runtime/changes/restore';
-import { checkoutOf } from '../../runtime/checkout';
+import { inputOf, restoreFiles, turnIdsFrom } from '../../runtime/changes/restore/restoreFiles';
+import { checkoutOf } from '../../runtime/checkouts/checkout';
 import type { Runtime } from '../../runtime/runtime';
 import type { Handlers } from './handler';
 

@@ -1,6 +1,6 @@
 import type { ClientMethod, ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import type { Runtime } from '../../runtime/runtime';
-import type { Thread } from '../../runtime/thread';
+import type { Thread } from '../../runtime/threads/thread';
 import type { Feed } from '../feed';
 
 export interface Caller {

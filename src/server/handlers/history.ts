@@ -1,8 +1,8 @@
 import type { Page, ParamsOf } from '../../protocol/clientRequests';
 import type * as wire from '../../protocol/threads';
-import type { PageQuery } from '../../runtime/history';
+import type { PageQuery } from '../../runtime/threads/history';
 import type { Item } from '../../runtime/model';
-import type { Thread } from '../../runtime/thread';
+import type { Thread } from '../../runtime/threads/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { refuseUnhonoured } from '../fromWire';
 import { runningStatus, wireItem, wireRequest, wireThread, wireTurn } from '../toWire';

@@ -1,6 +1,6 @@
-import { displayPath } from '../../runtime/fileChanges';
+import { displayPath } from '../../runtime/turns/fileChanges';
 import { listPermissions, removePermission } from '../../runtime/permissions/permissionList';
-import { checkConfig } from '../../runtime/thread';
+import { checkConfig } from '../../runtime/threads/thread';
 import { wireError } from '../errors';
 import { configFrom } from '../fromWire';
 import type { Handlers } from './handler';

@@ -1,9 +1,9 @@
 import type { SearchHit } from '../../protocol/agents';
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
-import type { Worktree } from '../../runtime/checkout';
+import type { Worktree } from '../../runtime/checkouts/checkout';
 import type { Owner, ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
-import type { Thread } from '../../runtime/thread';
+import type { Thread } from '../../runtime/threads/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { wireError } from '../errors';
 import { configFrom, refuseUnhonoured } from '../fromWire';

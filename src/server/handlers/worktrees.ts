@@ -1,11 +1,11 @@
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import { hasUnmergedWork, type WorktreeStatus } from '../../protocol/worktrees';
-import { restoreFiles } from '../../runtime/changes/restore';
-import type { Worktree } from '../../runtime/checkout';
+import { restoreFiles } from '../../runtime/changes/restore/restoreFiles';
+import type { Worktree } from '../../runtime/checkouts/checkout';
 import { Refusal } from '../../runtime/errors';
 import type { ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
-import type { Thread } from '../../runtime/thread';
+import type { Thread } from '../../runtime/threads/thread';
 import { wireError } from '../errors';
 import { wireWorktree } from '../toWire';
 import { choicesFrom, wireOutcome } from './changes';

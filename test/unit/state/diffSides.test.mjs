@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fileChange } from '../../../src/runtime/fileChanges';
+import { fileChange } from '../../../src/runtime/turns/fileChanges';
 import { appliedSides, proposedSides, sidesFromArguments } from '../../../src/state/diffSides';
 
 test('both sides can be had from either, for any change', () => {

@@ -1,10 +1,10 @@
 import os from 'node:os';
 import { discoverHub } from '../../../client/hub/hubDiscovery';
 import { recordPath, workspaceLock } from '../../../protocol/hub';
-import { knownWorkspaces } from '../../../system/knownWorkspaces';
-import { isLockHeld, readLock } from '../../../system/lockFile';
-import { canonicalPath, workspaceLockPath } from '../../../system/paths';
-import { lineage } from '../../../system/processTable';
+import { knownWorkspaces } from '../../../system/fs/knownWorkspaces';
+import { isLockHeld, readLock } from '../../../system/locks/lockFile';
+import { canonicalPath, workspaceLockPath } from '../../../system/fs/paths';
+import { lineage } from '../../../system/process/processTable';
 
 /** Those that the Hub lists, and those whose AppServers have outlived one. */
 export async function runningWorkspaces(): Promise<string[]> {

@@ -4,10 +4,10 @@ import path from 'node:path';
 import { reachOwner } from '../../../client/connection/workspaceOwner';
 import { conversationCapabilities, Conversations } from '../../../client/threads/conversations';
 import type { ThreadSummary } from '../../../protocol/threads';
-import { build } from '../../../system/build';
-import { isLockHeld, readLock } from '../../../system/lockFile';
-import { canonicalPath, samePath, workspaceLockPath } from '../../../system/paths';
-import { isWorkspace } from '../../../system/workspace';
+import { build } from '../../../system/install/build';
+import { isLockHeld, readLock } from '../../../system/locks/lockFile';
+import { canonicalPath, samePath, workspaceLockPath } from '../../../system/fs/paths';
+import { isWorkspace } from '../../../system/fs/workspace';
 import { byPrefix } from './ids';
 
 const greeting = {

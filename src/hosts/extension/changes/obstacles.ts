@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
-import { canonicalPath } from '../../../system/paths';
+import { canonicalPath } from '../../../system/fs/paths';
 import type { Folder } from '../folder';
 import { asText } from '../toasts';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangedFile } from '../../../protocol/changes';
-import { isFile, resolveInside } from '../../../system/paths';
+import { isFile, resolveInside } from '../../../system/fs/paths';
 import type { Folder } from '../folder';
 import { asText, toast } from '../toasts';
 import type { ReviewFiles } from './reviewFiles';

@@ -3,7 +3,7 @@ import { requestKey } from '../../../protocol/threadFacts';
 import type { Banner, ChatCommand, ChatView } from '../../../state/chatMessages';
 import { newestFirst, parentIdOf, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
-import { redact } from '../../../system/secrets';
+import { redact } from '../../../system/logging/secrets';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { isFile, isFolder, relativeInside } from '../../../system/paths';
+import { isFile, isFolder, relativeInside } from '../../../system/fs/paths';
 import type { Chat } from './chat';
 
 const { t } = vscode.l10n;

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { ApprovalRequest } from '../../../protocol/threads';
 import type { Sides } from '../../../state/diffSides';
 import { hasPlainAllow, proposalArguments } from '../../../state/proposals';
-import { isFile } from '../../../system/paths';
+import { isFile } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { FromPage } from '../../../state/chatMessages';
-import { ownPath } from '../../../system/paths';
+import { ownPath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { registerCommands, targetFolder, type Target } from '../commands';
 import { EditorLinks } from '../editorLink/editorLinks';

@@ -6,7 +6,7 @@ import {
   type ApplyWorkspaceEditResult,
 } from 'vscode-languageclient/node';
 import { NOT_SAVED } from '../../../protocol/editorLink';
-import { resolveInside } from '../../../system/paths';
+import { resolveInside } from '../../../system/fs/paths';
 import { saveUnformatted } from './save';
 
 /** The document, if it lies within the folder and the user has it open. Extensions open others that nobody sees. */

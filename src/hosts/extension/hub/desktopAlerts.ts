@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { notificationOf, type HubEvent } from '../../../protocol/hub';
 import { isThreadTwin } from '../../../state/toastRules';
-import { claim } from '../../../system/claims';
+import { claim } from '../../../system/locks/claims';
 import type { App } from '../app';
 import { registerCommands } from '../commands';
 import { setting } from '../settings';

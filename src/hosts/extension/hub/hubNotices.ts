@@ -1,7 +1,7 @@
 import { l10n } from 'vscode';
 import { hasCapability, hubIdentity, isBundled } from '../../../client/hub/hubDiscovery';
 import { PRODUCT_NAME } from '../../../protocol/hub';
-import { build } from '../../../system/build';
+import { build } from '../../../system/install/build';
 import type { App } from '../app';
 import type { Folder } from '../folder';
 import { onSettingChange, setting } from '../settings';

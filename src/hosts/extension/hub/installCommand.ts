@@ -1,10 +1,10 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { loginEnvironment } from '../../../system/environment';
+import { loginEnvironment } from '../../../system/process/environment';
 import { errorMessage } from '../../../system/errors';
-import { commandPath, installCommand, refreshCommand } from '../../../system/installedCommand';
-import { samePath } from '../../../system/paths';
-import { searchFolders } from '../../../system/programs';
+import { commandPath, installCommand, refreshCommand } from '../../../system/install/installedCommand';
+import { samePath } from '../../../system/fs/paths';
+import { searchFolders } from '../../../system/process/programs';
 import type { App } from '../app';
 import { registerCommands } from '../commands';
 import { toast } from '../toasts';

@@ -1,8 +1,8 @@
 // Leads to a thread in a folder that this window does not have. A note on disk tells the window that has it.
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { readJsonFile, writeJsonFile } from '../../../system/jsonFile';
-import { ownPath } from '../../../system/paths';
+import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { ownPath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { onRow, registerCommands, type Target } from '../commands';
 import { localFolderAt } from './activity';

@@ -3,7 +3,7 @@ import { commands, l10n } from 'vscode';
 import { hubIdentity } from '../../../client/hub/hubDiscovery';
 import { isDeliberateExit, recordPath, type AppServerRecord } from '../../../protocol/hub';
 import { errorMessage } from '../../../system/errors';
-import { canonicalPath } from '../../../system/paths';
+import { canonicalPath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { Folder } from '../folder';
 import { setting } from '../settings';

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateFolder, ownPath } from '../../../system/paths';
+import { makePrivateFolder, ownPath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { Folder } from '../folder';
 

@@ -6,7 +6,7 @@ import { ActivityWatch } from '../../../client/hub/activityWatch';
 import { endpointOf } from '../../../protocol/hub';
 import { settlesWithin } from '../../../system/async';
 import { isLoopbackUrl } from '../../../system/loopback';
-import { pathKey, samePath } from '../../../system/paths';
+import { pathKey, samePath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { checkTrust, onRowOrActiveFolder, registerCommands, reportError, targetFolder, type Target } from '../commands';
 import type { Folder } from '../folder';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { isBundled } from '../../../client/hub/hubDiscovery';
 import { isExternal } from '../../../protocol/hub';
-import { build } from '../../../system/build';
-import { redact } from '../../../system/secrets';
+import { build } from '../../../system/install/build';
+import { redact } from '../../../system/logging/secrets';
 import type { App } from '../app';
 import { registerCommands, targetFolder } from '../commands';
 import type { Folder } from '../folder';

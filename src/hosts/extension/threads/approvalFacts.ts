@@ -1,7 +1,7 @@
 import type { ApprovalRequest } from '../../../protocol/threads';
 import { hasPlainAllow, relativeFolder } from '../../../state/proposals';
 import { plain } from '../../../state/toastRules';
-import { redact } from '../../../system/secrets';
+import { redact } from '../../../system/logging/secrets';
 
 /** A toast shows one line, and nobody should allow what they cannot read in full. */
 const MAX_ALLOWABLE_LENGTH = 160;

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from 'vitest';
 import { toast } from '../../../../src/hosts/extension/toasts';
-import { rememberSecret } from '../../../../src/system/secrets';
+import { rememberSecret } from '../../../../src/system/logging/secrets';
 import { workbench } from '../../../fakes/vscode.mjs';
 
 beforeEach(() => workbench.reset());

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { WorkTree } from '../../../../src/runtime/changes/workTree';
+import { WorkTree } from '../../../../src/runtime/changes/restore/workTree';
 import { sandbox } from '../../../support/fixtures.mjs';
 import { until } from '../../../support/sandbox.mjs';
 import { TrackedFolder } from '../../../support/trackedFolder.mjs';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { agentsFilePath, makePrivateFolder } from '../../../../system/paths';
+import { agentsFilePath, makePrivateFolder } from '../../../../system/fs/paths';
 import type { App } from '../../app';
 import { asText, confirm, toast } from '../../toasts';
 import type { Chat } from '../chat';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { SignInMethod } from '../../../../protocol/agents';
-import { rememberSecret } from '../../../../system/secrets';
+import { rememberSecret } from '../../../../system/logging/secrets';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { runInTerminal } from '../terminal';

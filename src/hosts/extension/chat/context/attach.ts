@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../../protocol/rpcErrors';
-import { isFolder } from '../../../../system/paths';
+import { isFolder } from '../../../../system/fs/paths';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { nameOf } from '../files';

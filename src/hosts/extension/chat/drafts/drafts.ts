@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { withReturned, type Place } from '../../../../state/chatMessages';
 import { errorMessage, ifExists } from '../../../../system/errors';
-import type { Log } from '../../../../system/logFile';
-import { makePrivateFolder } from '../../../../system/paths';
+import type { Log } from '../../../../system/logging/logFile';
+import { makePrivateFolder } from '../../../../system/fs/paths';
 import { Draft, type DraftContent } from './draft';
 
 const FORMAT_VERSION = 2;

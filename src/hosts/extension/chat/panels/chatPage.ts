@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { ThreadFact } from '../../../../protocol/threadFacts';
 import type { FromPage, ToPage } from '../../../../state/chatMessages';
 import { deferred, settlesWithin } from '../../../../system/async';
-import { removeSecrets } from '../../../../system/secrets';
+import { removeSecrets } from '../../../../system/logging/secrets';
 import type { Chat } from '../chat';
 import { chatView } from '../chatView';
 

@@ -1,0 +1,121 @@
+import { errorMessage } from '../../../system/errors';
+import type { Environment } from '../../../system/process/programs';
+import type {
+  AgentCatalog,
+  AgentCommand,
+  AgentOptions,
+  Agents,
+  AgentSession,
+  SessionListener,
+  SignInMethod,
+  TerminalCommand,
+} from '../agent';
+import type { AgentSessionRef } from '../../model';
+import type { Catalog } from '../catalog/catalog';
+import type { AcpOptions, Pool } from './pool';
+import type { Provider } from '../catalog/providers';
+
+/**
+ * The user's ACP agents, each started on first use and shared by its threads.
+ * The SDK is a third of the server, so all that needs it is loaded only when an agent is first started.
+ */
+export class AcpAgents implements Agents {
+  private loadedCatalog?: Promise<Catalog>;
+  private loadedPool?: Promise<Pool>;
+  private onChange = (): void => {};
+
+  constructor(private readonly settings: AcpOptions) {}
+
+  onCatalogChange(listener: () => void): void {
+    this.onChange = listener;
+  }
+
+  async catalog(): Promise<AgentCatalog> {
+    const [catalog, env, pool] = await Promise.all([this.load(), this.settings.environment(false), this.loadedPool]);
+    return catalog.describe(env, id => {
+      const { usesEditorFiles, approvalWarning, quirks } = pool?.latest.get(id) ?? {};
+      return { usesEditorFiles, approvalWarning, isKnown: !!quirks?.askingMode };
+    });
+  }
+
+  async options(providerId?: string, session?: AgentSessionRef): Promise<AgentOptions> {
+    return (await this.pool()).offer(providerId, session);
+  }
+
+  async commands(providerId?: string): Promise<AgentCommand[]> {
+    return (await this.pool()).commands(providerId);
+  }
+
+  async installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }> {
+    const { installCommand } = await import('../catalog/install');
+    return installCommand(providerId, this.settings.home, await this.settings.environment(true));
+  }
+
+  async signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }> {
+    return (await this.pool()).signInMethods(providerId);
+  }
+
+  async signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void> {
+    return (await this.pool()).signIn(providerId, methodId, key);
+  }
+
+  warm(providerId?: string, checkout?: string): void {
+    this.inBackground('An agent was not made ready', pool => pool.warm(providerId, checkout));
+  }
+
+  async leave(checkout: string): Promise<void> {
+    await (await this.loadedPool)?.leave(checkout);
+  }
+
+  discard(session: AgentSessionRef): void {
+    this.inBackground('An agent was not told of a deleted thread', pool => pool.discard(session));
+  }
+
+  session(listener: SessionListener, checkout: string): AgentSession {
+    let inner: AgentSession | undefined;
+    return {
+      get isOpen() {
+        return !!inner?.isOpen;
+      },
+      get hasBackgroundWork() {
+        return !!inner?.hasBackgroundWork;
+      },
+      prompt: async (request, interrupt) => {
+        const pool = await this.pool();
+        return (inner ??= pool.session(listener, checkout)).prompt(request, interrupt);
+      },
+      follow: async interrupt => inner?.follow(interrupt) ?? { cancelled: false },
+      configure: async settings => inner?.configure(settings),
+    };
+  }
+
+  async close(): Promise<void> {
+    (await this.loadedCatalog)?.dispose();
+    await (await this.loadedPool)?.close();
+  }
+
+  private inBackground(failure: string, work: (pool: Pool) => Promise<void>): void {
+    this.pool()
+      .then(work)
+      .catch((error: unknown) => this.settings.log(`${failure}: ${errorMessage(error)}`));
+  }
+
+  private load(): Promise<Catalog> {
+    return (this.loadedCatalog ??= import('../catalog/catalog').then(
+      ({ Catalog }) => new Catalog(this.settings.home, () => this.onChange()),
+    ));
+  }
+
+  private pool(): Promise<Pool> {
+    const find = async (
+      providerId: string | undefined,
+      fresh: boolean,
+    ): Promise<{ provider: Provider; env: Environment }> => {
+      const [catalog, env] = await Promise.all([this.load(), this.settings.environment(fresh)]);
+      return { provider: catalog.find(providerId, env), env };
+    };
+    return (this.loadedPool ??= import('./pool').then(
+      ({ Pool }) => new Pool(this.settings, find, () => this.onChange()),
+    ));
+  }
+}

@@ -1,0 +1,85 @@
+import type { AuthMethod } from '@agentclientprotocol/sdk';
+import { rememberSecret } from '../../../../system/logging/secrets';
+import type { SignInMethod } from '../../agent';
+import { Refusal } from '../../../errors';
+import type { AgentConnection } from './agentConnection';
+import { keysFile } from '../../catalog/keys';
+import { asList, asObject, at } from '../loose';
+
+/** Time for a person to sign in with a browser. */
+const SIGN_IN_DEADLINE_MS = 10 * 60_000;
+const OWN_KEY = 'dotcraft-key';
+const OWN_LOGIN = 'dotcraft-login';
+
+const takesKey = (method: AuthMethod): boolean => !!at(method, '_meta', 'api-key');
+
+/** The agent's own methods, and those that a well-known one has but does not offer. */
+export async function signInMethods(connection: AgentConnection): Promise<SignInMethod[]> {
+  const { authMethods = [] } = await connection.hello;
+  const { quirks, launched } = connection;
+  const { args, env } = launched.provider;
+  const terminal = (
+    all: string[],
+    more?: unknown,
+  ): { kind: 'terminal'; command: string; args: string[]; env: Record<string, string> } => ({
+    kind: 'terminal',
+    command: launched.command,
+    args: all,
+    // Keys stay in this process.
+    env: Object.fromEntries(
+      Object.entries({ ...env, PATH: launched.env.PATH, ...asObject(more) })
+        .filter(([name, value]) => value !== undefined && !/key|token|secret|password/i.test(name))
+        .map(([name, value]) => [name, String(value)]),
+    ),
+  });
+  const withoutAcp = args.filter(arg => !quirks?.args.includes(arg));
+  const login = quirks?.loginArgs && terminal([...withoutAcp, ...quirks.loginArgs]);
+  const offered = authMethods
+    // A gateway needs an address and headers, which belong in the agents file.
+    .filter(method => !at(method, '_meta', 'gateway'))
+    .map((method): SignInMethod => {
+      const named = { id: method.id, name: method.name, description: method.description ?? undefined };
+      if (takesKey(method)) return { ...named, kind: 'key' };
+      if (at(method, 'type') === 'terminal')
+        return { ...named, ...terminal([...args, ...asList(at(method, 'args')).map(String)], at(method, 'env')) };
+      // These name a command in their description, and `authenticate` does nothing for them.
+      const isByHand =
+        at(method, '_meta', 'type') === 'terminal' || /\bin the terminal\b/.test(named.description ?? '');
+      return { ...named, ...(isByHand && login ? login : { kind: 'agent' }) };
+    });
+  const lacks = (kind: SignInMethod['kind']): boolean => !offered.some(method => method.kind === kind);
+  return [
+    ...offered,
+    ...(login && lacks('terminal') && lacks('agent')
+      ? [{ id: OWN_LOGIN, name: 'Sign in with a terminal', ...login }]
+      : []),
+    ...(quirks?.keyVariable && lacks('key') ? [{ id: OWN_KEY, name: 'API key', kind: 'key' as const }] : []),
+  ];
+}
+
+/** Agents read their credentials when they start, so the process is replaced afterwards. */
+export async function signIn(connection: AgentConnection, methodId: string, typed?: string): Promise<void> {
+  const { home, provider } = connection.launched;
+  const method = (await signInMethods(connection)).find(({ id }) => id === methodId);
+  const key = method?.kind === 'key' ? rememberSecret(typed?.trim() ?? '') : undefined;
+  if (!method) throw new Refusal('invalid', `${connection.name} has no such way to sign in.`);
+  if (key === '') throw new Refusal('invalid', 'The key is empty.');
+  if (method.kind !== 'terminal' && methodId !== OWN_KEY) {
+    // Gemini CLI reads a key as a string, and Codex as an object.
+    const meta = connection.quirks?.keyVariable ? key : { apiKey: key };
+    await connection.request(
+      'authenticate',
+      { methodId, ...(key && { _meta: { 'api-key': meta } }) },
+      SIGN_IN_DEADLINE_MS,
+    );
+  }
+  const variable = connection.quirks?.keyVariable;
+  const file = keysFile(home);
+  const { [provider.id]: earlier, ...others } = file.read().keys;
+  // A stored key would win over any other way of signing in.
+  if (key && variable) file.write({ keys: { ...others, [provider.id]: { [variable]: key } } });
+  else if (earlier) file.write({ keys: others });
+  connection.login = 'renewed';
+  // An agent that we do not know may hold its sign-in in memory alone.
+  if (connection.quirks || method.kind === 'terminal') connection.retire();
+}

@@ -1,0 +1,59 @@
+// Gemini CLI, as of 0.72.0.
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifExists } from '../../../../system/errors';
+import { writeDiskText } from '../../../checkouts/files/diskText';
+import { textOfChunk, type Quirks } from './quirks';
+
+export const gemini: Quirks = {
+  id: 'gemini',
+  displayName: 'Gemini CLI',
+  command: 'gemini',
+  args: ['--acp'],
+  pattern: /\bgemini(-cli)?\b/i,
+  packages: ['@google/gemini-cli@0.72.0'],
+  nodeMajor: 20,
+  login: 'gemini',
+  keyVariable: 'GEMINI_API_KEY',
+  askingMode: 'default',
+  looserModes: { autoEdit: 'edits', yolo: 'everything' },
+  usesEditorFiles: true,
+  dropsEmptySessions: true,
+  blindRewrite: /^write_file/,
+  bareErrorVersions: /^0\.72\./,
+  imagesAsResources: true,
+
+  // A key alone opens a session, but loads none until a method is chosen. Choosing one writes it into the user's
+  // settings, which are put back, and would sign out a user who had chosen another.
+  async unlockRestoring({ env, cwd, authenticate }) {
+    const settingsIn = (folder = ''): string => path.join(folder, '.gemini', 'settings.json');
+    const read = (file: string): string | undefined => ifExists(() => fs.readFileSync(file, 'utf8'));
+    const file = settingsIn(env.GEMINI_CLI_HOME ?? env.HOME ?? env.USERPROFILE);
+    const before = read(file);
+    if ([before, read(settingsIn(cwd))].some(text => text?.includes('"selectedType"'))) return false;
+    await authenticate('gemini-api-key');
+    if (before === undefined) fs.rmSync(file, { force: true });
+    else if (read(file) !== before) writeDiskText(file, before, false);
+    return true;
+  },
+
+  // It reports a change of mode as a message, and a retry as a thought.
+  watch: signals => ({
+    update(update) {
+      const [, mode] = /^\[MODE_UPDATE\] (\w+)$/.exec(textOfChunk(update, 'agent_message_chunk')) ?? [];
+      const [, attempt, reason] =
+        /^\[Retry (\d+)\/\d+\] (.*)\. Retrying in \d+s\.\.\.\s*$/s.exec(textOfChunk(update, 'agent_thought_chunk')) ??
+        [];
+      if (mode) signals.modeIs(mode);
+      if (reason) signals.retrying(reason, Number(attempt));
+      return !!(mode ?? reason);
+    },
+  }),
+
+  // A command's directory stands only in its description, ahead of the model's own words in round brackets.
+  readCall({ kind, description = '' }) {
+    const [, cwd, words] =
+      /^\[(?:current working directory|in) (.*?)\](?: \((.*)\))?(?: \[background\])?$/s.exec(description) ?? [];
+    return kind === 'command' && cwd ? { cwd, description: words } : undefined;
+  },
+};

@@ -1,0 +1,89 @@
+import type { RequestPermissionRequest, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { Environment } from '../../../../system/process/programs';
+import type { ModeEffect, ToolCall } from '../../agent';
+import type { Question } from '../../../model';
+
+/** What an agent's private signs can mean for one session. */
+export interface Signals {
+  modeIs(modeId: string): void;
+  retrying(reason: string, attempt?: number): void;
+  /** The prompt has failed, however the agent ends it. */
+  fails(reason: string): void;
+  /** The same, and waiting for the agent to give up is no use. */
+  hopeless(reason: string): void;
+  /** Whether the agent is at work, with or without a prompt. */
+  working(is: boolean): void;
+  backgroundWork(has: boolean): void;
+}
+
+/** Reads one session's private signs. */
+export interface Watcher {
+  /** True for an update that was such a sign, and is to be shown no further. */
+  update?(update: SessionUpdate): boolean;
+  notification?(method: string, params: unknown): void;
+}
+
+export interface Launch {
+  args: string[];
+  env: Environment;
+  /** Runs the agent's program with other arguments. Gives its output, or undefined if it fails. */
+  run: (args: string[]) => Promise<string | undefined>;
+}
+
+/** A well-known agent: how to find and get it, and where it departs from the general path. */
+export interface Quirks {
+  id: string;
+  displayName: string;
+  command: string;
+  args: string[];
+  /** Recognises it by its command line or by the name that it reports. */
+  pattern: RegExp;
+  /** The npm packages, each at the version that is tested. */
+  packages: string[];
+  nodeMajor: number;
+  login: string;
+  /** The arguments with which its own command signs the user in. */
+  loginArgs?: string[];
+  /** The variable from which it reads a key. */
+  keyVariable?: string;
+  /** The mode in which it asks before it edits or runs anything. */
+  askingMode?: string;
+  looserModes?: Record<string, ModeEffect['allows']>;
+  takesModeWithPromptOnly?: boolean;
+  usesEditorFiles?: boolean;
+  /** For an agent whose read tool bypasses the editor: the ids of calls that replace a whole file with the model's text. */
+  blindRewrite?: RegExp;
+  /**
+   * For an agent that turns an error reply into "[object Object]": the versions that are known to read a bare string instead.
+   * Its other versions are told that a missing file is empty, or they could create none.
+   */
+  bareErrorVersions?: RegExp;
+  /** It drops image blocks from a prompt that also has a file, but takes an image as a resource. */
+  imagesAsResources?: boolean;
+  retriesSilently?: boolean;
+  /** A session that is never prompted stays out of its history, so one can be opened ahead of need. */
+  dropsEmptySessions?: boolean;
+  /** What to tell the user when one of its commands ends with no output. */
+  silentCommandNotice?: string;
+  sessionMeta?: Record<string, unknown>;
+  /** For an agent that asks only when it is started so. The warning says what that cannot cover. */
+  makeAsk?(launch: Launch): Promise<{ env: Environment; approvalWarning?: string }>;
+  /** Gets the agent to restore sessions after it has asked for a sign-in that it does not need. False if it does need one. */
+  unlockRestoring?(agent: {
+    env: Environment;
+    cwd: string;
+    authenticate: (methodId: string) => Promise<unknown>;
+  }): Promise<boolean>;
+  /** For an agent that cannot be asked over ACP to take a session out of its history. */
+  deleteSession?(sessionId: string, launch: Launch): Promise<unknown>;
+  watch?(signals: Signals): Watcher;
+  /** What the general reading of a tool call misses. */
+  readCall?(call: ToolCall, update: ToolCallUpdate): Partial<ToolCall> | undefined;
+  /** For an agent that asks its questions as a permission request. `answer` gives what to add to the reply. */
+  questionsIn?(
+    request: RequestPermissionRequest,
+  ): { questions: Question[]; answer(answers: Record<string, string[]>): object } | undefined;
+}
+
+export const textOfChunk = (update: SessionUpdate, kind: 'agent_message_chunk' | 'agent_thought_chunk'): string =>
+  update.sessionUpdate === kind && update.content.type === 'text' ? update.content.text : '';

@@ -1,0 +1,314 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type {
+  ContentBlock,
+  CreateElicitationRequest,
+  CreateElicitationResponse,
+  PromptResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+} from '@agentclientprotocol/sdk';
+import { settlesWithin, unlessAborted } from '../../../../system/async';
+import type { AgentOptions, ModeEffect, SessionListener, TurnOutcome } from '../../agent';
+import { FileRefusal } from '../../../checkouts/files/editor';
+import { FileSession } from '../../../checkouts/files/fileSession';
+import type { Reply } from '../../../model';
+import type { AgentConnection } from '../connection/agentConnection';
+import { failureFrom, retryText } from '../failures';
+import { outcomeOf } from '../translate/outcome';
+import { approveThrough, CANCELLED } from '../translate/permissions';
+import { askThrough } from '../translate/questions';
+import type { Signals, Watcher } from '../quirks/quirks';
+import { SessionSettings } from './sessionSettings';
+import { textOfBlock } from '../translate/toolCalls';
+import { TrackedCalls } from '../translate/trackedCalls';
+import { Work } from './work';
+
+/** One session in one agent process. It reports nothing before its first prompt, which is how a replay is dropped. */
+export class AcpSession {
+  readonly settings: SessionSettings;
+  readonly files: FileSession;
+  /** The agent did not stop when it was told to, so the session can take no other prompt. */
+  isAbandoned = false;
+  /** Whether the agent has said or done anything since the last prompt. */
+  hasAnswered = false;
+  private readonly calls: TrackedCalls;
+  private readonly watcher?: Watcher;
+  private readonly noticed = new Set<string>();
+  private listener?: SessionListener;
+  private onLost?: () => void;
+  private work?: Work;
+  private replayed = 0;
+  /** What trickles in after a stop belongs to the stopped work, and begins no turn. */
+  private deafUntil = 0;
+  private saysItWorks = false;
+  private saysItHasTasks = false;
+  private promptedMode?: string;
+
+  constructor(
+    readonly id: string,
+    readonly connection: AgentConnection,
+    /** Held until there is a turn to show them in. */
+    private readonly notices: string[],
+    initialMode?: string,
+  ) {
+    const { launched, quirks, approvalWarning } = connection;
+    this.settings = new SessionSettings(connection, id, quirks?.askingMode ?? initialMode, mode =>
+      this.listener?.modeChanged(mode),
+    );
+    this.files = new FileSession(launched.files);
+    this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
+    this.watcher = quirks?.watch?.(this.signals());
+    if (approvalWarning && !initialMode) notices.push(`${connection.name}: ${approvalWarning}`);
+  }
+
+  get offer(): AgentOptions {
+    const { models, modes, options } = this.settings;
+    return { providerId: this.connection.launched.provider.id, models, modes, options };
+  }
+
+  get hasThread(): boolean {
+    return !!this.onLost;
+  }
+
+  get isWorking(): boolean {
+    return !!this.work;
+  }
+
+  get hasBackgroundWork(): boolean {
+    return this.hasThread && (this.saysItHasTasks || this.calls.hasLingeringCommand);
+  }
+
+  get isBusy(): boolean {
+    return this.isWorking || this.hasBackgroundWork;
+  }
+
+  get modeEffect(): ModeEffect {
+    const { settings, promptedMode, work, connection } = this;
+    const needsNewPrompt =
+      !!work && !!connection.quirks?.takesModeWithPromptOnly && settings.isStricterThan(promptedMode);
+    return { allows: settings.allows, needsNewPrompt };
+  }
+
+  belongTo(onLost: () => void): void {
+    this.onLost = onLost;
+  }
+
+  /** Its process has ended, or it is being closed. */
+  lost(): void {
+    const { onLost } = this;
+    this.listener = this.onLost = undefined;
+    this.endWork();
+    onLost?.();
+  }
+
+  /** Some agents go on replaying after they have answered the load. Gives whether there was a replay at all. */
+  async replayEnds(): Promise<boolean> {
+    const { replayQuietMs, answerMs } = this.connection.timing;
+    for (let seen = -1, waited = 0; seen !== this.replayed && waited < answerMs; waited += replayQuietMs) {
+      seen = this.replayed;
+      await sleep(replayQuietMs);
+    }
+    return this.replayed > 0;
+  }
+
+  async prompt(prompt: ContentBlock[], listener: SessionListener, interrupt: AbortSignal): Promise<TurnOutcome> {
+    const { connection } = this;
+    this.endWork();
+    const work = (this.work = new Work(true, connection.timing.retryQuietMs, () => this.reportSilence()));
+    this.listener = listener;
+    this.hasAnswered = false;
+    this.promptedMode = this.settings.modeInForce;
+    for (const text of this.notices.splice(0)) listener.notice(text);
+    const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
+    return this.see(work, reply.then(outcomeOf), interrupt);
+  }
+
+  async follow(interrupt: AbortSignal): Promise<TurnOutcome> {
+    const { work, connection } = this;
+    const ended = async (): Promise<TurnOutcome> => {
+      await work?.ended;
+      if (!connection.isAlive) throw new Error('The agent has ended.');
+      return { cancelled: false };
+    };
+    return work ? this.see(work, ended(), interrupt) : { cancelled: false };
+  }
+
+  /** An agent that ignores a cancel must not go on changing files. */
+  async writeFile(path: string, content: string): Promise<void> {
+    if (!this.work) throw new FileRefusal('The turn has ended, so nothing was written.');
+    await this.files.write(path, content, this.work.stop.signal);
+  }
+
+  notified(method: string, params: unknown): void {
+    this.watcher?.notification?.(method, params);
+  }
+
+  update(update: SessionUpdate): void {
+    if (this.watcher?.update?.(update)) return;
+    switch (update.sessionUpdate) {
+      case 'user_message_chunk':
+        this.replayed++;
+        break;
+      case 'agent_message_chunk':
+      case 'agent_thought_chunk': {
+        const text = textOfBlock(update.content);
+        const type = update.sessionUpdate === 'agent_message_chunk' ? 'agentMessage' : 'reasoningContent';
+        if (this.work ? text : text.trim()) this.audience()?.text(type, text, update.messageId ?? undefined);
+        break;
+      }
+      case 'tool_call':
+      case 'tool_call_update':
+        if (this.work || !this.calls.wasClosed(update.toolCallId)) this.audience()?.tool(this.calls.merge(update));
+        break;
+      case 'plan':
+        this.audience()?.plan(update.entries.map(({ content, priority, status }) => ({ content, priority, status })));
+        break;
+      case 'current_mode_update':
+        this.settings.modeIs(update.currentModeId);
+        break;
+      case 'config_option_update':
+        this.settings.optionsAre(update.configOptions);
+        break;
+      case 'usage_update': {
+        const { used, size, cost } = update;
+        if (used >= 0 && size > 0)
+          this.listener?.contextUsed({
+            used,
+            size,
+            ...(cost && { cost: { amount: cost.amount, currency: cost.currency } }),
+          });
+        break;
+      }
+      case 'notice':
+        this.notice([update.title, update.description].filter(Boolean).join(': '));
+        break;
+    }
+  }
+
+  async requestPermission(
+    request: RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
+    const { calls, connection } = this;
+    return (
+      (await this.asking(listener => approveThrough(listener, request, withdrawn, calls, connection.quirks))) ??
+      CANCELLED
+    );
+  }
+
+  async elicit(request: CreateElicitationRequest, withdrawn: AbortSignal): Promise<CreateElicitationResponse> {
+    const ask = (listener: SessionListener): Promise<CreateElicitationResponse> =>
+      askThrough(request, (questions): Promise<Reply> => listener.ask(questions, withdrawn));
+    return (await this.asking(ask)) ?? { action: 'cancel' };
+  }
+
+  private async asking<T>(ask: (listener: SessionListener) => Promise<T>): Promise<T | undefined> {
+    const listener = this.audience();
+    const { work } = this;
+    if (!listener || !work || work.stop.signal.aborted) return undefined;
+    work.requests++;
+    try {
+      return await ask(listener);
+    } finally {
+      work.requests--;
+      work.heard();
+    }
+  }
+
+  /** Who is to hear what the agent has just said. Between turns, that begins work of the agent's own. */
+  private audience(): SessionListener | undefined {
+    if (!this.listener) return void this.replayed++;
+    if (!this.work && Date.now() < this.deafUntil) return undefined;
+    this.work ??= new Work(
+      false,
+      this.connection.timing.turnQuietMs,
+      () => this.saysItWorks || this.isWaiting() || this.endWork(),
+    );
+    this.work.heard();
+    this.hasAnswered = true;
+    return this.listener;
+  }
+
+  private isWaiting(): boolean {
+    return !!this.work?.requests || this.calls.hasOpenCall;
+  }
+
+  /** Waits for the work's outcome, and cancels it on an interrupt. */
+  private async see(work: Work, done: Promise<TurnOutcome>, interrupt: AbortSignal): Promise<TurnOutcome> {
+    const { connection } = this;
+    // At once, so that the agent reads the cancel before the answers to its open requests.
+    const stop = (): void => work.stop.abort();
+    work.stop.signal.addEventListener('abort', () => connection.cancel(this.id));
+    if (interrupt.aborted) stop();
+    interrupt.addEventListener('abort', stop);
+    try {
+      const outcome = (await unlessAborted(done, work.stop.signal)) ?? (await this.afterCancel(work, done));
+      if (work.failure) throw failureFrom(new Error(work.failure), connection.name, connection.quirks);
+      if (outcome.cancelled) this.calls.forgetOpen();
+      return outcome;
+    } finally {
+      interrupt.removeEventListener('abort', stop);
+      if (this.work === work) this.endWork();
+    }
+  }
+
+  private async afterCancel(work: Work, done: Promise<unknown>): Promise<TurnOutcome> {
+    const { connection } = this;
+    const hasStopped = await settlesWithin(done, connection.timing.cancelMs);
+    this.deafUntil = Date.now() + connection.timing.turnQuietMs;
+    if (hasStopped && !this.calls.hasRunningCommand) return { cancelled: true };
+    // Ending the process is the only way to stop an agent that ignores this, or the command that it left running.
+    this.isAbandoned = true;
+    connection.retire();
+    const isShared = [...connection.sessions.values()].some(other => other.work !== work && other.isBusy);
+    const notice =
+      'The agent may still be running this work. It is ended as soon as its other threads have finished their turns.';
+    return { cancelled: true, stoppedEarly: isShared ? notice : undefined };
+  }
+
+  private endWork(): void {
+    const { work } = this;
+    if (!work) return;
+    this.work = undefined;
+    work.end();
+    this.calls.workEnded();
+    this.files.forgetPermits();
+  }
+
+  private notice(text: string): void {
+    if (this.noticed.has(text)) return;
+    this.noticed.add(text);
+    if (this.work) this.listener?.notice(text);
+    else this.notices.push(text);
+  }
+
+  private reportSilence(): void {
+    const { name, quirks } = this.connection;
+    if (quirks?.retriesSilently && !this.isWaiting())
+      this.listener?.retrying(
+        `${name} has been silent for a while. Its model may be slow, or it may be retrying after a rate limit, which it does not report.`,
+      );
+  }
+
+  private signals(): Signals {
+    const fails = (reason: string): void => void (this.work && (this.work.failure = reason));
+    return {
+      fails,
+      hopeless: reason => (fails(reason), this.work?.stop.abort()),
+      modeIs: modeId => this.settings.modeIs(modeId),
+      retrying: (reason, attempt) => (
+        this.work?.heard(),
+        this.listener?.retrying(retryText(this.connection.name, reason, attempt))
+      ),
+      working: is => {
+        this.saysItWorks = is;
+        if (!is && this.work?.prompted === false) this.endWork();
+      },
+      backgroundWork: has => {
+        this.saysItHasTasks = has;
+        this.listener?.stateChanged();
+      },
+    };
+  }
+}

@@ -1,0 +1,129 @@
+// The ways to get a session from a running agent.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RequestError, type InitializeResponse } from '@agentclientprotocol/sdk';
+import type { AgentOptions } from '../../agent';
+import { TurnFailure } from '../../../errors';
+import type { AgentSessionRef } from '../../../model';
+import { AcpSession } from './acpSession';
+import type { AgentConnection } from '../connection/agentConnection';
+import { AUTH_REQUIRED, reasonOf } from '../failures';
+import { mcpServersFor } from './mcpServers';
+import type { OfferedSettings } from './sessionSettings';
+
+const METHOD_NOT_FOUND = -32601;
+const RESOURCE_NOT_FOUND = -32002;
+const IS_GONE =
+  /not found|no such|unknown session|invalid session|does not exist|no (rollout|conversation|previous session)/i;
+
+function openingOf(
+  { launched, quirks }: AgentConnection,
+  hello: InitializeResponse,
+): { params: object; notices: string[] } {
+  const { servers, notices } = mcpServersFor(launched, hello.agentCapabilities?.mcpCapabilities);
+  return { params: { cwd: launched.cwd, mcpServers: servers, _meta: quirks?.sessionMeta }, notices };
+}
+
+async function createSession(connection: AgentConnection): Promise<AcpSession> {
+  const { params, notices } = openingOf(connection, await connection.hello);
+  const reply = await connection.request<OfferedSettings & { sessionId: string }>('session/new', params);
+  const session = new AcpSession(reply.sessionId, connection, notices);
+  session.settings.take(reply);
+  connection.add(session);
+  connection.offered = session.offer;
+  return session;
+}
+
+/** Opens a session ahead of need, if there is none. */
+export function spareSession(connection: AgentConnection): Promise<AcpSession> {
+  const spare = (connection.spare ??= createSession(connection));
+  spare.catch(() => connection.spare === spare && (connection.spare = undefined));
+  return spare;
+}
+
+export function newSession(connection: AgentConnection): Promise<AcpSession> {
+  const session = spareSession(connection);
+  connection.spare = undefined;
+  return session;
+}
+
+/** Whether a session that is never used can be kept out of the agent's history at no cost. */
+export const mayKeepSpare = async ({ quirks, hello }: AgentConnection): Promise<boolean> =>
+  quirks?.dropsEmptySessions ?? !!(await hello).agentCapabilities?.sessionCapabilities?.delete;
+
+/** Only a session tells what an agent offers. */
+export async function offerOf(connection: AgentConnection): Promise<AgentOptions> {
+  if (connection.offered) return connection.offered;
+  if ((await mayKeepSpare(connection)) || !connection.quirks?.deleteSession)
+    return (await spareSession(connection)).offer;
+  const { id, offer } = await newSession(connection);
+  await connection.close(id, 'delete');
+  return offer;
+}
+
+/** Undefined if the agent has no such session. Throws where it only failed to say. */
+async function tryRestore(
+  connection: AgentConnection,
+  { sessionId, initialMode }: AgentSessionRef,
+): Promise<AcpSession | undefined> {
+  const hello = await connection.hello;
+  const { sessionCapabilities, loadSession } = hello.agentCapabilities ?? {};
+  const { params, notices } = openingOf(connection, hello);
+  let unclear: Error | undefined;
+  for (const method of [sessionCapabilities?.resume && 'session/resume', loadSession && 'session/load']) {
+    if (!method) continue;
+    const session = new AcpSession(sessionId, connection, notices, initialMode);
+    connection.add(session);
+    try {
+      session.settings.take(
+        (await connection.request<OfferedSettings | null>(
+          method,
+          { sessionId, ...params },
+          connection.timing.startMs,
+        )) ?? {},
+      );
+      // A load that replays nothing has found nothing.
+      if (method === 'session/resume' || (await session.replayEnds())) return session;
+      await connection.close(sessionId, 'close');
+      return undefined;
+    } catch (error) {
+      connection.sessions.delete(sessionId);
+      if (!(error instanceof RequestError) || error.code === AUTH_REQUIRED) throw error;
+      connection.log(`${method} failed: ${reasonOf(error)}`);
+      // Some agents advertise a method and then refuse it.
+      if (error.code === METHOD_NOT_FOUND) continue;
+      unclear = error.code === RESOURCE_NOT_FOUND || IS_GONE.test(reasonOf(error)) ? undefined : error;
+    }
+  }
+  if (unclear) throw unclear;
+  return undefined;
+}
+
+/** A restore failed twice, for a reason that may pass. */
+export class RestoreFailure extends TurnFailure {}
+
+/** Undefined when the session is gone. */
+export async function restoreSession(
+  connection: AgentConnection,
+  earlier: AgentSessionRef,
+): Promise<AcpSession | undefined> {
+  const { launched, timing, name } = connection;
+  const authenticate = (methodId: string): Promise<unknown> => connection.request('authenticate', { methodId });
+  try {
+    return await tryRestore(connection, earlier);
+  } catch (error) {
+    if (!(error instanceof RequestError) || !connection.isAlive) throw error;
+    if (error.code !== AUTH_REQUIRED) await sleep(timing.replayQuietMs);
+    else if (!(await connection.quirks?.unlockRestoring?.({ ...launched, authenticate }))) throw error;
+  }
+  try {
+    return await tryRestore(connection, earlier);
+  } catch (error) {
+    if (!(error instanceof RequestError) || error.code === AUTH_REQUIRED || !connection.isAlive) throw error;
+    if (earlier.restoreFailed) return undefined;
+    connection.retire();
+    throw new RestoreFailure(
+      'agentCrashed',
+      `${name} could not restore this conversation (${reasonOf(error)}). Send again to try once more. If that fails too, it gets the conversation as text.`,
+    );
+  }
+}

@@ -1,0 +1,162 @@
+import type {
+  AgentSessionRef,
+  ApprovalOption,
+  Config,
+  ContextUsage,
+  Image,
+  Input,
+  PlanEntry,
+  Question,
+  Reply,
+  Usage,
+} from '../model';
+
+/** Both sides are the whole file, wherever that could be worked out. */
+export interface ProposedEdit {
+  path: string;
+  /** Undefined for a new file. */
+  oldText?: string;
+  /** Undefined for a file that is deleted. */
+  newText?: string;
+  movedFrom?: string;
+}
+
+/** All that is known so far about one tool call, in one form for every agent. */
+export interface ToolCall {
+  id: string;
+  kind: 'command' | 'read' | 'search' | 'edit' | 'plan' | 'other';
+  title: string;
+  status: 'pending' | 'running' | 'completed' | 'failed';
+  /** What the agent says of the call before it runs. For a plan, the plan. */
+  description?: string;
+  command?: string;
+  /** The command's words, if it is one program with plain arguments and nothing else. */
+  words?: string[];
+  cwd?: string;
+  paths: string[];
+  input?: Record<string, unknown>;
+  edits: ProposedEdit[];
+  output: string;
+  /** What the latest report added to `output`, where the agent sends it in pieces. */
+  appended?: string;
+  images?: Image[];
+  exitCode?: number;
+}
+
+/** Why an agent is given the conversation so far as text. */
+export type Handover = 'contextLost' | 'contextHandoff';
+
+/** Where an agent reports on one thread, at any time. What it says or asks between turns begins a turn. */
+export interface SessionListener {
+  /** The session that a prompt is about to go to. */
+  session(session: AgentSessionRef, handover?: Handover): void;
+  /** A new `messageId` starts a new message. */
+  text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void;
+  tool(call: ToolCall): void;
+  plan(entries: PlanEntry[]): void;
+  notice(text: string): void;
+  retrying(text: string): void;
+  /** `withdrawn` aborts when the agent no longer needs the answer. */
+  approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply>;
+  ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply>;
+  /** The agent is in this mode, which is not the one that it was told. */
+  modeChanged(mode: string): void;
+  contextUsed(usage: ContextUsage): void;
+  /** The session's `isOpen` or `hasBackgroundWork` has changed. */
+  stateChanged(): void;
+}
+
+export type AgentSettings = Pick<Config, 'providerId' | 'model' | 'mode' | 'options'>;
+
+export interface TurnRequest extends AgentSettings {
+  session?: AgentSessionRef;
+  input: Input[];
+  /** The conversation before this input, for an agent that does not know it. Empty if there is none. */
+  history(): string;
+}
+
+export interface TurnOutcome {
+  cancelled: boolean;
+  /** It was cancelled before the agent got the input. */
+  unsent?: boolean;
+  /** Why the answer ended before the model was done. */
+  stoppedEarly?: string;
+  usage?: Usage;
+}
+
+/** What a change of mode means for the turn that is running. */
+export interface ModeEffect {
+  /** What the mode lets the agent do without asking. */
+  allows?: 'edits' | 'everything';
+  /** The mode is stricter, and the agent takes it up only with its next prompt. */
+  needsNewPrompt: boolean;
+}
+
+export interface Choice {
+  id: string;
+  displayName: string;
+  description?: string;
+  isDefault?: boolean;
+}
+
+export interface AgentCatalog {
+  providers: (Choice & { usesEditorFiles: boolean; readToolUsesDisk: boolean; approvalWarning?: string })[];
+  wellKnown: { id: string; displayName: string; installed: boolean; install: string; login: string }[];
+  settingsError?: string;
+}
+
+export interface AgentOptions {
+  providerId: string;
+  models: Choice[];
+  modes: Choice[];
+  options: (Choice & { choices: Choice[] })[];
+}
+
+export interface AgentCommand {
+  name: string;
+  description: string;
+  hint?: string;
+}
+
+export interface TerminalCommand {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
+export type SignInMethod = { id: string; name: string; description?: string } & (
+  { kind: 'key' | 'agent' } | ({ kind: 'terminal' } & TerminalCommand)
+);
+
+/** One thread's conversation with its agent. Nothing runs until it is used, and then it listens until it is idle. */
+export interface AgentSession {
+  /** Whether a running agent has it, and so may speak. */
+  readonly isOpen: boolean;
+  readonly hasBackgroundWork: boolean;
+  /** Settles soon after `interrupt` aborts, whatever the agent does. */
+  prompt(request: TurnRequest, interrupt: AbortSignal): Promise<TurnOutcome>;
+  /** The same for work that the agent has begun by itself. */
+  follow(interrupt: AbortSignal): Promise<TurnOutcome>;
+  /** Applies settings to an open session at once. */
+  configure(settings: AgentSettings): Promise<ModeEffect | undefined>;
+}
+
+/** Whatever does the threads' work. Its failures are `TurnFailure`s. */
+export interface Agents {
+  catalog(): Promise<AgentCatalog>;
+  /** With `session`, what that session offers if it is open. */
+  options(providerId?: string, session?: AgentSessionRef): Promise<AgentOptions>;
+  commands(providerId?: string): Promise<AgentCommand[]>;
+  installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }>;
+  signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }>;
+  signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void>;
+  /** Gets an agent ready for a new thread's first message. A failure is left for that message to meet. */
+  warm(providerId?: string, checkout?: string): void;
+  /** Ends the agents that run in a checkout, so that it can be removed. */
+  leave(checkout: string): Promise<void>;
+  session(listener: SessionListener, checkout: string): AgentSession;
+  /** Tells the agent that a session's thread has been deleted. */
+  discard(session: AgentSessionRef): void;
+  onCatalogChange(listener: () => void): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,91 @@
+import fs from 'node:fs';
+import { errorMessage } from '../../../system/errors';
+import { agentsFilePath } from '../../../system/fs/paths';
+import type { Environment } from '../../../system/process/programs';
+import type { AgentCatalog } from '../agent';
+import { TurnFailure } from '../../errors';
+import { AgentsFile } from './agentsFile';
+import { keysFile } from './keys';
+import { listProviders, type Provider } from './providers';
+import { wellKnownAgents } from '../acp/quirks';
+
+const WATCH_INTERVAL_MS = 2000;
+const UNKNOWN_WARNING = 'Its own settings decide whether it asks before it edits or runs commands.';
+
+/** What has been learnt of an agent by running it. */
+export interface Observed {
+  usesEditorFiles?: boolean;
+  approvalWarning?: string;
+  isKnown?: boolean;
+}
+
+/** Which agents the user has, as of now. */
+export class Catalog {
+  private readonly file: AgentsFile;
+
+  constructor(
+    private readonly home: string,
+    private readonly onChange: () => void,
+  ) {
+    this.file = new AgentsFile(agentsFilePath(home));
+    fs.watchFile(this.file.path, { interval: WATCH_INTERVAL_MS, persistent: false }, onChange);
+  }
+
+  dispose(): void {
+    fs.unwatchFile(this.file.path, this.onChange);
+  }
+
+  describe(env: Environment, observed: (id: string) => Observed): AgentCatalog {
+    const { providers, defaultId, error } = this.survey(env);
+    return {
+      providers: providers.map(({ id, displayName, quirks }) => {
+        const { usesEditorFiles = false, approvalWarning, isKnown } = observed(id);
+        return {
+          id,
+          displayName,
+          isDefault: id === defaultId,
+          usesEditorFiles: quirks?.usesEditorFiles ?? usesEditorFiles,
+          readToolUsesDisk: !!quirks?.blindRewrite,
+          approvalWarning: approvalWarning ?? (quirks?.askingMode || isKnown ? undefined : UNKNOWN_WARNING),
+        };
+      }),
+      wellKnown: wellKnownAgents.map(({ id, displayName, packages, login }) => ({
+        id,
+        displayName,
+        install: `npm install -g ${packages.join(' ')}`,
+        login,
+        installed: providers.some(provider => provider.quirks?.id === id),
+      })),
+      settingsError: error,
+    };
+  }
+
+  find(providerId: string | undefined, env: Environment): Provider {
+    const { providers, defaultId, error } = this.survey(env);
+    const wanted = providerId ?? defaultId;
+    const provider = providers.find(({ id }) => id === wanted);
+    if (provider) return provider;
+    const problem = wanted ? `The agent "${wanted}" is neither configured nor on PATH.` : 'No coding agent was found.';
+    throw new TurnFailure(
+      'noAgent',
+      `${problem} ${error ? `Fix ${error}.` : `Install an ACP agent, or add one to ${this.file.path}.`}`,
+    );
+  }
+
+  private survey(env: Environment): { providers: Provider[]; defaultId?: string; error?: string } {
+    const { settings, error } = this.file.read();
+    let [keys, keysError]: [Record<string, Record<string, string>>, string?] = [{}];
+    try {
+      ({ keys } = keysFile(this.home).read());
+    } catch (cause) {
+      keysError = errorMessage(cause).replace(/\.$/, '');
+    }
+    const providers = listProviders(settings, keys, env, this.home);
+    const ids = providers.map(({ id }) => id);
+    const strayDefault =
+      settings.default && !ids.includes(settings.default)
+        ? `${this.file.path}, "default" names "${settings.default}", which is no agent${ids.length > 0 ? ` (the agents are ${ids.join(', ')})` : ''}`
+        : undefined;
+    return { providers, defaultId: settings.default || ids[0], error: error ?? strayDefault ?? keysError };
+  }
+}

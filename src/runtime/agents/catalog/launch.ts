@@ -1,0 +1,73 @@
+import { text } from 'node:stream/consumers';
+import { settlesWithin } from '../../../system/async';
+import type { Log } from '../../../system/logging/logFile';
+import { ProcessTree } from '../../../system/process/processTree';
+import { findProgram, searchFolders, type Environment, type Program } from '../../../system/process/programs';
+import { newToken, rememberSecret } from '../../../system/logging/secrets';
+import { TurnFailure } from '../../errors';
+import type { WorkspaceFiles } from '../../checkouts/files/workspaceFiles';
+import type { Provider } from './providers';
+import type { Launch } from '../acp/quirks/quirks';
+
+const HELPER_DEADLINE_MS = 30_000;
+
+export interface Launched extends Launch {
+  provider: Provider;
+  tree: ProcessTree;
+  command: string;
+  home: string;
+  /** The checkout that it works in. */
+  cwd: string;
+  files: WorkspaceFiles;
+  approvalWarning?: string;
+}
+
+interface Place {
+  home: string;
+  cwd: string;
+  files: WorkspaceFiles;
+  reaper: Program;
+  log: Log;
+}
+
+/** A short run of a program. Undefined if it fails or hangs. */
+export async function outputOf(
+  program: Program,
+  options: { cwd: string; env: Environment; reaper?: Program },
+): Promise<string | undefined> {
+  const tree = new ProcessTree(program, options);
+  const output = text(tree.child.stdout).catch(() => undefined);
+  tree.child.stdin.end();
+  await settlesWithin(tree.exited, HELPER_DEADLINE_MS);
+  return (await tree.end(0)).exitCode === 0 ? output : undefined;
+}
+
+/** Starts an agent's process, set to ask where that takes more than a mode. */
+export async function launch(
+  provider: Provider,
+  loginEnv: Environment,
+  { home, cwd, files, reaper, log }: Place,
+): Promise<Launched> {
+  const { args, displayName, quirks } = provider;
+  for (const variables of [
+    provider.env,
+    ...provider.mcpServers.map(server => ('url' in server ? server.headers : server.env)),
+  ])
+    for (const [name, value] of Object.entries(variables ?? {}))
+      if (value && /(key|token|secret|password|authorization)$/i.test(name)) rememberSecret(value);
+  // OpenCode serves an open HTTP API unless it has a password, and a wrapper script may hide that this is OpenCode.
+  const base = { ...loginEnv, OPENCODE_SERVER_PASSWORD: newToken(), ...provider.env };
+  const command = findProgram(provider.command, searchFolders(base), home);
+  if (!command)
+    throw new TurnFailure(
+      'noAgent',
+      `The command "${provider.command}" of ${displayName} was not found. Install it, or give its absolute path in the agents file.`,
+    );
+  const run = (other: string[]): Promise<string | undefined> =>
+    outputOf({ command, args: other }, { cwd, env: base, reaper });
+  const asking = await quirks?.makeAsk?.({ args, env: base, run });
+  const env = { ...base, ...asking?.env };
+  const tree = new ProcessTree({ command, args }, { cwd, env, reaper });
+  log(`Started ${displayName} (pid ${tree.child.pid}).`);
+  return { provider, tree, command, args, run, env, home, cwd, files, approvalWarning: asking?.approvalWarning };
+}

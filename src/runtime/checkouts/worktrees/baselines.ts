@@ -1,0 +1,64 @@
+// The state from which a second checkout set out, so that its work can be brought into the first.
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifExists } from '../../../system/errors';
+import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { Refusal } from '../../errors';
+import { differenceOf } from '../../changes/capture/difference';
+import { pathsOf, type Outcome, type Snapshot, type WriteChoices } from '../../changes/model';
+import { planWrites } from '../../changes/restore/plan';
+import type { Tools } from '../../changes/restore/takebacks';
+
+const folderOf = (store: string): string => path.join(store, 'baselines');
+const fileOf = (store: string, id: string): string => path.join(folderOf(store), `${id}.json`);
+
+export const baselineTrees = (store: string): string[] =>
+  (ifExists(() => fs.readdirSync(folderOf(store))) ?? []).flatMap(
+    name => (readJsonFile(path.join(folderOf(store), name)) as Snapshot | undefined)?.tree ?? [],
+  );
+
+export const removeBaseline = (store: string, id: string): void => fs.rmSync(fileOf(store, id), { force: true });
+
+function save({ store }: Tools, id: string, snapshot: Snapshot): void {
+  writeJsonFile(fileOf(store.folder, id), { version: 1, ...snapshot }, 'durable');
+}
+
+function baselineOf({ store }: Tools, id: string): Snapshot {
+  const baseline = readJsonFile(fileOf(store.folder, id)) as Snapshot | undefined;
+  if (!baseline) throw new Refusal('unreadable', 'The state from which the worktree began is no longer stored.');
+  return baseline;
+}
+
+export async function setBaseline(tools: Tools, id: string, root: string): Promise<void> {
+  save(tools, id, await tools.snapshot(root));
+}
+
+export async function changedSinceBaseline(tools: Tools, id: string, root: string): Promise<string[]> {
+  const { changes, unrecorded } = await differenceOf(tools.store, baselineOf(tools, id), await tools.snapshot(root));
+  return [...changes.flatMap(pathsOf), ...unrecorded];
+}
+
+/** All or nothing, and never forced. The baseline moves on, so a later merge brings only what is new. */
+export async function mergeSinceBaseline(
+  tools: Tools,
+  id: string,
+  { from, into }: { from: string; into: string },
+  { isUnsaved }: WriteChoices,
+): Promise<Outcome> {
+  const [baseline, now] = [baselineOf(tools, id), await tools.snapshot(from)];
+  const { changes, unrecorded, ownerOnly } = await differenceOf(tools.store, baseline, now);
+  const tree = tools.workTree(into);
+  const plan = await planWrites(tools.store, tree, changes, { isUnsaved });
+  if (plan.obstacles.length > 0) return { obstacles: plan.obstacles, written: [], left: [] };
+  const deleted = plan.writes.flatMap(write => (write.after ? [] : write.path));
+  const source = tools.workTree(from);
+  await tools.carryOut({
+    root: into,
+    writes: plan.writes,
+    ownerOnly: [...plan.ownerOnly, ...ownerOnly],
+    spareFolders: tree.foldersMadeSince(deleted, 0).filter(folder => source.look(folder).kind !== 'folder'),
+  });
+  // What was not recorded was not merged either, and must still count as changed.
+  save(tools, id, { ...now, unrecorded: baseline.unrecorded });
+  return { obstacles: [], written: plan.writes.map(write => write.path), left: unrecorded };
+}

@@ -1,0 +1,274 @@
+import fs from 'node:fs';
+import { errorCode, parseJson } from '../../../system/errors';
+import { Refusal } from '../../errors';
+import type { Item, QueuedMessage, ThreadHeader, ThreadSummary, Turn } from '../../model';
+
+/** Format 2 adds kinds of records and items to format 1, and changes none. */
+const FORMAT_VERSION = 2;
+const SUMMARY_VERSION = 1;
+const RETRY_MS = 1000;
+const NEWLINE = 0x0a;
+
+export type LogRecord =
+  | { version: number; header: ThreadHeader }
+  | { change: Partial<ThreadHeader> }
+  | { turn: Turn }
+  | { item: Item }
+  | { queued: QueuedMessage }
+  | { dequeued: string };
+
+export type Safety = 'durable' | 'written';
+
+export interface ItemLocation {
+  seq: number;
+  turnId: string;
+  offset: number;
+  length: number;
+}
+
+export function summaryOf({
+  id,
+  name,
+  archived,
+  owner,
+  createdAt,
+  lastActiveAt,
+  turnCount,
+  lastTurnStatus,
+  config: { providerId },
+  allowsEdits,
+  allowedScopes,
+  worktree,
+}: ThreadHeader): ThreadSummary {
+  const hasPermissions = !!allowsEdits || allowedScopes.length > 0;
+  return {
+    id,
+    name,
+    archived,
+    owner,
+    createdAt,
+    lastActiveAt,
+    turnCount,
+    lastTurnStatus,
+    providerId,
+    hasPermissions,
+    worktree,
+  };
+}
+
+export function storageRefusal(error: unknown): Refusal {
+  const code = errorCode(error);
+  if (code === 'ENOENT')
+    return new Refusal('threadNotFound', 'The file of this thread has been deleted. Start a new thread.');
+  const cause =
+    code === 'ENOSPC' || code === 'EDQUOT'
+      ? 'the disk is full. Free some space'
+      : `the disk reported ${code}. Check ~/.craft/dotcraft-hub`;
+  return new Refusal('storageFailed', `The thread could not be saved, because ${cause} and try again.`);
+}
+
+/** One thread's append-only file. Items stay on disk; only their places are kept in memory. */
+export class ThreadLog {
+  header!: ThreadHeader;
+  readonly turns = new Map<string, Turn>();
+  /** In the order in which the items started, which is not the order in which they completed. */
+  readonly items: ItemLocation[] = [];
+  /** What was shown but that the disk refused. It is written as soon as the disk takes it. */
+  private unsaved: LogRecord[] = [];
+  private retry?: NodeJS.Timeout;
+  private endsMidLine = false;
+  /** Where an older format's number stands in the file. It is raised before anything is added. */
+  private olderVersionAt?: number;
+
+  private constructor(
+    private readonly file: string,
+    private readonly summaryFile: string,
+  ) {}
+
+  static create(file: string, summaryFile: string, header: ThreadHeader, past: LogRecord[]): ThreadLog {
+    const log = new ThreadLog(file, summaryFile);
+    try {
+      fs.writeFileSync(file, '', { mode: 0o600, flag: 'wx' });
+      log.append([{ version: FORMAT_VERSION, header }, ...past], 'durable');
+    } catch (error) {
+      fs.rmSync(file, { force: true });
+      throw error instanceof Refusal ? error : storageRefusal(error);
+    }
+    return log;
+  }
+
+  static open(file: string, summaryFile: string): ThreadLog {
+    const log = new ThreadLog(file, summaryFile);
+    const bytes = fs.readFileSync(file);
+    for (let offset = 0, end: number; offset < bytes.length; offset = end + 1) {
+      end = bytes.indexOf(NEWLINE, offset);
+      if (end < 0) end = bytes.length;
+      const record = parseJson(bytes.toString('utf8', offset, end).trimStart()) as LogRecord | undefined;
+      if (offset === 0 && formatOf(record) < FORMAT_VERSION)
+        log.olderVersionAt = bytes.indexOf('1', bytes.indexOf('"version"'));
+      // A torn record does not parse, and loses only itself.
+      if (record && typeof record === 'object') log.apply(record, offset, end - offset);
+    }
+    if (bytes.length === 0) formatOf(undefined);
+    log.endsMidLine = bytes.at(-1) !== NEWLINE;
+    log.closeCrashedTurns();
+    return log;
+  }
+
+  get unsavedItems(): Item[] {
+    return this.unsaved.flatMap(record => ('item' in record ? record.item : []));
+  }
+
+  get isSaved(): boolean {
+    return this.unsaved.length === 0;
+  }
+
+  /** Every append survives the process being killed. A durable one also survives a power cut. */
+  append(added: LogRecord[], safety: Safety = 'written'): void {
+    const records = [...this.unsaved, ...added];
+    const lines = records.map(record => `${JSON.stringify(record)}\n`);
+    let offset: number;
+    try {
+      this.raiseVersion();
+      offset = this.write(lines.join(''), safety);
+    } catch (error) {
+      throw storageRefusal(error);
+    }
+    this.unsaved = [];
+    records.forEach((record, index) => {
+      const length = Buffer.byteLength(lines[index] ?? '');
+      this.apply(record, offset, length);
+      offset += length;
+    });
+    if (records.some(record => !('item' in record))) this.writeSummary();
+  }
+
+  /** For what has already been shown. If the disk refuses it, this throws too, and it is written later. */
+  appendOrKeep(record: { item: Item } | { turn: Turn }): void {
+    try {
+      this.append([record]);
+    } catch (error) {
+      this.keep(record);
+      throw error;
+    }
+  }
+
+  keep(record: { item: Item } | { turn: Turn }): void {
+    if ('turn' in record) this.remember(record.turn);
+    this.unsaved.push(record);
+    this.retry ??= setInterval(() => this.catchUp(), RETRY_MS).unref();
+  }
+
+  catchUp(): void {
+    try {
+      if (!this.isSaved) this.append([]);
+    } catch (error) {
+      if ((error as Refusal).kind === 'storageFailed') return;
+      this.unsaved = [];
+    }
+    clearInterval(this.retry);
+    this.retry = undefined;
+  }
+
+  private remember(turn: Turn): void {
+    this.turns.set(turn.id, turn);
+    this.header = {
+      ...this.header,
+      turnCount: this.turns.size,
+      lastTurnStatus: turn.status,
+      lastActiveAt: turn.completedAt ?? turn.startedAt,
+    };
+  }
+
+  read(locations: ItemLocation[]): Item[] {
+    const fd = fs.openSync(this.file, 'r');
+    try {
+      return locations.map(({ offset, length }) => {
+        const bytes = Buffer.allocUnsafe(length);
+        fs.readSync(fd, bytes, 0, length, offset);
+        return (JSON.parse(bytes.toString()) as { item: Item }).item;
+      });
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  writeSummary(): void {
+    try {
+      fs.writeFileSync(
+        this.summaryFile,
+        JSON.stringify({ version: SUMMARY_VERSION, summary: summaryOf(this.header) }),
+        { mode: 0o600 },
+      );
+    } catch {
+      // The summary is only a copy. A missing or torn one is rebuilt from the log.
+    }
+  }
+
+  /** A turn that is stored as running was cut off by the end of a process. */
+  private closeCrashedTurns(): void {
+    const turns = [...this.turns.values()];
+    for (const turn of turns.filter(({ status }) => status === 'running')) {
+      // Where its message was lost with it, a resend must not pass for a duplicate.
+      const hasMessage = this.items.some(({ turnId }) => turnId === turn.id);
+      const clientMessageId = hasMessage ? turn.clientMessageId : undefined;
+      this.turns.set(turn.id, { ...turn, status: 'cancelled', clientMessageId });
+    }
+    if (this.header.lastTurnStatus === 'running') this.header = { ...this.header, lastTurnStatus: 'cancelled' };
+  }
+
+  /** All of the text or none of it. Gives the offset at which it starts. */
+  private write(text: string, safety: Safety): number {
+    const lead = this.endsMidLine ? '\n' : '';
+    // The file is never created here: one that has been deleted would come back without its header.
+    const fd = fs.openSync(this.file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
+    const { size } = fs.fstatSync(fd);
+    try {
+      this.endsMidLine = true;
+      fs.writeFileSync(fd, lead + text);
+      if (safety === 'durable') fs.fdatasyncSync(fd);
+      this.endsMidLine = false;
+      return size + lead.length;
+    } catch (error) {
+      if (fs.fstatSync(fd).size > size) fs.truncateSync(this.file, size);
+      throw error;
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  private raiseVersion(): void {
+    if (this.olderVersionAt === undefined) return;
+    const fd = fs.openSync(this.file, 'r+');
+    try {
+      fs.writeSync(fd, String(FORMAT_VERSION), this.olderVersionAt);
+      this.olderVersionAt = undefined;
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  private apply(record: LogRecord, offset: number, length: number): void {
+    if ('header' in record) this.header = record.header;
+    else if ('change' in record) this.header = { ...this.header, ...record.change };
+    else if ('turn' in record) this.remember(record.turn);
+    else if ('queued' in record) this.header = { ...this.header, queue: [...this.header.queue, record.queued] };
+    else if ('dequeued' in record)
+      this.header = { ...this.header, queue: this.header.queue.filter(({ id }) => id !== record.dequeued) };
+    else if ('item' in record) {
+      const { seq, turnId } = record.item;
+      this.items.splice(this.items.findLastIndex(other => other.seq < seq) + 1, 0, { seq, turnId, offset, length });
+    }
+  }
+}
+
+function formatOf(first: LogRecord | undefined): number {
+  const version = (first as { version?: unknown } | undefined)?.version;
+  if (typeof version !== 'number') throw new Refusal('unreadable', 'The file of this thread is damaged at its start.');
+  if (version !== 1 && version !== FORMAT_VERSION)
+    throw new Refusal(
+      'unreadable',
+      `This thread was stored by a newer release (format ${version}). Update to open it.`,
+    );
+  return version;
+}

@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import { errorMessage } from '../../../system/errors';
+import { Refusal } from '../../errors';
+import { itemsFrom } from '../history';
+import {
+  describeInput,
+  type Activity,
+  type FilesNotice,
+  type Input,
+  type Item,
+  type Message,
+  type QueuedMessage,
+  type ThreadEvent,
+  type ThreadHeader,
+  type Turn,
+} from '../../model';
+import type { LogRecord, ThreadLog } from './threadLog';
+
+const NAME_LENGTH = 60;
+
+/** The changes to what is stored of a thread. Each is written before it is announced. */
+export class ThreadRecord {
+  lastSeq: number;
+
+  constructor(
+    readonly log: ThreadLog,
+    private readonly emit: (event: ThreadEvent) => void,
+    private readonly activity: () => Activity,
+  ) {
+    this.lastSeq = log.items.at(-1)?.seq ?? 0;
+  }
+
+  get header(): ThreadHeader {
+    return this.log.header;
+  }
+
+  nextSeq(): number {
+    return ++this.lastSeq;
+  }
+
+  requireUnarchived(): void {
+    if (this.header.archived) throw new Refusal('threadArchived', 'The thread is archived. Unarchive it first.');
+  }
+
+  /** The turn that already has this message, going by its sender's id. */
+  turnOf({ clientMessageId: id }: Message): Turn | undefined {
+    return id
+      ? [...this.log.turns.values()].find(turn => turn.clientMessageId === id || turn.steeredBy?.includes(id))
+      : undefined;
+  }
+
+  change(change: Partial<ThreadHeader>): void {
+    const before = this.header.config;
+    this.log.append([{ change }]);
+    const { header } = this;
+    if (header.config !== before) this.emit({ type: 'configured', thread: { header, activity: this.activity() } });
+    if (change.contextUsage)
+      this.emit({ type: 'contextUsed', usage: change.contextUsage, turnId: this.activity().activeTurnId });
+    if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
+  }
+
+  changeQueue(change: { queued: QueuedMessage } | { dequeued: string }): void {
+    this.log.append([change], 'durable');
+    this.emit({ type: 'queue', queue: this.header.queue });
+  }
+
+  /** A retry, and a turn that the agent begins, have no input. */
+  beginTurn(message: Message, queuedId?: string): { turn: Turn; item?: Item } {
+    const { input, clientMessageId } = message;
+    const turn: Turn = {
+      id: `turn_${randomUUID()}`,
+      status: 'running',
+      startedAt: new Date().toISOString(),
+      clientMessageId,
+    };
+    const item = input.length > 0 ? this.itemFor(turn, message, { queued: !!queuedId }) : undefined;
+    const name = this.header.name ? undefined : nameFrom(describeInput(input));
+    this.add([{ turn }, ...(item ? [{ item }] : []), ...(name ? [{ change: { name } }] : [])], queuedId);
+    if (name) this.emit({ type: 'renamed', name });
+    return { turn, item };
+  }
+
+  /** It goes at the end of the last turn. */
+  addNotice(notice: Omit<FilesNotice, 'type'>): void {
+    const turnId = [...this.log.turns.keys()].at(-1);
+    if (!turnId) return;
+    const now = new Date().toISOString();
+    const body = { type: 'systemNotice', ...notice } as const;
+    const item: Item = { seq: this.nextSeq(), turnId, createdAt: now, completedAt: now, body };
+    this.log.appendOrKeep({ item });
+    this.emit({ type: 'itemStarted', item: { ...item, completedAt: undefined } });
+    this.emit({ type: 'itemCompleted', item });
+  }
+
+  /** Adds a message to a turn that is running. */
+  steerTurn(turn: Turn, message: Message, queuedId?: string): Item {
+    const item = this.itemFor(turn, message, { queued: false, steers: true });
+    const steeredBy = [...(turn.steeredBy ?? []), ...(message.clientMessageId ? [message.clientMessageId] : [])];
+    this.add([{ item }, { turn: { ...turn, steeredBy } }], queuedId);
+    turn.steeredBy = steeredBy;
+    for (const type of ['itemStarted', 'itemCompleted'] as const) this.emit({ type, item });
+    return item;
+  }
+
+  /** The latest message of the user's, for a retry. */
+  lastMessage(): { input: Input[]; seq: number } {
+    for (const { body, seq } of itemsFrom(this.log, this.lastSeq, 'descending'))
+      if (body.type === 'userMessage') return { input: body.input, seq };
+    throw new Refusal('invalid', 'The message is empty, and the thread has none to send again.');
+  }
+
+  /** A turn whose end cannot be stored has failed. */
+  endTurn(turn: Turn): Turn {
+    try {
+      this.log.append([{ turn }]);
+      return turn;
+    } catch (error) {
+      const failed: Turn = {
+        ...turn,
+        status: 'failed',
+        failure: { code: 'storageFailed', message: errorMessage(error) },
+      };
+      this.log.keep({ turn: failed });
+      return failed;
+    }
+  }
+
+  private itemFor(turn: Turn, { input, clientMessageId }: Message, how: { queued: boolean; steers?: boolean }): Item {
+    const now = new Date().toISOString();
+    const body = { type: 'userMessage', input, clientMessageId, ...how } as const;
+    return { seq: this.nextSeq(), turnId: turn.id, createdAt: now, completedAt: now, body };
+  }
+
+  private add(records: LogRecord[], queuedId?: string): void {
+    this.log.append(queuedId ? [...records, { dequeued: queuedId }] : records, 'durable');
+    if (queuedId) this.emit({ type: 'queue', queue: this.header.queue });
+  }
+}
+
+function nameFrom(text: string): string | undefined {
+  const [firstLine = ''] = text
+    .trimStart()
+    .slice(0, 4 * NAME_LENGTH)
+    .split('\n');
+  const characters = [...firstLine.trim()];
+  return characters.slice(0, NAME_LENGTH).join('') + (characters.length > NAME_LENGTH ? '…' : '') || undefined;
+}

@@ -1,0 +1,246 @@
+import type { Log } from '../../system/logging/logFile';
+import type { AgentSession, Handover, ModeEffect, ToolCall, TurnOutcome } from '../agents/agent';
+import { isApproved } from '../permissions/approvals';
+import { Refusal, TurnFailure } from '../errors';
+import { MAX_HANDOVER_LENGTH } from '../threads/handover';
+import type {
+  AgentSessionRef,
+  ApprovalOption,
+  Input,
+  Item,
+  Message,
+  NoticeKind,
+  PlanEntry,
+  Question,
+  Reply,
+  ThreadEvent,
+  ThreadHeader,
+  Turn,
+} from '../model';
+import { PendingRequests } from './pendingRequests';
+import type { Preferences } from '../permissions/preferences';
+import { ToolItems } from './toolItems';
+import { TurnItems } from './turnItems';
+
+const HANDED_OVER = `It was given the messages above as text, up to ${MAX_HANDOVER_LENGTH / 1000},000 characters.`;
+const handoverTexts: Record<Handover, string> = {
+  contextLost: `The agent could not restore this conversation. ${HANDED_OVER}`,
+  contextHandoff: `Another agent has taken over. ${HANDED_OVER}`,
+};
+const GO_ON: Input = { type: 'text', text: 'The user has changed your mode. Go on, within the new mode.' };
+
+/** What a turn needs from its thread. `save` and `change` throw when the disk does not take it. */
+export interface TurnHost {
+  workspace: string;
+  preferences: Preferences;
+  log: Log;
+  header(): ThreadHeader;
+  nextSeq(): number;
+  save(item: Item): void;
+  change(change: Partial<ThreadHeader>): void;
+  /** The conversation before this place, as text. */
+  history(seq: number): string;
+  emit(event: ThreadEvent): void;
+  activityChanged(): void;
+  enter(phase: 'running' | 'stopping'): void;
+}
+
+/** Input that the agent has not been sent, and the place in the thread at which it begins. */
+export interface Unsent {
+  input: Input[];
+  seq: number;
+}
+
+/** A turn while it runs: what the agent reports becomes items, and what it asks waits here for an answer. */
+export class ActiveTurn {
+  readonly items: TurnItems;
+  readonly requests: PendingRequests;
+  /** The agent is done, and nothing more belongs to this turn. */
+  ended = false;
+  private readonly tools: ToolItems;
+  private readonly interruption = new AbortController();
+  /** Ends the agent's current prompt. After steering, the turn goes on with another. */
+  private prompt = new AbortController();
+  private unsent?: Unsent;
+  private message?: { item: Item; id?: string };
+  private failure?: TurnFailure;
+  private hasOutput = false;
+
+  constructor(
+    readonly turn: Turn,
+    abilities: Pick<Message, 'canApprove' | 'canAnswer'>,
+    private readonly host: TurnHost,
+  ) {
+    this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
+    this.tools = new ToolItems(this.items, host.workspace);
+    this.requests = new PendingRequests(this.items, {
+      ...host,
+      abilities,
+      change: change => this.store(() => host.change(change)),
+      decided: (call, decision) => this.tools.decided(call.id, isApproved(decision), decision === 'decline'),
+    });
+  }
+
+  /** With no input, it follows what the agent has begun by itself. However the agent ends, that is a state of the turn. */
+  async run(session: AgentSession, first?: Unsent): Promise<Turn> {
+    if (first) this.resend(first);
+    let outcome = first ? undefined : await this.attempt(() => session.follow(this.prompt.signal));
+    while (this.unsent && !this.interrupted && !this.failure) outcome = await this.send(session, this.unsent);
+    const cancelled = !!outcome?.cancelled || this.interrupted;
+    if (outcome?.stoppedEarly) this.notice('stoppedEarly', outcome.stoppedEarly);
+    else if (first && !this.hasOutput && !cancelled && !this.failure)
+      this.notice('noOutput', 'The agent ended its turn without an answer.');
+    this.ended = true;
+    const failure = this.failure?.stored;
+    if (failure) this.items.add({ type: 'error', code: failure.code, message: failure.message });
+    const status = failure ? 'failed' : cancelled ? 'cancelled' : 'completed';
+    return { ...this.turn, status, failure, usage: outcome?.usage, completedAt: new Date().toISOString() };
+  }
+
+  get stopped(): AbortSignal {
+    return this.interruption.signal;
+  }
+
+  private get interrupted(): boolean {
+    return this.stopped.aborted;
+  }
+
+  get takesInput(): boolean {
+    return !this.ended && !this.interrupted && !this.failure;
+  }
+
+  interrupt(): void {
+    this.host.enter('stopping');
+    this.interruption.abort();
+    this.endPrompt();
+  }
+
+  /** Gives the agent a stored message at once, in place of whatever it is doing or waiting for. */
+  steer(unsent: Unsent): void {
+    this.unsent = this.unsent ? { ...this.unsent, input: [...this.unsent.input, ...unsent.input] } : unsent;
+    this.endMessage();
+    this.endPrompt();
+  }
+
+  modeChanged({ allows, needsNewPrompt }: ModeEffect): void {
+    if (!this.takesInput) return;
+    this.requests.allow(allows);
+    const waitsToEdit = this.host.header().config.mode === 'plan' && this.requests.all.some(({ call }) => call);
+    if (needsNewPrompt || waitsToEdit) this.steer({ input: [GO_ON], seq: Infinity });
+  }
+
+  session(session: AgentSessionRef, handover?: Handover): void {
+    this.host.enter('running');
+    const { session: known, config } = this.host.header();
+    if (JSON.stringify(known) !== JSON.stringify(session)) this.store(() => this.host.change({ session }));
+    if (config.providerId === undefined)
+      this.store(() => this.host.change({ config: { ...config, providerId: session.providerId } }));
+    if (handover) this.notice(handover, handoverTexts[handover]);
+  }
+
+  notice(kind: NoticeKind, text: string): void {
+    if (this.ended) return;
+    this.endMessage();
+    this.items.add({ type: 'systemNotice', kind, text });
+  }
+
+  retrying(text: string): void {
+    if (!this.ended) this.host.emit({ type: 'retrying', turnId: this.turn.id, text });
+  }
+
+  text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void {
+    if (!text) return;
+    this.hasOutput = true;
+    if (this.message?.item.body.type !== type || this.message.id !== messageId) {
+      this.endMessage();
+      this.message = { item: this.items.start({ type, text: '' }), id: messageId };
+    }
+    this.items.append(this.message.item, text);
+  }
+
+  tool(call: ToolCall): void {
+    this.hasOutput = true;
+    if (!this.tools.knows(call.id)) this.endMessage();
+    // Several agents report a command that was cut short as completed.
+    const cutShort = this.prompt.signal.aborted && call.kind === 'command';
+    this.tools.update(cutShort ? { ...call, status: 'running' } : call);
+  }
+
+  plan(plan: PlanEntry[]): void {
+    this.hasOutput = true;
+    this.store(() => this.host.change({ plan }));
+    this.host.emit({ type: 'plan', plan });
+  }
+
+  approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply> {
+    if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
+    this.tool(call);
+    this.tools.settleArguments(call.id);
+    return this.requests.approve(call, withdrawn, options);
+  }
+
+  ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply> {
+    if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
+    this.hasOutput = true;
+    this.endMessage();
+    return this.requests.ask(questions, withdrawn);
+  }
+
+  private async send(session: AgentSession, unsent: Unsent): Promise<TurnOutcome | undefined> {
+    const { config, session: earlier } = this.host.header();
+    const { providerId, model, mode, options } = config;
+    const history = (): string => this.host.history(unsent.seq);
+    const request = { providerId, model, mode, options, session: earlier, input: unsent.input, history };
+    this.unsent = undefined;
+    this.prompt = new AbortController();
+    const outcome = await this.attempt(() => session.prompt(request, this.prompt.signal));
+    if (outcome?.unsent) this.resend(unsent);
+    return outcome;
+  }
+
+  /** Puts input ahead of what has come since. */
+  private resend({ input, seq }: Unsent): void {
+    this.unsent = { input: [...input, ...(this.unsent?.input ?? [])], seq };
+  }
+
+  private async attempt(work: () => Promise<TurnOutcome>): Promise<TurnOutcome | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!this.prompt.signal.aborted) this.failure ??= this.failureFrom(error);
+      return undefined;
+    } finally {
+      this.requests.cancelAll();
+      this.endMessage();
+      this.tools.closeAll();
+    }
+  }
+
+  private endPrompt(): void {
+    this.prompt.abort();
+    this.requests.cancelAll();
+  }
+
+  private endMessage(): void {
+    if (this.message) this.items.complete(this.message.item);
+    this.message = undefined;
+  }
+
+  /** Work that cannot be recorded must not go on. */
+  private store(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.failure ??= this.failureFrom(error);
+      this.prompt.abort();
+      queueMicrotask(() => this.requests.cancelAll());
+    }
+  }
+
+  private failureFrom(error: unknown): TurnFailure {
+    if (error instanceof TurnFailure) return error;
+    if (error instanceof Refusal) return new TurnFailure('storageFailed', error.message);
+    this.host.log(`A turn failed unexpectedly: ${(error as Error).stack}`);
+    return new TurnFailure('internal', "The turn failed unexpectedly. The Hub's log has the cause.");
+  }
+}

@@ -1,0 +1,37 @@
+import type { ActiveTurn } from './activeTurn';
+import type { SessionListener } from '../agents/agent';
+import type { Reply, ThreadHeader } from '../model';
+
+interface Thread {
+  /** Gives a report to the running turn, or to one that it begins. `turn` is undefined if none can begin. */
+  inTurn(report: (turn: ActiveTurn | undefined) => void): void;
+  active(): ActiveTurn | undefined;
+  header(): ThreadHeader;
+  /** Stores a change that the thread can go on without. */
+  note(change: Partial<ThreadHeader>): void;
+  stateChanged(): void;
+}
+
+/** Sorts what a thread's agent reports into what belongs to a turn and what belongs to the thread. */
+export function listenerFor(thread: Thread): SessionListener {
+  const request = (open: (turn: ActiveTurn) => Promise<Reply>): Promise<Reply> =>
+    new Promise(resolve => thread.inTurn(turn => resolve(turn ? open(turn) : { decision: 'cancel' })));
+  return {
+    text: (type, text, messageId) => thread.inTurn(turn => turn?.text(type, text, messageId)),
+    tool: call => thread.inTurn(turn => turn?.tool(call)),
+    plan: entries => thread.inTurn(turn => turn?.plan(entries)),
+    approve: (call, withdrawn, options) => request(turn => turn.approve(call, withdrawn, options)),
+    ask: (questions, withdrawn) => request(turn => turn.ask(questions, withdrawn)),
+    session: (session, handover) => thread.active()?.session(session, handover),
+    notice: text => thread.active()?.notice('agentNotice', text),
+    retrying: text => thread.active()?.retrying(text),
+    modeChanged(mode) {
+      const { config } = thread.header();
+      if ((config.mode ?? 'agent') === mode) return;
+      thread.active()?.requests.allow(undefined);
+      thread.note({ config: { ...config, mode } });
+    },
+    contextUsed: contextUsage => thread.note({ contextUsage }),
+    stateChanged: () => thread.stateChanged(),
+  };
+}

@@ -1,0 +1,252 @@
+import { randomUUID } from 'node:crypto';
+import { SerialQueue } from '../../system/async';
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/logging/logFile';
+import { ActiveTurn, type Unsent } from './activeTurn';
+import type { Agents, AgentSession } from '../agents/agent';
+import type { TurnChanges } from '../changes/turnChanges';
+import { checkoutOf, requireCheckout } from '../checkouts/checkout';
+import { Refusal } from '../errors';
+import { conversationBefore } from '../threads/handover';
+import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
+import type { Preferences } from '../permissions/preferences';
+import { listenerFor } from './sessionListener';
+import type { ThreadRecord } from '../threads/store/threadRecord';
+
+const MAX_QUEUED = 100;
+
+export interface Surroundings {
+  agents: Agents;
+  workspace: string;
+  changes?: TurnChanges;
+  preferences: Preferences;
+  log: Log;
+  emit: (event: ThreadEvent) => void;
+  /** The thread may have no more work of its own. */
+  onRest: () => void;
+}
+
+/** A turn prepares until its agent has a session, and stops from an interrupt until its end is stored. */
+export type Phase = { kind: 'idle' | 'restoring' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
+
+/** What a thread is doing: its phase, the operations that wait their turn, and the messages that wait theirs. */
+export class TurnRunner {
+  readonly operations = new SerialQueue();
+  readonly session: AgentSession;
+  private phase: Phase = { kind: 'idle' };
+  /** Messages that were queued before a stop, a failure or a restart. They wait for the user. */
+  private paused: Set<string>;
+  private waitingReports = 0;
+  private halted = false;
+  private finishing?: Promise<void>;
+
+  constructor(
+    private readonly record: ThreadRecord,
+    private readonly around: Surroundings,
+  ) {
+    this.paused = new Set(record.header.queue.map(({ id }) => id));
+    this.session = around.agents.session(
+      listenerFor({
+        inTurn: report => this.inTurn(report),
+        active: () => this.active,
+        header: () => record.header,
+        note: change => this.note(change),
+        stateChanged: () => (this.announceActivity(), around.onRest()),
+      }),
+      this.checkout,
+    );
+  }
+
+  get checkout(): string {
+    return checkoutOf(this.record.header, this.around.workspace);
+  }
+
+  get active(): ActiveTurn | undefined {
+    return 'turn' in this.phase ? this.phase.turn : undefined;
+  }
+
+  get isAtRest(): boolean {
+    return this.phase.kind === 'idle' && this.operations.idle && this.record.log.isSaved && !this.session.isOpen;
+  }
+
+  get activity(): Activity {
+    const { queue, lastTurnStatus } = this.record.header;
+    const { active } = this;
+    const waiting = active?.requests.all ?? [];
+    return {
+      activeTurnId: active?.turn.id,
+      waitingOnApproval: waiting.some(({ call }) => call),
+      waitingOnInput: waiting.some(({ call }) => !call),
+      hasBackgroundWork: this.session.hasBackgroundWork,
+      queuePaused: !active && queue.length > 0,
+      lastTurnStatus,
+    };
+  }
+
+  requireIdle(action: string): void {
+    if (this.phase.kind !== 'idle')
+      throw new Refusal('turnInProgress', `A turn is running in this thread. Stop it before ${action}.`);
+  }
+
+  /** Keeps turns away while `work` changes the thread's files. To be called from an operation. */
+  async restore<T>(action: string, work: () => Promise<T>): Promise<T> {
+    this.requireIdle(action);
+    this.phase = { kind: 'restoring' };
+    try {
+      return await work();
+    } finally {
+      this.phase = { kind: 'idle' };
+    }
+  }
+
+  enqueue(message: Message): QueuedMessage {
+    this.record.requireUnarchived();
+    const { queue } = this.record.header;
+    const entry = { ...message, id: `queued_${randomUUID()}`, createdAt: new Date().toISOString() };
+    const earlier = message.clientMessageId && queue.find(other => other.clientMessageId === message.clientMessageId);
+    if (earlier || this.record.turnOf(message)) return earlier || entry;
+    if (queue.length >= MAX_QUEUED) throw new Refusal('invalid', `A thread can queue at most ${MAX_QUEUED} messages.`);
+    if (!this.active && queue.length === 0) this.begin(message);
+    else this.changeQueue({ queued: entry });
+    return entry;
+  }
+
+  dequeue(id: string): void {
+    this.changeQueue({ dequeued: id });
+  }
+
+  startQueued(id?: string): Turn {
+    this.record.requireUnarchived();
+    this.requireIdle('starting a queued message');
+    const entry = this.queued(id);
+    this.paused.clear();
+    return this.begin(entry, entry.id);
+  }
+
+  interrupt(turnId: string): void {
+    this.running(turnId).interrupt();
+  }
+
+  steer(turnId: string, message: Message, queuedId?: string): void {
+    if (this.record.turnOf(message)) return;
+    const active = this.running(turnId);
+    if (!active.takesInput) throw new Refusal('turnNotRunning', 'The turn is ending.');
+    active.steer({ input: message.input, seq: this.record.steerTurn(active.turn, message, queuedId).seq });
+  }
+
+  queued(id?: string): QueuedMessage {
+    const entry = this.record.header.queue.find(other => id === undefined || other.id === id);
+    if (!entry) throw new Refusal('invalid', 'There is no such queued message.');
+    return entry;
+  }
+
+  /** Interrupts the running turn, and resolves once its end is stored. */
+  async halt(): Promise<void> {
+    this.halted = true;
+    this.active?.interrupt();
+    await this.finishing;
+    this.record.log.catchUp();
+  }
+
+  /** A message with no input sends the last one again. With no message, the turn is one that the agent has begun. */
+  begin(sent?: Message, queuedId?: string): Turn {
+    const { preferences, log, emit } = this.around;
+    const { record } = this;
+    requireCheckout(record.header);
+    const message = sent ?? { input: [], canApprove: true, canAnswer: true };
+    const retried = sent?.input.length === 0 ? record.lastMessage() : undefined;
+    const { turn, item } = record.beginTurn(message, queuedId);
+    const first = item ? { input: message.input, seq: item.seq } : retried && { ...retried, seq: record.lastSeq + 1 };
+    const enter = (kind: 'running' | 'stopping'): void => {
+      if (this.active === active && this.phase.kind !== 'stopping') this.phase = { kind, turn: active };
+    };
+    const active: ActiveTurn = new ActiveTurn(turn, message, {
+      workspace: this.checkout,
+      preferences,
+      log,
+      emit,
+      enter,
+      header: () => record.header,
+      nextSeq: () => record.nextSeq(),
+      save: (completed: Item) => record.log.appendOrKeep({ item: completed }),
+      change: change => record.change(change),
+      history: seq => conversationBefore(record.log, seq),
+      activityChanged: () => this.announceActivity(),
+    });
+    this.phase = { kind: first ? 'preparing' : 'running', turn: active };
+    this.announceActivity();
+    emit({ type: 'turnStarted', turn, item });
+    this.finishing = this.run(active, first).then(ended => this.operations.run(() => this.finish(ended)));
+    void this.finishing.then(this.around.onRest);
+    return turn;
+  }
+
+  private running(turnId: string): ActiveTurn {
+    if (!this.record.log.turns.has(turnId)) throw new Refusal('turnNotFound', 'There is no such turn.');
+    if (this.active?.turn.id !== turnId) throw new Refusal('turnNotRunning', 'The turn has already ended.');
+    return this.active;
+  }
+
+  /** A report that finds no turn waits behind the thread's operations, and so do those after it, to keep their order. */
+  private inTurn(report: (turn: ActiveTurn | undefined) => void): void {
+    if (this.active?.ended === false && this.waitingReports === 0) return report(this.active);
+    this.waitingReports++;
+    const deliver = (): void => {
+      this.waitingReports--;
+      try {
+        if (!this.active && !this.halted && !this.record.header.archived) this.begin();
+      } catch (error) {
+        this.around.log(`A turn that the agent began could not be stored: ${errorMessage(error)}`);
+      }
+      report(this.active?.ended === false ? this.active : undefined);
+    };
+    void Promise.resolve(this.active?.ended && this.finishing).then(() => this.operations.run(deliver));
+  }
+
+  private note(change: Partial<ThreadHeader>): void {
+    try {
+      this.record.change(change);
+    } catch (error) {
+      this.around.log(`What the agent reported was not stored: ${errorMessage(error)}`);
+    }
+  }
+
+  private async run(active: ActiveTurn, first?: Unsent): Promise<Turn> {
+    const run = (input: Message['input']): Promise<Turn> => active.run(this.session, first && { ...first, input });
+    const address = { threadId: this.record.header.id, turnId: active.turn.id, root: this.checkout };
+    const input = first?.input ?? [];
+    try {
+      return await (this.around.changes?.around(address, active.stopped, input, run) ?? run(input));
+    } catch (error) {
+      this.around.log(`A turn could not be closed: ${(error as Error).stack}`);
+      const failure = { code: 'internal', message: 'The turn failed unexpectedly.' } as const;
+      active.ended = true;
+      return { ...active.turn, status: 'failed', failure };
+    }
+  }
+
+  private finish(ended: Turn): void {
+    const turn = this.record.endTurn(ended);
+    const { queue, name } = this.record.header;
+    this.phase = { kind: 'idle' };
+    if (turn.status !== 'completed') this.paused = new Set(queue.map(({ id }) => id));
+    const next = queue.find(({ id }) => !this.paused.has(id) && !this.halted);
+    this.around.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
+    this.around.emit({ type: 'turnEnded', turn, name });
+    try {
+      if (next) this.begin(next, next.id);
+    } catch (error) {
+      this.around.log(`A queued message stays queued: ${errorMessage(error)}`);
+      this.announceActivity();
+    }
+  }
+
+  private changeQueue(change: { queued: QueuedMessage } | { dequeued: string }): void {
+    this.record.changeQueue(change);
+    if (!this.active) this.announceActivity();
+  }
+
+  private announceActivity(): void {
+    this.around.emit({ type: 'activity', activity: this.activity });
+  }
+}

@@ -1,0 +1,106 @@
+// Finds and ends what a process has started.
+import { spawnSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SerialQueue } from '../async';
+import { isAlive, listProcesses } from './processTable';
+import { windowsProgram } from './programs';
+import type { Sighting } from './windowsProcesses';
+
+const KILL_ROUNDS = 50;
+/** A round takes far longer on Windows. */
+const WINDOWS_KILL_ROUNDS = 5;
+const TASKKILL_DEADLINE_MS = 5000;
+
+export interface Descendants {
+  /** Some can be traced only while their parents live, so this notes them while they can. */
+  note(): Promise<void> | void;
+  /** Ends them and the root. */
+  kill(): Promise<void>;
+}
+
+export function killProcess(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has ended by itself.
+  }
+}
+
+/** The root's group, whoever carries the tree's marker variable, and the descendants of both. */
+export class MarkedDescendants implements Descendants {
+  private known: number[] = [];
+
+  constructor(
+    private readonly rootPid: number,
+    private readonly marker: string,
+  ) {}
+
+  note(): void {
+    const { rootPid, marker, known } = this;
+    const table = listProcesses().filter(entry => entry.pid !== process.pid);
+    const members = new Set(
+      table
+        .filter(
+          entry => entry.group === rootPid || known.includes(entry.pid) || entry.environment.includes(`${marker}=`),
+        )
+        .map(entry => entry.pid),
+    );
+    for (const pid of members) for (const entry of table) if (entry.parent === pid) members.add(entry.pid);
+    this.known = [...members];
+  }
+
+  async kill(): Promise<void> {
+    for (let round = 0; round < KILL_ROUNDS; round++) {
+      this.note();
+      if (this.known.length === 0) return;
+      this.known.forEach(killProcess);
+      await sleep(10);
+    }
+  }
+}
+
+/** On Windows: whatever was seen to descend from the root. */
+export class SightedDescendants implements Descendants {
+  private readonly queue = new SerialQueue();
+  private couldList = true;
+
+  constructor(
+    private known: Sighting[],
+    private readonly onNoted?: (known: Sighting[]) => void,
+  ) {}
+
+  /** The pid of one that has ended may soon be another's, so its children must be looked for now. */
+  get hasLostAny(): boolean {
+    return this.known.some(({ pid }) => !isAlive(pid));
+  }
+
+  get isNoting(): boolean {
+    return !this.queue.idle;
+  }
+
+  note(): Promise<void> {
+    return this.queue.run(async () => {
+      const { descendantsIn, listWindowsProcesses } = await import('./windowsProcesses');
+      const table = await listWindowsProcesses();
+      this.couldList = table.length > 0;
+      this.known = this.couldList
+        ? descendantsIn(table, this.known, Date.now())
+        : this.known.filter(({ pid }) => isAlive(pid));
+      this.onNoted?.(this.known);
+    });
+  }
+
+  async kill(): Promise<void> {
+    for (let round = 0; round < WINDOWS_KILL_ROUNDS; round++) {
+      await this.note();
+      const pids = this.known.map(({ pid }) => pid);
+      if (pids.length === 0) return;
+      if (!this.couldList) {
+        const args = [...pids.flatMap(pid => ['/PID', String(pid)]), '/T', '/F'];
+        spawnSync(windowsProgram('taskkill', process.env), args, { windowsHide: true, timeout: TASKKILL_DEADLINE_MS });
+      }
+      pids.forEach(killProcess);
+      if (!this.couldList) return;
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import os from 'node:os';
+import path from 'node:path';
+import { settlesWithin } from '../async';
+import { parseJson } from '../errors';
+import { searchFolders, windowsProgram, type Environment } from './programs';
+
+const LOGIN_SHELL_DEADLINE_MS = 8000;
+
+const SHARED_VARIABLES = [
+  'HOME|USER|LOGNAME|SHELL|USERNAME|USERDOMAIN|USERPROFILE|HOMEDRIVE|HOMEPATH',
+  'LANG|LANGUAGE|LC_[A-Z]+|TZ|PATH|PATHEXT',
+  '(HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE',
+  'TMPDIR|TEMP|TMP|XDG_[A-Z_]+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK|WSL_[A-Z_]+|__CF_USER_TEXT_ENCODING',
+  'SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|OS|COMPUTERNAME|(LOCAL)?APPDATA|PROGRAMDATA|(COMMON)?PROGRAM(FILES(\\(X86\\))?|W6432)',
+  'ALLUSERSPROFILE|PUBLIC|PSMODULEPATH|PROCESSOR_[A-Z]+|NUMBER_OF_PROCESSORS',
+];
+const isShared = new RegExp(`^(${SHARED_VARIABLES.join('|')})$`, 'i');
+
+const keep = (env: Environment, test: (name: string) => boolean): Environment =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => test(name)));
+
+/** The variables that belong to the user and the machine, not to one window or project. */
+export const sharedEnvironment = (env: Environment): Environment => keep(env, name => isShared.test(name));
+
+/**
+ * What a new terminal would have: the shared variables after the login shell has run.
+ * A shell that fails or hangs costs only its additions.
+ */
+export async function loginEnvironment(env: Environment): Promise<Environment> {
+  // Tree markers stay, so that whatever starts with this environment ends with our own process tree.
+  const base = keep(env, name => isShared.test(name) || name.startsWith('DOTCRAFT_TREE_'));
+  const login = process.platform === 'win32' ? await windowsUserVariables(base) : await askLoginShell(base);
+  if (!login) return base;
+  const PATH = [...new Set([...searchFolders(login), ...searchFolders(base)])].join(path.delimiter);
+  return {
+    ...keep(
+      { ...base, ...login },
+      name =>
+        !/^(PATH|PWD|OLDPWD|SHLVL|_|ELECTRON_RUN_AS_NODE|VSCODE_RESOLVING_ENVIRONMENT|DOTCRAFT_ASK_\w+)$/i.test(name),
+    ),
+    PATH,
+  };
+}
+
+function askLoginShell(base: Environment): Promise<Environment | undefined> {
+  const mark = randomUUID();
+  // Variables carry the command, because shells disagree about quoting.
+  const ask = {
+    ELECTRON_RUN_AS_NODE: '1',
+    // Profiles know this name from VS Code, and skip what would take over the shell, such as `exec tmux`.
+    VSCODE_RESOLVING_ENVIRONMENT: '1',
+    DOTCRAFT_ASK_NODE: process.execPath,
+    DOTCRAFT_ASK_SCRIPT: `delete process.env.DOTCRAFT_ASK_SCRIPT; '${mark}' + JSON.stringify(process.env) + '${mark}'`,
+  };
+  return readMarkedJson(
+    base.SHELL ?? '/bin/sh',
+    ['-i', '-l', '-c', '"$DOTCRAFT_ASK_NODE" -p "$DOTCRAFT_ASK_SCRIPT"'],
+    { ...base, ...ask },
+    mark,
+  );
+}
+
+/** Windows has no login shell; the user's saved variables play its part. */
+function windowsUserVariables(base: Environment): Promise<Environment | undefined> {
+  const mark = randomUUID();
+  const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; $all = @{};
+    foreach ($scope in 'Machine', 'User') { [Environment]::GetEnvironmentVariables($scope).GetEnumerator() |
+      ForEach-Object { if ($_.Key -eq 'Path') { $all['Path'] += $_.Value + ';' } elseif ($_.Key -ne 'USERNAME') { $all[$_.Key] = $_.Value } } };
+    '${mark}' + ($all | ConvertTo-Json -Compress) + '${mark}'`;
+  return readMarkedJson(
+    windowsProgram('powershell', base),
+    ['-NoProfile', '-NonInteractive', '-Command', script],
+    base,
+    mark,
+  );
+}
+
+/** Marks set the answer apart from whatever the user's profile prints. */
+async function readMarkedJson(
+  command: string,
+  args: string[],
+  env: Environment,
+  mark: string,
+): Promise<Environment | undefined> {
+  // Detached, so that an interactive shell cannot take over our terminal.
+  const shell = spawn(command, args, {
+    cwd: os.tmpdir(),
+    env,
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  let output = '';
+  const answered = new Promise<void>(resolve => {
+    shell.on('error', () => resolve()).on('close', () => resolve());
+    shell.stdout.setEncoding('utf8').on('data', (chunk: string) => {
+      output += chunk;
+      if (output.split(mark).length > 2) resolve();
+    });
+  });
+  if (!(await settlesWithin(answered, LOGIN_SHELL_DEADLINE_MS))) shell.kill('SIGKILL');
+  shell.stdout.destroy();
+  return parseJson(output.split(mark)[1] ?? '') as Environment | undefined;
+}

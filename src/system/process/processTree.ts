@@ -1,0 +1,166 @@
+import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
+import os from 'node:os';
+import { PassThrough } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { deferred, settlesWithin } from '../async';
+import { killProcess, MarkedDescendants, SightedDescendants, type Descendants } from './descendants';
+import { OutputTail } from './outputTail';
+import { isAlive, listProcesses } from './processTable';
+import { spawnProgram, type Environment, type Program } from './programs';
+import { MARKER_VARIABLE, startWatchdog } from './watchdog';
+
+const isWindows = process.platform === 'win32';
+/** A descendant may keep the pipes open, so their end is not awaited for long. */
+const PIPE_DRAIN_MS = 250;
+/** A process that is stuck in the kernel survives a kill for as long as it is. */
+const KILL_DEADLINE_MS = 10_000;
+const SIGHTING_MS = 1000;
+/** Windows dates a process by a clock that lags. */
+const CLOCK_LAG_MS = 50;
+const LOOK_FOR_EXIT_MS = 20;
+
+export interface Exit {
+  /** 128 plus the signal's number when a signal ended it. Null when it never started, or was not our child. */
+  exitCode: number | null;
+  error?: Error;
+}
+
+interface TreeOptions {
+  cwd: string;
+  env: Environment;
+  /** Our own program. When given, a watchdog runs its `reap` command if this process dies first. */
+  reaper?: Program;
+  /** It is a server of ours, which may choose to go on without us. `MARKER_VARIABLE` tells it its marker. */
+  mayOutliveUs?: boolean;
+  onStderrLine?: (line: string) => void;
+}
+
+/** On Windows a server's children die with it, and its watchdogs must be left to end the rest. */
+const rootAlone = (kill: () => void): Descendants => ({ note: () => {}, kill: () => Promise.resolve(kill()) });
+
+/** A process that never leaves descendants behind, however it ends. */
+export abstract class Tree {
+  protected readonly ending = deferred<Exit>();
+  protected descendants?: Descendants;
+  protected watchdog?: ChildProcess;
+  hasRootEnded = false;
+  abstract readonly pid: number | undefined;
+
+  /** Settles when the root and all its descendants are gone. */
+  get exited(): Promise<Exit> {
+    return this.ending.promise;
+  }
+
+  /** Calls `ask`, which asks it to end, and kills what is left after `graceMs`. */
+  async endAfter(ask: () => void, graceMs: number): Promise<Exit> {
+    if (!this.pid || this.hasRootEnded) return this.exited;
+    await this.descendants?.note();
+    ask();
+    if (await settlesWithin(this.exited, graceMs)) return this.exited;
+    await this.descendants?.kill();
+    if (!(await settlesWithin(this.exited, KILL_DEADLINE_MS)))
+      this.ending.resolve({ exitCode: null, error: new Error(`The process ${this.pid} could not be ended.`) });
+    return this.exited;
+  }
+
+  protected async cleanUp(): Promise<void> {
+    this.hasRootEnded = true;
+    await this.descendants?.kill();
+    this.watchdog?.kill('SIGKILL');
+  }
+}
+
+export class ProcessTree extends Tree {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly stderr: OutputTail;
+  readonly pid: number | undefined;
+
+  constructor(program: Program, { cwd, env, reaper, mayOutliveUs, onStderrLine }: TreeOptions) {
+    super();
+    const marker = `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
+    const startedAt = Date.now() - CLOCK_LAG_MS;
+    const child = (this.child = spawnProgram(program, {
+      cwd,
+      env: { ...env, [marker]: '1', ...(mayOutliveUs && { [MARKER_VARIABLE]: marker }) },
+      // On Windows, Node ends those of its children that are not detached when it ends itself.
+      detached: !isWindows || mayOutliveUs,
+    }) as ChildProcessWithoutNullStreams);
+    // Out of file descriptors, a child has no pipes, and only its `error` event tells.
+    child.stdin ??= new PassThrough();
+    child.stdout ??= new PassThrough().end();
+    child.stderr ??= new PassThrough().end();
+    child.stdin.on('error', () => {});
+    this.stderr = new OutputTail(child.stderr, onStderrLine);
+    const pid = (this.pid = child.pid);
+    if (pid && isWindows && mayOutliveUs) this.descendants = rootAlone(() => child.kill());
+    else if (pid) {
+      this.watchdog = reaper && startWatchdog(reaper, pid, marker);
+      this.descendants = isWindows ? this.keepInSight(pid, startedAt) : new MarkedDescendants(pid, marker);
+    }
+    const pipesClosed = new Promise(resolve => child.once('close', resolve));
+    void new Promise<Exit>(resolve => {
+      child.on('error', error => resolve({ exitCode: null, error }));
+      child.once('exit', (code, signal) => resolve({ exitCode: signal ? 128 + os.constants.signals[signal] : code }));
+    }).then(async exit => {
+      await this.cleanUp();
+      await settlesWithin(pipesClosed, PIPE_DRAIN_MS);
+      this.ending.resolve(exit);
+    });
+  }
+
+  /** Asks it to end, and kills what is left after `graceMs`. */
+  end(graceMs: number, by: 'closingStdin' | 'signal' = 'closingStdin'): Promise<Exit> {
+    return this.endAfter(() => {
+      this.child.stdin.end();
+      if (by === 'signal') this.child.kill();
+    }, graceMs);
+  }
+
+  /** Looking costs a process, so it is done only just after the root has spoken or a member has ended. */
+  private keepInSight(pid: number, startedAt: number): Descendants {
+    const tell = (known: object): void => void this.watchdog?.stdin?.write(`${JSON.stringify(known)}\n`);
+    const root = [{ pid, startedAt, seenAt: Date.now() + CLOCK_LAG_MS }];
+    const descendants = new SightedDescendants(root, tell);
+    tell(root);
+    let [heard, looksDue] = [-1, 0];
+    const timer = setInterval(() => {
+      const { bytesRead } = this.child.stdout as Socket;
+      // A command starts a moment after the agent has announced it.
+      if (bytesRead !== heard) [heard, looksDue] = [bytesRead, 3];
+      if (this.hasRootEnded) clearInterval(timer);
+      else if (!descendants.isNoting && (looksDue-- > 0 || descendants.hasLostAny)) void descendants.note();
+    }, SIGHTING_MS).unref();
+    return descendants;
+  }
+}
+
+/** The tree of a server of ours that has outlived the process that started it. */
+export class AdoptedTree extends Tree {
+  /** `leaving` settles when the server is about to exit, or has. */
+  constructor(
+    readonly pid: number,
+    marker: string,
+    reaper: Program,
+    leaving: Promise<unknown>,
+  ) {
+    super();
+    const killRoot = (): void => void (this.hasRootEnded || killProcess(pid));
+    this.descendants = isWindows ? rootAlone(killRoot) : new MarkedDescendants(pid, marker);
+    if (!isWindows) this.watchdog = startWatchdog(reaper, pid, marker);
+    void leaving.then(async () => {
+      while (isAlive(pid)) await sleep(LOOK_FOR_EXIT_MS, undefined, { ref: false });
+      await this.cleanUp();
+      this.ending.resolve({ exitCode: null });
+    });
+  }
+
+  /** A lock may have been written in a container, where the pid is another process's. */
+  static isRoot(pid: number, marker: string): boolean {
+    if (isWindows) return isAlive(pid);
+    return listProcesses().some(
+      entry => entry.pid === pid && entry.environment.includes(`${MARKER_VARIABLE}=${marker}`),
+    );
+  }
+}

@@ -1,0 +1,101 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { sandbox, view } from '../../../../support/fixtures.mjs';
+import { fake } from '../../../../support/sandbox.mjs';
+import { scriptedAgent } from '../../../../support/scriptedAgent.mjs';
+
+const filesUnder = folder =>
+  fs
+    .readdirSync(folder, { recursive: true })
+    .map(name => path.join(folder, name))
+    .filter(file => fs.statSync(file).isFile());
+
+test('a default that names no agent is reported, with the agents that there are', async () => {
+  const { request, viewer } = await scriptedAgent({ file: { default: 'frist' } });
+  expect((await request('provider/list')).settingsError).toMatch(/"default" names "frist".*first, second/);
+  expect((await viewer.say('go')).error).toContain('"frist"');
+});
+
+test('an agent is found on the PATH of a profile that would otherwise start tmux', async () => {
+  const box = sandbox();
+  box.folder('tools');
+  fs.renameSync(box.program('qwen', fake('agent.mjs')), path.join(box.root, 'tools/qwen'));
+  box.write(
+    'home/.profile',
+    `[ -n "$VSCODE_RESOLVING_ENVIRONMENT" ] || exec true\nexport PATH=${box.root}/tools:$PATH`,
+  );
+  const viewer = await view(box, box.workspace());
+  expect((await viewer.say('say hi')).status).toBe('completed');
+});
+
+describe('installing', () => {
+  async function install(programs) {
+    const { box, request } = await scriptedAgent();
+    box.env.PATH = box.bin;
+    for (const [name, says] of Object.entries(programs))
+      box.write(`bin/${name}`, `#!/bin/sh\necho ${says}`, { mode: 0o755 });
+    return request('provider/installCommand', { providerId: 'claude' });
+  }
+
+  test('puts the tested version into our private folder', async () => {
+    expect((await install({ npm: '', node: 'v22.1.0' })).args.join(' ')).toMatch(
+      /^install --prefix \S+\/\.craft\/dotcraft-hub\/agents\/claude .*claude-agent-acp@\d[\d.]+$/,
+    );
+  });
+
+  test('names a missing npm', () => expect(install({ node: 'v22.1.0' })).rejects.toThrow('npm is not on your PATH'));
+
+  test('names a Node that is too old', () =>
+    expect(install({ npm: '', node: 'v20.3.0' })).rejects.toThrow(/needs Node\.js 22.*v20\.3\.0/));
+});
+
+describe('signing in', () => {
+  const key = 'typed-key-123456';
+
+  test('a key for an agent that keeps none is in one private file, and reaches its next process', async () => {
+    const { box, request, exchange, server } = await scriptedAgent({ name: 'claude-agent-acp' });
+    const { methods } = await request('provider/signIn/list');
+    await request('provider/signIn', { methodId: methods.find(({ kind }) => kind === 'key').id, key });
+    expect((await exchange('go', `It is ${key}`)).link.env.ANTHROPIC_API_KEY).toBe(key);
+    const holders = filesUnder(box.home).filter(file => fs.readFileSync(file, 'utf8').includes(key));
+    expect(holders.map(file => [path.basename(file), fs.statSync(file).mode & 0o777])).toEqual([['keys.json', 0o600]]);
+    expect([...server.log, ...server.agent.log].join()).not.toContain(key);
+  });
+
+  test("a terminal method is the agent's command with that method's arguments, and carries no key", async () => {
+    const authMethods = [{ id: 'login', name: 'Log in', type: 'terminal', args: ['--login'] }];
+    const { request } = await scriptedAgent({ hello: { authMethods } });
+    const { methods } = await request('provider/signIn/list');
+    expect(methods).toMatchObject([{ kind: 'terminal', args: [fake('relayAgent.mjs'), '--login'] }]);
+    expect(JSON.stringify(methods)).not.toContain('sk-the-users');
+  });
+});
+
+test('MCP servers come from the agents file, and one that the agent cannot take is named', async () => {
+  const mcpServers = { local: { command: 'sh', env: { A: 'b' } }, far: { url: 'http://127.0.0.1:9/mcp' } };
+  const { exchange, heard, request } = await scriptedAgent({ file: { mcpServers } });
+  await exchange('go', 'done');
+  expect(heard('session/new')[0].mcpServers).toEqual([
+    { name: 'local', command: expect.stringMatching(/^\/.*sh$/), args: [], env: [{ name: 'A', value: 'b' }] },
+  ]);
+  expect(JSON.stringify(await request('thread/read', { includeTurns: true }))).toMatch(/far\W+ is left out/);
+});
+
+test("a thread's option is kept, and applied again in a new process", async () => {
+  const options = ['low', 'high'].map(value => ({ value, name: value }));
+  const offers = { configOptions: [{ id: 'effort', name: 'Effort', type: 'select', currentValue: 'low', options }] };
+  const { exchange, request, endProcess, heard } = await scriptedAgent({ offers });
+  await request('thread/config/update', { config: { options: { effort: 'high' } } });
+  await exchange('one', 'done');
+  await endProcess();
+  await exchange('two', 'done');
+  expect(heard('session/set_config_option')).toMatchObject(Array(2).fill({ configId: 'effort', value: 'high' }));
+});
+
+test('a folder remembers the agent that was chosen last', async () => {
+  const { exchange, server } = await scriptedAgent();
+  await exchange('go', 'done', { providerId: 'second' });
+  const next = await (await server.viewer()).open();
+  expect(next.transcript.thread.configuration.providerId).toBe('second');
+});

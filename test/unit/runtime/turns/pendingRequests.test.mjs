@@ -1,0 +1,129 @@
+import { describe, expect, test } from 'vitest';
+import { identity, sandbox, text } from '../../../support/fixtures.mjs';
+import { command } from '../../../support/inProcessServer.mjs';
+import { openThread } from '../../../support/puppetThread.mjs';
+import { until } from '../../../support/sandbox.mjs';
+
+const edit = file => command(file, { kind: 'edit', paths: [file], edits: [{ path: file, newText: 'x' }] });
+const run = line => command(line, { command: line, words: line.split(' ') });
+
+test('approvals are asked of everyone, and the first answer wins', async () => {
+  const { server, viewer, agent, threadId } = await openThread();
+  const late = await server.raw({});
+  await late.call('thread/resume', { threadId });
+  await viewer.start('go');
+  const decision = agent.turn.approve(command('make'));
+  const { id } = await late.next('item/approval/request');
+  await viewer.decide('accept');
+  await late.next('item/approval/resolved');
+  await late.send({ id, result: { decision: 'cancel' } });
+  await late.call('ping');
+  expect(await decision).toBe('accept');
+  expect(server.runtime.busy).toBe(true);
+});
+
+test('approvals outlast a bad reply and every connection, and are asked again on resume', async () => {
+  const { server, viewer, agent, threadId } = await openThread();
+  const raw = await server.raw({});
+  await raw.call('turn/start', { threadId, input: text('go') });
+  const decision = agent.turn.approve(command('make'));
+  await raw.send({ id: (await raw.next('item/approval/request')).id, result: { decision: 'sure' } });
+  await raw.call('ping');
+  raw.transport.destroy();
+  viewer.client.close();
+  const later = await (await server.viewer()).open(threadId);
+  await later.decide('decline');
+  expect(await decision).toBe('decline');
+});
+
+test('"for this thread" covers the same request, and no other', async () => {
+  const { viewer, agent } = await openThread();
+  await viewer.start('go');
+  void agent.turn.approve(command('1', { command: 'make' }));
+  await viewer.decide('acceptForSession');
+  await until(() => viewer.notifications.some(({ method }) => method === 'item/approval/resolved'));
+  expect(await agent.turn.approve(command('2', { command: 'make' }))).toBe('acceptForSession');
+  void agent.turn.approve(command('3', { command: 'make clean' }));
+  expect((await viewer.asked()).operation).toBe('make clean');
+});
+
+test('approvals are declined when the starter cannot answer them', async () => {
+  const { server, agent, threadId } = await openThread();
+  await (await server.raw({ approvalSupport: false })).call('turn/start', { threadId, input: text('go') });
+  expect(await agent.turn.approve(command('make'))).toBe('decline');
+});
+
+describe('standing permission', () => {
+  /** A running turn in which the user has allowed `call`, and asked for that to be remembered. */
+  async function remembered(call, remember, box = sandbox()) {
+    const thread = await openThread(box);
+    const { approve } = await thread.start('go');
+    const first = approve(call);
+    await thread.viewer.decide('accept', { remember });
+    await first;
+    const isAskedFor = async other => {
+      void approve(other);
+      return (await thread.request('thread/read')).thread.runtime.waitingOnApproval;
+    };
+    return { ...thread, approve, isAskedFor };
+  }
+
+  test('for all edits settles the cards that wait, and later ones', async () => {
+    const { viewer, start } = await openThread();
+    const { approve } = await start('go');
+    const waiting = [approve(edit('a')), approve(edit('b'))];
+    await viewer.decide('accept', { remember: 'threadEdits' });
+    expect(await Promise.all(waiting)).toEqual(['accept', 'accept']);
+    expect(await approve(edit('c'))).toBe('accept');
+  });
+
+  test.each([
+    ['a command', run('make')],
+    ['a file that makes code run', edit('.vscode/tasks.json')],
+  ])('for all edits does not cover %s', async (_, call) => {
+    const { isAskedFor } = await remembered(edit('a'), 'threadEdits');
+    expect(await isAskedFor(call)).toBe(true);
+  });
+
+  test('for all edits stays in its thread', async () => {
+    const { box } = await remembered(edit('a'), 'threadEdits');
+    const { start, viewer } = await openThread(box);
+    void (await start('go')).approve(edit('b'));
+    expect((await viewer.asked()).target).toBe('b');
+  });
+
+  test('for a prefix holds in another thread, after a restart', async () => {
+    const { box } = await remembered(run('npm test'), 'commandPrefix');
+    const { approve } = await (await openThread(box)).start('go');
+    expect(await approve(run('npm test --watch'))).toBe('accept');
+  });
+
+  test('is not granted where the card did not offer it', async () => {
+    const { request } = await remembered(run('sudo make'), 'commandPrefix');
+    expect((await request('permission/list')).permissions).toEqual([]);
+  });
+
+  test.each([
+    ['threadEdits', edit],
+    ['commandPrefix', run],
+  ])('of the kind %s is listed, and ends when it is removed', async (kind, call) => {
+    const { request, isAskedFor } = await remembered(call('make'), kind);
+    const { permissions } = await request('permission/list');
+    expect(permissions).toMatchObject([{ kind }]);
+    expect(await isAskedFor(call('make'))).toBe(false);
+    await request('permission/remove', { id: permissions[0].id });
+    expect(await isAskedFor(call('make'))).toBe(true);
+  });
+
+  test('does not apply in Plan', async () => {
+    const { request, isAskedFor } = await remembered(edit('a'), 'threadEdits');
+    await request('thread/mode/set', { mode: 'plan' });
+    expect(await isAskedFor(edit('b'))).toBe(true);
+  });
+
+  test("a folder's threads start in the mode that the user has set", async () => {
+    const { request } = await openThread();
+    await request('workspace/defaults/update', { mode: 'plan' });
+    expect((await request('thread/start', { identity })).thread.configuration.mode).toBe('plan');
+  });
+});
