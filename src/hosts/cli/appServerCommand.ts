@@ -25,9 +25,10 @@ import { redact } from '../../system/logging/secrets';
 import { requireWorkspace, setUpWorkspace } from '../../system/fs/workspace';
 import { jsonLinesTransport } from '../../transport/jsonLines';
 import type { Transport } from '../../transport/transport';
+import { command } from './command';
 import { announceEvents, tellHub } from './hubNotifications';
 import { listeningFrom, type Listening } from './listenOptions';
-import { onStopSignal, self } from './self';
+import { IDLE_FLAG, idleMsFrom, onStopSignal, self } from './self';
 import { Supervision } from './supervision';
 import { listenForWebSockets } from './webSocketListener';
 
@@ -87,7 +88,7 @@ async function lockWorkspace(
 }
 
 /** Resolves with the exit code. A Hub reads 0 as "stopped", and anything else as a crash. */
-export async function runAppServer(flags: { listen?: string; token?: string; idleMs: number }): Promise<number> {
+async function runAppServer(flags: { listen?: string; token?: string; idleMs: number }): Promise<number> {
   const [home, workspace] = [os.homedir(), canonicalPath(process.cwd())];
   const listening = listeningFrom(flags, process.env);
   requireWorkspace(workspace);
@@ -201,3 +202,13 @@ export async function runAppServer(flags: { listen?: string; token?: string; idl
   await runtime.close();
   return code;
 }
+
+export const appServer = command({
+  summary: 'Run an AppServer for the current folder',
+  flags: {
+    listen: { value: 'URL', help: 'Serve ws://HOST:PORT, or ws+stdio://HOST:PORT.' },
+    token: { value: 'T', help: 'Ask clients for this token.' },
+    ...IDLE_FLAG,
+  },
+  run: flags => runAppServer({ ...flags, idleMs: idleMsFrom(flags) }),
+});

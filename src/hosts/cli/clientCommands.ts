@@ -12,6 +12,7 @@ import { build } from '../../system/install/build';
 import { knownWorkspaces } from '../../system/fs/knownWorkspaces';
 import { isLockHeld, readLock } from '../../system/locks/lockFile';
 import { canonicalPath, isFolder, samePath, workspaceLockPath } from '../../system/fs/paths';
+import { command, JSON_FLAG } from './command';
 
 const CONNECT_DEADLINE_MS = 90_000;
 
@@ -52,13 +53,8 @@ const launchSettings = (): LaunchSettings => ({
   log,
 });
 
-interface Reached {
-  status: HubStatus;
-  record: AppServerRecord;
-}
-
 /** Finds or launches the Hub, and has it start the folder's AppServer. */
-export async function reachThroughHub(folder: string, init = false): Promise<Reached> {
+export async function reachThroughHub(folder: string, init = false): Promise<[HubStatus, AppServerRecord]> {
   const home = os.homedir();
   if (!isFolder(folder)) throw new Error(`There is no folder at ${folder}.`);
   const session = new HubSession(launchSettings, defaultTiming);
@@ -84,20 +80,25 @@ export async function reachThroughHub(folder: string, init = false): Promise<Rea
   );
   const { state } = connection;
   if (state.kind !== 'connected' || !state.record || !session.hub) throw new Error(explain(state, folder));
-  const reached = { status: session.hub.status, record: state.record };
+  const { status } = session.hub;
   connection.dispose();
   session.dispose();
-  return reached;
+  return [status, state.record];
 }
 
-export async function connect(path: string, flags: { init?: boolean; json?: boolean }): Promise<number> {
-  const folder = canonicalPath(path);
-  const { status, record } = await reachThroughHub(folder, flags.init);
-  const hub = { pid: status.pid, version: status.hubVersion, kind: isBundled(status) ? 'bundled' : 'dotcraft' };
-  const summary = `Connected to ${folder}\n  AppServer ${record.serverVersion}, pid ${record.pid}\n  Hub ${hub.version} (${hub.kind}), pid ${hub.pid}`;
-  console.log(flags.json ? JSON.stringify({ hub, appServer: publicFields(record) }) : summary);
-  return 0;
-}
+export const connect = command({
+  summary: "Find or launch the Hub, and connect to the folder's AppServer",
+  operands: { folder: 'optional' },
+  flags: { init: { help: 'Set the folder up first.' }, ...JSON_FLAG },
+  async run({ folder: path = '.', ...flags }) {
+    const folder = canonicalPath(path);
+    const [status, record] = await reachThroughHub(folder, flags.init);
+    const hub = { pid: status.pid, version: status.hubVersion, kind: isBundled(status) ? 'bundled' : 'dotcraft' };
+    const summary = `Connected to ${folder}\n  AppServer ${record.serverVersion}, pid ${record.pid}\n  Hub ${hub.version} (${hub.kind}), pid ${hub.pid}`;
+    console.log(flags.json ? JSON.stringify({ hub, appServer: publicFields(record) }) : summary);
+    return 0;
+  },
+});
 
 async function runningHub(): Promise<LiveHub | undefined> {
   const found = await discoverHub(os.homedir());
@@ -112,35 +113,46 @@ async function runningHub(): Promise<LiveHub | undefined> {
 
 const NO_HUB = 'No Hub is running.';
 
-export async function list(flags: { json?: boolean }): Promise<number> {
-  const hub = await runningHub();
-  const records = (await hub?.client.call('GET /v1/appservers', {})) ?? [];
-  const lines = records.map(
-    record =>
-      `${record.state.padEnd(10)}${String(record.pid ?? '-').padEnd(9)}${recordPath(record)}${isExternal(record) ? ' (external)' : ''}`,
-  );
-  console.log(
-    flags.json
-      ? JSON.stringify(records.map(publicFields))
-      : lines.join('\n') || (hub ? 'The Hub has no AppServers.' : NO_HUB),
-  );
-  return 0;
-}
-
-export async function stop(path: string): Promise<number> {
-  const workspacePath = canonicalPath(path);
-  const record = await (await runningHub())?.client.call('POST /v1/appservers/stop', { workspacePath });
-  if (record && isExternal(record))
-    throw new Error(
-      `The AppServer of ${workspacePath} (pid ${record.pid}) was not started by the Hub. Stop it where it was started.`,
+export const list = command({
+  summary: "List the Hub's AppServers",
+  flags: JSON_FLAG,
+  async run(flags) {
+    const hub = await runningHub();
+    const records = (await hub?.client.call('GET /v1/appservers', {})) ?? [];
+    const lines = records.map(
+      record =>
+        `${record.state.padEnd(10)}${String(record.pid ?? '-').padEnd(9)}${recordPath(record)}${isExternal(record) ? ' (external)' : ''}`,
     );
-  console.log(record ? `The AppServer of ${workspacePath} is stopped.` : NO_HUB);
-  return 0;
-}
+    console.log(
+      flags.json
+        ? JSON.stringify(records.map(publicFields))
+        : lines.join('\n') || (hub ? 'The Hub has no AppServers.' : NO_HUB),
+    );
+    return 0;
+  },
+});
 
-export async function shutdown(): Promise<number> {
-  const hub = await runningHub();
-  if (hub) await shutDownHub(os.homedir(), hub);
-  console.log(hub ? `The Hub (pid ${hub.status.pid}) has stopped.` : NO_HUB);
-  return 0;
-}
+export const stop = command({
+  summary: "Stop the folder's AppServer",
+  operands: { folder: 'optional' },
+  async run({ folder: path = '.' }) {
+    const workspacePath = canonicalPath(path);
+    const record = await (await runningHub())?.client.call('POST /v1/appservers/stop', { workspacePath });
+    if (record && isExternal(record))
+      throw new Error(
+        `The AppServer of ${workspacePath} (pid ${record.pid}) was not started by the Hub. Stop it where it was started.`,
+      );
+    console.log(record ? `The AppServer of ${workspacePath} is stopped.` : NO_HUB);
+    return 0;
+  },
+});
+
+export const shutdown = command({
+  summary: 'Stop the Hub and everything that it started',
+  async run() {
+    const hub = await runningHub();
+    if (hub) await shutDownHub(os.homedir(), hub);
+    console.log(hub ? `The Hub (pid ${hub.status.pid}) has stopped.` : NO_HUB);
+    return 0;
+  },
+});

@@ -10,10 +10,13 @@ import { freePort } from '../../system/loopback';
 import { hubLockPath, hubLogPath, isFile, workspaceLockPath } from '../../system/fs/paths';
 import { withArgs } from '../../system/process/programs';
 import { pruneServerCopies } from '../../system/install/serverCopy';
-import { onStopSignal, self } from './self';
+import { command } from './command';
+import { IDLE_FLAG, idleMsFrom, onStopSignal, self } from './self';
 
-export async function runHub(idleMs: number): Promise<number> {
-  const home = os.homedir();
+export const hub = command({ summary: 'Run the Hub in the foreground', flags: IDLE_FLAG, run: runHub });
+
+async function runHub(flags: { 'idle-seconds'?: string }): Promise<number> {
+  const [home, idleMs] = [os.homedir(), idleMsFrom(flags)];
   const toFile = fileLog(hubLogPath(home));
   const log = (message: string): void => {
     toFile(message);

@@ -2,7 +2,7 @@ import { isLoopbackUrl, LOOPBACK } from '../../system/loopback';
 import type { Environment } from '../../system/process/programs';
 import { newToken, rememberSecret } from '../../system/logging/secrets';
 import { MARKER_VARIABLE } from '../../system/process/watchdog';
-import { UsageError } from './usage';
+import { UsageError } from './command';
 
 export interface Address {
   host: string;

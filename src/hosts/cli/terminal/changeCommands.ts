@@ -4,11 +4,11 @@ import type { Conversations } from '../../../client/threads/conversations';
 import { discardWorktree } from '../../../client/threads/discardWorktree';
 import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
 import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
-import type { Flags } from '../commands';
+import { command } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix } from './ids';
 import { counted, err, out } from './output';
-import { findThread, openWorkspace } from './workspaceLink';
+import { findThread, loadThread, openWorkspace } from './workspaceLink';
 
 const REASONS: Record<Obstacle['reason'], string> = {
   clash: 'the same lines were changed since',
@@ -65,10 +65,7 @@ function report({ obstacles, written, left }: WriteOutcome, done: string, advice
 
 /** A runtime without snapshots knows only what its tools reported. */
 async function reportedPatch({ conversations, threadId }: Subject, prefix: string | undefined): Promise<Buffer> {
-  const { OpenThread } = await import('../../../client/threads/openThread');
-  const thread = new OpenThread(threadId);
-  await thread.follow(conversations);
-  if (thread.loadError) throw thread.loadError as Error;
+  const thread = await loadThread(conversations, threadId);
   while (thread.transcript?.hasOlder) await thread.loadOlder();
   const { chunks = [], turns = {} } = thread.transcript ?? {};
   const all = [...new Set(chunks.flat().map(row => row.turnId))].map(id => ({ id, edits: turns[id]?.edits ?? [] }));
@@ -88,35 +85,57 @@ async function recordedPatch(subject: Subject, prefix: string | undefined): Prom
   return readStoredContent(client, patch.contentId);
 }
 
-export async function diff(prefix: string, { turn }: Flags): Promise<number> {
-  const subject = await subjectOf(prefix);
-  const patch = await (subject.client.server.capabilities.turnChanges ? recordedPatch : reportedPatch)(subject, turn);
-  if (patch.length === 0) err.line('No files were changed.');
-  else if (out.isTerminal) out.diff(patch.toString());
-  else out.stream.write(patch);
-  return 0;
-}
+export const diff = command({
+  summary: 'Print what a turn changed, as a patch for git apply',
+  operands: { thread: 'required' },
+  flags: { turn: { value: 'ID', help: 'By default, the last turn that changed files.' } },
+  async run({ thread, turn }) {
+    const subject = await subjectOf(thread);
+    const patch = await (subject.client.server.capabilities.turnChanges ? recordedPatch : reportedPatch)(subject, turn);
+    if (patch.length === 0) err.line('No files were changed.');
+    else if (out.isTerminal) out.diff(patch.toString());
+    else out.stream.write(patch);
+    return 0;
+  },
+});
 
-export async function undo(prefix: string, { turn, force }: Flags): Promise<number> {
-  const subject = await subjectOf(prefix, 'turnChanges');
-  const { client, threadId } = subject;
-  const outcome = await client.request('changes/undo', { threadId, turnId: await turnIdOf(subject, turn), force });
-  if (outcome.turnIds.length > 0)
-    return report(outcome, 'Undid the changes to', '--force replaces them all the same, and redo brings them back.');
-  sayLeftOut('left alone', outcome.left);
-  throw new Error('There are no changes to undo.');
-}
+export const undo = command({
+  summary: "Take back a turn's changes, and keep later ones",
+  operands: { thread: 'required' },
+  flags: {
+    turn: { value: 'ID', help: 'By default, the latest that has changes to undo.' },
+    force: { help: 'Replace files that clash. redo brings them back.' },
+  },
+  async run({ thread, turn, force }) {
+    const subject = await subjectOf(thread, 'turnChanges');
+    const { client, threadId } = subject;
+    const outcome = await client.request('changes/undo', { threadId, turnId: await turnIdOf(subject, turn), force });
+    if (outcome.turnIds.length > 0)
+      return report(outcome, 'Undid the changes to', '--force replaces them all the same, and redo brings them back.');
+    sayLeftOut('left alone', outcome.left);
+    throw new Error('There are no changes to undo.');
+  },
+});
 
-export async function redo(prefix: string): Promise<number> {
-  const { client, threadId } = await subjectOf(prefix, 'turnChanges');
-  return report(await client.request('changes/redo', { threadId }), 'Redid the changes to');
-}
+export const redo = command({
+  summary: 'Bring back what the last undo took away',
+  operands: { thread: 'required' },
+  async run({ thread }) {
+    const { client, threadId } = await subjectOf(thread, 'turnChanges');
+    return report(await client.request('changes/redo', { threadId }), 'Redid the changes to');
+  },
+});
 
-export async function merge(prefix: string): Promise<number> {
-  const { client, threadId } = await subjectOf(prefix, 'worktreeMerge');
-  const advice = 'Make these lines agree, in the folder or in the worktree, and merge again.';
-  return report(await client.request('worktree/merge', { threadId }), 'Merged', advice);
-}
+export const merge = command({
+  summary: "Bring a worktree thread's work into the folder, uncommitted",
+  operands: { thread: 'required' },
+  details: 'A clash changes nothing, and names the files.',
+  async run({ thread }) {
+    const { client, threadId } = await subjectOf(thread, 'worktreeMerge');
+    const advice = 'Make these lines agree, in the folder or in the worktree, and merge again.';
+    return report(await client.request('worktree/merge', { threadId }), 'Merged', advice);
+  },
+});
 
 async function confirmLoss({ unmergedFiles = [], aheadCount }: WorktreeStatus): Promise<boolean> {
   err.line('The worktree holds work that is not merged:', 'yellow');
@@ -130,12 +149,17 @@ async function confirmLoss({ unmergedFiles = [], aheadCount }: WorktreeStatus): 
   return /^y(es)?$/i.test(typed?.trim() ?? '');
 }
 
-export async function discard(prefix: string, { force }: Flags): Promise<number> {
-  const { conversations, client, threadId } = await subjectOf(prefix, 'gitWorktrees');
-  const { status } = await client.request('worktree/status', { threadId });
-  if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
-    throw new Error('Nothing was removed. Merge it first, or pass --force.');
-  await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
-  out.line(`Removed ${status.path} and the branch ${status.branchName}.`);
-  return 0;
-}
+export const discard = command({
+  summary: "Remove a thread's worktree and branch, and archive it",
+  operands: { thread: 'required' },
+  flags: { force: { help: 'Drop work that is not merged, without asking.' } },
+  async run({ thread, force }) {
+    const { conversations, client, threadId } = await subjectOf(thread, 'gitWorktrees');
+    const { status } = await client.request('worktree/status', { threadId });
+    if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
+      throw new Error('Nothing was removed. Merge it first, or pass --force.');
+    await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
+    out.line(`Removed ${status.path} and the branch ${status.branchName}.`);
+    return 0;
+  },
+});

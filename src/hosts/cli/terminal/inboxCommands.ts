@@ -2,13 +2,13 @@ import type { Conversations } from '../../../client/threads/conversations';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
 import type { ApprovalReply } from '../../../protocol/threads';
 import { phaseOf } from '../../../state/threadList';
-import type { Flags } from '../commands';
+import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix, shortId } from './ids';
 import { err, out } from './output';
 import { howToAnswer, inboxId, showRequest, summaryOf } from './requestText';
 import { isInAgentsTree, runningWorkspaces } from './runningWorkspaces';
-import { joinWorkspace } from './workspaceLink';
+import { joinWorkspace, loadThread } from './workspaceLink';
 
 interface Entry {
   id: string;
@@ -38,30 +38,34 @@ async function waitingIn(workspacePath: string): Promise<Entry[]> {
 
 const entriesOf = async (roots: string[]): Promise<Entry[]> => (await Promise.all(roots.map(waitingIn))).flat();
 
-export async function inbox({ json }: Flags): Promise<number> {
-  const entries = await entriesOf(await runningWorkspaces());
-  if (json) {
-    out.json(
-      entries.map(({ id, workspacePath, threadName, request }) => ({
-        ...request,
-        id,
-        workspacePath,
-        threadName,
-        summary: summaryOf(request),
-      })),
-    );
+export const inbox = command({
+  summary: 'List what waits for you in every running workspace',
+  flags: JSON_FLAG,
+  async run({ json }) {
+    const entries = await entriesOf(await runningWorkspaces());
+    if (json) {
+      out.json(
+        entries.map(({ id, workspacePath, threadName, request }) => ({
+          ...request,
+          id,
+          workspacePath,
+          threadName,
+          summary: summaryOf(request),
+        })),
+      );
+      return 0;
+    }
+    if (entries.length === 0) out.line('Nothing waits for you.');
+    for (const [index, { id, workspacePath, threadName, request }] of entries.entries()) {
+      if (index > 0) out.line();
+      out.line(`${id}  ${harmlessLine(threadName ?? 'Untitled thread')}`, 'yellow');
+      out.line(`  ${harmlessLine(workspacePath)}, thread ${shortId(request.threadId)}`, 'dim');
+      showRequest(out, request);
+      out.line(`  ${howToAnswer(id, request, shortId(request.threadId))}`, 'dim');
+    }
     return 0;
-  }
-  if (entries.length === 0) out.line('Nothing waits for you.');
-  for (const [index, { id, workspacePath, threadName, request }] of entries.entries()) {
-    if (index > 0) out.line();
-    out.line(`${id}  ${harmlessLine(threadName ?? 'Untitled thread')}`, 'yellow');
-    out.line(`  ${harmlessLine(workspacePath)}, thread ${shortId(request.threadId)}`, 'dim');
-    showRequest(out, request);
-    out.line(`  ${howToAnswer(id, request, shortId(request.threadId))}`, 'dim');
-  }
-  return 0;
-}
+  },
+});
 
 async function answer(roots: string[], prefix: string, reply: ApprovalReply): Promise<number> {
   const { id, request, conversations } = byPrefix(await entriesOf(roots), prefix, 'waiting request');
@@ -69,9 +73,7 @@ async function answer(roots: string[], prefix: string, reply: ApprovalReply): Pr
   const isAllowed = reply.decision === 'accept';
   if (request.kind === 'question' && isAllowed)
     throw new Error(`That is a question. ${howToAnswer(id, request, shortId(threadId))}`);
-  const { OpenThread } = await import('../../../client/threads/openThread');
-  const thread = new OpenThread(threadId);
-  await thread.follow(conversations);
+  const thread = await loadThread(conversations, threadId);
   if (!(await thread.answer(requestKey(request), request.kind === 'question' ? { answers: {} } : reply)))
     throw new Error('That request is no longer waiting.');
   // The answer is itself a reply, so nothing acknowledges it but the replies that follow it.
@@ -81,13 +83,20 @@ async function answer(roots: string[], prefix: string, reply: ApprovalReply): Pr
   return 0;
 }
 
-export async function allow(prefix: string): Promise<number> {
-  const roots = await runningWorkspaces();
-  if (await isInAgentsTree(roots))
-    throw new Error("allow does not run within an agent's processes, because an approval is for its user to give.");
-  return answer(roots, prefix, { decision: 'accept' });
-}
+export const allow = command({
+  summary: 'Allow a request from the inbox, once. An agent cannot do that',
+  operands: { request: 'required' },
+  async run({ request }) {
+    const roots = await runningWorkspaces();
+    if (await isInAgentsTree(roots))
+      throw new Error("allow does not run within an agent's processes, because an approval is for its user to give.");
+    return answer(roots, request, { decision: 'accept' });
+  },
+});
 
-export async function deny(prefix: string, { reason }: Flags): Promise<number> {
-  return answer(await runningWorkspaces(), prefix, { decision: 'decline', reason });
-}
+export const deny = command({
+  summary: 'Refuse a request from the inbox',
+  operands: { request: 'required' },
+  flags: { reason: { value: 'TEXT', help: 'Tell the agent why.' } },
+  run: async ({ request, reason }) => answer(await runningWorkspaces(), request, { decision: 'decline', reason }),
+});

@@ -1,6 +1,6 @@
 import type { Thread } from '../../../protocol/threads';
 import { newestFirst, phaseOf } from '../../../state/threadList';
-import type { Flags } from '../commands';
+import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { out } from './output';
@@ -19,23 +19,27 @@ function age(time: string | undefined): string {
       : `${Math.floor(minutes / 1440)}d`;
 }
 
-export async function threads({ json }: Flags): Promise<number> {
-  const listed = await (await openWorkspace()).list();
-  const all = newestFirst(new Map(listed.map(thread => [thread.id, thread]))).map(thread => ({
-    id: thread.id,
-    name: thread.displayName ?? null,
-    state: stateOf(thread),
-    lastActiveAt: thread.lastActiveAt,
-    turnCount: thread.turnCount,
-    worktree: thread.worktree?.path,
-  }));
-  if (json) out.json(all);
-  else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
-  for (const { id, name, state, lastActiveAt, worktree } of json ? [] : all) {
-    const title = `${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
-    const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${title}`;
-    const fitted = out.isTerminal && line.length > out.width ? `${line.slice(0, out.width - 1)}…` : line;
-    out.line(fitted, state === 'waiting' ? 'yellow' : state === 'archived' ? 'dim' : undefined);
-  }
-  return 0;
-}
+export const threads = command({
+  summary: "List this workspace's threads",
+  flags: JSON_FLAG,
+  async run({ json }) {
+    const listed = await (await openWorkspace()).list();
+    const all = newestFirst(new Map(listed.map(thread => [thread.id, thread]))).map(thread => ({
+      id: thread.id,
+      name: thread.displayName ?? null,
+      state: stateOf(thread),
+      lastActiveAt: thread.lastActiveAt,
+      turnCount: thread.turnCount,
+      worktree: thread.worktree?.path,
+    }));
+    if (json) out.json(all);
+    else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
+    for (const { id, name, state, lastActiveAt, worktree } of json ? [] : all) {
+      const title = `${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
+      const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${title}`;
+      const fitted = out.isTerminal && line.length > out.width ? `${line.slice(0, out.width - 1)}…` : line;
+      out.line(fitted, state === 'waiting' ? 'yellow' : state === 'archived' ? 'dim' : undefined);
+    }
+    return 0;
+  },
+});

@@ -1,18 +1,20 @@
 import type { Conversations } from '../../../client/threads/conversations';
-import { OpenThread } from '../../../client/threads/openThread';
+import type { OpenThread } from '../../../client/threads/openThread';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
 import { findRow } from '../../../state/rows';
-import type { Flags } from '../commands';
-import { UsageError } from '../usage';
+import { command, UsageError } from '../command';
 import { Follower } from './follower';
 import { shortId } from './ids';
 import { hasKeyboard } from './keyboard';
 import { counted, err, out } from './output';
 import { answerOf, TurnPrinter } from './turnPrinter';
-import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
+import { currentWorkspace, findThread, loadThread, openWorkspace } from './workspaceLink';
 
 /** What a shell reports for a command that Ctrl-C ended. */
 const INTERRUPTED = 130;
+const KEYS = 'On a terminal, Ctrl-C stops the turn, and Ctrl-D leaves it running.';
+
+type RunArguments = Parameters<typeof run.run>[0];
 
 async function readPrompt(operand: string | undefined): Promise<string> {
   if (operand !== undefined && operand !== '-') return operand;
@@ -25,14 +27,7 @@ async function readPrompt(operand: string | undefined): Promise<string> {
   return text.replace(/\r?\n$/, '');
 }
 
-async function load(conversations: Conversations, threadId: string): Promise<OpenThread> {
-  const thread = new OpenThread(threadId);
-  await thread.follow(conversations);
-  if (thread.loadError) throw thread.loadError as Error;
-  return thread;
-}
-
-async function threadFor(conversations: Conversations, { thread, agent, worktree }: Flags): Promise<OpenThread> {
+async function threadFor(conversations: Conversations, { thread, agent, worktree }: RunArguments): Promise<OpenThread> {
   const { client, identity } = conversations;
   const config = agent ? { providerId: agent } : {};
   if (agent && client.server.capabilities.acpAgents) {
@@ -41,70 +36,92 @@ async function threadFor(conversations: Conversations, { thread, agent, worktree
       throw new Error(`There is no agent "${agent}". There are: ${names.join(', ') || 'none'}.`);
   }
   if (thread) {
-    const open = await load(conversations, (await findThread(conversations, thread)).id);
+    const open = await loadThread(conversations, (await findThread(conversations, thread)).id);
     if (agent && open.transcript?.thread.configuration?.providerId !== agent)
       await open.configure({ ...config, model: undefined });
     return open;
   }
-  if (!worktree) return load(conversations, (await conversations.create(config)).id);
+  if (!worktree) return loadThread(conversations, (await conversations.create(config)).id);
   if (!client.server.capabilities.gitWorktrees) throw new Error("This workspace's runtime has no worktrees.");
-  return load(conversations, (await client.request('worktree/createAndStart', { identity, config })).thread.id);
+  return loadThread(conversations, (await client.request('worktree/createAndStart', { identity, config })).thread.id);
 }
 
-export async function run(operand: string | undefined, flags: Flags): Promise<number> {
-  if (flags.thread && flags.worktree)
-    throw new UsageError('--worktree starts a new thread, so it does not go with --thread.');
-  const root = currentWorkspace();
-  const text = await readPrompt(operand);
-  if (!text.trim()) throw new UsageError('The message is empty.');
-  const conversations = await openWorkspace(root);
-  const thread = await threadFor(conversations, flags);
-  const message = thread.compose([{ type: 'text', text }]);
-  let started = await thread.send(message);
-  const turnId = (): string | undefined =>
-    (started ??= findRow(
-      thread.transcript?.chunks ?? [],
-      ({ items }) => items.userMessage?.payload.clientUserMessageId === message.id,
-    )?.turnId);
-  const worktree = thread.transcript?.thread.worktree?.path;
-  const printJson = (): void => {
-    const [id, { transcript }] = [turnId(), thread];
-    const { status = id ? 'running' : 'queued', error } = transcript?.turns[id ?? ''] ?? {};
-    const answer = transcript && id ? answerOf(transcript, id) : '';
-    out.json({ threadId: thread.id, turnId: id ?? null, status, text: answer, error: error ?? undefined, worktree });
-  };
-  if (flags.detach) {
+export const run = command({
+  summary: 'Send a message, and stream the answer',
+  operands: { prompt: 'optional' },
+  flags: {
+    thread: { value: 'ID', help: 'Go on in this thread. A busy one queues the message.' },
+    agent: { value: 'NAME', help: 'Use this agent.' },
+    worktree: { help: 'Start the thread on a branch and checkout of its own.' },
+    detach: { help: 'Return at once, and leave the turn running.' },
+    json: { help: 'Print {threadId, turnId, status, text} at the end.' },
+  },
+  details: `Without PROMPT, or with "-", the message is read from stdin.\n${KEYS}
+In a pipe the answer alone goes to stdout, and nothing is approved.`,
+  async run(flags): Promise<number> {
+    if (flags.thread && flags.worktree)
+      throw new UsageError('--worktree starts a new thread, so it does not go with --thread.');
+    const root = currentWorkspace();
+    const text = await readPrompt(flags.prompt);
+    if (!text.trim()) throw new UsageError('The message is empty.');
+    const conversations = await openWorkspace(root);
+    const thread = await threadFor(conversations, flags);
+    const message = thread.compose([{ type: 'text', text }]);
+    let started = await thread.send(message);
+    const turnId = (): string | undefined =>
+      (started ??= findRow(
+        thread.transcript?.chunks ?? [],
+        ({ items }) => items.userMessage?.payload.clientUserMessageId === message.id,
+      )?.turnId);
+    const worktree = thread.transcript?.thread.worktree?.path;
+    const printJson = (): void => {
+      const [id, { transcript }] = [turnId(), thread];
+      const { status = id ? 'running' : 'queued', error } = transcript?.turns[id ?? ''] ?? {};
+      const answer = transcript && id ? answerOf(transcript, id) : '';
+      out.json({ threadId: thread.id, turnId: id ?? null, status, text: answer, error: error ?? undefined, worktree });
+    };
+    if (flags.detach) {
+      if (flags.json) printJson();
+      else out.line(thread.id);
+      return 0;
+    }
+    if (!started) err.line('The thread is busy, so the message is queued.', 'dim');
+    if (worktree && err.isTerminal) err.line(`Working in ${worktree}`, 'dim');
+    const printer = new TurnPrinter({ answer: !flags.json, message: false });
+    const code = await followTurn(conversations, { root, thread, printer, turnId });
     if (flags.json) printJson();
-    else out.line(thread.id);
+    return code;
+  },
+});
+
+export const attach = command({
+  summary: "Show a thread's last turn, and follow it to its end",
+  operands: { thread: 'required' },
+  details: KEYS,
+  async run({ thread: prefix }) {
+    const root = currentWorkspace();
+    const conversations = await openWorkspace(root);
+    const thread = await loadThread(conversations, (await findThread(conversations, prefix)).id);
+    const turnId = thread.transcript?.lastTurnId;
+    if (!turnId) throw new Error('The thread has no turn yet.');
+    while (thread.transcript?.hasOlder && thread.transcript.chunks[0]?.[0]?.turnId === turnId) await thread.loadOlder();
+    const printer = new TurnPrinter({ answer: true, message: true });
+    return followTurn(conversations, { root, thread, printer, turnId: () => turnId });
+  },
+});
+
+export const interrupt = command({
+  summary: "Stop a thread's running turn",
+  operands: { thread: 'required' },
+  async run({ thread: prefix }) {
+    const conversations = await openWorkspace();
+    const thread = await loadThread(conversations, (await findThread(conversations, prefix)).id);
+    const wasRunning = !!thread.runningTurnId;
+    await thread.interrupt();
+    out.line(wasRunning ? 'The turn was told to stop.' : 'No turn is running in that thread.');
     return 0;
-  }
-  if (!started) err.line('The thread is busy, so the message is queued.', 'dim');
-  if (worktree && err.isTerminal) err.line(`Working in ${worktree}`, 'dim');
-  const printer = new TurnPrinter({ answer: !flags.json, message: false });
-  const code = await followTurn(conversations, { root, thread, printer, turnId });
-  if (flags.json) printJson();
-  return code;
-}
-
-export async function attach(prefix: string): Promise<number> {
-  const root = currentWorkspace();
-  const conversations = await openWorkspace(root);
-  const thread = await load(conversations, (await findThread(conversations, prefix)).id);
-  const turnId = thread.transcript?.lastTurnId;
-  if (!turnId) throw new Error('The thread has no turn yet.');
-  while (thread.transcript?.hasOlder && thread.transcript.chunks[0]?.[0]?.turnId === turnId) await thread.loadOlder();
-  const printer = new TurnPrinter({ answer: true, message: true });
-  return followTurn(conversations, { root, thread, printer, turnId: () => turnId });
-}
-
-export async function interrupt(prefix: string): Promise<number> {
-  const conversations = await openWorkspace();
-  const thread = await load(conversations, (await findThread(conversations, prefix)).id);
-  const wasRunning = !!thread.runningTurnId;
-  await thread.interrupt();
-  out.line(wasRunning ? 'The turn was told to stop.' : 'No turn is running in that thread.');
-  return 0;
-}
+  },
+});
 
 async function followTurn(
   conversations: Conversations,

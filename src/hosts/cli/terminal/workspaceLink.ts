@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { reachOwner } from '../../../client/connection/workspaceOwner';
 import { conversationCapabilities, Conversations } from '../../../client/threads/conversations';
+import type { OpenThread } from '../../../client/threads/openThread';
 import type { ThreadSummary } from '../../../protocol/threads';
 import { build } from '../../../system/install/build';
 import { isLockHeld, readLock } from '../../../system/locks/lockFile';
@@ -47,3 +48,10 @@ export async function openWorkspace(root = currentWorkspace()): Promise<Conversa
 
 export const findThread = async (conversations: Conversations, prefix: string): Promise<ThreadSummary> =>
   byPrefix(await conversations.list(), prefix, 'thread');
+
+export async function loadThread(conversations: Conversations, threadId: string): Promise<OpenThread> {
+  const thread = new (await import('../../../client/threads/openThread')).OpenThread(threadId);
+  await thread.follow(conversations);
+  if (thread.loadError) throw thread.loadError as Error;
+  return thread;
+}

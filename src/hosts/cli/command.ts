@@ -1,0 +1,48 @@
+// How a command is declared. Its parsing, its help and the types of its arguments all follow from that.
+import { parseArgs } from 'node:util';
+
+/** The command line was wrong, so the help text goes with the message. */
+export class UsageError extends Error {}
+
+/** A flag with a `value` takes one, and the help calls it that. */
+type Flags = Record<string, { help: string; value?: string; short?: string; multiple?: true }>;
+type Operands = Record<string, 'required' | 'optional'>;
+type Arguments<O, F> = { [K in keyof O]: O[K] extends 'required' ? string : string | undefined } & {
+  [K in keyof F]?: F[K] extends { multiple: true } ? string[] : F[K] extends { value: string } ? string : boolean;
+};
+
+export interface Command<O extends Operands = Operands, F extends Flags = Flags> {
+  summary: string;
+  operands?: O;
+  flags?: F;
+  details?: string;
+  /** Resolves with the exit code. */
+  run(args: Arguments<O, F>): Promise<number> | number;
+}
+
+export const command = <const O extends Operands, const F extends Flags>(it: Command<O, F>): Command<O, F> => it;
+
+export const JSON_FLAG = { json: { help: 'Print JSON.' } };
+
+export function parse(name: string, { operands = {}, flags = {} }: Command, args: string[]): Record<string, unknown> {
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([flag, spec]) => [flag, { ...spec, type: spec.value ? 'string' : 'boolean' } as const]),
+  );
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const given = Object.entries(operands).map(([operand, need]) => {
+    if (need === 'required' && !positionals[0]) throw new UsageError(`${name} needs ${operand.toUpperCase()}.`);
+    return [operand, positionals.shift()] as const;
+  });
+  if (positionals.length > 0) throw new UsageError(`${name} does not take ${positionals[0]}.`);
+  return { ...values, ...Object.fromEntries(given) };
+}
+
+export function helpOf(name: string, { summary, operands = {}, flags = {}, details }: Command): string {
+  const words = Object.entries(operands).map(([word, need]) => (need === 'required' ? word : `[${word}]`));
+  const lines = Object.entries(flags).map(([flag, { help, value = '', short }]) => {
+    const spelling = `${short ? `-${short}, ` : ''}--${flag} ${value}`;
+    return `  ${spelling.padEnd(20)} ${help.replaceAll('\n', '\n'.padEnd(24))}`;
+  });
+  const usage = `Usage: dotcraft-hub ${name} ${[...words, lines.length > 0 ? '[flags]' : ''].join(' ').toUpperCase()}`;
+  return [usage.trim(), `${summary}.`, lines.join('\n'), details].filter(Boolean).join('\n\n');
+}
