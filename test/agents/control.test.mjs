@@ -35,9 +35,10 @@ describeAgents(agent => {
   });
 
   test('an allowed prefix covers the next command, and nothing that is chained onto it', async () => {
-    const commands = ['touch ./a1', 'touch ./a2', 'touch ./a3 && touch ./a4'];
+    agent.write('test.sh', '#!/bin/sh\ntouch "$1"\n', { mode: 0o755 });
+    const commands = ['./test.sh a1', './test.sh a2', './test.sh a3 && touch ./a4'];
     const viewer = await agent.start('Touch them', ...commands.map(run => [{ run }]));
-    expect((await viewer.asked()).offers).toEqual({ commandPrefix: 'touch' });
+    expect((await viewer.asked()).offers).toEqual({ commandPrefix: './test.sh' });
     await viewer.decide('accept', { remember: 'commandPrefix' });
     expect((await viewer.asked()).operation).toContain('a4');
     expect(agent.has('a2')).toBe(true);

@@ -40,7 +40,7 @@ export function describeAgents(define, { setUp = () => ({}) } = {}) {
     const agent = {
       name,
       is: (...some) => some.includes(name),
-      write: (file, content) => agent.box.write(path.join(agent.folder, file), content),
+      write: (file, content, options) => agent.box.write(path.join(agent.folder, file), content, options),
       read: file => fs.readFileSync(path.join(agent.folder, file), 'utf8'),
       has: file => fs.existsSync(path.join(agent.folder, file)),
       open: async threadId => viewers[viewers.push(await view(agent.box, agent.folder, threadId)) - 1],

@@ -107,12 +107,12 @@ describe('standing permission', () => {
     ['threadEdits', edit],
     ['commandPrefix', run],
   ])('of the kind %s is listed, and ends when it is removed', async (kind, call) => {
-    const { request, isAskedFor } = await remembered(call('make'), kind);
+    const { request, isAskedFor } = await remembered(call('pytest'), kind);
     const { permissions } = await request('permission/list');
     expect(permissions).toMatchObject([{ kind }]);
-    expect(await isAskedFor(call('make'))).toBe(false);
+    expect(await isAskedFor(call('pytest'))).toBe(false);
     await request('permission/remove', { id: permissions[0].id });
-    expect(await isAskedFor(call('make'))).toBe(true);
+    expect(await isAskedFor(call('pytest'))).toBe(true);
   });
 
   test('does not apply in Plan', async () => {
