@@ -37,3 +37,18 @@ test("closing a tab ends the runtime's subscription to its thread", async () => 
   tabs[0].dispose();
   await expect.poll(() => watchers.size).toBe(0);
 });
+
+test("the Allow key, pressed twice, does not answer the card of another thread's chat", async () => {
+  const { chat, user, tabs, panels } = await openChat();
+  await chat.send('run in-the-side-bar');
+  await chat.seeCard('in-the-side-bar');
+  await user.command('newThreadInEditor');
+  const tab = await tabs[0].chatPage;
+  await tab.send('run in-the-tab');
+  await tab.seeCard('in-the-tab');
+  await user.command('allow');
+  await tab.turnEnds();
+  await user.command('allow');
+  await user.sees('toast', 'No approval is on show.');
+  expect(panels.sidebar.chat.thread.requests).toHaveLength(1);
+});

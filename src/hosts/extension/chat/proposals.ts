@@ -13,7 +13,7 @@ import { columnFor, fileUri } from './files';
 
 const { t } = vscode.l10n;
 const SCHEME = 'dotcraft-proposal';
-/** Answering closes the tab, and the second click of two would land on the next proposal. */
+/** Answering closes the tab, so a second click or key would land on the proposal or the chat behind it. */
 const SETTLE_MS = 700;
 
 interface Proposal {
@@ -68,6 +68,10 @@ export class Proposals {
     return activeTab && proposedUri(activeTab);
   }
 
+  get wasJustAnswered(): boolean {
+    return Date.now() - this.answeredAt < SETTLE_MS;
+  }
+
   async show(chat: Chat, key: string, file: string): Promise<void> {
     const { folder } = chat;
     const request = folder?.conversations.requests.get(key);
@@ -89,7 +93,7 @@ export class Proposals {
 
   decide(uri: vscode.Uri, decision: 'accept' | 'decline'): void {
     const proposal = this.shown.get(uri.query);
-    if (!proposal || Date.now() - this.answeredAt < SETTLE_MS) return;
+    if (!proposal) return;
     const { requests } = proposal.folder.conversations;
     const request = requests.get(proposal.key);
     if (decision === 'accept' && request?.kind === 'approval' && !hasPlainAllow(request))

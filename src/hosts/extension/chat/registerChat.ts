@@ -34,16 +34,16 @@ function openDrafts({ context, home, log, folders }: App): Drafts {
   return drafts;
 }
 
-/** The chat whose approval a key would answer. With several on show, it is only the one that the user is in. */
+/** The chat whose approval a key would answer: the one that the user is in, or else the only one on show. */
 function askingPanel({ all, active }: Panels): Panel | undefined {
-  const asking = all.filter(
-    ({ visible, chat }) => visible && chat.thread?.requests.some(({ kind }) => kind === 'approval'),
-  );
-  return asking.length > 1 ? asking.find(panel => panel === active) : asking[0];
+  const shown = active.visible ? [active] : all.filter(({ visible }) => visible);
+  const panel = shown.length === 1 ? shown[0] : undefined;
+  return panel?.chat.thread?.requests.some(({ kind }) => kind === 'approval') ? panel : undefined;
 }
 
 function registerApprovalCommands(app: App, { panels, proposals }: Helpers): void {
   const decide = (decision: 'accept' | 'decline') => (clicked?: unknown) => {
+    if (proposals.wasJustAnswered) return;
     const proposal = clicked instanceof vscode.Uri ? clicked : proposals.active;
     if (proposal) return proposals.decide(proposal, decision);
     const panel = askingPanel(panels);
