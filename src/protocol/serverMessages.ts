@@ -85,19 +85,3 @@ export function threadIdOf({ params }: ServerNotification): string | undefined {
   const named = params as { threadId?: string; turn?: Turn; thread?: Thread };
   return named.threadId ?? named.turn?.threadId ?? named.thread?.id;
 }
-
-/** The same notification under the name that the current generation uses. */
-export function modernize(notification: ServerNotification): ServerNotification {
-  switch (notification.method) {
-    case 'thread/runtimeChanged':
-      return { method: 'thread/status/changed', params: notification.params };
-    case 'workspace/configChanged':
-      return { method: 'config/changed', params: notification.params };
-    case 'thread/statusChanged': {
-      const { threadId, newStatus } = notification.params;
-      return { method: newStatus === 'archived' ? 'thread/archived' : 'thread/unarchived', params: { threadId } };
-    }
-    default:
-      return notification;
-  }
-}

@@ -8,12 +8,14 @@ import {
   RpcError,
   type RpcErrorData,
 } from '../../protocol/rpcErrors';
-import { modernize, type ServerNotification, type ServerRequests } from '../../protocol/serverMessages';
+import type { ServerNotification, ServerRequests } from '../../protocol/serverMessages';
 import { deferred, withDeadline } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import { redact, rememberSecret } from '../../system/logging/secrets';
 import { createConnection } from '../../transport/connection';
 import type { Transport } from '../../transport/transport';
+import { modernize } from '../dotcraft/notifications';
+import { featuresOf, noFeatures } from './runtimeFeatures';
 
 /** Long enough for an agent's cold start behind `model/list`. */
 const REQUEST_TIMEOUT_MS = 90_000;
@@ -25,6 +27,7 @@ export type Greeting = ParamsOf<'initialize'>;
 /** One initialized connection to an AppServer of any generation. */
 export class AppServerClient extends EventEmitter<{ notification: [ServerNotification]; close: [] }> {
   server!: InitializeResult;
+  features = noFeatures;
   closed = false;
   private readonly connection: MessageConnection;
 
@@ -59,6 +62,7 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
         serverInfo: { name: '', version: '', ...result.serverInfo },
         capabilities: result.capabilities ?? {},
       };
+      client.features = featuresOf(client.server.capabilities);
       await client.connection.sendNotification('initialized', {});
       return client;
     } catch (error) {

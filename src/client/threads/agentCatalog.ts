@@ -3,6 +3,7 @@ import type { Permission, SignInMethod } from '../../protocol/agents';
 import type { ResultOf } from '../../protocol/clientRequests';
 import type { ModelList, ProviderList } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
+import type { RuntimeFeatures } from '../connection/runtimeFeatures';
 
 interface Answer {
   value?: unknown;
@@ -27,29 +28,35 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   }
 
   get providers(): ProviderList | undefined {
-    return this.known('providers', this.can.acpAgents, () => this.client.request('provider/list', {}));
+    return this.cachedOrRequested('providers', 'agentChoice', () => this.client.request('provider/list', {}));
   }
 
   /** Resolves once {@link providers} has its answer, where the runtime has agents. */
-  async knowProviders(): Promise<void> {
-    if (this.can.acpAgents && !this.answers.get('providers')?.value)
+  async loadProviders(): Promise<void> {
+    if (this.client.features.agentChoice && !this.answers.get('providers')?.value)
       await this.read('providers', () => this.client.request('provider/list', {}));
   }
 
   get defaults(): ResultOf<'workspace/defaults/read'> | undefined {
-    return this.known('defaults', this.can.standingPermissions, () =>
+    return this.cachedOrRequested('defaults', 'folderDefaults', () =>
       this.client.request('workspace/defaults/read', {}),
     );
   }
 
   get permissions(): Permission[] {
     const read = (): Promise<ResultOf<'permission/list'>> => this.client.request('permission/list', {});
-    return this.known('permissions', this.can.standingPermissions, read)?.permissions ?? [];
+    return this.cachedOrRequested('permissions', 'standingPermissions', read)?.permissions ?? [];
   }
 
-  models(providerId: string | undefined): ModelList | undefined {
-    return this.known(`models ${providerId}`, this.can.modelCatalogManagement, () =>
-      this.client.request('model/list', { providerId }),
+  /** Unlike the getters, it never asks. */
+  cachedModels(providerId: string | undefined): ModelList | undefined {
+    return this.answers.get(`models ${providerId}`)?.value as ModelList | undefined;
+  }
+
+  /** Asks unless the answer is fresh, which may start the agent. */
+  prefetchModels(providerId: string | undefined, threadId?: string): void {
+    this.cachedOrRequested(`models ${providerId}`, 'modelList', () =>
+      this.client.request('model/list', { providerId, threadId }),
     );
   }
 
@@ -61,7 +68,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   signInMethods(providerId: string): SignInMethod[] | undefined {
     const read = (): Promise<ResultOf<'provider/signIn/list'>> =>
       this.client.request('provider/signIn/list', { providerId });
-    return this.known(`signIn ${providerId}`, this.can.agentSetup, read)?.methods;
+    return this.cachedOrRequested(`signIn ${providerId}`, 'agentSetup', read)?.methods;
   }
 
   /** Makes the named answers stale, or all of them. */
@@ -71,13 +78,10 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     if (stale.length > 0) this.emit('change');
   }
 
-  private get can(): AppServerClient['server']['capabilities'] {
-    return this.client.server.capabilities;
-  }
-
-  private known<T>(key: string, isOffered: boolean | undefined, request: () => Promise<T>): T | undefined {
+  private cachedOrRequested<T>(key: string, feature: keyof RuntimeFeatures, request: () => Promise<T>): T | undefined {
     // These only name things. The action that needs one asks again, and reports the failure.
-    if (isOffered && (this.answers.get(key)?.isStale ?? true)) this.read(key, request).catch(() => {});
+    if (this.client.features[feature] && (this.answers.get(key)?.isStale ?? true))
+      this.read(key, request).catch(() => {});
     return this.answers.get(key)?.value as T | undefined;
   }
 

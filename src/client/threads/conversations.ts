@@ -3,6 +3,7 @@ import type { ParamsOf } from '../../protocol/clientRequests';
 import { RpcError } from '../../protocol/rpcErrors';
 import type { Thread, ThreadConfig, ThreadSummary } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
+import { supportedReasoning, withListedModel } from '../dotcraft/models';
 import { AgentCatalog } from './agentCatalog';
 import { PendingRequests } from './pendingRequests';
 import { Subscriptions } from './subscriptions';
@@ -67,13 +68,9 @@ export class Conversations {
     try {
       return await this.start(config);
     } catch (error) {
-      // DotCraft refuses while no default model is saved, although its list marks one.
-      const { acpAgents, modelCatalogManagement } = this.client.server.capabilities;
-      if (!(error instanceof RpcError) || config.model || acpAgents || !modelCatalogManagement) throw error;
-      const { providerId, models = [] } = await this.client.request('model/list', { providerId: config.providerId });
-      const model = models.find(({ isDefault }) => isDefault) ?? models[0];
-      if (!model) throw error;
-      return this.start({ ...config, providerId, model: model.id });
+      const withModel = error instanceof RpcError && (await withListedModel(this.client, config));
+      if (!withModel) throw error;
+      return this.start(withModel);
     }
   }
 
@@ -88,7 +85,8 @@ export class Conversations {
     if (mode && !changesAgent) await this.client.request('thread/mode/set', { threadId, mode });
     const { thread } = await this.client.request('thread/read', { threadId });
     const configuration = { ...thread.configuration, ...change };
-    if (change.model && configuration.reasoning) configuration.reasoning = await this.reasoningFor(configuration);
+    if (change.model && configuration.reasoning)
+      configuration.reasoning = await supportedReasoning(this.client, configuration);
     if (Object.keys(settings).length > 0)
       await this.client.request('thread/config/update', { threadId, config: configuration });
     if (mode && changesAgent) await this.client.request('thread/mode/set', { threadId, mode });
@@ -101,20 +99,5 @@ export class Conversations {
       config: Object.keys(config).length > 0 ? config : undefined,
     });
     return thread;
-  }
-
-  /** DotCraft refuses a model together with reasoning settings that the model lacks. */
-  private async reasoningFor({ providerId, model, reasoning }: ThreadConfig): Promise<ThreadConfig['reasoning']> {
-    const { models } = await this.client.request('model/list', { providerId });
-    const listed = models?.find(({ id }) => id === model);
-    if (!listed) return reasoning;
-    if (!listed.reasoning) return undefined;
-    const { supportedEfforts, defaultEffort, supportsDisable } = listed.reasoning;
-    const isSupported = supportedEfforts?.some(({ effort }) => effort === reasoning?.effort);
-    return {
-      ...reasoning,
-      effort: isSupported ? reasoning?.effort : defaultEffort,
-      enabled: reasoning?.enabled === false && !supportsDisable ? true : reasoning?.enabled,
-    };
   }
 }

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { ResultOf } from '../../protocol/clientRequests';
 import { isRpcError, OutcomeUnknownError } from '../../protocol/rpcErrors';
 import type { PendingRequest, ThreadFact } from '../../protocol/threadFacts';
 import type { InputPart, ThreadConfig } from '../../protocol/threads';
 import { isTurnOver, reduceTranscript, runningTurnId, type Transcript } from '../../state/transcript';
 import type { AppServerClient } from '../connection/appServerClient';
+import { executeSlashCommand } from '../dotcraft/slashCommands';
 import type { Conversations } from './conversations';
 import type { Reply } from './pendingRequests';
 import { hasArrived, sendMessage, type Outgoing } from './sendMessage';
+import type { ThreadChanges } from './threadChanges';
 import { ThreadFeed } from './threadFeed';
 
 interface Events {
@@ -32,7 +33,11 @@ export class OpenThread extends EventEmitter<Events> {
   /** A reply comes before the events that it causes, so for a moment only this says that a turn runs. */
   private startedTurnId?: string;
 
-  constructor(readonly id: string) {
+  /** Only a view that shows `changes` passes them, since following them costs requests. */
+  constructor(
+    readonly id: string,
+    readonly changes?: ThreadChanges,
+  ) {
     super();
   }
 
@@ -50,6 +55,7 @@ export class OpenThread extends EventEmitter<Events> {
   follow(conversations: Conversations | undefined): Promise<void> {
     this.conversations?.requests.off('change', this.changed);
     this.feed?.close();
+    this.changes?.follow(undefined);
     this.conversations = conversations;
     this.loadError = this.startedTurnId = undefined;
     conversations?.requests.on('change', this.changed);
@@ -92,15 +98,8 @@ export class OpenThread extends EventEmitter<Events> {
     return (await client.request('turn/steer', { threadId, expectedTurnId, input, clientUserMessageId })).turnId;
   }
 
-  /** Has DotCraft carry out a slash command. Undefined for any other text, and where the agent reads its own commands. */
-  async runCommand(text: string): Promise<ResultOf<'command/execute'> | undefined> {
-    const { client, id: threadId } = this;
-    const { commandManagement, acpAgents } = client.server.capabilities;
-    const [command = '', ...words] = text.trim().split(/\s+/);
-    if (!command.startsWith('/') || !commandManagement || acpAgents) return undefined;
-    const { commands } = await client.request('command/list', {});
-    if (!commands.some(({ name }) => name === command)) return undefined;
-    return client.request('command/execute', { threadId, command, arguments: words });
+  runCommand(text: string): ReturnType<typeof executeSlashCommand> {
+    return executeSlashCommand(this.client, this.id, text);
   }
 
   hasArrived(message: Outgoing): Promise<boolean> {
@@ -129,8 +128,7 @@ export class OpenThread extends EventEmitter<Events> {
   /** False when the request was no longer waiting. */
   async answer(key: string, reply: Reply): Promise<boolean> {
     const { client, requests } = this.connected;
-    if (!('reason' in reply) || !reply.reason || client.server.capabilities.standingPermissions)
-      return requests.answer(key, reply);
+    if (!('reason' in reply) || !reply.reason || client.features.denialReasons) return requests.answer(key, reply);
     // DotCraft's refusal carries no reason, so that follows as guidance.
     if (!requests.answer(key, { decision: reply.decision })) return false;
     await this.send(this.compose([{ type: 'text', text: reply.reason }]), { now: true });
@@ -184,6 +182,7 @@ export class OpenThread extends EventEmitter<Events> {
   private apply(fact: ThreadFact): void {
     const before = this.transcript;
     this.transcript = reduceTranscript(before, fact);
+    if (fact.type === 'snapshot') this.changes?.follow(this.conversations?.client);
     this.emit('fact', fact);
     if (this.transcript?.thread !== before?.thread) this.changed();
   }

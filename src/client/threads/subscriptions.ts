@@ -39,9 +39,8 @@ export class Subscriptions {
     return subscription.steps.run(async () => {
       if (this.hasSnapshots && subscription.attached) await this.client.request('thread/unsubscribe', { threadId });
       onDetached();
-      // DotCraft's pages leave out a running turn. Ours have it, and a whole turn can be very long.
-      const wantsLastTurn = !this.client.server.capabilities.acpAgents;
-      return this.attach(threadId, subscription, wantsLastTurn);
+      // A whole turn can be very long, so it is asked for only where the pages leave it out.
+      return this.attach(threadId, subscription, !this.client.features.liveHistoryPages);
     });
   }
 
@@ -83,7 +82,7 @@ export class Subscriptions {
         request => request.threadId === threadId && asked.includes(request) && !open.has(request.requestId),
       );
     }
-    if (!currentState || this.client.server.capabilities.threadSubscriptions) {
+    if (!currentState || this.client.features.explicitSubscribe) {
       await this.client.request('thread/subscribe', { threadId }).catch((error: unknown) => {
         if (!isRpcError(error, 'MethodNotFound')) throw error;
       });

@@ -2,28 +2,17 @@ import type { ResumeResult } from '../../protocol/clientRequests';
 import { parseItem } from '../../protocol/items';
 import { isRpcError } from '../../protocol/rpcErrors';
 import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/serverMessages';
-import type { HistoryPage, ThreadFact } from '../../protocol/threadFacts';
-import { isTurnOver } from '../../state/transcript';
+import type { ThreadFact } from '../../protocol/threadFacts';
 import { SerialQueue } from '../../system/async';
+import { withRunningTurn } from '../dotcraft/history';
 import type { Conversations } from './conversations';
-import { factOf, headerOf, itemsOf } from './facts';
+import { factOf } from './facts';
 import { ThreadHistory } from './threadHistory';
 
 interface Listener {
   onFact(fact: ThreadFact): void;
   /** Facts have stopped, because the server dropped or took back some. It takes a new feed to go on. */
   onOutOfStep(): void;
-}
-
-/** A running turn comes whole with the snapshot, where the server sends it, and replaces what the pages say of it. */
-function withRunningTurn(page: HistoryPage, { initialTurnsPage }: ResumeResult): HistoryPage {
-  const turn = initialTurnsPage?.data[0];
-  if (!turn?.items?.length || isTurnOver(turn.status)) return page;
-  return {
-    turns: [...page.turns.filter(({ id }) => id !== turn.id), headerOf(turn)],
-    items: [...page.items.filter(({ turnId }) => turnId !== turn.id), ...itemsOf(turn)],
-    hasOlder: page.hasOlder,
-  };
 }
 
 /** One snapshot of a thread on one connection, and then its changes, each once and in order. */

@@ -8,6 +8,7 @@ import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient } from '../connection/appServerClient';
 import { Conversations } from './conversations';
 import { OpenThread } from './openThread';
+import { ThreadChanges } from './threadChanges';
 import { lastTurn } from './threadHistory';
 
 interface Events {
@@ -53,7 +54,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   /** Call it with each new connection, and with none when one is lost. Resolves when the list has been read. */
   async follow(client: AppServerClient | undefined): Promise<void> {
     if (client === this.conversations?.client) return;
-    const conversations = (this.conversations = client?.server.capabilities.threadManagement
+    const conversations = (this.conversations = client?.features.threads
       ? new Conversations(client, this.workspacePath, this.channelName)
       : undefined);
     this.dispatch({ type: 'disconnected' });
@@ -63,7 +64,10 @@ export class WorkspaceThreads extends EventEmitter<Events> {
 
   /** Every view of a thread shares one model, which is followed until the last of them releases it. */
   open(threadId: string): ThreadLease {
-    const entry = this.opened.get(threadId) ?? { thread: new OpenThread(threadId), leases: new Set() };
+    const entry = this.opened.get(threadId) ?? {
+      thread: new OpenThread(threadId, new ThreadChanges(threadId, this.report)),
+      leases: new Set(),
+    };
     const { thread, leases } = entry;
     if (leases.size === 0) void thread.follow(this.conversations);
     const release = (): void => {

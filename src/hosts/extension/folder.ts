@@ -3,6 +3,7 @@ import { conversationCapabilities, type Conversations } from '../../client/threa
 import { FolderConnection } from '../../client/connection/folderConnection';
 import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
+import { noFeatures, type RuntimeFeatures } from '../../client/connection/runtimeFeatures';
 import { WorkspaceThreads } from '../../client/threads/workspaceThreads';
 import { distinctName } from '../../state/folderNames';
 import { build } from '../../system/install/build';
@@ -48,6 +49,10 @@ export class Folder {
     return this.connection.state;
   }
 
+  get features(): RuntimeFeatures {
+    return this.connection.client?.features ?? noFeatures;
+  }
+
   /** For an action that needs the runtime. Throws with the reason why it is not there. */
   get conversations(): Conversations {
     if (!this.threads.conversations) throw new Error(explainState(this.name, this.state));
@@ -64,6 +69,13 @@ export class Folder {
     this.connection.dispose();
     this.connect();
     await this.connection.start();
+  }
+
+  contains(uri: vscode.Uri | undefined): boolean {
+    return (
+      uri?.scheme === 'file' &&
+      vscode.workspace.getWorkspaceFolder(uri)?.uri.toString() === this.workspaceFolder.uri.toString()
+    );
   }
 
   applyTrace(): void {

@@ -34,7 +34,7 @@ export function reviewTitle(folder: Folder, { threadId, turnId, file }: ChangeTa
 
 /** Opens one file's diff, or all files in the multi-file diff. False when there is nothing to show. */
 export async function openReview(folder: Folder, files: ReviewFiles, target: ChangeTarget): Promise<boolean> {
-  const { entries, caveat } = clientOf(folder).server.capabilities.turnChanges
+  const { entries, caveat } = clientOf(folder).features.snapshots
     ? await fromSnapshots(folder, target)
     : await fromPatches(folder, files, target);
   const [first] = entries;

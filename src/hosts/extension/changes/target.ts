@@ -40,7 +40,7 @@ export function clientOf({ connection: { client } }: Folder): AppServerClient {
 
 export function recordingClientOf(folder: Folder): AppServerClient {
   const client = clientOf(folder);
-  if (!client.server.capabilities.turnChanges)
+  if (!client.features.snapshots)
     throw new Error(t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."));
   return client;
 }

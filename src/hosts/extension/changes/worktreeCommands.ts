@@ -16,7 +16,7 @@ async function statusFor(folder: Folder, threadId: string | undefined): Promise<
   const client = clientOf(folder);
   if (threadId && folder.threads.list.get(threadId)?.worktree)
     return (await client.request('worktree/status', { threadId })).status;
-  const { data } = client.server.capabilities.gitWorktrees ? await client.request('worktree/list', {}) : { data: [] };
+  const { data } = client.features.worktrees ? await client.request('worktree/list', {}) : { data: [] };
   if (data.length === 0) return void toast('info', t('{0} has no worktrees.', folder.name));
   const items = data.map(status => ({
     status,
@@ -38,8 +38,7 @@ export const worktreeCommands = {
   async newWorktreeThread(folder) {
     const { conversations } = folder.threads;
     const client = clientOf(folder);
-    if (!conversations || !client.server.capabilities.gitWorktrees)
-      throw new Error(t("This folder's runtime has no worktrees."));
+    if (!conversations || !client.features.worktrees) throw new Error(t("This folder's runtime has no worktrees."));
     const { thread } = await withProgress(t('Making a worktree of {0}…', folder.name), () =>
       client.request('worktree/createAndStart', { identity: conversations.identity }),
     );
@@ -57,7 +56,7 @@ export const worktreeCommands = {
   },
 
   async mergeWorktree(folder, given) {
-    if (!clientOf(folder).server.capabilities.worktreeMerge)
+    if (!clientOf(folder).features.worktreeApply)
       throw new Error(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
     const status = await statusFor(folder, given);
     if (!status) return;

@@ -1,21 +1,19 @@
 import { EventEmitter } from 'node:events';
 import { l10n } from 'vscode';
 import type { AgentCatalog } from '../../../client/threads/agentCatalog';
-import { followChanges } from '../../../client/threads/changesFeed';
 import type { OpenThread } from '../../../client/threads/openThread';
-import type { ThreadLease } from '../../../client/threads/workspaceThreads';
-import type { ServerCapabilities } from '../../../protocol/clientRequests';
+import { noFeatures, type RuntimeFeatures } from '../../../client/connection/runtimeFeatures';
 import { isRpcError } from '../../../protocol/rpcErrors';
 import type { ServerNotification } from '../../../protocol/serverMessages';
 import type { ThreadFact } from '../../../protocol/threadFacts';
-import type { ModelList, Provider, ThreadConfig } from '../../../protocol/threads';
-import type { Banner, ChatView, Place, RecordedChanges, ToPage } from '../../../state/chatMessages';
+import type { Banner, Place, ToPage } from '../../../state/chatMessages';
 import type { Transcript } from '../../../state/transcript';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
 import type { EditorLinks } from '../editorLink/editorLinks';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
+import { AgentChoice } from './agents/agentChoice';
 import type { ChatMemory } from './chatMemory';
 import { Draft } from './drafts/draft';
 import type { Drafts } from './drafts/drafts';
@@ -43,35 +41,26 @@ interface Events {
 
 /** What one panel shows: a thread or a new one, with its draft. It holds the thread open until it is disposed of. */
 export class Chat extends EventEmitter<Events> {
+  /** `open` replaces these four together. */
   folder?: Folder;
-  draft: Draft;
-  changes?: RecordedChanges;
-  snapshotProgress: ChatView['snapshotProgress'];
+  /** Undefined for a new thread, which is created by its first message. */
+  thread?: OpenThread;
+  draft = new Draft({ text: '', attachments: [] });
+  agent: AgentChoice;
   /** The outcome of the last action, where it has one to show. */
   note?: Pick<Banner, 'tone' | 'text'>;
-  /** The agent or the sign-in method that is being set up. */
-  settingUp?: string;
-  private lease?: ThreadLease;
-  /** What the user has picked for a new thread, beyond its agent and model. */
-  private newConfig: ThreadConfig = {};
-  private stopChanges?: () => void;
-  /** Aborting it ends what the chat listens to for its present thread. */
-  private visit = new AbortController();
+  /** Stops listening to the present thread and draft, and releases the thread. */
+  private leave?: () => void;
 
   constructor(
     readonly services: ChatServices,
     readonly tabId?: string,
   ) {
     super();
-    this.draft = new Draft({ text: '', attachments: [] });
+    this.agent = new AgentChoice(services.memory, this.changed);
     const { folders } = services.app;
     folders.on('folders', this.onFolders).on('state', this.changed).on('threads', this.changed);
     folders.on('notification', this.onNotification);
-  }
-
-  /** Undefined for a new thread, which is created by its first message. */
-  get thread(): OpenThread | undefined {
-    return this.lease?.thread;
   }
 
   get threadId(): string | undefined {
@@ -98,34 +87,12 @@ export class Chat extends EventEmitter<Events> {
     return ownCheckout ?? this.folder?.root ?? '';
   }
 
-  get capabilities(): ServerCapabilities {
-    return this.folder?.threads.conversations?.client.server.capabilities ?? {};
+  get features(): RuntimeFeatures {
+    return this.folder?.features ?? noFeatures;
   }
 
   get catalog(): AgentCatalog | undefined {
     return this.folder?.threads.conversations?.catalog;
-  }
-
-  get provider(): Provider | undefined {
-    const { providerId } = this.agentConfig;
-    const providers = this.catalog?.providers?.providers;
-    return providers?.find(({ id, isDefault }) => (providerId ? id === providerId : isDefault));
-  }
-
-  get providerId(): string | undefined {
-    return this.provider?.id ?? this.agentConfig.providerId ?? undefined;
-  }
-
-  get models(): ModelList | undefined {
-    return this.provider || !this.capabilities.acpAgents ? this.catalog?.models(this.providerId) : undefined;
-  }
-
-  get config(): ThreadConfig {
-    if (this.thread) return this.agentConfig;
-    // The folder's mode may be one that only another agent has.
-    const usual = this.catalog?.defaults?.mode;
-    const isOffered = this.models?.modes?.some(({ id }) => id === usual) ?? true;
-    return { ...this.agentConfig, ...(usual && { mode: isOffered ? usual : 'agent' }), ...this.newConfig };
   }
 
   isOpen(folder: Folder, threadId: string | undefined): boolean {
@@ -135,26 +102,16 @@ export class Chat extends EventEmitter<Events> {
   open(folder: Folder | undefined, threadId: string | undefined): void {
     const lease = threadId ? folder?.threads.open(threadId) : undefined;
     const previous = this.draft;
-    this.leave();
-    Object.assign(this, { folder, lease, note: undefined, newConfig: {} });
+    this.leave?.();
+    Object.assign(this, { folder, thread: lease?.thread, note: undefined });
     this.draft = this.services.drafts.get(this.place);
-    this.listen();
+    this.agent = new AgentChoice(this.services.memory, this.changed, folder, this.thread);
+    this.listen(lease?.release);
     this.catalog?.refresh('providers', 'defaults', 'permissions');
     if (folder && lease) void this.services.links.ensure(folder);
     if (this.transcript) this.onLoaded();
     this.emit('target');
     if (this.draft !== previous) this.emit('message', { type: 'draft', text: this.draft.text });
-  }
-
-  async configure(change: ThreadConfig): Promise<void> {
-    const { folder, thread } = this;
-    if (!folder) return;
-    const { providerId, model, ...others } = { ...this.config, ...change };
-    // A mode that asks less is not remembered here: the user sets the folder's own.
-    if ('providerId' in change || 'model' in change) this.services.memory.setConfig(folder, { providerId, model });
-    if (thread) await thread.configure(change);
-    else this.newConfig = others;
-    this.changed();
   }
 
   setNote(note: Chat['note']): void {
@@ -169,7 +126,7 @@ export class Chat extends EventEmitter<Events> {
   }
 
   dispose(): void {
-    this.leave();
+    this.leave?.();
     const { folders } = this.services.app;
     folders.off('folders', this.onFolders).off('state', this.changed).off('threads', this.changed);
     folders.off('notification', this.onNotification);
@@ -178,45 +135,27 @@ export class Chat extends EventEmitter<Events> {
 
   readonly changed = (): void => void this.emit('change');
 
-  /** A new thread gets the agent and model that were picked last, here or else by any client of the folder. */
-  private get agentConfig(): ThreadConfig {
-    if (this.thread) return this.transcript?.thread.configuration ?? {};
-    const { providerId, model } =
-      (this.folder && this.services.memory.configFor(this.folder)) ?? this.catalog?.defaults ?? {};
-    return { ...(providerId && { providerId }), ...(model && { model }) };
-  }
-
-  private listen(): void {
+  private listen(release?: () => void): void {
     const { thread, draft } = this;
     const onReturned = (text: string): void => void this.emit('message', { type: 'returned', text });
     const onArrived = (text: string): void => void this.emit('message', { type: 'arrived', text });
+    const onRecorded = (): void => void this.emit('message', { type: 'changes', changes: thread?.changes?.recorded });
     thread?.on('fact', this.onFact).on('change', this.onThreadChange);
+    thread?.changes?.on('recorded', onRecorded).on('progress', this.changed);
     draft.on('change', this.changed).on('returned', onReturned).on('arrived', onArrived);
-    this.visit = new AbortController();
-    this.visit.signal.addEventListener('abort', () => {
+    this.leave = () => {
       thread?.off('fact', this.onFact).off('change', this.onThreadChange);
+      thread?.changes?.off('recorded', onRecorded).off('progress', this.changed);
       draft.off('change', this.changed).off('returned', onReturned).off('arrived', onArrived);
-    });
-  }
-
-  private leave(): void {
-    this.visit.abort();
-    this.stopChanges?.();
-    this.lease?.release();
-    this.lease = this.changes = this.snapshotProgress = undefined;
+      release?.();
+    };
   }
 
   private onLoaded(): void {
-    const { thread, draft } = this;
-    const client = this.folder?.connection.client;
-    if (!thread || !client) return;
+    if (!this.thread || !this.folder?.connection.client) return;
     // What went wrong on an earlier connection no longer holds.
-    this.note = this.snapshotProgress = undefined;
-    settleUnconfirmed(draft, thread).catch(this.logError);
-    this.stopChanges?.();
-    const onChanges = (changes: RecordedChanges): void =>
-      void this.emit('message', { type: 'changes', changes: (this.changes = changes) });
-    if (this.capabilities.turnChanges) this.stopChanges = followChanges(client, thread.id, onChanges, this.logError);
+    this.note = undefined;
+    settleUnconfirmed(this.draft, this.thread).catch(this.logError);
   }
 
   private moveOn(folder: Folder | undefined): void {
@@ -245,8 +184,5 @@ export class Chat extends EventEmitter<Events> {
 
   private readonly onNotification = (folder: Folder, { method, params }: ServerNotification): void => {
     if (method === 'thread/deleted' && this.isOpen(folder, params.threadId)) this.moveOn(folder);
-    if (method !== 'changes/progress' || !this.isOpen(folder, params.threadId)) return;
-    this.snapshotProgress = params.done < params.total ? params : undefined;
-    this.changed();
   };
 }

@@ -53,8 +53,8 @@ function bannersOf({ catalog, note, thread, transcript }: Chat, { name, state, t
   return banners;
 }
 
-function waitingElsewhere(chat: Chat): string | undefined {
-  const waiting = chat.services.app.folders.all.flatMap(folder =>
+function waitingElsewhere(chat: Chat, folders: Folder[]): string | undefined {
+  const waiting = folders.flatMap(folder =>
     [...new Set(folder.threads.requests.map(({ threadId }) => threadId))]
       .filter(threadId => !chat.isOpen(folder, threadId))
       .map(threadId => threadName(folder.threads.list.get(threadId))),
@@ -77,7 +77,8 @@ const recentThreads = ({ threads }: Folder): ChatView['recentThreads'] =>
     }));
 
 function agentsOf(chat: Chat): Pick<ChatView, 'installable' | 'otherAgents' | 'signIn'> {
-  const { catalog, provider } = chat;
+  const { catalog } = chat;
+  const { provider } = chat.agent;
   const { providers, wellKnown = [] } = catalog?.providers ?? {};
   const methods = provider && needsSignIn(chat) ? catalog?.signInMethods(provider.id) : undefined;
   return {
@@ -103,11 +104,11 @@ function agentsOf(chat: Chat): Pick<ChatView, 'installable' | 'otherAgents' | 's
 }
 
 /** Everything that the page shows around the transcript. */
-export function chatView(chat: Chat): ChatView {
-  const { folder, thread, transcript, draft, capabilities } = chat;
+export function chatView(chat: Chat, folders: Folder[]): ChatView {
+  const { folder, thread, transcript, draft, features } = chat;
   const connected = !!folder?.threads.conversations;
   const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
-  const uri = activeFile(chat);
+  const uri = activeFile(folder);
   const suggested = uri && nameOf(chat, uri);
   return {
     ...agentsOf(chat),
@@ -118,14 +119,14 @@ export function chatView(chat: Chat): ChatView {
     loading: connected && !!thread && !transcript && !thread.loadError,
     canSend: connected && isWritable,
     can: {
-      chooseAgent: !!capabilities.acpAgents,
-      fork: !!capabilities.threadFork,
-      listCommands: !!capabilities.commandManagement,
-      undo: !!capabilities.turnChanges,
+      chooseAgent: features.agentChoice,
+      fork: features.fork,
+      listCommands: features.commandList,
+      undo: features.snapshots,
     },
     banners: folder ? bannersOf(chat, folder) : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
-    waitingElsewhere: waitingElsewhere(chat),
-    pickers: pickersOf(chat),
+    waitingElsewhere: waitingElsewhere(chat, folders),
+    pickers: pickersOf(chat, folders.length > 1),
     attachments: draft.attachments.map(({ id, icon, label, part }) => ({
       id,
       icon,
@@ -139,7 +140,7 @@ export function chatView(chat: Chat): ChatView {
     })),
     requests: (thread?.requests ?? []).map(request => ({ key: requestKey(request), request })),
     recentThreads: folder && !thread ? recentThreads(folder) : [],
-    settingUp: chat.settingUp,
-    snapshotProgress: chat.snapshotProgress,
+    settingUp: chat.agent.settingUp,
+    snapshotProgress: thread?.changes?.progress,
   };
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { isFile, isFolder, relativeInside } from '../../../system/fs/paths';
+import type { Folder } from '../folder';
 import type { Chat } from './chat';
 
 const { t } = vscode.l10n;
@@ -23,11 +24,11 @@ export function nameOf({ folder, checkout }: Chat, { fsPath }: vscode.Uri): stri
 }
 
 /** The file that the user is looking at, which is not the active editor while a chat's tab has the focus. */
-export function activeFile({ services, folder }: Chat): vscode.Uri | undefined {
+export function activeFile(folder: Folder | undefined): vscode.Uri | undefined {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
   return [activeTextEditor, ...visibleTextEditors]
     .map(editor => editor?.document.uri)
-    .find(uri => uri?.scheme === 'file' && services.app.folders.containing(uri) === folder);
+    .find(uri => folder?.contains(uri));
 }
 
 /** Opens `path`, `path:line`, `path:line:column`, `path:first-last` or `path#Lline`. */

@@ -12,10 +12,14 @@ export async function forkFrom(chat: Chat, turnId: string): Promise<void> {
   chat.open(folder, fork.id);
 }
 
-function changedFilesSince({ transcript, changes }: Chat, turnId: string): boolean {
+function changedFilesSince({ transcript, thread }: Chat, turnId: string): boolean {
   const turnIds = [...outline(transcript?.chunks ?? [], transcript?.lastTurnId).keys()];
   const since = new Set(turnIds.slice(turnIds.indexOf(turnId)));
-  return changes?.turns.some(turn => turn.state === 'applied' && turn.fileCount > 0 && since.has(turn.turnId)) ?? false;
+  return (
+    thread?.changes?.recorded?.turns.some(
+      turn => turn.state === 'applied' && turn.fileCount > 0 && since.has(turn.turnId),
+    ) ?? false
+  );
 }
 
 /** Goes on in a copy of the thread that ends before this turn, with the turn's message back in the box. */

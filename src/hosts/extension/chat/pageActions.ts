@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
 import { chatCommands, type FromPage, type Picker } from '../../../state/chatMessages';
+import type { App } from '../app';
 import { commandId } from '../runtime/stateText';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
 import { pickEffort, pickFolder, pickMode, pickModel, pickOption } from './agents/pickers';
 import { signIn } from './agents/signIn';
-import type { Chat } from './chat';
+import type { Chat, ChatServices } from './chat';
 import { attachDropped, attachFile, attachImage, attachText, pickFile } from './context/attach';
 import type { Completions } from './context/completions';
 import type { Documents } from './documents';
@@ -19,19 +20,19 @@ import { insertInTerminal } from './terminal';
 
 const { t } = vscode.l10n;
 
-export interface Helpers {
+export interface Helpers extends ChatServices {
   panels: Panels;
   proposals: Proposals;
   completions: Completions;
   outputs: Documents;
 }
 
-function pick(chat: Chat, picker: Picker['id']): Promise<void> {
+function pick({ folders, home }: App, chat: Chat, picker: Picker['id']): Promise<void> {
   switch (picker) {
     case 'folder':
-      return pickFolder(chat);
+      return pickFolder(chat, folders.all);
     case 'agent':
-      return chooseAgent(chat);
+      return chooseAgent(chat, home);
     case 'model':
       return pickModel(chat);
     case 'mode':
@@ -46,36 +47,33 @@ function pick(chat: Chat, picker: Picker['id']): Promise<void> {
 }
 
 /** Where the runtime records no snapshots, a review is made from the diffs that it has sent. */
-function patchesOf({ transcript, capabilities }: Chat, turnId: string | undefined): string[] | undefined {
-  const turn = capabilities.turnChanges ? undefined : transcript?.turns[turnId ?? ''];
+function patchesOf({ transcript, features }: Chat, turnId: string | undefined): string[] | undefined {
+  const turn = features.snapshots ? undefined : transcript?.turns[turnId ?? ''];
   return turn && (turn.diff ? [turn.diff] : turn.edits.flatMap(({ change }) => change.diff ?? []));
 }
 
 function onTyped(chat: Chat, text: string): void {
-  const { draft, folder, capabilities, threadId, providerId } = chat;
+  const { draft, folder, features, threadId, agent } = chat;
   // An agent's start and a large folder's first snapshot take seconds, which pass while the user types.
-  if (!draft.text && capabilities.turnChanges)
-    folder?.connection.client?.request('turn/prepare', { threadId, providerId }).catch(() => {});
+  if (!draft.text && features.snapshots)
+    folder?.connection.client?.request('turn/prepare', { threadId, providerId: agent.providerId }).catch(() => {});
   draft.setText(text);
 }
 
 /** Does what a chat's page asks for. */
-export async function act(
-  { panels, proposals, completions, outputs }: Helpers,
-  chat: Chat,
-  message: FromPage,
-): Promise<unknown> {
+export async function act(helpers: Helpers, chat: Chat, message: FromPage): Promise<unknown> {
+  const { app, drafts, panels, proposals, completions, outputs } = helpers;
   const { thread, draft } = chat;
   const refocus = (): boolean => chat.emit('message', { type: 'focus' });
   switch (message.type) {
     case 'ready':
-      return message.memory && chat.services.drafts.remember(message.memory, message.memory.text);
+      return message.memory && drafts.remember(message.memory, message.memory.text);
     case 'focused':
       return undefined;
     case 'draft':
       return onTyped(chat, message.text);
     case 'send':
-      return send(chat, message.text, message.now);
+      return send(helpers, chat, message.text, message.now);
     case 'stop':
       return thread?.interrupt();
     case 'retry':
@@ -104,9 +102,9 @@ export async function act(
     case 'editAndResend':
       return editAndResend(chat, message.turnId, message.input).then(refocus);
     case 'pick':
-      return pick(chat, message.picker).then(refocus);
+      return pick(app, chat, message.picker).then(refocus);
     case 'installAgent':
-      return installAgent(chat, message.id);
+      return installAgent(chat, message.id, app.home);
     case 'signIn':
       return signIn(chat, message.id);
     case 'complete':
@@ -116,7 +114,7 @@ export async function act(
     case 'pickFile':
       return pickFile(chat, completions).then(() => panels.of(chat).focus());
     case 'attachActiveFile': {
-      const uri = activeFile(chat);
+      const uri = activeFile(chat.folder);
       return uri && attachFile(chat, uri).then(refocus);
     }
     case 'attachUris':

@@ -30,7 +30,7 @@ const currentText = async (uri: vscode.Uri): Promise<string> =>
 
 async function sidesOf(chat: Chat, folder: Folder, request: ApprovalRequest, file: string): Promise<Sides | undefined> {
   const { threadId, turnId, requestId, changes } = request;
-  if (chat.capabilities.standingPermissions && changes) {
+  if (chat.features.proposalContents && changes) {
     const { files } = await folder.conversations.client.request('item/approval/contents', {
       threadId,
       turnId,

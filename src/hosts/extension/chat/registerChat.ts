@@ -73,6 +73,7 @@ export function registerChat(app: App): Panels {
     act(helpers, chat, message).catch((error: unknown) => chat.fail(error));
   });
   const helpers: Helpers = {
+    ...services,
     panels,
     proposals: new Proposals(app),
     completions: new Completions(),
@@ -89,8 +90,8 @@ export function registerChat(app: App): Panels {
   registerCommands(app, {
     focusChat: () => panels.focus(),
     stopTurn: () => activeChat().thread?.interrupt(),
-    chooseAgent: () => chooseAgent(activeChat()),
-    openAgentsFile: () => openAgentsFile(app),
+    chooseAgent: () => chooseAgent(activeChat(), app.home),
+    openAgentsFile: () => openAgentsFile(app.home),
     setDefaultMode: () => pickDefaultMode(activeChat()),
     managePermissions: (target?: Target) => managePermissions(panels.active.chat.folder ?? targetFolder(app, target)),
   });

@@ -39,16 +39,15 @@ export class EditorLinks implements vscode.Disposable {
   private async sync(folder: Folder): Promise<boolean> {
     const { state } = folder;
     // A remote AppServer works on other files than this window's.
-    const isOffered =
-      state.kind === 'connected' && !folder.remoteAddress && state.client.server.capabilities.editorLink;
-    if (!isOffered || !this.wanted.has(folder) || !setting('editorLink.enabled')) {
+    const path = state.kind === 'connected' && !folder.remoteAddress && state.client.features.editorLinkPath;
+    if (!path || !this.wanted.has(folder) || !setting('editorLink.enabled')) {
       this.drop(folder);
       return false;
     }
     if (this.attempts.get(folder)?.client !== state.client) {
       this.drop(folder);
       const url = new URL(state.url);
-      url.pathname = isOffered.path;
+      url.pathname = path;
       const attempt: Attempt = {
         client: state.client,
         link: this.open(folder, url.href, () => this.attempts.get(folder) === attempt),

@@ -72,8 +72,8 @@ function pickHit(app: App): Promise<HitItem['found']> {
 /** Reads back through the thread until the match is loaded. */
 async function revealMatch(chat: Chat, { turnId, itemId }: SearchHit, term: string): Promise<void> {
   const { thread } = chat;
-  // The bundled runtime says where a match is, unless it is in the title.
-  if (!thread || (!itemId && chat.capabilities.acpAgents)) return;
+  // A match that could have been located, and was not, is in the title.
+  if (!thread || (!itemId && chat.features.searchLocatesMatches)) return;
   const isMatch = ({ key, items: { userMessage, agentMessage } }: Row): boolean =>
     turnId && itemId
       ? key === itemKey(turnId, itemId)

@@ -6,7 +6,7 @@ import { AgentCatalog } from '../../../../src/client/threads/agentCatalog';
 function openCatalog() {
   const answers = [];
   const client = Object.assign(new EventEmitter(), {
-    server: { capabilities: { acpAgents: true } },
+    features: { agentChoice: true },
     request: () => new Promise(resolve => answers.push(resolve)),
   });
   return { catalog: new AgentCatalog(client), answers };
@@ -14,7 +14,7 @@ function openCatalog() {
 
 test('the agents can be waited for, also while a later read is under way', async () => {
   const { catalog, answers } = openCatalog();
-  const known = catalog.knowProviders();
+  const known = catalog.loadProviders();
   catalog.refresh();
   expect(catalog.providers).toBeUndefined();
   answers[0]({ providers: [{ id: 'first' }] });
@@ -24,7 +24,7 @@ test('the agents can be waited for, also while a later read is under way', async
 
 test('a slow answer does not replace a later one', async () => {
   const { catalog, answers } = openCatalog();
-  const [slow, later] = [catalog.knowProviders(), catalog.knowProviders()];
+  const [slow, later] = [catalog.loadProviders(), catalog.loadProviders()];
   answers[1]({ providers: [{ id: 'later' }] });
   await later;
   answers[0]({ providers: [{ id: 'slow' }] });

@@ -2,12 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { agentsFilePath, makePrivateFolder } from '../../../../system/fs/paths';
-import type { App } from '../../app';
 import { asText, confirm, toast } from '../../toasts';
 import type { Chat } from '../chat';
 import { runInTerminal } from '../terminal';
 import { choiceItem } from './pickers';
-import { signIn, whileSettingUp } from './signIn';
+import { signIn } from './signIn';
 
 const { t } = vscode.l10n;
 
@@ -19,7 +18,7 @@ const AGENTS_TEMPLATE = `{
 }
 `;
 
-export async function openAgentsFile({ home }: App): Promise<void> {
+export async function openAgentsFile(home: string): Promise<void> {
   const file = agentsFilePath(home);
   makePrivateFolder(path.dirname(file));
   // Private, since keys go in it.
@@ -37,20 +36,20 @@ function showCommand(command: string): void {
 
 /** An agent's model, mode and settings mean nothing to another. */
 const useAgent = (chat: Chat, providerId: string): Promise<void> =>
-  chat.configure({ providerId, model: undefined, options: undefined, mode: 'agent' });
+  chat.agent.configure({ providerId, model: undefined, options: undefined, mode: 'agent' });
 
-export async function installAgent(chat: Chat, providerId: string): Promise<void> {
+export async function installAgent(chat: Chat, providerId: string, home: string): Promise<void> {
   const folder = chat.ownFolder;
   const { client, catalog } = folder.conversations;
   const agent = catalog.providers?.wellKnown?.find(({ id }) => id === providerId);
   if (!agent) return;
-  if (folder.remoteAddress || !chat.capabilities.agentSetup) return showCommand(agent.install);
+  if (folder.remoteAddress || !chat.features.agentSetup) return showCommand(agent.install);
   const command = await client.request('provider/installCommand', { providerId });
   const detail = t("npm will install {0} into DotCraft Hub's own folder.", command.packages.join(', '));
   if (!(await confirm(t('Install {0}?', agent.displayName), detail, t('Install')))) return;
-  await whileSettingUp(chat, providerId, async () => {
+  await chat.agent.whileSettingUp(providerId, async () => {
     // Not in the workspace, whose `.npmrc` could name another registry.
-    const exitCode = await runInTerminal(folder, t('Install {0}', agent.displayName), command, chat.services.app.home);
+    const exitCode = await runInTerminal(folder, t('Install {0}', agent.displayName), command, home);
     if (exitCode !== 0) throw new Error(t('{0} was not installed. The terminal says why.', agent.displayName));
     chat.catalog?.refresh();
     if (chat.folder === folder) await useAgent(chat, providerId);
@@ -58,7 +57,9 @@ export async function installAgent(chat: Chat, providerId: string): Promise<void
 }
 
 async function pickSignIn(chat: Chat): Promise<void> {
-  const listed = chat.ownFolder.conversations.client.request('provider/signIn/list', { providerId: chat.providerId });
+  const listed = chat.ownFolder.conversations.client.request('provider/signIn/list', {
+    providerId: chat.agent.providerId,
+  });
   const items = listed.then(({ methods }) =>
     methods.map(({ id, name, description }) => choiceItem({ id, displayName: name, description }, false)),
   );
@@ -71,13 +72,13 @@ type Entry = vscode.QuickPickItem & { run?: () => unknown };
 const section = (label: string, entries: Entry[]): Entry[] =>
   entries.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...entries] : [];
 
-export async function chooseAgent(chat: Chat): Promise<void> {
+export async function chooseAgent(chat: Chat, home: string): Promise<void> {
   const { client, catalog } = chat.ownFolder.conversations;
-  if (!chat.capabilities.acpAgents)
+  if (!chat.features.agentChoice)
     return toast('info', t("This folder runs on DotCraft's own agent. Set its providers in DotCraft."));
   const { providers = [], wellKnown = [] } = await client.request('provider/list', {});
   catalog.refresh('providers');
-  const current = chat.provider;
+  const current = chat.agent.provider;
   const found = providers.map(provider => ({
     ...choiceItem(provider, provider.id === current?.id),
     ...(provider.approvalWarning && { detail: `$(warning) ${asText(provider.approvalWarning)}` }),
@@ -88,16 +89,16 @@ export async function chooseAgent(chat: Chat): Promise<void> {
     .map(({ id, displayName, install }) => ({
       label: asText(t('Install {0}', displayName)),
       description: asText(install.split(' ').at(-1) ?? ''),
-      run: () => installAgent(chat, id),
+      run: () => installAgent(chat, id, home),
     }));
   const signInEntries =
-    current && chat.capabilities.agentSetup
+    current && chat.features.agentSetup
       ? [{ label: asText(t('Sign in to {0}', current.displayName ?? current.id)), run: () => pickSignIn(chat) }]
       : [];
   const agentsFile = {
     label: t('Open Agents File'),
     description: t('Add any ACP agent'),
-    run: () => openAgentsFile(chat.services.app),
+    run: () => openAgentsFile(home),
   };
   const picked = await vscode.window.showQuickPick(
     [

@@ -13,7 +13,7 @@ function permissionItem({ id, kind, text, threadName }: Permission): vscode.Quic
 
 /** Lists what the user has allowed for good, and takes back whatever they tick. */
 export async function managePermissions({ name, conversations: { client, catalog } }: Folder): Promise<void> {
-  if (!client.server.capabilities.standingPermissions)
+  if (!client.features.standingPermissions)
     throw new Error(t('This runtime keeps its own settings. Change them in DotCraft.'));
   const { permissions } = await client.request('permission/list', {});
   if (permissions.length === 0) return toast('info', t('Nothing in {0} is allowed without asking.', name));

@@ -4,6 +4,7 @@ import type { Choice, ModelList, ThreadConfig } from '../../../../protocol/threa
 import type { Picker } from '../../../../state/chatMessages';
 import { asTitle } from '../../../../state/toastRules';
 import type { Chat } from '../chat';
+import type { AgentChoice } from './agentChoice';
 
 const { t } = l10n;
 
@@ -31,12 +32,11 @@ export function effortsOf(list: ModelList | undefined, { model }: ThreadConfig):
   }));
 }
 
-function modePicker({ config, models, capabilities, thread, provider }: Chat): Picker {
+function modePicker({ agent: { config, models, provider }, features, thread }: Chat): Picker {
   const label = modeName(config.mode ?? 'agent', models?.modes);
   const picker = { id: 'mode', title: t('Choose Mode'), label } as const;
   if (provider?.approvalWarning) return { ...picker, icon: 'warning', note: provider.approvalWarning };
-  const waits =
-    !capabilities.standingPermissions && thread?.runningTurnId && thread.modeChangedIn === thread.runningTurnId;
+  const waits = !features.modesApplyAtOnce && thread?.runningTurnId && thread.modeChangedIn === thread.runningTurnId;
   return waits ? { ...picker, label: t('{0} (from the next turn)', label) } : picker;
 }
 
@@ -46,7 +46,7 @@ function permissionsPicker(permissions: Permission[]): Picker {
   return { id: 'permissions', title: t('Standing Permissions'), label, icon: 'unlock' };
 }
 
-function settingPickers({ config, models }: Chat): Picker[] {
+function settingPickers({ config, models }: AgentChoice): Picker[] {
   const efforts = effortsOf(models, config);
   const effort = efforts.length > 0 && nameOf(efforts, config.reasoning?.effort);
   const options = (models?.options ?? []).map(({ id, displayName, description, choices }): Picker => {
@@ -59,22 +59,23 @@ function settingPickers({ config, models }: Chat): Picker[] {
 }
 
 /** The pickers under the box, each labelled with what is in force. */
-export function pickersOf(chat: Chat): Picker[] {
-  const { folder, provider, config, models, capabilities, catalog, threadId } = chat;
+export function pickersOf(chat: Chat, hasManyFolders: boolean): Picker[] {
+  const { folder, agent, features, catalog, threadId } = chat;
+  const { provider, config, models } = agent;
   const pickers: Picker[] = [];
-  if (folder && !threadId && chat.services.app.folders.all.length > 1)
+  if (folder && !threadId && hasManyFolders)
     pickers.push({ id: 'folder', title: t('Folder'), label: folder.name, icon: 'root-folder' });
   if (threadId && !chat.transcript) return pickers;
-  if (capabilities.acpAgents) {
-    const label = provider?.displayName ?? chat.providerId ?? t('Choose Agent…');
+  if (features.agentChoice) {
+    const label = provider?.displayName ?? agent.providerId ?? t('Choose Agent…');
     pickers.push({ id: 'agent', title: t('Choose Agent'), label });
     if (!provider) return pickers;
   }
-  if (capabilities.modelCatalogManagement && capabilities.configOverride) {
+  if (features.modelList && features.threadSettings) {
     const label = nameOf(models?.models, config.model) ?? t('Model');
-    pickers.push({ id: 'model', title: t('Choose Model'), label }, ...settingPickers(chat));
+    pickers.push({ id: 'model', title: t('Choose Model'), label }, ...settingPickers(agent));
   }
-  if (capabilities.modeSwitch) pickers.push(modePicker(chat));
+  if (features.modes) pickers.push(modePicker(chat));
   const permissions = catalog?.permissions.filter(permission => (permission.threadId ?? threadId) === threadId) ?? [];
   return permissions.length > 0 ? [...pickers, permissionsPicker(permissions)] : pickers;
 }

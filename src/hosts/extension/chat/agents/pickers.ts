@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Choice, ModelList } from '../../../../protocol/threads';
+import type { Folder } from '../../folder';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { effortsOf, modeName } from './pickerLabels';
@@ -22,12 +23,12 @@ const itemsFor = (choices: Choice[], current: string | null | undefined): Choice
 
 const readModels = (chat: Chat): Promise<ModelList> =>
   chat.ownFolder.conversations.catalog.readModels(
-    chat.providerId,
-    chat.capabilities.acpAgents ? chat.threadId : undefined,
+    chat.agent.providerId,
+    chat.features.agentChoice ? chat.threadId : undefined,
   );
 
 export async function pickModel(chat: Chat): Promise<void> {
-  const { providerId, model } = chat.config;
+  const { providerId, model } = chat.agent.config;
   const list = readModels(chat);
   const items = list.then(({ models = [], errorMessage }): ChoiceItem[] => [
     ...itemsFor(models, model),
@@ -36,11 +37,11 @@ export async function pickModel(chat: Chat): Promise<void> {
   const title = t('Choose Model');
   const picked = await vscode.window.showQuickPick(items, { title });
   const id = picked && (picked.id ?? (await vscode.window.showInputBox({ title, value: model ?? '' }))?.trim());
-  if (id) await chat.configure({ model: id, providerId: providerId ?? (await list).providerId });
+  if (id) await chat.agent.configure({ model: id, providerId: providerId ?? (await list).providerId });
 }
 
 async function modeItems(chat: Chat, current: string | null | undefined): Promise<ChoiceItem[]> {
-  const { modes, errorMessage }: Partial<ModelList> = chat.capabilities.acpAgents
+  const { modes, errorMessage }: Partial<ModelList> = chat.features.agentChoice
     ? await readModels(chat)
     : { modes: [{ id: 'agent' }, { id: 'plan' }] };
   if (!modes) throw new Error(errorMessage);
@@ -51,22 +52,22 @@ async function modeItems(chat: Chat, current: string | null | undefined): Promis
 }
 
 export async function pickMode(chat: Chat): Promise<void> {
-  const appliesAtOnce = chat.capabilities.standingPermissions;
-  const more: ChoiceItem[] = appliesAtOnce
+  const { folderDefaults, modesApplyAtOnce } = chat.features;
+  const more: ChoiceItem[] = folderDefaults
     ? [{ label: '', kind: vscode.QuickPickItemKind.Separator }, { label: t('Set the Mode for New Threads…') }]
     : [];
-  const when = appliesAtOnce ? t('A mode applies at once.') : t('A mode applies from the next turn.');
-  const items = modeItems(chat, chat.config.mode).then(modes => [...modes, ...more]);
+  const when = modesApplyAtOnce ? t('A mode applies at once.') : t('A mode applies from the next turn.');
+  const items = modeItems(chat, chat.agent.config.mode).then(modes => [...modes, ...more]);
   const picked = await vscode.window.showQuickPick(items, {
     title: t('Choose Mode'),
-    placeHolder: asText(chat.provider?.approvalWarning ?? when),
+    placeHolder: asText(chat.agent.provider?.approvalWarning ?? when),
   });
-  if (picked) await (picked.id ? chat.configure({ mode: picked.id }) : pickDefaultMode(chat));
+  if (picked) await (picked.id ? chat.agent.configure({ mode: picked.id }) : pickDefaultMode(chat));
 }
 
 export async function pickDefaultMode(chat: Chat): Promise<void> {
   const { name, conversations } = chat.ownFolder;
-  if (!chat.capabilities.standingPermissions)
+  if (!chat.features.folderDefaults)
     throw new Error(t('This runtime keeps its own settings. Change them in DotCraft.'));
   const { client, catalog } = conversations;
   const items = client.request('workspace/defaults/read', {}).then(({ mode }) => modeItems(chat, mode));
@@ -77,26 +78,25 @@ export async function pickDefaultMode(chat: Chat): Promise<void> {
 }
 
 export async function pickOption(chat: Chat, optionId: string): Promise<void> {
-  const { options } = chat.config;
+  const { options } = chat.agent.config;
   const option = (await readModels(chat)).options?.find(({ id }) => id === optionId);
   if (!option) return;
   const picked = await vscode.window.showQuickPick(itemsFor(option.choices, options?.[optionId]), {
     title: asText(option.displayName),
     placeHolder: option.description && asText(option.description),
   });
-  if (picked?.id) await chat.configure({ options: { ...options, [optionId]: picked.id } });
+  if (picked?.id) await chat.agent.configure({ options: { ...options, [optionId]: picked.id } });
 }
 
 export async function pickEffort(chat: Chat): Promise<void> {
-  const { config, models } = chat;
+  const { config, models } = chat.agent;
   const items = itemsFor(effortsOf(models, config), config.reasoning?.effort);
   const picked = await vscode.window.showQuickPick(items, { title: t('Reasoning Effort') });
-  if (picked) await chat.configure({ reasoning: { ...config.reasoning, enabled: true, effort: picked.id } });
+  if (picked) await chat.agent.configure({ reasoning: { ...config.reasoning, enabled: true, effort: picked.id } });
 }
 
-export async function pickFolder(chat: Chat): Promise<void> {
-  const { all } = chat.services.app.folders;
-  const items = all.map(folder => ({ label: asText(folder.name), description: asText(folder.root), folder }));
+export async function pickFolder(chat: Chat, folders: Folder[]): Promise<void> {
+  const items = folders.map(folder => ({ label: asText(folder.name), description: asText(folder.root), folder }));
   const picked = await vscode.window.showQuickPick(items, { title: t('New Thread in Folder') });
   if (picked && picked.folder !== chat.folder) chat.open(picked.folder, undefined);
 }

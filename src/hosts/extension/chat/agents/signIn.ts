@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { SignInMethod } from '../../../../protocol/agents';
 import { rememberSecret } from '../../../../system/logging/secrets';
+import type { Folder } from '../../folder';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { runInTerminal } from '../terminal';
@@ -13,23 +14,10 @@ function lastTurnWasRefused({ transcript }: Chat): boolean {
 }
 
 export const needsSignIn = (chat: Chat): boolean =>
-  lastTurnWasRefused(chat) || (!chat.transcript?.lastTurnId && chat.models?.errorCode === 'notLoggedIn');
-
-/** Marks an install or a sign-in as under way for as long as it takes. */
-export async function whileSettingUp(chat: Chat, id: string, work: () => Promise<void>): Promise<void> {
-  chat.settingUp = id;
-  chat.changed();
-  try {
-    await work();
-  } finally {
-    if (chat.settingUp === id) chat.settingUp = undefined;
-    chat.changed();
-  }
-}
+  lastTurnWasRefused(chat) || (!chat.transcript?.lastTurnId && chat.agent.models?.errorCode === 'notLoggedIn');
 
 /** The user's part of a method. Undefined when they give up. */
-async function obtain(chat: Chat, method: SignInMethod): Promise<{ key?: string } | undefined> {
-  const folder = chat.ownFolder;
+async function obtain(folder: Folder, method: SignInMethod): Promise<{ key?: string } | undefined> {
   if (method.kind === 'key') {
     const typed = await vscode.window.showInputBox({
       title: asText(method.name),
@@ -50,12 +38,13 @@ async function obtain(chat: Chat, method: SignInMethod): Promise<{ key?: string 
 
 /** Signs in, and then sends the message that was waiting for it. */
 export function signIn(chat: Chat, methodId: string): Promise<void> {
-  const { ownFolder: folder, providerId, thread } = chat;
-  return whileSettingUp(chat, methodId, async () => {
+  const { ownFolder: folder, agent, thread } = chat;
+  const { providerId } = agent;
+  return agent.whileSettingUp(methodId, async () => {
     const { client, catalog } = folder.conversations;
     const { methods } = await client.request('provider/signIn/list', { providerId });
     const method = methods.find(({ id }) => id === methodId);
-    const obtained = method && (await obtain(chat, method));
+    const obtained = method && (await obtain(folder, method));
     if (!obtained) return;
     // A key too short to be masked would stand in the trace.
     client.trace(undefined);

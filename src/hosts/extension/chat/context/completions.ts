@@ -40,8 +40,8 @@ function fileCompletion(path: string): Completion {
   return { text: mentionOf(path), icon: path.endsWith('/') ? 'folder' : 'file', label: name, detail: folder };
 }
 
-async function commandCompletions({ folder, threadId, providerId }: Chat, typed: string): Promise<Completion[]> {
-  const listed = await folder?.conversations.client.request('command/list', { threadId, providerId });
+async function commandCompletions({ folder, threadId, agent }: Chat, typed: string): Promise<Completion[]> {
+  const listed = await folder?.conversations.client.request('command/list', { threadId, providerId: agent.providerId });
   const query = typed.toLowerCase();
   const rank = (name: string): number => (name.toLowerCase().startsWith(query) ? 0 : 1);
   return (listed?.commands ?? [])
@@ -64,7 +64,7 @@ export class Completions implements vscode.Disposable {
   async complete(chat: Chat, typed: string, answer: (completions: Completion[]) => void): Promise<void> {
     if (typed.startsWith('/')) return answer(await commandCompletions(chat, typed));
     const query = typed.replace(/^@"?/, '');
-    const uri = query ? undefined : activeFile(chat);
+    const uri = query ? undefined : activeFile(chat.folder);
     const search = (index: FileIndex): void => {
       const paths = [...(uri ? [nameOf(chat, uri)] : []), ...searchFiles(index, query, MAX_COMPLETIONS)];
       answer([...new Set(paths)].map(fileCompletion));

@@ -12,27 +12,29 @@ import { attachFile, attachText } from './attach';
 const { t } = vscode.l10n;
 const PROBLEM_LABEL_LENGTH = 80;
 
+type Views = Pick<App, 'folders'> & { panels: Panels };
+
 /** The active chat. An empty new thread first moves to the file's own folder. */
-async function chatFor(panels: Panels, uri: vscode.Uri): Promise<Chat> {
+async function chatFor({ panels, folders }: Views, uri: vscode.Uri): Promise<Chat> {
   const chat = await panels.focus();
-  const folder = chat.services.app.folders.containing(uri);
+  const folder = folders.containing(uri);
   if (folder && folder !== chat.folder && !chat.thread && chat.draft.isEmpty) chat.open(folder, undefined);
   if (!chat.folder) throw new Error(t('Open a folder first.'));
   return chat;
 }
 
-async function addFiles(panels: Panels, clicked: unknown, selected: unknown): Promise<void> {
+async function addFiles(views: Views, clicked: unknown, selected: unknown): Promise<void> {
   const given: unknown[] =
     Array.isArray(selected) && selected[0] instanceof vscode.Uri
       ? selected
       : [clicked instanceof vscode.Uri ? clicked : vscode.window.activeTextEditor?.document.uri];
   const uris = given.filter(uri => uri instanceof vscode.Uri).filter(uri => uri.scheme === 'file');
   if (!uris[0]) return toast('info', t('Open or select a saved file first.'));
-  const chat = await chatFor(panels, uris[0]);
+  const chat = await chatFor(views, uris[0]);
   for (const uri of uris) await attachFile(chat, uri);
 }
 
-async function addSelections(panels: Panels): Promise<void> {
+async function addSelections(views: Views): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const selections = editor?.selections.filter(selection => !selection.isEmpty) ?? [];
   if (!editor || selections.length === 0) return toast('info', t('Select some text first.'));
@@ -41,7 +43,7 @@ async function addSelections(panels: Panels): Promise<void> {
     const [first, last] = [selection.start.line + 1, selection.end.line + (selection.end.character > 0 ? 1 : 0)];
     return { lines: last > first ? `${first}-${last}` : `${first}`, text: document.getText(selection) };
   });
-  const chat = await chatFor(panels, document.uri);
+  const chat = await chatFor(views, document.uri);
   for (const { lines, text } of passages)
     attachText(chat, `${nameOf(chat, document.uri)}:${lines}`, text, document.languageId);
 }
@@ -64,14 +66,14 @@ async function chooseProblems(all: vscode.Diagnostic[], selection?: vscode.Selec
   return picked?.map(item => item.problem) ?? [];
 }
 
-async function addProblems(panels: Panels, given?: vscode.Uri, problems?: vscode.Diagnostic[]): Promise<void> {
+async function addProblems(views: Views, given?: vscode.Uri, problems?: vscode.Diagnostic[]): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const uri = given ?? editor?.document.uri;
   const all = problems ?? (uri ? vscode.languages.getDiagnostics(uri) : []);
   if (!uri || all.length === 0) return toast('info', t('This file has no problems.'));
   const chosen = problems ?? (await chooseProblems(all, editor?.selection));
   if (chosen.length === 0) return;
-  const chat = await chatFor(panels, uri);
+  const chat = await chatFor(views, uri);
   for (const { range, message, source, severity } of chosen) {
     const place = `${nameOf(chat, uri)}:${range.start.line + 1}`;
     const text = `${vscode.DiagnosticSeverity[severity]} at ${place}${source ? ` (${source})` : ''}: ${message}`;
@@ -87,11 +89,12 @@ function noteProblems(): void {
 }
 
 export function registerContextCommands(app: App, panels: Panels): void {
+  const views = { panels, folders: app.folders };
   registerCommands(app, {
-    addSelection: () => addSelections(panels),
-    addFile: (clicked?: unknown, selected?: unknown) => addFiles(panels, clicked, selected),
+    addSelection: () => addSelections(views),
+    addFile: (clicked?: unknown, selected?: unknown) => addFiles(views, clicked, selected),
     addProblem: (uri?: vscode.Uri, problems?: vscode.Diagnostic[]) =>
-      addProblems(panels, uri, Array.isArray(problems) ? problems : undefined),
+      addProblems(views, uri, Array.isArray(problems) ? problems : undefined),
   });
   const quickFixes: vscode.CodeActionProvider = {
     provideCodeActions({ uri }, _, { diagnostics }) {

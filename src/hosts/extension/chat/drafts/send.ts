@@ -5,7 +5,8 @@ import type { InputPart } from '../../../../protocol/threads';
 import { mentionsIn } from '../../../../state/mentions';
 import type { Folder } from '../../folder';
 import { asText, commandAction, toast } from '../../toasts';
-import type { Chat } from '../chat';
+import type { AgentChoice } from '../agents/agentChoice';
+import type { Chat, ChatServices } from '../chat';
 import { sendOutgoing } from './outbox';
 
 const { t } = vscode.l10n;
@@ -22,16 +23,13 @@ function mentionedFiles({ checkout }: Chat, text: string): InputPart[] {
 }
 
 /** False when the user would rather not send yet. */
-async function offerToSave(chat: Chat, folder: Folder): Promise<boolean> {
-  const { app, links } = chat.services;
+async function offerToSave({ links }: ChatServices, agent: AgentChoice, folder: Folder): Promise<boolean> {
   const isLinked = await links.ensure(folder);
-  const unsaved = vscode.workspace.textDocuments.filter(
-    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && app.folders.containing(uri) === folder,
-  );
+  const unsaved = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && folder.contains(uri));
   if (unsaved.length === 0) return true;
   // Just after a start or a restart, the runtime has not yet said what its agents can do.
-  await chat.catalog?.knowProviders();
-  const { provider } = chat;
+  await folder.threads.conversations?.catalog.loadProviders();
+  const { provider } = agent;
   if (isLinked && provider?.usesEditorFiles) {
     if (!provider.readToolUsesDisk || hinted.has(folder)) return true;
     hinted.add(folder);
@@ -61,8 +59,9 @@ async function offerToSave(chat: Chat, folder: Folder): Promise<boolean> {
 }
 
 /** Sends what is in the chat's box. */
-export async function send(chat: Chat, text: string, now: boolean): Promise<void> {
-  const { services, folder, threadId, draft, config } = chat;
+export async function send(services: ChatServices, chat: Chat, text: string, now: boolean): Promise<void> {
+  const { folder, threadId, draft, agent } = chat;
+  const { config } = agent;
   const sending = { mentioned: mentionedFiles(chat, text), now, afterTurnId: chat.transcript?.lastTurnId };
   if (!folder || !draft.take(text, sending)) return;
   const create = async (): Promise<string> => {
@@ -72,7 +71,7 @@ export async function send(chat: Chat, text: string, now: boolean): Promise<void
     return id;
   };
   await sendOutgoing(draft, {
-    mayGo: () => offerToSave(chat, folder),
+    mayGo: () => offerToSave(services, agent, folder),
     open: async () => folder.threads.open(threadId ?? (await create())),
     onCommandResult: ({ message, thread }) => {
       if (thread && chat.draft === draft) chat.open(folder, thread.id);

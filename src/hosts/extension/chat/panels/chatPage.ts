@@ -90,7 +90,8 @@ export class ChatPage implements vscode.Disposable {
     if (this.facts.length > 0) this.post({ type: 'facts', facts: this.facts.splice(0) });
     if (!this.isViewOutdated || !this.isReady) return;
     this.isViewOutdated = false;
-    const view = chatView(this.chat);
+    this.chat.agent.prefetchModels();
+    const view = chatView(this.chat, this.chat.services.app.folders.all);
     const serialized = JSON.stringify(view);
     if (serialized !== this.shownView) this.post({ type: 'view', view });
     this.shownView = serialized;
@@ -101,7 +102,7 @@ export class ChatPage implements vscode.Disposable {
     this.shownView = '';
     this.isViewOutdated = true;
     this.post({ type: 'transcript', transcript: this.chat.transcript });
-    this.post({ type: 'changes', changes: this.chat.changes });
+    this.post({ type: 'changes', changes: this.chat.thread?.changes?.recorded });
     this.flush();
   };
 

@@ -6,8 +6,8 @@ import { Uri } from '../../../../../fakes/vscode.mjs';
 vi.mock('../../../../../../src/hosts/extension/chat/chatView', () => ({ chatView: () => ({}) }));
 
 function loadingPage() {
-  const services = { app: { context: { extensionUri: Uri.file('/extension') } } };
-  const chat = Object.assign(new EventEmitter(), { services, draft: { text: '' } });
+  const services = { app: { context: { extensionUri: Uri.file('/extension') }, folders: {} } };
+  const chat = Object.assign(new EventEmitter(), { services, agent: { prefetchModels() {} }, draft: { text: '' } });
   const page = { chat, received: [] };
   const webview = {
     asWebviewUri: uri => uri,

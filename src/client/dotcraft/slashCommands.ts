@@ -1,0 +1,15 @@
+import type { ResultOf } from '../../protocol/clientRequests';
+import type { AppServerClient } from '../connection/appServerClient';
+
+/** Has DotCraft carry out a slash command. Undefined for any other text, and where the agent reads its own commands. */
+export async function executeSlashCommand(
+  client: AppServerClient,
+  threadId: string,
+  text: string,
+): Promise<ResultOf<'command/execute'> | undefined> {
+  const [command = '', ...words] = text.trim().split(/\s+/);
+  if (!command.startsWith('/') || !client.features.executesCommands) return undefined;
+  const { commands } = await client.request('command/list', {});
+  if (!commands.some(({ name }) => name === command)) return undefined;
+  return client.request('command/execute', { threadId, command, arguments: words });
+}
