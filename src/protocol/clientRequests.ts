@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import { changeRequests, type ChangeResults } from './changes';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
-import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
-import { worktreeChoices, worktreeRequests, type Worktree, type WorktreeResults } from './worktrees';
+import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn, Worktree } from './threads';
+import { worktreeChoices, worktreeRequests, type WorktreeResults } from './worktrees';
 
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());

@@ -1,5 +1,4 @@
 // Wire shapes of conversations. Little beyond ids is required, because DotCraft's generations differ.
-import type { Worktree } from './worktrees';
 
 export interface InputPart {
   type: string;
@@ -148,6 +147,19 @@ export interface Plan {
   overview?: string;
   content?: string;
   todos?: { id: string; content: string; priority?: string; status: string }[];
+}
+
+export interface Worktree {
+  id: string;
+  path: string;
+  branchName: string;
+  baseRef?: string;
+  baseHead?: string;
+  head?: string;
+  workspacePath?: string;
+  sourceWorkspacePath?: string;
+  sourceThreadId?: string;
+  createdAt?: string;
 }
 
 export interface ThreadSummary {

@@ -1,6 +1,9 @@
 // Threads in git worktrees, by DotCraft's names (`gitWorktrees`). Merging is the bundled AppServer's own (`worktreeMerge`).
 import * as z from 'zod/mini';
 import { writeChoices, type WriteOutcome } from './changes';
+import type { Worktree } from './threads';
+
+export type { Worktree };
 
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
@@ -15,19 +18,6 @@ export const worktreeRequests = {
   'worktree/merge': z.object({ threadId, unsaved: writeChoices.unsaved }),
   'thread/worktree/handoff': z.object({ threadId }),
 };
-
-export interface Worktree {
-  id: string;
-  path: string;
-  branchName: string;
-  baseRef?: string;
-  baseHead?: string;
-  head?: string;
-  workspacePath?: string;
-  sourceWorkspacePath?: string;
-  sourceThreadId?: string;
-  createdAt?: string;
-}
 
 export interface WorktreeStatus {
   threadId: string | null;

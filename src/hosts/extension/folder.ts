@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
 import { conversationCapabilities, type Conversations } from '../../client/threads/conversations';
 import { FolderConnection } from '../../client/connection/folderConnection';
@@ -5,15 +6,32 @@ import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
 import { noFeatures, type RuntimeFeatures } from '../../client/connection/runtimeFeatures';
 import { WorkspaceThreads } from '../../client/threads/workspaceThreads';
+import type { HubSession } from '../../client/hub/hubSession';
+import type { ServerNotification } from '../../protocol/serverMessages';
+import type { Turn } from '../../protocol/threads';
 import { distinctName } from '../../state/folderNames';
 import { build } from '../../system/install/build';
 import { canonicalPath } from '../../system/fs/paths';
-import type { App } from './app';
-import type { Folders } from './folders';
+import type { ExtensionLog } from './log';
 import { explainState } from './runtime/stateText';
 import { setting } from './settings';
 
-export type FolderContext = Pick<App, 'context' | 'home' | 'log' | 'session'>;
+export interface FolderContext {
+  context: vscode.ExtensionContext;
+  home: string;
+  log: ExtensionLog;
+  session: HubSession;
+}
+
+export interface FolderEvents {
+  /** Folders came or went, or another one became the active one. */
+  folders: [];
+  state: [Folder];
+  /** Its thread list or its pending requests changed. */
+  threads: [Folder];
+  notification: [Folder, ServerNotification];
+  turnEnded: [Folder, threadId: string, Turn];
+}
 
 /** A token is kept for its address alone, so that changing the address cannot send it elsewhere. */
 export const remoteTokenKey = (address: string): string => `remoteToken ${address}`;
@@ -27,7 +45,7 @@ export class Folder {
   constructor(
     readonly workspaceFolder: vscode.WorkspaceFolder,
     private readonly app: FolderContext,
-    private readonly events: Folders,
+    private readonly events: EventEmitter<FolderEvents>,
   ) {
     this.root = canonicalPath(workspaceFolder.uri.fsPath);
     this.threads = new WorkspaceThreads(this.root, this.log)

@@ -1,23 +1,11 @@
 import { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
-import type { ServerNotification } from '../../protocol/serverMessages';
-import type { Turn } from '../../protocol/threads';
 import { samePath } from '../../system/fs/paths';
-import { Folder, type FolderContext } from './folder';
+import { Folder, type FolderContext, type FolderEvents } from './folder';
 import { onSettingChange } from './settings';
 
-interface Events {
-  /** Folders came or went, or another one became the active one. */
-  folders: [];
-  state: [Folder];
-  /** Its thread list or its pending requests changed. */
-  threads: [Folder];
-  notification: [Folder, ServerNotification];
-  turnEnded: [Folder, threadId: string, Turn];
-}
-
 /** The window's roots, and the one stream of events from all of them. */
-export class Folders extends EventEmitter<Events> implements vscode.Disposable {
+export class Folders extends EventEmitter<FolderEvents> implements vscode.Disposable {
   private readonly byUri = new Map<string, { folder: Folder; watcher: vscode.Disposable }>();
   private lastActive?: Folder;
 

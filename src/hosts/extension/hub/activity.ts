@@ -2,11 +2,11 @@ import { EventEmitter } from 'node:events';
 import { ActivityWatch } from '../../../client/hub/activityWatch';
 import { endpointOf, recordPath } from '../../../protocol/hub';
 import type { Thread } from '../../../protocol/threads';
+import type { HubView } from '../../../state/hubView';
 import { isBusy } from '../../../state/threadList';
 import { isLoopbackUrl } from '../../../system/loopback';
 import type { App } from '../app';
 import type { Folder } from '../folder';
-import type { HubModel } from './hubModel';
 
 /** The window's folder whose threads run in the Hub's AppServer at this path. */
 export function localFolderAt({ folders }: App, root: string): Folder | undefined {
@@ -20,7 +20,7 @@ export class Activity extends EventEmitter<{ change: [] }> {
 
   constructor(
     private readonly app: App,
-    private readonly model: Pick<HubModel, 'view'>,
+    private readonly model: { view: HubView },
   ) {
     super();
     app.folders
