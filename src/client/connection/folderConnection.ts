@@ -30,7 +30,7 @@ const isHubGone = ({ code }: HubError): boolean =>
 export class FolderConnection extends RuntimeConnection {
   readonly root: string;
   private readonly session: HubSession;
-  /** One ensure is owed: the folder was opened, the user asked, or a new Hub appeared. */
+  /** The next attempt must call ensure: the folder was opened, the user asked, or a new Hub appeared. */
   private wantsStart = true;
   /** Only opening the folder and the user's own Start may launch a Hub. */
   private mayLaunch = true;
@@ -38,8 +38,8 @@ export class FolderConnection extends RuntimeConnection {
   private userStopped = false;
   /** The home folder has a `.craft` by accident, so it waits for Set Up. */
   private awaitsConsent: boolean;
-  /** A refused start stays on show until something changes. */
-  private refusal?: HubError;
+  /** The error of a refused start is shown until something changes. */
+  private startError?: HubError;
   private command?: { name: 'stop' | 'restart'; done: Promise<void> };
 
   constructor(protected override readonly options: FolderOptions) {
@@ -68,7 +68,7 @@ export class FolderConnection extends RuntimeConnection {
   async start(): Promise<void> {
     this.wantsStart = this.mayLaunch = true;
     this.userStopped = false;
-    this.refusal = undefined;
+    this.startError = undefined;
     if (!this.client) this.enter({ kind: 'starting' });
     await this.refresh();
     await this.settled();
@@ -88,7 +88,7 @@ export class FolderConnection extends RuntimeConnection {
     await this.run('restart', async hub => {
       this.userStopped = false;
       this.enter({ kind: 'starting' });
-      await this.noteRefusal(hub.client.call('POST /v1/appservers/restart', this.startRequest()));
+      await this.recordStartError(hub.client.call('POST /v1/appservers/restart', this.startRequest()));
     });
     await this.settled();
   }
@@ -119,7 +119,7 @@ export class FolderConnection extends RuntimeConnection {
     if (!hub) throw new HubError('hubUnavailable', 'The Hub cannot be reached.');
     this.cancelAttempt();
     this.wantsStart = false;
-    this.refusal = undefined;
+    this.startError = undefined;
     const done = action(hub).finally(() => {
       this.command = undefined;
       return this.refresh();
@@ -132,12 +132,12 @@ export class FolderConnection extends RuntimeConnection {
 
   private readonly onNewHub = (): void => {
     this.wantsStart = !this.userStopped;
-    this.refusal = undefined;
+    this.startError = undefined;
   };
 
   private readonly onHubEvent = ({ kind, workspacePath, data }: HubEvent): void => {
     if (!kind.startsWith('appserver.') || !workspacePath || !samePath(workspacePath, this.root)) return;
-    if (kind === 'appserver.running') this.refusal = undefined;
+    if (kind === 'appserver.running') this.startError = undefined;
     if (kind === 'appserver.starting') this.userStopped = false;
     if (kind === 'appserver.exited' && data.stopped === true)
       this.userStopped = !data.restarting && !data.idle && !data.hubStopping;
@@ -163,13 +163,13 @@ export class FolderConnection extends RuntimeConnection {
       if (this.wantsStart && record.state !== 'unhealthy') return await this.ensure(hub);
       this.wantsStart = false;
       // DotCraft's Hub reports a foreign lock as running without having probed it.
-      if (this.refusal && record.state !== 'exited')
+      if (this.startError && record.state !== 'exited')
         record = { ...record, state: record.startedByHub ? record.state : 'stopped' };
       await this.follow(record, signal);
     } catch (error) {
       if (!signal.aborted && error instanceof HubError) {
         // A passing fault of the Hub's is tried again, and never costs a link that works.
-        if (isHubGone(error)) this.session.suspect();
+        if (isHubGone(error)) this.session.recheck();
         else if (!this.client && error.code !== 'hubInternalError') return this.enter({ kind: 'failed', error });
       }
       throw error;
@@ -196,19 +196,19 @@ export class FolderConnection extends RuntimeConnection {
     this.wantsStart = false;
     if (!this.client) this.enter({ kind: 'starting' });
     this.ensuring++;
-    await this.noteRefusal(hub.client.ensure(this.startRequest()));
+    await this.recordStartError(hub.client.ensure(this.startRequest()));
     this.ensuring--;
     await this.refresh();
   }
 
-  private async noteRefusal(start: Promise<unknown>): Promise<void> {
+  private async recordStartError(start: Promise<unknown>): Promise<void> {
     try {
       await start;
     } catch (thrown) {
       const error = asHubError(thrown);
       this.wantsStart = isHubGone(error);
-      if (isHubGone(error)) this.session.suspect();
-      else this.refusal = error;
+      if (isHubGone(error)) this.session.recheck();
+      else this.startError = error;
     }
   }
 
@@ -234,12 +234,12 @@ export class FolderConnection extends RuntimeConnection {
         return this.enter({ kind: 'unhealthy', record });
       case 'exited':
         // After a start that failed, the record has the exit code and stderr. Other refusals say more than it does.
-        if (!this.refusal || this.refusal.code === 'appServerStartFailed')
+        if (!this.startError || this.startError.code === 'appServerStartFailed')
           return this.enter({ kind: 'exited', record });
-        return this.enter({ kind: 'failed', error: this.refusal });
+        return this.enter({ kind: 'failed', error: this.startError });
       case 'stopped':
         return this.enter(
-          this.refusal ? { kind: 'failed', error: this.refusal } : { kind: 'stopped', cause: 'runtime' },
+          this.startError ? { kind: 'failed', error: this.startError } : { kind: 'stopped', cause: 'runtime' },
         );
       case 'starting':
         this.enter({ kind: 'starting' });

@@ -66,7 +66,7 @@ export abstract class RuntimeConnection extends EventEmitter<{ state: [Connectio
     }
   }
 
-  /** Resolves when the connection is no longer on its way somewhere. */
+  /** Resolves with the first state that is not `starting`. */
   settled(): Promise<ConnectionState> {
     return new Promise(resolve => {
       const check = (): void => {

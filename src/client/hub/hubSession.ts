@@ -30,7 +30,7 @@ interface Events {
 export const asHubError = (error: unknown): HubError =>
   error instanceof HubError ? error : new HubError('hubInternalError', errorMessage(error));
 
-/** One window's standing relationship with whichever Hub is running. */
+/** One window's connection to whichever Hub is running. */
 export class HubSession extends EventEmitter<Events> {
   state: HubState = { kind: 'absent' };
   /** Those who need a Hub. A crashed one is relaunched only for them. */
@@ -57,7 +57,7 @@ export class HubSession extends EventEmitter<Events> {
 
   /** Joins a Hub whenever one runs, and launches none. */
   watch(): void {
-    if (this.state.kind === 'absent' && !this.launching) void this.look(this.begin());
+    if (this.state.kind === 'absent' && !this.launching) void this.pollForHub(this.replaceActivity());
   }
 
   /** The running Hub, launched if need be. */
@@ -94,7 +94,7 @@ export class HubSession extends EventEmitter<Events> {
   }
 
   /** Ends whatever the session was doing: a search, a launch or an event stream. */
-  private begin(): AbortSignal {
+  private replaceActivity(): AbortSignal {
     this.activity.abort();
     if (!this.disposed) this.activity = new AbortController();
     return this.activity.signal;
@@ -105,19 +105,19 @@ export class HubSession extends EventEmitter<Events> {
     if (!this.disposed) this.emit('state', state);
   }
 
-  private rest(state: HubState): void {
-    const signal = this.begin();
+  private waitForHub(state: HubState): void {
+    const signal = this.replaceActivity();
     this.enter(state);
-    void this.look(signal);
+    void this.pollForHub(signal);
   }
 
   private leave(hub: LiveHub): void {
     this.leavingIdentity = hubIdentity(hub.status);
-    this.rest({ kind: 'absent' });
+    this.waitForHub({ kind: 'absent' });
   }
 
   private async launch(): Promise<LiveHub> {
-    const signal = this.begin();
+    const signal = this.replaceActivity();
     this.enter({ kind: 'starting' });
     try {
       let hub = await findOrLaunchHub(this.settings(), signal);
@@ -128,7 +128,7 @@ export class HubSession extends EventEmitter<Events> {
       await this.join(hub, signal);
       return hub;
     } catch (error) {
-      this.rest({ kind: 'failed', error: asHubError(error) });
+      this.waitForHub({ kind: 'failed', error: asHubError(error) });
       throw asHubError(error);
     }
   }
@@ -142,7 +142,7 @@ export class HubSession extends EventEmitter<Events> {
           if (event.kind === 'hub.stopping') this.leave(hub);
         },
         onGap: () => this.enter(this.state),
-        onEnd: () => this.suspect(),
+        onEnd: () => this.recheck(),
       });
       const close = (): void => stream.close();
       signal.addEventListener('abort', close);
@@ -159,14 +159,14 @@ export class HubSession extends EventEmitter<Events> {
   }
 
   /** The Hub has stopped answering or refused our token: read its lock again. */
-  suspect(): void {
+  recheck(): void {
     if (this.state.kind !== 'connected') return;
-    const signal = this.begin();
+    const signal = this.replaceActivity();
     this.enter({ kind: 'reconnecting' });
-    void this.look(signal);
+    void this.pollForHub(signal);
   }
 
-  private async look(signal: AbortSignal): Promise<void> {
+  private async pollForHub(signal: AbortSignal): Promise<void> {
     for (let failures = 0; !signal.aborted; failures++) {
       try {
         const found = await discoverHub(this.settings().home);
@@ -179,7 +179,7 @@ export class HubSession extends EventEmitter<Events> {
           return await this.join(found.hub, signal);
         }
         if (this.state.kind === 'reconnecting' && found.kind === 'stale') return this.afterCrash();
-        if (this.state.kind === 'reconnecting' && found.kind !== 'silent') return this.rest({ kind: 'absent' });
+        if (this.state.kind === 'reconnecting' && found.kind !== 'silent') return this.waitForHub({ kind: 'absent' });
       } catch (error) {
         if (failures === 0 && !signal.aborted) this.settings().log(`Could not join the Hub: ${errorMessage(error)}`);
       }
@@ -190,10 +190,10 @@ export class HubSession extends EventEmitter<Events> {
   }
 
   private afterCrash(): void {
-    if (![...this.dependents].some(dependent => dependent.needsHub)) return this.rest({ kind: 'absent' });
+    if (![...this.dependents].some(dependent => dependent.needsHub)) return this.waitForHub({ kind: 'absent' });
     this.relaunchTimes = this.relaunchTimes.filter(time => Date.now() - time < RELAUNCH_WINDOW_MS);
     if (this.relaunchTimes.length >= RELAUNCH_BUDGET) {
-      return this.rest({
+      return this.waitForHub({
         kind: 'failed',
         error: new HubError('hubKeepsCrashing', 'The Hub keeps crashing, so it was not launched again.'),
       });

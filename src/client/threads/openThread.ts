@@ -59,12 +59,12 @@ export class OpenThread extends EventEmitter<Events> {
     this.conversations = conversations;
     this.loadError = this.startedTurnId = undefined;
     conversations?.requests.on('change', this.changed);
-    const listener = { onFact: (fact: ThreadFact) => this.apply(fact), onOutOfStep: () => void this.reload() };
+    const listener = { onFact: (fact: ThreadFact) => this.apply(fact), onOutOfSync: () => void this.reload() };
     const feed = (this.feed = conversations && new ThreadFeed(conversations, this.id, listener));
     this.loaded = Promise.resolve(feed?.load()).catch((error: unknown) => {
       if (this.feed !== feed) return;
       feed?.close();
-      // A lost link is the connection's news, and the next one loads the thread again.
+      // The connection reports a lost link itself, and the next one loads the thread again.
       if (!conversations?.client.closed) this.loadError = error;
       this.changed();
     });

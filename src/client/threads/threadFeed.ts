@@ -12,7 +12,7 @@ import { ThreadHistory } from './threadHistory';
 interface Listener {
   onFact(fact: ThreadFact): void;
   /** Facts have stopped, because the server dropped or took back some. It takes a new feed to go on. */
-  onOutOfStep(): void;
+  onOutOfSync(): void;
 }
 
 /** One snapshot of a thread on one connection, and then its changes, each once and in order. */
@@ -84,11 +84,11 @@ export class ThreadFeed {
     const threadId = threadIdOf(notification) ?? (method === 'plan/updated' ? this.threadId : undefined);
     if (this.closed || threadId !== this.threadId) return;
     if (this.held) return void this.held.push(notification);
-    const isOutOfStep =
+    const isOutOfSync =
       method === 'stream/lagged' ||
       method === 'thread/rolledBack' ||
       (method === 'thread/unarchived' && !this.conversations.subscriptions.isAttached(threadId));
-    if (isOutOfStep) this.listener.onOutOfStep();
+    if (isOutOfSync) this.listener.onOutOfSync();
     else this.listener.onFact(factOf(notification));
   };
 }

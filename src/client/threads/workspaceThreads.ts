@@ -65,7 +65,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   /** Every view of a thread shares one model, which is followed until the last of them releases it. */
   open(threadId: string): ThreadLease {
     const entry = this.opened.get(threadId) ?? {
-      thread: new OpenThread(threadId, new ThreadChanges(threadId, this.report)),
+      thread: new OpenThread(threadId, new ThreadChanges(threadId, this.logError)),
       leases: new Set(),
     };
     const { thread, leases } = entry;
@@ -92,7 +92,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
       else this.observe(conversations, notification);
       this.emit('notification', notification);
     });
-    const threads = (await conversations.list().catch(this.report)) ?? [];
+    const threads = (await conversations.list().catch(this.logError)) ?? [];
     if (this.conversations !== conversations) return;
     this.dispatch({ type: 'listed', threads });
     for (const thread of threads) this.holdIfWaiting(conversations, thread);
@@ -107,16 +107,16 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     const after = this.list.get(threadId);
     if (!after || after === before) return;
     this.holdIfWaiting(conversations, after);
-    if (isBusy(before) && !isBusy(after)) this.noteEnd(conversations, threadId).catch(this.report);
+    if (isBusy(before) && !isBusy(after)) this.reportTurnEnd(conversations, threadId).catch(this.logError);
   }
 
   /** A server asks only the connections that are attached to a thread. */
   private holdIfWaiting({ subscriptions }: Conversations, thread: Thread): void {
     if (!isBusy(thread)) void subscriptions.release(thread.id, this);
-    else if (phaseOf(thread) === 'waiting') subscriptions.hold(thread.id, this).catch(this.report);
+    else if (phaseOf(thread) === 'waiting') subscriptions.hold(thread.id, this).catch(this.logError);
   }
 
-  private async noteEnd({ client }: Conversations, threadId: string): Promise<void> {
+  private async reportTurnEnd({ client }: Conversations, threadId: string): Promise<void> {
     const turn = await lastTurn(client, threadId);
     // A queued message has started the next turn already, and that one's end is the news.
     if (!turn || isBusy(this.list.get(threadId))) return;
@@ -131,5 +131,5 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     this.emit('change');
   }
 
-  private readonly report = (error: unknown): undefined => void this.log(`Threads: ${errorMessage(error)}`);
+  private readonly logError = (error: unknown): undefined => void this.log(`Threads: ${errorMessage(error)}`);
 }

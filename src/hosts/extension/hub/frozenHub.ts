@@ -19,7 +19,7 @@ export async function dealWithFrozenHub({ session, launchSettings }: App): Promi
     return 'kept';
   await withProgress(t('Restarting the Hub…'), async () => {
     await endFrozenHub(launchSettings(), pid);
-    session.suspect();
+    session.recheck();
     await session.acquire();
   });
   return 'replaced';

@@ -46,7 +46,10 @@ export function Cards({ view, transcript }: { view: ChatView; transcript?: Trans
   const card = {
     isArmed,
     // The card is about to go, and a keyboard user's place would go with it.
-    answer: (reply: Parameters<typeof answer>[0]): void => (answer(reply), box.focus()),
+    answer: (reply: Parameters<typeof answer>[0]): void => {
+      answer(reply);
+      box.focus();
+    },
   };
   return (
     <div class="cards">
