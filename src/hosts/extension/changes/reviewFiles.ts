@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import type { App } from '../app';
 import { clientOf, sideAt } from './target';
@@ -20,7 +21,7 @@ export class ReviewFiles implements vscode.FileSystemProvider {
   readonly writeFile = readOnly;
   readonly delete = readOnly;
   readonly rename = readOnly;
-  private readonly held = new Map<string, string>();
+  private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });
 
   constructor(private readonly app: App) {}
 
@@ -28,8 +29,6 @@ export class ReviewFiles implements vscode.FileSystemProvider {
   hold(text: string): string {
     const id = `held-${crypto.randomUUID()}`;
     this.held.set(id, text);
-    const [oldest = ''] = this.held.keys();
-    if (this.held.size > MAX_HELD_TEXTS) this.held.delete(oldest);
     return id;
   }
 

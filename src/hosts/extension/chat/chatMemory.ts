@@ -1,15 +1,20 @@
 import type * as vscode from 'vscode';
+import * as z from 'zod/mini';
 import type { ThreadConfig } from '../../../protocol/threads';
 import type { Place } from '../../../state/chatMessages';
 import type { Folder } from '../folder';
 
 const STORAGE_KEY = 'chat';
 
-interface Stored extends Place {
-  version: 1;
+const name = z.nullish(z.string());
+const storedMemory = z.object({
+  version: z.literal(1),
+  root: z.optional(z.string()),
+  threadId: z.optional(z.string()),
   /** By folder and runtime: the agent and model that its next new thread gets. */
-  configs: Record<string, ThreadConfig>;
-}
+  configs: z.record(z.string(), z.object({ providerId: name, model: name })),
+});
+type Stored = z.infer<typeof storedMemory>;
 
 /** One runtime's agents and models mean nothing to another. */
 const configKey = ({ root, remoteAddress, connection }: Folder): string =>
@@ -20,7 +25,7 @@ export class ChatMemory {
   private stored: Stored;
 
   constructor(private readonly storage: vscode.Memento) {
-    this.stored = storage.get(STORAGE_KEY) ?? { version: 1, configs: {} };
+    this.stored = storedMemory.safeParse(storage.get(STORAGE_KEY)).data ?? { version: 1, configs: {} };
   }
 
   /** Where the side bar's chat was last. */

@@ -13,7 +13,7 @@ import { ChatMemory } from './chatMemory';
 import { Completions } from './context/completions';
 import { registerContextCommands } from './context/contextCommands';
 import { Documents } from './documents';
-import { Drafts, type DraftsVersion1 } from './drafts/drafts';
+import { Drafts } from './drafts/drafts';
 import { act, type Helpers } from './pageActions';
 import type { Panel } from './panels/panel';
 import { Panels } from './panels/panels';
@@ -26,8 +26,7 @@ const unprompted = new Set<FromPage['type']>(['ready', 'draft', 'complete', 'loa
 
 function openDrafts({ context, home, log, folders }: App): Drafts {
   const drafts = new Drafts(ownPath(home, 'drafts'), log.error);
-  const old = context.workspaceState.get<DraftsVersion1>('drafts');
-  if (old && drafts.migrate(old)) void context.workspaceState.update('drafts', undefined);
+  if (drafts.migrate(context.workspaceState.get('drafts'))) void context.workspaceState.update('drafts', undefined);
   folders.on('notification', ({ root }, { method, params }) => {
     if (method === 'thread/deleted') drafts.remove({ root, threadId: params.threadId });
   });

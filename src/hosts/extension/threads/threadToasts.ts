@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { l10n } from 'vscode';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
 import type { ApprovalDecision, Turn } from '../../../protocol/threads';
@@ -43,15 +44,14 @@ function requestToast(folder: Folder, request: PendingRequest): void {
 
 export function registerThreadToasts({ folders, home }: App, panels: Panels): void {
   // A request is asked again after each reconnect.
-  const seen = new Set<string>();
+  const seen = new LRUCache<string, true>({ max: REMEMBERED_REQUESTS });
   folders.on('threads', folder => {
     // A thread gets one toast at a time, however many requests it has.
     const firstOfEach = new Map(folder.threads.requests.toReversed().map(request => [request.threadId, request]));
     for (const request of firstOfEach.values()) {
       const key = folder.root + requestKey(request);
       if (seen.has(key)) continue;
-      seen.add(key);
-      if (seen.size > REMEMBERED_REQUESTS) seen.delete(seen.values().next().value ?? '');
+      seen.set(key, true);
       if (setting('notifications') !== 'off' && !panels.isInView(folder, request.threadId))
         requestToast(folder, request);
     }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { Outgoing } from '../../../../client/threads/sendMessage';
+import * as z from 'zod/mini';
 import type { InputPart } from '../../../../protocol/threads';
 import { withoutArrived, withReturned } from '../../../../state/chatMessages';
 import { mentions } from '../../../../state/mentions';
@@ -8,30 +8,23 @@ import { shorten } from '../../../../state/toastRules';
 
 const LABEL_LENGTH = 60;
 
-export interface Attachment {
-  id: string;
-  icon: string;
-  label: string;
-  part: InputPart;
-}
-
+const part = z.custom<InputPart>(value => typeof (value as Partial<InputPart> | null)?.type === 'string');
+const attachments = z.array(z.object({ id: z.string(), icon: z.string(), label: z.string(), part }));
+const message = z.object({ id: z.string(), input: z.array(part), afterTurnId: z.optional(z.string()) });
 /** A message that has left the box, with all that it takes to put it back. */
-export interface Attempt {
-  message: Outgoing;
-  text: string;
-  attachments: Attachment[];
-  now: boolean;
-  isResend: boolean;
-}
+const attempt = z.object({ message, text: z.string(), attachments, now: z.boolean(), isResend: z.boolean() });
 
-export interface DraftContent {
-  text: string;
-  attachments: Attachment[];
+export const draftContent = z.object({
+  text: z.string(),
+  attachments,
   /** Oldest first. The first may be on its way. */
-  outgoing?: Attempt[];
+  outgoing: z.optional(z.array(attempt)),
   /** A message that is back in the box although it may have arrived. */
-  unconfirmed?: { message: Outgoing; text: string; attachmentIds: string[] };
-}
+  unconfirmed: z.optional(z.object({ message, text: z.string(), attachmentIds: z.array(z.string()) })),
+});
+
+export type DraftContent = z.infer<typeof draftContent>;
+type Attachment = DraftContent['attachments'][number];
 
 interface Sending {
   /** The files that the text names. */
@@ -59,7 +52,7 @@ function attachmentFor(part: InputPart): Omit<Attachment, 'id'> {
 export class Draft extends EventEmitter<Events> implements DraftContent {
   text: string;
   attachments: Attachment[];
-  outgoing: Attempt[];
+  outgoing: z.infer<typeof attempt>[];
   unconfirmed: DraftContent['unconfirmed'];
 
   constructor({ text, attachments, outgoing = [], unconfirmed }: DraftContent) {

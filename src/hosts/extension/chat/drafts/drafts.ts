@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod/mini';
 import { withReturned, type Place } from '../../../../state/chatMessages';
-import { errorMessage, ifExists } from '../../../../system/errors';
+import { errorMessage } from '../../../../system/errors';
 import type { Log } from '../../../../system/logging/logFile';
-import { makePrivateFolder } from '../../../../system/fs/paths';
-import { Draft, type DraftContent } from './draft';
+import { readJsonFile, writeJsonFile } from '../../../../system/fs/jsonFile';
+import { Draft, draftContent, type DraftContent } from './draft';
 
 const FORMAT_VERSION = 2;
 /** A draft is rewritten whole, which is too much for each keystroke once it holds an image. */
 const SAVE_TYPING_MS = 200;
 
+const draftFile = z.extend(draftContent, { version: z.literal(FORMAT_VERSION) });
 /** Version 1 kept every draft in one value of the editor's workspace storage. */
-export interface DraftsVersion1 {
-  entries: [key: string, draft: DraftContent][];
-}
+const allDraftsVersion1 = z.object({ version: z.literal(1), entries: z.array(z.tuple([z.string(), draftContent])) });
 
 /** A new thread has a draft in the side bar, and another in each tab. */
 const keyOf = ({ root, threadId, tabId }: Place): string => `${root}\n${threadId ?? (tabId ? `tab ${tabId}` : '')}`;
@@ -71,9 +71,10 @@ export class Drafts {
     this.write(keyOf(place), undefined);
   }
 
-  /** False if any could not be written, in which case the old value must be kept. */
-  migrate({ entries }: DraftsVersion1): boolean {
-    return entries.map(([key, draft]) => fs.existsSync(this.fileOf(key)) || this.write(key, draft)).every(Boolean);
+  /** False if any could not be read or written, in which case the old value must be kept. */
+  migrate(stored: unknown): boolean {
+    const { entries } = allDraftsVersion1.safeParse(stored).data ?? {};
+    return !!entries?.map(([key, draft]) => fs.existsSync(this.fileOf(key)) || this.write(key, draft)).every(Boolean);
   }
 
   dispose(): void {
@@ -104,14 +105,11 @@ export class Drafts {
   }
 
   private read(key: string): DraftContent | undefined {
+    const file = this.fileOf(key);
     try {
-      const text = ifExists(() => fs.readFileSync(this.fileOf(key), 'utf8'));
-      if (text === undefined) return undefined;
-      const content = JSON.parse(text) as DraftContent;
-      if (typeof content.text !== 'string' || !Array.isArray(content.attachments)) throw new Error('It is no draft.');
-      return content;
+      return fs.existsSync(file) ? draftFile.parse(readJsonFile(file)) : undefined;
     } catch (error) {
-      this.log(`The draft in ${this.fileOf(key)} could not be read: ${errorMessage(error)}`);
+      this.log(`The draft in ${file} could not be read: ${errorMessage(error)}`);
       return undefined;
     }
   }
@@ -120,14 +118,9 @@ export class Drafts {
   private write(key: string, content: DraftContent | undefined): boolean {
     const file = this.fileOf(key);
     try {
-      if (!content) return (fs.rmSync(file, { force: true }), true);
-      const { text, attachments, outgoing, unconfirmed } = content;
-      const temporary = path.join(makePrivateFolder(this.folder), `${process.pid}.tmp`);
-      fs.writeFileSync(
-        temporary,
-        JSON.stringify({ version: FORMAT_VERSION, key, text, attachments, outgoing, unconfirmed }),
-      );
-      fs.renameSync(temporary, file);
+      const { text, attachments, outgoing, unconfirmed } = content ?? {};
+      if (content) writeJsonFile(file, { version: FORMAT_VERSION, key, text, attachments, outgoing, unconfirmed });
+      else fs.rmSync(file, { force: true });
       return true;
     } catch (error) {
       this.log(`A draft could not be saved: ${errorMessage(error)}`);

@@ -43,7 +43,13 @@ test('an emptied draft leaves no file', () => {
   expect(fs.readdirSync(folder)).toEqual([]);
 });
 
-test.each(['{"version":', '{"version":2,"text":7}', 'null'])('the damaged file %s gives an empty draft', content => {
+test.each([
+  '{"version":',
+  '{"version":2,"text":7}',
+  '{"version":2,"text":"a","attachments":[],"outgoing":[7]}',
+  '{"version":3,"text":"a","attachments":[]}',
+  'null',
+])('the damaged file %s gives an empty draft', content => {
   const { folder, window, type } = store();
   type(a, 'something');
   fs.writeFileSync(path.join(folder, fs.readdirSync(folder)[0]), content);
@@ -53,5 +59,5 @@ test.each(['{"version":', '{"version":2,"text":7}', 'null'])('the damaged file %
 test('drafts of the first format are reported as not moved while they cannot be written', () => {
   const { box, folder, window } = store();
   box.write(folder, 'a file in the way');
-  expect(window().migrate({ entries: [['/project\na', { text: 'kept', attachments: [] }]] })).toBe(false);
+  expect(window().migrate({ version: 1, entries: [['/project\na', { text: 'kept', attachments: [] }]] })).toBe(false);
 });
