@@ -138,8 +138,7 @@ export class ChangeTracker {
   async patch(threadId: string, turnId?: string): Promise<{ turnId: string; contentId: string; unrecorded: string[] }> {
     await this.recovered;
     const ledger = this.ledgers.of(threadId);
-    const latest = ledger.turns.findLast(turn => turn.changes.length > 0) ?? ledger.turns.at(-1);
-    const id = turnId ?? latest?.turnId ?? '';
+    const id = turnId ?? ledger.latest(() => true)?.turnId ?? '';
     const { changes = [], unrecorded = [] } = ledger.readable(id) ?? {};
     return { turnId: id, unrecorded, contentId: await (await this.usable()).patch(changes.flatMap(deltasOf)) };
   }

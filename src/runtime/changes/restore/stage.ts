@@ -50,7 +50,10 @@ export async function stage(
     return versionOf(modeOf(version), await git.text(['hash-object', '-w', filters, '--stdin'], { input }));
   };
 
-  for (const [path, deltas] of deltasByPath(turns)) {
+  const byPath = deltasByPath(turns);
+  const withheld = await withheldAmong(git, [...byPath.keys()]);
+  for (const [path, deltas] of byPath) {
+    if (withheld.has(path)) continue;
     if (foldersOf(path).some(folder => tree.look(`${folder}/.git`).kind !== 'absent')) {
       left.push(path);
       continue;
@@ -77,6 +80,14 @@ export async function stage(
     });
   }
   return { obstacles: [], written, left };
+}
+
+/** What `git add` would pass over: files that are ignored now, and those whose changes git was told not to see. */
+async function withheldAmong(git: Git, files: string[]): Promise<Set<string>> {
+  const flagged = splitAtNul(await git.run(['ls-files', '-z', '-v'])).filter(entry => /^[a-zS]/.test(entry));
+  const input = joinWithNul(files.map(file => `./${file}`));
+  const ignored = (await git.ask(['check-ignore', '-z', '--stdin'], { input }))?.split('\0') ?? [];
+  return new Set([...flagged, ...ignored].map(entry => entry.slice(2)));
 }
 
 /** Where turns overlapped, the agents' own reports say whose a file is. */

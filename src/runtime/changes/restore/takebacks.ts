@@ -63,9 +63,7 @@ export async function undo(
   choices: WriteChoices,
 ): Promise<Outcome & { turnIds: string[] }> {
   const { ledger } = bench;
-  const latest = ledger.turns.findLast(({ state, changes }) => state !== 'undone' && changes.length > 0);
-  const failed = ledger.turns.findLast(turn => turn.failure);
-  const named = turnIds ?? [(latest ?? failed)?.turnId ?? ''];
+  const named = turnIds ?? [ledger.latest(turn => turn.state !== 'undone')?.turnId ?? ''];
   const touched = named.flatMap(id => (ledger.state.undone.includes(id) ? [] : (ledger.readable(id) ?? [])));
   const turns = touched.filter(turn => turn.changes.length > 0);
   const left = [...new Set(touched.flatMap(turn => turn.unrecorded))];

@@ -19,6 +19,7 @@ export class Ledger {
   constructor(
     readonly records: TurnRecord[],
     readonly state: LedgerState,
+    readonly isDamaged: boolean,
   ) {}
 
   /** Oldest first. */
@@ -40,6 +41,12 @@ export class Ledger {
   /** The turns whose changes stand, and can be read. */
   get applied(): ListedTurn[] {
     return this.turns.filter(turn => turn.state === 'applied' && turn.changes.length > 0);
+  }
+
+  /** The turn that is meant when none is named. One that left nothing to undo must not let an earlier one stand in. */
+  latest(isCandidate: (turn: ListedTurn) => boolean): ListedTurn | undefined {
+    if (this.isDamaged) throw new Refusal('unreadable', 'The record of one of the turns is damaged. Name a turn.');
+    return this.turns.findLast(turn => isCandidate(turn) && (turn.failure || turn.changes[0] || turn.unrecorded[0]));
   }
 
   /** Refuses a turn whose content is not there. Undefined for one that touched nothing. */
@@ -77,15 +84,16 @@ export class Ledgers {
 
   /** On a full disk the record is at least known until it leaves memory. */
   addTurn(threadId: string, record: TurnRecord): void {
-    const { records, state } = this.of(threadId);
+    const { records, state, isDamaged } = this.of(threadId);
     const others = records.filter(other => other.turnId !== record.turnId);
-    this.cached.set(threadId, new Ledger([...others, record], state));
+    this.cached.set(threadId, new Ledger([...others, record], state, isDamaged));
     writeJsonFile(path.join(this.folder, threadId, `${record.turnId}.json`), { version: VERSION, ...record });
   }
 
   setState(threadId: string, state: LedgerState): void {
     writeJsonFile(path.join(this.folder, threadId, STATE_FILE), { ...state, version: VERSION }, 'durable');
-    this.cached.set(threadId, new Ledger(this.of(threadId).records, state));
+    const { records, isDamaged } = this.of(threadId);
+    this.cached.set(threadId, new Ledger(records, state, isDamaged));
   }
 
   /** False when the thread had nothing. */
@@ -105,9 +113,11 @@ export class Ledgers {
       return stored as T | undefined;
     };
     const names = (ifExists(() => fs.readdirSync(folder)) ?? []).filter(name => /^turn_.*\.json$/.test(name));
+    const records = names.flatMap(name => read<TurnRecord>(name) ?? []);
     return new Ledger(
-      names.flatMap(name => read<TurnRecord>(name) ?? []).sort((a, b) => a.startedAt - b.startedAt),
+      records.sort((a, b) => a.startedAt - b.startedAt),
       read<LedgerState>(STATE_FILE) ?? { undone: [], expired: [], revised: {}, takebacks: [], untold: [] },
+      records.length < names.length,
     );
   }
 }

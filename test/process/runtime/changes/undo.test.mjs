@@ -114,3 +114,12 @@ test(
     }
   },
 );
+
+test('undo and diff never act on an earlier turn in place of the latest', async () => {
+  const project = setUp({ '.gitignore': 'build/', 'build/old': '', a: 'old\n' });
+  const { threadId } = await project.json('run', 'sh echo new >a');
+  await project.json('run', '--thread', threadId, 'sh touch build/out');
+  expect(await project.cli('diff', threadId)).toMatchObject({ stdout: '', stderr: expect.stringContaining('build/') });
+  expect(await project.cli('undo', threadId)).toMatchObject({ code: 1, stderr: expect.stringContaining('build/') });
+  expect(project.read('a')).toBe('new\n');
+});

@@ -139,6 +139,17 @@ describe('staging', () => {
     expect(folder.git('status', '--short')).toBe('MM a\nA  b\n');
   });
 
+  test('passes over what git ignores by now, and files marked skip-worktree', async () => {
+    const folder = tracked({ local: 'old\n' }).commitAll();
+    folder.box.write('home/.config/git/ignore', '.idea/\n');
+    folder.git('update-index', '--skip-worktree', 'local');
+    await folder.turn('echo key >.env; mkdir .idea; touch .idea/a; echo new >local');
+    await folder.turn('echo .env >.gitignore');
+    await folder.stage('thread_a');
+    expect(folder.git('ls-files', '-v')).toBe('H .gitignore\nS local\n');
+    expect(folder.git('show', ':local')).toBe('old\n');
+  });
+
   test("stages nothing where its lines build on another's", async () => {
     const folder = tracked({ a: 'old\n' }).commitAll();
     await folder.turn('echo first >a', 'thread_b');
