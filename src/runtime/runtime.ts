@@ -77,7 +77,13 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       import('./checkouts/worktrees/worktrees'),
       this.changes.tracker(),
     ]).then(
-      ([{ Worktrees }, tracker]) => new Worktrees(this.workspace, tracker, checkout => this.agents.leave(checkout)),
+      ([{ Worktrees }, tracker]) =>
+        new Worktrees(
+          this.workspace,
+          tracker,
+          checkout => this.agents.leave(checkout),
+          () => [...(this.options.changes?.editors ?? [])].flatMap(editor => editor.unsavedFiles()),
+        ),
     ));
   }
 

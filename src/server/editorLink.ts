@@ -91,6 +91,10 @@ export class EditorLink implements Editor {
     return views.find(view => view?.dirty) ?? views.find(view => view);
   }
 
+  unsavedFiles(): string[] {
+    return [...this.buffers.values()].flatMap(buffer => (buffer.changedSinceSave ? buffer.file : []));
+  }
+
   private open({ textDocument: { uri, languageId, version, text } }: DidOpenTextDocumentParams): void {
     try {
       const file = this.files.resolve(fileURLToPath(uri));

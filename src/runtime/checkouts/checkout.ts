@@ -10,6 +10,8 @@ export interface Worktree {
   branchName: string;
   baseRef: string;
   baseHead: string;
+  /** The branch that the folder was on. */
+  baseBranch?: string;
   createdAt: string;
 }
 

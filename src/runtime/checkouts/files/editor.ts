@@ -19,4 +19,6 @@ export interface OpenDocument {
 export interface Editor {
   /** The up-to-date buffer of a canonical path, if the editor has one. */
   document(path: string): Promise<OpenDocument | undefined>;
+  /** The canonical paths of the documents that have changed since they were saved. */
+  unsavedFiles(): string[];
 }

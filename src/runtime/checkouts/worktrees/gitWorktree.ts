@@ -43,7 +43,17 @@ export async function planWorktree(git: Git, workspace: string, choices: Worktre
   if (!relativeInside(worktreesFolder(workspace), place) || fs.existsSync(place))
     throw invalid(`A worktree must be a new folder within ${worktreesFolder(workspace)}.`);
   const createdAt = new Date().toISOString();
-  return { id, path: place, checkout: path.resolve(place, prefix), branchName, baseRef, baseHead, createdAt };
+  const baseBranch = await git.text(['branch', '--show-current']);
+  return {
+    id,
+    baseBranch,
+    path: place,
+    checkout: path.resolve(place, prefix),
+    branchName,
+    baseRef,
+    baseHead,
+    createdAt,
+  };
 }
 
 export async function addWorktree(

@@ -4,8 +4,9 @@ import path from 'node:path';
 import { SerialQueue } from '../../../system/async';
 import { errorMessage, ifExists } from '../../../system/errors';
 import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
-import { samePath } from '../../../system/fs/paths';
-import { changedSinceBaseline, mergeSinceBaseline, removeBaseline, setBaseline } from './baselines';
+import { splitAtNul } from '../../../system/process/git';
+import { relativeInside, samePath } from '../../../system/fs/paths';
+import { unmergedFiles as unmergedSince, mergeSinceBaseline, removeBaseline, setBaseline } from './baselines';
 import type { ChangeTracker } from '../../changes/changeTracker';
 import type { Outcome, WriteChoices } from '../../changes/model';
 import { requireCheckout, type Worktree } from '../checkout';
@@ -30,6 +31,7 @@ export class Worktrees {
     private readonly workspace: string,
     private readonly tracker: ChangeTracker,
     private readonly endAgentsIn: (checkout: string) => Promise<void>,
+    private readonly unsavedFiles: () => string[],
   ) {
     this.folder = path.join(tracker.folder, 'worktrees');
   }
@@ -71,19 +73,40 @@ export class Worktrees {
     const ahead = await git.ask(['rev-list', '--count', '--ignore-missing', ...tips, `^${baseHead}`]);
     const aheadCount = Number(ahead ?? 0);
     if (!exists) return { exists, isDirty: fs.existsSync(worktree.path), aheadCount };
-    const dirty = (await git.text(['status', '--porcelain', '-z', '--no-renames'])).split('\0').slice(0, -1);
-    const changed = await this.tracker.withTools(tools => changedSinceBaseline(tools, id, checkout)).catch(() => {});
-    // Merging covers the workspace's own folder, and not the rest of its repository.
+    const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+    const dirty = (await git.text(status)).split('\0').slice(0, -1);
+    const places = { from: checkout, into: this.workspace };
+    const changed = await this.tracker.withTools(tools => unmergedSince(tools, id, places)).catch(() => {});
+    // Merging covers the workspace's own folder, and neither the rest of its repository nor `.craft`.
     const prefix = path.relative(worktree.path, checkout).replaceAll(path.sep, '/');
-    const outside = dirty.map(entry => entry.slice(3)).filter(file => prefix && !file.startsWith(`${prefix}/`));
-    const unmergedFiles = changed ? [...changed, ...outside.map(file => path.posix.relative(prefix, file))] : undefined;
+    const isDifferent = (file: string): boolean => {
+      const [ours, theirs] = [checkout, this.workspace].map(root =>
+        ifExists(() => fs.readFileSync(path.join(root, file))),
+      );
+      return ours && theirs ? !ours.equals(theirs) : ours !== theirs;
+    };
+    const beyond = dirty
+      .map(entry => path.posix.relative(prefix, entry.slice(3)))
+      .filter(file => /^\.\.\/|\uFFFD/.test(file) || (/(^|\/)\.craft\//.test(file) && isDifferent(file)));
+    const unsaved = this.unsavedFiles().flatMap(file => relativeInside(checkout, file) ?? []);
+    const unmergedFiles = changed ? [...new Set([...changed, ...beyond, ...unsaved])] : undefined;
     return { exists, head: await git.ask(['rev-parse', 'HEAD']), isDirty: dirty.length > 0, aheadCount, unmergedFiles };
   }
 
-  merge(worktree: Worktree, choices: WriteChoices): Promise<Outcome> {
+  async merge(worktree: Worktree, choices: WriteChoices): Promise<Outcome> {
     requireCheckout({ worktree });
+    const git = await this.tracker.userGit(this.workspace);
+    const branch = await git.text(['branch', '--show-current']);
+    if (worktree.baseBranch && branch !== worktree.baseBranch)
+      throw new Refusal(
+        'invalid',
+        `The worktree began on ${worktree.baseBranch}, and the folder is now on ${branch || 'no branch'}. Switch back first.`,
+      );
+    const tracked = new Set(splitAtNul(await git.run(['ls-files', '-z'])));
     const places = { from: worktree.checkout, into: this.workspace };
-    return this.tracker.withTools(tools => mergeSinceBaseline(tools, worktree.id, places, choices));
+    return this.tracker.withTools(tools =>
+      mergeSinceBaseline(tools, worktree.id, places, file => tracked.has(file), choices),
+    );
   }
 
   remove(worktree: Worktree): Promise<void> {

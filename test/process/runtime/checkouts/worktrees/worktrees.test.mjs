@@ -160,3 +160,39 @@ test("DotCraft's methods fork into a worktree, and refuse what would lose or mis
   await expect(create({ path: '../../out' })).rejects.toThrow('must be a new folder within');
   expect((await client.request('worktree/list', {})).data).toMatchObject([{ branchName: 'try', exists: true }]);
 });
+
+test.each([
+  ['a tracked file in .craft', 'sh echo new >.craft/style.md'],
+  ['a name that is not UTF-8', String.raw`sh touch "$(printf 'caf\351')"`],
+  ['a file above the folder, which git is set to hide', 'sh touch ../above'],
+])('Discard asks about what a merge did not bring: %s', async (_, script) => {
+  const project = setUp({ '.craft/style.md': 'old\n' }, 'repository/app');
+  const git = gitIn(project.box, project.box.folder('repository'));
+  for (const line of ['init -q', 'config status.showUntrackedFiles no', 'add -A', 'commit -qm Start'])
+    git(...line.split(' '));
+  const { threadId, worktree } = await inWorktree(project, script);
+  await project.cli('merge', threadId);
+  expect((await project.cli('discard', threadId)).code).toBe(1);
+  expect(fs.existsSync(worktree)).toBe(true);
+});
+
+test("a merge never deletes an untracked file of the user's", async () => {
+  const project = setUp().commitAll();
+  project.write('ideas.md', 'mine');
+  const { threadId } = await inWorktree(project, 'sh git clean -fd');
+  await project.cli('merge', threadId);
+  expect(project.read('ideas.md')).toBe('mine');
+});
+
+test('a merge names another branch first, and can be repeated once it was dropped', async () => {
+  const project = setUp({ a: 'old\n' }).commitAll();
+  const { threadId } = await inWorktree(project, 'sh echo new >a');
+  project.git('switch', '-qc', 'release');
+  expect(await project.cli('merge', threadId)).toMatchObject({ code: 1, stderr: expect.stringContaining('release') });
+  project.git('switch', '-q', 'main');
+  await project.cli('merge', threadId);
+  project.git('checkout', 'a');
+  expect((await project.cli('discard', threadId)).code).toBe(1);
+  await project.cli('merge', threadId);
+  expect(project.read('a')).toBe('new\n');
+});
