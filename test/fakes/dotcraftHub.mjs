@@ -36,14 +36,14 @@ export async function startDotcraftHub(
     startedByHub: false,
     ...servers.get(workspacePath)?.record,
   });
-  hub.close = () => {
-    for (const { close } of servers.values()) close();
+  const close = () => {
+    for (const appServer of servers.values()) appServer.close();
     server.close().closeAllConnections();
   };
   hub.stop = () => {
     hub.emit('hub.stopping', null, { pid: process.pid });
     fs.rmSync(lockPath);
-    setImmediate(() => (hub.close(), onStop?.()));
+    setImmediate(() => (close(), onStop?.()));
     return { ok: true };
   };
   const routes = {
@@ -108,6 +108,7 @@ export async function startDotcraftHub(
   );
   return Object.assign(hub, {
     apiBaseUrl,
+    close,
     count: route => hub.requests.filter(request => request.path === route).length,
   });
 }

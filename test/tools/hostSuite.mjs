@@ -4,6 +4,7 @@ import { format } from 'node:util';
 import { runTests } from '@vscode/test-electron';
 import { Editor, quietSettings } from '../support/editor.mjs';
 import { Sandbox } from '../support/sandbox.mjs';
+import { bundle } from './bundle.mjs';
 import { hasDesktop } from './programs.mjs';
 import { inRoot, root } from '../../scripts/project.mjs';
 
@@ -44,6 +45,7 @@ async function inCodeServer(box, folder) {
   return exitCode;
 }
 
+bundle('test/support/sandbox.mts');
 const box = new Sandbox();
 try {
   process.exitCode = await (hasDesktop() ? onDesktop : inCodeServer)(box, box.folder('project'));

@@ -1,5 +1,6 @@
 // npm test [SUITE…]: installs what the suites need, runs them, and counts the results.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import {
   chosenAgents,
@@ -14,53 +15,44 @@ import {
 import { inRoot, packageExtension, root, serverPath } from '../../scripts/project.mjs';
 
 const shared = inRoot('../shared');
+const read = file => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '');
 
-function runNode(args, stdio = 'inherit') {
-  const result = spawnSync(process.execPath, args, {
-    cwd: root,
-    stdio: ['ignore', stdio, 'inherit'],
-    encoding: 'utf8',
-  });
-  process.stdout.write(result.stdout ?? '');
-  return result;
+/** Suites overlap, so each writes to a file of its own, which is printed when it ends. */
+async function runNode(name, args) {
+  const log = inRoot('out', `${name}.log`);
+  const file = fs.openSync(log, 'w');
+  const [status] = await once(spawn(process.execPath, args, { cwd: root, stdio: ['ignore', file, file] }), 'exit');
+  fs.closeSync(file);
+  return { status, output: read(log) };
 }
 
 /** A run that fails without naming a test still counts as one failure. */
-const counted = (passed, failed, { status }) => ({ passed, failed: failed || Number(status !== 0) });
+const counted = (passed, failed, { status, output }) => ({ passed, failed: failed || Number(status !== 0), output });
 
-function vitest(project) {
-  const report = inRoot('out', `${project}.json`);
+async function vitest(name) {
+  const report = inRoot('out', `${name}.json`);
   fs.rmSync(report, { force: true });
-  const result = runNode([
-    inRoot('node_modules/vitest/vitest.mjs'),
-    'run',
-    '--project',
-    project,
-    '--reporter=default',
-    '--reporter=json',
-    `--outputFile=${report}`,
-  ]);
-  const { numPassedTests = 0, numTotalTests = 0 } = fs.existsSync(report)
-    ? JSON.parse(fs.readFileSync(report, 'utf8'))
-    : {};
+  const flags = ['--project', name, '--reporter=default', '--reporter=json', `--outputFile=${report}`];
+  const result = await runNode(name, [inRoot('node_modules/vitest/vitest.mjs'), 'run', ...flags]);
+  const { numPassedTests = 0, numTotalTests = 0 } = JSON.parse(read(report) || '{}');
   return counted(numPassedTests, numTotalTests - numPassedTests, result);
 }
 
-function hubCheck() {
-  const result = runNode([`${shared}/tools/hub-check.mjs`, process.execPath, serverPath], 'pipe');
-  const [, held = 0, total = 0] = /^(\d+) of (\d+) hold/m.exec(result.stdout) ?? [];
+async function hubCheck(name) {
+  const result = await runNode(name, [`${shared}/tools/hub-check.mjs`, process.execPath, serverPath]);
+  const [, held = 0, total = 0] = /^(\d+) of (\d+) hold/m.exec(result.output) ?? [];
   return counted(Number(held), total - held, result);
 }
 
-function host() {
-  const result = runNode([inRoot('test/tools/hostSuite.mjs')], 'pipe');
-  const [, passed = 0, failed = 1] = /host suite: (\d+) ok, (\d+) not ok/.exec(result.stdout) ?? [];
+async function host(name) {
+  const result = await runNode(name, ['--import', 'tsx', inRoot('test/tools/hostSuite.mjs')]);
+  const [, passed = 0, failed = 1] = /host suite: (\d+) ok, (\d+) not ok/.exec(result.output) ?? [];
   return counted(Number(passed), Number(failed), result);
 }
 
-function windows() {
-  const result = runNode([inRoot('test/tools/windowsSuite.mjs')], 'pipe');
-  const [, total = 1, passed = 0] = /^# tests (\d+)$.*^# pass (\d+)$/ms.exec(result.stdout) ?? [];
+async function windows(name) {
+  const result = await runNode(name, [inRoot('test/tools/windowsSuite.mjs')]);
+  const [, total = 1, passed = 0] = /^# tests (\d+)$.*^# pass (\d+)$/ms.exec(result.output) ?? [];
   return counted(Number(passed), total - passed, result);
 }
 
@@ -70,22 +62,19 @@ function linux() {
 
 /** `needs` installs what it can, and throws for what it cannot. */
 const suites = {
-  unit: { needs: [], run: () => vitest('unit') },
-  process: { needs: [linux, geminiCli, terminalPrograms], run: () => vitest('process') },
-  agents: {
-    needs: [linux, installChosenAgents],
-    run: () => ({ ...vitest('agents'), note: chosenAgents().join(', ') }),
-  },
-  contract: { reference: true, needs: [linux], run: () => vitest('contract') },
+  unit: { needs: [], run: vitest },
+  process: { needs: [linux, geminiCli, terminalPrograms], run: vitest },
+  agents: { needs: [linux, installChosenAgents], run: vitest, note: () => chosenAgents().join(', ') },
+  contract: { reference: true, needs: [linux], run: vitest },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
-  chat: { needs: [linux, chromium], run: () => vitest('chat') },
+  chat: { needs: [linux, chromium], run: vitest },
   windows: { needs: process.platform === 'win32' ? [] : [linux, windowsNode], run: windows },
   host: { needs: hasDesktop() ? [] : [codeServer, chromium], run: host },
-  editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms], run: () => vitest('editor') },
+  editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms], run: vitest },
 };
 
-function runSuite(name) {
-  const { reference, needs, run } = suites[name];
+async function runSuite(name) {
+  const { reference, needs, run, note } = suites[name];
   if (reference && !fs.existsSync(shared))
     return { passed: 0, failed: 0, skipped: 'the reference data in ../shared is not there' };
   try {
@@ -93,8 +82,11 @@ function runSuite(name) {
   } catch (error) {
     return { passed: 0, failed: process.env.CI ? 1 : 0, skipped: error.message };
   }
-  console.log(`\n=== ${name} ===`);
-  return run();
+  console.log(`Running ${name}. Its output gathers in out/${name}.log.`);
+  const start = performance.now();
+  const { output, ...counts } = await run(name);
+  console.log(`\n=== ${name} ===\n${output}`);
+  return { ...counts, seconds: (performance.now() - start) / 1000, note: note?.() };
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
@@ -104,12 +96,23 @@ if (unknown) {
   process.exit(2);
 }
 packageExtension();
-const results = names.map(name => ({ name, ...runSuite(name) }));
-const sum = field => results.reduce((total, result) => total + result[field], 0);
+fs.mkdirSync(inRoot('out'), { recursive: true });
+
+// Every suite spends much of its time waiting, so two run at once. The longest starts first, and the rest queue beside it.
+const queue = names.toSorted((a, b) => Number(b === 'editor') - Number(a === 'editor'));
+const results = new Map();
+async function work() {
+  for (let name = queue.shift(); name; name = queue.shift()) results.set(name, await runSuite(name));
+}
+await Promise.all([work(), work()]);
+
+const sum = field => [...results.values()].reduce((total, result) => total + result[field], 0);
 console.log();
-for (const { name, passed, failed, skipped, note } of results)
-  console.log(
-    `${name.padEnd(10)} ${skipped ? `!!! NOT RUN: ${skipped}` : `${passed} of ${passed + failed}`}${note ? ` (${note})` : ''}`,
-  );
-console.log(`\n${sum('passed')} passed, ${sum('failed')} failed`);
+for (const name of names) {
+  const { passed, failed, skipped, seconds, note } = results.get(name);
+  const count = `${passed} of ${passed + failed}`.padEnd(12);
+  const outcome = skipped ? `!!! NOT RUN: ${skipped}` : `${count}${seconds.toFixed(0).padStart(4)} s`;
+  console.log(`${name.padEnd(10)} ${outcome}${note ? `  (${note})` : ''}`);
+}
+console.log(`\n${sum('passed')} passed, ${sum('failed')} failed, in ${process.uptime().toFixed(0)} s`);
 process.exitCode = sum('failed') > 0 ? 1 : 0;

@@ -3,19 +3,14 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { buildSync } from 'esbuild';
+import { bundle } from './bundle.mjs';
 import { windowsNode } from './programs.mjs';
 import { inRoot } from '../../scripts/project.mjs';
 
 const DEADLINE_MS = 600_000;
 
-buildSync({
-  entryPoints: [inRoot('test/windows/productEntry.mjs')],
-  outfile: inRoot('out/windows.cjs'),
-  bundle: true,
-  platform: 'node',
-});
-const args = ['--test-reporter=tap', ...process.argv.slice(2), 'test/windows/suite.mjs'];
+const suite = path.relative(inRoot(), bundle('test/windows/suite.mjs'));
+const args = ['--test-reporter=tap', ...process.argv.slice(2), suite];
 
 /** All that it starts ends with its namespace, which has no network but its own loopback. */
 function underWine() {

@@ -2,16 +2,18 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Journal } from '../../src/runtime/changes/restore/journal';
+import { contentIdOf } from '../../src/runtime/changes/store/objectStore';
+import { ignoresCase } from '../../src/system/fs/paths';
+import { commandPath, installCommand } from '../../src/system/install/installedCommand';
 import { Project } from '../support/cliProject.mjs';
 import { npmShim } from '../support/npmShim.mjs';
 import { fake, isRunning, Sandbox, signal, until } from '../support/sandbox.mjs';
-import { inRoot, serverPath } from '../../scripts/project.mjs';
+import { serverPath } from '../../scripts/project.mjs';
 
-const product = createRequire(import.meta.url)(inRoot('out/windows.cjs'));
 const EXCLUSIVE = 0x10000000;
 /** A tree on Windows is known by sightings, which come a second apart and raise no event. */
 const SIGHTED_AFTER_MS = 4000;
@@ -146,23 +148,23 @@ scenario('a turn outlives its Hub, an idle AppServer does not, and the next Hub 
 
 scenario('the installed command runs from within a workspace', async (project, box) => {
   const env = { ...box.env, LOCALAPPDATA: box.folder('local data') };
-  product.installCommand({ home: box.home, env, serverPath, build: { version: '1', id: 'a' } });
-  const output = execSync(`"${product.commandPath(box.home, env)}" run "say a b"`, { cwd: project.root, env });
+  installCommand({ home: box.home, env, serverPath, build: { version: '1', id: 'a' } });
+  const output = execSync(`"${commandPath(box.home, env)}" run "say a b"`, { cwd: project.root, env });
   assert.equal(output.toString(), 'a b\n');
 });
 
 /** Has undo's journal change each file from "old" to "new". */
 function rewrite(project, files) {
-  const bytes = new Map(['old', 'new'].map(text => [product.contentIdOf(Buffer.from(text)), Buffer.from(text)]));
+  const bytes = new Map(['old', 'new'].map(text => [contentIdOf(Buffer.from(text)), Buffer.from(text)]));
   const [before, after] = [...bytes.keys()].map(id => `100644 ${id}`);
   const store = { folder: project.box.folder('store'), readEach: ids => ids.map(id => bytes.get(id)) };
   const writes = files.map(file => ({ path: file, before, after }));
-  return new product.Journal(store, 1000).carryOut({ root: project.root, writes, ownerOnly: [], spareFolders: [] });
+  return new Journal(store, 1000).carryOut({ root: project.root, writes, ownerOnly: [], spareFolders: [] });
 }
 
 scenario("undo's writes reach a file whatever the case of its name", async project => {
   project.write('Src/设计 a.txt', 'old');
-  assert.equal(product.ignoresCase(project.root), true);
+  assert.equal(ignoresCase(project.root), true);
   await rewrite(project, ['src/设计 A.TXT']);
   assert.equal(project.read('Src/设计 a.txt'), 'new');
   assert.equal(fs.readdirSync(path.join(project.root, 'Src')).length, 1);

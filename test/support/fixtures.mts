@@ -6,9 +6,18 @@ import { conversationCapabilities, Conversations } from '../../src/client/thread
 import { FolderConnection } from '../../src/client/connection/folderConnection';
 import { HubSession } from '../../src/client/hub/hubSession';
 import { OpenThread } from '../../src/client/threads/openThread';
-import { defaultHubTiming } from '../../src/hub/context';
+import type { ConnectionState } from '../../src/client/connection/runtimeConnection';
+import type { LaunchSettings } from '../../src/client/hub/hubProgram';
+import type { Reply } from '../../src/client/threads/pendingRequests';
+import type { Timing } from '../../src/client/timing';
+import type { ClientCapabilities, ParamsOf } from '../../src/protocol/clientRequests';
+import type { HubEvent } from '../../src/protocol/hub';
+import type { ServerNotification } from '../../src/protocol/serverMessages';
+import { requestKey } from '../../src/protocol/threadFacts';
+import type { ApprovalReply } from '../../src/protocol/threads';
+import { defaultHubTiming, type HubOptions, type HubTiming } from '../../src/hub/context';
 import { Hub } from '../../src/hub/hub';
-import { textOf } from '../../src/state/transcript';
+import { isTurnOver, textOf, type Transcript } from '../../src/state/transcript';
 import { summarizeTool } from '../../src/state/toolSummary';
 import { freePort } from '../../src/system/loopback';
 import { serverPath } from '../../scripts/project.mjs';
@@ -16,7 +25,7 @@ import { fake, Sandbox, until } from './sandbox.mjs';
 
 export const greeting = { clientInfo: { name: 'test', version: '1' }, capabilities: conversationCapabilities };
 export const identity = { channelName: 'test', userId: 'local' };
-export const text = words => [{ type: 'text', text: words }];
+export const text = (words: string) => [{ type: 'text' as const, text: words }];
 
 export function sandbox() {
   const box = new Sandbox();
@@ -28,9 +37,12 @@ export function sandbox() {
 export const staleHubLock = async () =>
   JSON.stringify({ pid: 2 ** 22 + 1, apiBaseUrl: `http://127.0.0.1:${await freePort()}`, token: 'stale' });
 
+export type HubChoices = Partial<Omit<HubOptions, 'timing'>> & { timing?: Partial<HubTiming> };
+
 /** A Hub in this process, whose AppServers are real ones that misbehave on request. */
-export async function startHub(box, { timing, ...options } = {}) {
-  const [events, log] = [[], []];
+export async function startHub(box: Sandbox, { timing, ...options }: HubChoices = {}) {
+  const events: HubEvent[] = [];
+  const log: string[] = [];
   const hub = new Hub({
     home: box.home,
     env: box.env,
@@ -49,10 +61,16 @@ export async function startHub(box, { timing, ...options } = {}) {
 
 const quickTiming = { pingMs: 5000, silenceMs: 45_000, lookMs: 40, firstRetryMs: 20, maxRetryMs: 300 };
 
+interface WindowChoices {
+  timing?: Partial<Timing>;
+  settings?: Partial<LaunchSettings>;
+  trusted?: boolean;
+}
+
 /** What one editor window runs, without the editor. */
-export function openWindow(box, folder, { timing, settings, trusted = true } = {}) {
-  const log = [];
-  const launch = {
+export function openWindow(box: Sandbox, folder: string, { timing, settings, trusted = true }: WindowChoices = {}) {
+  const log: string[] = [];
+  const launch: LaunchSettings = {
     home: box.home,
     env: box.env,
     serverPath,
@@ -69,7 +87,7 @@ export function openWindow(box, folder, { timing, settings, trusted = true } = {
     greeting,
     timing: session.timing,
     log: launch.log,
-    isTrusted: () => window.trusted,
+    isTrusted: (): boolean => window.trusted,
     runtimeTools: () => undefined,
   });
   const window = {
@@ -77,10 +95,13 @@ export function openWindow(box, folder, { timing, settings, trusted = true } = {
     connection,
     log,
     trusted,
-    seen: [],
-    reaches: (kind, test = () => true) =>
+    seen: [] as ConnectionState['kind'][],
+    reaches: (kind: ConnectionState['kind'], test: (state: ConnectionState) => boolean = () => true) =>
       until(() => connection.state.kind === kind && test(connection.state) && connection.state),
-    close: () => (connection.dispose(), session.dispose()),
+    close() {
+      connection.dispose();
+      session.dispose();
+    },
     launches: () => log.filter(line => line.startsWith('Launching')).length,
   };
   connection.on('state', ({ kind }) => window.seen.push(kind));
@@ -90,22 +111,22 @@ export function openWindow(box, folder, { timing, settings, trusted = true } = {
   return window;
 }
 
-export async function dial(box, url, capabilities = conversationCapabilities) {
+export async function dial(box: Sandbox, url: string, capabilities: ClientCapabilities = conversationCapabilities) {
   const client = await AppServerClient.dial(url, { ...greeting, capabilities }, { pingMs: 60_000, timeoutMs: 20_000 });
   box.defer(() => client.close());
   return client;
 }
 
 /** One line for each row, as the chat would show it. */
-export function linesOf({ chunks, live }) {
+export function linesOf({ chunks, live }: Transcript) {
   return chunks.flat().map(row => {
-    const item = row.items[row.kind];
-    if (row.kind === 'error') return `error ${item.payload.code}`;
+    const { error, unreadable, systemNotice, userMessage, agentMessage, reasoningContent } = row.items;
+    const message = userMessage ?? agentMessage ?? reasoningContent;
+    if (error) return `error ${error.payload.code}`;
     if (row.kind === 'question') return `question: ${row.items.userInputResponse ? 'answered' : 'open'}`;
-    if (row.kind === 'unreadable') return `unreadable: ${item.payload.text}`;
-    if (row.kind === 'systemNotice') return `notice ${item.payload.kind}`;
-    if (['userMessage', 'agentMessage', 'reasoningContent'].includes(row.kind))
-      return `${row.kind.replace(/[A-Z].*/, '')}: ${textOf(live, item)}`;
+    if (unreadable) return `unreadable: ${unreadable.payload.text}`;
+    if (systemNotice) return `notice ${systemNotice.payload.kind}`;
+    if (message) return `${row.kind.replace(/[A-Z].*/, '')}: ${textOf(live, message)}`;
     const { kind, title, path, outcome } = summarizeTool(row, live);
     return `${kind} ${path ?? title}: ${outcome}`;
   });
@@ -113,16 +134,19 @@ export function linesOf({ chunks, live }) {
 
 /** The typed client and the transcript reducer together, as the extension uses them. */
 export class Viewer {
-  notifications = [];
+  readonly notifications: ServerNotification[] = [];
+  readonly conversations: Conversations;
+  thread?: OpenThread;
+  threadId = '';
+  turnId?: string;
 
-  constructor(client) {
-    this.client = client;
+  constructor(readonly client: AppServerClient) {
     this.conversations = new Conversations(client, '/workspace');
     client.on('notification', notification => this.notifications.push(notification));
   }
 
   get transcript() {
-    return this.thread?.transcript;
+    return this.thread?.transcript as Transcript;
   }
 
   get lines() {
@@ -133,7 +157,7 @@ export class Viewer {
     return this.conversations.requests.all;
   }
 
-  async open(threadId) {
+  async open(threadId?: string) {
     this.threadId = threadId ?? (await this.conversations.create({})).id;
     void this.thread?.follow(undefined);
     this.thread = new OpenThread(this.threadId);
@@ -142,28 +166,22 @@ export class Viewer {
     return this;
   }
 
-  async start(words, more) {
+  async start(words: string, more?: Partial<ParamsOf<'turn/start'>>) {
     this.turnId = (
       await this.client.request('turn/start', { threadId: this.threadId, input: text(words), ...more })
     ).turn.id;
   }
 
-  ended(turnId = this.turnId ?? this.transcript.lastTurnId) {
-    return until(
-      () =>
-        ['completed', 'failed', 'cancelled'].includes(this.transcript.turns[turnId]?.status) &&
-        this.transcript.turns[turnId],
-      60_000,
-      5,
-    );
+  ended(turnId = this.turnId ?? this.transcript.lastTurnId ?? '') {
+    return until(() => isTurnOver(this.transcript.turns[turnId]?.status) && this.transcript.turns[turnId], 60_000, 5);
   }
 
-  async say(words, more) {
+  async say(words: string, more?: Partial<ParamsOf<'turn/start'>>) {
     await this.start(words, more);
     return this.ended();
   }
 
-  shows(pattern) {
+  shows(pattern: string) {
     return until(() => this.lines.some(line => line.includes(pattern)), 60_000, 5);
   }
 
@@ -171,35 +189,46 @@ export class Viewer {
     return until(() => this.prompts[0], 60_000, 5);
   }
 
-  async answer(reply) {
-    const { threadId, turnId, requestId } = await this.asked();
-    return this.conversations.requests.answer(JSON.stringify([threadId, turnId, requestId]), reply);
+  async answer(reply: Reply) {
+    return this.conversations.requests.answer(requestKey(await this.asked()), reply);
   }
 
-  decide(decision, more) {
+  decide(decision: ApprovalReply['decision'], more?: Partial<ApprovalReply>) {
     return this.answer({ decision, ...more });
   }
 
   interrupt() {
     return this.client.request('turn/interrupt', {
       threadId: this.threadId,
-      turnId: this.turnId ?? this.transcript.lastTurnId,
+      turnId: this.turnId ?? this.transcript.lastTurnId ?? '',
     });
   }
 }
 
 /** A viewer of the folder's managed AppServer, which is started if need be. */
-export async function view(box, folder, threadId) {
+export async function view(box: Sandbox, folder: string, threadId?: string) {
   await box.connect(folder);
-  return new Viewer(await dial(box, box.workspaceLock(folder).endpoints.appServerWebSocket)).open(threadId);
+  return new Viewer(await dial(box, box.workspaceLock(folder).endpoints?.appServerWebSocket as string)).open(threadId);
+}
+
+interface RelayLink {
+  near: net.Socket;
+  far: net.Socket;
+  silent?: boolean;
+  deaf?: boolean;
 }
 
 /** A TCP relay that can cut its links, or keep them open and pass nothing. */
-export async function startRelay(box, target) {
-  const links = new Set();
-  const relay = { accepted: 0, onUpstream: () => true };
+export async function startRelay(box: Sandbox, target: string) {
+  const links = new Set<RelayLink>();
+  const relay = {
+    accepted: 0,
+    onUpstream: (() => true) as (data: Buffer, link: RelayLink) => boolean,
+    cut: () => links.forEach(({ near, far }) => [near, far].map(socket => socket.destroy())),
+    silence: () => links.forEach(link => (link.silent = true)),
+  };
   const server = net.createServer(near => {
-    const link = { near, far: net.connect(new URL(target).port, '127.0.0.1') };
+    const link: RelayLink = { near, far: net.connect(Number(new URL(target).port), '127.0.0.1') };
     relay.accepted++;
     links.add(link);
     near.on('data', data => link.silent || (relay.onUpstream(data, link) && link.far.write(data)));
@@ -207,12 +236,11 @@ export async function startRelay(box, target) {
     for (const [one, other] of [
       [near, link.far],
       [link.far, near],
-    ])
+    ] as const)
       one.on('error', () => {}).on('close', () => link.silent || other.end());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  relay.cut = () => links.forEach(({ near, far }) => (near.destroy(), far.destroy()));
-  relay.silence = () => links.forEach(link => (link.silent = true));
-  box.defer(() => (relay.cut(), server.close()));
-  return Object.assign(relay, { url: target.replace(/:\d+/, `:${server.address().port}`) });
+  box.defer(() => server.close());
+  box.defer(relay.cut);
+  return Object.assign(relay, { url: target.replace(/:\d+/, `:${(server.address() as net.AddressInfo).port}`) });
 }

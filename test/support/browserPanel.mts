@@ -1,3 +1,5 @@
+import type { BrowserContext, Page } from 'playwright-core';
+import type * as vscode from 'vscode';
 import { EventEmitter } from '../fakes/vscode.mjs';
 import { ChatPage } from './editorChat.mjs';
 
@@ -8,21 +10,29 @@ const ORIGIN = 'http://127.0.0.1';
 export class BrowserPanel {
   visible = true;
   /** What the page's scripts have thrown. */
-  errors = [];
+  errors: Error[] = [];
+  readonly chatPage: Promise<ChatPage & { page: Page }>;
+  readonly webview: Pick<vscode.Webview, 'html' | 'cspSource' | 'onDidReceiveMessage'> & {
+    asWebviewUri(uri: vscode.Uri): string;
+    postMessage(message: unknown): Promise<unknown>;
+  };
   #messages = new EventEmitter();
-  #disposed = new EventEmitter();
-  #stateChanged = new EventEmitter();
+  #disposed = new EventEmitter<void>();
+  #stateChanged = new EventEmitter<void>();
   onDidDispose = this.#disposed.event;
   onDidChangeViewState = this.#stateChanged.event;
   onDidChangeVisibility = this.#stateChanged.event;
 
-  constructor(context, title) {
-    this.title = title;
+  constructor(
+    context: BrowserContext,
+    public title?: string,
+  ) {
     // The extension sets the content within the same tick.
     const opened = context.newPage().then(page => this.#load(page));
-    let posted = opened;
+    let posted: Promise<unknown> = opened;
     this.chatPage = opened.then(page => Object.assign(new ChatPage(page), { page }));
     this.webview = {
+      html: '',
       cspSource: ORIGIN,
       asWebviewUri: uri => `${ORIGIN}/file${uri.path}`,
       onDidReceiveMessage: this.#messages.event,
@@ -34,11 +44,12 @@ export class BrowserPanel {
     };
   }
 
-  async #load(page) {
+  async #load(page: Page) {
     page.on('pageerror', error => this.errors.push(error));
     await page.exposeFunction('toExtension', this.#messages.fire);
     await page.addInitScript(() => {
-      window.acquireVsCodeApi = () => ({ postMessage: message => void window.toExtension(message), setState() {} });
+      const postMessage = (message: unknown) => void Reflect.get(window, 'toExtension')(message);
+      Object.assign(window, { acquireVsCodeApi: () => ({ postMessage, setState() {} }) });
     });
     await page.route('**', route => {
       const [, file] = /^\/file(.+)/.exec(decodeURIComponent(new URL(route.request().url()).pathname)) ?? [];
@@ -48,7 +59,7 @@ export class BrowserPanel {
     return page;
   }
 
-  setVisible(visible) {
+  setVisible(visible: boolean) {
     this.visible = visible;
     this.#stateChanged.fire();
   }

@@ -2,7 +2,15 @@
 // off. Nothing here makes an agent ask: that is the product's job.
 import path from 'node:path';
 import { claudeAcp, codeServer, codexAcp, geminiCli, openCode1, openCode2, qwenCode } from '../tools/programs.mjs';
-import { fake } from './sandbox.mjs';
+import { fake, type Sandbox } from './sandbox.mjs';
+
+export interface AgentEntry {
+  command: string;
+  args?: string[];
+  env: Record<string, string>;
+}
+type Endpoint = { url: string };
+type SetUp = (box: Sandbox, model: Endpoint, settings?: object) => AgentEntry;
 
 export const MODEL_KEY = 'scripted-model-key';
 
@@ -12,8 +20,9 @@ const offline = (node = process.execPath) => ({
   PATH: `${path.dirname(node)}:/usr/bin:/bin`,
 });
 const node22 = () => codeServer()[0];
-const allSet = (...names) => Object.fromEntries(names.map(name => [name, '1']));
-const writeJson = (box, file, value) => box.write(path.join(box.home, file), JSON.stringify(value));
+const allSet = (...names: string[]) => Object.fromEntries(names.map(name => [name, '1']));
+const writeJson = (box: Sandbox, file: string, value: unknown) =>
+  box.write(path.join(box.home, file), JSON.stringify(value));
 const quietSettings = {
   privacy: { usageStatisticsEnabled: false },
   telemetry: { enabled: false },
@@ -22,7 +31,7 @@ const quietSettings = {
 };
 
 /** All of Gemini CLI's environment but its key. */
-export function configureGemini(box, model) {
+export function configureGemini(box: Sandbox, model: Endpoint) {
   writeJson(box, '.gemini/settings.json', quietSettings);
   return {
     ...offline(),
@@ -34,11 +43,11 @@ export function configureGemini(box, model) {
   };
 }
 
-function gemini(box, model) {
+function gemini(box: Sandbox, model: Endpoint) {
   return { command: geminiCli(), args: ['--acp'], env: { ...configureGemini(box, model), GEMINI_API_KEY: MODEL_KEY } };
 }
 
-export function configureCodex(box, modelUrl) {
+export function configureCodex(box: Sandbox, modelUrl: string) {
   const features = [
     'plugins',
     'remote_plugin',
@@ -61,12 +70,12 @@ export function configureCodex(box, modelUrl) {
   box.write(path.join(box.home, '.codex/config.toml'), config.join('\n'));
 }
 
-function codex(box, model) {
+function codex(box: Sandbox, model: Endpoint) {
   configureCodex(box, model.url);
   return { command: codexAcp(), env: offline() };
 }
 
-const claude = (box, model) => ({
+const claude = (box: Sandbox, model: Endpoint) => ({
   command: claudeAcp(),
   env: {
     ...offline(node22()),
@@ -81,7 +90,7 @@ const claude = (box, model) => ({
   },
 });
 
-function qwen(box, model) {
+function qwen(box: Sandbox, model: Endpoint) {
   writeJson(box, '.qwen/settings.json', {
     ...quietSettings,
     ui: { enableFollowupSuggestions: false },
@@ -102,7 +111,7 @@ function qwen(box, model) {
 }
 
 const openCode =
-  program =>
+  (program: () => string): SetUp =>
   (box, model, settings = {}) => {
     const scripted = {
       name: 'Scripted',
@@ -138,6 +147,6 @@ export const realAgents = {
   qwen,
   opencode1: openCode(openCode1),
   opencode2: openCode(openCode2),
-};
+} satisfies Record<string, SetUp>;
 
-export const useGemini = (box, model) => box.useAgents({ gemini: gemini(box, model) });
+export const useGemini = (box: Sandbox, model: Endpoint) => box.useAgents({ gemini: gemini(box, model) });

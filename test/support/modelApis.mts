@@ -1,24 +1,43 @@
 // The four model APIs that agents speak, each as a way to read a request and to write a reply.
 
-const textOf = parts => (Array.isArray(parts) ? parts.map(part => part.text ?? '').join('\n') : String(parts ?? ''));
-const entry = (role, content, raw) => ({ role, text: textOf(content), raw: JSON.stringify(raw) });
+/** Each API's own JSON, which is no type of ours. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type Json = any;
+
+export interface ModelApi {
+  serves(url: string): boolean;
+  streams(url: string, body: Json): boolean;
+  tools(body: Json): string[];
+  history(body: Json): { role: string; text: string; raw: string }[];
+  whole?(body: Json): object;
+  error(status: number, message: string): object;
+  reply(
+    send: (event: Json) => void,
+    body: Json,
+  ): { text(text: string): void; thought(text: string): void; call(name: string, input: object): void; end(): void };
+}
+
+const textOf = (parts: Json) =>
+  Array.isArray(parts) ? parts.map(part => part.text ?? '').join('\n') : String(parts ?? '');
+const entry = (role: string, content: Json, raw: Json) => ({ role, text: textOf(content), raw: JSON.stringify(raw) });
 
 let serial = 0;
-const nextId = prefix => `${prefix}_${process.pid}_${++serial}`;
+const nextId = (prefix: string) => `${prefix}_${process.pid}_${++serial}`;
 
-const gemini = {
+const gemini: ModelApi = {
   serves: url => /generateContent/i.test(url),
   streams: url => url.includes('stream'),
-  tools: body => (body.tools ?? []).flatMap(tool => tool.functionDeclarations ?? []).map(({ name }) => name),
+  tools: body =>
+    (body.tools ?? []).flatMap((tool: Json) => tool.functionDeclarations ?? []).map(({ name }: Json) => name),
   history: body =>
-    body.contents.flatMap(({ role, parts }) =>
-      parts.map(part => entry(part.functionResponse ? 'tool' : role, [part], part)),
+    body.contents.flatMap(({ role, parts }: Json) =>
+      parts.map((part: Json) => entry(part.functionResponse ? 'tool' : role, [part], part)),
     ),
   whole: () => ({ candidates: [{ content: { role: 'model', parts: [{ text: '{}' }] }, finishReason: 'STOP' }] }),
   error: (code, message) => ({ error: { code, message } }),
   reply(send) {
     const usageMetadata = { promptTokenCount: 9000, candidatesTokenCount: 3, totalTokenCount: 9003 };
-    const candidate = (parts, more) =>
+    const candidate = (parts: Json, more?: object) =>
       send({ candidates: [{ content: { role: 'model', parts }, ...more }], usageMetadata });
     return {
       text: text => candidate([{ text }]),
@@ -29,7 +48,7 @@ const gemini = {
   },
 };
 
-const openAiError = (status, message) => ({
+const openAiError = (status: number, message: string) => ({
   error: {
     message,
     type: status === 429 ? 'rate_limit_error' : 'invalid_request_error',
@@ -37,19 +56,21 @@ const openAiError = (status, message) => ({
   },
 });
 
-const responses = {
+const responses: ModelApi = {
   serves: url => url.endsWith('/responses'),
   streams: () => true,
   tools: body =>
-    (body.tools ?? []).flatMap(tool => tool.tools?.map(({ name }) => `${tool.name}/${name}`) ?? tool.name ?? []),
+    (body.tools ?? []).flatMap(
+      (tool: Json) => tool.tools?.map(({ name }: Json) => `${tool.name}/${name}`) ?? tool.name ?? [],
+    ),
   history: body =>
-    body.input.map(item => entry(item.type?.endsWith('_output') ? 'tool' : item.role, item.content, item)),
+    body.input.map((item: Json) => entry(item.type?.endsWith('_output') ? 'tool' : item.role, item.content, item)),
   error: openAiError,
   reply(send) {
     const id = nextId('resp');
     const message = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [] };
     let [said, index] = ['', 0];
-    const done = item => send({ type: 'response.output_item.done', output_index: index++, item });
+    const done = (item: Json) => send({ type: 'response.output_item.done', output_index: index++, item });
     const finishText = () => {
       if (said) done({ ...message, content: [{ type: 'output_text', text: said }] });
       said = '';
@@ -77,11 +98,11 @@ const responses = {
 };
 
 const chatUsage = { prompt_tokens: 9000, completion_tokens: 3, total_tokens: 9003 };
-const chat = {
+const chat: ModelApi = {
   serves: url => url.includes('/chat/completions'),
   streams: (_, body) => body.stream,
-  tools: body => (body.tools ?? []).map(tool => tool.function.name),
-  history: body => body.messages.map(message => entry(message.role, message.content, message)),
+  tools: body => (body.tools ?? []).map((tool: Json) => tool.function.name),
+  history: body => body.messages.map((message: Json) => entry(message.role, message.content, message)),
   whole: ({ model }) => ({
     id: nextId('chat'),
     object: 'chat.completion',
@@ -92,7 +113,7 @@ const chat = {
   error: openAiError,
   reply(send, { model }) {
     const head = { id: nextId('chat'), object: 'chat.completion.chunk', created: 1, model };
-    const chunk = (delta, finish_reason = null, usage = undefined) =>
+    const chunk = (delta: Json, finish_reason: string | null = null, usage?: object) =>
       send({ ...head, choices: [{ index: 0, delta, finish_reason }], usage });
     let calls = 0;
     chunk({ role: 'assistant' });
@@ -111,7 +132,7 @@ const chat = {
   },
 };
 
-const emptyMessage = model => ({
+const emptyMessage = (model: string) => ({
   id: nextId('msg'),
   type: 'message',
   role: 'assistant',
@@ -120,12 +141,12 @@ const emptyMessage = model => ({
   stop_reason: null,
   usage: { input_tokens: 9000, output_tokens: 3 },
 });
-const messages = {
+const messages: ModelApi = {
   serves: url => /\/messages(\?|$)/.test(url),
   streams: (_, body) => body.stream,
-  tools: body => (body.tools ?? []).map(({ name }) => name),
+  tools: body => (body.tools ?? []).map(({ name }: Json) => name),
   history: body =>
-    body.messages.flatMap(({ role, content }) =>
+    body.messages.flatMap(({ role, content }: Json) =>
       (Array.isArray(content) ? content : [{ text: content }]).map(part =>
         entry(part.type === 'tool_result' ? 'tool' : role, [part], part),
       ),
@@ -144,9 +165,9 @@ const messages = {
   }),
   reply(send, { model }) {
     const message = emptyMessage(model);
-    let [index, open, called] = [-1, undefined, false];
+    let [index, open, called] = [-1, '', false];
     const close = () => open && send({ type: 'content_block_stop', index });
-    const add = (block, delta) => {
+    const add = (block: Json, delta: Json) => {
       if (open !== 'text' || block.type !== 'text') {
         close();
         send({ type: 'content_block_start', index: ++index, content_block: block });

@@ -1,8 +1,9 @@
 // A small project, and a model that works on it as a real one would: reads, searches, five edits, tests and an answer.
 import path from 'node:path';
-import { gate } from './scriptedModel.mjs';
+import type { Call } from './agentTools.mjs';
+import { gate, type Model } from './scriptedModel.mjs';
 
-const user = (name, expression) =>
+const user = (name: string, expression: string) =>
   `import { total } from '../cart/total.js';\n\nexport function ${name}(order) {\n  const amount = total(order.items);\n  return ${expression};\n}\n`;
 
 export const shopFiles = {
@@ -48,10 +49,12 @@ npm test
 \`\`\``;
 
 /** Gives a gate that holds the model while the turn is under way, before its last command. */
-export function scriptShopTask(model, folder) {
-  const at = file => path.join(folder, file);
-  const search = pattern => ({ call: names => [names.find(name => /grep|search_file/.test(name)), { pattern }] });
-  const edit = (file, from, to) => [{ edit: { file: at(file), from, to } }];
+export function scriptShopTask(model: Model, folder: string) {
+  const at = (file: string) => path.join(folder, file);
+  const search = (pattern: string) => ({
+    call: (names: string[]): Call => [names.find(name => /grep|search_file/.test(name)) ?? 'absent', { pattern }],
+  });
+  const edit = (file: string, from: string, to: string) => [{ edit: { file: at(file), from, to } }];
   const pause = gate();
   model.on(
     'ignores the quantity',

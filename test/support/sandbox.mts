@@ -1,20 +1,21 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile, spawn, type ExecFileOptions, type SpawnOptions } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import waitFor from 'p-wait-for';
+import type { HubLock, WorkspaceLock } from '../../src/protocol/hub';
 import { inRoot, serverPath } from '../../scripts/project.mjs';
 
-export const fake = name => inRoot('test/fakes', name);
+export const fake = (name: string) => inRoot('test/fakes', name);
 
-export function readProc(pid, name) {
+export function readProc(pid: number, name: string) {
   try {
     return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
     return '';
   }
 }
-function workingFolder(pid) {
+function workingFolder(pid: number) {
   try {
     return fs.readlinkSync(`/proc/${pid}/cwd`);
   } catch {
@@ -24,7 +25,7 @@ function workingFolder(pid) {
 
 const hasProc = process.platform === 'linux';
 
-export function isRunning(pid) {
+export function isRunning(pid: number) {
   if (hasProc) return /^State:\s+[^Z]/m.test(readProc(pid, 'status'));
   try {
     return process.kill(pid, 0);
@@ -33,24 +34,26 @@ export function isRunning(pid) {
   }
 }
 
-function windowsVariables({ root, home, bin }) {
-  const { SystemRoot, ComSpec, PATHEXT } = process.env;
+function windowsVariables({ root, home, bin }: Pick<Sandbox, 'root' | 'home' | 'bin'>) {
+  const { SystemRoot = '', ComSpec, PATHEXT } = process.env;
   const PATH = [bin, path.dirname(process.execPath), path.join(SystemRoot, 'System32')].join(';');
   return { USERPROFILE: home, TEMP: root, TMP: root, PATH, SystemRoot, ComSpec, PATHEXT };
 }
 
-export const environmentOf = pid =>
+export const environmentOf = (pid: number) =>
   Object.fromEntries(
     readProc(pid, 'environ')
       .split('\0')
       .map(entry => entry.split(/=(.*)/s, 2)),
   );
 
+type Truthy<T> = Exclude<T, undefined | null | false | void | '' | 0>;
+
 /** Resolves with the first truthy value of `probe`, for conditions that raise no event. */
-export function until(probe, timeoutMs = 45_000, everyMs = 20) {
+export function until<T>(probe: () => T, timeoutMs = 45_000, everyMs = 20): Promise<Truthy<Awaited<T>>> {
   // The library's own timeout adds a listener for each try, which Node warns of.
   const deadline = Date.now() + timeoutMs;
-  let failure;
+  let failure: unknown;
   const attempt = async () => {
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${probe}`, { cause: failure });
     const value = await Promise.resolve()
@@ -58,8 +61,11 @@ export function until(probe, timeoutMs = 45_000, everyMs = 20) {
       .catch(error => void (failure = error));
     return !!value && waitFor.resolveWith(value);
   };
-  return waitFor(attempt, { interval: everyMs });
+  return waitFor(attempt, { interval: everyMs }) as Promise<Truthy<Awaited<T>>>;
 }
+
+export type Files = Record<string, string | Uint8Array>;
+type CliOptions = ExecFileOptions & { server?: string; input?: string };
 
 /** A scratch home. Whatever is started with it is found by that home, and ended with the sandbox. */
 export class Sandbox {
@@ -67,44 +73,44 @@ export class Sandbox {
   home = path.join(this.root, 'home');
   bin = path.join(this.root, 'bin');
   hubLockPath = path.join(this.home, '.craft/hub/hub.lock');
-  env = {
+  env: Record<string, string | undefined> = {
     HOME: this.home,
     PATH: [this.bin, '/usr/bin', '/bin'].join(path.delimiter),
     SHELL: '/bin/sh',
     LANG: 'C.UTF-8',
     ...(process.platform === 'win32' && windowsVariables(this)),
   };
-  #cleanups = [];
+  #cleanups: (() => unknown)[] = [];
 
   constructor() {
     for (const folder of [this.home, this.bin]) fs.mkdirSync(folder);
   }
 
-  write(file, content, options) {
+  write(file: string, content: string | Uint8Array, options?: fs.WriteFileOptions) {
     const target = path.resolve(this.root, file);
     fs.mkdirSync(path.dirname(target), { recursive: true });
     fs.writeFileSync(target, content, options);
     return target;
   }
 
-  folder(name, files = {}) {
+  folder(name: string, files: Files = {}) {
     fs.mkdirSync(path.join(this.root, name), { recursive: true });
     for (const [file, content] of Object.entries(files)) this.write(path.join(name, file), content);
     return path.join(this.root, name);
   }
 
-  workspace(name = 'project', files = {}) {
+  workspace(name = 'project', files: Files = {}) {
     this.folder(path.join(name, '.craft'));
     return this.folder(name, files);
   }
 
   /** Puts a Node script on the sandbox's PATH. */
-  program(name, script, ...args) {
+  program(name: string, script: string, ...args: (string | number)[]) {
     const words = [process.execPath, script, ...args].map(word => `'${word}'`).join(' ');
     return this.write(path.join(this.bin, name), `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 });
   }
 
-  useAgents(agents) {
+  useAgents(agents: object) {
     return this.write(path.join(this.home, '.craft/acp-agents.json'), JSON.stringify({ agents }, null, 2));
   }
 
@@ -112,7 +118,7 @@ export class Sandbox {
     return this.useAgents({ fake: { command: process.execPath, args: [fake('agent.mjs')], env } });
   }
 
-  spawn(args, options) {
+  spawn(args: string[], options?: SpawnOptions) {
     return spawn(process.execPath, [serverPath, ...args], {
       cwd: this.home,
       stdio: 'ignore',
@@ -121,34 +127,34 @@ export class Sandbox {
     });
   }
 
-  cli(args, { server = serverPath, input, ...options } = {}) {
-    return new Promise(resolve => {
+  cli(args: string[], { server = serverPath, input, ...options }: CliOptions = {}) {
+    return new Promise<{ code: number | string; stdout: string; stderr: string }>(resolve => {
       execFile(
         process.execPath,
         [server, ...args],
-        { cwd: this.home, ...options, env: { ...this.env, ...options.env } },
+        { cwd: this.home, ...options, env: { ...this.env, ...options.env }, encoding: 'utf8' },
         (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
       )
-        .stdin.on('error', () => {})
+        .stdin?.on('error', () => {})
         .end(input);
     });
   }
 
-  async connect(folder, options) {
+  async connect(folder: string, options?: CliOptions) {
     const { code, stdout, stderr } = await this.cli(['connect', folder, '--json'], options);
     if (code !== 0) throw new Error(stderr);
     return JSON.parse(stdout);
   }
 
-  hubLock() {
+  hubLock(): HubLock {
     return JSON.parse(fs.readFileSync(this.hubLockPath, 'utf8'));
   }
 
-  workspaceLock(folder) {
+  workspaceLock(folder: string): WorkspaceLock {
     return JSON.parse(fs.readFileSync(path.join(folder, '.craft/appserver.lock'), 'utf8'));
   }
 
-  async hubCall(route, body) {
+  async hubCall(route: string, body?: object) {
     const { apiBaseUrl, token } = this.hubLock();
     const response = await fetch(`${apiBaseUrl}/v1/${route}`, {
       method: body ? 'POST' : 'GET',
@@ -174,17 +180,17 @@ export class Sandbox {
   }
 
   /** Leaves out a program's child, which has its parent's command line between its fork and its exec. */
-  programs(pattern) {
+  programs(pattern: RegExp) {
     const all = this.pids(pattern);
-    const parentOf = pid => Number(/^PPid:\s+(\d+)/m.exec(readProc(pid, 'status'))?.[1]);
+    const parentOf = (pid: number) => Number(/^PPid:\s+(\d+)/m.exec(readProc(pid, 'status'))?.[1]);
     return all.filter(pid => !all.includes(parentOf(pid)) && isRunning(pid));
   }
 
-  appServers(folder) {
+  appServers(folder?: string) {
     return this.programs(/ app-server( |$)/).filter(pid => !folder || workingFolder(pid) === folder);
   }
 
-  defer(cleanup) {
+  defer(cleanup: () => unknown) {
     this.#cleanups.unshift(cleanup);
   }
 
@@ -196,10 +202,10 @@ export class Sandbox {
   }
 }
 
-export function signal(pid, name) {
+export function signal(pid: number, name: NodeJS.Signals) {
   try {
     process.kill(pid, name);
   } catch (error) {
-    if (error.code !== 'ESRCH') throw error;
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
   }
 }

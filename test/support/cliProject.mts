@@ -1,12 +1,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { until } from './sandbox.mjs';
+import { until, type Files, type Sandbox } from './sandbox.mjs';
 import { gitIn, readTree } from './trees.mjs';
 
 /** A workspace as a user of the command meets it. */
 export class Project {
-  constructor(box, files = {}, name = 'project') {
-    this.box = box;
+  readonly root: string;
+  readonly git: ReturnType<typeof gitIn>;
+
+  constructor(
+    readonly box: Sandbox,
+    files: Files = {},
+    name = 'project',
+  ) {
     this.root = box.workspace(name, { '.craft/.gitignore': 'appserver.lock*\n', ...files });
     this.git = gitIn(box, this.root);
   }
@@ -18,12 +24,12 @@ export class Project {
     return this;
   }
 
-  read = file => fs.readFileSync(path.join(this.root, file), 'utf8');
-  write = (file, content = '') => this.box.write(path.join(this.root, file), content);
+  read = (file: string) => fs.readFileSync(path.join(this.root, file), 'utf8');
+  write = (file: string, content = '') => this.box.write(path.join(this.root, file), content);
   files = () => readTree(this.root, name => name === '.git' || name === '.craft');
-  cli = (...args) => this.box.cli(args, { cwd: this.root });
+  cli = (...args: string[]) => this.box.cli(args, { cwd: this.root });
 
-  async json(...args) {
+  async json(...args: string[]) {
     const { code, stdout, stderr } = await this.cli(...args, '--json');
     if (code !== 0) throw new Error(stderr);
     return JSON.parse(stdout);
@@ -32,6 +38,10 @@ export class Project {
   /** The first request in the inbox, once there is one. */
   waiting = () => until(async () => (await this.json('inbox'))[0]);
 
-  reaches = (threadId, state) =>
-    until(async () => (await this.json('threads')).some(thread => thread.id === threadId && thread.state === state));
+  reaches = (threadId: string, state: string) =>
+    until(async () =>
+      (await this.json('threads')).some(
+        (thread: { id: string; state: string }) => thread.id === threadId && thread.state === state,
+      ),
+    );
 }

@@ -1,3 +1,4 @@
+import type { Locator, Page } from 'playwright-core';
 import { ChatPage } from './editorChat.mjs';
 import { until } from './sandbox.mjs';
 
@@ -5,14 +6,17 @@ const PAGES = 'iframe.webview.ready[src*="dotcraft-hub"]';
 
 /** One window, driven as a user would. What it does to a chat, it does to the side bar's. */
 export class EditorWindow extends ChatPage {
-  constructor(page) {
+  readonly status: Locator;
+  /** Its extension host. */
+  hostPid?: number;
+
+  constructor(readonly page: Page) {
     super(page.frameLocator(`${PAGES}[src*="purpose=webviewView"]`).frameLocator('#active-frame'));
-    this.page = page;
     this.status = page.locator('.statusbar-item[id="dotcraft-hub.dotcraft-hub.dotcraft.status"]');
   }
 
   /** The chat in whichever tab has this text in its transcript. */
-  chatInTab(text) {
+  chatInTab(text: string | RegExp) {
     return until(async () => {
       for (const frame of await this.page.locator(`${PAGES}:not([src*="purpose=webviewView"])`).all()) {
         const name = await frame.getAttribute('name');
@@ -22,15 +26,15 @@ export class EditorWindow extends ChatPage {
     });
   }
 
-  seeStatus(text) {
+  seeStatus(text: string | RegExp) {
     return this.status.filter({ hasText: text }).waitFor();
   }
 
-  seeInTooltip(text) {
+  seeInTooltip(text: string | RegExp) {
     return this.status.and(this.page.getByLabel(text)).waitFor();
   }
 
-  async command(title) {
+  async command(title: string) {
     // Keys are lost while a webview or a workbench that is still loading has the focus.
     await until(async () => {
       // A pointer that rests where the palette opens raises a tooltip, which covers the first entry.
@@ -49,16 +53,16 @@ export class EditorWindow extends ChatPage {
   }
 
   /** Typed keys would land in the chat, if an earlier step moves the focus there just now. */
-  async #filterChoices(text) {
+  async #filterChoices(text: string) {
     await this.quickInput.waitFor({ timeout: 2000 });
-    await this.quickInput.evaluate((input, value) => {
+    await this.quickInput.evaluate((input: HTMLInputElement, value) => {
       input.value = value;
       input.dispatchEvent(new Event('input', { bubbles: true }));
     }, text);
   }
 
   /** For a command that ends with the focus in the composer. */
-  async chatCommand(title) {
+  async chatCommand(title: string) {
     await this.command(title);
     await this.composerHasFocus();
   }
@@ -67,17 +71,17 @@ export class EditorWindow extends ChatPage {
     return this.page.locator('.quick-input-box input');
   }
 
-  choice(text) {
+  choice(text: string | RegExp) {
     return this.page.locator('.quick-input-list .monaco-list-row').filter({ hasText: text }).first();
   }
 
-  async enter(text, title) {
+  async enter(text: string, title?: string) {
     if (title) await this.page.locator('.quick-input-widget').getByText(title).first().waitFor();
     await this.quickInput.fill(text);
     await this.page.keyboard.press('Enter');
   }
 
-  toast(text) {
+  toast(text: string | RegExp) {
     return this.page.locator('.notification-toast').filter({ hasText: text });
   }
 
@@ -104,7 +108,7 @@ export class EditorWindow extends ChatPage {
     if ((await bell.getAttribute('aria-label')) !== 'No Notifications') await this.clearNotifications();
   }
 
-  dialogButton(name) {
+  dialogButton(name: string) {
     return this.page.locator('.monaco-dialog-box').getByRole('button', { name, exact: true });
   }
 
@@ -115,22 +119,22 @@ export class EditorWindow extends ChatPage {
     if ((await entry.getAttribute('aria-selected')) !== 'true') await entry.click();
   }
 
-  pane(title) {
+  pane(title: string) {
     return this.page
       .locator('.part.sidebar .pane')
       .filter({ has: this.page.locator('.pane-header .title', { hasText: title }) });
   }
 
-  row(title, text) {
+  row(title: string, text: string | RegExp) {
     return this.pane(title).getByRole('treeitem').filter({ hasText: text }).first();
   }
 
-  async rowAction(title, text, action) {
+  async rowAction(title: string, text: string | RegExp, action: string) {
     await this.row(title, text).hover();
     await this.row(title, text).getByRole('button', { name: action }).click();
   }
 
-  async contextMenu(target, entry, whileOpen) {
+  async contextMenu(target: Locator, entry: string, whileOpen?: () => unknown) {
     await target.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: entry });
     await item.waitFor();
@@ -143,7 +147,7 @@ export class EditorWindow extends ChatPage {
     await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
   }
 
-  async openFile(name) {
+  async openFile(name: string) {
     await this.command('Go to File...');
     await this.page.locator('.quick-input-box input[placeholder^="Search files"]').waitFor();
     await this.#filterChoices(name);
@@ -152,7 +156,7 @@ export class EditorWindow extends ChatPage {
     await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
   }
 
-  tab(name) {
+  tab(name: string | RegExp) {
     return this.page.locator('.tabs-container .tab').filter({ hasText: name }).first();
   }
 
@@ -161,7 +165,7 @@ export class EditorWindow extends ChatPage {
       .locator('.editor-instance .view-lines')
       .first()
       .locator('.view-line')
-      .evaluateAll(all => all.map(line => [parseInt(line.style.top), line.textContent]));
+      .evaluateAll(all => all.map(line => [parseInt(line.style.top), line.textContent] as const));
     return lines
       .sort(([a], [b]) => a - b)
       .map(([, text]) => text.replaceAll('\u00a0', ' '))
@@ -169,7 +173,7 @@ export class EditorWindow extends ChatPage {
   }
 
   /** `where` is a key that moves the cursor, such as `Control+End`. */
-  async typeInEditor(where, text) {
+  async typeInEditor(where: string, text: string) {
     await this.page.locator('.editor-instance .view-lines').first().click();
     await this.page.keyboard.press(where);
     await this.page.keyboard.type(text);
@@ -181,21 +185,21 @@ export class EditorWindow extends ChatPage {
     await this.chat.locator('.empty').waitFor();
   }
 
-  async openThread(name) {
+  async openThread(name: string | RegExp) {
     await this.showSidebar();
     await this.row('Threads', name).click();
   }
 
   /** The chat's side bar is on the right, so it is its left edge that moves. */
-  async resizeChat(width) {
-    const { x, width: now } = await this.page.locator('.part.auxiliarybar').boundingBox();
+  async resizeChat(width: number) {
+    const { x, width: now } = await until(() => this.page.locator('.part.auxiliarybar').boundingBox());
     await this.page.mouse.move(x, 300);
     await this.page.mouse.down();
     await this.page.mouse.move(x + now - width, 300, { steps: 3 });
     await this.page.mouse.up();
   }
 
-  async useTheme(theme, bodyClass) {
+  async useTheme(theme: string, bodyClass: string) {
     await this.command('Preferences: Color Theme');
     await this.choice('Dark Modern').waitFor();
     await this.quickInput.fill(theme);

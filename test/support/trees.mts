@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Sandbox } from './sandbox.mjs';
 
 export const gitIn =
-  (box, cwd) =>
-  (...args) =>
+  (box: Sandbox, cwd: string) =>
+  (...args: string[]) =>
     execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], {
       cwd,
       env: box.env,
@@ -13,7 +14,11 @@ export const gitIn =
     });
 
 /** Every file and link under a folder, by path, as its kind and exact bytes. */
-export function readTree(root, skip = () => false, folder = '') {
+export function readTree(
+  root: string,
+  skip: (name: string) => boolean = () => false,
+  folder = '',
+): Record<string, string> {
   return Object.fromEntries(
     fs.readdirSync(path.join(root, folder), { withFileTypes: true }).flatMap(entry => {
       const name = path.posix.join(folder, entry.name);
@@ -27,5 +32,5 @@ export function readTree(root, skip = () => false, folder = '') {
 }
 
 /** Lines "1" to "count", with some replaced. */
-export const numbered = (count, replaced = {}) =>
+export const numbered = (count: number, replaced: Record<number, string> = {}) =>
   Array.from({ length: count }, (_, index) => `${replaced[index + 1] ?? index + 1}\n`).join('');

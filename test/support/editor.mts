@@ -1,11 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
-import { chromium as playwright } from 'playwright-core';
+import { chromium as playwright, type BrowserContext } from 'playwright-core';
 import { chromium, codeServer } from '../tools/programs.mjs';
 import { vsixPath } from '../../scripts/project.mjs';
 import { EditorWindow } from './editorWindow.mjs';
-import { signal, until } from './sandbox.mjs';
+import { signal, until, type Sandbox } from './sandbox.mjs';
 
 export const quietSettings = {
   'telemetry.telemetryLevel': 'off',
@@ -46,10 +46,30 @@ const offlineFlags = [
 
 export const launchBrowser = () => playwright.launch({ executablePath: chromium(), args: offlineFlags });
 
+export interface EditorChoices {
+  settings?: object;
+  env?: Record<string, string>;
+  flags?: string[];
+  install?: boolean;
+}
+
 /** Real VS Code: code-server with the VSIX installed, and a browser whose pages are its windows. */
 export class Editor {
-  static async start(box, { settings, env, flags = ['--disable-workspace-trust'], install = true } = {}) {
-    const editor = Object.assign(new Editor(), { box, flags, env: { ...box.env, EXTENSIONS_GALLERY: '{}', ...env } });
+  context!: BrowserContext;
+  process!: ChildProcess;
+  origin = '';
+
+  private constructor(
+    readonly box: Sandbox,
+    readonly flags: string[],
+    readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  static async start(
+    box: Sandbox,
+    { settings, env, flags = ['--disable-workspace-trust'], install = true }: EditorChoices = {},
+  ) {
+    const editor = new Editor(box, flags, { ...box.env, EXTENSIONS_GALLERY: '{}', ...env });
     editor.configure(settings);
     box.write('editor/config.yaml', 'auth: none\n');
     if (install) editor.install(vsixPath);
@@ -63,20 +83,20 @@ export class Editor {
     return editor;
   }
 
-  get #command() {
-    const [program, entry] = codeServer();
-    const at = name => path.join(this.box.root, 'editor', name);
+  get #command(): [string, string[]] {
+    const [program = '', entry = ''] = codeServer();
+    const at = (name: string) => path.join(this.box.root, 'editor', name);
     return [
       program,
       [entry, '--config', at('config.yaml'), '--user-data-dir', at('data'), '--extensions-dir', at('extensions')],
     ];
   }
 
-  configure(settings) {
+  configure(settings?: object) {
     this.box.write('editor/data/User/settings.json', JSON.stringify({ ...quietSettings, ...settings }));
   }
 
-  install(vsix) {
+  install(vsix: string) {
     const [program, args] = this.#command;
     execFileSync(program, [...args, '--install-extension', vsix, '--force'], { env: this.env, stdio: 'ignore' });
   }
@@ -99,14 +119,14 @@ export class Editor {
       stdio: ['ignore', 'pipe', 'ignore'],
     });
     let output = '';
-    this.process.stdout.on('data', chunk => (output += chunk));
+    this.process.stdout?.on('data', chunk => (output += chunk));
     this.origin = await until(() => /listening on (http:\/\/[\d.:]+)/.exec(output)?.[1]);
   }
 
   /** Ends every window and the editor's whole process group. */
   async quit() {
     for (const page of this.context.pages()) await page.close();
-    signal(-this.process.pid, 'SIGKILL');
+    signal(-Number(this.process.pid), 'SIGKILL');
     await once(this.process, 'exit');
     for (const pid of this.extensionHosts()) signal(pid, 'SIGKILL');
   }
@@ -115,7 +135,7 @@ export class Editor {
     return this.box.programs(/--type=extensionHost/);
   }
 
-  async open(folderOrWorkspace, { language } = {}) {
+  async open(folderOrWorkspace: string, { language }: { language?: string } = {}) {
     const before = this.extensionHosts();
     const window = new EditorWindow(await this.context.newPage());
     // A language pack is in the Marketplace. Extensions follow this variable, which is what the pack would set.

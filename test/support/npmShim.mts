@@ -1,5 +1,5 @@
 /** The batch file that npm installs on Windows for a Node script. */
-export const npmShim = script =>
+export const npmShim = (script: string) =>
   String.raw`@ECHO off
 GOTO start
 :find_dp0

@@ -1,12 +1,13 @@
 import { spawn, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { until } from './sandbox.mjs';
+import type { Readable } from 'node:stream';
+import { until, type Sandbox } from './sandbox.mjs';
 
-const firstLine = async stream => String((await once(stream, 'data'))[0]).trim();
+const firstLine = async (stream: Readable) => String((await once(stream, 'data'))[0]).trim();
 
 /** A real notification daemon on a display and a bus of the sandbox's own. Gives what it has shown so far. */
-export async function startDesktop(box) {
-  const start = (program, args, env) =>
+export async function startDesktop(box: Sandbox) {
+  const start = (program: string, args: string[], env?: object) =>
     spawn(program, args, { env: { ...box.env, ...env }, stdio: ['ignore', 'pipe', 'ignore'] });
   const config = box.write(
     'bus.conf',

@@ -2,22 +2,29 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { inRoot } from '../../scripts/project.mjs';
-import { Editor } from './editor.mjs';
+import { Editor, type EditorChoices } from './editor.mjs';
+import type { EditorWindow } from './editorWindow.mjs';
 import { Sandbox } from './sandbox.mjs';
 
 /**
  * One editor for a whole file, since each boot takes ten seconds. A failed test leaves screenshots in `out/`, and the
  * next one gets the sandbox as it was before the first test, with `prepare` run again and a new editor.
  */
-export function editorSuite(prepare = () => ({})) {
+export function editorSuite(
+  prepare: (suite: { box: Sandbox }) => Promise<EditorChoices | void> | EditorChoices | void = () => {},
+) {
   const box = new Sandbox();
   const pristine = `${box.root}-pristine`;
-  const copy = (from, to) => fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true });
-  let kept;
+  const copy = (from: string, to: string) => fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true });
+  let editor: Editor | undefined;
+  let kept: { folder: string; window: EditorWindow } | undefined;
   const suite = {
     box,
+    get editor() {
+      return editor as Editor;
+    },
     /** The only window, connected to `folder`, with no tab and no notification. The last test's is used again if it can be. */
-    async windowOn(folder) {
+    async windowOn(folder: string) {
       const reused = kept?.folder === folder && !kept.window.page.isClosed() ? kept.window : undefined;
       for (const page of suite.editor.context.pages()) if (page !== reused?.page) await page.close();
       kept = { folder, window: reused ?? (await suite.editor.open(folder)) };
@@ -26,16 +33,19 @@ export function editorSuite(prepare = () => ({})) {
       return kept.window;
     },
   };
-  const start = async () => void (suite.editor ??= await Editor.start(box, await prepare(suite)));
-  beforeAll(() => (copy(box.root, pristine), start()));
+  const start = async () => void (editor ??= await Editor.start(box, (await prepare(suite)) ?? {}));
+  beforeAll(() => {
+    copy(box.root, pristine);
+    return start();
+  });
   beforeEach(start);
   afterEach(async ({ task }) => {
-    if (task.result.state !== 'fail') return;
+    if (task.result?.state !== 'fail') return;
     const name = task.name.replace(/\W+/g, '-').slice(0, 40);
-    for (const [index, page] of (suite.editor?.context.pages() ?? []).entries())
+    for (const [index, page] of (editor?.context.pages() ?? []).entries())
       // A frozen page gives none.
       await page.screenshot({ path: path.join(inRoot('out'), `${name}-${index}.png`), timeout: 5000 }).catch(() => {});
-    suite.editor = kept = undefined;
+    editor = kept = undefined;
     await box.dispose();
     copy(pristine, box.root);
   });
