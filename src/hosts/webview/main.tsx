@@ -11,7 +11,7 @@ import { reduceTranscript, type Transcript } from '../../state/transcript';
 import { box } from './composer/box';
 import { post, recall, remember, setPlace, setStrings } from './host';
 import { Page, type PageState } from './page';
-import { publishLive, publishMessage } from './signals';
+import { live } from './signals';
 
 const root = document.body.appendChild(document.createElement('div'));
 let state: PageState = {};
@@ -44,9 +44,8 @@ window.addEventListener('message', ({ data: message }: MessageEvent<ToPage>) => 
   if (message.type === 'strings') setStrings(message.strings);
   const before = state;
   state = reduce(message);
-  publishLive(transcript?.live ?? {});
+  live.value = transcript?.live ?? {};
   if (state !== before) render(<Page {...state} />, root);
-  publishMessage(message);
   if (message.type !== 'view') return;
   setPlace(message.view.place);
   remember(box.text);
