@@ -12,7 +12,8 @@ const limit = z.nullish(z.int().check(z.gte(1), z.lte(100)));
 const threadId = z.string();
 
 const identity = z.object({ channelName: z.string(), userId: z.string(), workspacePath: text, channelContext: text });
-const config = z.looseObject({ mode: text, providerId: text, model: text, approvalPolicy: text });
+const turnSettings = { mode: text, providerId: text, model: text, approvalPolicy: text };
+const config = z.looseObject(turnSettings);
 const input = z.array(
   z.object({ type: z.string(), text, path: text, displayPath: text, url: text, mimeType: text, fileName: text }),
 );
@@ -23,6 +24,10 @@ const extras = { dynamicTools: z.optional(z.unknown()), additionalContext: z.opt
 const forkPoint = z.nullish(
   z.object({ turnId: z.string(), itemId: text, position: z.nullish(z.enum(['before', 'after'])) }),
 );
+const threadSettings = { config: z.nullish(config), displayName: text };
+const newThread = { ...threadSettings, ephemeral: flag, cwd: text, ...extras };
+const forkOrigin = { forkPoint, identity: z.nullish(identity) };
+const message = { threadId, input, clientUserMessageId: text };
 const oneThread = z.object({ threadId });
 
 const clientCapabilities = z.object({
@@ -44,14 +49,7 @@ export const clientRequests = {
     capabilities: z.nullish(clientCapabilities),
   }),
   ping: z.object({}),
-  'thread/start': z.object({
-    identity,
-    config: z.nullish(config),
-    displayName: text,
-    ephemeral: flag,
-    cwd: text,
-    ...extras,
-  }),
+  'thread/start': z.object({ identity, ...newThread }),
   'thread/resume': z.object({ threadId, initialTurnsPage: z.nullish(z.object({ limit, itemsView })), ...extras }),
   'thread/subscribe': oneThread,
   'thread/unsubscribe': oneThread,
@@ -75,35 +73,17 @@ export const clientRequests = {
     cursor: text,
     archived: flag,
   }),
-  'thread/fork': z.object({
-    threadId,
-    forkPoint,
-    identity: z.nullish(identity),
-    config: z.nullish(config),
-    displayName: text,
-    ephemeral: flag,
-    cwd: text,
-    ...extras,
-  }),
+  'thread/fork': z.object({ threadId, ...forkOrigin, ...newThread }),
   'thread/rename': z.object({ threadId, displayName: z.string().check(z.trim(), z.minLength(1), z.maxLength(500)) }),
   'thread/archive': oneThread,
   'thread/unarchive': oneThread,
   'thread/delete': oneThread,
   'thread/mode/set': z.object({ threadId, mode: z.string() }),
   'thread/config/update': z.object({ threadId, config }),
-  'turn/start': z.object({
-    threadId,
-    input,
-    clientUserMessageId: text,
-    mode: text,
-    providerId: text,
-    model: text,
-    approvalPolicy: text,
-    ...extras,
-  }),
+  'turn/start': z.object({ ...message, ...turnSettings, ...extras }),
   'turn/interrupt': z.object({ threadId, turnId: z.string() }),
-  'turn/steer': z.object({ threadId, expectedTurnId: z.string(), input, clientUserMessageId: text }),
-  'turn/enqueue': z.object({ threadId, input, clientUserMessageId: text }),
+  'turn/steer': z.object({ ...message, expectedTurnId: z.string() }),
+  'turn/enqueue': z.object(message),
   'turn/queue/remove': z.object({ threadId, queuedInputId: z.string() }),
   'turn/queue/update': z.object({
     threadId,
@@ -122,19 +102,11 @@ export const clientRequests = {
   ...changeRequests,
   ...supervisorRequests,
   ...worktreeRequests,
-  'worktree/createAndStart': z.object({
-    identity,
-    config: z.nullish(config),
-    displayName: text,
-    cwd: text,
-    ...worktreeChoices,
-  }),
+  'worktree/createAndStart': z.object({ identity, ...threadSettings, cwd: text, ...worktreeChoices }),
   'worktree/createAndFork': z.object({
-    sourceThreadId: z.string(),
-    forkPoint,
-    identity: z.nullish(identity),
-    config: z.nullish(config),
-    displayName: text,
+    sourceThreadId: threadId,
+    ...forkOrigin,
+    ...threadSettings,
     ...worktreeChoices,
   }),
   'provider/installCommand': z.object({ providerId: z.string() }),

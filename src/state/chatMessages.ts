@@ -48,7 +48,7 @@ export interface Picker {
   note?: string;
 }
 
-interface Entry {
+export interface Entry {
   id: string;
   name: string;
   detail?: string;

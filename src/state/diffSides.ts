@@ -1,4 +1,4 @@
-import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from 'diff';
+import { applyPatch, parsePatch, type StructuredPatch } from 'diff';
 
 export interface Sides {
   before: string;
@@ -8,44 +8,28 @@ export interface Sides {
 }
 
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
-const patchesOf = (diffs: string[]): StructuredPatch[] => diffs.flatMap(diff => parsePatch(withLf(diff)));
+export const patchesOf = (diffs: string[]): StructuredPatch[] => diffs.flatMap(diff => parsePatch(withLf(diff)));
 
-function applyAll(text: string, patches: StructuredPatch[]): string | false {
-  return patches.reduce<string | false>(
-    (result, patch) => (result === false ? false : applyPatch(result, patch)),
-    text,
-  );
-}
+export const sideOf = ({ lines }: StructuredPatch['hunks'][number], sign: '+' | '-'): string[] =>
+  lines.filter(line => line[0] === ' ' || line[0] === sign).map(line => line.slice(1));
 
-function passages(patches: StructuredPatch[]): Sides {
-  const side = (sign: string): string =>
-    patches
-      .flatMap(patch => patch.hunks)
-      .map(hunk =>
-        hunk.lines
-          .filter(line => line[0] === ' ' || line[0] === sign)
-          .map(line => `${line.slice(1)}\n`)
-          .join(''),
-      )
-      .join('⋯\n');
+export function passages(patches: StructuredPatch[]): Sides {
+  const side = (sign: '+' | '-'): string =>
+    patches.flatMap(({ hunks }) => hunks.map(hunk => [...sideOf(hunk, sign), ''].join('\n'))).join('⋯\n');
   return { before: side('-'), after: side('+'), whole: false };
 }
 
 /** Both sides of a change that is yet to be made to `current`. */
 export function proposedSides(current: string, diffs: string[]): Sides {
   const patches = patchesOf(diffs);
-  const after = applyAll(withLf(current), patches);
+  const after = patches.reduce<string | false>(
+    (text, patch) => text !== false && applyPatch(text, patch),
+    withLf(current),
+  );
   // A diff from nothing fits any text, but stands for replacing it.
   const replaces = current !== '' && patches.some(patch => patch.oldFileName === '/dev/null');
   if (replaces) return { ...passages(patches), before: withLf(current) };
   return after === false ? passages(patches) : { before: withLf(current), after, whole: true };
-}
-
-/** Both sides of changes that have led to `current`. */
-export function appliedSides(current: string, diffs: string[]): Sides {
-  const patches = patchesOf(diffs);
-  const before = applyAll(withLf(current), patches.map(patch => reversePatch(patch)).reverse());
-  return before === false ? passages(patches) : { before, after: withLf(current), whole: true };
 }
 
 /** DotCraft's approvals carry no diff, but the call's arguments say what it will write. */

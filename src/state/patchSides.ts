@@ -1,15 +1,10 @@
 // Both sides of each file in a turn's unified diffs, for a runtime that keeps no snapshots.
-import { parsePatch, type StructuredPatch } from 'diff';
-import type { Sides } from './diffSides';
-
-type Hunk = StructuredPatch['hunks'][number];
-
-const sideOf = ({ lines }: Hunk, sign: '+' | '-'): string[] =>
-  lines.filter(line => line[0] === ' ' || line[0] === sign).map(line => line.slice(1));
+import type { StructuredPatch } from 'diff';
+import { passages, patchesOf, sideOf, type Sides } from './diffSides';
 
 export function patchesByFile(diffs: string[]): Map<string, StructuredPatch[]> {
   const byFile = new Map<string, StructuredPatch[]>();
-  for (const patch of diffs.flatMap(diff => parsePatch(diff.replaceAll('\r\n', '\n')))) {
+  for (const patch of patchesOf(diffs)) {
     const name = patch.newFileName === '/dev/null' ? patch.oldFileName : patch.newFileName;
     const file = name?.replace(/^[ab]\//, '');
     if (file) byFile.set(file, [...(byFile.get(file) ?? []), patch]);
@@ -35,9 +30,6 @@ export function sidesOfPatches(current: string, patches: StructuredPatch[]): Sid
     .reduceRight<string[] | undefined>((lines, patch) => lines && takeBack(lines, patch), after.split('\n'))
     ?.join('\n');
   // What is left of a file that the turn made was added later.
-  if (before !== undefined && (patches[0]?.oldFileName !== '/dev/null' || before === ''))
-    return { before, after, whole: true };
-  const passages = (sign: '+' | '-'): string =>
-    patches.flatMap(({ hunks }) => hunks.map(hunk => [...sideOf(hunk, sign), ''].join('\n'))).join('⋯\n');
-  return { before: passages('-'), after: passages('+'), whole: false };
+  const isWhole = before !== undefined && (patches[0]?.oldFileName !== '/dev/null' || before === '');
+  return isWhole ? { before, after, whole: true } : passages(patches);
 }

@@ -9,7 +9,7 @@ import {
   type RpcErrorData,
 } from '../../protocol/rpcErrors';
 import type { ServerNotification, ServerRequests } from '../../protocol/serverMessages';
-import { deferred, withDeadline } from '../../system/async';
+import { unlessAborted, withDeadline } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import { redact, rememberSecret } from '../../system/logging/secrets';
 import { createConnection } from '../../transport/connection';
@@ -48,15 +48,10 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
   /** Completes the handshake, or closes the transport. */
   static async open(transport: Transport, greeting: Greeting, signal?: AbortSignal): Promise<AppServerClient> {
     const client = new AppServerClient(transport);
-    const aborted = deferred<never>();
-    const abort = (): void => aborted.reject(new OutcomeUnknownError('The AppServer did not answer the handshake.'));
-    signal?.addEventListener('abort', abort);
-    if (signal?.aborted) abort();
     try {
-      const result: Partial<InitializeResult> = await Promise.race([
-        client.request('initialize', greeting),
-        aborted.promise,
-      ]);
+      const asked = client.request('initialize', greeting);
+      const result: Partial<InitializeResult> | undefined = await (signal ? unlessAborted(asked, signal) : asked);
+      if (!result) throw new OutcomeUnknownError('The AppServer did not answer the handshake.');
       client.server = {
         ...result,
         serverInfo: { name: '', version: '', ...result.serverInfo },
@@ -68,8 +63,6 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
     } catch (error) {
       client.close();
       throw error;
-    } finally {
-      signal?.removeEventListener('abort', abort);
     }
   }
 

@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import type { AppServerRecord } from '../../protocol/hub';
 import type { HubError } from '../../protocol/hubErrors';
 import { errorMessage } from '../../system/errors';
@@ -67,16 +67,9 @@ export abstract class RuntimeConnection extends EventEmitter<{ state: [Connectio
   }
 
   /** Resolves with the first state that is not `starting`. */
-  settled(): Promise<ConnectionState> {
-    return new Promise(resolve => {
-      const check = (): void => {
-        if (this.state.kind === 'starting') return;
-        this.off('state', check);
-        resolve(this.state);
-      };
-      this.on('state', check);
-      check();
-    });
+  async settled(): Promise<ConnectionState> {
+    while (this.state.kind === 'starting') await once(this, 'state');
+    return this.state;
   }
 
   dispose(): void {

@@ -53,11 +53,12 @@ export async function winsToast(home: string, key: string, hasFolder: boolean | 
   return claimToast(home, key);
 }
 
-export async function confirm(question: string, detail: string, yes: string): Promise<boolean> {
-  return (
-    (await vscode.window.showWarningMessage(asText(question), { modal: true, detail: asText(detail) }, yes)) === yes
-  );
-}
+/** A modal question. Undefined when the user cancels. */
+export const ask = (question: string, detail: string, ...answers: string[]): Thenable<string | undefined> =>
+  vscode.window.showWarningMessage(asText(question), { modal: true, detail: asText(detail) }, ...answers);
+
+export const confirm = async (question: string, detail: string, yes: string): Promise<boolean> =>
+  (await ask(question, detail, yes)) === yes;
 
 export function withProgress<T>(title: string, task: () => Promise<T>): Thenable<T> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: asText(title) }, task);

@@ -1,4 +1,4 @@
-import type { FromPage, Place } from '../../state/chatMessages';
+import type { ChatCommand, FromPage, Place } from '../../state/chatMessages';
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void; setState(state: Place): void };
 
@@ -11,6 +11,8 @@ let strings: Record<string, string> = {};
 let place: Place | undefined;
 
 export const post = (message: FromPage): void => api.postMessage(message);
+
+export const runCommand = (command: ChatCommand): void => post({ type: 'command', command });
 
 export const setStrings = (bundle: Record<string, string>): void => void (strings = bundle);
 

@@ -6,7 +6,7 @@ import { Composer } from './composer/composer';
 import { onDragOver, onDrop } from './composer/transfer';
 import { Boundary, IconButton } from './controls';
 import { Dock } from './dock/dock';
-import { post, t } from './host';
+import { post, runCommand, t } from './host';
 import { TranscriptView } from './transcript/transcriptView';
 import { Welcome } from './welcome';
 
@@ -36,11 +36,7 @@ const Title = ({ title }: { title: string }): VNode => (
     <h1 class="name" title={title}>
       {title}
     </h1>
-    <IconButton
-      icon="go-to-file"
-      title={t('Open in Editor')}
-      onClick={() => post({ type: 'command', command: 'openInEditor' })}
-    />
+    <IconButton icon="go-to-file" title={t('Open in Editor')} onClick={() => runCommand('openInEditor')} />
   </header>
 );
 

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ChatView } from '../../state/chatMessages';
 import { Button, Icon } from './controls';
 import { BannerView } from './dock/banner';
-import { post, t } from './host';
+import { post, runCommand, t } from './host';
 import { isMac } from './words';
 
 function Install({ view: { installable, settingUp } }: { view: ChatView }): VNode {
@@ -28,7 +28,7 @@ function Install({ view: { installable, settingUp } }: { view: ChatView }): VNod
           </li>
         ))}
       </ul>
-      <Button look="link" onClick={() => post({ type: 'command', command: 'openAgentsFile' })}>
+      <Button look="link" onClick={() => runCommand('openAgentsFile')}>
         {t('Add any ACP agent')}
       </Button>
     </section>

@@ -41,11 +41,11 @@ interface Events {
 
 /** What one panel shows: a thread or a new one, with its draft. It holds the thread open until it is disposed of. */
 export class Chat extends EventEmitter<Events> {
-  /** `open` replaces these four together. */
+  // `open` replaces these four together.
   folder?: Folder;
   /** Undefined for a new thread, which is created by its first message. */
   thread?: OpenThread;
-  draft = new Draft({ text: '', attachments: [] });
+  draft = new Draft();
   agent: AgentChoice;
   /** The outcome of the last action, where it has one to show. */
   note?: Pick<Banner, 'tone' | 'text'>;

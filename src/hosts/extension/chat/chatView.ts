@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { requestKey } from '../../../protocol/threadFacts';
-import type { Banner, ChatCommand, ChatView } from '../../../state/chatMessages';
+import type { Choice } from '../../../protocol/threads';
+import type { Banner, ChatCommand, ChatView, Entry } from '../../../state/chatMessages';
 import { newestFirst, parentIdOf, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { redact } from '../../../system/logging/secrets';
@@ -76,30 +77,17 @@ const recentThreads = ({ threads }: Folder): ChatView['recentThreads'] =>
       detail: phaseWord(phaseOf(thread)) ?? lastActive(thread),
     }));
 
+const entryOf = ({ id, displayName = id }: Choice, detail?: string): Entry => ({ id, name: displayName, detail });
+
 function agentsOf(chat: Chat): Pick<ChatView, 'installable' | 'otherAgents' | 'signIn'> {
-  const { catalog } = chat;
   const { provider } = chat.agent;
-  const { providers, wellKnown = [] } = catalog?.providers ?? {};
-  const methods = provider && needsSignIn(chat) ? catalog?.signInMethods(provider.id) : undefined;
+  const { providers, wellKnown = [] } = chat.catalog?.providers ?? {};
+  const offered = provider && needsSignIn(chat) ? chat.catalog?.signInMethods(provider.id) : undefined;
+  const methods = offered?.map(({ id, name, description }) => ({ id, name, detail: description }));
   return {
-    installable:
-      providers?.length === 0
-        ? wellKnown.map(({ id, displayName, install }) => ({
-            id,
-            name: displayName,
-            detail: install.split(' ').at(-1),
-          }))
-        : [],
-    otherAgents: (providers ?? [])
-      .filter(({ id }) => id !== provider?.id)
-      .map(({ id, displayName }) => ({ id, name: displayName ?? id })),
-    signIn:
-      provider && methods?.length
-        ? {
-            agent: provider.displayName ?? provider.id,
-            methods: methods.map(({ id, name, description }) => ({ id, name, detail: description })),
-          }
-        : undefined,
+    installable: providers?.length === 0 ? wellKnown.map(agent => entryOf(agent, agent.install.split(' ').at(-1))) : [],
+    otherAgents: providers?.filter(({ id }) => id !== provider?.id).map(agent => entryOf(agent)) ?? [],
+    signIn: provider && methods?.length ? { agent: entryOf(provider).name, methods } : undefined,
   };
 }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { InputPart } from '../../../protocol/threads';
 import { outline } from '../../../state/outline';
+import { ask } from '../toasts';
 import type { Chat } from './chat';
 
 const { t } = vscode.l10n;
@@ -28,12 +29,7 @@ export async function editAndResend(chat: Chat, turnId: string, input: InputPart
   if (changedFilesSince(chat, turnId)) {
     const [undo, keep] = [t('Undo the Files'), t('Keep the Files')];
     const detail = t('The agent has changed files since this message. The new thread will know nothing of that.');
-    const choice = await vscode.window.showWarningMessage(
-      t('Undo the files too?'),
-      { modal: true, detail },
-      undo,
-      keep,
-    );
+    const choice = await ask(t('Undo the files too?'), detail, undo, keep);
     if (!choice) return;
     const { undoTurns } = await import('../changes/undo');
     if (choice === undo && !(await undoTurns(folder, { threadId, turnId, andLater: true }))) return;

@@ -52,10 +52,8 @@ export class Activity extends EventEmitter<{ change: [] }> {
     for (const [root, url] of wanted) {
       if (this.watches.has(root)) continue;
       const watch = new ActivityWatch(url, root, this.app.session.timing, this.app.log.info);
-      this.watches.set(
-        root,
-        watch.on('change', () => this.emit('change')),
-      );
+      this.watches.set(root, watch);
+      watch.on('change', () => this.emit('change'));
     }
   };
 }

@@ -36,11 +36,8 @@ export class HubModel extends EventEmitter<{ change: [] }> {
     this.outdated = true;
     if (this.fetching) return;
     this.fetching = true;
-    for (
-      let hub = this.app.session.hub, failures = 0;
-      hub && this.outdated && failures < MAX_FETCH_FAILURES;
-      hub = this.app.session.hub
-    ) {
+    for (let failures = 0; this.app.session.hub && this.outdated && failures < MAX_FETCH_FAILURES;) {
+      const { hub } = this.app.session;
       this.outdated = false;
       try {
         const servers = await hub.client.call('GET /v1/appservers', {});

@@ -5,7 +5,6 @@ import { isDeliberateExit, recordPath, type AppServerRecord } from '../../../pro
 import { errorMessage } from '../../../system/errors';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { App } from '../app';
-import type { Folder } from '../folder';
 import { setting } from '../settings';
 import { commandAction, showLogAction, toast, winsToast } from '../toasts';
 import { explainRecord, explainState, isRemoteFailure } from './stateText';
@@ -26,14 +25,8 @@ async function restartIfStillDown({ folders, session }: App, root: string): Prom
 /** One toast for each failure, whichever windows see it and however often they look. */
 export function registerFailureToasts(app: App): void {
   const { folders, session, home } = app;
-  const announce = async (
-    key: string,
-    severity: 'warning' | 'error',
-    text: string,
-    root: string,
-    isOwn: boolean,
-  ): Promise<void> => {
-    if (!(await winsToast(home, key, isOwn))) return;
+  const announce = async (key: string, severity: 'warning' | 'error', text: string, root: string): Promise<void> => {
+    if (!(await winsToast(home, key, !!folders.at(root)))) return;
     const state = folders.at(root)?.state;
     const remedy =
       state && isRemoteFailure(state)
@@ -41,32 +34,22 @@ export function registerFailureToasts(app: App): void {
         : { title: t('Restart'), run: () => restartIfStillDown(app, root) };
     toast(severity, text, remedy, showLogAction());
   };
-  const announceRecord = (record: AppServerRecord, folder?: Folder): void => {
+  const announceRecord = (record: AppServerRecord): void => {
     const root = canonicalPath(recordPath(record));
-    const key = JSON.stringify([
-      session.hub && hubIdentity(session.hub.status),
-      root,
-      record.state,
-      record.pid,
-      record.lastError,
-    ]);
-    void announce(
-      key,
-      record.state === 'exited' ? 'error' : 'warning',
-      explainRecord(folder?.name ?? path.basename(root), record),
-      root,
-      !!folder,
-    );
+    const hub = session.hub && hubIdentity(session.hub.status);
+    const key = JSON.stringify([hub, root, record.state, record.pid, record.lastError]);
+    const text = explainRecord(folders.at(root)?.name ?? path.basename(root), record);
+    void announce(key, record.state === 'exited' ? 'error' : 'warning', text, root);
   };
 
   const announced = new WeakSet<Error>();
   folders.on('state', folder => {
     const { state } = folder;
-    if (state.kind === 'exited' || state.kind === 'unhealthy') announceRecord(state.record, folder);
+    if (state.kind === 'exited' || state.kind === 'unhealthy') announceRecord(state.record);
     if (state.kind !== 'failed' || announced.has(state.error)) return;
     announced.add(state.error);
     const key = JSON.stringify([state.error.code, state.error.message, Math.floor(Date.now() / SAME_FAILURE_MS)]);
-    void announce(key, 'error', explainState(folder.name, state), folder.root, true);
+    void announce(key, 'error', explainState(folder.name, state), folder.root);
   });
 
   session.on('event', event => {

@@ -71,11 +71,8 @@ export function explainState(name: string, state: ConnectionState): string {
 /** The way forward from each state, most useful first. */
 export function remediesFor(state: ConnectionState): { title: string; command: ChatCommand }[] {
   const restart = { title: t('Restart'), command: 'restart' } as const;
-  if (isRemoteFailure(state))
-    return [
-      { title: t('Enter Again'), command: 'connectRemote' },
-      { title: t('Show Log'), command: 'showLog' },
-    ];
+  const showLog = { title: t('Show Log'), command: 'showLog' } as const;
+  if (isRemoteFailure(state)) return [{ title: t('Enter Again'), command: 'connectRemote' }, showLog];
   switch (state.kind) {
     case 'setup':
       return [{ title: t('Set Up'), command: 'setUp' }];
@@ -90,7 +87,7 @@ export function remediesFor(state: ConnectionState): { title: string; command: C
           : { title: t('Start'), command: 'start' },
       ];
     default:
-      return [restart, { title: t('Show Log'), command: 'showLog' }];
+      return [restart, showLog];
   }
 }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { SearchHit } from '../../../protocol/agents';
 import { findRow, itemKey, type Row } from '../../../state/rows';
@@ -6,6 +7,7 @@ import type { Chat } from '../chat/chat';
 import type { Panels } from '../chat/panels/panels';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
+import { pickBySearch } from '../searchPicker';
 import { asText } from '../toasts';
 import { lastActive, threadName } from './threadText';
 
@@ -38,35 +40,18 @@ async function searchFolder({ folders }: App, folder: Folder, term: string): Pro
   }
 }
 
-function pickHit(app: App): Promise<HitItem['found']> {
-  const picker = vscode.window.createQuickPick<HitItem>();
-  Object.assign(picker, {
-    title: t('Search Threads'),
-    placeholder: t('Text in a title or a message'),
-    matchOnDetail: true,
-  });
-  let timer: NodeJS.Timeout | undefined;
-  const search = async (term: string): Promise<void> => {
-    const items = term
-      ? (await Promise.all(app.folders.all.map(folder => searchFolder(app, folder, term)))).flat()
-      : [];
-    if (picker.value.trim() !== term) return;
-    picker.busy = false;
-    picker.items = term && items.length === 0 ? [{ label: t('No thread has this text.'), alwaysShow: true }] : items;
-  };
-  return new Promise<HitItem['found']>(resolve => {
-    picker.onDidChangeValue(value => {
-      picker.busy = true;
-      clearTimeout(timer);
-      timer = setTimeout(() => void search(value.trim()), TYPING_PAUSE_MS);
-    });
-    picker.onDidAccept(() => picker.selectedItems[0]?.found && resolve(picker.selectedItems[0].found));
-    picker.onDidHide(() => resolve(undefined));
-    picker.show();
-  }).finally(() => {
-    clearTimeout(timer);
-    picker.dispose();
-  });
+function pickHit(app: App): Promise<HitItem | undefined> {
+  return pickBySearch<HitItem>(
+    { title: t('Search Threads'), placeholder: t('Text in a title or a message'), matchOnDetail: true },
+    async (text, show, isCurrent) => {
+      const term = text.trim();
+      await sleep(TYPING_PAUSE_MS);
+      if (!term || !isCurrent()) return show([]);
+      const items = (await Promise.all(app.folders.all.map(folder => searchFolder(app, folder, term)))).flat();
+      show(items.length > 0 ? items : [{ label: t('No thread has this text.'), alwaysShow: true }]);
+    },
+    ({ found }) => !!found,
+  );
 }
 
 /** Reads back through the thread until the match is loaded. */
@@ -89,6 +74,6 @@ async function revealMatch(chat: Chat, { turnId, itemId }: SearchHit, term: stri
 }
 
 export async function searchThreads(app: App, panels: Panels): Promise<void> {
-  const found = await pickHit(app);
+  const found = (await pickHit(app))?.found;
   if (found) await revealMatch(await panels.reveal(found.folder, found.hit.thread.id), found.hit, found.term);
 }

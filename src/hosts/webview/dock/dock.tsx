@@ -3,7 +3,7 @@ import type { ChatView, RecordedChanges } from '../../../state/chatMessages';
 import type { Transcript } from '../../../state/transcript';
 import { isNearlyFull } from '../composer/toolbar';
 import { Boundary, Button, Icon } from '../controls';
-import { post, t } from '../host';
+import { post, runCommand, t } from '../host';
 import { ThreadChanges } from '../transcript/changes';
 import { BannerView } from './banner';
 import { Cards } from './cards';
@@ -50,11 +50,7 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
       <div class="dock">
         {showsBanners && view.banners.map(banner => <BannerView key={banner.text} {...banner} />)}
         {view.waitingElsewhere && (
-          <button
-            type="button"
-            class="line elsewhere"
-            onClick={() => post({ type: 'command', command: 'showApproval' })}
-          >
+          <button type="button" class="line elsewhere" onClick={() => runCommand('showApproval')}>
             <Icon name="bell-dot" />
             <span class="name">{view.waitingElsewhere}</span>
           </button>
@@ -64,7 +60,7 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
             <p class="note nearly-full">
               <Icon name="warning" />
               <span>{t('The context is nearly full, so the agent may soon forget details.')}</span>
-              <Button look="link" onClick={() => post({ type: 'command', command: 'newThread' })}>
+              <Button look="link" onClick={() => runCommand('newThread')}>
                 {t('New Thread')}
               </Button>
             </p>

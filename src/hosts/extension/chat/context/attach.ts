@@ -1,7 +1,9 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../../protocol/rpcErrors';
+import type { Completion } from '../../../../state/chatMessages';
 import { isFolder } from '../../../../system/fs/paths';
+import { pickBySearch } from '../../searchPicker';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { nameOf } from '../files';
@@ -56,25 +58,14 @@ export async function attachDropped(chat: Chat, addresses: string[]): Promise<vo
 }
 
 export async function pickFile(chat: Chat, completions: Completions): Promise<void> {
-  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { file: string }>();
-  const search = (value: string): Promise<void> =>
-    completions.complete(chat, `@${value}`, found => {
-      if (picker.value !== value) return;
-      picker.busy = false;
-      picker.items = found.map(({ label, detail = '' }) => ({
-        label: asText(label),
-        description: asText(detail),
-        alwaysShow: true,
-        file: path.join(chat.checkout, detail, label),
-      }));
-    });
-  Object.assign(picker, { title: t('Add a File'), busy: true });
-  const file = await new Promise<string | undefined>((resolve, reject) => {
-    picker.onDidChangeValue(value => search(value).catch(reject));
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.file));
-    picker.onDidHide(() => resolve(undefined));
-    picker.show();
-    search('').catch(reject);
-  }).finally(() => picker.dispose());
-  if (file) await attachFile(chat, vscode.Uri.file(file));
+  const itemOf = ({ label, detail = '' }: Completion): vscode.QuickPickItem & { file: string } => ({
+    label: asText(label),
+    description: asText(detail),
+    alwaysShow: true,
+    file: path.join(chat.checkout, detail, label),
+  });
+  const picked = await pickBySearch<ReturnType<typeof itemOf>>({ title: t('Add a File') }, (text, show) =>
+    completions.complete(chat, `@${text}`, found => show(found.map(itemOf))),
+  );
+  if (picked) await attachFile(chat, vscode.Uri.file(picked.file));
 }

@@ -50,18 +50,10 @@ function attachmentFor(part: InputPart): Omit<Attachment, 'id'> {
 
 /** What the user has written for one thread and the runtime does not have yet. */
 export class Draft extends EventEmitter<Events> implements DraftContent {
-  text: string;
-  attachments: Attachment[];
-  outgoing: z.infer<typeof attempt>[];
+  text = '';
+  attachments: Attachment[] = [];
+  outgoing: z.infer<typeof attempt>[] = [];
   unconfirmed: DraftContent['unconfirmed'];
-
-  constructor({ text, attachments, outgoing = [], unconfirmed }: DraftContent) {
-    super();
-    this.text = text;
-    this.attachments = attachments;
-    this.outgoing = outgoing;
-    this.unconfirmed = unconfirmed;
-  }
 
   get isEmpty(): boolean {
     return !this.text && this.attachments.length === 0 && this.outgoing.length === 0;

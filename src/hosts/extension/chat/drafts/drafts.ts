@@ -38,8 +38,7 @@ export class Drafts {
     const key = keyOf(place);
     const known = this.loaded.get(key);
     if (known) return known;
-    const stored = this.read(key);
-    const draft = new Draft({ text: '', attachments: [], ...stored });
+    const draft = Object.assign(new Draft(), this.read(key));
     this.loaded.set(key, draft);
     // The window went away while these were being sent.
     this.untouched.set(draft, draft.returnOutgoing({ mayHaveArrived: true }));
@@ -90,11 +89,8 @@ export class Drafts {
   }
 
   private saveSoon(draft: Draft): void {
-    if (!this.timers.has(draft))
-      this.timers.set(
-        draft,
-        setTimeout(() => this.save(draft), SAVE_TYPING_MS),
-      );
+    const timer = this.timers.get(draft) ?? setTimeout(() => this.save(draft), SAVE_TYPING_MS);
+    this.timers.set(draft, timer);
   }
 
   private save(draft: Draft): void {

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { InputPart } from '../../../../protocol/threads';
 import { mentionsIn } from '../../../../state/mentions';
 import type { Folder } from '../../folder';
-import { asText, commandAction, toast } from '../../toasts';
+import { ask, commandAction, toast } from '../../toasts';
 import type { AgentChoice } from '../agents/agentChoice';
 import type { Chat, ChatServices } from '../chat';
 import { sendOutgoing } from './outbox';
@@ -42,15 +42,8 @@ async function offerToSave({ links }: ChatServices, agent: AgentChoice, folder: 
   }
   const names = unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri, false)).join(', ');
   const [save, sendAnyway] = [t('Save and Send'), t('Send Without Saving')];
-  const detail = asText(
-    t('This agent reads files from the disk, so it does not see your unsaved changes in {0}.', names),
-  );
-  const choice = await vscode.window.showWarningMessage(
-    t('Save your files first?'),
-    { modal: true, detail },
-    save,
-    sendAnyway,
-  );
+  const detail = t('This agent reads files from the disk, so it does not see your unsaved changes in {0}.', names);
+  const choice = await ask(t('Save your files first?'), detail, save, sendAnyway);
   if (choice !== save) return choice === sendAnyway;
   await Promise.all(unsaved.map(async document => document.save()));
   if (unsaved.some(document => document.isDirty))

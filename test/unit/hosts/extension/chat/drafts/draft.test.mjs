@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { Draft } from '../../../../../../src/hosts/extension/chat/drafts/draft';
 
 const fileRef = path => ({ type: 'fileRef', path });
-const emptyDraft = () => new Draft({ text: '', attachments: [] });
+const emptyDraft = () => new Draft();
 
 test('a blank message is not sent', () => {
   expect(emptyDraft().take(' \n')).toBe(false);

@@ -5,7 +5,7 @@ import { OutcomeUnknownError } from '../../../../../../src/protocol/rpcErrors';
 
 /** Sends the texts with no pause between them. */
 async function sendAll(texts, { mayGo = true, ...methods } = {}) {
-  const draft = new Draft({ text: '', attachments: [] });
+  const draft = new Draft();
   const sent = [];
   const thread = { runCommand: async () => {}, send: async ({ input }) => void sent.push(input[0].text), ...methods };
   const release = vi.fn();
