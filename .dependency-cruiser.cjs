@@ -31,7 +31,7 @@ module.exports = {
       { path: '^src/hosts/webview/' },
       { path: '^src/protocol/', dependencyTypesNot: ['type-only'] },
     ),
-    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    forbid('no-cycles', {}, { circular: true }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -29,6 +29,7 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      'no-sequences': ['error', { allowInParentheses: false }],
       'no-restricted-properties': ['error', ...fromTheHost, ...fromSystem],
     },
   },

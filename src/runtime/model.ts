@@ -1,5 +1,5 @@
 import type { ChangeEvent } from './changes/model';
-import type { Worktree } from './checkouts/checkout';
+import type { Worktree } from './checkouts/model';
 
 export type Input =
   | { type: 'text'; text: string }
@@ -115,6 +115,8 @@ export type ItemBody =
   | { type: 'systemNotice'; kind: NoticeKind; text: string }
   | FilesNotice;
 
+export type BodyOf<Type extends ItemBody['type']> = Extract<ItemBody, { type: Type }>;
+
 export interface FilesNotice {
   type: 'systemNotice';
   kind: 'filesUndone' | 'filesReverted' | 'filesRedone' | 'filesMerged';
@@ -214,7 +216,7 @@ export interface ThreadSummary {
   turnCount: number;
   lastTurnStatus?: Turn['status'];
   providerId?: string;
-  hasPermissions?: boolean;
+  hasPermissions: boolean;
 }
 
 export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPermissions'> {
@@ -225,8 +227,8 @@ export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPer
   /** Scope keys that the user has allowed for the whole thread. */
   allowedScopes: string[];
   /** What each of them stands for. */
-  scopeTexts?: Record<string, string>;
-  allowsEdits?: boolean;
+  scopeTexts: Record<string, string>;
+  allowsEdits: boolean;
   contextUsage?: ContextUsage;
   forkedFromId?: string;
 }
@@ -245,7 +247,7 @@ export interface ThreadView {
   activity: Activity;
 }
 
-export type RequestItem = Item<Extract<ItemBody, { type: 'approvalRequest' | 'userInputRequest' }>>;
+export type RequestItem = Item<BodyOf<'approvalRequest' | 'userInputRequest'>>;
 
 export type ThreadEvent =
   | ChangeEvent

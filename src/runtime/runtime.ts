@@ -4,21 +4,25 @@ import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logging/logFile';
 import { samePath } from '../system/fs/paths';
 import type { Agents } from './agents/agent';
-import { TurnChanges, type ChangeOptions } from './changes/turnChanges';
-import type { Worktree } from './checkouts/checkout';
+import type { StoreOptions } from './changes/store/changeStore';
+import { unfinishedRoots } from './changes/store/layout';
+import type { Checkout } from './checkouts/checkout';
+import { Checkouts } from './checkouts/checkouts';
+import type { Worktree } from './checkouts/model';
 import { Refusal } from './errors';
-import { forkRecords, type ForkPoint } from './threads/fork';
+import type { ForkPoint } from './threads/fork';
 import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
 import { Preferences } from './permissions/preferences';
 import { searchFor, type Match } from './threads/search';
-import { checkConfig, Thread, withoutLeftovers } from './threads/thread';
+import { checkConfig, withoutLeftovers } from './threads/config';
+import { Thread } from './threads/thread';
 import { summaryOf, type LogRecord, type ThreadLog } from './threads/store/threadLog';
 import type { ThreadStore } from './threads/store/threadStore';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
 
 const MAX_PATH_LENGTH = 4096;
 
-interface Beginning {
+interface ThreadOrigin {
   origin?: { id: string; past: LogRecord[] };
   worktree?: Worktree;
 }
@@ -27,16 +31,15 @@ interface RuntimeOptions {
   workspace: string;
   store: ThreadStore;
   agents: Agents;
-  /** Without it, turns are not recorded. */
-  changes?: ChangeOptions;
+  changes: Omit<StoreOptions, 'emit' | 'log'>;
   log: Log;
 }
 
 /** A workspace's threads. A thread is in memory only while its agent has it open or somebody holds it. */
 export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly preferences: Preferences;
+  readonly checkouts: Checkouts;
   private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
-  private readonly turnChanges?: TurnChanges;
   private loadingWorktrees?: Promise<Worktrees>;
 
   constructor(private readonly options: RuntimeOptions) {
@@ -44,14 +47,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.setMaxListeners(0);
     this.preferences = new Preferences(options.store.preferencesFile);
     options.agents.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
-    const { changes, log } = options;
-    this.turnChanges = changes && new TurnChanges({ ...changes, log, emit: event => this.emit('event', event) });
-    this.on('event', event => this.turnChanges?.observe(event));
-  }
-
-  get changes(): TurnChanges {
-    if (!this.turnChanges) throw new Refusal('unsupported', 'This runtime does not record changes.');
-    return this.turnChanges;
+    const { workspace, changes, log } = options;
+    this.checkouts = new Checkouts(workspace, { ...changes, log, emit: event => this.emit('event', event) });
+    // Opening a checkout's changes finishes what an earlier process left.
+    for (const root of unfinishedRoots(changes.folder)) void this.checkouts.at(root).changes();
   }
 
   get agents(): Omit<Agents, 'session' | 'close'> {
@@ -75,16 +74,8 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   worktrees(): Promise<Worktrees> {
     return (this.loadingWorktrees ??= Promise.all([
       import('./checkouts/worktrees/worktrees'),
-      this.changes.tracker(),
-    ]).then(
-      ([{ Worktrees }, tracker]) =>
-        new Worktrees(
-          this.workspace,
-          tracker,
-          checkout => this.agents.leave(checkout),
-          () => [...(this.options.changes?.editors ?? [])].flatMap(editor => editor.unsavedFiles()),
-        ),
-    ));
+      this.checkouts.store(),
+    ]).then(([{ Worktrees }, store]) => new Worktrees(this.checkouts, store, root => this.agents.leave(root))));
   }
 
   serves(path: string): boolean {
@@ -105,7 +96,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return mode && fits ? { mode, ...settings } : settings;
   }
 
-  create(owner: Owner, config: Config, name?: string, { origin, worktree }: Beginning = {}): ThreadView {
+  create(owner: Owner, config: Config, name?: string, { origin, worktree }: ThreadOrigin = {}): ThreadView {
     const now = new Date().toISOString();
     const header = {
       id: `thread_${randomUUID()}`,
@@ -119,18 +110,20 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       config: checkConfig(config),
       queue: [],
       allowedScopes: [],
+      scopeTexts: {},
+      allowsEdits: false,
       forkedFromId: origin?.id,
     };
-    const { view } = this.threadOver(this.options.store.create(header, origin?.past ?? []));
+    const { view } = this.threadFrom(this.options.store.create(header, origin?.past ?? []));
     this.emit('event', { type: 'created', threadId: header.id, thread: view });
-    this.prepare(config.providerId, worktree?.checkout ?? this.workspace);
+    this.prepare(config.providerId, this.checkouts.of(header));
     return view;
   }
 
   /** Starts what a first message would wait for: the agent with a session, and the checkout's first snapshot. */
-  prepare(providerId: string | undefined, checkout: string): void {
+  prepare(providerId: string | undefined, checkout: Checkout): void {
     this.agents.warm(providerId, checkout);
-    void this.turnChanges?.tracker().then(tracker => tracker.prepare(checkout));
+    void checkout.changes().then(tracker => tracker.prepare());
   }
 
   fork(
@@ -138,13 +131,12 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     point: ForkPoint | undefined,
     { owner, config, name, worktree }: { owner?: Owner; config: Config; name?: string; worktree?: Worktree },
   ): ThreadView {
-    return this.use(id, ({ header, record }) =>
-      this.create(
-        owner ?? header.owner,
-        withoutLeftovers({ ...header.config, ...config }, header.config),
-        name ?? header.name,
-        { origin: { id, past: forkRecords(record.log, point) }, worktree: worktree ?? header.worktree },
-      ),
+    const { header, past } = this.use(id, source => ({ header: source.header, past: source.recordsUpTo(point) }));
+    return this.create(
+      owner ?? header.owner,
+      withoutLeftovers({ ...header.config, ...config }, header.config),
+      name ?? header.name,
+      { origin: { id, past }, worktree: worktree ?? header.worktree },
     );
   }
 
@@ -166,7 +158,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   /** Keeps a thread in memory until `release` is called. */
   hold(id: string): { thread: Thread; release: () => void } {
-    const entry = this.loaded.get(id) ?? { thread: this.threadOver(this.options.store.open(id)), holders: 0 };
+    const entry = this.loaded.get(id) ?? { thread: this.threadFrom(this.options.store.open(id)), holders: 0 };
     this.loaded.set(id, entry);
     entry.holders++;
     const release = (): void => {
@@ -191,7 +183,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   /** Changes a thread, once its earlier operations have ended. `action` may wait. */
   async operate<T>(id: string, action: (thread: Thread) => T | Promise<T>): Promise<T> {
     return this.use(id, thread =>
-      thread.runner.operations.run(() => {
+      thread.control.operations.run(() => {
         if (this.loaded.get(id)?.thread !== thread) throw new Refusal('threadNotFound', 'There is no such thread.');
         return action(thread);
       }),
@@ -200,17 +192,22 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   /** Needs no readable log, so that a damaged thread can be deleted too. */
   delete(id: string): void {
-    this.loaded.get(id)?.thread.runner.requireIdle('deleting it');
+    this.loaded.get(id)?.thread.control.requireIdle('deleting it');
     const session = this.sessionOf(id);
     this.options.store.delete(id);
     if (session) this.agents.discard(session);
+    this.checkouts
+      .store()
+      .then(store => store.forget(id))
+      .catch((error: unknown) => this.options.log(`Its snapshots were not removed: ${errorMessage(error)}`));
     this.loaded.delete(id);
     this.emit('event', { type: 'deleted', threadId: id });
   }
 
   async close(): Promise<void> {
-    const halted = [...this.loaded.values()].map(({ thread }) => thread.runner.halt());
+    const halted = [...this.loaded.values()].map(({ thread }) => thread.control.halt());
     await Promise.all([...halted, this.options.agents.close()]);
+    await this.checkouts.close();
   }
 
   private sessionOf(id: string): AgentSessionRef | undefined {
@@ -232,13 +229,13 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     }
   }
 
-  private threadOver(log: ThreadLog): Thread {
+  private threadFrom(log: ThreadLog): Thread {
     const threadId = log.header.id;
     return new Thread(log, {
       ...this.options,
-      changes: this.turnChanges,
+      checkout: this.checkouts.of(log.header),
       preferences: this.preferences,
-      onChoice: config => this.rememberChoice(config),
+      onAgentChosen: config => this.rememberChoice(config),
       emit: event => this.emit('event', { ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),
     });
@@ -246,6 +243,6 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   private unloadIfUnused(id: string): void {
     const entry = this.loaded.get(id);
-    if (entry?.holders === 0 && entry.thread.runner.isAtRest) this.loaded.delete(id);
+    if (entry?.holders === 0 && entry.thread.control.isAtRest) this.loaded.delete(id);
   }
 }

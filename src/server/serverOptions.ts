@@ -2,11 +2,13 @@ import type { ClientMethod, ServerCapabilities } from '../protocol/clientRequest
 import { EDITOR_LINK_PATH } from '../protocol/editorLink';
 import type { Runtime } from '../runtime/runtime';
 import { agentHandlers } from './handlers/agents';
+import { changeHandlers } from './handlers/changes';
 import type { Handlers } from './handlers/handler';
 import { historyHandlers } from './handlers/history';
 import { permissionHandlers } from './handlers/permissions';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
+import { worktreeHandlers } from './handlers/worktrees';
 
 /** Every method that the runtime backs. A host offers all or some of them. */
 export const runtimeHandlers: Handlers = {
@@ -16,6 +18,8 @@ export const runtimeHandlers: Handlers = {
   ...turnHandlers,
   ...agentHandlers,
   ...permissionHandlers,
+  ...changeHandlers,
+  ...worktreeHandlers,
 };
 
 /** What a host decides. Nothing has a default, and the host has already authenticated the peer. */

@@ -1,8 +1,7 @@
 import type { ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
 import { isApproved } from '../runtime/permissions/approvals';
-import type { Worktree as WireWorktree } from '../protocol/worktrees';
-import { checkoutOf, type Worktree } from '../runtime/checkouts/checkout';
+import { rootOf, type Worktree } from '../runtime/checkouts/model';
 import {
   describeInput,
   type Activity,
@@ -207,7 +206,7 @@ export const wirePlan = (plan: PlanEntry[]): wire.Plan => ({
 });
 
 export function wireSummary(
-  { id, archived, name, owner, createdAt, lastActiveAt, turnCount, providerId }: ThreadSummary,
+  { id, archived, name, owner, createdAt, lastActiveAt, turnCount, providerId }: Omit<ThreadSummary, 'hasPermissions'>,
   activity: Activity,
 ): wire.ThreadSummary {
   return {
@@ -223,25 +222,25 @@ export function wireSummary(
   };
 }
 
-export function wireWorktree(worktree: Worktree, workspacePath: string, sourceThreadId: string): WireWorktree {
+export function wireWorktree(worktree: Worktree, workspacePath: string, sourceThreadId: string): wire.Worktree {
   const { id, path, branchName, baseRef, baseHead, createdAt } = worktree;
   const source = { workspacePath, sourceWorkspacePath: workspacePath, sourceThreadId };
   return { id, path, branchName, baseRef, baseHead, head: baseHead, createdAt, ...source };
 }
 
 export function wireCheckout(
-  thread: ThreadSummary,
+  thread: Pick<ThreadSummary, 'id' | 'worktree'>,
   workspacePath: string,
-): { effectiveWorkspacePath: string; worktree: WireWorktree | null } {
+): { effectiveWorkspacePath: string; worktree: wire.Worktree | null } {
   const worktree = thread.worktree ? wireWorktree(thread.worktree, workspacePath, thread.id) : null;
-  return { effectiveWorkspacePath: checkoutOf(thread, workspacePath), worktree };
+  return { effectiveWorkspacePath: rootOf(thread, workspacePath), worktree };
 }
 
 export function wireThread({ header, activity }: ThreadView, workspacePath: string): wire.Thread {
   // Required by DotCraft's schema, and the same for all our threads.
   const fixed = {
-    cwd: checkoutOf(header, workspacePath),
-    runtimeWorkspaceRoots: [checkoutOf(header, workspacePath)],
+    cwd: rootOf(header, workspacePath),
+    runtimeWorkspaceRoots: [rootOf(header, workspacePath)],
     ephemeral: false,
     source: { kind: 'user' },
     historyMode: 'server',

@@ -6,11 +6,6 @@ import type { Thread } from '../runtime/threads/thread';
 const MAX_WHOLE_BYTES = 32 * 1024 * 1024;
 const MAX_ANNOUNCED_BYTES = 256 * 1024;
 
-function bytesOf({ record }: Thread, turnIds: string[]): number {
-  const wanted = new Set(turnIds);
-  return record.log.items.reduce((sum, { turnId, length }) => sum + (wanted.has(turnId) ? length : 0), 0);
-}
-
 function* itemsOf(thread: Thread, turnId: string, descending = false): Generator<Item> {
   let from: number | undefined;
   do {
@@ -31,7 +26,7 @@ export function summaryOfTurn(thread: Thread, turnId: string): Item[] {
 export const wholeTurn = (thread: Thread, turnId: string): Item[] => [...itemsOf(thread, turnId)];
 
 export function requireSendableWhole(thread: Thread, turnIds: string[]): void {
-  if (bytesOf(thread, turnIds) > MAX_WHOLE_BYTES)
+  if (thread.storedBytesOf(turnIds) > MAX_WHOLE_BYTES)
     throw new Refusal(
       'unreadable',
       'These turns are larger than the limit of 32 MiB for one reply. Read them with thread/items/list.',
@@ -41,7 +36,7 @@ export function requireSendableWhole(thread: Thread, turnIds: string[]): void {
 /** All of a small turn, and the answer alone of a large one, whose items have been sent one by one anyway. */
 export function itemsOfEndedTurn(thread: Thread, turnId: string): Item[] {
   try {
-    return bytesOf(thread, [turnId]) <= MAX_ANNOUNCED_BYTES
+    return thread.storedBytesOf([turnId]) <= MAX_ANNOUNCED_BYTES
       ? wholeTurn(thread, turnId)
       : summaryOfTurn(thread, turnId).filter(({ body }) => body.type === 'agentMessage');
   } catch {

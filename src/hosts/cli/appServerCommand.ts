@@ -6,13 +6,10 @@ import { PROBE_CLIENT_NAME, SUPERVISOR_LINK, workspaceLock, type HubNotification
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
 import { AcpAgents } from '../../runtime/agents/acp/acpAgents';
 import { changesFolder } from '../../runtime/changes/store/layout';
-import { WorkspaceFiles } from '../../runtime/checkouts/files/workspaceFiles';
 import { Runtime } from '../../runtime/runtime';
 import { threadsFolder, ThreadStore } from '../../runtime/threads/store/threadStore';
 import { ClientConnection } from '../../server/clientConnection';
-import { changeHandlers } from '../../server/handlers/changes';
 import type { Handlers } from '../../server/handlers/handler';
-import { worktreeHandlers } from '../../server/handlers/worktrees';
 import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
 import { build } from '../../system/install/build';
@@ -112,9 +109,15 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
 
   const environment = cachedLoginEnvironment();
-  const files = new WorkspaceFiles(workspace);
-  const agents = new AcpAgents({ home, workspace, files, environment, reaper: self, idleMs: AGENT_IDLE_MS, log });
-  const runtime = new Runtime({
+  const agents = new AcpAgents({
+    home,
+    folder: () => runtime.checkouts.folder,
+    environment,
+    reaper: self,
+    idleMs: AGENT_IDLE_MS,
+    log,
+  });
+  const runtime: Runtime = new Runtime({
     workspace,
     store: new ThreadStore(threadsFolder(home, workspace), log),
     agents,
@@ -123,7 +126,6 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
       home,
       env: process.env,
       loginEnvironment: () => environment(false),
-      editors: files.editors,
     },
     log,
   });
@@ -157,7 +159,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     const isSupervisor = !!supervisorHandlers;
     const connection = new ClientConnection(transport, {
       runtime,
-      handlers: { ...runtimeHandlers, ...changeHandlers, ...worktreeHandlers, ...supervisorHandlers },
+      handlers: { ...runtimeHandlers, ...supervisorHandlers },
       version: build.version,
       hasEditorLink: !!listener,
       getsEvents: !isSupervisor,
@@ -184,7 +186,9 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
       accept: transport =>
         void import('../../server/editorLink').then(
           ({ EditorLink }) =>
-            new EditorLink(transport, files, EDITOR_ANSWER_MS, file => runtime.changes.noteSaved(file)),
+            new EditorLink(transport, runtime.checkouts.folder.files, EDITOR_ANSWER_MS, file =>
+              runtime.checkouts.noteSaved(file),
+            ),
         ),
     },
   });

@@ -14,7 +14,7 @@ const QUIET_MS = 1500;
 /** The next Hub may call before the last one's end has been noticed. */
 const OLD_LINK_MS = 1000;
 
-interface Surroundings {
+interface SupervisionOptions {
   runtime: Runtime;
   home: string;
   /** Given by a Hub that says when it wants a stop. With any other, the end of the link says so. */
@@ -36,9 +36,9 @@ export class Supervision {
   constructor(
     /** Undefined while there is none. */
     public hub: HubAddress | undefined,
-    private readonly around: Surroundings,
+    private readonly options: SupervisionOptions,
   ) {
-    around.runtime.on('event', () => {
+    options.runtime.on('event', () => {
       this.lastEventAt = performance.now();
       if (!this.isCheckDue) setImmediate(() => this.tellWatchdog());
       this.isCheckDue = true;
@@ -47,7 +47,7 @@ export class Supervision {
   }
 
   hasWorkedWithin(ms: number): boolean {
-    return this.around.runtime.busy || performance.now() - this.lastEventAt < ms;
+    return this.options.runtime.busy || performance.now() - this.lastEventAt < ms;
   }
 
   /** `serve` makes the connection. That of a later Hub counts once it has taken over. */
@@ -74,26 +74,26 @@ export class Supervision {
     this.link = link;
     void link.closed.then(() => {
       this.link = undefined;
-      if (!this.around.marker || !this.around.runtime.busy) return this.stop('its input ended');
+      if (!this.options.marker || !this.options.runtime.busy) return this.stop('its input ended');
       [this.hub, this.hasOutlivedHub] = [undefined, true];
       this.tellWatchdog();
-      this.around.onHubGone();
-      this.around.log('Its Hub has gone. It goes on, because it has work.');
+      this.options.onHubGone();
+      this.options.log('Its Hub has gone. It goes on, because it has work.');
     });
   }
 
   private stop(reason: string): void {
-    if (!this.isStopping) this.around.stop(reason);
+    if (!this.isStopping) this.options.stop(reason);
     this.isStopping = true;
   }
 
   private tellWatchdog(): void {
     this.isCheckDue = false;
-    this.spare(this.hasOutlivedHub || this.around.runtime.busy);
+    this.spare(this.hasOutlivedHub || this.options.runtime.busy);
   }
 
   private spare(spared: boolean): void {
-    const { home, marker, log } = this.around;
+    const { home, marker, log } = this.options;
     if (!marker || spared === this.isSpared) return;
     this.isSpared = spared;
     try {

@@ -1,3 +1,4 @@
+import type { WorkspaceFiles } from '../checkouts/files/workspaceFiles';
 import type {
   AgentSessionRef,
   ApprovalOption,
@@ -141,6 +142,12 @@ export interface AgentSession {
   configure(settings: AgentSettings): Promise<ModeEffect | undefined>;
 }
 
+/** What an agent needs of a checkout. */
+export interface AgentPlace {
+  root: string;
+  files: WorkspaceFiles;
+}
+
 /** Whatever does the threads' work. Its failures are `TurnFailure`s. */
 export interface Agents {
   catalog(): Promise<AgentCatalog>;
@@ -151,10 +158,10 @@ export interface Agents {
   signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }>;
   signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void>;
   /** Gets an agent ready for a new thread's first message. A failure is left for that message to meet. */
-  warm(providerId?: string, checkout?: string): void;
+  warm(providerId: string | undefined, checkout: AgentPlace): void;
   /** Ends the agents that run in a checkout, so that it can be removed. */
-  leave(checkout: string): Promise<void>;
-  session(listener: SessionListener, checkout: string): AgentSession;
+  leave(root: string): Promise<void>;
+  session(listener: SessionListener, checkout: AgentPlace): AgentSession;
   /** Tells the agent that a session's thread has been deleted. */
   discard(session: AgentSessionRef): void;
   onCatalogChange(listener: () => void): void;

@@ -1,3 +1,5 @@
+import * as z from 'zod/mini';
+
 /** A file at one moment: git's mode and the id of its bytes, as `100644 3b18e5…`. Null where there is no file. */
 export type Version = string | null;
 
@@ -44,14 +46,15 @@ export const reversed = ({ path, oldPath, before, after }: Move): Move => ({
 /** The path's folders, outermost first. */
 export const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
-export interface Snapshot {
-  tree: string;
-  takenAt: number;
+export const storedSnapshot = z.object({
+  tree: z.string(),
+  takenAt: z.number(),
   /** What is there but not in the tree, with a stamp that changes when it does. A folder's path ends in `/`. */
-  unrecorded: [path: string, stamp: string][];
+  unrecorded: z.array(z.tuple([z.string(), z.string()])),
   /** Files that only their owner may read, which a tree cannot say. */
-  ownerOnly: string[];
-}
+  ownerOnly: z.array(z.string()),
+});
+export type Snapshot = z.infer<typeof storedSnapshot>;
 
 /** Whether a path is one of `entries`, or lies in a folder among them. */
 export const isCovered = (entries: { has(path: string): boolean }, path: string): boolean =>
@@ -90,7 +93,7 @@ export interface TurnRecord {
 }
 
 /** An undo or a revert, with what it takes to bring everything back. */
-export interface Takeback {
+export interface RestoreOperation {
   action: 'undo' | 'revert';
   root: string;
   at: number;
@@ -107,7 +110,7 @@ export interface LedgerState {
   expired: string[];
   /** What is left of turns that were partly reverted. */
   revised: Record<string, Change[]>;
-  takebacks: Takeback[];
+  takebacks: RestoreOperation[];
   /** Files that were put back or forth since the agent's last message. */
   untold: { action: 'undo' | 'revert' | 'redo'; paths: string[] }[];
 }

@@ -1,25 +1,52 @@
+import { EventEmitter, once } from 'node:events';
 import { isFolder } from '../../system/fs/paths';
+import type { ChangeTracker } from '../changes/changeTracker';
 import { Refusal } from '../errors';
+import type { WorkspaceFiles } from './files/workspaceFiles';
+import type { CheckoutState } from './model';
 
-/** A real `git worktree` on a branch of its own. */
-export interface Worktree {
-  id: string;
-  path: string;
-  /** Where the thread works: `path`, or the workspace's place in it when the workspace is a repository's subfolder. */
-  checkout: string;
-  branchName: string;
-  baseRef: string;
-  baseHead: string;
-  /** The branch that the folder was on. */
-  baseBranch?: string;
-  createdAt: string;
-}
+/** A place where threads work: the workspace's folder, or a worktree. No checkout waits for another. */
+export class Checkout extends EventEmitter<{ state: [] }> {
+  private current: CheckoutState = 'ready';
+  private tracker?: Promise<ChangeTracker>;
 
-/** The folder that a thread's agent, files and snapshots are about. */
-export const checkoutOf = ({ worktree }: { worktree?: Worktree }, workspace: string): string =>
-  worktree?.checkout ?? workspace;
+  constructor(
+    readonly root: string,
+    readonly files: WorkspaceFiles,
+    private readonly openTracker: () => Promise<ChangeTracker>,
+  ) {
+    super();
+    this.setMaxListeners(0);
+  }
 
-export function requireCheckout({ worktree }: { worktree?: Worktree }): void {
-  if (worktree && !isFolder(worktree.checkout))
-    throw new Refusal('invalid', "This thread's worktree has been removed. Start a new thread.");
+  get state(): CheckoutState {
+    return this.current === 'creating' || isFolder(this.root) ? this.current : 'removed';
+  }
+
+  set state(state: CheckoutState) {
+    this.current = state;
+    this.emit('state');
+  }
+
+  /** Its snapshots and recorded changes. Their code is loaded at the first need. */
+  changes(): Promise<ChangeTracker> {
+    return (this.tracker ??= this.openTracker());
+  }
+
+  noteSaved(file: string): void {
+    void this.tracker?.then(tracker => tracker.noteSaved(file));
+  }
+
+  requireExists(): void {
+    if (this.state === 'removed')
+      throw new Refusal('invalid', "This thread's worktree has been removed. Start a new thread.");
+  }
+
+  /** Resolves once an agent can work here, or `stop` aborts. */
+  async ready(stop: AbortSignal): Promise<void> {
+    while (this.state !== 'ready' && !stop.aborted) {
+      this.requireExists();
+      await once(this, 'state', { signal: stop }).catch(() => {});
+    }
+  }
 }

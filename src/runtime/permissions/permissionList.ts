@@ -16,7 +16,7 @@ function permissionsOf({ id, name, allowsEdits, allowedScopes, scopeTexts }: Thr
     ...thread,
     id: `${id} ${key}`,
     kind: 'threadScope',
-    text: scopeTexts?.[key] ?? key,
+    text: scopeTexts[key] ?? key,
   }));
   return allowsEdits ? [{ ...thread, id: `${id} edits`, kind: 'threadEdits', text: '' }, ...scopes] : scopes;
 }
@@ -28,7 +28,7 @@ export function listPermissions(runtime: Runtime): Permission[] {
     .commandPrefixes.map((text): Permission => ({ id: `prefix ${text}`, kind: 'commandPrefix', text }));
   const ofThreads = runtime
     .list()
-    .filter(({ summary }) => summary.hasPermissions !== false)
+    .filter(({ summary }) => summary.hasPermissions)
     .flatMap(({ summary }) => {
       try {
         return runtime.use(summary.id, ({ header }) => permissionsOf(header));
@@ -47,11 +47,11 @@ export async function removePermission(runtime: Runtime, id: string): Promise<vo
   if (kind === 'commandPrefix')
     preferences.update({ commandPrefixes: preferences.read().commandPrefixes.filter(prefix => prefix !== text) });
   if (!threadId) return;
-  await runtime.operate(threadId, ({ header, record }) =>
-    record.change(
+  await runtime.operate(threadId, thread =>
+    thread.setPermissions(
       kind === 'threadEdits'
         ? { allowsEdits: false }
-        : { allowedScopes: header.allowedScopes.filter(key => `${threadId} ${key}` !== id) },
+        : { allowedScopes: thread.header.allowedScopes.filter(key => `${threadId} ${key}` !== id) },
     ),
   );
 }

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { ifExists, parseJson } from '../../system/errors';
 import { describeInput, type Item } from '../model';
 
@@ -32,11 +32,15 @@ export function searchFor(text: string): (logFile: string, title?: string) => Pr
   const spelled = new RegExp(literal(JSON.stringify(text).slice(1, -1)), 'gi');
   let sliceEnd = 0;
   return async (logFile, title = '') => {
-    if (performance.now() > sliceEnd) sliceEnd = (await breathe(), performance.now() + SLICE_MS);
+    if (performance.now() > sliceEnd) {
+      await yieldToOthers();
+      sliceEnd = performance.now() + SLICE_MS;
+    }
     const log = ifExists(() => fs.readFileSync(logFile, 'utf8')) ?? '';
     for (spelled.lastIndex = 0; spelled.test(log);) {
       const start = log.lastIndexOf('\n', spelled.lastIndex - 1) + 1;
-      const end = (spelled.lastIndex = log.indexOf('\n', start) + 1 || log.length);
+      const end = log.indexOf('\n', start) + 1 || log.length;
+      spelled.lastIndex = end;
       const { item } = (parseJson(log.slice(start, end)) ?? {}) as { item?: Item };
       const snippet = item && snippetOf(textOf(item), term);
       if (snippet) return { snippet, item };

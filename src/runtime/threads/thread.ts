@@ -1,46 +1,60 @@
+import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
-import { pageOf, pageOfItems, type Page, type PageQuery } from './history';
-import type { Activity, Config, Item, Message, Reply, ThreadHeader, ThreadView, Turn } from '../model';
+import type {
+  Activity,
+  Config,
+  FilesNotice,
+  Input,
+  Item,
+  Message,
+  Reply,
+  ThreadHeader,
+  ThreadView,
+  Turn,
+} from '../model';
 import type { PendingRequest } from '../turns/pendingRequests';
-import type { ThreadLog } from './store/threadLog';
+import { TurnRunner, type RunnerOptions } from '../turns/turnRunner';
+import { checkConfig, withoutLeftovers } from './config';
+import { forkRecords, type ForkPoint } from './fork';
+import { pageOf, pageOfItems, type Page, type PageQuery } from './history';
+import type { LogRecord, ThreadLog } from './store/threadLog';
 import { ThreadRecord } from './store/threadRecord';
-import { TurnRunner, type Surroundings } from '../turns/turnRunner';
 
-export function checkConfig(config: Config): Config {
-  if (config.approvalPolicy === 'autoApprove') {
-    throw new Refusal(
-      'unsupported',
-      "This runtime approves nothing on your behalf. Choose one of the agent's own modes instead.",
-    );
-  }
-  if (config.mode !== undefined && !/^(agent|plan|native:.+)$/.test(config.mode))
-    throw new Refusal('invalid', `There is no mode "${config.mode}".`);
-  if (Object.values(config.options ?? {}).some(value => typeof value !== 'string'))
-    throw new Refusal('invalid', 'Each of "options" must be a string.');
-  return config;
-}
-
-/** One agent's model, modes and options mean nothing to the next, unless they were chosen along with it. */
-export function withoutLeftovers(config: Config, before: Config): Config {
-  if (before.providerId === undefined || config.providerId === before.providerId) return config;
-  const kept = { ...config };
-  if (config.model === before.model) delete kept.model;
-  if (JSON.stringify(config.options) === JSON.stringify(before.options)) delete kept.options;
-  if (config.mode === before.mode && config.mode?.startsWith('native:')) delete kept.mode;
-  return kept;
-}
+type TurnControl = Pick<
+  TurnRunner,
+  | 'operations'
+  | 'isAtRest'
+  | 'hasOpenSession'
+  | 'requireIdle'
+  | 'enqueue'
+  | 'dequeue'
+  | 'startQueued'
+  | 'interrupt'
+  | 'steer'
+  | 'steerWithQueued'
+  | 'halt'
+>;
 
 /** A thread in memory. Each operation is stored before it is announced, and none waits for the agent. */
 export class Thread {
-  readonly record: ThreadRecord;
-  readonly runner: TurnRunner;
+  private readonly record: ThreadRecord;
+  private readonly runner: TurnRunner;
 
   constructor(
     private readonly log: ThreadLog,
-    private readonly around: Surroundings & { onChoice: (config: Config) => void },
+    private readonly options: RunnerOptions & { onAgentChosen: (config: Config) => void },
   ) {
-    this.record = new ThreadRecord(log, around.emit, () => this.activity);
-    this.runner = new TurnRunner(this.record, around);
+    this.record = new ThreadRecord(log, options.emit, () => this.activity);
+    this.runner = new TurnRunner(this.record, options);
+  }
+
+  get checkout(): Checkout {
+    return this.options.checkout;
+  }
+
+  /** Its turns, its queue of messages, and its operations. */
+  get control(): TurnControl {
+    return this.runner;
   }
 
   get header(): ThreadHeader {
@@ -75,15 +89,53 @@ export class Thread {
     return pageOfItems(this.log, [...this.log.unsavedItems, ...this.activeItems], query, turnId);
   }
 
+  /** The turn, with all after it if asked. */
+  turnIdsFrom(turnId: string, andLater = false): string[] {
+    const all = [...this.log.turns.keys()];
+    if (!all.includes(turnId)) throw new Refusal('turnNotFound', 'There is no such turn.');
+    return andLater ? all.slice(all.indexOf(turnId)) : [turnId];
+  }
+
+  inputOf(turnId: string): Input[] | undefined {
+    const body = this.items({ limit: 1, descending: false }, turnId).entries[0]?.body;
+    return body?.type === 'userMessage' ? body.input : undefined;
+  }
+
+  storedBytesOf(turnIds: string[]): number {
+    const wanted = new Set(turnIds);
+    return this.log.items.reduce((sum, { turnId, length }) => sum + (wanted.has(turnId) ? length : 0), 0);
+  }
+
+  recordsUpTo(point?: ForkPoint): LogRecord[] {
+    return forkRecords(this.log, point);
+  }
+
+  requireUnarchived(): void {
+    this.record.requireUnarchived();
+  }
+
+  /** Keeps turns away while `work` changes the thread's files. To be called from an operation. */
+  whileIdle<T>(action: string, work: () => Promise<T>): Promise<T> {
+    return this.runner.whileIdle(action, work);
+  }
+
+  addNotice(notice: Omit<FilesNotice, 'type'>): void {
+    this.record.addNotice(notice);
+  }
+
+  setPermissions(change: Partial<Pick<ThreadHeader, 'allowsEdits' | 'allowedScopes' | 'scopeTexts'>>): void {
+    this.record.change(change);
+  }
+
   rename(name: string): void {
     this.record.change({ name });
-    this.around.emit({ type: 'renamed', name });
+    this.options.emit({ type: 'renamed', name });
   }
 
   setArchived(archived: boolean): void {
     if (archived) this.runner.requireIdle('archiving it');
     this.record.change({ archived });
-    this.around.emit({ type: 'archived', archived });
+    this.options.emit({ type: 'archived', archived });
   }
 
   configure(config: Config): void {
@@ -92,7 +144,7 @@ export class Thread {
     this.record.change({ config: withoutLeftovers(checkConfig(config), before) });
     const { providerId, model, mode, options } = this.header.config;
     const { active, session } = this.runner;
-    if (providerId !== before.providerId || model !== before.model) this.around.onChoice(this.header.config);
+    if (providerId !== before.providerId || model !== before.model) this.options.onAgentChosen(this.header.config);
     // What was allowed under the old mode ends now, and not once the agent has answered.
     if (mode !== before.mode) active?.requests.allow(undefined);
     active?.requests.review();

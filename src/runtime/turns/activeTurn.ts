@@ -1,6 +1,5 @@
 import type { Log } from '../../system/logging/logFile';
 import type { AgentSession, Handover, ModeEffect, ToolCall, TurnOutcome } from '../agents/agent';
-import { isApproved } from '../permissions/approvals';
 import { Refusal, TurnFailure } from '../errors';
 import { MAX_HANDOVER_LENGTH } from '../threads/handover';
 import type {
@@ -57,6 +56,8 @@ export class ActiveTurn {
   readonly requests: PendingRequests;
   /** The agent is done, and nothing more belongs to this turn. */
   ended = false;
+  /** Is told of each file that a tool call says it edits. */
+  onEdit?: (file: string) => void;
   private readonly tools: ToolItems;
   private readonly interruption = new AbortController();
   /** Ends the agent's current prompt. After steering, the turn goes on with another. */
@@ -77,7 +78,7 @@ export class ActiveTurn {
       ...host,
       abilities,
       change: change => this.store(() => host.change(change)),
-      decided: (call, decision) => this.tools.decided(call.id, isApproved(decision), decision === 'decline'),
+      decided: (call, decision) => this.tools.decided(call.id, decision),
     });
   }
 
@@ -160,6 +161,7 @@ export class ActiveTurn {
 
   tool(call: ToolCall): void {
     this.hasOutput = true;
+    for (const { path } of call.edits) this.onEdit?.(path);
     if (!this.tools.knows(call.id)) this.endMessage();
     // Several agents report a command that was cut short as completed.
     const cutShort = this.prompt.signal.aborted && call.kind === 'command';

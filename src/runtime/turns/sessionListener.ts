@@ -2,7 +2,7 @@ import type { ActiveTurn } from './activeTurn';
 import type { SessionListener } from '../agents/agent';
 import type { Reply, ThreadHeader } from '../model';
 
-interface Thread {
+interface ReportTarget {
   /** Gives a report to the running turn, or to one that it begins. `turn` is undefined if none can begin. */
   inTurn(report: (turn: ActiveTurn | undefined) => void): void;
   active(): ActiveTurn | undefined;
@@ -13,7 +13,7 @@ interface Thread {
 }
 
 /** Sorts what a thread's agent reports into what belongs to a turn and what belongs to the thread. */
-export function listenerFor(thread: Thread): SessionListener {
+export function listenerFor(thread: ReportTarget): SessionListener {
   const request = (open: (turn: ActiveTurn) => Promise<Reply>): Promise<Reply> =>
     new Promise(resolve => thread.inTurn(turn => resolve(turn ? open(turn) : { decision: 'cancel' })));
   return {

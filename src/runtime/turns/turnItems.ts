@@ -5,7 +5,7 @@ import type { Item, ItemBody, ThreadEvent } from '../model';
 const MAX_MESSAGE_LENGTH = 2 * 1024 * 1024;
 const CUT_OFF = '\n\n… The rest of this message is left out, because it is longer than the limit of 2 MiB.';
 
-interface Ledger {
+interface ItemSink {
   nextSeq(): number;
   save(item: Item): void;
   emit(event: ThreadEvent): void;
@@ -19,7 +19,7 @@ export class TurnItems {
 
   constructor(
     private readonly turnId: string,
-    private readonly ledger: Ledger,
+    private readonly sink: ItemSink,
   ) {}
 
   get active(): Item[] {
@@ -28,9 +28,9 @@ export class TurnItems {
 
   start<Body extends ItemBody>(body: Body): Item<Body> {
     this.flush();
-    const item = { seq: this.ledger.nextSeq(), turnId: this.turnId, createdAt: new Date().toISOString(), body };
+    const item = { seq: this.sink.nextSeq(), turnId: this.turnId, createdAt: new Date().toISOString(), body };
     this.open.set(item, new SecretFilter());
-    this.ledger.emit({ type: 'itemStarted', item });
+    this.sink.emit({ type: 'itemStarted', item });
     return item;
   }
 
@@ -47,8 +47,8 @@ export class TurnItems {
     Object.assign(item.body, changes);
     item.completedAt = new Date().toISOString();
     this.open.delete(item);
-    this.ledger.save(item);
-    this.ledger.emit({ type: 'itemCompleted', item });
+    this.sink.save(item);
+    this.sink.emit({ type: 'itemCompleted', item });
     return item;
   }
 
@@ -72,6 +72,6 @@ export class TurnItems {
       if (text.length > room) text = room < 0 ? '' : text.slice(0, room) + CUT_OFF;
       body.text += text;
     }
-    if (text) this.ledger.emit({ type: 'delta', item, text });
+    if (text) this.sink.emit({ type: 'delta', item, text });
   }
 }

@@ -4,21 +4,20 @@ import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import { ActiveTurn, type Unsent } from './activeTurn';
 import type { Agents, AgentSession } from '../agents/agent';
-import type { TurnChanges } from '../changes/turnChanges';
-import { checkoutOf, requireCheckout } from '../checkouts/checkout';
+import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
 import { conversationBefore } from '../threads/handover';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
 import type { Preferences } from '../permissions/preferences';
+import { runTurn } from './runTurn';
 import { listenerFor } from './sessionListener';
 import type { ThreadRecord } from '../threads/store/threadRecord';
 
 const MAX_QUEUED = 100;
 
-export interface Surroundings {
+export interface RunnerOptions {
   agents: Agents;
-  workspace: string;
-  changes?: TurnChanges;
+  checkout: Checkout;
   preferences: Preferences;
   log: Log;
   emit: (event: ThreadEvent) => void;
@@ -27,7 +26,7 @@ export interface Surroundings {
 }
 
 /** A turn prepares until its agent has a session, and stops from an interrupt until its end is stored. */
-export type Phase = { kind: 'idle' | 'restoring' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
+type Phase = { kind: 'idle' | 'restoring' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
 
 /** What a thread is doing: its phase, the operations that wait their turn, and the messages that wait theirs. */
 export class TurnRunner {
@@ -42,23 +41,26 @@ export class TurnRunner {
 
   constructor(
     private readonly record: ThreadRecord,
-    private readonly around: Surroundings,
+    private readonly options: RunnerOptions,
   ) {
     this.paused = new Set(record.header.queue.map(({ id }) => id));
-    this.session = around.agents.session(
+    this.session = options.agents.session(
       listenerFor({
         inTurn: report => this.inTurn(report),
         active: () => this.active,
         header: () => record.header,
         note: change => this.note(change),
-        stateChanged: () => (this.announceActivity(), around.onRest()),
+        stateChanged: () => {
+          this.announceActivity();
+          options.onRest();
+        },
       }),
-      this.checkout,
+      options.checkout,
     );
   }
 
-  get checkout(): string {
-    return checkoutOf(this.record.header, this.around.workspace);
+  get hasOpenSession(): boolean {
+    return this.session.isOpen;
   }
 
   get active(): ActiveTurn | undefined {
@@ -88,8 +90,7 @@ export class TurnRunner {
       throw new Refusal('turnInProgress', `A turn is running in this thread. Stop it before ${action}.`);
   }
 
-  /** Keeps turns away while `work` changes the thread's files. To be called from an operation. */
-  async restore<T>(action: string, work: () => Promise<T>): Promise<T> {
+  async whileIdle<T>(action: string, work: () => Promise<T>): Promise<T> {
     this.requireIdle(action);
     this.phase = { kind: 'restoring' };
     try {
@@ -134,7 +135,11 @@ export class TurnRunner {
     active.steer({ input: message.input, seq: this.record.steerTurn(active.turn, message, queuedId).seq });
   }
 
-  queued(id?: string): QueuedMessage {
+  steerWithQueued(turnId: string, queuedId: string): void {
+    this.steer(turnId, this.queued(queuedId), queuedId);
+  }
+
+  private queued(id?: string): QueuedMessage {
     const entry = this.record.header.queue.find(other => id === undefined || other.id === id);
     if (!entry) throw new Refusal('invalid', 'There is no such queued message.');
     return entry;
@@ -150,9 +155,9 @@ export class TurnRunner {
 
   /** A message with no input sends the last one again. With no message, the turn is one that the agent has begun. */
   begin(sent?: Message, queuedId?: string): Turn {
-    const { preferences, log, emit } = this.around;
+    const { preferences, log, emit, checkout } = this.options;
     const { record } = this;
-    requireCheckout(record.header);
+    checkout.requireExists();
     const message = sent ?? { input: [], canApprove: true, canAnswer: true };
     const retried = sent?.input.length === 0 ? record.lastMessage() : undefined;
     const { turn, item } = record.beginTurn(message, queuedId);
@@ -161,7 +166,7 @@ export class TurnRunner {
       if (this.active === active && this.phase.kind !== 'stopping') this.phase = { kind, turn: active };
     };
     const active: ActiveTurn = new ActiveTurn(turn, message, {
-      workspace: this.checkout,
+      workspace: checkout.root,
       preferences,
       log,
       emit,
@@ -177,7 +182,7 @@ export class TurnRunner {
     this.announceActivity();
     emit({ type: 'turnStarted', turn, item });
     this.finishing = this.run(active, first).then(ended => this.operations.run(() => this.finish(ended)));
-    void this.finishing.then(this.around.onRest);
+    void this.finishing.then(this.options.onRest);
     return turn;
   }
 
@@ -196,7 +201,7 @@ export class TurnRunner {
       try {
         if (!this.active && !this.halted && !this.record.header.archived) this.begin();
       } catch (error) {
-        this.around.log(`A turn that the agent began could not be stored: ${errorMessage(error)}`);
+        this.options.log(`A turn that the agent began could not be stored: ${errorMessage(error)}`);
       }
       report(this.active?.ended === false ? this.active : undefined);
     };
@@ -207,19 +212,21 @@ export class TurnRunner {
     try {
       this.record.change(change);
     } catch (error) {
-      this.around.log(`What the agent reported was not stored: ${errorMessage(error)}`);
+      this.options.log(`What the agent reported was not stored: ${errorMessage(error)}`);
     }
   }
 
   private async run(active: ActiveTurn, first?: Unsent): Promise<Turn> {
-    const run = (input: Message['input']): Promise<Turn> => active.run(this.session, first && { ...first, input });
-    const address = { threadId: this.record.header.id, turnId: active.turn.id, root: this.checkout };
-    const input = first?.input ?? [];
     try {
-      return await (this.around.changes?.around(address, active.stopped, input, run) ?? run(input));
+      return await runTurn(active, first, {
+        threadId: this.record.header.id,
+        checkout: this.options.checkout,
+        session: this.session,
+      });
     } catch (error) {
-      this.around.log(`A turn could not be closed: ${(error as Error).stack}`);
-      const failure = { code: 'internal', message: 'The turn failed unexpectedly.' } as const;
+      this.options.log(`A turn could not be closed: ${(error as Error).stack}`);
+      const message = error instanceof Refusal ? error.message : 'The turn failed unexpectedly.';
+      const failure = { code: 'internal', message } as const;
       active.ended = true;
       return { ...active.turn, status: 'failed', failure };
     }
@@ -231,12 +238,12 @@ export class TurnRunner {
     this.phase = { kind: 'idle' };
     if (turn.status !== 'completed') this.paused = new Set(queue.map(({ id }) => id));
     const next = queue.find(({ id }) => !this.paused.has(id) && !this.halted);
-    this.around.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
-    this.around.emit({ type: 'turnEnded', turn, name });
+    this.options.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
+    this.options.emit({ type: 'turnEnded', turn, name });
     try {
       if (next) this.begin(next, next.id);
     } catch (error) {
-      this.around.log(`A queued message stays queued: ${errorMessage(error)}`);
+      this.options.log(`A queued message stays queued: ${errorMessage(error)}`);
       this.announceActivity();
     }
   }
@@ -247,6 +254,6 @@ export class TurnRunner {
   }
 
   private announceActivity(): void {
-    this.around.emit({ type: 'activity', activity: this.activity });
+    this.options.emit({ type: 'activity', activity: this.activity });
   }
 }

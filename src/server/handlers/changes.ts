@@ -1,9 +1,8 @@
 import type { ChangedFile, ChangeSet, FileSide, WriteOutcome } from '../../protocol/changes';
-import type { ChangeTracker } from '../../runtime/changes/changeTracker';
 import type { MarkedChange } from '../../runtime/changes/timeline/listing';
 import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices } from '../../runtime/changes/model';
-import { inputOf, restoreFiles, turnIdsFrom } from '../../runtime/changes/restore/restoreFiles';
-import { checkoutOf } from '../../runtime/checkouts/checkout';
+import { restoreFiles } from '../../runtime/changes/threadChanges';
+import type { Checkout } from '../../runtime/checkouts/checkout';
 import type { Runtime } from '../../runtime/runtime';
 import type { Handlers } from './handler';
 
@@ -52,23 +51,24 @@ export function choicesFrom(
   { force, keep, unsaved }: { force?: boolean | null; keep?: string[] | null; unsaved?: string[] | null },
   runtime: Runtime,
 ): WriteChoices {
-  return { force: force ?? undefined, keep: keep ?? undefined, isUnsaved: runtime.changes.unsavedTest(unsaved ?? []) };
+  return {
+    force: force ?? undefined,
+    keep: keep ?? undefined,
+    isUnsaved: runtime.checkouts.unsavedTest(unsaved ?? []),
+  };
 }
 
-/** Refuses a thread or turn that does not exist, and gives the thread's checkout. */
-function locate(runtime: Runtime, threadId: string, turnId?: string | null): string {
+/** Refuses a thread or turn that does not exist. */
+function checkoutOf(runtime: Runtime, threadId: string, turnId?: string | null): Checkout {
   return runtime.use(threadId, thread => {
-    if (turnId) turnIdsFrom(thread, turnId);
-    return checkoutOf(thread.header, runtime.workspace);
+    if (turnId) thread.turnIdsFrom(turnId);
+    return thread.checkout;
   });
 }
 
-const trackerOf = (runtime: Runtime): Promise<ChangeTracker> => runtime.changes.tracker();
-
 export const changeHandlers: Handlers = {
   'changes/list': async ({ threadId }, { runtime }) => {
-    locate(runtime, threadId);
-    const { turns, redo } = await (await trackerOf(runtime)).list(threadId);
+    const { turns, redo } = await (await checkoutOf(runtime, threadId).changes()).list(threadId);
     // The latest turns come first in the share of files.
     let room = MAX_FILES;
     const listed = turns.toReversed().map(({ turnId, state, failure, unrecorded, changes }) => {
@@ -80,49 +80,54 @@ export const changeHandlers: Handlers = {
   },
 
   'changes/read': async ({ threadId, turnId }, { runtime }) => {
-    const root = locate(runtime, threadId, turnId);
-    return { root, ...wireChangeSet(await (await trackerOf(runtime)).read(threadId, turnId ?? undefined)) };
+    const checkout = checkoutOf(runtime, threadId, turnId);
+    return {
+      root: checkout.root,
+      ...wireChangeSet(await (await checkout.changes()).read(threadId, turnId ?? undefined)),
+    };
   },
 
   'changes/patch': async ({ threadId, turnId }, { runtime }) => {
-    locate(runtime, threadId, turnId);
-    const patch = await (await trackerOf(runtime)).patch(threadId, turnId ?? undefined);
+    const patch = await (await checkoutOf(runtime, threadId, turnId).changes()).patch(threadId, turnId ?? undefined);
     return { ...patch, unrecorded: patch.unrecorded.slice(0, MAX_NAMED) };
   },
 
   'changes/content': async ({ contentId, offset }, { runtime }) => {
-    const bytes = await (await trackerOf(runtime)).content(contentId);
+    const bytes = await (await runtime.checkouts.store()).content(contentId);
     const start = offset ?? 0;
     return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
   },
 
   'changes/undo': ({ threadId, turnId, andLater, ...choices }, { runtime, operate }) =>
     operate(threadId, async thread => {
-      const turnIds = turnId ? turnIdsFrom(thread, turnId, !!andLater) : undefined;
-      const outcome = await restoreFiles(thread, 'undo', async () =>
-        (await trackerOf(runtime)).undo(threadId, turnIds, choicesFrom(choices, runtime)),
+      const turnIds = turnId ? thread.turnIdsFrom(turnId, !!andLater) : undefined;
+      const outcome = await restoreFiles(thread, 'undo', tracker =>
+        tracker.undo(threadId, turnIds, choicesFrom(choices, runtime)),
       );
-      const input = turnId && andLater ? inputOf(thread, turnId) : undefined;
+      const input = turnId && andLater ? thread.inputOf(turnId) : undefined;
       return { ...wireOutcome(outcome), turnIds: outcome.turnIds, input };
     }),
 
   'changes/redo': ({ threadId, ...choices }, { runtime, operate }) =>
     operate(threadId, async thread => {
-      const redo = async (): Promise<Outcome> =>
-        (await trackerOf(runtime)).redo(threadId, choicesFrom(choices, runtime));
-      return wireOutcome(await restoreFiles(thread, 'redo', redo));
+      return wireOutcome(
+        await restoreFiles(thread, 'redo', tracker => tracker.redo(threadId, choicesFrom(choices, runtime))),
+      );
     }),
 
   'changes/revert': ({ threadId, turnId, path, hunk, ...choices }, { runtime, operate }) =>
     operate(threadId, async thread => {
       const target = { turnId: turnId ?? undefined, path, hunk: hunk ?? undefined };
-      const revert = async (): Promise<Outcome> =>
-        (await trackerOf(runtime)).revert(threadId, target, choicesFrom(choices, runtime));
-      return wireOutcome(await restoreFiles(thread, 'revert', revert));
+      return wireOutcome(
+        await restoreFiles(thread, 'revert', tracker =>
+          tracker.revert(threadId, target, choicesFrom(choices, runtime)),
+        ),
+      );
     }),
 
   'changes/stage': async ({ threadId, ...choices }, { runtime }) => {
-    const root = locate(runtime, threadId);
-    return wireOutcome(await (await trackerOf(runtime)).stage(threadId, root, choicesFrom(choices, runtime)));
+    return wireOutcome(
+      await (await checkoutOf(runtime, threadId).changes()).stage(threadId, choicesFrom(choices, runtime)),
+    );
   },
 };

@@ -1,6 +1,6 @@
 import { displayPath } from '../../runtime/turns/fileChanges';
 import { listPermissions, removePermission } from '../../runtime/permissions/permissionList';
-import { checkConfig } from '../../runtime/threads/thread';
+import { checkConfig } from '../../runtime/threads/config';
 import { wireError } from '../errors';
 import { configFrom } from '../fromWire';
 import type { Handlers } from './handler';
@@ -28,7 +28,7 @@ export const permissionHandlers: Handlers = {
       const call = thread.pendingRequest(turnId, requestId)?.call;
       if (!call) throw wireError('InvalidParams', 'That approval no longer waits.');
       const files = call.edits.map(({ path, oldText, newText }) => ({
-        path: displayPath(thread.runner.checkout, path),
+        path: displayPath(thread.checkout.root, path),
         before: oldText ?? null,
         after: newText ?? null,
       }));

@@ -1,6 +1,6 @@
 import type { SearchHit } from '../../protocol/agents';
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
-import type { Worktree } from '../../runtime/checkouts/checkout';
+import type { Worktree } from '../../runtime/checkouts/model';
 import type { Owner, ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/threads/thread';

@@ -28,35 +28,35 @@ export const turnHandlers: Handlers = {
   },
 
   'turn/prepare': ({ threadId, providerId }, { runtime }) => {
-    if (!threadId) runtime.prepare(providerId ?? undefined, runtime.workspace);
+    if (!threadId) runtime.prepare(providerId ?? undefined, runtime.checkouts.folder);
     else
-      runtime.use(threadId, ({ header, runner }) => {
-        if (!runner.session.isOpen) runtime.prepare(header.config.providerId, runner.checkout);
+      runtime.use(threadId, ({ header, control, checkout }) => {
+        if (!control.hasOpenSession) runtime.prepare(header.config.providerId, checkout);
       });
     return {};
   },
 
   'turn/interrupt': ({ threadId, turnId }, { operate }) =>
-    operate(threadId, ({ runner }) => {
-      runner.interrupt(turnId);
+    operate(threadId, ({ control }) => {
+      control.interrupt(turnId);
       return {};
     }),
 
   'turn/steer': (params, { operate, feed }) =>
-    operate(params.threadId, ({ runner }) => {
-      runner.steer(params.expectedTurnId, messageFrom(params, feed));
+    operate(params.threadId, ({ control }) => {
+      control.steer(params.expectedTurnId, messageFrom(params, feed));
       return { turnId: params.expectedTurnId };
     }),
 
   'turn/queue/update': ({ threadId, expectedTurnId, queuedInputId }, { operate }) =>
     operate(threadId, thread => {
-      thread.runner.steer(expectedTurnId, thread.runner.queued(queuedInputId), queuedInputId);
+      thread.control.steerWithQueued(expectedTurnId, queuedInputId);
       return { queuedInputs: wireQueue(threadId, thread.header.queue) };
     }),
 
   'turn/enqueue': (params, { operate, feed }) =>
     operate(params.threadId, thread => {
-      const entry = thread.runner.enqueue(messageFrom(params, feed));
+      const entry = thread.control.enqueue(messageFrom(params, feed));
       return {
         queuedInput: wireListed(params.threadId, entry),
         queuedInputs: wireQueue(params.threadId, thread.header.queue),
@@ -66,10 +66,10 @@ export const turnHandlers: Handlers = {
   'turn/queue/remove': ({ threadId, queuedInputId }, { operate }) =>
     operate(threadId, thread => {
       const entry = thread.header.queue.find(({ id }) => id === queuedInputId);
-      thread.runner.dequeue(queuedInputId);
+      thread.control.dequeue(queuedInputId);
       return { queuedInputs: wireQueue(threadId, thread.header.queue), removed: entry && wireQueued(threadId, entry) };
     }),
 
   'turn/queue/start': ({ threadId, queuedInputId }, { operate }) =>
-    operate(threadId, ({ runner }) => ({ turnId: runner.startQueued(queuedInputId ?? undefined).id })),
+    operate(threadId, ({ control }) => ({ turnId: control.startQueued(queuedInputId ?? undefined).id })),
 };

@@ -1,7 +1,7 @@
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import { hasUnmergedWork, type WorktreeStatus } from '../../protocol/worktrees';
-import { restoreFiles } from '../../runtime/changes/restore/restoreFiles';
-import type { Worktree } from '../../runtime/checkouts/checkout';
+import { restoreFiles } from '../../runtime/changes/threadChanges';
+import type { Worktree } from '../../runtime/checkouts/model';
 import { Refusal } from '../../runtime/errors';
 import type { ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';

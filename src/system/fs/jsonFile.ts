@@ -3,12 +3,39 @@ import path from 'node:path';
 import { ifExists, parseJson } from '../errors';
 import { makePrivateFolder } from './paths';
 
-/** Undefined when the file is missing or holds no JSON. */
-export const readJsonFile = (file: string): unknown => parseJson(ifExists(() => fs.readFileSync(file, 'utf8')) ?? '');
-
-/** A reader finds the old value or the new one, whenever the writer dies. */
-export function writeJsonFile(file: string, value: unknown, safety?: 'durable'): void {
-  makePrivateFolder(path.dirname(file));
-  fs.writeFileSync(`${file}.tmp`, JSON.stringify(value), { mode: 0o600, flush: safety === 'durable' });
-  fs.renameSync(`${file}.tmp`, file);
+/** What a zod schema offers. It checks the format's version too. */
+export interface Schema<T> {
+  safeParse(value: unknown): { success: true; data: T } | { success: false };
 }
+
+/** An invalid file is damaged, or has a format that this release does not know. */
+export type Stored<T> = { kind: 'valid'; value: T } | { kind: 'missing' | 'invalid'; value?: undefined };
+
+export function readStored<T>(file: string, schema: Schema<T>): Stored<T> {
+  const bytes = ifExists(() => fs.readFileSync(file));
+  if (!bytes) return { kind: 'missing' };
+  const parsed = schema.safeParse(parseJson(new TextDecoder().decode(bytes)));
+  return parsed.success ? { kind: 'valid', value: parsed.data } : { kind: 'invalid' };
+}
+
+/** A reader finds the old content or the new, whenever the writer dies. A durable write also survives a power cut. */
+export function replaceFile(file: string, content: string, safety?: 'durable'): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  makePrivateFolder(path.dirname(file));
+  try {
+    fs.writeFileSync(draft, content, { mode: 0o600, flush: safety === 'durable' });
+    fs.renameSync(draft, file);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+export const writeJsonFile = (file: string, value: unknown, safety?: 'durable'): void =>
+  replaceFile(file, JSON.stringify(value), safety);
+
+/** The paths of a folder's JSON files. */
+export const jsonFilesIn = (folder: string): string[] =>
+  (ifExists(() => fs.readdirSync(folder)) ?? []).flatMap(name =>
+    name.endsWith('.json') ? path.join(folder, name) : [],
+  );

@@ -13,9 +13,13 @@ export class GitError extends Error {
 interface RunOptions {
   input?: string | Buffer;
   env?: Environment;
+  signal?: AbortSignal;
   onOutput?: (chunk: Buffer) => void;
   onWarnings?: (text: string) => void;
 }
+
+/** The exit code with which git refuses, as outside a repository. */
+export const GIT_FATAL = 128;
 
 /** Windows has no executable bit, and git would report a change of it for every file. */
 export const hasExecutableBit = process.platform !== 'win32';
@@ -53,10 +57,11 @@ export class Git {
     return new Git(this.program, cwd, { ...this.env, ...env }, [...this.settings, ...settings]);
   }
 
-  start(args: string[], { input, env }: RunOptions = {}): ChildProcessWithoutNullStreams {
+  start(args: string[], { input, env, signal }: RunOptions = {}): ChildProcessWithoutNullStreams {
     const child = spawn(this.program, [...this.settings.flatMap(setting => ['-c', setting]), ...args], {
       cwd: this.cwd,
       env: { ...this.env, ...env },
+      signal,
       windowsHide: true,
     });
     // Out of file descriptors, a child has no pipes, and only its `error` event tells.
@@ -83,10 +88,13 @@ export class Git {
     return (await this.run(args, options)).toString().replace(/\n$/, '');
   }
 
-  /** Undefined where git answers with a non-zero exit code. */
-  ask(args: string[], options?: RunOptions): Promise<string | undefined> {
+  /** Undefined where git ends with one of the `expected` codes. Any other failure throws. */
+  tryRun(
+    args: string[],
+    { expected = [1], ...options }: RunOptions & { expected?: number[] } = {},
+  ): Promise<string | undefined> {
     return this.text(args, options).catch((error: unknown) => {
-      if (error instanceof GitError) return undefined;
+      if (error instanceof GitError && expected.includes(error.exitCode ?? NaN)) return undefined;
       throw error;
     });
   }

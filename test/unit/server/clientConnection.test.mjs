@@ -30,6 +30,7 @@ describe.each(Object.keys(links))('over %s', name => {
     const server = start();
     const first = await (await server.viewer()).open();
     await first.start('你好 🌍');
+    await server.agent.prompted();
     server.agent.turn.say('世界');
     server.agent.turn.finish();
     await first.ended();
@@ -45,6 +46,7 @@ describe.each(Object.keys(links))('over %s', name => {
     const server = start();
     const viewer = await (await server.viewer()).open();
     await viewer.start('go');
+    await server.agent.prompted();
     const decision = server.agent.turn.approve(command('rm -r build'));
     await viewer.asked();
     await viewer.interrupt();
@@ -60,6 +62,7 @@ describe.each(Object.keys(links))('over %s', name => {
     const threadId = (await raw.call('thread/start', { identity })).result.thread.id;
     await raw.call('thread/subscribe', { threadId });
     await raw.call('turn/start', { threadId, input: text('go') });
+    await server.agent.prompted();
     server.agent.turn.say('a');
     server.agent.turn.finish();
     await raw.next('turn/completed');
@@ -100,7 +103,7 @@ describe('connections', () => {
     const threadId = (await raw.call('thread/start', { identity })).result.thread.id;
     const turnId = (await raw.call('turn/start', { threadId, input: text('go') })).result.turn.id;
     const { queuedInput } = (await raw.call('turn/enqueue', { threadId, input: text('later') })).result;
-    void server.agent.turn.approve(command('ls'));
+    void (await server.agent.prompted()).approve(command('ls'));
     const { error } = await raw.call(method, {
       identity,
       threadId,
@@ -117,10 +120,14 @@ describe('connections', () => {
       providerId: 'puppet',
       methodId: 'key',
       id: 'none',
+      path: 'a',
       requestId: 'approval_1',
     });
-    // Those that need an idle thread say so, which is an answer too.
-    expect([undefined, 'TurnInProgress']).toContain(error?.data.code);
+    // Those that need an idle thread, a repository or a worktree say so, which is an answer too.
+    const needsMore = /^(changes\/(content|stage)|(thread\/)?worktree\/(?!list))/.test(method);
+    expect([undefined, 'TurnInProgress', ...(needsMore ? ['InvalidParams', 'Unsupported'] : [])]).toContain(
+      error?.data.code,
+    );
   });
 
   test('an error thrown in the runtime stays off the wire', async () => {
@@ -134,6 +141,7 @@ describe('connections', () => {
     expect((await raw.call('model/list')).error).toMatchObject({ code: -32603, data: { code: 'InternalError' } });
     expect((await raw.call('thread/list', { identity })).error.code).toBe(-32603);
     await raw.call('turn/start', { threadId, input: text('go') });
+    await server.agent.prompted();
     server.agent.turn.fail(new Error('MARKER'));
     await raw.next('turn/failed');
     expect(JSON.stringify(raw.inbox)).not.toContain('MARKER');
@@ -169,6 +177,7 @@ describe('connections', () => {
       optOutNotificationMethods: ['thread/runtimeChanged', 'thread/status/changed', 'thread/renamed'],
     });
     await raw.call('turn/start', { threadId, input: text('go') });
+    await server.agent.prompted();
     server.agent.changeCatalog();
     server.agent.turn.say('a');
     server.agent.turn.sink.tool(command('ls', { status: 'completed' }));
@@ -193,6 +202,7 @@ describe('connections', () => {
     const plain = await server.raw({}, slow);
     await plain.call('thread/resume', { threadId: fast.threadId });
     await fast.start('go');
+    await server.agent.prompted();
     const say = async words => (server.agent.turn.say(words), fast.shows(words));
     await say('a');
     backlog = 1001;

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { ownPath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { onRow, registerCommands, type Target } from '../commands';
@@ -17,7 +17,7 @@ export function registerThreadsElsewhere(app: App): void {
   const open = ({ path, threadId }: Target): unknown =>
     vscode.commands.executeCommand('dotcraft.openThread', { path, threadId });
   const takeNote = (): void => {
-    const note = storedNote.safeParse(readJsonFile(file)).data;
+    const note = readStored(file, storedNote).value;
     if (!note || Date.now() - note.at > NOTE_LASTS_MS) return;
     if (!localFolderAt(app, note.path)?.threads.conversations) return;
     fs.rmSync(file, { force: true });

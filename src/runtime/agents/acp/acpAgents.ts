@@ -4,6 +4,7 @@ import type {
   AgentCatalog,
   AgentCommand,
   AgentOptions,
+  AgentPlace,
   Agents,
   AgentSession,
   SessionListener,
@@ -59,7 +60,7 @@ export class AcpAgents implements Agents {
     return (await this.pool()).signIn(providerId, methodId, key);
   }
 
-  warm(providerId?: string, checkout?: string): void {
+  warm(providerId: string | undefined, checkout: AgentPlace): void {
     this.inBackground('An agent was not made ready', pool => pool.warm(providerId, checkout));
   }
 
@@ -71,7 +72,7 @@ export class AcpAgents implements Agents {
     this.inBackground('An agent was not told of a deleted thread', pool => pool.discard(session));
   }
 
-  session(listener: SessionListener, checkout: string): AgentSession {
+  session(listener: SessionListener, checkout: AgentPlace): AgentSession {
     let inner: AgentSession | undefined;
     return {
       get isOpen() {

@@ -1,11 +1,11 @@
 import type { Log } from '../../../system/logging/logFile';
 import type { Environment, Program } from '../../../system/process/programs';
-import type { AgentCommand, AgentOptions, AgentSession, SessionListener, SignInMethod } from '../agent';
+import type { AgentCommand, AgentOptions, AgentPlace, AgentSession, SessionListener, SignInMethod } from '../agent';
 import { TurnFailure } from '../../errors';
-import type { WorkspaceFiles } from '../../checkouts/files/workspaceFiles';
 import type { AgentSessionRef } from '../../model';
 import { AgentConnection, type Timing } from './connection/agentConnection';
 import { launch } from '../catalog/launch';
+import type { AcpConnection, AcpSession } from './session/acpSession';
 import { mayKeepSpare, offerOf, spareSession } from './session/openSession';
 import type { Provider } from '../catalog/providers';
 import { signIn, signInMethods } from './connection/signIn';
@@ -23,8 +23,8 @@ const usualTiming: Omit<Timing, 'idleMs'> = {
 
 export interface AcpOptions {
   home: string;
-  workspace: string;
-  files: WorkspaceFiles;
+  /** Where an agent runs that is only asked what it offers. */
+  folder: () => AgentPlace;
   /** The user's login environment, which may be a recent one unless `fresh`. Called only when an agent is sought or started. */
   environment(fresh: boolean): Promise<Environment>;
   reaper: Program;
@@ -36,7 +36,7 @@ export interface AcpOptions {
 interface Slot {
   cwd: string;
   settings: string;
-  connection: Promise<AgentConnection>;
+  connection: Promise<AcpConnection>;
   /** It was started only to be asked something after a refused login, which the user may have put right since. */
   followsRefusal: boolean;
 }
@@ -44,9 +44,9 @@ interface Slot {
 /** The running agents: one process for each agent and checkout, shared by its threads. */
 export class Pool {
   private readonly current = new Map<string, Slot>();
-  private readonly all = new Set<Promise<AgentConnection>>();
+  private readonly all = new Set<Promise<AcpConnection>>();
   /** By agent. */
-  readonly latest = new Map<string, AgentConnection>();
+  readonly latest = new Map<string, AcpConnection>();
   private closed = false;
 
   constructor(
@@ -58,7 +58,8 @@ export class Pool {
     private readonly onChange: () => void,
   ) {}
 
-  async connect(providerId?: string, cwd = this.options.workspace, isForTurn = false): Promise<AgentConnection> {
+  async connect(providerId?: string, place = this.options.folder(), isForTurn = false): Promise<AcpConnection> {
+    const cwd = place.root;
     const { provider, env } = await this.find(providerId, false);
     const key = JSON.stringify([provider.id, cwd]);
     const settings = JSON.stringify(provider);
@@ -76,13 +77,13 @@ export class Pool {
     const connection = this.start(
       provider,
       isRestart ? this.find(provider.id, true).then(found => found.env) : env,
-      cwd,
+      place,
     );
     this.current.set(key, { cwd, settings, connection, followsRefusal: wasRefused && !isForTurn });
     return connection;
   }
 
-  session(listener: SessionListener, checkout: string): AgentSession {
+  session(listener: SessionListener, checkout: AgentPlace): AgentSession {
     return new ThreadSession(listener, providerId => this.connect(providerId, checkout, true));
   }
 
@@ -96,8 +97,8 @@ export class Pool {
     return connection.use(() => offerOf(connection).then(() => connection.commands(COMMANDS_WAIT_MS)));
   }
 
-  async warm(providerId?: string, cwd?: string): Promise<void> {
-    const connection = await this.connect(providerId, cwd);
+  async warm(providerId: string | undefined, checkout: AgentPlace): Promise<void> {
+    const connection = await this.connect(providerId, checkout);
     await connection.use(async () => {
       if (await mayKeepSpare(connection)) await spareSession(connection);
     });
@@ -139,13 +140,17 @@ export class Pool {
     await Promise.allSettled([...this.all].map(async connection => (await connection).end()));
   }
 
-  private start(provider: Provider, env: Environment | Promise<Environment>, cwd: string): Promise<AgentConnection> {
-    const { files, idleMs, timing, log } = this.options;
+  private start(
+    provider: Provider,
+    env: Environment | Promise<Environment>,
+    { root: cwd, files }: AgentPlace,
+  ): Promise<AcpConnection> {
+    const { idleMs, timing, log } = this.options;
     const started = (async () => {
-      const launched = await launch(provider, await env, { ...this.options, cwd, files: files.within(cwd) });
-      return new AgentConnection(launched, { ...usualTiming, idleMs, ...timing }, log);
+      const launched = await launch(provider, await env, { ...this.options, cwd, files });
+      return new AgentConnection<AcpSession>(launched, { ...usualTiming, idleMs, ...timing }, log);
     })();
-    const watch = async (connection: AgentConnection): Promise<void> => {
+    const watch = async (connection: AcpConnection): Promise<void> => {
       const warning = this.latest.get(provider.id)?.approvalWarning;
       this.latest.set(provider.id, connection);
       await connection.hello.catch(() => {});

@@ -1,14 +1,16 @@
 // Takes snapshots of one checkout. An index of its own lets git hash only what has changed since the last one.
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod/mini';
 import { ifExists } from '../../../system/errors';
 import { GitError, hasExecutableBit, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
-import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { ignoresCase } from '../../../system/fs/paths';
 import type { SnapshotLimits } from '../store/limits';
 import { MODES, SnapshotError, type Snapshot } from '../model';
 import { EMPTY_CONTENT, EMPTY_TREE, makeGitDir, type ObjectStore } from '../store/objectStore';
+import { recorderFolder } from '../store/layout';
 import { survey, type Survey } from './survey';
 import type { UserRepository } from './userRepository';
 
@@ -19,10 +21,9 @@ const MAX_ROUNDS = 12;
 /** A change then rewrites a small part of the index. The whole costs half a `git status` each time. */
 const SPLIT_INDEX = ['core.splitIndex=true', 'splitIndex.sharedIndexExpire=1.hour.ago'];
 
-export const isSeed = (file: string): boolean => file.endsWith(`/${SEED}`);
+const storedCheckout = z.object({ version: z.literal(1), prefix: z.string(), ownerOnly: z.array(z.string()) });
 
-export const recorderFolder = (store: string, root: string): string =>
-  path.join(store, 'checkouts', createHash('sha256').update(root).digest('hex').slice(0, 16));
+export const isSeed = (file: string): boolean => file.endsWith(`/${SEED}`);
 
 export type Progress = (done: number, total: number) => void;
 
@@ -46,8 +47,7 @@ export class Recorder {
     this.prefix = repository?.prefix ?? '';
     // A git that outlived the last process may still be writing under the index's old name.
     this.indexFile = path.join(this.gitDir, `index-${randomUUID()}`);
-    const stored = readJsonFile(path.join(this.gitDir, 'checkout.json')) as
-      { prefix: string; ownerOnly: string[] } | undefined;
+    const stored = readStored(path.join(this.gitDir, 'checkout.json'), storedCheckout).value;
     for (const name of fs.readdirSync(this.gitDir).filter(entry => entry.startsWith('index-'))) {
       const old = path.join(this.gitDir, name);
       if (name.endsWith('.lock') || stored?.prefix !== this.prefix) fs.rmSync(old, { force: true });
@@ -165,7 +165,7 @@ export class Recorder {
     fs.writeFileSync(`${head}.tmp`, `${await this.git.text(['commit-tree', tree, '-m', 'snapshot'])}\n`);
     fs.renameSync(`${head}.tmp`, head);
     if (!this.prefix) return tree;
-    return (await this.git.ask(['rev-parse', '--verify', '--quiet', `${tree}:${this.prefix}`])) ?? EMPTY_TREE;
+    return (await this.git.tryRun(['rev-parse', '--verify', '--quiet', `${tree}:${this.prefix}`])) ?? EMPTY_TREE;
   }
 
   private saveCheckout(): void {

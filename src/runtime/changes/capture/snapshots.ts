@@ -1,17 +1,15 @@
 // Records turns: a snapshot as each begins and ends, and the difference in its thread's ledger.
 import fs from 'node:fs';
 import { errorMessage } from '../../../system/errors';
-import type { Git } from '../../../system/process/git';
-import type { Log } from '../../../system/logging/logFile';
+import { Git } from '../../../system/process/git';
 import { differenceOf, type Difference } from './difference';
-import { openSpanFiles } from '../store/layout';
-import type { Ledgers } from '../timeline/ledger';
-import type { SnapshotLimits } from '../store/limits';
+import type { ChangeStore } from '../store/changeStore';
+import { recorderFolder, runningTurnFiles } from '../store/layout';
 import { SnapshotError, type Snapshot, type SnapshotFailure } from '../model';
-import type { ObjectStore } from '../store/objectStore';
-import { isDiskFull, Recorder, recorderFolder, type Progress } from './recorder';
+import { isDiskFull, Recorder } from './recorder';
 import { Span } from './span';
 import { UserRepository } from './userRepository';
+import type { Count } from './waiting';
 
 const NOTHING: Difference = { changes: [], unrecorded: [], ownerOnly: [] };
 
@@ -21,33 +19,23 @@ export function failureOf(error: unknown): SnapshotFailure {
   return { kind: 'failed', message: errorMessage(error) };
 }
 
-interface Surroundings {
-  folder: string;
-  ledgers: Ledgers;
-  limits: SnapshotLimits;
-  store: () => Promise<ObjectStore>;
-  userGit: (root: string) => Promise<Git>;
-  onProgress: (root: string, ...progress: Parameters<Progress>) => void;
-  onRecorded: (threadId: string) => void;
-  log: Log;
-}
-
 /** Its caller runs one of its async methods at a time. */
 export class Snapshots {
   readonly spans = new Set<Span>();
-  private readonly recorders = new Map<string, { recorder: Recorder; inRepository: boolean }>();
+  progress?: Count;
+  private current?: { recorder: Recorder; inRepository: boolean };
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(
+    private readonly store: ChangeStore,
+    private readonly root: string,
+  ) {}
 
-  spansIn(root: string): Span[] {
-    return [...this.spans].filter(span => span.address.root === root);
-  }
-
-  async take(root: string): Promise<Snapshot> {
-    const open = this.spansIn(root).filter(span => span.isOpen);
-    const recorder = await this.recorderOf(root, open.length === 0);
-    const { snapshot, changed } = await recorder.snapshot(open.length === 0, (done, total) =>
-      this.around.onProgress(root, done, total),
+  async take(): Promise<Snapshot> {
+    const open = [...this.spans].filter(span => span.hasStarted);
+    const recorder = await this.recorder(open.length === 0);
+    const { snapshot, changed } = await recorder.snapshot(
+      open.length === 0,
+      (done, total) => (this.progress = { done, total }),
     );
     for (const span of open) for (const other of open) if (other !== span) span.noteOverlap(changed, other.reported);
     return snapshot;
@@ -55,12 +43,15 @@ export class Snapshots {
 
   async differenceAt(span: Span): Promise<Difference | undefined> {
     if (!span.before || span.failure) return undefined;
-    const after = await this.take(span.address.root);
-    return differenceOf(await this.around.store(), span.before, after, [...span.reported]);
+    const after = await this.take();
+    return differenceOf(await this.store.objects(), span.before, after, [...span.reported]);
   }
 
   record(span: Span, difference = NOTHING): void {
-    const { ledgers, log, onRecorded } = this.around;
+    const {
+      ledgers,
+      options: { log },
+    } = this.store;
     const { threadId, turnId } = span.address;
     this.spans.delete(span);
     if (span.failure) log(`${turnId} cannot be undone: ${span.failure.message}`);
@@ -74,13 +65,18 @@ export class Snapshots {
     } catch (error) {
       log(`The changes of ${turnId} could not be stored: ${errorMessage(error)}`);
     }
-    if (hasNews) onRecorded(threadId);
+    if (hasNews) this.store.changed(threadId);
   }
 
   /** Ends the turns that an earlier process was recording. */
   async recover(): Promise<void> {
-    const { folder, ledgers } = this.around;
-    const spans = openSpanFiles(folder).flatMap(file => Span.leftOver(folder, file) ?? []);
+    const {
+      ledgers,
+      options: { folder },
+    } = this.store;
+    const spans = runningTurnFiles(folder)
+      .flatMap(file => Span.leftOver(folder, file) ?? [])
+      .filter(span => span.address.root === this.root);
     for (const span of spans) this.spans.add(span);
     for (const span of spans) {
       const { threadId, turnId } = span.address;
@@ -91,15 +87,15 @@ export class Snapshots {
   }
 
   /** A folder can become a repository, which is looked for between turns. */
-  private async recorderOf(root: string, isQuiet: boolean): Promise<Recorder> {
+  private async recorder(isQuiet: boolean): Promise<Recorder> {
+    const { root, store } = this;
     // Tidying, or the user, may have removed what a recorder works in.
-    const known = fs.existsSync(recorderFolder(this.around.folder, root)) ? this.recorders.get(root) : undefined;
+    const known = fs.existsSync(recorderFolder(store.options.folder, root)) ? this.current : undefined;
     if (known && (known.inRepository || !isQuiet)) return known.recorder;
-    const store = await this.around.store();
-    const repository = await UserRepository.around(root, await this.around.userGit(root));
+    const objects = await store.objects();
+    const repository = await UserRepository.containing(root, Git.forUser(objects.program, root, store.options.env));
     if (known && !repository) return known.recorder;
-    const recorder = new Recorder(store, root, repository, this.around.limits);
-    this.recorders.set(root, { recorder, inRepository: !!repository });
-    return recorder;
+    this.current = { recorder: new Recorder(objects, root, repository, store.limits), inRepository: !!repository };
+    return this.current.recorder;
   }
 }

@@ -1,19 +1,28 @@
 // A running turn's side of recording: its first snapshot, and who else touched the checkout meanwhile.
 import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod/mini';
 import { ifExists } from '../../../system/errors';
-import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
 import type { Difference } from './difference';
-import { openSpanFile } from '../store/layout';
-import { foldersOf, pathsOf, type Doubt, type Snapshot, type SnapshotFailure, type TurnRecord } from '../model';
+import { runningTurnFile } from '../store/layout';
+import {
+  foldersOf,
+  pathsOf,
+  storedSnapshot,
+  type Doubt,
+  type Snapshot,
+  type SnapshotFailure,
+  type TurnRecord,
+} from '../model';
 
 /** The span's file is touched this often, so that its time tells when a process died. */
 const PULSE_MS = 2000;
 /** The pulse's gap, and the moments for which an agent outlives its AppServer. */
 const DEATH_MARGIN_MS = 5000;
 
-export interface TurnAddress {
+interface TurnAddress {
   threadId: string;
   turnId: string;
   /** The checkout's canonical path. */
@@ -43,13 +52,14 @@ export class Span {
     store: string,
     readonly address: TurnAddress,
   ) {
-    this.file = openSpanFile(store, address.turnId);
+    this.file = runningTurnFile(store, address.turnId);
   }
 
   /** A span that an earlier process left open. */
   static leftOver(store: string, file: string): Span | undefined {
-    const stored = readJsonFile(file) as Stored | undefined;
-    if (stored?.version !== 1) return undefined;
+    const stored = readStored(file, z.looseObject({ version: z.literal(1), before: storedSnapshot })).value as
+      Stored | undefined;
+    if (!stored) return undefined;
     const { threadId, turnId, root } = stored;
     const span = new Span(store, { threadId, turnId, root });
     [span.before, span.diedAt] = [stored.before, fs.statSync(file).mtimeMs];
@@ -57,8 +67,8 @@ export class Span {
     return span;
   }
 
-  /** Whether its agent has been let loose. */
-  get isOpen(): boolean {
+  /** True once the first snapshot is taken or has failed. */
+  get hasStarted(): boolean {
     return !!(this.before ?? this.failure);
   }
 

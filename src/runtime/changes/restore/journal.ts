@@ -1,16 +1,16 @@
 // Makes a set of writes all or nothing. The intent is stored first, so a process that dies half-way is finished by the next.
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import * as z from 'zod/mini';
 import { errorMessage } from '../../../system/errors';
-import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { Refusal } from '../../errors';
 import { journalFile } from '../store/layout';
 import { contentOf, reversed, type Delta, type LedgerState } from '../model';
 import type { ObjectStore } from '../store/objectStore';
-import { WorkTree } from './workTree';
+import type { WorkTree } from './workTree';
 
 export interface Intent {
-  root: string;
   writes: Delta[];
   ownerOnly: string[];
   /** Folders to remove if the writes leave them empty, innermost first. */
@@ -19,21 +19,26 @@ export interface Intent {
   ledger?: { threadId: string; state: LedgerState };
 }
 
-type Entry = Intent & { version: 1; draftName: string };
+type Entry = Intent & { version: 1; root: string; draftName: string };
 
 export class Journal {
   private readonly file: string;
 
   constructor(
     private readonly store: ObjectStore,
-    private readonly maxFileBytes: number,
+    readonly tree: WorkTree,
     private readonly saveLedger: (threadId: string, state: LedgerState) => void,
   ) {
-    this.file = journalFile(store.folder);
+    this.file = journalFile(store.folder, tree.root);
   }
 
   async carryOut(intent: Intent): Promise<void> {
-    const entry: Entry = { ...intent, version: 1, draftName: `.dotcraft-hub-${randomUUID().slice(0, 8)}.tmp` };
+    const entry: Entry = {
+      ...intent,
+      version: 1,
+      root: this.tree.root,
+      draftName: `.dotcraft-hub-${randomUUID().slice(0, 8)}.tmp`,
+    };
     try {
       writeJsonFile(this.file, entry, 'durable');
     } catch (error) {
@@ -44,10 +49,10 @@ export class Journal {
 
   /** Finishes what an earlier process began. A file that the user has changed since is theirs, and is passed over. */
   async recover(): Promise<void> {
-    const entry = readJsonFile(this.file) as Entry | undefined;
+    const entry = readStored(this.file, z.looseObject({ version: z.literal(1) })).value as Entry | undefined;
     if (!entry) return;
     if (!fs.existsSync(entry.root)) return fs.rmSync(this.file);
-    const tree = new WorkTree(entry.root, this.maxFileBytes);
+    const { tree } = this;
     for (const write of entry.writes) tree.removeDraft(write.path, entry.draftName);
     await this.runOrRollBack(entry, 'passOver');
   }
@@ -68,7 +73,7 @@ export class Journal {
   }
 
   private async run(entry: Entry, onSurprise: 'refuse' | 'passOver'): Promise<void> {
-    const tree = new WorkTree(entry.root, this.maxFileBytes);
+    const { tree } = this;
     const ownerOnly = new Set(entry.ownerOnly);
     const isDue = ({ path: file, before, after }: Delta): boolean => {
       const found = tree.look(file, before);

@@ -1,6 +1,6 @@
 // Stages one thread's lines. This alone writes to the user's repository.
 import { errorMessage } from '../../../system/errors';
-import { joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
+import { GIT_FATAL, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import type { ListedTurn } from '../timeline/ledger';
 import { mergeVersions, type Contents } from './merge';
@@ -19,7 +19,7 @@ import {
 } from '../model';
 import type { ObjectStore } from '../store/objectStore';
 import { deltasByPath } from '../timeline/sum';
-import { doubtsOf } from './takebacks';
+import { doubtsOf } from './operations';
 import type { WorkTree } from './workTree';
 
 /** `git` runs in the checkout, as the user. */
@@ -30,7 +30,7 @@ export async function stage(
   allTurns: ListedTurn[],
   { force, keep = [] }: WriteChoices,
 ): Promise<Outcome> {
-  const prefix = await git.ask(['rev-parse', '--show-prefix']);
+  const prefix = await git.tryRun(['rev-parse', '--show-prefix'], { expected: [GIT_FATAL] });
   if (prefix === undefined) throw new Refusal('invalid', `${tree.root} is not in a git repository.`);
   const turns = allTurns.map(turn => ownPart(turn, keep));
   const index = await readIndex(git);
@@ -86,7 +86,7 @@ export async function stage(
 async function withheldAmong(git: Git, files: string[]): Promise<Set<string>> {
   const flagged = splitAtNul(await git.run(['ls-files', '-z', '-v'])).filter(entry => /^[a-zS]/.test(entry));
   const input = joinWithNul(files.map(file => `./${file}`));
-  const ignored = (await git.ask(['check-ignore', '-z', '--stdin'], { input }))?.split('\0') ?? [];
+  const ignored = (await git.tryRun(['check-ignore', '-z', '--stdin'], { input }))?.split('\0') ?? [];
   return new Set([...flagged, ...ignored].map(entry => entry.slice(2)));
 }
 

@@ -11,6 +11,8 @@ export interface SnapshotLimits {
   /** How long a turn's content is kept, and how much of it in one workspace. */
   keepMs: number;
   keptBytes: number;
+  /** How long turns must have paused before the store is tidied. */
+  tidyAfterMs: number;
 }
 
 export const defaultLimits: SnapshotLimits = {
@@ -20,4 +22,5 @@ export const defaultLimits: SnapshotLimits = {
   waitMs: 120_000,
   keepMs: 30 * 24 * 3600_000,
   keptBytes: 1024 * MIB,
+  tidyAfterMs: 20_000,
 };

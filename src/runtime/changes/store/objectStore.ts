@@ -18,6 +18,9 @@ const SETTINGS = ['core.bare=false', 'core.compression=1', 'core.longpaths=true'
 export const contentIdOf = (bytes: Buffer): string =>
   createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
 
+/** `git merge-file` ends with its count of conflicts, or 255 for a binary file. */
+const NOT_MERGED = Array.from({ length: 255 }, (_, index) => index + 1);
+
 const gone = (): Refusal => new Refusal('invalid', 'That content is no longer stored.');
 
 /** The least that git accepts as its directory. It has no config and no hooks, and its objects are the store's. */
@@ -32,11 +35,11 @@ export function makeGitDir(folder: string): string {
 export class ObjectStore {
   readonly git: Git;
   readonly objects: string;
-  private readonly scratch: string;
+  readonly scratch: string;
 
   constructor(
     readonly folder: string,
-    program: string,
+    readonly program: string,
     { PATH, Path, SystemRoot, SYSTEMROOT }: Environment,
   ) {
     this.objects = makePrivateFolder(path.join(folder, 'objects'));
@@ -113,7 +116,8 @@ export class ObjectStore {
       return file;
     });
     try {
-      const merged = (await this.git.ask(['merge-file', '--quiet', ...files])) !== undefined;
+      const merged =
+        (await this.git.tryRun(['merge-file', '--quiet', ...files], { expected: NOT_MERGED })) !== undefined;
       return merged ? fs.readFileSync(files[0] ?? '') : undefined;
     } finally {
       for (const file of files) fs.rmSync(file, { force: true });

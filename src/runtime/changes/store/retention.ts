@@ -2,11 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../../system/errors';
-import { readJsonFile } from '../../../system/fs/jsonFile';
+import { jsonFilesIn, readStored } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
 import type { Ledgers } from '../timeline/ledger';
 import type { SnapshotLimits } from './limits';
-import { contentOf, type Delta } from '../model';
+import { contentOf, storedSnapshot, type Delta } from '../model';
+import { rootNamedIn, unfinishedRoots } from './layout';
 import type { ObjectStore } from './objectStore';
 
 const contentsOf = (deltas: Delta[]): string[] =>
@@ -16,7 +17,7 @@ interface Holder {
   threadId: string;
   at: number;
   contents: string[];
-  /** Absent for a takeback. */
+  /** Absent for an undo or a revert. */
   turnId?: string;
 }
 
@@ -28,15 +29,18 @@ const packedFile = (store: string): string => path.join(store, 'packed');
 /** Has the next `tidy` drop whatever is no longer needed. */
 export const notePackingDue = (store: string): void => fs.rmSync(packedFile(store), { force: true });
 
-/** Expires what is too old, and then the oldest until the rest fits. `trees` are kept whole. Gives the threads affected. */
+/** Expires what is too old, and then the oldest until the rest fits. Once `signal` aborts, nothing more is dropped. */
 export async function tidy(
   store: ObjectStore,
   ledgers: Ledgers,
-  trees: string[],
   { keepMs, keptBytes }: SnapshotLimits,
-): Promise<string[]> {
+  signal: AbortSignal,
+  onExpired: (threadId: string) => void,
+): Promise<void> {
+  if (unfinishedRoots(store.folder).size > 0) return;
   const holders = ledgers.threadIds().flatMap(threadId => holdersOf(ledgers, threadId));
   const sizes = await store.sizes([...new Set(holders.flatMap(holder => holder.contents))]);
+  signal.throwIfAborted();
   const kept = new Set<string>();
   const expired = new Map<string, Holder[]>();
   let bytes = 0;
@@ -55,13 +59,16 @@ export async function tidy(
       expired: [...state.expired, ...gone.flatMap(holder => holder.turnId ?? [])],
       takebacks: state.takebacks.filter(({ at }) => !gone.some(holder => !holder.turnId && holder.at === at)),
     });
+    onExpired(threadId);
   }
   if (expired.size > 0) notePackingDue(store.folder);
-  if (Date.now() - (ifExists(() => fs.statSync(packedFile(store.folder)).mtimeMs) ?? 0) < PACK_EVERY_MS) return [];
+  if (Date.now() - (ifExists(() => fs.statSync(packedFile(store.folder)).mtimeMs) ?? 0) < PACK_EVERY_MS) return;
+  const trees = jsonFilesIn(path.join(store.folder, 'baselines')).flatMap(
+    file => readStored(file, storedSnapshot).value?.tree ?? [],
+  );
   const roots = await store.sizes([...trees, ...latestSnapshots(store, keepMs)]);
-  await keepOnly(store, [...roots.keys(), ...[...kept].filter(id => sizes.has(id))]);
+  await keepOnly(store, [...roots.keys(), ...[...kept].filter(id => sizes.has(id))], signal);
   fs.writeFileSync(packedFile(store.folder), '');
-  return [...expired.keys()];
 }
 
 function holdersOf(ledgers: Ledgers, threadId: string): Holder[] {
@@ -87,7 +94,7 @@ function latestSnapshots(store: ObjectStore, keepMs: number): string[] {
   const checkouts = path.join(store.folder, 'checkouts');
   return (ifExists(() => fs.readdirSync(checkouts)) ?? []).flatMap(name => {
     const folder = path.join(checkouts, name);
-    const { root = '' } = (readJsonFile(path.join(folder, 'checkout.json')) ?? {}) as { root?: string };
+    const root = rootNamedIn(path.join(folder, 'checkout.json')) ?? '';
     if (fs.existsSync(root) && Date.now() - fs.statSync(folder).mtimeMs <= keepMs)
       return ifExists(() => fs.readFileSync(path.join(folder, 'HEAD'), 'utf8').match(/^[0-9a-f]{40}/)) ?? [];
     fs.rmSync(folder, { recursive: true, force: true });
@@ -96,13 +103,17 @@ function latestSnapshots(store: ObjectStore, keepMs: number): string[] {
 }
 
 /** The new pack is whole before anything is deleted. */
-async function keepOnly(store: ObjectStore, ids: string[]): Promise<void> {
+async function keepOnly(store: ObjectStore, ids: string[], signal: AbortSignal): Promise<void> {
   const packs = makePrivateFolder(path.join(store.objects, 'pack'));
   const args = ['pack-objects', '--revs', '--quiet', '--window=0', path.join(packs, 'pack')];
-  const pack = await store.git.text(args, { input: ids.map(id => `${id}\n`).join('') });
+  const pack = await store.git.text(args, { input: ids.map(id => `${id}\n`).join(''), signal });
+  signal.throwIfAborted();
   const stale = [
     ...fs.readdirSync(packs).flatMap(name => (name.includes(pack) ? [] : path.join(packs, name))),
     ...fs.readdirSync(store.objects).flatMap(name => (name === 'pack' ? [] : path.join(store.objects, name))),
   ];
-  for (const file of stale) await fs.promises.rm(file, { recursive: true, force: true, maxRetries: 3 });
+  // All of it leaves in one step, so that no snapshot can come to rely on an object that is about to go.
+  const trash = fs.mkdtempSync(path.join(store.scratch, 'trash-'));
+  for (const file of stale) fs.renameSync(file, path.join(trash, path.basename(file)));
+  await fs.promises.rm(trash, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -1,8 +1,10 @@
 // What each thread's turns changed, on disk: a file per turn, and one for what was undone since.
 import fs from 'node:fs';
 import path from 'node:path';
+import { LRUCache } from 'lru-cache';
+import * as z from 'zod/mini';
 import { ifExists } from '../../../system/errors';
-import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { Refusal } from '../../errors';
 import type { LedgerState, TurnRecord } from '../model';
 
@@ -61,7 +63,7 @@ export class Ledger {
 
 export class Ledgers {
   private readonly folder: string;
-  private readonly cached = new Map<string, Ledger>();
+  private readonly cached = new LRUCache<string, Ledger>({ max: MAX_CACHED });
 
   constructor(store: string) {
     this.folder = path.join(store, 'threads');
@@ -75,10 +77,7 @@ export class Ledgers {
 
   of(threadId: string): Ledger {
     const ledger = this.cached.get(threadId) ?? this.load(threadId);
-    this.cached.delete(threadId);
     this.cached.set(threadId, ledger);
-    const [oldest = ''] = this.cached.keys();
-    if (this.cached.size > MAX_CACHED) this.cached.delete(oldest);
     return ledger;
   }
 
@@ -107,7 +106,7 @@ export class Ledgers {
   private load(threadId: string): Ledger {
     const folder = path.join(this.folder, threadId);
     const read = <T>(name: string): T | undefined => {
-      const stored = readJsonFile(path.join(folder, name)) as { version?: number } | undefined;
+      const stored = readStored(path.join(folder, name), z.looseObject({ version: z.number() })).value;
       if (stored && stored.version !== VERSION)
         throw new Refusal('unreadable', "A newer version recorded this thread's changes. Update the extension.");
       return stored as T | undefined;

@@ -13,7 +13,7 @@ export interface CurrentText {
   buffers: OpenDocument[];
 }
 
-/** The workspace's files as the user sees them: unsaved text where there is some, else the disk. */
+/** A checkout's files as the user sees them: unsaved text where there is some, else the disk. */
 export class WorkspaceFiles {
   private readonly writes = new Map<string, SerialQueue>();
 
@@ -21,11 +21,6 @@ export class WorkspaceFiles {
     private readonly root: string,
     readonly editors = new Set<Editor>(),
   ) {}
-
-  /** The files of one checkout, as the same editors have them. */
-  within(checkout: string): WorkspaceFiles {
-    return checkout === this.root ? this : new WorkspaceFiles(checkout, this.editors);
-  }
 
   /** What the user sees in a file that they attach, wherever it lies. Undefined if that is no text, or cannot be had. */
   async attachedText(path: string): Promise<string | undefined> {

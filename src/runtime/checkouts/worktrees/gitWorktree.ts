@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorMessage, ifExists } from '../../../system/errors';
-import { splitAtNul, type Git } from '../../../system/process/git';
+import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
 import { canonicalPath, craftFolder, relativeInside, workspaceLockPath } from '../../../system/fs/paths';
 import { foldersOf } from '../../changes/model';
-import type { Worktree } from '../checkout';
+import type { Worktree } from '../model';
 import { Refusal } from '../../errors';
 
 export interface WorktreeChoices {
@@ -24,20 +24,20 @@ export async function planWorktree(git: Git, workspace: string, choices: Worktre
   const prefix = await git.text(['rev-parse', '--show-prefix']).catch((error: unknown) => {
     throw invalid(`A worktree needs a git repository, and ${workspace} is in none. (${errorMessage(error)})`);
   });
-  if (prefix && (await git.ask(['check-ignore', '--quiet', '.'])) !== undefined)
+  if (prefix && (await git.tryRun(['check-ignore', '--quiet', '.'])) !== undefined)
     throw invalid(`The repository around ${workspace} ignores it, so a worktree would not hold its files.`);
   const id = randomUUID().slice(0, 8);
   const { baseRef = 'HEAD', branchName = `dotcraft/${id}` } = choices;
-  const baseHead = await git.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${baseRef}^{commit}`]);
+  const baseHead = await git.tryRun(['rev-parse', '--verify', '--quiet', '--end-of-options', `${baseRef}^{commit}`]);
   if (!baseHead)
     throw invalid(
       choices.baseRef
         ? `There is no commit "${baseRef}".`
         : 'A worktree needs a commit to start from, and the repository has none yet.',
     );
-  if (branchName.startsWith('-') || (await git.ask(['check-ref-format', `refs/heads/${branchName}`])) === undefined)
+  if (branchName.startsWith('-') || (await git.tryRun(['check-ref-format', `refs/heads/${branchName}`])) === undefined)
     throw invalid(`"${branchName}" is no valid name for a branch.`);
-  if (await git.ask(['rev-parse', '--verify', '--quiet', `refs/heads/${branchName}`]))
+  if (await git.tryRun(['rev-parse', '--verify', '--quiet', `refs/heads/${branchName}`]))
     throw invalid(`The branch ${branchName} exists already.`);
   const place = canonicalPath(path.resolve(worktreesFolder(workspace), choices.path ?? id));
   if (!relativeInside(worktreesFolder(workspace), place) || fs.existsSync(place))
@@ -91,10 +91,13 @@ async function copyDirtyFiles(git: Git, from: string, to: string): Promise<void>
 
 /** Also takes one that is half made or half gone. */
 export async function removeWorktree(git: Git, worktree: Worktree): Promise<void> {
-  if (fs.existsSync(worktree.path) && (await git.ask(['worktree', 'remove', '--force', worktree.path])) === undefined)
+  if (
+    fs.existsSync(worktree.path) &&
+    (await git.tryRun(['worktree', 'remove', '--force', worktree.path], { expected: [GIT_FATAL, 255] })) === undefined
+  )
     await fs.promises.rm(worktree.path, { recursive: true, force: true, maxRetries: 5 });
   // With the folder gone, this drops git's note of it, and of no other.
-  await git.ask(['worktree', 'remove', '--force', worktree.path]);
-  if (await git.ask(['rev-parse', '--verify', '--quiet', `refs/heads/${worktree.branchName}`]))
+  await git.tryRun(['worktree', 'remove', '--force', worktree.path], { expected: [GIT_FATAL, 255] });
+  if (await git.tryRun(['rev-parse', '--verify', '--quiet', `refs/heads/${worktree.branchName}`]))
     await git.run(['branch', '--quiet', '-D', worktree.branchName]);
 }

@@ -1,17 +1,32 @@
 // A workspace's worktrees. Each has a record of its own, so that it can be found after its thread is deleted.
 import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod/mini';
 import { SerialQueue } from '../../../system/async';
 import { errorMessage, ifExists } from '../../../system/errors';
-import { readJsonFile, writeJsonFile } from '../../../system/fs/jsonFile';
+import { jsonFilesIn, readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { splitAtNul } from '../../../system/process/git';
 import { relativeInside, samePath } from '../../../system/fs/paths';
-import { unmergedFiles as unmergedSince, mergeSinceBaseline, removeBaseline, setBaseline } from './baselines';
-import type { ChangeTracker } from '../../changes/changeTracker';
+import { Baseline } from './baselines';
+import type { ChangeStore } from '../../changes/store/changeStore';
 import type { Outcome, WriteChoices } from '../../changes/model';
-import { requireCheckout, type Worktree } from '../checkout';
+import type { Checkouts } from '../checkouts';
+import type { Worktree } from '../model';
 import { Refusal } from '../../errors';
 import { addWorktree, planWorktree, removeWorktree, type WorktreeChoices } from './gitWorktree';
+
+const text = z.string();
+const storedWorktree = z.object({
+  version: z.literal(1),
+  id: text,
+  path: text,
+  checkout: text,
+  branchName: text,
+  baseRef: text,
+  baseHead: text,
+  baseBranch: z.optional(text),
+  createdAt: text,
+});
 
 export interface WorktreeState {
   exists: boolean;
@@ -27,18 +42,19 @@ export class Worktrees {
   private readonly queue = new SerialQueue();
   private readonly folder: string;
 
+  private readonly workspace: string;
+
   constructor(
-    private readonly workspace: string,
-    private readonly tracker: ChangeTracker,
-    private readonly endAgentsIn: (checkout: string) => Promise<void>,
-    private readonly unsavedFiles: () => string[],
+    private readonly checkouts: Checkouts,
+    private readonly store: ChangeStore,
+    private readonly endAgentsIn: (root: string) => Promise<void>,
   ) {
-    this.folder = path.join(tracker.folder, 'worktrees');
+    this.workspace = checkouts.folder.root;
+    this.folder = path.join(store.options.folder, 'worktrees');
   }
 
   list(): Worktree[] {
-    const names = (ifExists(() => fs.readdirSync(this.folder)) ?? []).filter(name => name.endsWith('.json'));
-    return names.flatMap(name => (readJsonFile(path.join(this.folder, name)) as Worktree | undefined) ?? []);
+    return jsonFilesIn(this.folder).flatMap(file => readStored(file, storedWorktree).value ?? []);
   }
 
   at(place: string): Worktree {
@@ -50,12 +66,15 @@ export class Worktrees {
   /** If `use` throws, the worktree is removed again. */
   create<T>(choices: WorktreeChoices, use: (worktree: Worktree) => T): Promise<T> {
     return this.queue.run(async () => {
-      const git = await this.tracker.userGit(this.workspace);
+      const git = await this.store.userGit(this.workspace);
       const worktree = await planWorktree(git, this.workspace, choices);
+      const checkout = this.checkouts.of({ worktree });
+      checkout.state = 'creating';
       try {
         writeJsonFile(this.fileOf(worktree), { version: 1, ...worktree });
         await addWorktree(git, this.workspace, worktree, choices.copyDirtyChanges ?? true);
-        await this.tracker.withTools(tools => setBaseline(tools, worktree.id, worktree.checkout));
+        await (await this.baselineOf(worktree)).set();
+        checkout.state = 'ready';
         return use(worktree);
       } catch (error) {
         await this.removeNow(worktree).catch(() => {});
@@ -66,17 +85,18 @@ export class Worktrees {
   }
 
   async stateOf(worktree: Worktree): Promise<WorktreeState> {
-    const { id, checkout, baseHead, branchName } = worktree;
+    const { checkout, baseHead, branchName } = worktree;
     const exists = fs.existsSync(path.join(worktree.path, '.git'));
-    const git = await this.tracker.userGit(exists ? worktree.path : this.workspace);
+    const git = await this.store.userGit(exists ? worktree.path : this.workspace);
     const tips = [`refs/heads/${branchName}`, ...(exists ? ['HEAD'] : [])];
-    const ahead = await git.ask(['rev-list', '--count', '--ignore-missing', ...tips, `^${baseHead}`]);
+    const ahead = await git.tryRun(['rev-list', '--count', '--ignore-missing', ...tips, `^${baseHead}`], {
+      expected: [],
+    });
     const aheadCount = Number(ahead ?? 0);
     if (!exists) return { exists, isDirty: fs.existsSync(worktree.path), aheadCount };
     const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
     const dirty = (await git.text(status)).split('\0').slice(0, -1);
-    const places = { from: checkout, into: this.workspace };
-    const changed = await this.tracker.withTools(tools => unmergedSince(tools, id, places)).catch(() => {});
+    const changed = await (await this.baselineOf(worktree)).unmergedFiles().catch(() => {});
     // Merging covers the workspace's own folder, and neither the rest of its repository nor `.craft`.
     const prefix = path.relative(worktree.path, checkout).replaceAll(path.sep, '/');
     const isDifferent = (file: string): boolean => {
@@ -88,14 +108,22 @@ export class Worktrees {
     const beyond = dirty
       .map(entry => path.posix.relative(prefix, entry.slice(3)))
       .filter(file => /^\.\.\/|\uFFFD/.test(file) || (/(^|\/)\.craft\//.test(file) && isDifferent(file)));
-    const unsaved = this.unsavedFiles().flatMap(file => relativeInside(checkout, file) ?? []);
+    const unsaved = [...this.checkouts.editors]
+      .flatMap(editor => editor.unsavedFiles())
+      .flatMap(file => relativeInside(checkout, file) ?? []);
     const unmergedFiles = changed ? [...new Set([...changed, ...beyond, ...unsaved])] : undefined;
-    return { exists, head: await git.ask(['rev-parse', 'HEAD']), isDirty: dirty.length > 0, aheadCount, unmergedFiles };
+    return {
+      exists,
+      head: await git.tryRun(['rev-parse', '--verify', '--quiet', 'HEAD']),
+      isDirty: dirty.length > 0,
+      aheadCount,
+      unmergedFiles,
+    };
   }
 
   async merge(worktree: Worktree, choices: WriteChoices): Promise<Outcome> {
-    requireCheckout({ worktree });
-    const git = await this.tracker.userGit(this.workspace);
+    this.checkouts.of({ worktree }).requireExists();
+    const git = await this.store.userGit(this.workspace);
     const branch = await git.text(['branch', '--show-current']);
     if (worktree.baseBranch && branch !== worktree.baseBranch)
       throw new Refusal(
@@ -103,10 +131,7 @@ export class Worktrees {
         `The worktree began on ${worktree.baseBranch}, and the folder is now on ${branch || 'no branch'}. Switch back first.`,
       );
     const tracked = new Set(splitAtNul(await git.run(['ls-files', '-z'])));
-    const places = { from: worktree.checkout, into: this.workspace };
-    return this.tracker.withTools(tools =>
-      mergeSinceBaseline(tools, worktree.id, places, file => tracked.has(file), choices),
-    );
+    return (await this.baselineOf(worktree)).merge(file => tracked.has(file), choices);
   }
 
   remove(worktree: Worktree): Promise<void> {
@@ -119,9 +144,14 @@ export class Worktrees {
 
   private async removeNow(worktree: Worktree): Promise<void> {
     await this.endAgentsIn(worktree.checkout);
-    await removeWorktree(await this.tracker.userGit(this.workspace), worktree);
-    removeBaseline(this.tracker.folder, worktree.id);
+    await removeWorktree(await this.store.userGit(this.workspace), worktree);
+    (await this.baselineOf(worktree)).remove();
+    this.checkouts.markRemoved(this.checkouts.of({ worktree }));
     fs.rmSync(this.fileOf(worktree), { force: true });
+  }
+
+  private async baselineOf({ id, checkout: root }: Worktree): Promise<Baseline> {
+    return new Baseline(id, await this.checkouts.at(root).changes(), root, await this.checkouts.folder.changes());
   }
 
   private fileOf({ id }: Worktree): string {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { errorCode, parseJson } from '../../../system/errors';
 import { Refusal } from '../../errors';
 import type { Item, QueuedMessage, ThreadHeader, ThreadSummary, Turn } from '../../model';
+import { storedHeader, storedRecord } from './format';
 
 /** Format 2 adds kinds of records and items to format 1, and changes none. */
 const FORMAT_VERSION = 2;
@@ -26,34 +27,11 @@ export interface ItemLocation {
   length: number;
 }
 
-export function summaryOf({
-  id,
-  name,
-  archived,
-  owner,
-  createdAt,
-  lastActiveAt,
-  turnCount,
-  lastTurnStatus,
-  config: { providerId },
-  allowsEdits,
-  allowedScopes,
-  worktree,
-}: ThreadHeader): ThreadSummary {
-  const hasPermissions = !!allowsEdits || allowedScopes.length > 0;
-  return {
-    id,
-    name,
-    archived,
-    owner,
-    createdAt,
-    lastActiveAt,
-    turnCount,
-    lastTurnStatus,
-    providerId,
-    hasPermissions,
-    worktree,
-  };
+export function summaryOf(header: ThreadHeader): ThreadSummary {
+  const { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree } = header;
+  const listed = { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree };
+  const hasPermissions = header.allowsEdits || header.allowedScopes.length > 0;
+  return { ...listed, providerId: header.config.providerId, hasPermissions };
 }
 
 export function storageRefusal(error: unknown): Refusal {
@@ -103,13 +81,16 @@ export class ThreadLog {
     for (let offset = 0, end: number; offset < bytes.length; offset = end + 1) {
       end = bytes.indexOf(NEWLINE, offset);
       if (end < 0) end = bytes.length;
-      const record = parseJson(bytes.toString('utf8', offset, end).trimStart()) as LogRecord | undefined;
-      if (offset === 0 && formatOf(record) < FORMAT_VERSION)
-        log.olderVersionAt = bytes.indexOf('1', bytes.indexOf('"version"'));
-      // A torn record does not parse, and loses only itself.
-      if (record && typeof record === 'object') log.apply(record, offset, end - offset);
+      const record = parseJson(bytes.toString('utf8', offset, end).trimStart());
+      if (offset === 0) {
+        const { version, header } = firstRecord(record);
+        log.header = header;
+        if (version < FORMAT_VERSION) log.olderVersionAt = bytes.indexOf('1', bytes.indexOf('"version"'));
+      }
+      // A torn record loses only itself.
+      else if (storedRecord.safeParse(record).success) log.apply(record as LogRecord, offset, end - offset);
     }
-    if (bytes.length === 0) formatOf(undefined);
+    if (bytes.length === 0) firstRecord(undefined);
     log.endsMidLine = bytes.at(-1) !== NEWLINE;
     log.closeCrashedTurns();
     return log;
@@ -262,13 +243,15 @@ export class ThreadLog {
   }
 }
 
-function formatOf(first: LogRecord | undefined): number {
-  const version = (first as { version?: unknown } | undefined)?.version;
-  if (typeof version !== 'number') throw new Refusal('unreadable', 'The file of this thread is damaged at its start.');
-  if (version !== 1 && version !== FORMAT_VERSION)
+function firstRecord(record: unknown): { version: number; header: ThreadHeader } {
+  const { version, header } = (record ?? {}) as { version?: unknown; header?: unknown };
+  if (typeof version === 'number' && version > FORMAT_VERSION)
     throw new Refusal(
       'unreadable',
       `This thread was stored by a newer release (format ${version}). Update to open it.`,
     );
-  return version;
+  const { data } = storedHeader.safeParse(header);
+  if (!data || (version !== 1 && version !== FORMAT_VERSION))
+    throw new Refusal('unreadable', 'The file of this thread is damaged at its start.');
+  return { version, header: data as unknown as ThreadHeader };
 }

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorMessage, ifExists, parseJson } from '../../../system/errors';
+import { errorMessage, ifExists } from '../../../system/errors';
+import { readStored } from '../../../system/fs/jsonFile';
 import type { Log } from '../../../system/logging/logFile';
 import { isFile, makePrivateFolder, ownPath, pathKey } from '../../../system/fs/paths';
 import { Refusal } from '../../errors';
 import type { ThreadHeader, ThreadSummary } from '../../model';
+import { storedSummary } from './format';
 import { storageRefusal, summaryOf, ThreadLog, type LogRecord } from './threadLog';
 
 const LOG_SUFFIX = '.jsonl';
@@ -54,9 +56,8 @@ export class ThreadStore {
   }
 
   private summary(id: string): ThreadSummary | undefined {
-    const stored = parseJson(ifExists(() => fs.readFileSync(this.files(id)[1], 'utf8')) ?? '') as
-      { summary?: ThreadSummary } | undefined;
-    if (stored?.summary) return stored.summary;
+    const stored = readStored(this.files(id)[1], storedSummary).value;
+    if (stored) return stored.summary as ThreadSummary;
     try {
       const log = this.open(id);
       log.writeSummary();

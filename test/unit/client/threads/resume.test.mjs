@@ -49,7 +49,12 @@ test('disconnecting and resuming at any point gives the same transcript', { time
     let call;
     for (const [index, { does, reconnects, ticks }] of steps.entries()) {
       if (reconnects) flaky = (flaky.client.close(), await join());
-      if (!server.runtime.busy) call = void (await steady.start(`message ${index}`));
+      if (!server.runtime.busy) {
+        call = undefined;
+        const count = server.agent.turns.length;
+        await steady.start(`message ${index}`);
+        await server.agent.prompted(count + 1);
+      }
       const { turn } = server.agent;
       await {
         say: () => turn.say(`${index} `),

@@ -164,7 +164,7 @@ describe('retention', () => {
     const folder = tracked({}, { limits: { keptBytes: 5000 } });
     const first = await folder.turn('seq 1000 >a');
     await folder.turn('seq 1001 >b');
-    await folder.tracker.tidy();
+    await folder.store.tidy();
     expect(await folder.turns()).toMatchObject([{ state: 'expired', changes: [{ path: 'a' }] }, { state: 'applied' }]);
     await expect(folder.undo({ turnIds: [first] })).rejects.toThrow('no longer kept');
     expect(await folder.undo()).toMatchObject({ written: ['b'] });
@@ -173,7 +173,7 @@ describe('retention', () => {
   test('lets content go after its time', async () => {
     const folder = tracked({}, { limits: { keepMs: -1 } });
     await folder.turn('touch a');
-    await folder.tracker.tidy();
+    await folder.store.tidy();
     expect(await folder.turns()).toMatchObject([{ state: 'expired' }]);
   });
 
@@ -181,8 +181,18 @@ describe('retention', () => {
     const folder = tracked({ a: 'a secret' });
     await folder.turn('rm a');
     const [{ before }] = await folder.tracker.read('thread_a');
-    await folder.tracker.forget('thread_a');
-    await folder.tracker.tidy();
-    await expect(folder.tracker.content(before.slice(7))).rejects.toThrow('no longer stored');
+    await folder.store.forget('thread_a');
+    await folder.store.tidy();
+    await expect(folder.store.content(before.slice(7))).rejects.toThrow('no longer stored');
   });
+});
+
+test('tidying gives way to a turn, which loses nothing to it', async () => {
+  const folder = tracked({ a: 'first\n' });
+  await folder.turn('echo second >a', 'thread_b');
+  folder.store.forget('thread_b');
+  // The store already has this content, which nothing needs as the tidying begins.
+  await Promise.all([folder.store.tidy(), folder.turn('echo first >a')]);
+  expect(await folder.sides('a')).toEqual(['second\n', 'first\n']);
+  expect(folder.log).toEqual([]);
 });

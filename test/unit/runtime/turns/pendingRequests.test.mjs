@@ -12,6 +12,7 @@ test('approvals are asked of everyone, and the first answer wins', async () => {
   const late = await server.raw({});
   await late.call('thread/resume', { threadId });
   await viewer.start('go');
+  await agent.prompted();
   const decision = agent.turn.approve(command('make'));
   const { id } = await late.next('item/approval/request');
   await viewer.decide('accept');
@@ -26,6 +27,7 @@ test('approvals outlast a bad reply and every connection, and are asked again on
   const { server, viewer, agent, threadId } = await openThread();
   const raw = await server.raw({});
   await raw.call('turn/start', { threadId, input: text('go') });
+  await agent.prompted();
   const decision = agent.turn.approve(command('make'));
   await raw.send({ id: (await raw.next('item/approval/request')).id, result: { decision: 'sure' } });
   await raw.call('ping');
@@ -39,6 +41,7 @@ test('approvals outlast a bad reply and every connection, and are asked again on
 test('"for this thread" covers the same request, and no other', async () => {
   const { viewer, agent } = await openThread();
   await viewer.start('go');
+  await agent.prompted();
   void agent.turn.approve(command('1', { command: 'make' }));
   await viewer.decide('acceptForSession');
   await until(() => viewer.notifications.some(({ method }) => method === 'item/approval/resolved'));
@@ -50,6 +53,7 @@ test('"for this thread" covers the same request, and no other', async () => {
 test('approvals are declined when the starter cannot answer them', async () => {
   const { server, agent, threadId } = await openThread();
   await (await server.raw({ approvalSupport: false })).call('turn/start', { threadId, input: text('go') });
+  await agent.prompted();
   expect(await agent.turn.approve(command('make'))).toBe('decline');
 });
 

@@ -12,13 +12,13 @@ test('the queue runs in order, pauses after an interrupt, and drops nothing', as
   for (const words of ['second', 'unwanted', 'third'])
     ids.push((await request('turn/enqueue', { input: text(words) })).queuedInput.id);
   await request('turn/queue/remove', { queuedInputId: ids[1] });
-  agent.turn.finish();
-  await viewer.shows('second');
+  (await agent.prompted()).finish();
+  await agent.prompted(2);
   await request('turn/interrupt', { turnId: viewer.transcript.lastTurnId });
   await until(() => viewer.transcript.thread.runtime.queuePaused);
   expect(viewer.transcript.thread.queuedInputs).toMatchObject([{ displayText: 'third' }]);
   await request('turn/queue/start');
-  await viewer.shows('third');
+  await agent.prompted(3);
   expect(agent.turns.map(turn => turn.request.input[0].text)).toEqual(['first', 'second', 'third']);
 });
 

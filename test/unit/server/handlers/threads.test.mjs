@@ -41,6 +41,7 @@ describe('threads', () => {
     await request('thread/config/update', { config: { speed: 'fast' } });
     await viewer.conversations.configure(threadId, { model: 'large', mode: 'plan' });
     await viewer.start('go', { providerId: 'other' });
+    await agent.prompted();
     expect(agent.turn.request).toMatchObject({ providerId: 'other', model: 'large', mode: 'plan' });
     expect((await request('thread/read')).thread.configuration.speed).toBe('fast');
   });
@@ -77,6 +78,7 @@ describe('threads', () => {
   test('leave memory when nobody has them open, and are listed without their transcripts', async () => {
     const { server, viewer, agent } = await openThread();
     await viewer.start('go');
+    await agent.prompted();
     viewer.client.close();
     agent.turn.say('nobody is watching');
     expect(server.runtime.loadedCount).toBe(1);

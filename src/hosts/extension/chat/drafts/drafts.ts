@@ -5,7 +5,7 @@ import * as z from 'zod/mini';
 import { withReturned, type Place } from '../../../../state/chatMessages';
 import { errorMessage } from '../../../../system/errors';
 import type { Log } from '../../../../system/logging/logFile';
-import { readJsonFile, writeJsonFile } from '../../../../system/fs/jsonFile';
+import { readStored, writeJsonFile } from '../../../../system/fs/jsonFile';
 import { Draft, draftContent, type DraftContent } from './draft';
 
 const FORMAT_VERSION = 2;
@@ -103,7 +103,9 @@ export class Drafts {
   private read(key: string): DraftContent | undefined {
     const file = this.fileOf(key);
     try {
-      return fs.existsSync(file) ? draftFile.parse(readJsonFile(file)) : undefined;
+      const { kind, value } = readStored(file, draftFile);
+      if (kind === 'invalid') throw new Error('It is damaged, or was stored by a newer release.');
+      return value;
     } catch (error) {
       this.log(`The draft in ${file} could not be read: ${errorMessage(error)}`);
       return undefined;

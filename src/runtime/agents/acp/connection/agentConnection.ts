@@ -12,8 +12,7 @@ import type { Log } from '../../../../system/logging/logFile';
 import type { ProcessTree } from '../../../../system/process/processTree';
 import type { AgentCommand, AgentOptions } from '../../agent';
 import { Refusal, TurnFailure } from '../../../errors';
-import type { AcpSession } from '../session/acpSession';
-import { linkAgent, type ErrorStyle } from './agentLink';
+import { linkAgent, type ErrorStyle, type LinkedSession } from './agentLink';
 import { crashFailure, failureFrom, isInnerFailure } from '../failures';
 import type { Launched } from '../../catalog/launch';
 import { asText, at } from '../loose';
@@ -39,9 +38,19 @@ export interface Timing {
   retryQuietMs: number;
 }
 
+/** What a process needs to know of its sessions. */
+interface HostedSession extends LinkedSession {
+  id: string;
+  hasThread: boolean;
+  isBusy: boolean;
+  update(update: SessionNotification['update']): void;
+  notified(method: string, params: unknown): void;
+  lost(): void;
+}
+
 /** One running agent process. */
-export class AgentConnection {
-  readonly sessions = new Map<string, AcpSession>();
+export class AgentConnection<Session extends HostedSession = HostedSession> {
+  readonly sessions = new Map<string, Session>();
   readonly hello: Promise<InitializeResponse>;
   quirks?: Quirks;
   /** It takes no new work, and ends when the work that it has is done. */
@@ -49,7 +58,7 @@ export class AgentConnection {
   /** What its latest new session offered. */
   offered?: AgentOptions;
   /** Opened ahead of need, and given to the next new thread. */
-  spare?: Promise<AcpSession>;
+  spare?: Promise<Session>;
   usesEditorFiles = false;
   login?: 'refused' | 'renewed';
   private commandList?: AgentCommand[];
@@ -137,7 +146,7 @@ export class AgentConnection {
     this.link.agent.notify('session/cancel', { sessionId }).catch(() => {});
   }
 
-  add(session: AcpSession): void {
+  add(session: Session): void {
     this.sessions.set(session.id, session);
     for (const { method, params } of this.early.splice(0)) this.route(method, params);
   }

@@ -4,11 +4,14 @@ import {
   RequestError,
   type AnyMessage,
   type ClientConnection,
+  type CreateElicitationRequest,
+  type CreateElicitationResponse,
   type RequestPermissionRequest,
+  type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
 import { errorMessage, parseJson } from '../../../../system/errors';
 import { FileRefusal } from '../../../checkouts/files/editor';
-import type { AcpSession } from '../session/acpSession';
+import type { FileSession } from '../../../checkouts/files/fileSession';
 import { asList, asObject } from '../loose';
 
 const RESOURCE_NOT_FOUND = -32002;
@@ -17,8 +20,16 @@ const MAX_LINE_LENGTH = 32 * 1024 * 1024;
 
 export type ErrorStyle = 'standard' | 'bareString' | 'unreadable';
 
+/** Answers the requests that an agent makes in one session. */
+export interface LinkedSession {
+  files: FileSession;
+  writeFile(path: string, content: string): Promise<void>;
+  requestPermission(request: RequestPermissionRequest, withdrawn: AbortSignal): Promise<RequestPermissionResponse>;
+  elicit(request: CreateElicitationRequest, withdrawn: AbortSignal): Promise<CreateElicitationResponse>;
+}
+
 interface Handlers {
-  session: (sessionId: string) => AcpSession | undefined;
+  session: (sessionId: string) => LinkedSession | undefined;
   notified: (method: string, params: unknown) => void;
   onFileRead: () => void;
   onOverlongLine: () => void;
@@ -82,7 +93,7 @@ function messagesOf(
 /** Speaks ACP over a child's stdio, and routes what the agent sends to its sessions. */
 export function linkAgent(child: ChildProcessWithoutNullStreams, handlers: Handlers): ClientConnection {
   const { onFileRead, errorStyle } = handlers;
-  const session = (sessionId: unknown): AcpSession => {
+  const session = (sessionId: unknown): LinkedSession => {
     const found = handlers.session(String(sessionId));
     if (!found) throw RequestError.invalidParams(undefined, 'unknown session');
     return found;

@@ -77,8 +77,8 @@ export async function signIn(connection: AgentConnection, methodId: string, type
   const file = keysFile(home);
   const { [provider.id]: earlier, ...others } = file.read().keys;
   // A stored key would win over any other way of signing in.
-  if (key && variable) file.write({ keys: { ...others, [provider.id]: { [variable]: key } } });
-  else if (earlier) file.write({ keys: others });
+  if (key && variable) file.write({ version: 1, keys: { ...others, [provider.id]: { [variable]: key } } });
+  else if (earlier) file.write({ version: 1, keys: others });
   connection.login = 'renewed';
   // An agent that we do not know may hold its sign-in in memory alone.
   if (connection.quirks || method.kind === 'terminal') connection.retire();

@@ -20,9 +20,11 @@ import { approveThrough, CANCELLED } from '../translate/permissions';
 import { askThrough } from '../translate/questions';
 import type { Signals, Watcher } from '../quirks/quirks';
 import { SessionSettings } from './sessionSettings';
-import { textOfBlock } from '../translate/toolCalls';
+import { reportOf } from '../translate/updates';
 import { TrackedCalls } from '../translate/trackedCalls';
 import { Work } from './work';
+
+export type AcpConnection = AgentConnection<AcpSession>;
 
 /** One session in one agent process. It reports nothing before its first prompt, which is how a replay is dropped. */
 export class AcpSession {
@@ -40,14 +42,14 @@ export class AcpSession {
   private work?: Work;
   private replayed = 0;
   /** What trickles in after a stop belongs to the stopped work, and begins no turn. */
-  private deafUntil = 0;
-  private saysItWorks = false;
-  private saysItHasTasks = false;
+  private ignoreUpdatesUntil = 0;
+  private reportsWorking = false;
+  private reportsBackgroundTasks = false;
   private promptedMode?: string;
 
   constructor(
     readonly id: string,
-    readonly connection: AgentConnection,
+    readonly connection: AcpConnection,
     /** Held until there is a turn to show them in. */
     private readonly notices: string[],
     initialMode?: string,
@@ -76,7 +78,7 @@ export class AcpSession {
   }
 
   get hasBackgroundWork(): boolean {
-    return this.hasThread && (this.saysItHasTasks || this.calls.hasLingeringCommand);
+    return this.hasThread && (this.reportsBackgroundTasks || this.calls.hasLingeringCommand);
   }
 
   get isBusy(): boolean {
@@ -121,7 +123,7 @@ export class AcpSession {
     this.promptedMode = this.settings.modeInForce;
     for (const text of this.notices.splice(0)) listener.notice(text);
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
-    return this.see(work, reply.then(outcomeOf), interrupt);
+    return this.awaitOutcome(work, reply.then(outcomeOf), interrupt);
   }
 
   async follow(interrupt: AbortSignal): Promise<TurnOutcome> {
@@ -131,7 +133,7 @@ export class AcpSession {
       if (!connection.isAlive) throw new Error('The agent has ended.');
       return { cancelled: false };
     };
-    return work ? this.see(work, ended(), interrupt) : { cancelled: false };
+    return work ? this.awaitOutcome(work, ended(), interrupt) : { cancelled: false };
   }
 
   /** An agent that ignores a cancel must not go on changing files. */
@@ -146,43 +148,26 @@ export class AcpSession {
 
   update(update: SessionUpdate): void {
     if (this.watcher?.update?.(update)) return;
-    switch (update.sessionUpdate) {
-      case 'user_message_chunk':
-        this.replayed++;
-        break;
-      case 'agent_message_chunk':
-      case 'agent_thought_chunk': {
-        const text = textOfBlock(update.content);
-        const type = update.sessionUpdate === 'agent_message_chunk' ? 'agentMessage' : 'reasoningContent';
-        if (this.work ? text : text.trim()) this.audience()?.text(type, text, update.messageId ?? undefined);
-        break;
+    if (update.sessionUpdate === 'current_mode_update') this.settings.modeIs(update.currentModeId);
+    if (update.sessionUpdate === 'config_option_update') this.settings.optionsAre(update.configOptions);
+    const report = reportOf(update);
+    switch (report?.type) {
+      case 'userMessage':
+        return void this.replayed++;
+      case 'agentMessage':
+      case 'reasoningContent': {
+        const { type, text, messageId } = report;
+        return (this.work ? text : text.trim()) ? this.startWorkIfIdle()?.text(type, text, messageId) : undefined;
       }
-      case 'tool_call':
-      case 'tool_call_update':
-        if (this.work || !this.calls.wasClosed(update.toolCallId)) this.audience()?.tool(this.calls.merge(update));
-        break;
+      case 'tool':
+        if (!this.work && this.calls.wasClosed(report.update.toolCallId)) return;
+        return this.startWorkIfIdle()?.tool(this.calls.merge(report.update));
       case 'plan':
-        this.audience()?.plan(update.entries.map(({ content, priority, status }) => ({ content, priority, status })));
-        break;
-      case 'current_mode_update':
-        this.settings.modeIs(update.currentModeId);
-        break;
-      case 'config_option_update':
-        this.settings.optionsAre(update.configOptions);
-        break;
-      case 'usage_update': {
-        const { used, size, cost } = update;
-        if (used >= 0 && size > 0)
-          this.listener?.contextUsed({
-            used,
-            size,
-            ...(cost && { cost: { amount: cost.amount, currency: cost.currency } }),
-          });
-        break;
-      }
+        return this.startWorkIfIdle()?.plan(report.entries);
+      case 'usage':
+        return this.listener?.contextUsed(report.usage);
       case 'notice':
-        this.notice([update.title, update.description].filter(Boolean).join(': '));
-        break;
+        return this.notice(report.text);
     }
   }
 
@@ -204,7 +189,7 @@ export class AcpSession {
   }
 
   private async asking<T>(ask: (listener: SessionListener) => Promise<T>): Promise<T | undefined> {
-    const listener = this.audience();
+    const listener = this.startWorkIfIdle();
     const { work } = this;
     if (!listener || !work || work.stop.signal.aborted) return undefined;
     work.requests++;
@@ -216,14 +201,14 @@ export class AcpSession {
     }
   }
 
-  /** Who is to hear what the agent has just said. Between turns, that begins work of the agent's own. */
-  private audience(): SessionListener | undefined {
+  /** The agent has said something, which between turns starts work of its own. Gives who is to hear it, if anybody. */
+  private startWorkIfIdle(): SessionListener | undefined {
     if (!this.listener) return void this.replayed++;
-    if (!this.work && Date.now() < this.deafUntil) return undefined;
+    if (!this.work && Date.now() < this.ignoreUpdatesUntil) return undefined;
     this.work ??= new Work(
       false,
       this.connection.timing.turnQuietMs,
-      () => this.saysItWorks || this.isWaiting() || this.endWork(),
+      () => this.reportsWorking || this.isWaiting() || this.endWork(),
     );
     this.work.heard();
     this.hasAnswered = true;
@@ -235,7 +220,7 @@ export class AcpSession {
   }
 
   /** Waits for the work's outcome, and cancels it on an interrupt. */
-  private async see(work: Work, done: Promise<TurnOutcome>, interrupt: AbortSignal): Promise<TurnOutcome> {
+  private async awaitOutcome(work: Work, done: Promise<TurnOutcome>, interrupt: AbortSignal): Promise<TurnOutcome> {
     const { connection } = this;
     // At once, so that the agent reads the cancel before the answers to its open requests.
     const stop = (): void => work.stop.abort();
@@ -256,7 +241,7 @@ export class AcpSession {
   private async afterCancel(work: Work, done: Promise<unknown>): Promise<TurnOutcome> {
     const { connection } = this;
     const hasStopped = await settlesWithin(done, connection.timing.cancelMs);
-    this.deafUntil = Date.now() + connection.timing.turnQuietMs;
+    this.ignoreUpdatesUntil = Date.now() + connection.timing.turnQuietMs;
     if (hasStopped && !this.calls.hasRunningCommand) return { cancelled: true };
     // Ending the process is the only way to stop an agent that ignores this, or the command that it left running.
     this.isAbandoned = true;
@@ -295,18 +280,21 @@ export class AcpSession {
     const fails = (reason: string): void => void (this.work && (this.work.failure = reason));
     return {
       fails,
-      hopeless: reason => (fails(reason), this.work?.stop.abort()),
+      hopeless: reason => {
+        fails(reason);
+        this.work?.stop.abort();
+      },
       modeIs: modeId => this.settings.modeIs(modeId),
-      retrying: (reason, attempt) => (
-        this.work?.heard(),
-        this.listener?.retrying(retryText(this.connection.name, reason, attempt))
-      ),
+      retrying: (reason, attempt) => {
+        this.work?.heard();
+        this.listener?.retrying(retryText(this.connection.name, reason, attempt));
+      },
       working: is => {
-        this.saysItWorks = is;
+        this.reportsWorking = is;
         if (!is && this.work?.prompted === false) this.endWork();
       },
       backgroundWork: has => {
-        this.saysItHasTasks = has;
+        this.reportsBackgroundTasks = has;
         this.listener?.stateChanged();
       },
     };

@@ -4,8 +4,7 @@ import { RequestError, type InitializeResponse } from '@agentclientprotocol/sdk'
 import type { AgentOptions } from '../../agent';
 import { TurnFailure } from '../../../errors';
 import type { AgentSessionRef } from '../../../model';
-import { AcpSession } from './acpSession';
-import type { AgentConnection } from '../connection/agentConnection';
+import { AcpSession, type AcpConnection } from './acpSession';
 import { AUTH_REQUIRED, reasonOf } from '../failures';
 import { mcpServersFor } from './mcpServers';
 import type { OfferedSettings } from './sessionSettings';
@@ -16,14 +15,14 @@ const IS_GONE =
   /not found|no such|unknown session|invalid session|does not exist|no (rollout|conversation|previous session)/i;
 
 function openingOf(
-  { launched, quirks }: AgentConnection,
+  { launched, quirks }: AcpConnection,
   hello: InitializeResponse,
 ): { params: object; notices: string[] } {
   const { servers, notices } = mcpServersFor(launched, hello.agentCapabilities?.mcpCapabilities);
   return { params: { cwd: launched.cwd, mcpServers: servers, _meta: quirks?.sessionMeta }, notices };
 }
 
-async function createSession(connection: AgentConnection): Promise<AcpSession> {
+async function createSession(connection: AcpConnection): Promise<AcpSession> {
   const { params, notices } = openingOf(connection, await connection.hello);
   const reply = await connection.request<OfferedSettings & { sessionId: string }>('session/new', params);
   const session = new AcpSession(reply.sessionId, connection, notices);
@@ -34,24 +33,24 @@ async function createSession(connection: AgentConnection): Promise<AcpSession> {
 }
 
 /** Opens a session ahead of need, if there is none. */
-export function spareSession(connection: AgentConnection): Promise<AcpSession> {
+export function spareSession(connection: AcpConnection): Promise<AcpSession> {
   const spare = (connection.spare ??= createSession(connection));
   spare.catch(() => connection.spare === spare && (connection.spare = undefined));
   return spare;
 }
 
-export function newSession(connection: AgentConnection): Promise<AcpSession> {
+export function newSession(connection: AcpConnection): Promise<AcpSession> {
   const session = spareSession(connection);
   connection.spare = undefined;
   return session;
 }
 
 /** Whether a session that is never used can be kept out of the agent's history at no cost. */
-export const mayKeepSpare = async ({ quirks, hello }: AgentConnection): Promise<boolean> =>
+export const mayKeepSpare = async ({ quirks, hello }: AcpConnection): Promise<boolean> =>
   quirks?.dropsEmptySessions ?? !!(await hello).agentCapabilities?.sessionCapabilities?.delete;
 
 /** Only a session tells what an agent offers. */
-export async function offerOf(connection: AgentConnection): Promise<AgentOptions> {
+export async function offerOf(connection: AcpConnection): Promise<AgentOptions> {
   if (connection.offered) return connection.offered;
   if ((await mayKeepSpare(connection)) || !connection.quirks?.deleteSession)
     return (await spareSession(connection)).offer;
@@ -62,7 +61,7 @@ export async function offerOf(connection: AgentConnection): Promise<AgentOptions
 
 /** Undefined if the agent has no such session. Throws where it only failed to say. */
 async function tryRestore(
-  connection: AgentConnection,
+  connection: AcpConnection,
   { sessionId, initialMode }: AgentSessionRef,
 ): Promise<AcpSession | undefined> {
   const hello = await connection.hello;
@@ -103,7 +102,7 @@ export class RestoreFailure extends TurnFailure {}
 
 /** Undefined when the session is gone. */
 export async function restoreSession(
-  connection: AgentConnection,
+  connection: AcpConnection,
   earlier: AgentSessionRef,
 ): Promise<AcpSession | undefined> {
   const { launched, timing, name } = connection;

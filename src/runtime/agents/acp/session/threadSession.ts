@@ -10,8 +10,7 @@ import type {
 } from '../../agent';
 import { TurnFailure } from '../../../errors';
 import type { AgentSessionRef } from '../../../model';
-import type { AcpSession } from './acpSession';
-import type { AgentConnection } from '../connection/agentConnection';
+import type { AcpConnection, AcpSession } from './acpSession';
 import { newSession, RestoreFailure, restoreSession } from './openSession';
 import { isSlashCommand, promptContent } from '../translate/promptContent';
 
@@ -29,7 +28,7 @@ export class ThreadSession implements AgentSession {
 
   constructor(
     private readonly listener: SessionListener,
-    private readonly connect: (providerId?: string) => Promise<AgentConnection>,
+    private readonly connect: (providerId?: string) => Promise<AcpConnection>,
   ) {}
 
   get isOpen(): boolean {
@@ -126,7 +125,7 @@ export class ThreadSession implements AgentSession {
     });
   }
 
-  private async restore(connection: AgentConnection, earlier: AgentSessionRef): Promise<AcpSession | undefined> {
+  private async restore(connection: AcpConnection, earlier: AgentSessionRef): Promise<AcpSession | undefined> {
     try {
       return await restoreSession(connection, earlier);
     } catch (error) {

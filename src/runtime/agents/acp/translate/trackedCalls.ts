@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { LRUCache } from 'lru-cache';
 import type { ToolCall } from '../../agent';
 import type { FileSession } from '../../../checkouts/files/fileSession';
 import { plainWords } from '../../../permissions/commandWords';
@@ -24,7 +25,7 @@ const runs = ({ call, approved }: Open): boolean => call.kind === 'command' && a
 /** A session's tool calls, from the first word of each until its end. */
 export class TrackedCalls {
   private readonly open = new Map<string, Open>();
-  private readonly closed = new Set<string>();
+  private readonly closed = new LRUCache<string, true>({ max: MAX_CLOSED });
 
   constructor(
     private readonly cwd: string,
@@ -105,8 +106,6 @@ export class TrackedCalls {
 
   private close(id: string): void {
     this.open.delete(id);
-    this.closed.add(id);
-    const [oldest = ''] = this.closed;
-    if (this.closed.size > MAX_CLOSED) this.closed.delete(oldest);
+    this.closed.set(id, true);
   }
 }

@@ -53,6 +53,7 @@ test('format 1, written out by hand, opens whole', async () => {
 test('a full disk fails the turn clearly, and the thread works again afterwards', async () => {
   const { viewer, agent, turn } = await openThread();
   await viewer.start('go');
+  await agent.prompted();
   const full = vi.spyOn(fs, 'writeFileSync').mockImplementation(() => {
     throw Object.assign(new Error('write'), { code: 'ENOSPC' });
   });

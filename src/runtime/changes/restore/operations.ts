@@ -17,8 +17,7 @@ import {
   type Move,
   type Obstacle,
   type Outcome,
-  type Snapshot,
-  type Takeback,
+  type RestoreOperation,
   type WriteChoices,
 } from '../model';
 import type { ObjectStore } from '../store/objectStore';
@@ -26,15 +25,14 @@ import { planWrites } from './plan';
 import { sumOf } from '../timeline/sum';
 import type { WorkTree } from './workTree';
 
-/** What an operation may use while it has the store to itself. */
-export interface Tools {
+/** What an operation may use while it has the checkout to itself. */
+export interface RestoreContext {
   store: ObjectStore;
-  snapshot: (root: string) => Promise<Snapshot>;
-  workTree: (root: string) => WorkTree;
+  tree: WorkTree;
   carryOut: (intent: Intent) => Promise<void>;
 }
 
-export interface Workbench extends Tools {
+export interface ThreadContext extends RestoreContext {
   threadId: string;
   ledger: Ledger;
 }
@@ -58,11 +56,11 @@ export function doubtsOf(turns: ListedTurn[], keep: string[] = []): Obstacle[] {
 
 /** Without `turnIds`, the latest turn that changed files and is not undone. */
 export async function undo(
-  bench: Workbench,
+  context: ThreadContext,
   turnIds: string[] | undefined,
   choices: WriteChoices,
 ): Promise<Outcome & { turnIds: string[] }> {
-  const { ledger } = bench;
+  const { ledger } = context;
   const named = turnIds ?? [ledger.latest(turn => turn.state !== 'undone')?.turnId ?? ''];
   const touched = named.flatMap(id => (ledger.state.undone.includes(id) ? [] : (ledger.readable(id) ?? [])));
   const turns = touched.filter(turn => turn.changes.length > 0);
@@ -72,12 +70,12 @@ export async function undo(
   const moves = turns.toReversed().flatMap(turn => turn.changes.map(reversed));
   const doubts = choices.force ? [] : doubtsOf(turns, choices.keep);
   const state = { ...ledger.state, undone: [...ledger.state.undone, ...ids] };
-  const outcome = await takeBack(bench, { action: 'undo', turns, moves, state, doubts }, choices);
+  const outcome = await restore(context, { action: 'undo', turns, moves, state, doubts }, choices);
   return { ...outcome, left, turnIds: ids };
 }
 
-export async function revert(bench: Workbench, target: RevertTarget, choices: WriteChoices): Promise<Outcome> {
-  const { store, ledger } = bench;
+export async function revert(context: ThreadContext, target: RevertTarget, choices: WriteChoices): Promise<Outcome> {
+  const { store, ledger } = context;
   if (target.turnId) ledger.readable(target.turnId);
   const scope = ledger.applied.filter(turn => !target.turnId || turn.turnId === target.turnId);
   const change = (await sumOf(store, scope)).find(({ path }) => path === target.path);
@@ -87,16 +85,16 @@ export async function revert(bench: Workbench, target: RevertTarget, choices: Wr
     : fileRevert(scope, change);
   const turns = scope.filter(turn => turn.turnId in revised);
   const state = { ...ledger.state, revised: { ...ledger.state.revised, ...revised } };
-  return takeBack(bench, { action: 'revert', turns, moves, state, doubts: [] }, choices);
+  return restore(context, { action: 'revert', turns, moves, state, doubts: [] }, choices);
 }
 
 /** It is never forced, because nothing could bring back what that replaced. */
-export async function redo(bench: Workbench, choices: WriteChoices): Promise<Outcome> {
-  const { store, ledger, threadId } = bench;
+export async function redo(context: ThreadContext, choices: WriteChoices): Promise<Outcome> {
+  const { store, ledger, threadId } = context;
   const { takebacks, undone, revised, untold } = ledger.state;
   const last = takebacks.at(-1);
   if (!last) throw invalid('There is nothing to redo.');
-  const tree = bench.workTree(last.root);
+  const { tree } = context;
   const moves = (await store.describe(last.written)).map(reversed);
   const { writes, obstacles, ownerOnly } = await planWrites(store, tree, moves, { ...choices, force: false });
   if (obstacles.length > 0) return { obstacles, written: [], left: [] };
@@ -110,8 +108,7 @@ export async function redo(bench: Workbench, choices: WriteChoices): Promise<Out
     untold:
       untold.at(-1)?.action === last.action ? untold.slice(0, -1) : [...untold, { action: 'redo', paths: written }],
   };
-  await bench.carryOut({
-    root: last.root,
+  await context.carryOut({
     writes,
     ownerOnly: [...ownerOnly, ...last.ownerOnly],
     spareFolders: tree.foldersMadeSince(written, last.at),
@@ -121,7 +118,7 @@ export async function redo(bench: Workbench, choices: WriteChoices): Promise<Out
 }
 
 interface Request {
-  action: Takeback['action'];
+  action: RestoreOperation['action'];
   turns: ListedTurn[];
   moves: Move[];
   /** The ledger's state afterwards, but for the takeback itself. */
@@ -129,17 +126,17 @@ interface Request {
   doubts: Obstacle[];
 }
 
-async function takeBack(bench: Workbench, request: Request, choices: WriteChoices): Promise<Outcome> {
+async function restore(context: ThreadContext, request: Request, choices: WriteChoices): Promise<Outcome> {
   const { action, turns, moves, state, doubts } = request;
   const [first] = turns;
   if (!first) throw stale();
-  const tree = bench.workTree(first.root);
-  const plan = await planWrites(bench.store, tree, moves, choices);
+  const { tree } = context;
+  const plan = await planWrites(context.store, tree, moves, choices);
   const obstacles = [...new Map([...doubts, ...plan.obstacles].map(obstacle => [obstacle.path, obstacle])).values()];
   if (obstacles.length > 0) return { obstacles, written: [], left: [] };
   const written = plan.writes.map(write => write.path);
   const ownerOnly = [...plan.ownerOnly, ...turns.flatMap(turn => turn.ownerOnly)];
-  const takeback: Takeback = {
+  const takeback: RestoreOperation = {
     action,
     root: first.root,
     at: Date.now(),
@@ -148,13 +145,12 @@ async function takeBack(bench: Workbench, request: Request, choices: WriteChoice
     ownerOnly,
     listed: action === 'revert' ? Object.fromEntries(turns.map(turn => [turn.turnId, turn.changes])) : {},
   };
-  await bench.carryOut({
-    root: first.root,
+  await context.carryOut({
     writes: plan.writes,
     ownerOnly,
     spareFolders: tree.foldersMadeSince(written, first.startedAt),
     ledger: {
-      threadId: bench.threadId,
+      threadId: context.threadId,
       state: {
         ...state,
         takebacks: [...state.takebacks, takeback],

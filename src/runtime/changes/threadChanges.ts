@@ -1,0 +1,27 @@
+// One thread's side of review and undo: it must be idle while files are put back, and its transcript says what was done.
+import type { Thread } from '../threads/thread';
+import type { ChangeTracker } from './changeTracker';
+import type { Outcome } from './model';
+
+const MAX_NAMED = 5;
+
+const WORDS = {
+  undo: { doing: 'undoing', kind: 'filesUndone', done: 'Undid the changes to' },
+  revert: { doing: 'reverting', kind: 'filesReverted', done: 'Reverted changes to' },
+  redo: { doing: 'redoing', kind: 'filesRedone', done: 'Redid the changes to' },
+  merge: { doing: 'merging', kind: 'filesMerged', done: 'Merged into the folder:' },
+} as const;
+
+export async function restoreFiles<T extends Outcome>(
+  thread: Thread,
+  action: keyof typeof WORDS,
+  work: (tracker: ChangeTracker) => Promise<T>,
+): Promise<T> {
+  const { doing, kind, done } = WORDS[action];
+  const outcome = await thread.whileIdle(doing, async () => work(await thread.checkout.changes()));
+  const { written } = outcome;
+  const more = written.length > MAX_NAMED ? ` and ${written.length - MAX_NAMED} more` : '';
+  const files = written.slice(0, MAX_NAMED).join(', ') + more;
+  if (written.length > 0) thread.addNotice({ kind, text: `${done} ${files}.`, files });
+  return outcome;
+}

@@ -1,0 +1,19 @@
+/** A real `git worktree` on a branch of its own. */
+export interface Worktree {
+  id: string;
+  path: string;
+  /** Where the thread works: `path`, or the workspace's place in it when the workspace is a repository's subfolder. */
+  checkout: string;
+  branchName: string;
+  baseRef: string;
+  baseHead: string;
+  /** The branch that the folder was on. */
+  baseBranch?: string;
+  createdAt: string;
+}
+
+export type CheckoutState = 'creating' | 'settingUp' | 'ready' | 'failed' | 'removed';
+
+/** The folder that a thread's agent, files and snapshots are about. */
+export const rootOf = ({ worktree }: { worktree?: Worktree }, workspace: string): string =>
+  worktree?.checkout ?? workspace;

@@ -1,0 +1,51 @@
+// A tool call as the bodies of its items. These are pure, and `root` is the checkout's.
+import { removeSecrets } from '../../system/logging/secrets';
+import type { ToolCall } from '../agents/agent';
+import type { BodyOf } from '../model';
+import { changesOf, displayPath } from './fileChanges';
+import { clip } from './longText';
+
+const MAX_INPUT_LENGTH = 16 * 1024;
+
+export type Ending = 'completed' | 'failed' | 'cancelled' | 'declined';
+
+/** DotCraft's names, which its clients know how to draw. */
+const toolNameOf = ({ kind, title }: ToolCall): string =>
+  ({ command: 'Exec', read: 'ReadFile', search: 'GrepFiles', edit: 'EditFile', plan: title, other: title })[kind];
+
+function argumentsOf({ kind, title, command, cwd, paths, input }: ToolCall, root: string): Record<string, unknown> {
+  if (kind === 'plan') return {};
+  if (kind === 'command') return { command: command ?? title, workingDir: cwd ?? root };
+  if (paths[0] && (kind === 'read' || kind === 'edit')) return { path: displayPath(root, paths[0]) };
+  const text = JSON.stringify(input ?? {});
+  const shown = text.length > MAX_INPUT_LENGTH ? { truncated: text.slice(0, MAX_INPUT_LENGTH) } : input;
+  return kind === 'search' ? { pattern: title, ...shown } : { ...shown, ...(kind !== 'other' && { title }) };
+}
+
+export const callBody = (call: ToolCall, root: string): BodyOf<'toolCall'> => ({
+  type: 'toolCall',
+  callId: call.id,
+  toolName: toolNameOf(call),
+  arguments: argumentsOf(call, root),
+});
+
+export function commandBody(call: ToolCall, root: string, ending?: Ending): BodyOf<'commandExecution'> {
+  const { id: callId, command = call.title, cwd = root, exitCode } = call;
+  const body = { type: 'commandExecution', callId, command, cwd } as const;
+  if (!ending) return { ...body, output: '', outcome: 'inProgress' };
+  const outcome = ending === 'declined' ? 'cancelled' : ending === 'completed' && exitCode ? 'failed' : ending;
+  return { ...body, output: clip(removeSecrets(call.output)), outcome, exitCode };
+}
+
+export const resultBody = (call: ToolCall, root: string, ending: Ending): BodyOf<'toolResult'> => ({
+  type: 'toolResult',
+  callId: call.id,
+  toolName: toolNameOf(call),
+  result:
+    ending === 'declined'
+      ? 'Declined.'
+      : clip(removeSecrets(call.output)) || (ending === 'cancelled' ? 'Cancelled.' : ''),
+  success: ending === 'completed' && !call.exitCode,
+  changes: changesOf(root, call),
+  images: call.images,
+});
