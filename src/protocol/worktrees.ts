@@ -3,8 +3,6 @@ import * as z from 'zod/mini';
 import { writeChoices, type WriteOutcome } from './changes';
 import type { Worktree } from './threads';
 
-export type { Worktree };
-
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
 const threadId = z.string();

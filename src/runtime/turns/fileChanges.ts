@@ -2,6 +2,7 @@ import path from 'node:path';
 import { formatPatch, structuredPatch } from 'diff';
 import { relativeInside } from '../../system/fs/paths';
 import type { ProposedEdit, ToolCall } from '../agents/agent';
+import { withLf } from '../checkouts/files/diskText';
 import type { FileChange } from '../model';
 
 const MAX_DIFF_BYTES = 128 * 1024;
@@ -12,8 +13,6 @@ export function displayPath(workspace: string, file: string): string {
   const relative = relativeInside(workspace, path.resolve(workspace, file));
   return relative ? relative.split(path.sep).join('/') : file;
 }
-
-export const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 
 /** Undefined for a call that edits nothing. */
 export const changesOf = (workspace: string, { edits }: ToolCall): FileChange[] | undefined =>

@@ -19,20 +19,17 @@ export function readStored<T>(file: string, schema: Schema<T>): Stored<T> {
 }
 
 /** A reader finds the old content or the new, whenever the writer dies. A durable write also survives a power cut. */
-export function replaceFile(file: string, content: string, safety?: 'durable'): void {
+export function writeJsonFile(file: string, value: unknown, safety?: 'durable'): void {
   const draft = `${file}.${process.pid}.tmp`;
   makePrivateFolder(path.dirname(file));
   try {
-    fs.writeFileSync(draft, content, { mode: 0o600, flush: safety === 'durable' });
+    fs.writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush: safety === 'durable' });
     fs.renameSync(draft, file);
   } catch (error) {
     fs.rmSync(draft, { force: true });
     throw error;
   }
 }
-
-export const writeJsonFile = (file: string, value: unknown, safety?: 'durable'): void =>
-  replaceFile(file, JSON.stringify(value), safety);
 
 /** The paths of a folder's JSON files. */
 export const jsonFilesIn = (folder: string): string[] =>

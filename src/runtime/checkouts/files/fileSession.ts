@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { ProposedEdit } from '../../agents/agent';
-import { withLf } from '../../turns/fileChanges';
-import { BOM, matchLineEndings, readDiskText, writeDiskText } from './diskText';
+import { BOM, matchLineEndings, readDiskText, withLf, writeDiskText } from './diskText';
 import { FileRefusal } from './editor';
 import type { CurrentText, WorkspaceFiles } from './workspaceFiles';
 

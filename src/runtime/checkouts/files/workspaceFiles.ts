@@ -1,8 +1,7 @@
 import { resolve as resolvePath } from 'node:path';
 import { SerialQueue } from '../../../system/async';
 import { canonicalPath, resolveInside } from '../../../system/fs/paths';
-import { withLf } from '../../turns/fileChanges';
-import { readDiskText } from './diskText';
+import { readDiskText, withLf } from './diskText';
 import { FileRefusal, type Editor, type OpenDocument } from './editor';
 
 export interface CurrentText {

@@ -57,7 +57,7 @@ export class ThreadStore {
 
   private summary(id: string): ThreadSummary | undefined {
     const stored = readStored(this.files(id)[1], storedSummary).value;
-    if (stored) return stored.summary as ThreadSummary;
+    if (stored) return stored.summary;
     try {
       const log = this.open(id);
       log.writeSummary();
