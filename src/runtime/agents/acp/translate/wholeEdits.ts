@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ProposedEdit, ToolCall } from '../../agent';
-import { withLf } from '../../../turns/fileChanges';
+import { withLf } from '../../../checkouts/files/diskText';
 import { readDiskText } from '../../../checkouts/files/diskText';
 import { asText, at } from '../loose';
 
