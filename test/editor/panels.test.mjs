@@ -64,6 +64,21 @@ test('a tab whose turn ended while it was hidden is unread until it is shown', a
   await window.tab(/^Dune$/).waitFor();
 });
 
+test("a click on a row's button arrives, although another row changes while the button is held", async () => {
+  const window = await suite.windowOn(folder);
+  await namedThread('Gorse');
+  const { client, threadId } = await namedThread('Hazel');
+  await window.showSidebar();
+  await window.row('Threads', 'Hazel').waitFor();
+  await window.row('Threads', 'Gorse').hover();
+  await window.row('Threads', 'Gorse').getByRole('button', { name: 'Open in Editor' }).hover();
+  await window.page.mouse.down();
+  await client.request('thread/rename', { threadId, displayName: 'Holly' });
+  await window.row('Threads', 'Holly').waitFor();
+  await window.page.mouse.up();
+  await window.chatInTab('Gorse');
+});
+
 test('two windows keep their own thread and draft across a reload just after typing', async () => {
   const first = await suite.windowOn(folder);
   for (const name of ['Elm', 'Fir']) await namedThread(name);
@@ -79,6 +94,9 @@ test('two windows keep their own thread and draft across a reload just after typ
   }
   await first.composer.pressSequentially(', at the last moment');
   await first.page.reload();
+  // In a browser, VS Code saves its layout only every few seconds, so any view that has just been opened may be closed.
+  await first.seeStatus('Connected');
+  await first.chatCommand('DotCraft: Focus Chat');
   await first.seeInChat('Elm', '.agent');
   await expect.poll(() => first.draft()).toBe('for Elm, at the last moment');
   expect(await second.draft()).toBe('for Fir');

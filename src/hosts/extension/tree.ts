@@ -43,52 +43,73 @@ function pathTo(nodes: TreeNode[], matches: (node: TreeNode) => boolean): TreeNo
   return [];
 }
 
+const flatten = (nodes: TreeNode[]): TreeNode[] => nodes.flatMap(node => [node, ...flatten(node.children ?? [])]);
+const shapeOf = (nodes: TreeNode[]): string =>
+  flatten(nodes)
+    .map(({ id, children }) => `${id} ${children?.length}`)
+    .join('\n');
+const contentOf = (node: TreeNode): string => JSON.stringify({ ...node, children: undefined });
+
+/** Brings the rows that VS Code holds up to date, and gives those that changed. It knows a row by its object. */
+function updateRows(drawn: TreeNode[], next: TreeNode[]): TreeNode[] {
+  const fresh = flatten(next);
+  return flatten(drawn).filter((row, index) => {
+    const now = fresh[index] ?? row;
+    if (contentOf(row) === contentOf(now)) return false;
+    const { children } = row;
+    for (const key of Object.keys(row)) Reflect.deleteProperty(row, key);
+    Object.assign(row, now, { children });
+    return true;
+  });
+}
+
 /** A tree that is drawn from state each time. */
 export function createTree(
   context: vscode.ExtensionContext,
   viewId: string,
   roots: () => TreeNode[],
 ): { view: vscode.TreeView<TreeNode>; redraw: () => void; highlight: (matches: (node: TreeNode) => boolean) => void } {
-  const changed = new vscode.EventEmitter<void>();
+  const changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   /** Undefined while the view has yet to ask for its rows, which it then gets as they are by then. */
-  let drawn: string | undefined;
+  let drawn: TreeNode[] | undefined;
   const draw = (): TreeNode[] => {
-    const nodes = roots();
-    drawn = JSON.stringify(nodes);
     // VS Code can reveal only rows that it has been given.
     setImmediate(select);
-    return nodes;
+    return (drawn ??= roots());
   };
   const view = vscode.window.createTreeView<TreeNode>(viewId, {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: treeItem,
-      getParent: ({ id }) => pathTo(roots(), node => node.id === id).at(-2),
+      getParent: ({ id }) => pathTo(drawn ?? [], node => node.id === id).at(-2),
       getChildren: node => (node ? node.children : draw()),
     },
   });
-  let timer: NodeJS.Timeout | undefined;
-  const redraw = (): void => {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      // A click that arrives during a redraw loses its row, so there is none without need.
-      if (drawn === undefined || drawn === JSON.stringify(roots())) return;
+  /** A click on a row that is being redrawn is lost, so only the rows that have changed are. */
+  const update = (): void => {
+    timer = undefined;
+    if (!drawn) return;
+    const next = roots();
+    if (shapeOf(drawn) !== shapeOf(next)) {
       drawn = undefined;
-      changed.fire();
-    }, REDRAW_DELAY_MS);
+      return changed.fire(undefined);
+    }
+    const rows = updateRows(drawn, next);
+    if (rows.length > 0) changed.fire(rows);
+    select();
   };
-  context.subscriptions.push(view, changed, { dispose: () => clearTimeout(timer) });
+  let timer: NodeJS.Timeout | undefined;
+  const redraw = (): void => void (timer ??= setTimeout(update, REDRAW_DELAY_MS));
   /** The row to highlight as soon as it is on show. */
   let wanted: ((node: TreeNode) => boolean) | undefined;
   const select = (): void => {
-    const nodes = wanted && view.visible ? roots() : [];
-    const node = wanted && drawn === JSON.stringify(nodes) ? pathTo(nodes, wanted).at(-1) : undefined;
+    const node = wanted && drawn && !timer && view.visible ? pathTo(drawn, wanted).at(-1) : undefined;
     if (!node) return;
     wanted = undefined;
     // A redraw may overtake this, which costs only the highlight.
     view.reveal(node, { select: true, focus: false }).then(undefined, () => {});
   };
-  context.subscriptions.push(view.onDidChangeVisibility(select));
+  context.subscriptions.push(view, changed, view.onDidChangeVisibility(select), { dispose: () => clearTimeout(timer) });
   const highlight = (matches: (node: TreeNode) => boolean): void => {
     wanted = matches;
     select();

@@ -45,8 +45,7 @@ function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
     ...looks[phase],
     ...(worktree && phase === 'idle' && { icon: 'git-branch' }),
     ...(isOpen && phase === 'idle' && { icon: 'comment-discussion' }),
-    // A tree's selection cannot be cleared, but it ends with its row's id.
-    id: `${folder.workspaceFolder.index} thread ${thread.id}${isOpen ? ' open' : ''}`,
+    id: `${folder.workspaceFolder.index} thread ${thread.id}`,
     path: folder.root,
     threadId: thread.id,
     label: [state, shorten(name, NAME_LENGTH)].filter(Boolean).join(' · '),
@@ -93,7 +92,15 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
       children: folderContent(folder, panels),
     }));
   };
-  const { view, redraw, highlight } = createTree(context, 'dotcraft.threads', roots);
+  // A tree's selection cannot be cleared, but it ends with its row's id.
+  const clearings = new Map<string | undefined, number>();
+  const withIds = (nodes: TreeNode[]): TreeNode[] =>
+    nodes.map(node => ({
+      ...node,
+      id: `${node.id} ${clearings.get(node.threadId) ?? 0}`,
+      children: node.children && withIds(node.children),
+    }));
+  const { view, redraw, highlight } = createTree(context, 'dotcraft.threads', () => withIds(roots()));
   const update = (): void => {
     const value = folders.waitingCount;
     view.badge = value > 0 ? { value, tooltip: t('{0} waiting', value) } : undefined;
@@ -106,6 +113,8 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
     redraw();
     if (highlighted === `${root} ${threadId}`) return;
     highlighted = `${root} ${threadId}`;
+    const selected = threadId ? undefined : view.selection[0]?.threadId;
+    if (selected) clearings.set(selected, (clearings.get(selected) ?? 0) + 1);
     highlight(node => !!threadId && node.path === root && node.threadId === threadId);
   });
 }
