@@ -40,4 +40,6 @@ jobs:
         if: failure()
         with:
           name: screenshots
-          path: out/*.png
+          path: |
+            out/*.png
+            out/*.log

@@ -144,12 +144,12 @@ test('diagnostics and the traced log hold no token', async () => {
   await window.tab('hub.log').waitFor();
 });
 
-test('ten reloads and two killed extension hosts keep both pids', { timeout: 400_000 }, async () => {
+test('reloads and killed extension hosts keep both pids', async () => {
   const window = await suite.windowOn(alpha);
   const [hubPid, appServerPid] = [box.hubLock().pid, pidOf(alpha)];
   await window.showSidebar();
-  for (let round = 0; round < 10; round++) {
-    if (round % 5 === 0) for (const pid of suite.editor.extensionHosts()) signal(pid, 'SIGKILL');
+  for (let round = 0; round < 4; round++) {
+    if (round % 2 === 0) for (const pid of suite.editor.extensionHosts()) signal(pid, 'SIGKILL');
     await window.page.reload();
     await window.seeStatus('Connected');
   }

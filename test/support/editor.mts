@@ -147,6 +147,17 @@ export class Editor {
     await window.page.goto(
       `${this.origin}/?${new URLSearchParams({ [folderOrWorkspace.endsWith('.code-workspace') ? 'workspace' : 'folder']: folderOrWorkspace })}`,
     );
+    // On a first visit the workbench sometimes misses a workspace file's folders. It has them in its cache by the second.
+    if (folderOrWorkspace.endsWith('.code-workspace'))
+      await until(() =>
+        window.page
+          .locator('.explorer-folders-view')
+          .waitFor({ timeout: 8000 })
+          .then(
+            () => true,
+            () => window.page.reload().then(() => false),
+          ),
+      );
     window.hostPid = await until(() => this.extensionHosts().find(pid => !before.includes(pid)));
     return window;
   }
