@@ -153,7 +153,10 @@ export const window = {
   withProgress: (_: vscode.ProgressOptions, task: () => unknown) => task(),
   createOutputChannel: () => ({ ...nothing, info() {}, error: (line: string) => workbench.log.push(line) }),
   createTreeView(id: string, { treeDataProvider }: vscode.TreeViewOptions<unknown>) {
-    return { ...register(workbench.trees, id, treeDataProvider), visible: false, onDidChangeVisibility: never };
+    const view = { visible: false, selection: [], onDidChangeVisibility: never } satisfies Some<
+      vscode.TreeView<unknown>
+    >;
+    return { ...register(workbench.trees, id, treeDataProvider), ...view };
   },
   createWebviewPanel: (_: string, title: string) => workbench.createPanel?.(title),
   registerWebviewViewProvider: (id: string, provider: ViewProvider) => register(workbench.views, id, provider),
