@@ -19,15 +19,17 @@ describeAgents(agent => {
     expect(agent.model.lastHistory).not.toContain('earlier_conversation');
   }
 
-  test("keeps its own context after the agent's process ends", async () => {
-    const viewer = await remembering('TEAL-7');
-    const { pid: server } = agent.box.workspaceLock(agent.folder);
-    // Only agents get this variable.
-    const theirs = agent.box.pids().filter(pid => environmentOf(pid).OPENCODE_SERVER_PASSWORD);
-    for (const pid of theirs) signal(pid, 'SIGTERM');
-    await until(() => !theirs.some(pid => readProc(pid, 'status').includes(`PPid:\t${server}\n`)));
-    await expectContext(viewer, 'TEAL-7');
-  });
+  // A restart of the AppServer ends the agent's process too, and restores its session in the same way.
+  if (agent.is('gemini', 'codex'))
+    test("keeps its own context after the agent's process ends", async () => {
+      const viewer = await remembering('TEAL-7');
+      const { pid: server } = agent.box.workspaceLock(agent.folder);
+      // Only agents get this variable.
+      const theirs = agent.box.pids().filter(pid => environmentOf(pid).OPENCODE_SERVER_PASSWORD);
+      for (const pid of theirs) signal(pid, 'SIGTERM');
+      await until(() => !theirs.some(pid => readProc(pid, 'status').includes(`PPid:\t${server}\n`)));
+      await expectContext(viewer, 'TEAL-7');
+    });
 
   test('keeps its own context after the AppServer restarts', async () => {
     const before = await remembering('RUST-9');

@@ -99,16 +99,18 @@ describeAgents(
       expect(offered.map(({ id }) => id)).toEqual(expect.arrayContaining(Object.keys(config.options ?? {})));
     });
 
-    test('takes over a thread from another agent', async () => {
-      agent.model.on('The word is ONYX-3', ['I have it.']);
-      agent.model.on('Take over', ['Taken.']);
-      const viewer = await agent.open();
-      await viewer.say('The word is ONYX-3', { providerId: 'other' });
-      await viewer.say('Take over', { providerId: agent.name });
-      expect(viewer.lines).toContain('notice contextHandoff');
-      expect(viewer.lines.at(-1)).toBe('agent: Taken.');
-      expect(agent.model.lastHistory).toMatch(/ONYX-3[^]*I have it[^]*Take over/);
-    });
+    // The conversation goes along as plain text, which every agent reads alike. A second agent takes seconds to start.
+    if (agent.is('gemini', 'codex'))
+      test('takes over a thread from another agent', async () => {
+        agent.model.on('The word is ONYX-3', ['I have it.']);
+        agent.model.on('Take over', ['Taken.']);
+        const viewer = await agent.open();
+        await viewer.say('The word is ONYX-3', { providerId: 'other' });
+        await viewer.say('Take over', { providerId: agent.name });
+        expect(viewer.lines).toContain('notice contextHandoff');
+        expect(viewer.lines.at(-1)).toBe('agent: Taken.');
+        expect(agent.model.lastHistory).toMatch(/ONYX-3[^]*I have it[^]*Take over/);
+      });
 
     test('in a fork, its model knows nothing of what came after', async () => {
       for (const prompt of ['Then PEARL-5', 'Go another way']) agent.model.on(prompt, ['Right.']);

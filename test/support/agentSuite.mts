@@ -3,7 +3,7 @@ import path from 'node:path';
 import { afterAll, afterEach, beforeAll, describe } from 'vitest';
 import { summarizeTool } from '../../src/state/toolSummary';
 import { chosenAgents } from '../tools/programs.mjs';
-import { view, type Viewer } from './fixtures.mjs';
+import { viewRunning, type Viewer } from './fixtures.mjs';
 import { realAgents, type AgentEntry } from './realAgents.mjs';
 import { Sandbox, until } from './sandbox.mjs';
 import { startModel, type Model, type ModelReply } from './scriptedModel.mjs';
@@ -47,7 +47,9 @@ class RealAgent {
   has = (file: string) => fs.existsSync(path.join(this.folder, file));
 
   async open(threadId?: string) {
-    const viewer = await view(this.box, this.folder, threadId);
+    // Asking the Hub takes a process of its own, which only a folder without a lock needs.
+    if (!this.has('.craft/appserver.lock')) await this.box.connect(this.folder);
+    const viewer = await viewRunning(this.box, this.folder, threadId);
     this.viewers.push(viewer);
     return viewer;
   }

@@ -208,6 +208,10 @@ export class Viewer {
 /** A viewer of the folder's managed AppServer, which is started if need be. */
 export async function view(box: Sandbox, folder: string, threadId?: string) {
   await box.connect(folder);
+  return viewRunning(box, folder, threadId);
+}
+
+export async function viewRunning(box: Sandbox, folder: string, threadId?: string) {
   return new Viewer(await dial(box, box.workspaceLock(folder).endpoints?.appServerWebSocket as string)).open(threadId);
 }
 
