@@ -10,7 +10,8 @@ import { inRoot } from '../../scripts/project.mjs';
 const DEADLINE_MS = 600_000;
 
 const suite = path.relative(inRoot(), bundle('test/windows/suite.mjs'));
-const args = ['--test-reporter=tap', ...process.argv.slice(2), suite];
+// A failed test may leave a file open, for which its clean-up would wait.
+const args = ['--test-reporter=tap', '--test-force-exit', ...process.argv.slice(2), suite];
 
 /** All that it starts ends with its namespace, which has no network but its own loopback. */
 function underWine() {

@@ -5,13 +5,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Journal } from '../../src/runtime/changes/restore/journal';
-import { contentIdOf } from '../../src/runtime/changes/store/objectStore';
 import { ignoresCase } from '../../src/system/fs/paths';
 import { commandPath, installCommand } from '../../src/system/install/installedCommand';
 import { Project } from '../support/cliProject.mjs';
 import { npmShim } from '../support/npmShim.mjs';
 import { fake, isRunning, Sandbox, signal, until } from '../support/sandbox.mjs';
+import { rewrite } from './rewrite.mjs';
 import { serverPath } from '../../scripts/project.mjs';
 
 const EXCLUSIVE = 0x10000000;
@@ -152,15 +151,6 @@ scenario('the installed command runs from within a workspace', async (project, b
   const output = execSync(`"${commandPath(box.home, env)}" run "say a b"`, { cwd: project.root, env });
   assert.equal(output.toString(), 'a b\n');
 });
-
-/** Has undo's journal change each file from "old" to "new". */
-function rewrite(project, files) {
-  const bytes = new Map(['old', 'new'].map(text => [contentIdOf(Buffer.from(text)), Buffer.from(text)]));
-  const [before, after] = [...bytes.keys()].map(id => `100644 ${id}`);
-  const store = { folder: project.box.folder('store'), readEach: ids => ids.map(id => bytes.get(id)) };
-  const writes = files.map(file => ({ path: file, before, after }));
-  return new Journal(store, 1000).carryOut({ root: project.root, writes, ownerOnly: [], spareFolders: [] });
-}
 
 scenario("undo's writes reach a file whatever the case of its name", async project => {
   project.write('Src/设计 a.txt', 'old');
