@@ -7,6 +7,7 @@ export const rpcErrorCodes = {
   RemoteImageUrlNotSupported: -32602,
   InternalError: -32603,
   StorageFailed: -32603,
+  Cancelled: -32603,
   ServerOverloaded: -32001,
   NotInitialized: -32002,
   AlreadyInitialized: -32003,

@@ -8,6 +8,7 @@ export type RefusalKind =
   | 'turnNotRunning'
   | 'invalid'
   | 'unsupported'
+  | 'cancelled'
   | 'storageFailed'
   | 'unreadable';
 

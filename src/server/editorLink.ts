@@ -40,7 +40,7 @@ export class EditorLink implements Editor {
     transport: Transport,
     private readonly files: WorkspaceFiles,
     private readonly answerTimeoutMs: number,
-    private readonly onUserSave: (file: string) => void = () => {},
+    private readonly onUserSave: (file: string, unsavedText?: string) => void = () => {},
   ) {
     const connection = (this.connection = createConnection(transport));
     connection.onRequest('initialize', (): InitializeResult => ({
@@ -119,7 +119,7 @@ export class EditorLink implements Editor {
     const replace: OpenDocument['replace'] = text => {
       buffer.agentsText = withLf(text);
       // The user's unsaved text is about to be saved along with the edit.
-      if (dirty) this.onUserSave(buffer.file);
+      if (dirty) this.onUserSave(buffer.file, snapshot.getText());
       return this.replace(snapshot, text);
     };
     return { text: snapshot.getText(), dirty, replace };

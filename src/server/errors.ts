@@ -10,6 +10,7 @@ const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
   turnNotRunning: 'TurnNotRunning',
   invalid: 'InvalidParams',
   unsupported: 'Unsupported',
+  cancelled: 'Cancelled',
   storageFailed: 'StorageFailed',
   unreadable: 'ThreadHistoryUnavailable',
 };

@@ -31,6 +31,11 @@ export class Feed {
     return { canApprove: approvalSupport !== false, canAnswer: requestUserInputSupport === true };
   }
 
+  /** For this connection alone. */
+  notify(notification: ServerNotification): void {
+    if (this.takes(notification)) this.outbox.notify(notification);
+  }
+
   isAttached(threadId: string): boolean {
     return this.attached.has(threadId);
   }
@@ -81,8 +86,7 @@ export class Feed {
     if (event.type === 'agentsChanged' && this.capabilities.configChange === false) return;
     const itemsOf = (turnId: string): Item[] =>
       this.runtime.use(threadId, thread => itemsOfEndedTurn(thread, turnId)).filter(item => this.wants(item));
-    for (const notification of notificationsFor(event, this.runtime.workspace, itemsOf))
-      if (this.takes(notification)) this.outbox.notify(notification);
+    for (const notification of notificationsFor(event, this.runtime.workspace, itemsOf)) this.notify(notification);
     if (event.type === 'approvalRequested' || event.type === 'questionAsked') this.askClient(threadId, event.item);
     if (event.type === 'turnEnded') this.followed.delete(threadId);
     if (event.type === 'deleted') this.detach(threadId);

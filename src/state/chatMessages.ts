@@ -25,6 +25,8 @@ export const chatCommands = [
   'undoToHere',
   'redo',
   'stageChanges',
+  'includeChanges',
+  'excludeChanges',
   'mergeWorktree',
   'openWorktree',
   'openWorktreeTerminal',
@@ -138,7 +140,7 @@ export type FromPage =
   | { type: 'complete'; typed: string }
   | { type: 'answer'; key: string; reply: ApprovalReply | { answers: Answers } }
   | { type: 'pick'; picker: Picker['id'] }
-  | { type: 'command'; command: ChatCommand; turnId?: string; file?: string }
+  | { type: 'command'; command: ChatCommand; turnId?: string; file?: string; meanwhile?: boolean }
   | { type: 'attachImage'; name: string; url: string }
   | { type: 'attachText'; name: string; text: string; size: number }
   | { type: 'attachUris'; uris: string[] }

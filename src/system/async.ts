@@ -1,3 +1,20 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** A long loop lets running streams have the event loop this often. */
+const SLICE_MS = 8;
+
+/** For a loop that would otherwise hold up everything else: `if (pace.isDue()) await pace.pause()`. */
+export function pacer(): { isDue(): boolean; pause(): Promise<void> } {
+  let sliceEnd = performance.now() + SLICE_MS;
+  return {
+    isDue: () => performance.now() > sliceEnd,
+    async pause() {
+      await setImmediate();
+      sliceEnd = performance.now() + SLICE_MS;
+    },
+  };
+}
+
 /** Runs tasks one after another, in the order given. */
 export class SerialQueue {
   private tail: Promise<unknown> = Promise.resolve();

@@ -3,6 +3,8 @@ import { acceptAll, describeAgents, toolsOf } from '../support/agentSuite.mjs';
 import { text } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';
 import { gate } from '../support/scriptedModel.mjs';
+import { tick } from '../support/trackedFolder.mjs';
+import { readTree } from '../support/trees.mjs';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
@@ -57,10 +59,22 @@ describeAgents(agent => {
     expect(toolsOf(viewer)).toMatchObject([{ output: expect.stringContaining('oops'), ...verdict }]);
   });
 
-  describe('asks first, and lists the whole change of', () => {
+  describe("asks first, and lists and undoes the whole change, but not the user's, of", () => {
     async function changesOf(viewer) {
+      const files = () => readTree(agent.folder, name => name === '.craft');
+      const ask = method => viewer.client.request(`changes/${method}`, { threadId: viewer.threadId });
+      await viewer.asked();
+      await tick();
+      agent.write('mine.txt', viewer.threadId);
+      await tick();
+      const before = files();
       expect(await acceptAll(viewer)).not.toEqual([]);
-      return (await viewer.client.request('changes/list', { threadId: viewer.threadId })).turns.at(-1).files;
+      const turn = (await ask('list')).turns.at(-1);
+      expect(turn.meanwhile.files).toMatchObject([{ path: 'mine.txt', reason: 'whileWaiting' }]);
+      expect(await ask('undo')).toMatchObject({ obstacles: [] });
+      expect(files()).toEqual(before);
+      await ask('redo');
+      return turn.files;
     }
 
     test('an overwrite', async () => {

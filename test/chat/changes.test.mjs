@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { workbench } from '../fakes/vscode.mjs';
 import { chatSuite } from '../support/chatSuite.mjs';
+import { tick } from '../support/trackedFolder.mjs';
 
 const { openChat } = chatSuite();
 
@@ -104,4 +105,18 @@ test('Edit and Resend offers to undo the files, and puts the message into the bo
   await expect.poll(() => chat.draft()).toBe('propose a.txt two ; propose b.txt two');
   await expect.poll(() => chat.texts('.user p')).toEqual(['propose a.txt one']);
   expect(fs.readFileSync(`${folder}/b.txt`, 'utf8')).toBe('zero\n');
+});
+
+test("what changed meanwhile is listed apart with why, and one click makes it the turn's", async () => {
+  const { chat, folder, read } = await openChat({ files: { 'a.txt': 'old\n', 'b.txt': 'old\n' } });
+  await chat.send('propose a.txt new');
+  await chat.button('Allow').waitFor();
+  await tick();
+  fs.writeFileSync(`${folder}/b.txt`, 'mine\n');
+  await chat.button('Allow').click();
+  await chat.seeInChat(/b.txt[^]*changed while the turn waited for you/, '.meanwhile');
+  await chat.button('Include').click();
+  await chat.seeInChat(/Changed 2 files[^]*included by you/, '.changes');
+  await chat.button('Undo Turn').click();
+  await expect.poll(() => ['a.txt', 'b.txt'].map(read)).toEqual(['old\n', 'old\n']);
 });

@@ -12,6 +12,18 @@ const files = { 'list.txt': numbered(20), 'old.txt': 'No longer needed\n', 'note
 const project = new Project(suite.box, files).commitAll();
 const at = file => path.join(project.root, file);
 
+async function storedState() {
+  const done = request => new Promise(resolve => (request.onsuccess = () => resolve(request.result)));
+  const names = (await indexedDB.databases()).map(({ name }) => name).filter(name => name.includes('state'));
+  const all = names.map(async name => {
+    const database = await done(indexedDB.open(name));
+    const values = await done(database.transaction('ItemTable').objectStore('ItemTable').getAll());
+    database.close();
+    return values;
+  });
+  return (await Promise.all(all)).join();
+}
+
 async function allow(window, text) {
   await window.seeCard(text);
   await window.button('Allow').click();
@@ -31,13 +43,19 @@ test("Review shows a tool's edit and a command's deletion, one hunk is reverted,
   await window.button('Review').click();
   const line = text => window.page.locator('.multiDiffEditor .view-line').filter({ hasText: text }).first();
   await line(/No.longer.needed/).waitFor();
-  await line('eighteenth').click();
-  await window.page.locator('.editor-actions').getByRole('button', { name: 'Revert Change at Cursor' }).click();
+  const reverts = window.page.locator('.multiDiffEditor .codelens-decoration').getByText('Revert This Change');
+  await expect.poll(() => reverts.count()).toBe(2);
+  await reverts.last().click();
   await window.seeInChat(/Changed 2 files\s*\+1\s*.2/, '.changes');
   expect(project.read('list.txt')).toBe(numbered(20, { 2: 'second' }));
   await line('eighteenth').waitFor({ state: 'detached' });
   await line('second').waitFor();
   const reverted = project.files();
+  await window.button('Redo').first().click();
+  await line('eighteenth').waitFor();
+  await expect.poll(() => reverts.count()).toBe(2);
+  await reverts.last().click();
+  await line('eighteenth').waitFor({ state: 'detached' });
 
   await window.openFile('list.txt');
   await window.button('Undo Turn').click();
@@ -47,6 +65,66 @@ test("Review shows a tool's edit and a command's deletion, one hunk is reverted,
   await window.button('Redo').first().click();
   await window.seeInChat('Changed 2 files', '.changes');
   expect(project.files()).toEqual(reverted);
+});
+
+test("while a card waits, the user edits, adds and pulls, and Undo takes back the agent's lines alone", async () => {
+  project.write('shared.txt', numbered(20));
+  project.write('docs/guide.md', 'old\n');
+  project.commitAll().git('switch', '-qc', 'theirs');
+  project.write('docs/guide.md', "a colleague's\n");
+  project.git('commit', '-qam', 'Theirs');
+  project.git('switch', '-q', 'main');
+  model.on('Change line two', [{ run: 'sed -i 2s/.*/agent/ shared.txt' }], ['Changed.']);
+  const window = await suite.windowOn(project.root);
+  await window.newThread();
+  await window.send('Change line two');
+  await window.seeCard('shared.txt');
+  project.write('shared.txt', numbered(20, { 18: 'mine' }));
+  project.write('ideas.md', 'mine\n');
+  project.git('pull', '-q', '--ff-only', '.', 'theirs');
+  project.git('branch', '-qd', 'theirs');
+  const mine = project.files();
+  await window.button('Allow').click();
+  await window.seeInChat(/Changed 1 file\s*\+1\s*.1[^]*Changed meanwhile: 3 files[^]*git brought it in/, '.changes');
+  await window.button('Undo Turn').click();
+  await window.seeInChat('Undone: 1 file', '.changes');
+  expect(project.files()).toEqual(mine);
+});
+
+test('a review of many files is whole, follows the agent and a reload, and leads to the real file', async () => {
+  project.write('a-indented.txt', 'one\n');
+  const script =
+    "mkdir many && (cd many && seq 100 399 | xargs -I N sh -c 'echo fileN >N') && sed -i 's/^/  /' a-indented.txt";
+  model.on('Make many', [{ run: script }], ['Made.']);
+  model.on('One more', [{ run: 'echo later >a-later.txt' }], ['Added.']);
+  const window = await suite.windowOn(project.root);
+  const { page } = window;
+  await window.newThread();
+  await window.send('Make many');
+  await allow(window, 'many');
+  await window.seeInChat('301 files', '.totals');
+  await window.button('Review All').click();
+  await window.tab('Thread: Make many (301 files)').waitFor();
+  await page.locator('.multiDiffEditor .codelens-decoration').getByText('Revert This Change').waitFor();
+  await page.locator('.multiDiffEditor .char-insert').first().waitFor({ state: 'attached' });
+
+  await window.send('One more');
+  await allow(window, 'a-later.txt');
+  await window.tab('Thread: Make many (302 files)').waitFor();
+  // VS Code in a browser stores its tabs only every few seconds.
+  await expect.poll(() => page.evaluate(storedState)).toMatch(/^(?=.*multiDiff.*Make many)(?=.*dotcraft\.reviews)/s);
+  await window.reload();
+  await page.locator('.multiDiffEditor .view-line').filter({ hasText: 'later' }).waitFor();
+  await page
+    .locator('.multiDiffEditor .view-line')
+    .filter({ hasText: 'later' })
+    .dblclick({ position: { x: 10, y: 5 } });
+  await page.keyboard.press("Control+Shift+'");
+  await window.chat.getByText('a-later.txt:1', { exact: true }).waitFor();
+  await window.chat.getByRole('button', { name: /^Remove/ }).click();
+  await page.locator('.multiDiffEditor').getByRole('button', { name: 'Open File' }).first().click();
+  await page.locator('.monaco-editor[data-uri^="vscode-remote"][data-uri$="a-indented.txt"]').waitFor();
+  fs.rmSync(at('many'), { recursive: true });
 });
 
 test('unsaved text stops an undo, and a forced Undo to Here gives the message back', async () => {

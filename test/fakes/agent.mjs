@@ -112,7 +112,13 @@ function verbs(sessionId, session, prompt) {
       });
     },
     /** Runs a shell command unasked, and reports nothing of it. */
-    sh: (...words) => void execSync(words.join(' '), { stdio: 'ignore' }),
+    /** Runs a command without asking, and reports it as agents do. */
+    sh(...words) {
+      const toolCall = { toolCallId: randomUUID(), kind: 'execute', title: 'sh' };
+      update('tool_call', { ...toolCall, status: 'in_progress' });
+      execSync(words.join(' '), { stdio: 'ignore' });
+      update('tool_call_update', { ...toolCall, status: 'completed' });
+    },
     runAll: (...commands) => Promise.all(commands.map(command => all.run(command))),
     async withdraw(name) {
       const asked = permit({ toolCallId: 'withdrawn', kind: 'execute', title: 'never mind' }, 'withdrawn');

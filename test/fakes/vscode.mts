@@ -135,14 +135,16 @@ export const commands = {
     workbench.commands.has(id) ? workbench.commands.get(id)?.(...args) : void workbench.executed.push([id, ...args]),
 } satisfies Some<typeof vscode.commands>;
 
-export const languages = { onDidChangeDiagnostics: never, registerCodeActionsProvider: never } satisfies Some<
-  typeof vscode.languages
->;
+export const languages = {
+  onDidChangeDiagnostics: never,
+  registerCodeActionsProvider: never,
+  registerCodeLensProvider: never,
+} satisfies Some<typeof vscode.languages>;
 
 export const window = {
   state: { focused: true },
   visibleTextEditors: [],
-  tabGroups: { all: [], activeTabGroup: {} },
+  tabGroups: { all: [], activeTabGroup: {}, onDidChangeTabs: never, onDidChangeTabGroups: never, close() {} },
   onDidChangeActiveTextEditor: never,
   showErrorMessage: showMessage,
   showWarningMessage: showMessage,
@@ -178,6 +180,8 @@ export const workspace = {
   onDidChangeConfiguration: never,
   onDidChangeWorkspaceFolders: never,
   onDidCloseTextDocument: never,
+  onDidChangeTextDocument: never,
+  onDidSaveTextDocument: never,
   onDidGrantWorkspaceTrust: never,
   registerFileSystemProvider: never,
   registerTextDocumentContentProvider: never,

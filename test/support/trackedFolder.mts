@@ -2,19 +2,31 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import type { ToolCall } from '../../src/runtime/agents/agent';
+import { TurnActivity } from '../../src/runtime/changes/capture/activity';
 import { ChangeTracker } from '../../src/runtime/changes/changeTracker';
 import type { WriteChoices } from '../../src/runtime/changes/model';
 import type { RevertTarget } from '../../src/runtime/changes/restore/operations';
 import { ChangeStore, type StoreOptions } from '../../src/runtime/changes/store/changeStore';
-import type { Sandbox } from './sandbox.mjs';
+import { deferred } from '../../src/system/async';
+import { command } from './inProcessServer.mjs';
+import { until, type Sandbox } from './sandbox.mjs';
 import { gitIn } from './trees.mjs';
 
 const nothingUnsaved = { isUnsaved: async () => false };
-type Choices = Partial<WriteChoices>;
+type Choices = Partial<WriteChoices> & { all?: boolean };
+type Work = string | (() => unknown);
+
+/** Waits until file systems, whose clock lags, can tell what comes next from what came before. */
+export async function tick() {
+  const now = Date.now();
+  await until(() => Date.now() > now + 20, 1000, 5);
+}
 
 /** A folder whose changes are recorded, with the test in the agent's place. */
 export class TrackedFolder {
   readonly log: string[] = [];
+  readonly turnIds: string[] = [];
   readonly root: string;
   readonly git: ReturnType<typeof gitIn>;
   store!: ChangeStore;
@@ -46,24 +58,66 @@ export class TrackedFolder {
     this.box.defer(() => store.close());
   }
 
-  /** Runs a shell script or a function as a turn, and gives the turn's id. */
-  async turn(work: string | (() => unknown), threadId = 'thread_a') {
-    const turnId = `turn_${randomUUID()}`;
-    const recording = await this.tracker.begin(threadId, turnId, new AbortController().signal);
-    await (typeof work === 'string' ? this.sh(work) : work());
-    await recording.end(true);
+  /** Begins a turn. The test reports the agent's calls to `activity`. */
+  async begin(threadId = 'thread_a', { earlyMs, isUnprompted }: { earlyMs?: number; isUnprompted?: boolean } = {}) {
+    const [turnId, activity] = [`turn_${randomUUID()}`, new TurnActivity(this.root, earlyMs)];
+    if (threadId === 'thread_a') this.turnIds.push(turnId);
+    const end = await this.tracker.begin({
+      threadId,
+      turnId,
+      activity,
+      stop: new AbortController().signal,
+      isUnprompted,
+    });
+    /** Runs `work` as one tool call. With `paths` it is an edit, and without them a command. */
+    const call = async (work: Work, paths: string[] = [], edits: ToolCall['edits'] = []) => {
+      const report = command(randomUUID(), { kind: paths.length > 0 ? 'edit' : 'command', paths, edits });
+      activity.tool({ ...report, status: 'running' });
+      await this.run(work);
+      activity.tool({ ...report, status: 'completed' });
+    };
+    /** Does `work` while a command waits for approval, and then runs that command. */
+    const ask = async (work: Work, approved: Work = () => {}) => {
+      const [report, answer] = [command(randomUUID()), deferred<void>()];
+      activity.tool(report);
+      const waiting = activity.wait(answer.promise, () => true, report.id);
+      await tick();
+      await this.run(work);
+      await tick();
+      answer.resolve();
+      await waiting;
+      await this.run(approved);
+      activity.tool({ ...report, status: 'completed' });
+    };
+    return { turnId, activity, call, ask, end };
+  }
+
+  /** Runs a shell script or a function as a turn's one command, and gives the turn's id. */
+  async turn(work: Work, threadId?: string) {
+    const { turnId, call, end } = await this.begin(threadId);
+    await call(work);
+    await end();
     return turnId;
   }
 
+  run = async (work: Work) => void (await (typeof work === 'string' ? this.sh(work) : work()));
   sh = (script: string) => execFileSync('sh', ['-ec', script], { cwd: this.root, env: this.box.env, encoding: 'utf8' });
   read = (file: string) => fs.readFileSync(path.join(this.root, file), 'utf8');
   has = (file: string) => fs.existsSync(path.join(this.root, file));
   turns = async (threadId = 'thread_a') => (await this.tracker.list(threadId)).turns;
   undo = ({ turnIds, ...choices }: Choices & { turnIds?: string[] } = {}) =>
-    this.tracker.undo('thread_a', turnIds, { ...nothingUnsaved, ...choices });
+    this.tracker.undo('thread_a', turnIds ? { named: turnIds } : { latestOf: this.turnIds }, {
+      ...nothingUnsaved,
+      ...choices,
+    });
   redo = (choices?: Choices) => this.tracker.redo('thread_a', { ...nothingUnsaved, ...choices });
   revert = (target: RevertTarget) => this.tracker.revert('thread_a', target, nothingUnsaved);
   stage = (threadId: string, choices?: Choices) => this.tracker.stage(threadId, { ...nothingUnsaved, ...choices });
+
+  async patch() {
+    const { contentId } = await this.tracker.patch('thread_a', { latestOf: this.turnIds });
+    return (await this.store.content(contentId)).toString();
+  }
 
   /** Both sides of a file as text, in one turn or in the whole thread. */
   async sides(file: string, turnId?: string) {

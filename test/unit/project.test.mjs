@@ -3,14 +3,12 @@ import { expect, test } from 'vitest';
 import { inRoot } from '../../scripts/project.mjs';
 
 const read = (...parts) => fs.readFileSync(inRoot(...parts), 'utf8');
-const sources = fs.readdirSync(inRoot('src/hosts'), { recursive: true }).filter(file => /\.tsx?$/.test(file));
+const sources = fs.readdirSync(inRoot('src'), { recursive: true }).filter(file => /^(hosts|state).*\.tsx?$/.test(file));
 const placeholders = text => (text.match(/\{\d\}|\(command:[\w.]+\)/g) ?? []).sort();
 
 test('every text of the interface is translated, with the same placeholders', () => {
   const used = new Set(
-    sources.flatMap(file =>
-      [...read('src/hosts', file).matchAll(/\bt\(\s*(['"])((?:(?!\1).)*)\1/g)].map(match => match[2]),
-    ),
+    sources.flatMap(file => [...read('src', file).matchAll(/\bt\(\s*(['"])((?:(?!\1).)*)\1/g)].map(match => match[2])),
   );
   const bundle = JSON.parse(read('l10n/bundle.l10n.zh-cn.json'));
   expect(Object.keys(bundle).sort()).toEqual([...used].sort());

@@ -10,7 +10,7 @@ import { commandPath, installCommand } from '../../src/system/install/installedC
 import { Project } from '../support/cliProject.mjs';
 import { npmShim } from '../support/npmShim.mjs';
 import { fake, isRunning, Sandbox, signal, until } from '../support/sandbox.mjs';
-import { rewrite } from './rewrite.mjs';
+import { rename, rewrite } from './rewrite.mjs';
 import { serverPath } from '../../scripts/project.mjs';
 
 const EXCLUSIVE = 0x10000000;
@@ -158,6 +158,13 @@ scenario("undo's writes reach a file whatever the case of its name", async proje
   await rewrite(project, ['src/设计 A.TXT']);
   assert.equal(project.read('Src/设计 a.txt'), 'new');
   assert.equal(fs.readdirSync(path.join(project.root, 'Src')).length, 1);
+});
+
+scenario('undo gives a name its old case back', async project => {
+  project.write('src/README', 'old');
+  await rename(project, 'src/README', 'src/readme');
+  assert.deepEqual(fs.readdirSync(path.join(project.root, 'src')), ['readme']);
+  assert.equal(project.read('src/readme'), 'old');
 });
 
 scenario("undo's writes are taken back when a later file is held open", async project => {

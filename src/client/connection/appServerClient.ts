@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
+import { writesFiles } from '../../protocol/changes';
 import type { ClientMethod, InitializeResult, ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import {
   MAX_CLIENT_MESSAGE_BYTES,
@@ -82,6 +83,8 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
       throw new MessageTooLargeError();
     try {
       const reply = this.connection.sendRequest<ResultOf<M>>(method, params);
+      // The link's heartbeat still tells a dead runtime from a busy one.
+      if (writesFiles(method)) return await reply;
       return await withDeadline(
         reply,
         REQUEST_TIMEOUT_MS,

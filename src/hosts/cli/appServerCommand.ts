@@ -186,8 +186,8 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
       accept: transport =>
         void import('../../server/editorLink').then(
           ({ EditorLink }) =>
-            new EditorLink(transport, runtime.checkouts.folder.files, EDITOR_ANSWER_MS, file =>
-              runtime.checkouts.noteSaved(file),
+            new EditorLink(transport, runtime.checkouts.folder.files, EDITOR_ANSWER_MS, (file, text) =>
+              runtime.checkouts.noteSaved(file, text),
             ),
         ),
     },

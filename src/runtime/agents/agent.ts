@@ -54,6 +54,8 @@ export interface SessionListener {
   /** A new `messageId` starts a new message. */
   text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void;
   tool(call: ToolCall): void;
+  /** The agent writes this file through us, which `work` does. */
+  write(file: string, work: () => Promise<void>): Promise<void>;
   plan(entries: PlanEntry[]): void;
   notice(text: string): void;
   retrying(text: string): void;

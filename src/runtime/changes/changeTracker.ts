@@ -1,199 +1,272 @@
 // One checkout's recorded changes. Its snapshots and the writes to its files go through one queue.
+import { LRUCache } from 'lru-cache';
 import { SerialQueue } from '../../system/async';
 import { errorMessage } from '../../system/errors';
+import { GIT_FATAL, type Git } from '../../system/process/git';
 import { Refusal } from '../errors';
-import { failureOf, Snapshots } from './capture/snapshots';
-import { Span } from './capture/span';
-import { waitForSnapshot } from './capture/waiting';
-import {
-  deltasOf,
-  type LedgerState,
-  type Outcome,
-  type RestoreOperation,
-  type Snapshot,
-  type WriteChoices,
-} from './model';
+import { failureOf } from './capture/recorder';
+import { TurnRecorder, type TurnStart } from './capture/turnRecorder';
+import { deltasOf, pathsOf, type Delta, type Edit, type Outcome, type Snapshot, type WriteChoices } from './model';
+import { gitTracesOf, takeBackTraces } from './restore/gitTraces';
 import { Journal } from './restore/journal';
-import { redo, revert, undo, type RestoreContext, type RevertTarget, type ThreadContext } from './restore/operations';
+import { Merger } from './restore/merge';
+import { apply, findReturned, reverseLast, revert, undo, type RestoreContext, type RevertTarget } from './restore/operations';
+import { planWrites, type Plan } from './restore/plan';
 import { stage } from './restore/stage';
+import { ignoredAmong } from './restore/userIndex';
 import { WorkTree } from './restore/workTree';
 import type { ChangeStore } from './store/changeStore';
-import type { ObjectStore } from './store/objectStore';
 import { agentNote } from './timeline/agentNote';
-import type { ListedTurn } from './timeline/ledger';
-import { marker, type MarkedChange } from './timeline/listing';
+import type { RecordedTurn, Reversible } from './timeline/history';
+import { listTurns, sharedMarker, type ListedChange, type ListedTurn } from './timeline/listing';
+import { editsOf, keptTurns, latestTurn, reasonsOf, requireReadable, select, without } from './timeline/selection';
 import { sumOf } from './timeline/sum';
+import type { Timeline } from './timeline/timeline';
 
-/** One turn's recording. None of it throws: a turn that cannot be recorded runs all the same. */
-export interface Recording {
-  /** What the agent must hear of undos since its last message. */
-  note?: string;
-  noteEdited(file: string): void;
-  end(wasNoteHeard: boolean): Promise<void>;
+const MAX_REMEMBERED_SUMS = 16;
+const NOTHING_UNSAVED: WriteChoices = { isUnsaved: () => Promise.resolve(false) };
+
+/** Which turns a request is about: those that it names, or else the latest among all of the thread's. */
+export type TurnChoice = { named: string[] } | { latestOf: string[] };
+
+export interface Patch extends Pick<Outcome, 'meanwhile' | 'withheld'> {
+  turnId?: string;
+  contentId: string;
+  unrecorded: string[];
 }
 
 export class ChangeTracker {
   private readonly queue = new SerialQueue();
-  private readonly snapshots: Snapshots;
+  private readonly recorder: TurnRecorder;
   private readonly recovered: Promise<void>;
+  /** A review asks for the same sum once for each page. */
+  private readonly sums = new LRUCache<string, Promise<ListedChange[]>>({ max: MAX_REMEMBERED_SUMS });
+  private readonly operations = new Map<AbortController, string>();
   private isPrepared = false;
 
   constructor(
     readonly store: ChangeStore,
     private readonly root: string,
   ) {
-    this.snapshots = new Snapshots(store, root);
-    this.recovered = this.inBackground('Recovering changes', async () => {
-      // Turns first, so that an undo that is finished now is not taken for their work.
-      await this.snapshots.recover();
-      await store.use(objects => this.journal(objects).recover());
-    });
+    this.recorder = new TurnRecorder(store, root, this.queue);
+    // Turns first, so that an undo that is finished now is not taken for their work.
+    void this.inBackground('Recovering turns', () => this.recorder.recover());
+    this.recovered = this.inBackground('Recovering an undo', () =>
+      store.use(objects => new Journal(objects.folder, objects.blobs(), this.workTree(), this.timeline).recover()),
+    );
+  }
+
+  private get timeline(): Timeline {
+    return this.store.timeline(this.root);
   }
 
   /** Makes the next snapshot a quick one. */
   prepare(): void {
-    if (!this.isPrepared) void this.inBackground('The first snapshot', () => this.snapshots.take());
+    if (!this.isPrepared) void this.inBackground('The first snapshot', () => this.recorder.take());
     this.isPrepared = true;
   }
 
   snapshot(): Promise<Snapshot> {
-    return this.exclusively(() =>
-      this.snapshots.take().catch((error: unknown) => {
-        throw new Refusal('storageFailed', `${this.root} could not be recorded. ${failureOf(error).message}`);
-      }),
-    );
+    const refuse = (error: unknown): never => {
+      throw new Refusal('storageFailed', `${this.root} could not be recorded. ${failureOf(error).message}`);
+    };
+    return this.queue.run(() => this.store.use(() => this.recorder.take().catch(refuse)));
   }
 
-  async begin(threadId: string, turnId: string, stop: AbortSignal): Promise<Recording> {
-    const { store, snapshots } = this;
-    const release = store.hold();
-    const span = new Span(store.options.folder, { threadId, turnId, root: this.root });
-    snapshots.spans.add(span);
+  /** Takes a turn's first snapshot, and gives the function that takes its last. Neither throws. */
+  begin(turn: TurnStart): Promise<() => Promise<void>> {
     this.isPrepared = true;
-    const opening = this.queue.run(async () => {
-      const before = await snapshots.take();
-      if (!span.failure && !stop.aborted) span.open(before);
+    return this.recorder.begin(turn);
+  }
+
+  /** What the agent must hear of undos since its last message, and the ignored files that no other agent may hear of. */
+  briefing(threadId: string): { note?: string; ignoredFiles: Set<string> } {
+    try {
+      const { threads } = this.timeline;
+      const edits = [...threads.values()].flatMap(({ turns }) => turns.flatMap(turn => turn.edits.filter(edit => edit.ignored)));
+      return { note: agentNote(this.timeline.of(threadId).pendingAgentNotes), ignoredFiles: new Set(edits.flatMap(pathsOf)) };
+    } catch {
+      return { ignoredFiles: new Set() };
+    }
+  }
+
+  noteHeard(threadId: string): Promise<void> {
+    return this.inBackground('Noting what the agent was told', () => this.timeline.append({ type: 'told', threadId, pending: [] }));
+  }
+
+  noteSaved(file: string, unsavedText?: string): void {
+    try {
+      this.recorder.noteSaved(file, unsavedText);
+    } catch (error) {
+      this.store.options.log(`A save was not noted: ${errorMessage(error)}`);
+    }
+  }
+
+  async list(threadId: string): Promise<{ turns: ListedTurn[]; redo?: Reversible }> {
+    await this.upToDate(threadId);
+    return { turns: listTurns(this.timeline, threadId), redo: this.timeline.of(threadId).redoable.at(-1) };
+  }
+
+  /** One turn's own changes, or the sum of all that stand. With `meanwhile`, those of others. */
+  async read(threadId: string, turnId?: string, meanwhile = false): Promise<ListedChange[]> {
+    await this.recovered;
+    const history = this.timeline.of(threadId);
+    const key = [threadId, turnId, meanwhile, history.revision, this.store.generation].join();
+    const turns = turnId ? this.turnsOf(threadId, { named: [turnId] }, 'read').map(requireReadable) : keptTurns(history);
+    const edits = meanwhile ? editsOf(select(turns).meanwhile) : shownOf(turns, !!turnId);
+    if (edits.length === 0) return [];
+    const sum = this.sums.get(key) ?? this.store.use(objects => sumOf(objects, edits));
+    this.sums.set(key, sum);
+    sum.catch(() => this.sums.delete(key));
+    return sharedMarker(this.timeline, threadId)(await sum);
+  }
+
+  /** Without `choice`, of the whole thread. Its paths start at the repository's top, where `git apply` expects them. */
+  async patch(threadId: string, choice?: TurnChoice): Promise<Patch> {
+    await this.upToDate(threadId);
+    const turns = choice ? this.turnsOf(threadId, choice, 'read').map(requireReadable) : keptTurns(this.timeline.of(threadId));
+    const git = await this.store.readingGit(this.root);
+    return this.store.use(async objects => {
+      const [changes, prefix] = await Promise.all([
+        sumOf(objects, shownOf(turns, !!choice)),
+        git.tryRun(['rev-parse', '--show-prefix'], { expected: [GIT_FATAL] }),
+      ]);
+      // A folder that its repository ignores is recorded as if it were in none.
+      const isTracked = prefix !== undefined && (!prefix || (await git.tryRun(['check-ignore', '--quiet', '--no-index', '.'])) === undefined);
+      const ignored = isTracked ? await ignoredAmong(git, this.workTree(), changes.flatMap(pathsOf), 'index') : new Set<string>();
+      for (const change of changes) if (change.ignored) for (const path of pathsOf(change)) ignored.add(path);
+      const deltas = changes.flatMap(deltasOf).filter(({ path }) => !ignored.has(path));
+      const bytes = await objects.patch(deltas.map(delta => ({ ...delta, path: (prefix ?? '') + delta.path })));
+      return {
+        turnId: choice && turns[0]?.turnId,
+        contentId: this.store.offer(bytes),
+        unrecorded: [...new Set(turns.flatMap(turn => turn.unrecorded))],
+        meanwhile: reasonsOf(select(turns).meanwhile),
+        withheld: [...ignored],
+      };
     });
-    await this.waitFor(span, opening, stop);
-    const pending = this.pendingNotes(threadId);
-    return {
-      note: agentNote(pending),
-      noteEdited: file => span.noteEdited(file),
-      end: async wasNoteHeard => {
-        const ending = span.before && this.queue.run(() => snapshots.differenceAt(span));
-        snapshots.record(span, ending && (await this.waitFor(span, ending)));
-        release();
-        if (wasNoteHeard && pending.length > 0)
-          await this.inBackground('Noting what the agent was told', () =>
-            store.ledgers.setState(threadId, { ...store.ledgers.of(threadId).state, untold: [] }),
-          );
-      },
-    };
   }
 
-  /** The user saved this file in a linked editor. */
-  noteSaved(file: string): void {
-    for (const span of this.snapshots.spans) span.noteSaved(file);
-  }
-
-  async list(
-    threadId: string,
-  ): Promise<{ turns: (Omit<ListedTurn, 'changes'> & { changes: MarkedChange[] })[]; redo?: RestoreOperation }> {
+  /** Has what changed meanwhile count as the turn's, or no longer. Without `files`, all of it. */
+  async include(threadId: string, turnId: string, files: string[] | undefined, included: boolean): Promise<void> {
     await this.recovered;
-    const { turns, state } = this.store.ledgers.of(threadId);
-    const mark = marker(this.store.ledgers, threadId);
-    return {
-      turns: turns.map(turn => ({ ...turn, changes: mark(turn.changes, [turn]) })),
-      redo: state.takebacks.at(-1),
-    };
+    const named = new Set(files);
+    const revisions = select(this.turnsOf(threadId, { named: [turnId] }, 'read'), true)
+      .own.filter(({ edit }) => edit.author !== 'turn' && (!files || named.has(edit.path)))
+      .map(({ index }): [string, number, Partial<Edit>] => [turnId, index, { included }]);
+    if (revisions.length > 0) this.timeline.append({ type: 'revision', threadId, revisions });
   }
 
-  /** One turn's changes, or the sum of all that stand. */
-  async read(threadId: string, turnId?: string): Promise<MarkedChange[]> {
-    await this.recovered;
-    const { ledgers } = this.store;
-    const turns = turnId ? [ledgers.of(threadId).readable(turnId) ?? []].flat() : ledgers.of(threadId).applied;
-    return turns[0] ? marker(ledgers, threadId)(await this.store.use(objects => sumOf(objects, turns)), turns) : [];
+  async undo(threadId: string, choice: TurnChoice, choices: WriteChoices & { all?: boolean }): ReturnType<typeof undo> {
+    await this.upToDate(threadId);
+    return this.operate(threadId, choices, async context => {
+      const turns = this.turnsOf(threadId, choice, choices.all ? 'undoAll' : 'undo');
+      const outcome = await undo(context, turns, !!choices.all);
+      if (outcome.obstacles.length > 0) return outcome;
+      // The files are back whether or not git can be asked.
+      const git = await gitTracesOf(context, await this.store.readingGit(this.root), turns).catch(() => undefined);
+      return { ...outcome, git };
+    });
   }
 
-  async patch(threadId: string, turnId?: string): Promise<{ turnId: string; contentId: string; unrecorded: string[] }> {
-    await this.recovered;
-    const ledger = this.store.ledgers.of(threadId);
-    const id = turnId ?? ledger.latest(() => true)?.turnId ?? '';
-    const { changes = [], unrecorded = [] } = ledger.readable(id) ?? {};
-    return { turnId: id, unrecorded, contentId: await this.store.use(store => store.patch(changes.flatMap(deltasOf))) };
-  }
-
-  undo(threadId: string, turnIds: string[] | undefined, choices: WriteChoices): ReturnType<typeof undo> {
-    return this.forThread(threadId, context => undo(context, turnIds, choices));
+  async undoInGit(threadId: string, choices: WriteChoices): ReturnType<typeof takeBackTraces> {
+    const git = await this.store.userGit(this.root);
+    return this.operate(threadId, choices, context => takeBackTraces(context, git));
   }
 
   redo(threadId: string, choices: WriteChoices): Promise<Outcome> {
-    return this.forThread(threadId, context => redo(context, choices));
+    return this.operate(threadId, choices, context => reverseLast(context, 'redo'));
   }
 
   revert(threadId: string, target: RevertTarget, choices: WriteChoices): Promise<Outcome> {
-    return this.forThread(threadId, context => revert(context, target, choices));
+    return this.operate(threadId, choices, context => revert(context, target));
   }
 
-  async stage(threadId: string, choices: WriteChoices): Promise<Outcome> {
-    const git = await this.store.userGit(this.root);
-    return this.forThread(threadId, ({ store, ledger, tree }) => stage(store, git, tree, ledger.applied, choices));
+  /** `git` may name an index of its own. With `all`, what changed meanwhile is staged too. */
+  async stage(threadId: string, choices: WriteChoices & { all?: boolean }, git?: Git): Promise<Outcome> {
+    const [user] = await Promise.all([git ?? this.store.userGit(this.root), this.upToDate(threadId)]);
+    return this.operate(threadId, choices, async context => {
+      const { own, meanwhile } = select(keptTurns(context.history), choices.all);
+      const outcome = await stage(context, user, editsOf(without(own, choices.keep)));
+      return { ...outcome, meanwhile: reasonsOf(meanwhile.filter(({ edit }) => !edit.ignored)) };
+    });
+  }
+
+  /** Brings another checkout's work in, by three-way merges, all of it or none. */
+  apply(threadId: string, deltas: Delta[], choices: WriteChoices): Promise<Outcome> {
+    return this.operate(threadId, choices, context => apply(context, deltas));
+  }
+
+  /** What `apply` would write. */
+  preview(deltas: Delta[]): Promise<Pick<Plan, 'writes' | 'obstacles'>> {
+    return this.operate('', NOTHING_UNSAVED, ({ merger, tree, choices }) => planWrites(merger, tree, deltas, choices));
+  }
+
+  undoApply(threadId: string, choices: WriteChoices): Promise<Outcome> {
+    return this.operate(threadId, choices, context => reverseLast(context, 'unmerge'));
+  }
+
+  async canUndoApply(threadId: string): Promise<boolean> {
+    await this.recovered;
+    return this.timeline.of(threadId).merges.length > 0;
+  }
+
+  /** Ends the thread's operations, unless they have begun to replace files. */
+  cancel(threadId: string): void {
+    for (const [operation, owner] of this.operations) if (owner === threadId) operation.abort();
+  }
+
+  private turnsOf(threadId: string, choice: TurnChoice, purpose: Parameters<typeof latestTurn>[1]): RecordedTurn[] {
+    const history = this.timeline.of(threadId);
+    const latest = 'named' in choice ? undefined : latestTurn(history, purpose);
+    const meant = 'named' in choice ? choice.named : choice.latestOf.slice(choice.latestOf.indexOf(latest?.turnId ?? '') + 1);
+    if (this.timeline.isDamaged && meant.some(turnId => !history.turn(turnId)))
+      throw new Refusal('unreadable', "The record of that turn's changes is damaged. Other turns can still be named one by one.");
+    return 'named' in choice ? choice.named.flatMap(turnId => history.turn(turnId) ?? []) : latest ? [latest] : [];
+  }
+
+  private async upToDate(threadId: string): Promise<void> {
+    await this.recovered;
+    const history = this.timeline.of(threadId);
+    if (!keptTurns(history).some(turn => turn.edits.some(edit => edit.state === 'absent'))) return;
+    const { revision } = history;
+    const revisions = await this.store.use(objects => findReturned({ history, merger: new Merger(objects), tree: this.workTree() }));
+    if (revisions.length > 0 && history.revision === revision) this.timeline.append({ type: 'revision', threadId, revisions });
   }
 
   /** Runs `action` while nothing else of ours reads or writes the checkout. */
-  exclusively<T>(action: (context: RestoreContext) => Promise<T>): Promise<T> {
-    return this.queue.run(() =>
-      this.store.use(async store => {
-        const journal = this.journal(store);
-        await journal.recover();
-        return action({
-          store,
-          tree: journal.tree,
-          carryOut: intent => {
-            const files = intent.writes.map(write => write.path);
-            for (const span of this.snapshots.spans) if (span.hasStarted) span.noteOverlap(files, new Set(files));
-            return journal.carryOut(intent);
-          },
-        });
-      }),
-    );
+  private operate<T>(threadId: string, given: WriteChoices, action: (context: RestoreContext) => Promise<T>): Promise<T> {
+    const { recorder, timeline } = this;
+    const operation = new AbortController();
+    const choices = { ...given, signal: operation.signal };
+    this.operations.set(operation, threadId);
+    const run = (): Promise<T> =>
+      this.store.use(store => {
+        const [merger, tree] = [new Merger(store), this.workTree()];
+        const carryOut: RestoreContext['carryOut'] = async intent => {
+          // What we write must not pass for the work of another thread's turn.
+          if (recorder.isRecording) await recorder.take().catch(() => {});
+          await new Journal(store.folder, merger.blobs, tree, timeline).carryOut(intent, choices);
+          recorder.noteWrites(intent.writes);
+        };
+        return action({ store, merger, tree, threadId, history: timeline.of(threadId), choices, carryOut });
+      });
+    return this.queue.run(run).finally(() => this.operations.delete(operation));
   }
 
-  private forThread<T>(threadId: string, action: (context: ThreadContext) => Promise<T>): Promise<T> {
-    return this.exclusively(context => action({ ...context, threadId, ledger: this.store.ledgers.of(threadId) }));
-  }
-
-  /** A failure is noted on the span. */
-  private waitFor<T>(span: Span, work: Promise<T>, stop?: AbortSignal): Promise<T | undefined> {
-    return waitForSnapshot(work, {
-      stop,
-      waitMs: this.store.limits.waitMs,
-      progress: () => this.snapshots.progress,
-      report: count => this.store.options.emit({ type: 'snapshotProgress', threadId: span.address.threadId, ...count }),
-    }).catch((error: unknown) => void (span.failure = failureOf(error)));
-  }
-
-  private pendingNotes(threadId: string): LedgerState['untold'] {
-    try {
-      return this.store.ledgers.of(threadId).state.untold;
-    } catch {
-      return [];
-    }
+  private workTree(): WorkTree {
+    return new WorkTree(this.root, this.store.limits.fileBytes);
   }
 
   private async inBackground(what: string, task: () => unknown): Promise<void> {
     const release = this.store.hold();
-    await this.queue
-      .run(task)
-      .catch((error: unknown) => this.store.options.log(`${what} failed: ${errorMessage(error)}`));
+    await this.queue.run(task).catch((error: unknown) => this.store.options.log(`${what} failed: ${errorMessage(error)}`));
     release();
   }
+}
 
-  private journal(objects: ObjectStore): Journal {
-    return new Journal(objects, new WorkTree(this.root, this.store.limits.fileBytes), (threadId, state) => {
-      this.store.ledgers.setState(threadId, state);
-      this.store.changed(threadId);
-    });
-  }
+/** A single turn that is undone still shows what it had done. */
+function shownOf(turns: RecordedTurn[], isOneTurn: boolean): Edit[] {
+  const { own, undone } = select(turns);
+  return editsOf(isOneTurn && own.length === 0 ? undone : own);
 }

@@ -1,7 +1,8 @@
-import * as z from 'zod/mini';
-
 /** A file at one moment: git's mode and the id of its bytes, as `100644 3b18e5…`. Null where there is no file. */
 export type Version = string | null;
+
+/** What git does not record of a file or a folder: its permissions, owner and group, as `640:1000:1000`. */
+export type Access = string;
 
 export const MODES = { file: '100644', executable: '100755', link: '120000' } as const;
 
@@ -14,54 +15,108 @@ export interface Delta {
   path: string;
   before: Version;
   after: Version;
+  beforeAccess?: Access;
+  afterAccess?: Access;
 }
 
-/** A delta as people see it: a rename is one change, whose `before` was at `oldPath`. */
-export interface Change extends Delta {
+/** A delta, or a rename, whose `before` was at `oldPath`. */
+export interface Move extends Delta {
   oldPath?: string;
+}
+
+/** A move as people see it. */
+export interface Change extends Move {
   binary: boolean;
   additions: number;
   deletions: number;
 }
 
-export type Move = Pick<Change, keyof Delta | 'oldPath'>;
-
 export const pathsOf = ({ path, oldPath }: Move): string[] => (oldPath === undefined ? [path] : [oldPath, path]);
 
-export const deltasOf = ({ path, oldPath, before, after }: Move): Delta[] =>
+export const deltasOf = ({ path, oldPath, before, after, beforeAccess, afterAccess }: Move): Delta[] =>
   oldPath === undefined
-    ? [{ path, before, after }]
+    ? [{ path, before, after, beforeAccess, afterAccess }]
     : [
-        { path: oldPath, before, after: null },
-        { path, before: null, after },
+        { path: oldPath, before, after: null, beforeAccess },
+        { path, before: null, after, afterAccess },
       ];
 
-export const reversed = ({ path, oldPath, before, after }: Move): Move => ({
+export const reversed = ({ path, oldPath, before, after, beforeAccess, afterAccess }: Move): Move => ({
   path: oldPath ?? path,
   oldPath: oldPath === undefined ? undefined : path,
   before: after,
   after: before,
+  beforeAccess: afterAccess,
+  afterAccess: beforeAccess,
 });
+
+export const changesSomething = ({ before, after, beforeAccess, afterAccess }: Delta): boolean =>
+  before !== after || (!!before && !!beforeAccess && !!afterAccess && beforeAccess !== afterAccess);
+
+export const contentsOf = (deltas: Delta[]): string[] =>
+  deltas.flatMap(({ before, after }) => [before, after].flatMap(side => (side ? contentOf(side) : [])));
+
+export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
 
 /** The path's folders, outermost first. */
-export const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+export function foldersOf(path: string): string[] {
+  const folders: string[] = [];
+  for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.push(path.slice(0, end));
+  return folders;
+}
 
-export const storedSnapshot = z.object({
-  tree: z.string(),
-  takenAt: z.number(),
-  /** What is there but not in the tree, with a stamp that changes when it does. A folder's path ends in `/`. */
-  unrecorded: z.array(z.tuple([z.string(), z.string()])),
-  /** Files that only their owner may read, which a tree cannot say. */
-  ownerOnly: z.array(z.string()),
-});
-export type Snapshot = z.infer<typeof storedSnapshot>;
-
-/** Whether a path is one of `entries`, or lies in a folder among them. */
+/** Whether a path is one of `entries`, or lies in a folder among them. A folder's path ends in `/`. */
 export const isCovered = (entries: { has(path: string): boolean }, path: string): boolean =>
   entries.has(path) || foldersOf(path).some(folder => entries.has(`${folder}/`));
 
-/** Why a change within a turn's span may not be the turn's own. */
-export type Doubt = 'savedInEditor' | 'otherThread' | 'afterCrash';
+export interface Snapshot {
+  tree: string;
+  takenAt: number;
+  /** What is there but not in the tree, with a stamp that changes when it does. */
+  unrecorded: [path: string, stamp: string][];
+  /** The files in the tree that git ignores. */
+  ignored: string[];
+  /** The access that most files, programs and folders have, and that of all the others. */
+  usualAccess: Partial<Record<'file' | 'executable' | 'folder', Access>>;
+  unusualAccess: [path: string, Access][];
+  /** The commit that the user's repository is at. */
+  head?: string;
+}
+
+/** Why a change that happened during a turn is not the turn's. */
+export const REASONS = [
+  'whileWaiting',
+  'savedInEditor',
+  'git',
+  'otherThread',
+  'openElsewhere',
+  'noToolRunning',
+  'afterCrash',
+  'ignoredFile',
+  'movedIn',
+] as const;
+export type Reason = (typeof REASONS)[number];
+export type Author = 'turn' | Reason;
+
+/** One author's change to a file. */
+export interface Edit extends Change {
+  author: Author;
+  /** An `absent` one was not on disk when it was to be undone, and is applied again if it comes back. */
+  state: 'applied' | 'undone' | 'absent';
+  /** The user has said that it is to count as the turn's. */
+  included?: boolean;
+  /** Git ignores the file, so it stays out of patches and the index. */
+  ignored?: boolean;
+  /** One of the agent's tools reported it. */
+  reported?: boolean;
+}
 
 export interface SnapshotFailure {
   kind: 'noGit' | 'diskFull' | 'tooLarge' | 'tooSlow' | 'failed';
@@ -77,47 +132,9 @@ export class SnapshotError extends Error {
   }
 }
 
-/** What a turn did. It is written once, when the turn ends. */
-export interface TurnRecord {
-  turnId: string;
-  root: string;
-  startedAt: number;
-  endedAt: number;
-  changes: Change[];
-  unrecorded: string[];
-  ownerOnly: string[];
-  doubts: [path: string, Doubt][];
-  /** Of the files changed while turns overlapped, those that one side alone reported as its edits. */
-  authors: [path: string, 'own' | 'other'][];
-  failure?: SnapshotFailure;
-}
-
-/** An undo or a revert, with what it takes to bring everything back. */
-export interface RestoreOperation {
-  action: 'undo' | 'revert';
-  root: string;
-  at: number;
-  turnIds: string[];
-  written: Delta[];
-  ownerOnly: string[];
-  /** The turns' changes as they were listed before a revert. */
-  listed: Record<string, Change[]>;
-}
-
-/** What has happened to a thread's turns since. */
-export interface LedgerState {
-  undone: string[];
-  expired: string[];
-  /** What is left of turns that were partly reverted. */
-  revised: Record<string, Change[]>;
-  takebacks: RestoreOperation[];
-  /** Files that were put back or forth since the agent's last message. */
-  untold: { action: 'undo' | 'revert' | 'redo'; paths: string[] }[];
-}
-
 export interface Obstacle {
   path: string;
-  reason: 'clash' | 'unsaved' | 'inTheWay' | Doubt;
+  reason: 'clash' | 'unsaved' | 'inTheWay' | 'lost';
 }
 
 export interface WriteChoices {
@@ -126,13 +143,35 @@ export interface WriteChoices {
   keep?: string[];
   /** Whether an editor holds unsaved text for this absolute path. */
   isUnsaved: (file: string) => Promise<boolean>;
+  /** Cancels the operation, unless it has begun to replace files. */
+  signal?: AbortSignal;
+  onProgress?: (done: number, total: number) => void;
+}
+
+/** What git still holds of work that was undone. */
+export interface GitTraces {
+  stagedFiles: number;
+  /** Those that can be taken back: the last ones on the branch, and not pushed. */
+  commits: number;
+  /** Those that are pushed, or have other commits on top. */
+  fixedCommits: number;
 }
 
 export interface Outcome {
   /** When there are any, nothing was changed. */
   obstacles: Obstacle[];
   written: string[];
+  /** What was left alone, because it is not recorded or lies in another repository. */
   left: string[];
+  /** What was left alone, because it is not the turn's. */
+  meanwhile?: { path: string; reason: Reason }[];
+  /** What was as it should be already. */
+  unchanged?: string[];
+  /** What git ignores, or was told not to see. */
+  withheld?: string[];
+  /** The folder with copies of what a forced redo replaced. */
+  copiesIn?: string;
+  git?: GitTraces;
 }
 
 export type ChangeEvent = { type: 'changesUpdated' } | { type: 'snapshotProgress'; done: number; total: number };

@@ -33,8 +33,8 @@ export class Checkout extends EventEmitter<{ state: [] }> {
     return (this.tracker ??= this.openTracker());
   }
 
-  noteSaved(file: string): void {
-    void this.tracker?.then(tracker => tracker.noteSaved(file));
+  noteSaved(file: string, unsavedText?: string): void {
+    void this.tracker?.then(tracker => tracker.noteSaved(file, unsavedText));
   }
 
   requireExists(): void {

@@ -35,9 +35,9 @@ export class Checkouts {
     this.byRoot.delete(checkout.root);
   }
 
-  /** The user saved this file in an editor. */
-  noteSaved(file: string): void {
-    for (const checkout of this.byRoot.values()) checkout.noteSaved(file);
+  /** The user saved this file in an editor, or an agent's edit is about to save this text of theirs. */
+  noteSaved(file: string, unsavedText?: string): void {
+    for (const checkout of this.byRoot.values()) checkout.noteSaved(file, unsavedText);
   }
 
   /** Tells the files whose text is unsaved: those that a client names, and those in a linked editor. */

@@ -26,8 +26,10 @@ export function forkRecords(source: ThreadLog, point?: ForkPoint): LogRecord[] {
   const last = lastKept(source, point);
   const items: Item[] = [];
   for (const item of itemsFrom(source, 0, 'ascending')) {
-    if (item.seq > last) break;
-    items.push(item);
+    const previous = items.at(-1);
+    if (item.seq <= last) items.push(item);
+    // The files are shared, so what was undone later is undone for the fork too.
+    else if (previous && 'files' in item.body) items.push({ ...item, seq: previous.seq + 1, turnId: previous.turnId });
   }
   const kept = new Set(items.map(({ turnId }) => turnId));
   const turns = [...source.turns.values()]

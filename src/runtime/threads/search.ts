@@ -1,11 +1,9 @@
 import fs from 'node:fs';
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { pacer } from '../../system/async';
 import { ifExists, parseJson } from '../../system/errors';
 import { describeInput, type Item } from '../model';
 
 const CONTEXT_LENGTH = 60;
-/** Running streams get the event loop back this often. */
-const SLICE_MS = 5;
 
 export interface Match {
   snippet: string;
@@ -30,12 +28,9 @@ export function searchFor(text: string): (logFile: string, title?: string) => Pr
   const term = new RegExp(literal(text), 'i');
   // The log is searched as it is spelled, and only the lines that match are parsed.
   const spelled = new RegExp(literal(JSON.stringify(text).slice(1, -1)), 'gi');
-  let sliceEnd = 0;
+  const pace = pacer();
   return async (logFile, title = '') => {
-    if (performance.now() > sliceEnd) {
-      await yieldToOthers();
-      sliceEnd = performance.now() + SLICE_MS;
-    }
+    if (pace.isDue()) await pace.pause();
     const log = ifExists(() => fs.readFileSync(logFile, 'utf8')) ?? '';
     for (spelled.lastIndex = 0; spelled.test(log);) {
       const start = log.lastIndexOf('\n', spelled.lastIndex - 1) + 1;

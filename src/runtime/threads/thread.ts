@@ -96,6 +96,11 @@ export class Thread {
     return andLater ? all.slice(all.indexOf(turnId)) : [turnId];
   }
 
+  /** Those that have ended, oldest first. */
+  get endedTurnIds(): string[] {
+    return [...this.log.turns.keys()].filter(id => id !== this.activity.activeTurnId);
+  }
+
   inputOf(turnId: string): Input[] | undefined {
     const body = this.items({ limit: 1, descending: false }, turnId).entries[0]?.body;
     return body?.type === 'userMessage' ? body.input : undefined;

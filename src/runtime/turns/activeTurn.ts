@@ -1,5 +1,6 @@
 import type { Log } from '../../system/logging/logFile';
 import type { AgentSession, Handover, ModeEffect, ToolCall, TurnOutcome } from '../agents/agent';
+import { TurnActivity } from '../changes/capture/activity';
 import { Refusal, TurnFailure } from '../errors';
 import { MAX_HANDOVER_LENGTH } from '../threads/handover';
 import type {
@@ -17,6 +18,7 @@ import type {
   Turn,
 } from '../model';
 import { PendingRequests } from './pendingRequests';
+import { isApproved } from '../permissions/approvals';
 import type { Preferences } from '../permissions/preferences';
 import { ToolItems } from './toolItems';
 import { TurnItems } from './turnItems';
@@ -38,7 +40,7 @@ export interface TurnHost {
   save(item: Item): void;
   change(change: Partial<ThreadHeader>): void;
   /** The conversation before this place, as text. */
-  history(seq: number): string;
+  history(seq: number, privateFiles: Set<string>): string;
   emit(event: ThreadEvent): void;
   activityChanged(): void;
   enter(phase: 'running' | 'stopping'): void;
@@ -56,8 +58,9 @@ export class ActiveTurn {
   readonly requests: PendingRequests;
   /** The agent is done, and nothing more belongs to this turn. */
   ended = false;
-  /** Is told of each file that a tool call says it edits. */
-  onEdit?: (file: string) => void;
+  readonly activity: TurnActivity;
+  /** Files whose text must not reach an agent that takes over. */
+  privateFiles = new Set<string>();
   private readonly tools: ToolItems;
   private readonly interruption = new AbortController();
   /** Ends the agent's current prompt. After steering, the turn goes on with another. */
@@ -73,6 +76,7 @@ export class ActiveTurn {
     private readonly host: TurnHost,
   ) {
     this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
+    this.activity = new TurnActivity(host.workspace);
     this.tools = new ToolItems(this.items, host.workspace);
     this.requests = new PendingRequests(this.items, {
       ...host,
@@ -151,6 +155,7 @@ export class ActiveTurn {
 
   text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void {
     if (!text) return;
+    this.activity.spoke();
     this.hasOutput = true;
     if (this.message?.item.body.type !== type || this.message.id !== messageId) {
       this.endMessage();
@@ -161,7 +166,7 @@ export class ActiveTurn {
 
   tool(call: ToolCall): void {
     this.hasOutput = true;
-    for (const { path } of call.edits) this.onEdit?.(path);
+    this.activity.tool(call);
     if (!this.tools.knows(call.id)) this.endMessage();
     // Several agents report a command that was cut short as completed.
     const cutShort = this.prompt.signal.aborted && call.kind === 'command';
@@ -178,20 +183,29 @@ export class ActiveTurn {
     if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
     this.tool(call);
     this.tools.settleArguments(call.id);
-    return this.requests.approve(call, withdrawn, options);
+    return this.waitFor(() => this.requests.approve(call, withdrawn, options), call.id);
   }
 
   ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply> {
     if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
     this.hasOutput = true;
     this.endMessage();
-    return this.requests.ask(questions, withdrawn);
+    return this.waitFor(() => this.requests.ask(questions, withdrawn));
+  }
+
+  /** A request that a standing permission settles at once is no wait. */
+  private async waitFor(open: () => Promise<Reply>, callId?: string): Promise<Reply> {
+    const [waiting, { signal }] = [this.requests.all.length, this.prompt];
+    const answer = open();
+    if (this.requests.all.length === waiting) return answer;
+    const reply = await this.activity.wait(answer, ({ decision }) => isApproved(decision), callId);
+    return signal.aborted && isApproved(reply.decision) ? { decision: 'cancel' } : reply;
   }
 
   private async send(session: AgentSession, unsent: Unsent): Promise<TurnOutcome | undefined> {
     const { config, session: earlier } = this.host.header();
     const { providerId, model, mode, options } = config;
-    const history = (): string => this.host.history(unsent.seq);
+    const history = (): string => this.host.history(unsent.seq, this.privateFiles);
     const request = { providerId, model, mode, options, session: earlier, input: unsent.input, history };
     this.unsent = undefined;
     this.prompt = new AbortController();
@@ -215,6 +229,7 @@ export class ActiveTurn {
       this.requests.cancelAll();
       this.endMessage();
       this.tools.closeAll();
+      this.activity.closeAll();
     }
   }
 

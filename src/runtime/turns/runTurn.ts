@@ -22,18 +22,20 @@ export async function runTurn(
   await checkout.ready(active.stopped);
 
   // The first snapshot.
-  const recording = await (await checkout.changes()).begin(threadId, active.turn.id, active.stopped);
-  active.onEdit = file => recording.noteEdited(file);
+  const tracker = await checkout.changes();
+  const { activity, stopped: stop, turn } = active;
+  const endRecording = await tracker.begin({ threadId, turnId: turn.id, activity, stop, isUnprompted: !message });
 
-  const note = message && takesNote(message.input) ? recording.note : undefined;
-  const notes: Input[] = note ? [{ type: 'text', text: `\n\n${note}` }] : [];
-  let ended: Turn | undefined;
+  const { note, ignoredFiles } = tracker.briefing(threadId);
+  const notes: Input[] = note && message && takesNote(message.input) ? [{ type: 'text', text: `\n\n${note}` }] : [];
+  active.privateFiles = ignoredFiles;
   try {
     // The prompt, and those that steering adds.
-    ended = await active.run(session, message && { ...message, input: [...message.input, ...notes] });
+    const ended = await active.run(session, message && { ...message, input: [...message.input, ...notes] });
+    if (notes.length > 0 && ended.status === 'completed') await tracker.noteHeard(threadId);
     return ended;
   } finally {
     // The last snapshot.
-    await recording.end(!!note && ended?.status === 'completed');
+    await endRecording();
   }
 }

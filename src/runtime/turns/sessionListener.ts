@@ -22,6 +22,8 @@ export function listenerFor(thread: ReportTarget): SessionListener {
     plan: entries => thread.inTurn(turn => turn?.plan(entries)),
     approve: (call, withdrawn, options) => request(turn => turn.approve(call, withdrawn, options)),
     ask: (questions, withdrawn) => request(turn => turn.ask(questions, withdrawn)),
+    write: (file, work) =>
+      new Promise(resolve => thread.inTurn(turn => resolve(turn ? turn.activity.write(file, work) : work()))),
     session: (session, handover) => thread.active()?.session(session, handover),
     notice: text => thread.active()?.notice('agentNotice', text),
     retrying: text => thread.active()?.retrying(text),

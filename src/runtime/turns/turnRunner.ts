@@ -175,7 +175,7 @@ export class TurnRunner {
       nextSeq: () => record.nextSeq(),
       save: (completed: Item) => record.log.appendOrKeep({ item: completed }),
       change: change => record.change(change),
-      history: seq => conversationBefore(record.log, seq),
+      history: (seq, privateFiles) => conversationBefore(record.log, seq, privateFiles),
       activityChanged: () => this.announceActivity(),
     });
     this.phase = { kind: first ? 'preparing' : 'running', turn: active };

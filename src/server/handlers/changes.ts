@@ -1,9 +1,12 @@
-import type { ChangedFile, ChangeSet, FileSide, WriteOutcome } from '../../protocol/changes';
-import type { MarkedChange } from '../../runtime/changes/timeline/listing';
+import type { ChangedFile, ChangeSet, FileSide, LeftOut, WriteOutcome } from '../../protocol/changes';
+import type { ParamsOf } from '../../protocol/clientRequests';
+import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
 import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices } from '../../runtime/changes/model';
 import { restoreFiles } from '../../runtime/changes/threadChanges';
-import type { Checkout } from '../../runtime/checkouts/checkout';
+import type { ListedChange } from '../../runtime/changes/timeline/listing';
 import type { Runtime } from '../../runtime/runtime';
+import type { Thread } from '../../runtime/threads/thread';
+import type { Feed } from '../feed';
 import type { Handlers } from './handler';
 
 /** These keep every reply well below what a connection may have unsent. */
@@ -11,6 +14,7 @@ const MAX_FILES = 3000;
 const MAX_LISTED_PER_TURN = 300;
 const MAX_NAMED = 200;
 const CONTENT_PAGE_BYTES = 1024 * 1024;
+const PROGRESS_EVERY_MS = 250;
 
 function wireSide(version: Version): FileSide | undefined {
   if (!version) return undefined;
@@ -21,76 +25,113 @@ function wireSide(version: Version): FileSide | undefined {
   };
 }
 
-function kindOf({ oldPath, before, after }: MarkedChange): ChangedFile['kind'] {
+function kindOf({ oldPath, before, after }: ListedChange): ChangedFile['kind'] {
   if (!before || !after) return before ? 'delete' : 'add';
   if (oldPath !== undefined) return 'rename';
   return contentOf(before) === contentOf(after) ? 'mode' : 'update';
 }
 
-const wireChangeSet = (changes: MarkedChange[], maxFiles = MAX_FILES): ChangeSet => ({
-  files: changes
-    .slice(0, maxFiles)
-    .map(change => ({
-      ...change,
-      kind: kindOf(change),
-      before: wireSide(change.before),
-      after: wireSide(change.after),
-    })),
+function wireFile(change: ListedChange): ChangedFile {
+  const { path, oldPath, binary, additions, deletions, shared, ignored, reason } = change;
+  const sides = { before: wireSide(change.before), after: wireSide(change.after) };
+  return { path, oldPath, kind: kindOf(change), ...sides, binary, additions, deletions, shared, ignored, reason };
+}
+
+const wireChangeSet = (changes: ListedChange[], maxFiles = MAX_FILES, offset = 0): ChangeSet => ({
+  files: changes.slice(offset, offset + maxFiles).map(wireFile),
   fileCount: changes.length,
   additions: changes.reduce((sum, change) => sum + change.additions, 0),
   deletions: changes.reduce((sum, change) => sum + change.deletions, 0),
 });
 
-export const wireOutcome = ({ obstacles, written, left }: Outcome): WriteOutcome => ({
-  obstacles: obstacles.slice(0, MAX_FILES),
-  written: written.length,
-  left: left.slice(0, MAX_NAMED),
+const some = <T>(all: T[] | undefined, limit = MAX_NAMED): T[] | undefined =>
+  all?.length ? all.slice(0, limit) : undefined;
+
+const wireLeftOut = ({ meanwhile, withheld }: Pick<Outcome, keyof LeftOut>): LeftOut => ({
+  meanwhile: some(meanwhile, MAX_FILES),
+  withheld: some(withheld),
+});
+
+export const wireOutcome = (outcome: Outcome): WriteOutcome => ({
+  obstacles: outcome.obstacles.slice(0, MAX_FILES),
+  written: outcome.written.length,
+  left: outcome.left.slice(0, MAX_NAMED),
+  ...wireLeftOut(outcome),
+  unchanged: some(outcome.unchanged),
+  copiesIn: outcome.copiesIn,
+  git: outcome.git,
 });
 
 export function choicesFrom(
-  { force, keep, unsaved }: { force?: boolean | null; keep?: string[] | null; unsaved?: string[] | null },
+  { force, keep, unsaved, all, operationId }: Omit<ParamsOf<'changes/stage'>, 'threadId'>,
   runtime: Runtime,
-): WriteChoices {
-  return {
-    force: force ?? undefined,
-    keep: keep ?? undefined,
-    isUnsaved: runtime.checkouts.unsavedTest(unsaved ?? []),
+  feed?: Feed,
+): WriteChoices & { all: boolean } {
+  let reportedAt = Date.now();
+  const onProgress = (done: number, total: number): void => {
+    if (!operationId || Date.now() - reportedAt < PROGRESS_EVERY_MS) return;
+    reportedAt = Date.now();
+    feed?.notify({ method: 'changes/writing', params: { operationId, done, total } });
   };
+  const isUnsaved = runtime.checkouts.unsavedTest(unsaved ?? []);
+  return { force: !!force, keep: keep ?? undefined, all: !!all, isUnsaved, onProgress };
 }
 
-/** Refuses a thread or turn that does not exist. */
-function checkoutOf(runtime: Runtime, threadId: string, turnId?: string | null): Checkout {
-  return runtime.use(threadId, thread => {
-    if (turnId) thread.turnIdsFrom(turnId);
-    return thread.checkout;
-  });
+/** Refuses a turn that does not exist. */
+const choiceOf = (thread: Thread, turnId?: string | null, andLater?: boolean | null): TurnChoice =>
+  turnId ? { named: thread.turnIdsFrom(turnId, !!andLater) } : { latestOf: thread.endedTurnIds };
+
+function withTracker<T>(
+  runtime: Runtime,
+  { threadId, turnId }: { threadId: string; turnId?: string | null },
+  action: (tracker: ChangeTracker, choice: TurnChoice, root: string) => Promise<T> | T,
+): Promise<T> {
+  const [checkout, choice] = runtime.use(threadId, thread => [thread.checkout, choiceOf(thread, turnId)] as const);
+  return checkout.changes().then(tracker => action(tracker, choice, checkout.root));
 }
 
 export const changeHandlers: Handlers = {
-  'changes/list': async ({ threadId }, { runtime }) => {
-    const { turns, redo } = await (await checkoutOf(runtime, threadId).changes()).list(threadId);
+  'changes/list': async (params, { runtime }) => {
+    const { turns, redo } = await withTracker(runtime, params, tracker => tracker.list(params.threadId));
     // The latest turns come first in the share of files.
     let room = MAX_FILES;
-    const listed = turns.toReversed().map(({ turnId, state, failure, unrecorded, changes }) => {
+    const share = (changes: ListedChange[]): ChangeSet => {
       const set = wireChangeSet(changes, Math.min(room, MAX_LISTED_PER_TURN));
       room -= set.files.length;
-      return { turnId, state, failure, unrecorded: unrecorded.slice(0, MAX_NAMED), ...set };
-    });
-    return { turns: listed.reverse(), redo: redo && { action: redo.action, turnIds: redo.turnIds } };
-  },
-
-  'changes/read': async ({ threadId, turnId }, { runtime }) => {
-    const checkout = checkoutOf(runtime, threadId, turnId);
-    return {
-      root: checkout.root,
-      ...wireChangeSet(await (await checkout.changes()).read(threadId, turnId ?? undefined)),
+      return set;
     };
+    const listed = turns
+      .toReversed()
+      .map(({ turnId, state, failure, unrecorded, changes, meanwhile }) => ({
+        ...{ turnId, state, failure, unrecorded: unrecorded.slice(0, MAX_NAMED) },
+        ...share(changes),
+        meanwhile: meanwhile.length > 0 ? share(meanwhile) : undefined,
+      }));
+    const turnIds = [...new Set(redo?.replaced.map(({ turnId }) => turnId))].reverse();
+    return { turns: listed.reverse(), redo: redo && { action: redo.action === 'revert' ? 'revert' : 'undo', turnIds } };
   },
 
-  'changes/patch': async ({ threadId, turnId }, { runtime }) => {
-    const patch = await (await checkoutOf(runtime, threadId, turnId).changes()).patch(threadId, turnId ?? undefined);
-    return { ...patch, unrecorded: patch.unrecorded.slice(0, MAX_NAMED) };
-  },
+  'changes/read': ({ threadId, turnId, meanwhile, offset }, { runtime }) =>
+    withTracker(runtime, { threadId, turnId }, async (tracker, _, root) => ({
+      root,
+      ...wireChangeSet(await tracker.read(threadId, turnId ?? undefined, !!meanwhile), MAX_FILES, offset ?? 0),
+    })),
+
+  'changes/patch': (params, { runtime }) =>
+    withTracker(runtime, params, async (tracker, choice) => {
+      const {
+        turnId = '',
+        contentId,
+        unrecorded,
+        ...rest
+      } = await tracker.patch(params.threadId, params.wholeThread ? undefined : choice);
+      return {
+        turnId: params.turnId ?? turnId,
+        contentId,
+        unrecorded: unrecorded.slice(0, MAX_NAMED),
+        ...wireLeftOut(rest),
+      };
+    }),
 
   'changes/content': async ({ contentId, offset }, { runtime }) => {
     const bytes = await (await runtime.checkouts.store()).content(contentId);
@@ -98,36 +139,71 @@ export const changeHandlers: Handlers = {
     return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
   },
 
-  'changes/undo': ({ threadId, turnId, andLater, ...choices }, { runtime, operate }) =>
+  'changes/contents': async ({ contentIds }, { runtime }) => {
+    const contents = await (await runtime.checkouts.store()).contents(contentIds, CONTENT_PAGE_BYTES);
+    return { contents: contents.map(bytes => bytes && bytes.toString('base64')) };
+  },
+
+  'changes/hunks': async ({ before, after }, { runtime }) => ({
+    hunks: (await (await runtime.checkouts.store()).hunks(before, after)).slice(0, MAX_FILES),
+  }),
+
+  'changes/include': ({ threadId, turnId, paths, included }, { runtime }) =>
+    withTracker(runtime, { threadId, turnId }, async tracker => {
+      await tracker.include(threadId, turnId, paths ?? undefined, included);
+      return {};
+    }),
+
+  'changes/undo': ({ threadId, turnId, andLater, ...choices }, { runtime, feed, operate }) =>
     operate(threadId, async thread => {
-      const turnIds = turnId ? thread.turnIdsFrom(turnId, !!andLater) : undefined;
+      const choice = choiceOf(thread, turnId, andLater);
       const outcome = await restoreFiles(thread, 'undo', tracker =>
-        tracker.undo(threadId, turnIds, choicesFrom(choices, runtime)),
+        tracker.undo(threadId, choice, choicesFrom(choices, runtime, feed)),
       );
       const input = turnId && andLater ? thread.inputOf(turnId) : undefined;
       return { ...wireOutcome(outcome), turnIds: outcome.turnIds, input };
     }),
 
-  'changes/redo': ({ threadId, ...choices }, { runtime, operate }) =>
-    operate(threadId, async thread => {
-      return wireOutcome(
-        await restoreFiles(thread, 'redo', tracker => tracker.redo(threadId, choicesFrom(choices, runtime))),
-      );
-    }),
+  'changes/undoInGit': ({ threadId, ...choices }, { runtime, feed, operate }) =>
+    operate(threadId, thread =>
+      thread.whileIdle('changing its commits', async () => {
+        const outcome = await (
+          await thread.checkout.changes()
+        ).undoInGit(threadId, choicesFrom(choices, runtime, feed));
+        return { ...wireOutcome(outcome), commits: outcome.commits, formerHead: outcome.formerHead };
+      }),
+    ),
 
-  'changes/revert': ({ threadId, turnId, path, hunk, ...choices }, { runtime, operate }) =>
+  'changes/redo': ({ threadId, ...choices }, { runtime, feed, operate }) =>
+    operate(threadId, async thread =>
+      wireOutcome(
+        await restoreFiles(thread, 'redo', tracker => tracker.redo(threadId, choicesFrom(choices, runtime, feed))),
+      ),
+    ),
+
+  'changes/revert': ({ threadId, turnId, path, hunk, meanwhile, ...choices }, { runtime, feed, operate }) =>
     operate(threadId, async thread => {
-      const target = { turnId: turnId ?? undefined, path, hunk: hunk ?? undefined };
+      const target = { turnId: turnId ?? undefined, path, hunk: hunk ?? undefined, meanwhile: !!meanwhile };
       return wireOutcome(
         await restoreFiles(thread, 'revert', tracker =>
-          tracker.revert(threadId, target, choicesFrom(choices, runtime)),
+          tracker.revert(threadId, target, choicesFrom(choices, runtime, feed)),
         ),
       );
     }),
 
-  'changes/stage': async ({ threadId, ...choices }, { runtime }) => {
-    return wireOutcome(
-      await (await checkoutOf(runtime, threadId).changes()).stage(threadId, choicesFrom(choices, runtime)),
-    );
+  'changes/stage': async ({ threadId, ...choices }, { runtime, feed }) =>
+    wireOutcome(
+      await withTracker(runtime, { threadId }, tracker => tracker.stage(threadId, choicesFrom(choices, runtime, feed))),
+    ),
+
+  'changes/cancel': (params, { runtime }) =>
+    withTracker(runtime, params, tracker => {
+      tracker.cancel(params.threadId);
+      return {};
+    }),
+
+  'changes/saved': ({ path }, { runtime }) => {
+    runtime.checkouts.noteSaved(path);
+    return {};
   },
 };

@@ -94,7 +94,7 @@ export const worktreeHandlers: Handlers = {
     operate(threadId, async thread =>
       wireOutcome(
         await restoreFiles(thread, 'merge', async () =>
-          (await runtime.worktrees()).merge(worktreeOf(thread), choicesFrom({ unsaved }, runtime)),
+          (await runtime.worktrees()).merge(threadId, worktreeOf(thread), choicesFrom({ unsaved }, runtime)),
         ),
       ),
     ),

@@ -19,11 +19,11 @@ export function readStored<T>(file: string, schema: Schema<T>): Stored<T> {
 }
 
 /** A reader finds the old content or the new, whenever the writer dies. A durable write also survives a power cut. */
-export function writeJsonFile(file: string, value: unknown, safety?: 'durable'): void {
+export function replaceFile(file: string, content: string, safety?: 'durable'): void {
   const draft = `${file}.${process.pid}.tmp`;
   makePrivateFolder(path.dirname(file));
   try {
-    fs.writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush: safety === 'durable' });
+    fs.writeFileSync(draft, content, { mode: 0o600, flush: safety === 'durable' });
     fs.renameSync(draft, file);
   } catch (error) {
     fs.rmSync(draft, { force: true });
@@ -31,8 +31,11 @@ export function writeJsonFile(file: string, value: unknown, safety?: 'durable'):
   }
 }
 
-/** The paths of a folder's JSON files. */
-export const jsonFilesIn = (folder: string): string[] =>
-  (ifExists(() => fs.readdirSync(folder)) ?? []).flatMap(name =>
-    name.endsWith('.json') ? path.join(folder, name) : [],
-  );
+export const writeJsonFile = (file: string, value: unknown, safety?: 'durable'): void =>
+  replaceFile(file, JSON.stringify(value), safety);
+
+/** The paths of what a folder holds, or none if it is missing. */
+export const entriesOf = (folder: string): string[] =>
+  (ifExists(() => fs.readdirSync(folder)) ?? []).map(name => path.join(folder, name));
+
+export const jsonFilesIn = (folder: string): string[] => entriesOf(folder).filter(file => file.endsWith('.json'));

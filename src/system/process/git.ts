@@ -1,4 +1,5 @@
 import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { decodeNames, encodeNames } from '../fs/fileNames';
 import { findProgram, searchFolders, type Environment } from './programs';
 
 export class GitError extends Error {
@@ -34,14 +35,14 @@ export function findGit(env: Environment, home: string): string | undefined {
   return isAppleStub ? undefined : found;
 }
 
-export const joinWithNul = (fields: string[]): string => fields.map(field => `${field}\0`).join('');
-export const splitAtNul = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1);
+export const joinWithNul = (fields: string[]): string | Buffer => encodeNames(fields.map(field => `${field}\0`).join(''));
+export const splitAtNul = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
 
 /** The `git` program, bound to a folder, an environment and some settings. */
 export class Git {
   constructor(
     private readonly program: string,
-    private readonly cwd: string,
+    readonly cwd: string,
     private readonly env: Environment,
     private readonly settings: string[] = [],
   ) {}

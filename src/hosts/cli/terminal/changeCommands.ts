@@ -2,21 +2,23 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import { readStoredContent } from '../../../client/connection/storedContent';
 import type { Conversations } from '../../../client/threads/conversations';
 import { discardWorktree } from '../../../client/threads/discardWorktree';
-import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
+import { watchWriting } from '../../../client/threads/writeFiles';
+import { canForce, type LeftOut, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
 import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
-import { command } from '../command';
+import { meanwhileText } from '../../../state/meanwhile';
+import { command, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix } from './ids';
 import { counted, err, out } from './output';
 import { findThread, loadThread, openWorkspace } from './workspaceLink';
 
+const MAX_NAMED = 20;
+
 const REASONS: Record<Obstacle['reason'], string> = {
   clash: 'the same lines were changed since',
   unsaved: 'has unsaved changes in an editor',
   inTheWay: 'it is in use, or something that cannot be recorded is in its place',
-  savedInEditor: 'you saved it while the turn ran',
-  otherThread: 'changed while another thread was working',
-  afterCrash: 'changed after the turn was cut off',
+  lost: 'its stored content is damaged',
 };
 
 interface Subject {
@@ -51,17 +53,69 @@ function sayLeftOut(what: string, files: string[]): void {
   if (files.length > 0) err.line(`Not recorded, and so ${what}: ${harmlessLine(files.join(', '))}`, 'yellow');
 }
 
-function report({ obstacles, written, left }: WriteOutcome, done: string, advice?: string): number {
+function sayMeanwhile(what: string, { meanwhile }: LeftOut): void {
+  if (meanwhile) err.line(`Changed meanwhile, and so ${what}:`, 'yellow');
+  for (const { path, reason } of meanwhile?.slice(0, MAX_NAMED) ?? [])
+    err.line(`  ${harmlessLine(path)}: ${meanwhileText(reason)}`);
+  if (meanwhile && meanwhile.length > MAX_NAMED) err.line(`  and ${meanwhile.length - MAX_NAMED} more`);
+}
+
+function report(outcome: WriteOutcome, done: string, advice?: string): number {
+  const { obstacles, written, left, unchanged, copiesIn } = outcome;
   if (obstacles.length === 0) {
     out.line(`${done} ${counted(written, 'file')}.`);
     sayLeftOut('left alone', left);
+    if (unchanged) err.line(`Already as they should be: ${harmlessLine(unchanged.join(', '))}`, 'dim');
+    if (copiesIn) err.line(`Copies of what was replaced are in ${harmlessLine(copiesIn)}`, 'yellow');
     return 0;
   }
   err.line('Nothing was changed, because of these files:', 'red');
   for (const { path, reason } of obstacles) err.line(`  ${harmlessLine(path)}: ${REASONS[reason]}`);
-  if (advice && obstacles.every(canForce)) err.line(advice);
+  if (advice) err.line(`${obstacles.every(canForce) ? `${advice} ` : ''}--skip FILE leaves one as it is.`);
   return 1;
 }
+
+/** Ctrl+C cancels, and the command still waits to say what happened. */
+async function writing<T>({ client, threadId }: Subject, send: (operationId: string) => Promise<T>): Promise<T> {
+  const cancel = new AbortController();
+  const abort = (): void => cancel.abort();
+  const show = (text: string): unknown => err.isTerminal && err.stream.write(`\r\x1b[K${text}`);
+  const onProgress = (share: number): unknown =>
+    show(`Going through the files: ${Math.round(share * 100)}%. Ctrl+C cancels.`);
+  process.once('SIGINT', abort).once('SIGTERM', abort);
+  try {
+    return await watchWriting(client, threadId, { onProgress, cancelled: cancel.signal }, send);
+  } finally {
+    show('');
+    process.off('SIGINT', abort).off('SIGTERM', abort);
+  }
+}
+
+function sayGit(thread: string, { stagedFiles, commits, fixedCommits }: NonNullable<WriteOutcome['git']>): void {
+  const held = [
+    stagedFiles > 0 && counted(stagedFiles, 'staged file'),
+    commits > 0 && counted(commits, 'commit'),
+  ].filter(Boolean);
+  if (held.length > 0)
+    err.line(
+      `Git still holds the work, in ${held.join(' and ')}. Take that back with: dotcraft-hub undo ${harmlessLine(thread)} --git`,
+      'yellow',
+    );
+  if (fixedCommits > 0)
+    err.line(`The work stays in ${counted(fixedCommits, 'commit')}, already pushed or with others on top.`, 'yellow');
+}
+
+async function undoInGit(subject: Subject): Promise<number> {
+  const { client, threadId } = subject;
+  const outcome = await writing(subject, operationId => client.request('changes/undoInGit', { threadId, operationId }));
+  const { obstacles, written, commits, formerHead } = outcome;
+  if (obstacles.length + written + commits === 0) throw new Error('Git holds no undone work that can be taken back.');
+  if (formerHead)
+    out.line(`Took ${counted(commits, 'commit')} off the branch, which was at ${formerHead.slice(0, 10)}.`);
+  return written + obstacles.length > 0 ? report(outcome, 'Unstaged') : 0;
+}
+
+const SKIP = { value: 'FILE', multiple: true, help: 'Leave this file as it is, by its path in the checkout.' } as const;
 
 /** A runtime without snapshots knows only what its tools reported. */
 async function reportedPatch({ conversations, threadId }: Subject, prefix: string | undefined): Promise<Buffer> {
@@ -78,21 +132,36 @@ async function reportedPatch({ conversations, threadId }: Subject, prefix: strin
   return Buffer.from(changes.flatMap(({ diff }) => diff?.replace(/\n?$/, '\n') ?? []).join(''));
 }
 
-async function recordedPatch(subject: Subject, prefix: string | undefined): Promise<Buffer> {
+async function recordedPatch(subject: Subject, prefix: string | undefined, wholeThread: boolean): Promise<Buffer> {
   const { client, threadId } = subject;
-  const patch = await client.request('changes/patch', { threadId, turnId: await turnIdOf(subject, prefix) });
+  const patch = await client.request('changes/patch', {
+    threadId,
+    turnId: await turnIdOf(subject, prefix),
+    wholeThread,
+  });
   sayLeftOut('not in the patch', patch.unrecorded);
-  return readStoredContent(client, patch.contentId);
+  sayMeanwhile('not in the patch', patch);
+  if (patch.withheld)
+    err.line(`Ignored by git, and so not in the patch: ${harmlessLine(patch.withheld.join(', '))}`, 'yellow');
+  const bytes = await readStoredContent(client, patch.contentId);
+  if (bytes.length === 0 && !patch.meanwhile && !patch.withheld && patch.unrecorded.length === 0)
+    err.line('No files were changed.');
+  return bytes;
 }
 
 export const diff = command({
   summary: 'Print what a turn changed, as a patch for git apply',
   operands: { thread: 'required' },
-  flags: { turn: { value: 'ID', help: 'By default, the last turn that changed files.' } },
-  async run({ thread, turn }) {
-    const subject = await subjectOf(thread);
-    const patch = await (subject.client.server.capabilities.turnChanges ? recordedPatch : reportedPatch)(subject, turn);
-    if (patch.length === 0) err.line('No files were changed.');
+  flags: {
+    turn: { value: 'ID', help: 'By default, the last turn that changed files.' },
+    all: { help: 'The whole thread.' },
+  },
+  async run({ thread, turn, all }) {
+    if (all && turn) throw new UsageError('--all is the whole thread, so it takes no --turn.');
+    const subject = await subjectOf(thread, all ? 'turnChanges' : undefined);
+    const isRecorded = subject.client.features.snapshots;
+    const patch = await (isRecorded ? recordedPatch(subject, turn, !!all) : reportedPatch(subject, turn));
+    if (patch.length === 0 && !isRecorded) err.line('No files were changed.');
     else if (out.isTerminal) out.diff(patch.toString());
     else out.stream.write(patch);
     return 0;
@@ -100,29 +169,58 @@ export const diff = command({
 });
 
 export const undo = command({
-  summary: "Take back a turn's changes, and keep later ones",
+  summary: "Take back a turn's own changes, and keep everybody else's",
   operands: { thread: 'required' },
   flags: {
     turn: { value: 'ID', help: 'By default, the latest that has changes to undo.' },
+    all: { help: 'Also take back what changed meanwhile.' },
     force: { help: 'Replace files that clash. redo brings them back.' },
+    skip: SKIP,
+    git: {
+      help: 'After an undo: unstage its work, and take back its commits that are not pushed. It changes no file.',
+    },
   },
-  async run({ thread, turn, force }) {
+  async run({ thread, turn, all, force, skip: keep, git }) {
+    if (git && (turn || all || force || keep?.length))
+      throw new UsageError('--git follows an undo, and takes no other flag.');
     const subject = await subjectOf(thread, 'turnChanges');
+    if (git) return undoInGit(subject);
     const { client, threadId } = subject;
-    const outcome = await client.request('changes/undo', { threadId, turnId: await turnIdOf(subject, turn), force });
-    if (outcome.turnIds.length > 0)
-      return report(outcome, 'Undid the changes to', '--force replaces them all the same, and redo brings them back.');
-    sayLeftOut('left alone', outcome.left);
-    throw new Error('There are no changes to undo.');
+    const turnId = await turnIdOf(subject, turn);
+    const outcome = await writing(subject, operationId =>
+      client.request('changes/undo', { threadId, turnId, all, force, keep, operationId }),
+    );
+    const isEmpty = outcome.turnIds.length === 0;
+    const code = isEmpty
+      ? 1
+      : report(outcome, 'Undid the changes to', '--force replaces them all the same, and redo brings them back.');
+    if (outcome.obstacles.length > 0) return code;
+    if (isEmpty) sayLeftOut('left alone', outcome.left);
+    sayMeanwhile('left alone', outcome);
+    const again = `dotcraft-hub undo ${harmlessLine(thread)} --all${turn ? ` --turn ${harmlessLine(turn)}` : ''}`;
+    if (outcome.meanwhile) err.line(`Take those back too with: ${again}`, 'dim');
+    if (outcome.git) sayGit(thread, outcome.git);
+    if (!isEmpty) return code;
+    const isBlocked = !turn && (outcome.meanwhile || outcome.left.length > 0);
+    throw new Error(
+      isBlocked
+        ? 'The latest turn has no changes of its own to undo. Name an earlier one with --turn.'
+        : 'There are no changes to undo.',
+    );
   },
 });
 
 export const redo = command({
   summary: 'Bring back what the last undo took away',
   operands: { thread: 'required' },
-  async run({ thread }) {
-    const { client, threadId } = await subjectOf(thread, 'turnChanges');
-    return report(await client.request('changes/redo', { threadId }), 'Redid the changes to');
+  flags: { force: { help: 'Replace files that clash, and keep copies of them.' }, skip: SKIP },
+  async run({ thread, force, skip: keep }) {
+    const subject = await subjectOf(thread, 'turnChanges');
+    const { client, threadId } = subject;
+    const outcome = await writing(subject, operationId =>
+      client.request('changes/redo', { threadId, force, keep, operationId }),
+    );
+    return report(outcome, 'Redid the changes to', '--force replaces them all the same, and keeps copies.');
   },
 });
 

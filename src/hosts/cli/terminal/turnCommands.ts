@@ -2,8 +2,10 @@ import type { Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
 import { findRow } from '../../../state/rows';
+import { meanwhileText } from '../../../state/meanwhile';
 import { command, UsageError } from '../command';
 import { Follower } from './follower';
+import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { hasKeyboard } from './keyboard';
 import { counted, err, out } from './output';
@@ -153,6 +155,8 @@ async function printChanges({ client }: Conversations, threadId: string, turnId:
   if (!client.server.capabilities.turnChanges) return;
   const turn = (await client.request('changes/list', { threadId })).turns.find(other => other.turnId === turnId);
   if (turn?.failure) err.line(`This turn cannot be undone. ${turn.failure.message}`, 'yellow');
+  for (const { path, reason } of turn?.meanwhile?.files.slice(0, 10) ?? [])
+    if (reason) err.line(`Changed meanwhile: ${harmlessLine(path)}: ${meanwhileText(reason)}`, 'dim');
   if (!turn?.fileCount) return;
   const totals = `${counted(turn.fileCount, 'file')} changed, +${turn.additions} -${turn.deletions}`;
   err.line(`${totals}. See them with: dotcraft-hub diff ${shortId(threadId)}`, 'dim');

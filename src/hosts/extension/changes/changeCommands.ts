@@ -2,54 +2,49 @@ import * as vscode from 'vscode';
 import type { InputPart } from '../../../protocol/threads';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';
-import { openReview, reviewTitle } from './review';
-import type { ReviewFiles } from './reviewFiles';
-import { sideAt, type ChangeTarget, type SideAddress } from './target';
+import type { Reviews } from './review';
+import { recordingClientOf, sideAt, type ChangeTarget } from './target';
 import { redo, revert, stage, undoTurns } from './undo';
 
 const { t } = vscode.l10n;
 
 export interface CommandContext {
   folder: Folder;
-  files: ReviewFiles;
+  reviews: Reviews;
   restoreMessage: (target: ChangeTarget, input: InputPart[]) => unknown;
 }
 
-/** A review shows fixed versions, so after a revert it is opened anew. */
-async function revertInReview(
-  { folder, files }: CommandContext,
-  { path, threadId, turnId, file, isOneOfMany }: SideAddress,
-  hunk?: { contentId: string; line: number },
-): Promise<void> {
-  const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
-  if (!(await revert(folder, { threadId, turnId, path: file, hunk }))) return;
-  const target = { path, threadId, turnId, file: isOneOfMany ? undefined : file };
-  if (!tab?.label.startsWith(reviewTitle(folder, target))) return;
-  await vscode.window.tabGroups.close(tab);
-  await openReview(folder, files, target);
-}
+const include =
+  (included: boolean) =>
+  ({ folder }: CommandContext, { threadId, turnId = '', file }: ChangeTarget): Promise<unknown> =>
+    recordingClientOf(folder).request('changes/include', {
+      threadId,
+      turnId,
+      paths: file ? [file] : undefined,
+      included,
+    });
 
 export const changeCommands = {
-  async reviewChanges({ folder, files }, target) {
-    if (!(await openReview(folder, files, target))) toast('info', t('There are no changes to review.'));
+  async reviewChanges({ folder, reviews }, target) {
+    if (!(await reviews.show(folder, target))) toast('info', t('There are no changes to review.'));
   },
 
-  async revertFile(context, target) {
-    const { threadId, turnId, file } = target;
-    if ('contentId' in target) await revertInReview(context, target as SideAddress);
-    else if (file) await revert(context.folder, { threadId, turnId, path: file });
+  async revertFile({ folder }, { threadId, turnId, file, meanwhile }) {
+    if (file) await revert(folder, { threadId, turnId, path: file, meanwhile });
     else toast('info', t('Put the cursor in a file of a review first.'));
   },
 
-  async revertHunk(context) {
+  async revertHunk({ folder, reviews }, given) {
     const editor = vscode.window.activeTextEditor;
-    const side = sideAt(editor?.document.uri);
-    if (!editor || !side) return toast('info', t('Put the cursor in a file of a review first.'));
-    const hunk = side.contentId ? { contentId: side.contentId, line: editor.selection.active.line + 1 } : undefined;
-    await revertInReview(context, side, hunk);
+    const contentId = editor && reviews.files.contentIdAt(editor.document.uri);
+    const atCursor = editor &&
+      contentId && { ...sideAt(editor.document.uri), hunk: { contentId, line: editor.selection.active.line + 1 } };
+    const { threadId, turnId, file, meanwhile, hunk }: Partial<ChangeTarget> = given.hunk ? given : atCursor || {};
+    if (threadId && file) await revert(folder, { threadId, turnId, path: file, meanwhile, hunk });
+    else toast('info', t('Put the cursor in a file of a review first.'));
   },
 
-  undoTurn: ({ folder }, { threadId, turnId }) => undoTurns(folder, { threadId, turnId }),
+  undoTurn: ({ folder }, { threadId, turnId, meanwhile }) => undoTurns(folder, { threadId, turnId, all: meanwhile }),
 
   async undoToHere({ folder, restoreMessage }, target) {
     const outcome = await undoTurns(folder, { threadId: target.threadId, turnId: target.turnId, andLater: true });
@@ -59,4 +54,7 @@ export const changeCommands = {
   redo: ({ folder }, { threadId }) => redo(folder, threadId),
 
   stageChanges: ({ folder }, { threadId }) => stage(folder, threadId),
+
+  includeChanges: include(true),
+  excludeChanges: include(false),
 } satisfies Record<string, (context: CommandContext, target: ChangeTarget) => unknown>;

@@ -1,10 +1,13 @@
 // Sends a request that writes files, and lets the user decide about whatever stands in its way.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { watchWriting } from '../../../client/threads/writeFiles';
 import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
+import { RpcError } from '../../../protocol/rpcErrors';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { Folder } from '../folder';
-import { asText } from '../toasts';
+import { asText, toast } from '../toasts';
+import { clientOf } from './target';
 
 const { t } = vscode.l10n;
 const MAX_NAMED = 10;
@@ -13,9 +16,12 @@ export interface Choices {
   force?: boolean;
   keep: string[];
   unsaved: string[];
+  operationId?: string;
 }
 
 interface Wording {
+  /** With it, a long request shows its progress and can be cancelled. */
+  threadId?: string;
   question: string;
   /** The button that forces, and what it does. Absent where nothing can be forced. */
   force?: { title: string; detail: string };
@@ -28,9 +34,7 @@ const reasonText = (reason: Obstacle['reason']): string =>
     clash: t('the same lines were changed since'),
     unsaved: t('has unsaved changes'),
     inTheWay: t('it is in use, or something that cannot be recorded is in its place'),
-    savedInEditor: t('you saved it while the turn ran'),
-    otherThread: t('changed while another thread was working'),
-    afterCrash: t('changed after the turn was cut off'),
+    lost: t('its stored content is damaged'),
   })[reason];
 
 export function nameSome(lines: string[], separator = ', '): string {
@@ -41,6 +45,45 @@ export function nameSome(lines: string[], separator = ', '): string {
 const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument[] =>
   remoteAddress ? [] : vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
 
+/** Undefined when it was cancelled in time. The notification appears with the first progress, so a quick request has none. */
+async function withCancel<T>(
+  folder: Folder,
+  threadId = '',
+  send: (operationId: string) => Promise<T>,
+): Promise<T | undefined> {
+  const cancel = new AbortController();
+  let [shown, report] = [0, undefined as ((increment: number) => void) | undefined];
+  const onProgress = (share: number): void => {
+    if (!report) {
+      const options = {
+        location: vscode.ProgressLocation.Notification,
+        title: t('Going through the files…'),
+        cancellable: true,
+      };
+      report = () => {};
+      void vscode.window.withProgress(options, (progress, token) => {
+        token.onCancellationRequested(() => cancel.abort());
+        report = increment => progress.report({ increment });
+        return request.catch(() => {});
+      });
+    }
+    report(100 * (share - shown));
+    shown = share;
+  };
+  const request = watchWriting(clientOf(folder), threadId, { onProgress, cancelled: cancel.signal }, send);
+  try {
+    const outcome = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: 'DotCraft' },
+      () => request,
+    );
+    if (cancel.signal.aborted) toast('info', t('It was too late to cancel, so all of it was done.'));
+    return outcome;
+  } catch (error) {
+    if (!(error instanceof RpcError && error.data?.code === 'Cancelled')) throw error;
+    return void toast('info', t('It was cancelled, and no file was changed.'));
+  }
+}
+
 /** Undefined when the user gives up, in which case nothing has been changed. */
 export async function pastObstacles<T extends WriteOutcome>(
   folder: Folder,
@@ -50,10 +93,10 @@ export async function pastObstacles<T extends WriteOutcome>(
   const choices: Omit<Choices, 'unsaved'> = { keep: [] };
   for (;;) {
     const unsaved = unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
-    const outcome = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: 'DotCraft' },
-      () => send({ ...choices, unsaved }),
+    const outcome = await withCancel(folder, wording.threadId, operationId =>
+      send({ ...choices, unsaved, operationId }),
     );
+    if (!outcome) return undefined;
     const { obstacles } = outcome;
     if (obstacles.length === 0) return outcome;
     const toSave = unsavedDocuments(folder).filter(({ uri }) =>

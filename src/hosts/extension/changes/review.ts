@@ -1,92 +1,91 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { ChangedFile } from '../../../protocol/changes';
 import { isFile, resolveInside } from '../../../system/fs/paths';
+import type { App } from '../app';
 import type { Folder } from '../folder';
 import { asText, toast } from '../toasts';
-import type { ReviewFiles } from './reviewFiles';
-import { clientOf, sideUri, type ChangeTarget } from './target';
+import { HunkLenses } from './hunkLenses';
+import { OpenReviews, type Resource } from './openReviews';
+import { ReviewFiles } from './reviewFiles';
+import { clientOf, REVIEW_SCHEME, sideUri, type ChangeTarget } from './target';
 
 const { t } = vscode.l10n;
 const MAX_NAME_LENGTH = 30;
 
-interface Entry {
-  file: string;
-  before?: vscode.Uri;
-  after?: vscode.Uri;
+function titleOf(folder: Folder, { threadId, turnId, file, meanwhile }: ChangeTarget): string {
+  const name = file && path.posix.basename(file);
+  if (name) return meanwhile ? t('{0} (meanwhile)', name) : turnId ? t('{0} (turn)', name) : t('{0} (thread)', name);
+  const letters = [...asText(folder.threads.list.get(threadId)?.displayName ?? t('Untitled thread'))];
+  const short = letters.slice(0, MAX_NAME_LENGTH).join('') + (letters.length > MAX_NAME_LENGTH ? '…' : '');
+  return meanwhile ? t('Meanwhile: {0}', short) : turnId ? t('Turn: {0}', short) : t('Thread: {0}', short);
 }
 
-interface Review {
-  entries: Entry[];
-  /** What the reader must know about what is shown. */
-  caveat?: string;
-}
+/** Opens reviews, and keeps them true. */
+export class Reviews {
+  readonly files: ReviewFiles;
+  private readonly open: OpenReviews;
 
-const checkoutOf = ({ threads, root }: Folder, threadId: string): string =>
-  threads.list.get(threadId)?.effectiveWorkspacePath ?? root;
-
-export function reviewTitle(folder: Folder, { threadId, turnId, file }: ChangeTarget): string {
-  if (file) return turnId ? t('{0} (turn)', path.posix.basename(file)) : t('{0} (thread)', path.posix.basename(file));
-  const name = [...asText(folder.threads.list.get(threadId)?.displayName ?? t('Untitled thread'))];
-  const short = name.slice(0, MAX_NAME_LENGTH).join('') + (name.length > MAX_NAME_LENGTH ? '…' : '');
-  return turnId ? t('Turn: {0}', short) : t('Thread: {0}', short);
-}
-
-/** Opens one file's diff, or all files in the multi-file diff. False when there is nothing to show. */
-export async function openReview(folder: Folder, files: ReviewFiles, target: ChangeTarget): Promise<boolean> {
-  const { entries, caveat } = clientOf(folder).features.snapshots
-    ? await fromSnapshots(folder, target)
-    : await fromPatches(folder, files, target);
-  const [first] = entries;
-  if (!first) return false;
-  const title = reviewTitle(folder, target);
-  if (target.file) {
-    const nothing = sideUri(first.file, { ...target, patches: undefined, file: first.file, contentId: '' });
-    await vscode.commands.executeCommand('vscode.diff', first.before ?? nothing, first.after ?? nothing, title);
-  } else {
-    const resources = entries.map(({ file, before, after }) => [
-      vscode.Uri.file(path.join(checkoutOf(folder, target.threadId), file)),
-      before,
-      after,
-    ]);
-    await vscode.commands.executeCommand('vscode.changes', title, resources);
+  constructor(app: App, changes: vscode.EventEmitter<vscode.FileChangeEvent[]>) {
+    this.files = new ReviewFiles(app, changes);
+    this.open = new OpenReviews(app, target => this.fromSnapshots(target));
+    this.files.on('changed', () => this.open.refresh());
+    app.context.subscriptions.push(
+      vscode.languages.registerCodeLensProvider({ scheme: REVIEW_SCHEME }, new HunkLenses(this.files)),
+    );
   }
-  if (caveat) toast('info', caveat);
-  return true;
-}
 
-async function fromSnapshots(folder: Folder, { threadId, turnId, file }: ChangeTarget): Promise<Review> {
-  const { files, fileCount } = await clientOf(folder).request('changes/read', { threadId, turnId });
-  const entryOf = ({ path: name, oldPath = name, before, after, binary }: ChangedFile): Entry => {
-    const address = { path: folder.root, threadId, turnId, file: name, isOneOfMany: !file, isBinary: binary && !file };
-    return {
-      file: name,
-      before: before && sideUri(oldPath, { ...address, contentId: before.contentId }),
-      after: after && sideUri(name, { ...address, contentId: after.contentId }),
-    };
-  };
-  const isCut = !file && fileCount > files.length;
-  return {
-    entries: files.filter(change => !file || change.path === file).map(entryOf),
-    caveat: isCut ? t('The first {0} of {1} changed files are shown.', files.length, fileCount) : undefined,
-  };
-}
-
-async function fromPatches(folder: Folder, files: ReviewFiles, target: ChangeTarget): Promise<Review> {
-  const { threadId, turnId, patches = [] } = target;
-  const { patchesByFile, sidesOfPatches } = await import('../../../state/patchSides');
-  const root = checkoutOf(folder, threadId);
-  const [entries, partial] = [[] as Entry[], [] as string[]];
-  for (const [file, ofFile] of patchesByFile(patches)) {
-    if (target.file && target.file !== file) continue;
-    const onDisk = folder.remoteAddress ? undefined : resolveInside(root, file);
-    const bytes = onDisk && isFile(onDisk) ? await vscode.workspace.fs.readFile(vscode.Uri.file(onDisk)) : undefined;
-    const { before, after, whole } = sidesOfPatches(new TextDecoder().decode(bytes), ofFile);
-    const uriOf = (text: string): vscode.Uri =>
-      sideUri(file.replace(/^\/+/, ''), { path: folder.root, threadId, turnId, file, contentId: files.hold(text) });
-    entries.push({ file, before: uriOf(before), after: uriOf(after) });
-    if (!whole) partial.push(file);
+  /** Opens one file's diff, or all files in the multi-file diff. False when there is nothing to show. */
+  async show(folder: Folder, given: ChangeTarget): Promise<boolean> {
+    const target = { ...given, path: folder.root };
+    const title = titleOf(folder, target);
+    const isRecorded = clientOf(folder).features.snapshots;
+    if (isRecorded && !target.file) return this.open.open(title, target);
+    const resources = await (isRecorded ? this.fromSnapshots(target) : this.fromPatches(folder, target));
+    const [first] = resources;
+    if (first && target.file) await vscode.commands.executeCommand('vscode.diff', first[1], first[2], title);
+    else if (first) await vscode.commands.executeCommand('vscode.changes', title, resources);
+    return !!first;
   }
-  const caveat = t('Only the changed passages are shown of files that have changed since: {0}', partial.join(', '));
-  return { entries, caveat: partial.length > 0 ? caveat : undefined };
+
+  private async fromSnapshots(target: ChangeTarget): Promise<Resource[]> {
+    const { root, files } = await this.files.listing(target);
+    const { threadId, turnId, meanwhile, file: only } = target;
+    const shown = only ? [files.get(only) ?? []].flat() : [...files.values()];
+    return shown.map(({ path: file, oldPath = file, ...sides }) => {
+      const address = { path: target.path, threadId, turnId, meanwhile, root, file, isOneOfMany: !only };
+      // In a list, a missing side marks the file as added or deleted.
+      const uriOf = (side: 'before' | 'after', name: string): vscode.Uri | undefined =>
+        sides[side] || only ? sideUri(name, { ...address, side }) : undefined;
+      return [vscode.Uri.file(path.join(root, file)), uriOf('before', oldPath), uriOf('after', file)];
+    });
+  }
+
+  private async fromPatches(
+    folder: Folder,
+    { threadId, turnId, file: only, patches = [] }: ChangeTarget,
+  ): Promise<Resource[]> {
+    const { patchesByFile, sidesOfPatches } = await import('../../../state/patchSides');
+    const root = folder.threads.list.get(threadId)?.effectiveWorkspacePath ?? folder.root;
+    const [resources, partial] = [[] as Resource[], [] as string[]];
+    for (const [file, ofFile] of patchesByFile(patches)) {
+      if (only && only !== file) continue;
+      const onDisk = folder.remoteAddress ? undefined : resolveInside(root, file);
+      const bytes = onDisk && isFile(onDisk) ? await vscode.workspace.fs.readFile(vscode.Uri.file(onDisk)) : undefined;
+      const { before, after, whole } = sidesOfPatches(new TextDecoder().decode(bytes), ofFile);
+      const uriOf = (text: string): vscode.Uri =>
+        sideUri(file.replace(/^\/+/, ''), {
+          path: folder.root,
+          threadId,
+          turnId,
+          root,
+          file,
+          heldId: this.files.hold(text),
+        });
+      resources.push([vscode.Uri.file(path.join(root, file)), uriOf(before), uriOf(after)]);
+      if (!whole) partial.push(file);
+    }
+    if (partial.length > 0)
+      toast('info', t('Only the changed passages are shown of files that have changed since: {0}', partial.join(', ')));
+    return resources;
+  }
 }

@@ -1,55 +1,131 @@
-import { once } from 'node:events';
+// The sides of reviewed files. As files, not texts, they get the user's encodings and the image viewer. An address names
+// a side and not its content, so that an open review follows what happens to the thread.
+import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import { ContentReader, readChangedFiles } from '../../../client/connection/storedContent';
+import type { ChangedFile } from '../../../protocol/changes';
 import type { App } from '../app';
-import { clientOf, sideAt } from './target';
+import { clientOf, sideAt, type ChangeTarget, type SideAddress } from './target';
 
 const { t } = vscode.l10n;
 /** A restored review is read before its folder has connected. */
 const CONNECT_WAIT_MS = 30_000;
 const MAX_HELD_TEXTS = 1000;
 
-const readOnly = (uri: vscode.Uri): never => {
-  throw vscode.FileSystemError.NoPermissions(uri);
-};
+export interface Listing {
+  client: AppServerClient;
+  root: string;
+  files: Map<string, ChangedFile>;
+  isUndone: boolean;
+}
 
-/** The sides of reviewed files. As files, not texts, they get the user's encodings and the image viewer. */
-export class ReviewFiles implements vscode.FileSystemProvider {
-  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
-  readonly createDirectory = readOnly;
-  readonly readDirectory = readOnly;
-  readonly writeFile = readOnly;
-  readonly delete = readOnly;
-  readonly rename = readOnly;
+const keyOf = ({ path, threadId, turnId, meanwhile }: ChangeTarget): string =>
+  JSON.stringify([threadId, path, turnId, !!meanwhile]);
+
+export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });
+  private readonly listings = new Map<string, Promise<Listing>>();
+  private readonly readers = new WeakMap<AppServerClient, ContentReader>();
+  /** The content that each address was last read as. */
+  private readonly served = new Map<string, { uri: vscode.Uri; contentId?: string; version: number }>();
+  private version = 0;
 
-  constructor(private readonly app: App) {}
+  constructor(
+    private readonly app: App,
+    private readonly changes: vscode.EventEmitter<vscode.FileChangeEvent[]>,
+  ) {
+    super();
+    app.folders.on('state', ({ state }) => state.kind === 'connected' && void this.refresh());
+    app.context.subscriptions.push(
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.served.delete(uri.toString())),
+    );
+  }
 
   /** Keeps a text that no runtime stores, and gives its id. */
   hold(text: string): string {
-    const id = `held-${crypto.randomUUID()}`;
+    const id = crypto.randomUUID();
     this.held.set(id, text);
     return id;
   }
 
-  watch(): vscode.Disposable {
-    return new vscode.Disposable(() => {});
+  contentIdAt(uri: vscode.Uri): string | undefined {
+    return this.served.get(uri.toString())?.contentId;
   }
 
-  stat(uri: vscode.Uri): vscode.FileStat {
-    if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
-    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 };
+  versionAt(uri: vscode.Uri): number {
+    return this.served.get(uri.toString())?.version ?? 0;
   }
 
-  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    const { path, contentId = '', isBinary } = sideAt(uri) ?? {};
-    if (!contentId || this.held.has(contentId)) return Buffer.from(this.held.get(contentId) ?? '');
+  listing(target: ChangeTarget): Promise<Listing> {
+    const key = keyOf(target);
+    const listing = this.listings.get(key) ?? this.list(target);
+    this.listings.set(key, listing);
+    listing.catch(() => this.listings.get(key) === listing && this.listings.delete(key));
+    return listing;
+  }
+
+  async read(uri: vscode.Uri): Promise<Uint8Array> {
+    const address = sideAt(uri);
+    if (address?.side) {
+      // What was only worked out may have been tidied away since it was listed.
+      return this.readSide(uri, address).catch(() => {
+        this.listings.delete(keyOf(address));
+        return this.readSide(uri, address);
+      });
+    }
+    const text = this.held.get(address?.heldId ?? '');
+    if (text === undefined) throw vscode.FileSystemError.FileNotFound(uri);
+    return Buffer.from(text);
+  }
+
+  private async readSide(uri: vscode.Uri, address: SideAddress): Promise<Uint8Array> {
+    const { client, files } = await this.listing(address);
+    const file = files.get(address.file);
+    const contentId = file?.[address.side ?? 'after']?.contentId;
+    this.served.set(uri.toString(), { uri, contentId, version: this.versionAt(uri) });
+    const bytes = contentId ? await this.readers.get(client)?.read(contentId) : undefined;
+    const isDescribed = bytes && file?.binary && address.isOneOfMany;
+    return isDescribed
+      ? Buffer.from(t('Binary file, {0} bytes ({1})', bytes.length, contentId?.slice(0, 7) ?? ''))
+      : (bytes ?? Buffer.alloc(0));
+  }
+
+  private async list({ path, threadId, turnId, meanwhile }: ChangeTarget): Promise<Listing> {
     const folder = this.app.folders.at(path);
-    if (!folder || contentId.startsWith('held-')) throw vscode.FileSystemError.FileNotFound(uri);
+    if (!folder) throw vscode.FileSystemError.FileNotFound(path);
     const signal = AbortSignal.timeout(CONNECT_WAIT_MS);
     while (folder.state.kind === 'starting') await once(this.app.folders, 'state', { signal });
-    const { readStoredContent } = await import('../../../client/connection/storedContent');
-    const bytes = await readStoredContent(clientOf(folder), contentId);
-    return isBinary ? Buffer.from(t('Binary file, {0} bytes ({1})', bytes.length, contentId.slice(0, 7))) : bytes;
+    const client = clientOf(folder);
+    if (!this.readers.has(client)) {
+      this.readers.set(client, new ContentReader(client));
+      client.on(
+        'notification',
+        ({ method, params }) => method === 'changes/updated' && void this.refresh(params.threadId),
+      );
+    }
+    const [{ root, files }, { turns }] = await Promise.all([
+      readChangedFiles(client, { threadId, turnId, meanwhile }),
+      client.request('changes/list', { threadId }),
+    ]);
+    const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
+    return { client, root, isUndone, files: new Map(files.map(file => [file.path, file])) };
+  }
+
+  /** Has the editor read again whatever now has other content. */
+  private async refresh(threadId?: string): Promise<void> {
+    for (const key of this.listings.keys()) if (!threadId || key.includes(threadId)) this.listings.delete(key);
+    const changed: vscode.FileChangeEvent[] = [];
+    for (const served of [...this.served.values()]) {
+      const address = sideAt(served.uri);
+      if (!address?.side || (threadId && address.threadId !== threadId)) continue;
+      const listing = await this.listing(address).catch(() => undefined);
+      if (!listing || listing.files.get(address.file)?.[address.side]?.contentId === served.contentId) continue;
+      served.version = ++this.version;
+      changed.push({ type: vscode.FileChangeType.Changed, uri: served.uri });
+    }
+    this.changes.fire(changed);
+    this.emit('changed');
   }
 }

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { OutcomeUnknownError } from '../../../protocol/rpcErrors';
@@ -6,6 +7,8 @@ import type { Folder } from '../folder';
 const { t } = vscode.l10n;
 
 export const REVIEW_SCHEME = 'dotcraft-changes';
+/** Where the workspace's storage keeps the reviews that are open. */
+export const REVIEWS_KEY = 'dotcraft.reviews';
 
 /** What a command about changes is given. Without `turnId` it means the whole thread, or its latest turn. */
 export interface ChangeTarget {
@@ -13,6 +16,9 @@ export interface ChangeTarget {
   threadId: string;
   turnId?: string;
   file?: string;
+  /** It means what changed meanwhile. */
+  meanwhile?: boolean;
+  hunk?: { contentId: string; line: number };
   /** The turn's unified diffs, from a runtime that keeps no snapshots. */
   patches?: string[];
 }
@@ -20,18 +26,30 @@ export interface ChangeTarget {
 /** A side of a reviewed file carries all this in its address, so that it can be read again after a reload. */
 export interface SideAddress extends ChangeTarget {
   file: string;
-  contentId: string;
-  /** Show a line about the bytes in their place. */
-  isBinary?: boolean;
-  /** It is part of the review of all files. */
+  /** The checkout that `file` lies in. */
+  root: string;
+  side?: 'before' | 'after';
+  /** In place of `side`, a text that was worked out from patches. */
+  heldId?: string;
+  /** It is part of the review of all files, which shows a line about a binary file in place of its bytes. */
   isOneOfMany?: boolean;
 }
 
 export const sideUri = (name: string, address: SideAddress): vscode.Uri =>
-  vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${name}`, query: JSON.stringify(address) });
+  vscode.Uri.from({
+    scheme: REVIEW_SCHEME,
+    path: `/${name.replace(/\p{Surrogate}/gu, '?')}`,
+    query: JSON.stringify(address),
+  });
+
+/** The file itself for a side of it in a review. Any other address is given back. */
+export function realUri(uri: vscode.Uri): vscode.Uri {
+  const { root, file } = sideAt(uri) ?? {};
+  return root && file ? vscode.Uri.file(path.resolve(root, file)) : uri;
+}
 
 export const sideAt = (uri: vscode.Uri | undefined): SideAddress | undefined =>
-  uri?.scheme === REVIEW_SCHEME ? (JSON.parse(uri.query) as SideAddress) : undefined;
+  uri?.scheme === REVIEW_SCHEME && uri.query ? (JSON.parse(uri.query) as SideAddress) : undefined;
 
 export function clientOf({ connection: { client } }: Folder): AppServerClient {
   if (!client) throw new OutcomeUnknownError('There is no connection to the AppServer.');

@@ -139,12 +139,13 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'showProposal':
       return proposals.show(chat, message.key, message.path);
     case 'command': {
-      const { command, turnId, file } = message;
+      const { command, turnId, file, meanwhile } = message;
       const target = {
         path: chat.folder?.root,
         threadId: chat.threadId,
         turnId,
         file,
+        meanwhile,
         patches: patchesOf(chat, turnId),
       };
       return chatCommands.includes(command) && vscode.commands.executeCommand(commandId(command), target);

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { ChangedFile, ChangeSet, TurnChanges } from '../../../protocol/changes';
 import type { ChatCommand, RecordedChanges } from '../../../state/chatMessages';
+import { meanwhileText } from '../../../state/meanwhile';
 import { sumChanges } from '../../../state/reportedChanges';
 import type { Transcript, TurnState } from '../../../state/transcript';
 import { Button, Counts, Fold, Icon, IconButton, Path } from '../controls';
@@ -12,32 +13,36 @@ const OPEN_FILES = 8;
 
 /** Undo and Redo take each other's place, where the second click of two would land. */
 const run =
-  (command: ChatCommand, turnId?: string, file?: string) =>
+  (command: ChatCommand, turnId?: string, file?: string, meanwhile?: boolean) =>
   ({ detail }: MouseEvent): unknown =>
-    detail <= 1 && post({ type: 'command', command, turnId, file });
+    detail <= 1 && post({ type: 'command', command, turnId, file, meanwhile });
 
 interface ListProps {
   set: ChangeSet;
   turnId?: string;
   canOpen: boolean;
   canRevert: boolean;
+  /** The files changed meanwhile, and are not the turn's. */
+  meanwhile?: boolean;
 }
 
-function FileLine({ file, turnId, canOpen, canRevert }: Omit<ListProps, 'set'> & { file: ChangedFile }): VNode {
-  const { path, kind, oldPath = '', binary, shared, doubt } = file;
+function FileLine({
+  file,
+  turnId,
+  canOpen,
+  canRevert,
+  meanwhile,
+}: Omit<ListProps, 'set'> & { file: ChangedFile }): VNode {
+  const { path, kind, oldPath = '', binary, shared, reason } = file;
   const [icon, word] = {
     add: ['diff-added', t('Added')],
     update: ['diff-modified', t('Changed')],
     delete: ['diff-removed', t('Deleted')],
     rename: ['diff-renamed', t('From {0}', oldPath)],
-    mode: ['diff-modified', t('Its executable bit was changed')],
+    mode: ['diff-modified', t('Its permissions were changed')],
   }[kind] as [string, string];
-  const warning =
-    doubt === 'savedInEditor'
-      ? t('You saved this file while the turn ran')
-      : doubt === 'afterCrash'
-        ? t('It may have been changed after the turn was cut off')
-        : (shared || doubt) && t('Another thread changed this file too');
+  const warning = shared && t('Another thread changed this file too');
+  const why = reason && meanwhileText(reason, t);
   return (
     <li class={kind}>
       <button
@@ -45,13 +50,13 @@ function FileLine({ file, turnId, canOpen, canRevert }: Omit<ListProps, 'set'> &
         class="line file"
         title={word}
         disabled={!canOpen}
-        onClick={run('reviewChanges', turnId, path)}
+        onClick={run('reviewChanges', turnId, path, meanwhile)}
       >
         <Icon name={icon} />
         <Path path={path} />
         <span class="for-screen-readers">{word}</span>
         {warning && (
-          <span class="doubt" role="img" title={warning} aria-label={warning}>
+          <span class="shared" role="img" title={warning} aria-label={warning}>
             <Icon name="warning" />
           </span>
         )}
@@ -59,9 +64,19 @@ function FileLine({ file, turnId, canOpen, canRevert }: Omit<ListProps, 'set'> &
       </button>
       {canRevert && (
         <span class="on-hover">
-          <IconButton icon="discard" title={t('Revert {0}', path)} onClick={run('revertFile', turnId, path)} />
+          {turnId && reason && (
+            <IconButton
+              icon={meanwhile ? 'add' : 'remove'}
+              title={meanwhile ? t("Count {0} as the Turn's", path) : t("Do Not Count {0} as the Turn's", path)}
+              onClick={run(meanwhile ? 'includeChanges' : 'excludeChanges', turnId, path)}
+            />
+          )}
+          {!meanwhile && (
+            <IconButton icon="discard" title={t('Revert {0}', path)} onClick={run('revertFile', turnId, path)} />
+          )}
         </span>
       )}
+      {why && <span class="why aside">{meanwhile ? why : t('included by you')}</span>}
     </li>
   );
 }
@@ -92,6 +107,46 @@ function limitsOf({ state, failure, unrecorded }: TurnChanges): string[] {
     state === 'expired' && t('This turn is too old to be reviewed or undone.'),
     unrecorded.length > 0 && t('Also touched, but not recorded: {0}', unrecorded.join(', ')),
   ].filter(text => text !== false);
+}
+
+/** What others changed while the turn ran. Nothing takes it for the turn's until the user says so. */
+function Meanwhile({
+  recorded,
+  canWrite,
+  isLast,
+}: {
+  recorded: TurnChanges;
+  canWrite: boolean;
+  isLast: boolean;
+}): VNode | null {
+  const { turnId, state, meanwhile: set } = recorded;
+  if (!set) return null;
+  const isKept = state !== 'expired';
+  const summary = (
+    <>
+      <span class="name">{t('Changed meanwhile: {0}', fileCount(set.fileCount))}</span>
+      <span class="end">
+        {isKept && canWrite && (
+          <Button
+            look="link"
+            title={
+              state === 'undone'
+                ? t('Take these back as well. Redo brings them back.')
+                : t("Count these as the turn's in Review, Undo and staging")
+            }
+            onClick={run(state === 'undone' ? 'undoTurn' : 'includeChanges', turnId, undefined, true)}
+          >
+            {state === 'undone' ? t('Undo These Too') : t('Include')}
+          </Button>
+        )}
+      </span>
+    </>
+  );
+  return (
+    <Fold className="panel meanwhile" summary={summary} startsOpen={isLast && set.fileCount <= OPEN_FILES}>
+      {() => <FileList set={set} turnId={turnId} canOpen={isKept} canRevert={isKept && canWrite} meanwhile />}
+    </Fold>
+  );
 }
 
 export interface TurnChangesProps {
@@ -142,7 +197,7 @@ export function TurnChangesView(props: TurnChangesProps): VNode | null {
     </>
   );
   const limits = recorded ? limitsOf(recorded) : [];
-  if (set.fileCount === 0 && limits.length === 0) return null;
+  if (set.fileCount === 0 && limits.length === 0 && !recorded?.meanwhile) return null;
   return (
     <section class={`row changes ${state ?? ''}`} aria-label={t('Changed files')}>
       {set.fileCount > 0 && (
@@ -154,6 +209,7 @@ export function TurnChangesView(props: TurnChangesProps): VNode | null {
           {() => <FileList set={set} turnId={turnId} canOpen={canOpen} canRevert={canUndo} />}
         </Fold>
       )}
+      {recorded && <Meanwhile recorded={recorded} canWrite={canWrite} isLast={isLast} />}
       {limits.map(text => (
         <p key={text} class="note">
           <Icon name="info" />

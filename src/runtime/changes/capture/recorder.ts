@@ -3,16 +3,19 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { ifExists } from '../../../system/errors';
-import { GitError, hasExecutableBit, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
+import { pacer } from '../../../system/async';
+import { errorMessage, ifExists } from '../../../system/errors';
 import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { ignoresCase } from '../../../system/fs/paths';
+import { GIT_FATAL, GitError, hasExecutableBit, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
+import { foldersOf, MODES, SnapshotError, type Snapshot, type SnapshotFailure } from '../model';
+import { lastTreeFile, recorderFolder, staleMarker } from '../store/layout';
 import type { SnapshotLimits } from '../store/limits';
-import { MODES, SnapshotError, type Snapshot } from '../model';
 import { EMPTY_CONTENT, EMPTY_TREE, makeGitDir, type ObjectStore } from '../store/objectStore';
-import { recorderFolder } from '../store/layout';
-import { survey, type Survey } from './survey';
-import type { UserRepository } from './userRepository';
+import { AccessTable } from './access';
+import { borrow } from './borrow';
+import { LEFT_OUT, statOf, survey, type Survey } from './survey';
+import { readRules, type UserRepository } from './userRepository';
 
 /** Git enters a nested repository once the index knows a file in it. This file exists only there. */
 const SEED = '.dotcraft-hub-seed';
@@ -20,130 +23,262 @@ const SEED = '.dotcraft-hub-seed';
 const MAX_ROUNDS = 12;
 /** A change then rewrites a small part of the index. The whole costs half a `git status` each time. */
 const SPLIT_INDEX = ['core.splitIndex=true', 'splitIndex.sharedIndexExpire=1.hour.ago'];
+const SAMPLE_SIZE = 100;
+/** Git reads files again and again that were written in the index's own second, until the index is written anew. */
+const MANY_RECENT_FILES = 100;
 
-const storedCheckout = z.object({ version: z.literal(1), prefix: z.string(), ownerOnly: z.array(z.string()) });
+const storedCheckout = z.object({ version: z.literal(1), prefix: z.string() });
 
 export const isSeed = (file: string): boolean => file.endsWith(`/${SEED}`);
 
-export type Progress = (done: number, total: number) => void;
+const isDiskFull = (error: unknown): boolean => /No space left|ENOSPC|quota exceeded|EDQUOT/i.test(errorMessage(error));
+
+export function failureOf(error: unknown): SnapshotFailure {
+  if (error instanceof SnapshotError) return { kind: error.kind, message: error.message };
+  return isDiskFull(error)
+    ? { kind: 'diskFull', message: 'The disk is full.' }
+    : { kind: 'failed', message: errorMessage(error) };
+}
+
+/** A snapshot, with how its new and changed files looked just before they were read. */
+export interface Capture {
+  snapshot: Snapshot;
+  stats: Map<string, { stat: fs.Stats; seenAt: number }>;
+  /** When git had listed the changes. */
+  listedAt: number;
+}
+
+export interface RecorderOptions {
+  root: string;
+  repository?: UserRepository;
+  globalIgnoreFile: string;
+  limits: SnapshotLimits;
+  onProgress: (done: number, total: number) => void;
+}
 
 export class Recorder {
   private readonly gitDir: string;
   private readonly git: Git;
   private readonly indexFile: string;
   private readonly prefix: string;
-  private readonly ownerOnly: Set<string>;
+  private readonly ignoresCase: boolean;
+  private readonly knownIgnored = new Set<string>();
+  private kept = new Set<string>();
+  private folders = new Set<string>();
+  private access?: AccessTable;
   private tree?: string;
   private excludeRules?: string;
   private rulesChanged = true;
+  private mayHoldIgnored = true;
+  /** The rules changed during a turn, and what they now ignore is still in the index. */
+  private hasNewlyIgnored = false;
 
   constructor(
     private readonly store: ObjectStore,
-    private readonly root: string,
-    private readonly repository: UserRepository | undefined,
-    private readonly limits: SnapshotLimits,
+    readonly options: RecorderOptions,
   ) {
+    const { root, repository } = options;
     this.gitDir = makeGitDir(recorderFolder(store.folder, root));
     this.prefix = repository?.prefix ?? '';
+    this.ignoresCase = ignoresCase(root);
     // A git that outlived the last process may still be writing under the index's old name.
     this.indexFile = path.join(this.gitDir, `index-${randomUUID()}`);
-    const stored = readStored(path.join(this.gitDir, 'checkout.json'), storedCheckout).value;
+    const checkoutFile = path.join(this.gitDir, 'checkout.json');
+    const isSamePlace = readStored(checkoutFile, storedCheckout).value?.prefix === this.prefix;
     for (const name of fs.readdirSync(this.gitDir).filter(entry => entry.startsWith('index-'))) {
       const old = path.join(this.gitDir, name);
-      if (name.endsWith('.lock') || stored?.prefix !== this.prefix) fs.rmSync(old, { force: true });
+      if (name.includes('.') || !isSamePlace) fs.rmSync(old, { force: true });
       else ifExists(() => fs.renameSync(old, this.indexFile));
     }
-    this.ownerOnly = new Set(stored?.ownerOnly);
-    this.saveCheckout();
+    writeJsonFile(checkoutFile, { version: 1, root, prefix: this.prefix });
     // The repository's top is the work tree, so that the ignore rules above a subfolder hold.
     const top = path.resolve(root, ...this.prefix.split('/').slice(1).fill('..'));
-    this.git = store.git.with(top, { GIT_DIR: this.gitDir, GIT_WORK_TREE: top, GIT_INDEX_FILE: this.indexFile }, [
-      `core.fileMode=${hasExecutableBit}`,
-      `core.ignoreCase=${ignoresCase(root)}`,
-      ...SPLIT_INDEX,
-    ]);
+    const env = { GIT_DIR: this.gitDir, GIT_WORK_TREE: top, GIT_INDEX_FILE: this.indexFile };
+    // Told to ignore case, git would not see a name change its case.
+    this.git = store.git.with(top, env, [`core.fileMode=${hasExecutableBit}`, 'core.ignoreCase=false', ...SPLIT_INDEX]);
   }
 
   /**
-   * Also gives the paths that have changed since the last snapshot. Files that have come to be ignored are dropped
-   * only when `mayDrop`, so that a turn that ignores a file does not hide what it did to it.
+   * Files that have come to be ignored are dropped only `betweenTurns`, so that a turn that ignores a file does not hide
+   * what it did to it.
    */
-  async snapshot(mayDrop: boolean, onProgress: Progress): Promise<{ snapshot: Snapshot; changed: string[] }> {
-    const changed: string[] = [];
-    const attempt = (): Promise<Snapshot> => this.take(mayDrop, changed, onProgress);
+  async capture(betweenTurns: boolean): Promise<Capture> {
+    await this.store.repaired();
+    const isStale = fs.existsSync(staleMarker(this.gitDir));
+    if (isStale) this.reset();
     // A file can change under git's hands. If it fails twice, the index is the suspect.
-    const snapshot = await attempt()
-      .catch((error: unknown) => (isWorthRetrying(error) ? attempt() : Promise.reject(error as Error)))
-      .catch((error: unknown) => {
-        if (!isWorthRetrying(error)) throw error;
-        for (const file of [this.indexFile, `${this.indexFile}.lock`, path.join(this.gitDir, 'HEAD')])
-          fs.rmSync(file, { force: true });
-        makeGitDir(this.gitDir);
-        this.excludeRules = undefined;
-        return attempt();
-      });
-    return { snapshot, changed };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.take(betweenTurns, attempt === 1 && !isStale);
+      } catch (error) {
+        if (!(error instanceof GitError) || isDiskFull(error) || attempt === 3) throw error;
+        if (attempt === 2) {
+          await this.store.removeDamaged();
+          this.reset();
+        }
+      }
+    }
   }
 
-  private async take(mayDrop: boolean, changed: string[], onProgress: Progress): Promise<Snapshot> {
-    const { git, root, prefix, limits } = this;
+  private reset(): void {
+    for (const file of [this.indexFile, `${this.indexFile}.lock`, staleMarker(this.gitDir)])
+      fs.rmSync(file, { force: true });
+    makeGitDir(this.gitDir);
+    this.excludeRules = this.tree = this.access = undefined;
+  }
+
+  private async take(betweenTurns: boolean, mayBorrow: boolean): Promise<Capture> {
+    const { git, prefix, knownIgnored } = this;
+    const { root, repository, limits } = this.options;
     const takenAt = Date.now();
-    const known = this.tree;
+    let { tree } = this;
     this.tree = undefined;
     this.copyExcludeRules();
-    const wanted = (await this.repository?.trackedIgnored(this.rulesChanged && mayDrop)) ?? [];
-    if (this.rulesChanged && mayDrop) await this.dropIgnored(new Set(wanted));
-    let isAhead = false;
+    const isFirst = !this.access;
+    const access = this.access ?? (await this.start(mayBorrow));
+    const stats: Capture['stats'] = new Map();
+    const recent = access.recent.size;
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const found = await survey({ git, root, prefix, wanted, maxFileBytes: limits.fileBytes });
+      const tracked = await this.applyRules(betweenTurns);
+      // Git is at work while we look at what it cannot see.
+      const again = round > 0 || isFirst ? [] : [...access.recent, ...(betweenTurns ? this.folders : [])];
+      const [found] = await Promise.all([
+        survey({ git, root, prefix, limits, tracked, kept: this.kept, knownIgnored }),
+        this.noteAccess(access, again),
+      ]);
+      const seenAt = Date.now();
+      for (const { path: file, stat } of found.add) stats.set(file, { stat, seenAt });
+      await this.update(found, access);
       const paths = [...found.remove, ...found.add.map(file => file.path)];
-      await this.update(found, onProgress);
-      for (const file of paths) changed.push(file);
-      this.rulesChanged ||= paths.some(file => path.posix.basename(file) === '.gitignore');
-      isAhead ||= found.isAhead || paths.length > 0;
-      if (found.isPartial) continue;
-      this.tree = isAhead || !known ? await this.commit() : known;
-      return { tree: this.tree, takenAt, unrecorded: [...found.unrecorded], ownerOnly: [...this.ownerOnly] };
+      if (paths.length > 0) tree = undefined;
+      this.rulesChanged = paths.some(file => path.posix.basename(file) === '.gitignore');
+      if (found.isPartial || this.rulesChanged) continue;
+      if (recent > MANY_RECENT_FILES && access.recent.size < recent)
+        await git.run(['update-index', '--force-write-index']);
+      const [written, head] = await Promise.all([tree ?? this.writeTree(), repository?.head()]);
+      [this.tree, this.access] = [written, access];
+      const rest = { unrecorded: [...found.unrecorded], ignored: [...this.kept], head };
+      const snapshot = {
+        tree: written,
+        takenAt,
+        usualAccess: { ...access.usual },
+        unusualAccess: [...access.unusual],
+        ...rest,
+      };
+      return { snapshot, stats, listedAt: seenAt };
     }
     throw new SnapshotError('tooLarge', `Repositories are nested more than ${MAX_ROUNDS - 1} deep.`);
   }
 
+  /** Takes up the index of an earlier process, or else the user's, and looks at each of its files once. */
+  private async start(mayBorrow: boolean): Promise<AccessTable> {
+    const { indexFile, git, prefix } = this;
+    const { root, repository, limits } = this.options;
+    const access = new AccessTable();
+    const onListed = async (files: string[]): Promise<void> => {
+      this.folders = new Set();
+      for (const file of files) this.addFoldersOf(file);
+      const all = [...files, ...this.folders];
+      const sample = all.filter((_, index) => index % Math.ceil(all.length / SAMPLE_SIZE) === 0);
+      access.learn(sample.map(file => statOf(root, file)).filter(stat => typeof stat === 'object'));
+      await this.noteAccess(access, all);
+    };
+    if (fs.existsSync(indexFile)) {
+      await onListed(splitAtNul(await git.run(['ls-files', '-z'])).map(file => file.slice(prefix.length)));
+    } else {
+      // What cannot be borrowed is read.
+      const where = { indexFile, objects: this.store.objects, maxFileBytes: limits.fileBytes };
+      if (repository && mayBorrow) await borrow(repository, git, where, onListed).catch(() => {});
+      // The user's index holds only ignored files that are tracked.
+      [this.mayHoldIgnored, this.kept] = [false, new Set()];
+    }
+    return access;
+  }
+
+  private async noteAccess(access: AccessTable, paths: string[]): Promise<void> {
+    const [pace, now] = [pacer(), Date.now()];
+    for (const file of hasExecutableBit ? paths : []) {
+      const stat = statOf(this.options.root, file);
+      access.note(file, typeof stat === 'object' ? stat : undefined, now);
+      if (stat === 'missing') this.folders.delete(file);
+      if (pace.isDue()) await pace.pause();
+    }
+  }
+
+  /** Gives those that are new. */
+  private addFoldersOf(file: string): string[] {
+    if (this.folders.has(file.slice(0, file.lastIndexOf('/') + 1))) return [];
+    const added = foldersOf(file).map(folder => `${folder}/`);
+    for (const folder of added) this.folders.add(folder);
+    return added;
+  }
+
   private copyExcludeRules(): void {
-    const rules = `${this.repository?.excludeRules ?? ''}\n.craft\n`;
+    const { repository, globalIgnoreFile } = this.options;
+    const rules = [
+      readRules(globalIgnoreFile),
+      repository?.excludeRules,
+      ...LEFT_OUT.map(name => `**/${name}`),
+      '',
+    ].join('\n');
     if (rules === this.excludeRules) return;
     fs.writeFileSync(path.join(this.gitDir, 'info', 'exclude'), rules);
     [this.excludeRules, this.rulesChanged] = [rules, true];
   }
 
-  private async dropIgnored(wanted: Set<string>): Promise<void> {
-    const ignored = splitAtNul(await this.git.run(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']));
-    const files = ignored.map(file => file.slice(this.prefix.length));
-    await this.updateIndex(
-      ['--force-remove'],
-      files.filter(file => !wanted.has(file)),
-    );
-    this.rulesChanged = false;
+  /** Brings what is known of ignored files up to date. Gives those that the user's repository tracks. */
+  private async applyRules(betweenTurns: boolean): Promise<string[]> {
+    const { rulesChanged, mayHoldIgnored } = this;
+    const mustList = (rulesChanged && mayHoldIgnored) || (betweenTurns && this.hasNewlyIgnored);
+    const [tracked = [], indexed] = await Promise.all([
+      this.options.repository?.trackedIgnored(rulesChanged),
+      mustList ? this.git.run(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']) : undefined,
+    ]);
+    if (rulesChanged) this.knownIgnored.clear();
+    if (indexed) {
+      const isTracked = new Set(tracked);
+      const ignored = splitAtNul(indexed)
+        .map(file => file.slice(this.prefix.length))
+        .filter(file => !isTracked.has(file));
+      // Those that are to be kept come back with the survey.
+      if (betweenTurns) await this.updateIndex(['--force-remove'], ignored);
+      this.kept = new Set(betweenTurns ? [] : ignored);
+      this.hasNewlyIgnored = !betweenTurns;
+    }
+    for (const file of tracked) this.kept.delete(file);
+    [this.rulesChanged, this.mayHoldIgnored] = [false, true];
+    return tracked;
   }
 
-  private async update({ add, remove, nested }: Survey, onProgress: Progress): Promise<void> {
-    const { newFiles, newBytes } = this.limits;
-    if (add.length > newFiles || add.reduce((sum, file) => sum + file.bytes, 0) > newBytes) {
+  private async update({ add, remove, nested }: Survey, access: AccessTable): Promise<void> {
+    const { limits, onProgress } = this.options;
+    const { newFiles, newBytes } = limits;
+    if (add.length > newFiles || add.reduce((sum, file) => sum + file.stat.size, 0) > newBytes) {
       throw new SnapshotError(
         'tooLarge',
         `There are more than ${newFiles} files or ${Math.round(newBytes / 2 ** 20)} MiB to record. List what is not needed in .gitignore.`,
       );
     }
-    const ownerOnlyBefore = [...this.ownerOnly].join('\0');
-    for (const file of remove) this.ownerOnly.delete(file);
-    for (const file of add) this.ownerOnly[file.ownerOnly ? 'add' : 'delete'](file.path);
-    if ([...this.ownerOnly].join('\0') !== ownerOnlyBefore) this.saveCheckout();
+    const added = add.map(file => file.path);
+    const removed = [...remove, ...(this.ignoresCase ? await this.otherSpellingsOf(added) : [])];
+    const now = Date.now();
+    for (const file of removed) {
+      access.note(file, undefined, now);
+      this.kept.delete(file);
+    }
+    for (const { path: file, stat, isIgnored } of add) {
+      access.note(file, stat, now);
+      if (isIgnored) this.kept.add(file);
+    }
+    await this.noteAccess(
+      access,
+      added.flatMap(file => this.addFoldersOf(file)),
+    );
 
-    await this.updateIndex(['--force-remove'], remove);
+    await this.updateIndex(['--force-remove'], removed);
     let done = 0;
-    await this.updateIndex(
-      ['--add', '--remove', '--replace', '--verbose'],
-      add.map(file => file.path),
-      chunk => onProgress((done += chunk.toString().split('\n').length - 1), add.length),
+    await this.updateIndex(['--add', '--remove', '--replace', '--verbose'], added, chunk =>
+      onProgress((done += chunk.toString().split('\n').length - 1), add.length),
     );
     if (nested.length === 0) return;
     const seeds = nested.map(folder => folder + SEED);
@@ -153,28 +288,33 @@ export class Recorder {
     await this.updateIndex(['--assume-unchanged'], seeds);
   }
 
+  /** Where case is ignored, a renamed file can still be found by its old name. */
+  private async otherSpellingsOf(files: string[]): Promise<string[]> {
+    if (files.length === 0) return [];
+    const indexed = splitAtNul(await this.git.run(['ls-files', '-z'])).map(file => file.slice(this.prefix.length));
+    return replacedSpellings(indexed, files);
+  }
+
   private async updateIndex(flags: string[], files: string[], onOutput?: (chunk: Buffer) => void): Promise<void> {
     const input = joinWithNul(files.map(file => this.prefix + file));
     if (input) await this.git.run(['update-index', ...flags, '-z', '--stdin'], { input, onOutput });
   }
 
-  /** `HEAD` follows the index, so that `git status` lists only what is new. */
-  private async commit(): Promise<string> {
-    const tree = await this.git.text(['write-tree']);
-    const head = path.join(this.gitDir, 'HEAD');
-    fs.writeFileSync(`${head}.tmp`, `${await this.git.text(['commit-tree', tree, '-m', 'snapshot'])}\n`);
-    fs.renameSync(`${head}.tmp`, head);
-    if (!this.prefix) return tree;
-    return (await this.git.tryRun(['rev-parse', '--verify', '--quiet', `${tree}:${this.prefix}`])) ?? EMPTY_TREE;
-  }
-
-  private saveCheckout(): void {
-    const { root, prefix, ownerOnly } = this;
-    writeJsonFile(path.join(this.gitDir, 'checkout.json'), { version: 1, root, prefix, ownerOnly: [...ownerOnly] });
+  private async writeTree(): Promise<string> {
+    let tree = await this.git.text(['write-tree']);
+    if (this.prefix)
+      tree =
+        (await this.git.tryRun(['rev-parse', '--verify', '--quiet', `${tree}:${this.prefix}`], {
+          expected: [1, GIT_FATAL],
+        })) ?? EMPTY_TREE;
+    fs.writeFileSync(lastTreeFile(this.gitDir), tree);
+    return tree;
   }
 }
 
-export const isDiskFull = (error: unknown): boolean =>
-  error instanceof Error && /No space left|ENOSPC|quota exceeded|EDQUOT/i.test(error.message);
-
-const isWorthRetrying = (error: unknown): boolean => error instanceof GitError && !isDiskFull(error);
+/** The indexed names that differ only in case from one that is new. */
+export function replacedSpellings(indexed: string[], found: string[]): string[] {
+  const known = new Set(indexed);
+  const added = new Set(found.flatMap(file => (known.has(file) ? [] : file.toLowerCase())));
+  return added.size > 0 ? indexed.filter(file => added.has(file.toLowerCase())) : [];
+}

@@ -1,101 +1,78 @@
-// Records turns: a snapshot as each begins and ends, and the difference in its thread's ledger.
+// Takes one checkout's snapshots, and gives each to the turns that are running there.
 import fs from 'node:fs';
-import { errorMessage } from '../../../system/errors';
 import { Git } from '../../../system/process/git';
-import { differenceOf, type Difference } from './difference';
+import { openElsewhere } from '../../../system/process/openFiles';
+import type { Snapshot } from '../model';
 import type { ChangeStore } from '../store/changeStore';
-import { recorderFolder, runningTurnFiles } from '../store/layout';
-import { SnapshotError, type Snapshot, type SnapshotFailure } from '../model';
-import { isDiskFull, Recorder } from './recorder';
-import { Span } from './span';
-import { UserRepository } from './userRepository';
+import { recorderFolder } from '../store/layout';
+import { differenceOf, type Difference } from './difference';
+import { Recorder } from './recorder';
+import type { Recording } from './recording';
+import { globalIgnoreFile, UserRepository } from './userRepository';
 import type { Count } from './waiting';
-
-const NOTHING: Difference = { changes: [], unrecorded: [], ownerOnly: [] };
-
-export function failureOf(error: unknown): SnapshotFailure {
-  if (error instanceof SnapshotError) return { kind: error.kind, message: error.message };
-  if (isDiskFull(error)) return { kind: 'diskFull', message: 'The disk is full.' };
-  return { kind: 'failed', message: errorMessage(error) };
-}
 
 /** Its caller runs one of its async methods at a time. */
 export class Snapshots {
-  readonly spans = new Set<Span>();
+  readonly recordings = new Set<Recording>();
+  last?: Snapshot;
   progress?: Count;
-  private current?: { recorder: Recorder; inRepository: boolean };
+  private current?: Recorder;
 
   constructor(
     private readonly store: ChangeStore,
     private readonly root: string,
   ) {}
 
+  get repository(): UserRepository | undefined {
+    return this.current?.options.repository;
+  }
+
+  add(recording: Recording): void {
+    for (const other of this.recordings) {
+      other.others.add(recording.times);
+      recording.others.add(other.times);
+    }
+    this.recordings.add(recording);
+  }
+
   async take(): Promise<Snapshot> {
-    const open = [...this.spans].filter(span => span.hasStarted);
-    const recorder = await this.recorder(open.length === 0);
-    const { snapshot, changed } = await recorder.snapshot(
-      open.length === 0,
-      (done, total) => (this.progress = { done, total }),
-    );
-    for (const span of open) for (const other of open) if (other !== span) span.noteOverlap(changed, other.reported);
-    return snapshot;
-  }
-
-  async differenceAt(span: Span): Promise<Difference | undefined> {
-    if (!span.before || span.failure) return undefined;
-    const after = await this.take();
-    return differenceOf(await this.store.objects(), span.before, after, [...span.reported]);
-  }
-
-  record(span: Span, difference = NOTHING): void {
-    const {
-      ledgers,
-      options: { log },
-    } = this.store;
-    const { threadId, turnId } = span.address;
-    this.spans.delete(span);
-    if (span.failure) log(`${turnId} cannot be undone: ${span.failure.message}`);
-    const hasNews = !!span.failure || difference.changes.length + difference.unrecorded.length > 0;
-    try {
-      try {
-        if (hasNews) ledgers.addTurn(threadId, span.recordOf(difference));
-      } finally {
-        span.close();
+    const open = [...this.recordings].filter(recording => recording.hasStarted);
+    const capture = await (await this.recorder(open.length === 0)).capture(open.length === 0);
+    const objects = await this.store.objects();
+    this.last = capture.snapshot;
+    // Turns that overlap share their last snapshot.
+    const differences = new Map<Snapshot, { difference: Difference; held: Set<string> }>();
+    for (const recording of open) {
+      const { last } = recording.notes;
+      if (!last || recording.failure) continue;
+      let known = differences.get(last);
+      if (!known) {
+        const difference = await differenceOf(objects, last, capture.snapshot);
+        const named = new Set(open.flatMap(({ times }) => times.windows.flatMap(window => window.paths ?? [])));
+        const unnamed = difference.deltas.flatMap(({ path, after }) => (after && !named.has(path) ? path : []));
+        differences.set(last, (known = { difference, held: await openElsewhere(this.root, unnamed) }));
       }
-    } catch (error) {
-      log(`The changes of ${turnId} could not be stored: ${errorMessage(error)}`);
+      await recording.addSnapshot(objects, capture, known.difference, known.held);
     }
-    if (hasNews) this.store.changed(threadId);
-  }
-
-  /** Ends the turns that an earlier process was recording. */
-  async recover(): Promise<void> {
-    const {
-      ledgers,
-      options: { folder },
-    } = this.store;
-    const spans = runningTurnFiles(folder)
-      .flatMap(file => Span.leftOver(folder, file) ?? [])
-      .filter(span => span.address.root === this.root);
-    for (const span of spans) this.spans.add(span);
-    for (const span of spans) {
-      const { threadId, turnId } = span.address;
-      const isRecorded = ledgers.of(threadId).records.some(record => record.turnId === turnId);
-      const failed = (error: unknown): undefined => void (span.failure = failureOf(error));
-      this.record(span, isRecorded ? NOTHING : await this.differenceAt(span).catch(failed));
-    }
+    return capture.snapshot;
   }
 
   /** A folder can become a repository, which is looked for between turns. */
-  private async recorder(isQuiet: boolean): Promise<Recorder> {
+  private async recorder(betweenTurns: boolean): Promise<Recorder> {
     const { root, store } = this;
+    const { folder, home, env } = store.options;
     // Tidying, or the user, may have removed what a recorder works in.
-    const known = fs.existsSync(recorderFolder(store.options.folder, root)) ? this.current : undefined;
-    if (known && (known.inRepository || !isQuiet)) return known.recorder;
+    const known = fs.existsSync(recorderFolder(folder, root)) ? this.current : undefined;
+    if (known && (this.repository || !betweenTurns)) return known;
     const objects = await store.objects();
-    const repository = await UserRepository.containing(root, Git.forUser(objects.program, root, store.options.env));
-    if (known && !repository) return known.recorder;
-    this.current = { recorder: new Recorder(objects, root, repository, store.limits), inRepository: !!repository };
-    return this.current.recorder;
+    const git = Git.forUser(objects.program, root, env);
+    const [repository, ignoreFile] = await Promise.all([
+      UserRepository.containing(root, git),
+      known?.options.globalIgnoreFile ?? globalIgnoreFile(git, home, env),
+    ]);
+    if (known && !repository) return known;
+    const onProgress = (done: number, total: number): void => void (this.progress = { done, total });
+    this.current = new Recorder(objects, { root, repository, globalIgnoreFile: ignoreFile, limits: store.limits, onProgress });
+    return this.current;
   }
 }

@@ -1,46 +1,73 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../../system/errors';
-import { GIT_FATAL, type Git } from '../../../system/process/git';
+import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
+import type { Environment } from '../../../system/process/programs';
+
+const GIT_PATHS = ['info/exclude', 'index', 'objects', 'HEAD', 'logs/HEAD', 'reftable/tables.list'];
+
+export const readRules = (file: string): string => new TextDecoder().decode(ifExists(() => fs.readFileSync(file)));
+
+/** The user's global ignore file, which holds outside a repository too. */
+export async function globalIgnoreFile(git: Git, home: string, { XDG_CONFIG_HOME }: Environment): Promise<string> {
+  const named = await git.tryRun(['config', '--path', 'core.excludesFile'], { expected: [1, GIT_FATAL] });
+  return path.resolve(git.cwd, named ?? path.join(XDG_CONFIG_HOME || path.join(home, '.config'), 'git', 'ignore'));
+}
+
+function stampOf(...files: string[]): string {
+  const stats = files.map(file => ifExists(() => fs.statSync(file)));
+  return stats.map(stat => `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`).join();
+}
 
 /** What the user's repository says about which files are theirs. It is only read. */
 export class UserRepository {
-  private tracked?: { indexStamp: string; paths: string[] };
+  readonly indexFile: string;
+  readonly objectsFolder: string;
+  private readonly excludeFile: string;
+  private readonly headFiles: string[];
+  private tracked?: { stamp: string; paths: string[] };
+  private lastHead?: { stamp: string; commit?: string };
 
   private constructor(
-    private readonly git: Git,
+    readonly git: Git,
     /** The folder's place in the repository: empty, or ending in `/`. */
     readonly prefix: string,
-    private readonly excludeFile: string,
-    private readonly indexFile: string,
-  ) {}
+    [exclude = '', index = '', objects = '', ...headFiles]: string[],
+  ) {
+    [this.excludeFile, this.indexFile, this.objectsFolder, this.headFiles] = [exclude, index, objects, headFiles];
+  }
 
   /** Undefined outside a repository, and in a folder that its repository ignores. */
   static async containing(root: string, git: Git): Promise<UserRepository | undefined> {
-    const gitPaths = ['--git-path', 'info/exclude', '--git-path', 'index'];
-    const answer = await git.tryRun(['rev-parse', '--is-inside-work-tree', '--show-prefix', ...gitPaths], {
-      expected: [GIT_FATAL],
-    });
-    const [inside, prefix = '', exclude = '', index = ''] = answer?.split('\n') ?? [];
+    const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix', ...GIT_PATHS.flatMap(name => ['--git-path', name])];
+    const [inside, prefix = '', ...files] = (await git.tryRun(args, { expected: [GIT_FATAL] }))?.split('\n') ?? [];
     if (inside !== 'true') return undefined;
     if (prefix && (await git.tryRun(['check-ignore', '--quiet', '--no-index', '.'])) !== undefined) return undefined;
-    return new UserRepository(git, prefix, path.resolve(root, exclude), path.resolve(root, index));
+    return new UserRepository(git, prefix, files.map(file => path.resolve(root, file)));
   }
 
   get excludeRules(): string {
-    return ifExists(() => fs.readFileSync(this.excludeFile, 'utf8')) ?? '';
+    return readRules(this.excludeFile);
   }
 
   /** Files that are tracked although a rule ignores them, relative to the folder. */
   async trackedIgnored(rulesChanged: boolean): Promise<string[]> {
-    const stat = ifExists(() => fs.statSync(this.indexFile));
-    const indexStamp = `${stat?.size} ${stat?.mtimeMs}`;
-    if (rulesChanged || this.tracked?.indexStamp !== indexStamp) {
-      const listed = await this.git.tryRun(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'], {
-        expected: [GIT_FATAL],
-      });
-      this.tracked = { indexStamp, paths: listed?.split('\0').slice(0, -1) ?? [] };
+    const stamp = stampOf(this.indexFile);
+    if (rulesChanged || this.tracked?.stamp !== stamp) {
+      // A repository that is damaged or gone must not keep the folder from being recorded.
+      const listed = this.git.run(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
+      this.tracked = { stamp, paths: await listed.then(splitAtNul, () => []) };
     }
     return this.tracked.paths;
+  }
+
+  /** Undefined before the first commit. */
+  async head(): Promise<string | undefined> {
+    const stamp = stampOf(this.indexFile, ...this.headFiles);
+    if (this.lastHead?.stamp !== stamp) {
+      const commit = await this.git.tryRun(['rev-parse', '--verify', '--quiet', 'HEAD'], { expected: [1, GIT_FATAL] });
+      this.lastHead = { stamp, commit };
+    }
+    return this.lastHead.commit;
   }
 }

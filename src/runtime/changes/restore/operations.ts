@@ -1,212 +1,216 @@
-// Undo, revert and redo for one thread. Each plans first, and writes only when nothing stands in the way.
+// Undo, revert, redo and merge for one thread. Each plans first, and writes only when nothing stands in the way.
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { makePrivateFolder } from '../../../system/fs/paths';
 import { Refusal } from '../../errors';
-import { withoutHunk } from './hunks';
-import type { Intent } from './journal';
-import type { Ledger, ListedTurn } from '../timeline/ledger';
-import { mergeVersions } from './merge';
-import {
-  contentOf,
-  deltasOf,
-  modeOf,
-  MODES,
-  pathsOf,
-  reversed,
-  versionOf,
-  type Change,
-  type LedgerState,
-  type Move,
-  type Obstacle,
-  type Outcome,
-  type RestoreOperation,
-  type WriteChoices,
-} from '../model';
+import { contentOf, pathsOf, reversed } from '../model';
+import type { Access, Delta, Move, Outcome, WriteChoices } from '../model';
+import { copiesFolder } from '../store/layout';
 import type { ObjectStore } from '../store/objectStore';
-import { planWrites } from './plan';
+import type { RestoreEntry, Revision } from '../timeline/entries';
+import type { RecordedTurn, ThreadHistory } from '../timeline/history';
+import {
+  editsOf,
+  keptTurns,
+  reasonsOf,
+  requireReadable,
+  select,
+  without,
+  type PlacedEdit,
+} from '../timeline/selection';
 import { sumOf } from '../timeline/sum';
+import { hunkRevert, type Hunk } from './hunks';
+import type { Intent } from './journal';
+import type { Merger } from './merge';
+import { planWrites, type Plan } from './plan';
 import type { WorkTree } from './workTree';
 
 /** What an operation may use while it has the checkout to itself. */
 export interface RestoreContext {
   store: ObjectStore;
+  merger: Merger;
   tree: WorkTree;
-  carryOut: (intent: Intent) => Promise<void>;
-}
-
-export interface ThreadContext extends RestoreContext {
   threadId: string;
-  ledger: Ledger;
+  history: ThreadHistory;
+  choices: WriteChoices;
+  carryOut: (intent: Intent) => Promise<void>;
 }
 
 export interface RevertTarget {
   turnId?: string;
   path: string;
-  hunk?: { contentId: string; line: number };
+  hunk?: Hunk;
+  /** It means what changed meanwhile, and not the turn's own change. */
+  meanwhile?: boolean;
+}
+
+interface Request extends Pick<RestoreEntry, 'action' | 'reverses' | 'kept'> {
+  moves: Move[];
+  /** The access that folders had which may have to be made again. */
+  folders: [string, Access][];
+  /** Folders that were made after this go, if the writes leave them empty. */
+  since: number;
+  revisions?: (plan: Plan) => Revision[];
+  beforeWriting?: (plan: Plan) => Promise<void>;
 }
 
 const invalid = (message: string): Refusal => new Refusal('invalid', message);
-const stale = (): Refusal => invalid('That change is no longer listed. Open the review again.');
+const stale = (): Refusal => invalid('That change is no longer listed.');
 
-/** The doubts about what is left of these turns' changes. */
-export function doubtsOf(turns: ListedTurn[], keep: string[] = []): Obstacle[] {
-  return turns.flatMap(({ changes, doubts }) => {
-    const paths = new Set(changes.map(pathsOf).flatMap(files => (files.some(f => keep.includes(f)) ? [] : files)));
-    return doubts.filter(([path]) => paths.has(path)).map(([path, reason]) => ({ path, reason }));
-  });
-}
-
-/** Without `turnIds`, the latest turn that changed files and is not undone. */
-export async function undo(
-  context: ThreadContext,
-  turnIds: string[] | undefined,
-  choices: WriteChoices,
-): Promise<Outcome & { turnIds: string[] }> {
-  const { ledger } = context;
-  const named = turnIds ?? [ledger.latest(turn => turn.state !== 'undone')?.turnId ?? ''];
-  const touched = named.flatMap(id => (ledger.state.undone.includes(id) ? [] : (ledger.readable(id) ?? [])));
-  const turns = touched.filter(turn => turn.changes.length > 0);
-  const left = [...new Set(touched.flatMap(turn => turn.unrecorded))];
-  if (turns.length === 0) return { obstacles: [], written: [], left, turnIds: [] };
-  const ids = turns.map(turn => turn.turnId);
-  const moves = turns.toReversed().flatMap(turn => turn.changes.map(reversed));
-  const doubts = choices.force ? [] : doubtsOf(turns, choices.keep);
-  const state = { ...ledger.state, undone: [...ledger.state.undone, ...ids] };
-  const outcome = await restore(context, { action: 'undo', turns, moves, state, doubts }, choices);
-  return { ...outcome, left, turnIds: ids };
-}
-
-export async function revert(context: ThreadContext, target: RevertTarget, choices: WriteChoices): Promise<Outcome> {
-  const { store, ledger } = context;
-  if (target.turnId) ledger.readable(target.turnId);
-  const scope = ledger.applied.filter(turn => !target.turnId || turn.turnId === target.turnId);
-  const change = (await sumOf(store, scope)).find(({ path }) => path === target.path);
-  if (!change) throw stale();
-  const { moves, revised } = target.hunk
-    ? await hunkRevert(store, scope, change, target.hunk)
-    : fileRevert(scope, change);
-  const turns = scope.filter(turn => turn.turnId in revised);
-  const state = { ...ledger.state, revised: { ...ledger.state.revised, ...revised } };
-  return restore(context, { action: 'revert', turns, moves, state, doubts: [] }, choices);
-}
-
-/** It is never forced, because nothing could bring back what that replaced. */
-export async function redo(context: ThreadContext, choices: WriteChoices): Promise<Outcome> {
-  const { store, ledger, threadId } = context;
-  const { takebacks, undone, revised, untold } = ledger.state;
-  const last = takebacks.at(-1);
-  if (!last) throw invalid('There is nothing to redo.');
-  const { tree } = context;
-  const moves = (await store.describe(last.written)).map(reversed);
-  const { writes, obstacles, ownerOnly } = await planWrites(store, tree, moves, { ...choices, force: false });
+async function restore(context: RestoreContext, request: Request): Promise<Outcome> {
+  const { merger, tree, threadId, choices } = context;
+  const { action, reverses, kept, moves, folders, since } = request;
+  const plan = await planWrites(merger, tree, moves, choices);
+  const { writes, obstacles, idle } = plan;
   if (obstacles.length > 0) return { obstacles, written: [], left: [] };
+  await request.beforeWriting?.(plan);
   const written = writes.map(write => write.path);
-  const state: LedgerState = {
-    ...ledger.state,
-    takebacks: takebacks.slice(0, -1),
-    undone: last.action === 'undo' ? undone.filter(id => !last.turnIds.includes(id)) : undone,
-    revised: { ...revised, ...last.listed },
-    // An agent that has not heard of the undo need hear of neither.
-    untold:
-      untold.at(-1)?.action === last.action ? untold.slice(0, -1) : [...untold, { action: 'redo', paths: written }],
+  const spareFolders = tree.foldersMadeSince(
+    writes.flatMap(write => (write.after ? [] : write.path)),
+    since,
+  );
+  const revisions = request.revisions?.(plan) ?? [];
+  const entry: RestoreEntry = {
+    ...{ type: 'restore', threadId, id: randomUUID(), action, at: Date.now(), reverses, kept },
+    ...{ writes, revisions, folders: tree.accessOfFolders(spareFolders) },
   };
-  await context.carryOut({
-    writes,
-    ownerOnly: [...ownerOnly, ...last.ownerOnly],
-    spareFolders: tree.foldersMadeSince(written, last.at),
-    ledger: { threadId, state },
-  });
-  return { obstacles: [], written, left: [] };
+  if (writes.length + revisions.length > 0 || reverses)
+    await context.carryOut({ writes, folders, spareFolders, entry });
+  const isWritten = new Set(written);
+  return {
+    obstacles: [],
+    written,
+    left: [],
+    unchanged: [...idle].flatMap(move => (isWritten.has(move.path) ? [] : move.path)),
+  };
 }
 
-interface Request {
-  action: RestoreOperation['action'];
-  turns: ListedTurn[];
-  moves: Move[];
-  /** The ledger's state afterwards, but for the takeback itself. */
-  state: LedgerState;
-  doubts: Obstacle[];
-}
-
-async function restore(context: ThreadContext, request: Request, choices: WriteChoices): Promise<Outcome> {
-  const { action, turns, moves, state, doubts } = request;
-  const [first] = turns;
-  if (!first) throw stale();
-  const { tree } = context;
-  const plan = await planWrites(context.store, tree, moves, choices);
-  const obstacles = [...new Map([...doubts, ...plan.obstacles].map(obstacle => [obstacle.path, obstacle])).values()];
-  if (obstacles.length > 0) return { obstacles, written: [], left: [] };
-  const written = plan.writes.map(write => write.path);
-  const ownerOnly = [...plan.ownerOnly, ...turns.flatMap(turn => turn.ownerOnly)];
-  const takeback: RestoreOperation = {
+/** Takes edits back, the latest first. */
+function takeBack(
+  context: RestoreContext,
+  action: 'undo' | 'revert',
+  placed: PlacedEdit[],
+  turns: RecordedTurn[],
+): Promise<Outcome> {
+  const steps = without(placed, context.choices.keep)
+    .map(item => ({ ...item, move: reversed(item.edit) }))
+    .reverse();
+  return restore(context, {
     action,
-    root: first.root,
-    at: Date.now(),
-    turnIds: turns.map(turn => turn.turnId),
-    written: plan.writes,
-    ownerOnly,
-    listed: action === 'revert' ? Object.fromEntries(turns.map(turn => [turn.turnId, turn.changes])) : {},
-  };
-  await context.carryOut({
-    writes: plan.writes,
-    ownerOnly,
-    spareFolders: tree.foldersMadeSince(written, first.startedAt),
-    ledger: {
-      threadId: context.threadId,
-      state: {
-        ...state,
-        takebacks: [...state.takebacks, takeback],
-        untold: [...state.untold, { action, paths: written }],
-      },
-    },
+    moves: steps.map(step => step.move),
+    folders: turns.toReversed().flatMap(turn => turn.folders),
+    since: turns[0]?.startedAt ?? Infinity,
+    revisions: ({ idle }) =>
+      steps.map(({ turnId, index, move }) => [turnId, index, { state: idle.has(move) ? 'absent' : 'undone' }]),
   });
-  return { obstacles: [], written, left: [] };
 }
 
-interface Revision {
-  moves: Move[];
-  revised: Record<string, Change[]>;
+/** With `all`, what changed meanwhile is taken back too. */
+export async function undo(
+  context: RestoreContext,
+  turns: RecordedTurn[],
+  all: boolean,
+): Promise<Outcome & { turnIds: string[] }> {
+  const standing = turns.filter(turn => select([turn], all).own.length > 0 || turn.failure).map(requireReadable);
+  const { own, meanwhile } = select(turns, all);
+  const outcome = await takeBack(context, 'undo', own, standing);
+  const left = [...new Set(turns.flatMap(turn => turn.unrecorded))];
+  return { ...outcome, left, meanwhile: reasonsOf(meanwhile), turnIds: standing.map(turn => turn.turnId) };
 }
 
-function fileRevert(turns: ListedTurn[], change: Change): Revision {
-  const revision: Revision = { moves: [], revised: {} };
-  const names = new Set(pathsOf(change));
-  for (const { turnId, changes } of turns.toReversed()) {
-    const own = changes.filter(other => pathsOf(other).some(file => names.has(file)));
-    if (own.length === 0) continue;
-    for (const file of own.flatMap(pathsOf)) names.add(file);
-    revision.moves.push(...own.map(reversed));
-    revision.revised[turnId] = changes.filter(other => !own.includes(other));
+export async function revert(
+  context: RestoreContext,
+  { turnId, path: file, hunk, meanwhile }: RevertTarget,
+): Promise<Outcome> {
+  const { store, history, merger } = context;
+  const turns = turnId ? [history.turn(turnId) ?? []].flat().map(requireReadable) : keptTurns(history);
+  const selection = select(turns);
+  // The file's edits, back through its renames.
+  const names = new Set([file]);
+  const placed = selection[meanwhile ? 'meanwhile' : 'own']
+    .toReversed()
+    .filter(({ edit }) => pathsOf(edit).some(name => names.has(name)) && pathsOf(edit).map(name => names.add(name)))
+    .reverse();
+  if (placed.length === 0) throw stale();
+  const involved = turns.filter(turn => placed.some(item => item.turnId === turn.turnId));
+  const change = hunk && (await sumOf(store, editsOf(placed))).find(other => other.path === file);
+  if (hunk && ![change?.before, change?.after].some(side => contentOf(side ?? '') === hunk.contentId))
+    throw invalid('The file has changed since this review was drawn. Try again.');
+  const partial = change && (await hunkRevert(store, merger, placed, change, hunk));
+  const outcome = await (partial
+    ? restore(context, {
+        action: 'revert',
+        moves: [partial.move],
+        folders: [],
+        since: Infinity,
+        revisions: () => partial.revisions,
+      })
+    : takeBack(context, 'revert', placed, involved));
+  const others = meanwhile || partial ? [] : selection.meanwhile.filter(({ edit }) => names.has(edit.path));
+  return { ...outcome, meanwhile: reasonsOf(others) };
+}
+
+/** Takes back the last undo or revert, or the last merge. No undo could bring back what forcing replaces, so it is copied. */
+export async function reverseLast(context: RestoreContext, action: 'redo' | 'unmerge'): Promise<Outcome> {
+  const { store, history, choices, merger } = context;
+  const last = (action === 'redo' ? history.redoable : history.merges).at(-1);
+  if (!last) throw invalid(action === 'redo' ? 'There is nothing to redo.' : 'There is no merge to take out.');
+  const skipped = new Set(choices.keep);
+  // Renames matter only where a file has changed since, and finding them needs all the content.
+  const changes = await store.describe(last.writes).catch((): Move[] => last.writes);
+  const kept = changes
+    .map(pathsOf)
+    .filter(paths => paths.some(name => skipped.has(name)))
+    .flat();
+  let copiesIn: string | undefined;
+  const copyReplaced = async ({ writes, forced }: Plan): Promise<void> => {
+    for (const { path: file, before } of writes) {
+      if (!before || !forced.has(file)) continue;
+      copiesIn ??= fs.mkdtempSync(path.join(makePrivateFolder(copiesFolder(store.folder)), 'redo-'));
+      makePrivateFolder(path.dirname(path.join(copiesIn, file)));
+      fs.writeFileSync(path.join(copiesIn, file), await merger.blobs.read(contentOf(before)), { flush: true });
+    }
+  };
+  const moves = changes.map(reversed);
+  const outcome = await restore(context, {
+    action,
+    reverses: last.id,
+    kept,
+    moves,
+    folders: last.folders,
+    since: last.at,
+    beforeWriting: copyReplaced,
+  });
+  return { ...outcome, copiesIn };
+}
+
+/** Brings another checkout's work in. Folders that it empties go, as they do with git. */
+export async function apply(context: RestoreContext, deltas: Delta[]): Promise<Outcome> {
+  const hasRename = deltas.some(delta => !delta.after) && deltas.some(delta => !delta.before);
+  const moves = hasRename ? await context.store.describe(deltas) : deltas;
+  return restore(context, { action: 'merge', moves, folders: [], since: 0 });
+}
+
+/** Edits that were not on disk when they were to be undone, as in a stash, stand again once they are back. */
+export async function findReturned({
+  history,
+  merger,
+  tree,
+}: Pick<RestoreContext, 'history' | 'merger' | 'tree'>): Promise<Revision[]> {
+  const absent = select(keptTurns(history)).undone.filter(({ edit }) => edit.state === 'absent');
+  const revisions: Revision[] = [];
+  for (const { turnId, index, edit } of absent) {
+    const { before, after, oldPath, path: file } = edit;
+    const found = tree.look(file, after);
+    const now = found.kind === 'file' ? found.version : null;
+    const isPartlyBack = async (): Promise<boolean> => {
+      if (found.kind === 'file') await merger.blobs.add(found.bytes);
+      const merged = await merger.merge(after, now, before).catch(() => undefined);
+      return !!merged?.isClean && merged.version !== now;
+    };
+    if (before === after && oldPath === undefined) continue;
+    if (now === after || (now && (await isPartlyBack()))) revisions.push([turnId, index, { state: 'applied' }]);
   }
-  return revision;
-}
-
-async function hunkRevert(
-  store: ObjectStore,
-  turns: ListedTurn[],
-  change: Change,
-  { contentId, line }: NonNullable<RevertTarget['hunk']>,
-): Promise<Revision> {
-  const { before, after } = change;
-  const side = (['after', 'before'] as const).find(name => contentOf(change[name] ?? '') === contentId);
-  if (!side) throw stale();
-  if (!before || !after || change.binary || [before, after].some(version => modeOf(version) === MODES.link))
-    return fileRevert(turns, change);
-  const text = withoutHunk(await store.read(contentOf(before)), await store.read(contentOf(after)), side, line);
-  const reduced = versionOf(modeOf(after), await store.put(text));
-
-  // The hunk is taken out of each version, from the newest back to the turn that made it.
-  const revised: Revision['revised'] = {};
-  let name = change.path;
-  for (const { turnId, changes } of turns.toReversed()) {
-    const own = changes.find(other => other.path === name);
-    if (!own) continue;
-    const newAfter = await mergeVersions(store, after, own.after, reduced);
-    if (newAfter === undefined) break;
-    const isFirst = turnId === turns[0]?.turnId;
-    const newBefore = (isFirst ? undefined : await mergeVersions(store, after, own.before, reduced)) ?? own.before;
-    const rest = await store.describe(deltasOf({ ...own, before: newBefore, after: newAfter }));
-    revised[turnId] = changes.flatMap(other => (other === own ? rest : other));
-    if (newBefore === own.before) break;
-    name = own.oldPath ?? name;
-  }
-  return { moves: [{ path: change.path, before: after, after: reduced }], revised };
+  return revisions;
 }

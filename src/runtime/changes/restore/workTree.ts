@@ -3,20 +3,25 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ifExists } from '../../../system/errors';
+import { decodeNames, encodeNames } from '../../../system/fs/fileNames';
+import { ignoresCase } from '../../../system/fs/paths';
 import { hasExecutableBit } from '../../../system/process/git';
-import { foldersOf, modeOf, MODES, versionOf } from '../model';
-import { contentIdOf } from '../store/objectStore';
-import { isOwnerOnly } from '../capture/survey';
+import { accessOf } from '../capture/access';
+import { CLOCK_TICK_MS } from '../capture/difference';
+import { foldersOf, groupBy, modeOf, MODES, versionOf, type Access } from '../model';
+import { contentIdOf } from '../store/blobs';
 
 /** Virus scanners and indexers hold files for a moment on Windows. */
 const BUSY_RETRIES_MS = [20, 50, 150, 400];
-/** File systems stamp with a clock that lags by up to this much. */
-const CLOCK_TICK_MS = 16;
 
 export type Found =
-  { kind: 'absent' | 'folder' | 'unrecordable' } | { kind: 'file'; version: string; bytes: Buffer; ownerOnly: boolean };
+  { kind: 'absent' | 'folder' | 'unrecordable' } | { kind: 'file'; version: string; access?: Access; bytes: Buffer };
 
 export class WorkTree {
+  private twins = new Set<string>();
+  /** Folders that were found to be folders. Our own writes replace none that holds a file. */
+  private readonly knownFolders = new Set<string>();
+
   constructor(
     readonly root: string,
     private readonly maxFileBytes: number,
@@ -26,9 +31,22 @@ export class WorkTree {
     return path.join(this.root, file);
   }
 
+  /** Where case is ignored, a name finds its file in any spelling, unless another spelling is among `files` too. */
+  tellApart(files: string[]): void {
+    const twins = [...groupBy([...new Set(files)], file => file.toLowerCase()).values()].filter(
+      names => names.length > 1,
+    );
+    this.twins = new Set(twins.length > 0 && ignoresCase(this.root) ? twins.flat() : []);
+  }
+
+  /** Forgets what it has seen, after a pause in which others may have written. */
+  refresh(): void {
+    this.knownFolders.clear();
+  }
+
   /** The outermost of the path's folders that is a file or a link instead. */
   blocker(file: string): string | undefined {
-    return foldersOf(file).find(folder => this.stat(folder)?.isDirectory() === false);
+    return foldersOf(file).find(folder => !this.isFolder(folder) && this.stat(folder));
   }
 
   /** `expected` supplies the executable bit where the file system has none. */
@@ -39,10 +57,12 @@ export class WorkTree {
       if (stat.isDirectory()) return { kind: 'folder' };
       const isLink = stat.isSymbolicLink();
       if (!isLink && (!stat.isFile() || stat.size > this.maxFileBytes)) return { kind: 'unrecordable' };
-      const bytes = isLink ? fs.readlinkSync(this.absolute(file), 'buffer') : fs.readFileSync(this.absolute(file));
+      if (this.twins.has(file) && !isLink && fs.realpathSync.native(this.absolute(file)) !== this.absolute(file))
+        return { kind: 'absent' };
+      const bytes = isLink ? fs.readlinkSync(this.pathOf(file), 'buffer') : fs.readFileSync(this.pathOf(file));
       const runs = hasExecutableBit ? stat.mode & 0o100 : expected && modeOf(expected) === MODES.executable;
       const mode = isLink ? MODES.link : runs ? MODES.executable : MODES.file;
-      return { kind: 'file', version: versionOf(mode, contentIdOf(bytes)), bytes, ownerOnly: isOwnerOnly(stat) };
+      return { kind: 'file', version: versionOf(mode, contentIdOf(bytes)), access: accessOf(stat), bytes };
     } catch {
       return { kind: 'unrecordable' };
     }
@@ -50,40 +70,55 @@ export class WorkTree {
 
   /** Whether everything but folders under `folder` passes the test. */
   holdsOnly(folder: string, test: (file: string) => boolean): boolean {
-    return fs.readdirSync(this.absolute(folder), { withFileTypes: true }).every(entry => {
-      const file = `${folder}/${entry.name}`;
-      return entry.isDirectory() ? this.holdsOnly(file, test) : test(file);
-    });
+    return this.filesIn(folder).every(file =>
+      this.stat(file)?.isDirectory() ? this.holdsOnly(file, test) : test(file),
+    );
   }
 
-  /** Replaces the file in one step, through a draft beside it. */
-  async write(file: string, version: string, bytes: Buffer, draftName: string, ownerOnly: boolean): Promise<void> {
-    const target = this.absolute(file);
-    const draft = path.join(path.dirname(target), draftName);
-    const old = this.stat(file);
-    if (old?.isDirectory()) removeEmptyTree(target);
-    fs.mkdirSync(path.dirname(target), { recursive: true });
-    try {
-      if (modeOf(version) === MODES.link) fs.symlinkSync(bytes, draft);
-      else {
-        const runs = modeOf(version) === MODES.executable;
-        const mode = (runs ? 0o777 : 0o666) & (ownerOnly ? 0o700 : 0o777);
-        fs.writeFileSync(draft, bytes, { flag: 'wx', mode });
-        if (old?.isFile()) keepAccess(draft, old, runs, ownerOnly);
-      }
-      await whileBusy(() => fs.renameSync(draft, target));
-    } finally {
-      this.removeDraft(file, draftName);
+  /** Writes what `file` is to become beside it, or as near as there is a folder. Gives the draft's path. */
+  writeDraft(file: string, name: string, version: string, bytes: Buffer, access: Access | undefined): string {
+    const folders = foldersOf(file);
+    const missing = folders.findIndex(folder => !this.isFolder(folder));
+    const draft = path.posix.join(folders[(missing < 0 ? folders.length : missing) - 1] ?? '', name);
+    if (modeOf(version) === MODES.link) fs.symlinkSync(bytes, this.pathOf(draft));
+    else {
+      const runs = modeOf(version) === MODES.executable;
+      fs.writeFileSync(this.pathOf(draft), bytes, { flag: 'wx', mode: access ? 0o600 : runs ? 0o777 : 0o666 });
+      if (access) setAccess(this.pathOf(draft), access, runs);
     }
+    return draft;
+  }
+
+  /** Gives `file` the draft's content in one step. Folders that it makes get their access from `folders`. */
+  async replace(file: string, draft: string, folders: Map<string, Access>): Promise<void> {
+    const [target, source, old] = [this.pathOf(file), this.pathOf(draft), this.stat(file)];
+    if (old?.isDirectory()) this.removeEmptyTree(file);
+    for (const folder of foldersOf(file).filter(name => !this.isFolder(name))) {
+      const access = folders.get(folder);
+      fs.mkdirSync(this.pathOf(folder), { mode: access ? 0o700 : 0o777 });
+      if (access) setAccess(this.pathOf(folder), access, true);
+    }
+    const fresh = old?.isFile() && old.nlink > 1 ? this.stat(draft) : undefined;
+    if (!fresh?.isFile()) return whileBusy(() => fs.renameSync(source, target));
+    // A rename would part the file from its other names.
+    fs.chmodSync(target, fresh.mode | 0o200);
+    fs.writeFileSync(target, fs.readFileSync(source));
+    fs.chmodSync(target, fresh.mode);
+    fs.unlinkSync(source);
   }
 
   remove(file: string): Promise<void> {
-    return whileBusy(() => fs.unlinkSync(this.absolute(file)));
+    return whileBusy(() => fs.unlinkSync(this.pathOf(file)));
   }
 
-  removeDraft(file: string, draftName: string): void {
-    if (this.blocker(file) === undefined)
-      ifExists(() => fs.unlinkSync(path.join(path.dirname(this.absolute(file)), draftName)));
+  /** Removes the drafts for these files, whose names begin with `prefix`. */
+  removeDrafts(files: string[], prefix: string): void {
+    this.refresh();
+    for (const folder of new Set(['', ...files.flatMap(foldersOf)])) {
+      if (folder && (this.blocker(folder) !== undefined || !this.isFolder(folder))) continue;
+      for (const file of this.filesIn(folder))
+        if (path.posix.basename(file).startsWith(prefix)) fs.unlinkSync(this.pathOf(file));
+    }
   }
 
   /** The folders of these files that were made after `since`, innermost first. */
@@ -92,36 +127,63 @@ export class WorkTree {
     return folders.filter(folder => (this.stat(folder)?.birthtimeMs ?? 0) >= since - CLOCK_TICK_MS);
   }
 
+  accessOfFolders(folders: string[]): [string, Access][] {
+    return folders.flatMap(folder => {
+      const stat = this.stat(folder);
+      const access = stat?.isDirectory() && accessOf(stat);
+      return access ? [[folder, access]] : [];
+    });
+  }
+
   removeIfEmpty(folder: string): void {
     try {
-      if (this.blocker(folder) === undefined) fs.rmdirSync(this.absolute(folder));
+      if (this.blocker(folder) === undefined) fs.rmdirSync(this.pathOf(folder));
+      this.knownFolders.delete(folder);
     } catch {
       // It holds something, or is gone.
     }
   }
 
+  exists(file: string): boolean {
+    return !!this.stat(file);
+  }
+
+  private isFolder(folder: string): boolean {
+    if (!this.knownFolders.has(folder) && this.stat(folder)?.isDirectory()) this.knownFolders.add(folder);
+    return this.knownFolders.has(folder);
+  }
+
+  private filesIn(folder: string): string[] {
+    return fs.readdirSync(this.pathOf(folder), 'buffer').map(name => path.posix.join(folder, decodeNames(name)));
+  }
+
+  /** Fails at the first file. */
+  private removeEmptyTree(folder: string): void {
+    for (const file of this.filesIn(folder)) if (this.stat(file)?.isDirectory()) this.removeEmptyTree(file);
+    fs.rmdirSync(this.pathOf(folder));
+    this.knownFolders.delete(folder);
+  }
+
+  private pathOf(file: string): string | Buffer {
+    return encodeNames(this.absolute(file));
+  }
+
   private stat(file: string): fs.Stats | undefined {
-    return ifExists(() => fs.lstatSync(this.absolute(file)));
+    return ifExists(() => fs.lstatSync(this.pathOf(file), { throwIfNoEntry: false }));
   }
 }
 
-function keepAccess(draft: string, old: fs.Stats, runs: boolean, ownerOnly: boolean): void {
-  const { uid, gid } = fs.statSync(draft);
+/** The version's executable bit wins over an access that disagrees with it. */
+function setAccess(file: string | Buffer, access: Access, runs: boolean): void {
+  const [permissions = '', uid, gid] = access.split(':');
   try {
-    if (uid !== old.uid || gid !== old.gid) fs.chownSync(draft, old.uid, old.gid);
+    if (uid && gid) fs.chownSync(file, Number(uid), Number(gid));
   } catch {
     // Only root may give a file away.
   }
-  const plain = old.mode & 0o666;
-  const mode = !runs ? plain : old.mode & 0o100 ? old.mode & 0o777 : plain | ((plain & 0o444) >> 2) | 0o100;
-  fs.chmodSync(draft, ownerOnly ? mode & 0o700 : mode);
-}
-
-/** Fails at the first file. */
-function removeEmptyTree(folder: string): void {
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
-    if (entry.isDirectory()) removeEmptyTree(path.join(folder, entry.name));
-  fs.rmdirSync(folder);
+  const mode = parseInt(permissions, 8);
+  const agrees = !!(mode & 0o100) === runs;
+  fs.chmodSync(file, agrees ? mode : runs ? mode | ((mode & 0o444) >> 2) | 0o100 : mode & ~0o111);
 }
 
 async function whileBusy(operation: () => void): Promise<void> {

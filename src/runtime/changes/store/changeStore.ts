@@ -1,15 +1,23 @@
 // What all of a workspace's checkouts share: the git program, the recorded content, and its upkeep.
 import fs from 'node:fs';
+import { LRUCache } from 'lru-cache';
 import { errorMessage } from '../../../system/errors';
 import type { Log } from '../../../system/logging/logFile';
 import { findGit, Git } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
 import { Refusal } from '../../errors';
 import { SnapshotError, type ChangeEvent } from '../model';
-import { Ledgers } from '../timeline/ledger';
+import { hunksOf, type HunkRanges } from '../restore/hunks';
+import { migrate } from '../timeline/migrate';
+import { Timeline } from '../timeline/timeline';
+import { contentIdOf, MissingContent } from './blobs';
+import { timelineFile, timelineFiles } from './layout';
 import { defaultLimits, type SnapshotLimits } from './limits';
 import { ObjectStore } from './objectStore';
 import { notePackingDue, tidy } from './retention';
+
+/** Content is sent a page at a time, and is read once for all of them. */
+const OFFERED = { max: 8, ttl: 60_000, ttlAutopurge: true, updateAgeOnGet: true };
 
 export interface StoreOptions {
   folder: string;
@@ -24,7 +32,9 @@ export interface StoreOptions {
 
 export class ChangeStore {
   readonly limits: SnapshotLimits;
-  readonly ledgers: Ledgers;
+  private readonly timelines = new Map<string, Timeline>();
+  private readonly offered = new LRUCache<string, Buffer>(OFFERED);
+  private isMigrated = false;
   private opened?: ObjectStore;
   private users = 0;
   private tidying?: AbortController;
@@ -32,7 +42,11 @@ export class ChangeStore {
 
   constructor(readonly options: StoreOptions) {
     this.limits = { ...defaultLimits, ...options.limits };
-    this.ledgers = new Ledgers(options.folder);
+  }
+
+  /** Changes whenever content that was only worked out may have been dropped. */
+  get generation(): number {
+    return this.opened?.generation ?? 0;
   }
 
   /** A failure is not kept, so git is found once it is installed. */
@@ -48,6 +62,16 @@ export class ChangeStore {
   /** Git as the user would run it, with the programs that their filters and hooks need. */
   userGit(root: string): Promise<Git> {
     return this.use(async ({ program }) => Git.forUser(program, root, await this.options.loginEnvironment()));
+  }
+
+  /** The same for reading, which is not worth waiting for the login shell. */
+  readingGit(root: string): Promise<Git> {
+    return this.use(({ program }) => Promise.resolve(Git.forUser(program, root, this.options.env)));
+  }
+
+  timeline(root: string): Timeline {
+    this.migrate();
+    return this.timelineIn(timelineFile(this.options.folder, root));
   }
 
   /** Nothing is dropped until the returned function is called. Tidying gives way at once, and begins again later. */
@@ -68,17 +92,52 @@ export class ChangeStore {
     }
   }
 
-  content(contentId: string): Promise<Buffer> {
-    return this.use(objects => objects.read(contentId));
+  /** Holds bytes that a client is about to fetch, and gives their id. */
+  offer(bytes: Buffer): string {
+    const id = contentIdOf(bytes);
+    this.offered.set(id, bytes);
+    return id;
   }
 
-  changed(threadId: string): void {
-    this.options.emit({ type: 'changesUpdated', threadId });
-    this.tidySoon();
+  async content(contentId: string): Promise<Buffer> {
+    const bytes = this.offered.get(contentId) ?? (await this.use(objects => objects.read(contentId)));
+    this.offered.set(contentId, bytes);
+    return bytes;
+  }
+
+  /** The first of these that fit in `maxBytes`. One that is no longer stored is null. */
+  contents(contentIds: string[], maxBytes: number): Promise<(Buffer | null)[]> {
+    return this.use(async objects => {
+      const blobs = objects.blobs().expect(contentIds);
+      const found: (Buffer | null)[] = [];
+      let room = maxBytes;
+      for (const id of contentIds) {
+        const bytes = await blobs
+          .read(id)
+          .catch((error: unknown) => (error instanceof MissingContent ? null : Promise.reject(error as Error)));
+        room -= bytes?.length ?? 0;
+        if (room < 0) break;
+        found.push(bytes);
+      }
+      return found;
+    });
+  }
+
+  hunks(before: string, after: string): Promise<HunkRanges[]> {
+    return this.use(async objects => {
+      const blobs = objects.blobs().expect([before, after]);
+      return hunksOf(await blobs.read(before), await blobs.read(after)) ?? [];
+    });
   }
 
   forget(threadId: string): void {
-    if (!this.ledgers.remove(threadId)) return;
+    if (
+      !this.allTimelines()
+        .map(timeline => timeline.forget(threadId))
+        .includes(true)
+    )
+      return;
+    this.offered.clear();
     notePackingDue(this.options.folder);
     this.tidySoon();
   }
@@ -87,12 +146,14 @@ export class ChangeStore {
   async tidy(): Promise<void> {
     if (this.users > 0 || this.tidying) return this.tidySoon();
     const { signal } = (this.tidying = new AbortController());
-    const onExpired = (threadId: string): void => this.options.emit({ type: 'changesUpdated', threadId });
     try {
-      await tidy(await this.objects(), this.ledgers, this.limits, signal, onExpired);
+      await tidy(await this.objects(), this.allTimelines(), this.limits, signal);
     } catch (error) {
       if (signal.aborted) this.tidySoon();
-      else this.options.log(`Tidying snapshots failed: ${errorMessage(error)}`);
+      else {
+        this.options.log(`Tidying snapshots failed: ${errorMessage(error)}`);
+        await this.opened?.removeDamaged();
+      }
     } finally {
       this.tidying = undefined;
     }
@@ -101,6 +162,29 @@ export class ChangeStore {
   close(): void {
     this.hold();
     clearTimeout(this.tidyTimer);
+  }
+
+  private migrate(): void {
+    const { folder } = this.options;
+    if (!this.isMigrated) migrate(folder, root => this.timelineIn(timelineFile(folder, root)));
+    this.isMigrated = true;
+  }
+
+  private timelineIn(file: string): Timeline {
+    const onChange = (threadId: string): void => {
+      this.options.emit({ type: 'changesUpdated', threadId });
+      this.tidySoon();
+    };
+    const timeline = this.timelines.get(file) ?? new Timeline(file, onChange);
+    this.timelines.set(file, timeline);
+    return timeline;
+  }
+
+  private allTimelines(): Timeline[] {
+    this.migrate();
+    return [...new Set([...timelineFiles(this.options.folder), ...this.timelines.keys()])].map(file =>
+      this.timelineIn(file),
+    );
   }
 
   private tidySoon(): void {

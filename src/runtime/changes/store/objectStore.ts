@@ -1,12 +1,16 @@
 // Our own git objects: the bytes of every recorded file, and trees of them.
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Git, joinWithNul, splitAtNul } from '../../../system/process/git';
+import { promisify } from 'node:util';
+import { inflate } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 import { makePrivateFolder } from '../../../system/fs/paths';
+import { Git, joinWithNul, splitAtNul } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
-import { Refusal } from '../../errors';
-import { versionOf, type Change, type Delta, type Version } from '../model';
+import { changesSomething, versionOf, type Change, type Delta, type Version } from '../model';
+import { Blobs, contentIdOf, writeBlobs } from './blobs';
+import { recorderFolders, staleMarker } from './layout';
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 export const EMPTY_CONTENT = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
@@ -14,28 +18,37 @@ export const EMPTY_CONTENT = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 /** These outrank any `.gitattributes`, so bytes are stored as they are. */
 const EXACT_BYTES = '* -text -filter -ident -working-tree-encoding !eol !diff\n';
 const SETTINGS = ['core.bare=false', 'core.compression=1', 'core.longpaths=true', 'core.precomposeUnicode=true'];
-
-export const contentIdOf = (bytes: Buffer): string =>
-  createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
-
-/** `git merge-file` ends with its count of conflicts, or 255 for a binary file. */
-const NOT_MERGED = Array.from({ length: 255 }, (_, index) => index + 1);
-
-const gone = (): Refusal => new Refusal('invalid', 'That content is no longer stored.');
+const MAX_REMEMBERED_MERGES = 20_000;
 
 /** The least that git accepts as its directory. It has no config and no hooks, and its objects are the store's. */
 export function makeGitDir(folder: string): string {
   for (const part of ['refs', 'info']) makePrivateFolder(path.join(folder, part));
   fs.writeFileSync(path.join(folder, 'info', 'attributes'), EXACT_BYTES);
-  const head = path.join(folder, 'HEAD');
-  if (!fs.statSync(head, { throwIfNoEntry: false })?.size) fs.writeFileSync(head, 'ref: refs/heads/none\n');
+  fs.writeFileSync(path.join(folder, 'HEAD'), 'ref: refs/heads/none\n');
   return folder;
+}
+
+/** Takes the records of `git diff-tree -z --raw` off the end of `fields`, which are in reverse order. */
+export function takeRawMoves(fields: string[]): (Delta & { oldPath?: string })[] {
+  const next = (): string => fields.pop() ?? '';
+  const side = (mode = '', id = ''): Version => (Number(mode) === 0 ? null : versionOf(mode, id));
+  const moves = [];
+  while (fields.at(-1)?.startsWith(':')) {
+    const [oldMode, newMode, oldId, newId, status] = next().slice(1).split(' ');
+    const oldPath = status?.startsWith('R') ? next() : undefined;
+    moves.push({ path: next(), oldPath, before: side(oldMode, oldId), after: side(newMode, newId) });
+  }
+  return moves;
 }
 
 export class ObjectStore {
   readonly git: Git;
   readonly objects: string;
   readonly scratch: string;
+  /** What was worked out from stored content, and is stored itself. Packing drops it. */
+  readonly merges = new LRUCache<string, string>({ max: MAX_REMEMBERED_MERGES });
+  generation = 0;
+  private repairing?: Promise<void>;
 
   constructor(
     readonly folder: string,
@@ -58,101 +71,97 @@ export class ObjectStore {
       GIT_OBJECT_DIRECTORY: this.objects,
       LC_ALL: 'C',
     };
-    this.git = new Git(program, this.scratch, env, [...SETTINGS, 'user.name=snapshot', 'user.email=snapshot']);
+    this.git = new Git(program, this.scratch, env, SETTINGS);
   }
 
-  put(bytes: Buffer): Promise<string> {
-    const durably = this.git.with(this.scratch, {}, ['core.fsync=loose-object']);
-    return durably.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: bytes });
+  blobs(): Blobs {
+    return new Blobs(this.git, () => void this.removeDamaged());
   }
 
-  async read(contentId: string): Promise<Buffer> {
-    for await (const bytes of this.readEach([contentId])) return bytes;
-    throw gone();
+  async put(bytes: Buffer): Promise<string> {
+    await this.putAll([bytes]);
+    return contentIdOf(bytes);
   }
 
-  /** One process serves them all, and only one is in memory at a time. */
-  async *readEach(contentIds: string[]): AsyncGenerator<Buffer, void> {
-    if (contentIds.length === 0) return;
-    const child = this.git.start(['cat-file', '--batch'], { input: `${contentIds.join('\n')}\n` });
-    child.on('error', () => {});
-    let [chunks, length, needed, count] = [[] as Buffer[], 0, 1, 0];
-    try {
-      for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
-        chunks.push(chunk);
-        length += chunk.length;
-        if (length < needed) continue;
-        let rest = Buffer.concat(chunks);
-        for (;;) {
-          const start = rest.indexOf('\n') + 1;
-          const [, type, size] = rest.toString('latin1', 0, start).split(' ');
-          if (start > 0 && type !== 'blob') throw gone();
-          needed = start > 0 ? start + Number(size) + 1 : rest.length + 1;
-          if (rest.length < needed) break;
-          count++;
-          yield rest.subarray(start, needed - 1);
-          rest = rest.subarray(needed);
-        }
-        [chunks, length] = [[rest], rest.length];
-      }
-      if (count < contentIds.length) throw gone();
-    } finally {
-      child.kill();
-    }
+  putAll(blobs: Buffer[]): Promise<string[]> {
+    return writeBlobs(this.git, blobs);
+  }
+
+  read(contentId: string): Promise<Buffer> {
+    return this.blobs().read(contentId);
   }
 
   /** Ids that are not stored are left out. */
   async sizes(ids: string[]): Promise<Map<string, number>> {
-    const lines = await this.git.text(['cat-file', '--batch-check'], { input: ids.map(id => `${id}\n`).join('') });
+    const input = ids.map(id => `${id}\n`).join('');
+    const lines = await this.git.text(['cat-file', '--batch-check', '--buffer'], { input });
     const rows = lines.split('\n').map(line => line.split(' '));
     return new Map(rows.flatMap(([id = '', , size]) => (size === undefined ? [] : [[id, Number(size)]])));
   }
 
-  /** `ours` with what changed from `base` to `theirs`. Undefined when they clash, or are not text. */
-  async mergeText(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
-    const files = [ours, base, theirs].map(bytes => {
-      const file = path.join(this.scratch, randomUUID());
-      fs.writeFileSync(file, bytes);
-      return file;
-    });
-    try {
-      const merged =
-        (await this.git.tryRun(['merge-file', '--quiet', ...files], { expected: NOT_MERGED })) !== undefined;
-      return merged ? fs.readFileSync(files[0] ?? '') : undefined;
-    } finally {
-      for (const file of files) fs.rmSync(file, { force: true });
-    }
-  }
-
   async compare(beforeTree: string, afterTree: string): Promise<Change[]> {
     if (beforeTree === afterTree) return [];
-    const args = ['diff-tree', '-r', '-z', '--find-renames', '--raw', '--numstat', beforeTree, afterTree];
-    const fields = splitAtNul(await this.git.run(args)).reverse();
-    const next = (): string => fields.pop() ?? '';
-    const side = (mode = '', id = ''): Version => (Number(mode) === 0 ? null : versionOf(mode, id));
-    const moves = [];
-    while (fields.at(-1)?.startsWith(':')) {
-      const [oldMode, newMode, oldId, newId, status] = next().slice(1).split(' ');
-      const oldPath = status?.startsWith('R') ? next() : undefined;
-      moves.push({ path: next(), oldPath, before: side(oldMode, oldId), after: side(newMode, newId) });
-    }
-    return moves.map(move => {
-      const [added, deleted] = next().split('\t');
+    const fields = splitAtNul(await this.diff(['-z', '--raw', '--numstat', beforeTree, afterTree])).reverse();
+    return takeRawMoves(fields).map(move => {
+      const [added, deleted] = (fields.pop() ?? '').split('\t');
       if (move.oldPath !== undefined) fields.length -= 2;
       return { ...move, binary: added === '-', additions: Number(added) || 0, deletions: Number(deleted) || 0 };
     });
   }
 
-  /** Counts lines and finds renames. */
-  async describe(deltas: Delta[]): Promise<Change[]> {
+  /** Counts lines and finds renames. `known` may be the very answer, from comparing two snapshots. */
+  async describe(deltas: Delta[], known?: Change[]): Promise<Change[]> {
     const real = deltas.filter(({ before, after }) => before !== after);
-    return real.length > 0 ? this.compare(...(await this.treesOf(real))) : [];
+    const byPath = new Map(deltas.map(delta => [delta.path, delta]));
+    const changes = known ?? (real.length > 0 ? await this.compare(...(await this.treesOf(real))) : []);
+    return [
+      ...changes.map(change => ({
+        ...change,
+        beforeAccess: byPath.get(change.oldPath ?? change.path)?.beforeAccess,
+        afterAccess: byPath.get(change.path)?.afterAccess,
+      })),
+      ...deltas
+        .filter(delta => delta.before === delta.after && changesSomething(delta))
+        .map(delta => ({ ...delta, binary: false, additions: 0, deletions: 0 })),
+    ];
   }
 
-  /** Stores a patch that `git apply` takes, and gives its id. */
-  async patch(deltas: Delta[]): Promise<string> {
-    const trees = await this.treesOf(deltas);
-    return this.put(await this.git.run(['diff-tree', '-p', '--binary', '--find-renames', ...trees]));
+  /** A patch that `git apply` takes. */
+  async patch(deltas: Delta[]): Promise<Buffer> {
+    return this.diff(['-p', '--binary', ...(await this.treesOf(deltas))]);
+  }
+
+  /** Git never rewrites an object that seems to be there, so a damaged one would spoil every later snapshot too. */
+  removeDamaged(): Promise<void> {
+    const repair = async (): Promise<void> => {
+      const names = await fs.promises.readdir(this.objects, { recursive: true });
+      for (const name of names.filter(entry => /^[0-9a-f]{2}[\\/][0-9a-f]{38}$/.test(entry))) {
+        const file = path.join(this.objects, name);
+        if (await promisify(inflate)(await fs.promises.readFile(file)).catch(() => undefined)) continue;
+        for (const folder of recorderFolders(this.folder)) fs.writeFileSync(staleMarker(folder), '');
+        fs.rmSync(file, { force: true });
+        this.forgetDerived();
+      }
+    };
+    return (this.repairing ??= repair()
+      .catch(() => {})
+      .finally(() => (this.repairing = undefined)));
+  }
+
+  forgetDerived(): void {
+    this.merges.clear();
+    this.generation++;
+  }
+
+  async repaired(): Promise<void> {
+    await this.repairing;
+  }
+
+  private diff(args: string[]): Promise<Buffer> {
+    return this.git.run(['diff-tree', '-r', '--find-renames', ...args]).catch((error: unknown) => {
+      void this.removeDamaged();
+      throw error;
+    });
   }
 
   private treesOf(deltas: Delta[]): Promise<[string, string]> {

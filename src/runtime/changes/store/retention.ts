@@ -1,30 +1,30 @@
 // Lets old content go, and packs what is kept.
 import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod/mini';
 import { ifExists } from '../../../system/errors';
-import { jsonFilesIn, readStored } from '../../../system/fs/jsonFile';
+import { entriesOf, jsonFilesIn, readStored } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
-import type { Ledgers } from '../timeline/ledger';
+import { contentsOf } from '../model';
+import type { Timeline } from '../timeline/timeline';
+import { copiesFolder, lastTreeFile, recorderFolders, rootNamedIn, unfinishedRoots } from './layout';
 import type { SnapshotLimits } from './limits';
-import { contentOf, storedSnapshot, type Delta } from '../model';
-import { rootNamedIn, unfinishedRoots } from './layout';
 import type { ObjectStore } from './objectStore';
-
-const contentsOf = (deltas: Delta[]): string[] =>
-  deltas.flatMap(({ before, after }) => [before, after].flatMap(side => (side ? contentOf(side) : [])));
-
-interface Holder {
-  threadId: string;
-  at: number;
-  contents: string[];
-  /** Absent for an undo or a revert. */
-  turnId?: string;
-}
 
 /** Packing copies every recorded file, so with nothing to drop it is done only this often. */
 const PACK_EVERY_MS = 24 * 3600_000;
 
+/** A turn or a restore, with the content that it needs. */
+interface Holder {
+  timeline: Timeline;
+  threadId: string;
+  id: string;
+  at: number;
+  contents: string[];
+}
+
 const packedFile = (store: string): string => path.join(store, 'packed');
+const ageOf = (file: string): number => Date.now() - (ifExists(() => fs.statSync(file).mtimeMs) ?? 0);
 
 /** Has the next `tidy` drop whatever is no longer needed. */
 export const notePackingDue = (store: string): void => fs.rmSync(packedFile(store), { force: true });
@@ -32,88 +32,79 @@ export const notePackingDue = (store: string): void => fs.rmSync(packedFile(stor
 /** Expires what is too old, and then the oldest until the rest fits. Once `signal` aborts, nothing more is dropped. */
 export async function tidy(
   store: ObjectStore,
-  ledgers: Ledgers,
+  timelines: Timeline[],
   { keepMs, keptBytes }: SnapshotLimits,
   signal: AbortSignal,
-  onExpired: (threadId: string) => void,
 ): Promise<void> {
   if (unfinishedRoots(store.folder).size > 0) return;
-  const holders = ledgers.threadIds().flatMap(threadId => holdersOf(ledgers, threadId));
+  const holders = timelines.flatMap(holdersOf).sort((a, b) => b.at - a.at);
   const sizes = await store.sizes([...new Set(holders.flatMap(holder => holder.contents))]);
   signal.throwIfAborted();
   const kept = new Set<string>();
-  const expired = new Map<string, Holder[]>();
   let bytes = 0;
-  for (const [index, holder] of holders.sort((a, b) => b.at - a.at).entries()) {
-    const added = [...new Set(holder.contents)].filter(id => !kept.has(id));
-    bytes += added.reduce((sum, id) => sum + (sizes.get(id) ?? 0), 0);
+  for (const [index, { timeline, threadId, id, at, contents }] of holders.entries()) {
+    const added = [...new Set(contents)].filter(content => !kept.has(content) && sizes.has(content));
+    bytes += added.reduce((sum, content) => sum + (sizes.get(content) ?? 0), 0);
     // However large the very latest is, the user has not yet had the chance to undo it.
-    if (Date.now() - holder.at > keepMs || (bytes > keptBytes && index > 0))
-      expired.set(holder.threadId, [...(expired.get(holder.threadId) ?? []), holder]);
-    else for (const id of added) kept.add(id);
+    if (Date.now() - at > keepMs || (bytes > keptBytes && index > 0)) {
+      timeline.append({ type: 'expired', threadId, id });
+      notePackingDue(store.folder);
+    } else for (const content of added) kept.add(content);
   }
-  for (const [threadId, gone] of expired) {
-    const { state } = ledgers.of(threadId);
-    ledgers.setState(threadId, {
-      ...state,
-      expired: [...state.expired, ...gone.flatMap(holder => holder.turnId ?? [])],
-      takebacks: state.takebacks.filter(({ at }) => !gone.some(holder => !holder.turnId && holder.at === at)),
-    });
-    onExpired(threadId);
-  }
-  if (expired.size > 0) notePackingDue(store.folder);
-  if (Date.now() - (ifExists(() => fs.statSync(packedFile(store.folder)).mtimeMs) ?? 0) < PACK_EVERY_MS) return;
-  const trees = jsonFilesIn(path.join(store.folder, 'baselines')).flatMap(
-    file => readStored(file, storedSnapshot).value?.tree ?? [],
-  );
-  const roots = await store.sizes([...trees, ...latestSnapshots(store, keepMs)]);
-  await keepOnly(store, [...roots.keys(), ...[...kept].filter(id => sizes.has(id))], signal);
+  for (const copies of entriesOf(copiesFolder(store.folder)))
+    if (ageOf(copies) > keepMs) fs.rmSync(copies, { recursive: true, force: true });
+  if (ageOf(packedFile(store.folder)) < PACK_EVERY_MS) return;
+  const trees = await store.sizes([...baselineTrees(store.folder), ...lastTrees(store.folder, keepMs)]);
+  await keepOnly(store, [...trees.keys(), ...kept], signal);
   fs.writeFileSync(packedFile(store.folder), '');
 }
 
-function holdersOf(ledgers: Ledgers, threadId: string): Holder[] {
-  const { records, state } = ledgers.of(threadId);
-  const turns = records.filter(({ turnId, changes }) => changes.length > 0 && !state.expired.includes(turnId));
-  return [
-    ...turns.map(({ turnId, endedAt, changes }) => ({
-      threadId,
-      turnId,
-      at: endedAt,
-      contents: contentsOf([...changes, ...(state.revised[turnId] ?? [])]),
-    })),
-    ...state.takebacks.map(({ at, written, listed }) => ({
-      threadId,
-      at,
-      contents: contentsOf([...written, ...Object.values(listed).flat()]),
-    })),
-  ];
-}
+const holdersOf = (timeline: Timeline): Holder[] =>
+  [...timeline.threads].flatMap(([threadId, { turns, redoable, merges }]) =>
+    [
+      ...turns.flatMap(({ turnId, endedAt, edits, isExpired }) =>
+        isExpired || edits.length === 0 ? [] : { id: turnId, at: endedAt, contents: contentsOf(edits) },
+      ),
+      ...[...redoable, ...merges].map(({ id, at, writes, replaced }) => ({
+        id,
+        at,
+        contents: contentsOf([...writes, ...replaced.map(({ edit }) => edit)]),
+      })),
+    ].map(holder => ({ ...holder, timeline, threadId })),
+  );
 
-/** Each checkout's last snapshot, which makes its next one quick. That of a checkout that is gone or unused is dropped. */
-function latestSnapshots(store: ObjectStore, keepMs: number): string[] {
-  const checkouts = path.join(store.folder, 'checkouts');
-  return (ifExists(() => fs.readdirSync(checkouts)) ?? []).flatMap(name => {
-    const folder = path.join(checkouts, name);
-    const root = rootNamedIn(path.join(folder, 'checkout.json')) ?? '';
-    if (fs.existsSync(root) && Date.now() - fs.statSync(folder).mtimeMs <= keepMs)
-      return ifExists(() => fs.readFileSync(path.join(folder, 'HEAD'), 'utf8').match(/^[0-9a-f]{40}/)) ?? [];
+const baselineTrees = (store: string): string[] =>
+  jsonFilesIn(path.join(store, 'baselines')).flatMap(
+    file => readStored(file, z.object({ tree: z.string() })).value?.tree ?? [],
+  );
+
+/** The recorder of a checkout that is gone or unused is dropped. */
+const lastTrees = (store: string, keepMs: number): string[] =>
+  recorderFolders(store).flatMap(folder => {
+    if (fs.existsSync(rootNamedIn(path.join(folder, 'checkout.json')) ?? '') && ageOf(folder) <= keepMs)
+      return ifExists(() => fs.readFileSync(lastTreeFile(folder), 'utf8').match(/^[0-9a-f]{40}/)) ?? [];
     fs.rmSync(folder, { recursive: true, force: true });
     return [];
   });
-}
 
 /** The new pack is whole before anything is deleted. */
 async function keepOnly(store: ObjectStore, ids: string[], signal: AbortSignal): Promise<void> {
   const packs = makePrivateFolder(path.join(store.objects, 'pack'));
-  const args = ['pack-objects', '--revs', '--quiet', '--window=0', path.join(packs, 'pack')];
-  const pack = await store.git.text(args, { input: ids.map(id => `${id}\n`).join(''), signal });
+  // A pack that is shared with the user's repository takes no room for as long as that has it too.
+  const shared = entriesOf(packs)
+    .filter(file => file.endsWith('.pack') && fs.statSync(file).nlink > 1)
+    .map(file => path.basename(file, '.pack'));
+  const flags = ['--revs', '--quiet', '--window=0', ...shared.map(name => `--keep-pack=${name}.pack`)];
+  const input = ids.map(id => `${id}\n`).join('');
+  const pack = await store.git.text(['pack-objects', ...flags, path.join(packs, 'pack')], { input, signal });
   signal.throwIfAborted();
   const stale = [
-    ...fs.readdirSync(packs).flatMap(name => (name.includes(pack) ? [] : path.join(packs, name))),
-    ...fs.readdirSync(store.objects).flatMap(name => (name === 'pack' ? [] : path.join(store.objects, name))),
+    ...entriesOf(packs).filter(file => ![pack, ...shared].some(name => path.basename(file).includes(name))),
+    ...entriesOf(store.objects).filter(file => file !== packs),
   ];
   // All of it leaves in one step, so that no snapshot can come to rely on an object that is about to go.
   const trash = fs.mkdtempSync(path.join(store.scratch, 'trash-'));
+  store.forgetDerived();
   for (const file of stale) fs.renameSync(file, path.join(trash, path.basename(file)));
   await fs.promises.rm(trash, { recursive: true, force: true, maxRetries: 3 });
 }

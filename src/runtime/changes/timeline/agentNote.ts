@@ -1,4 +1,4 @@
-import type { LedgerState } from '../model';
+import type { AgentNote } from './entries';
 
 const MAX_NAMED = 40;
 
@@ -9,8 +9,8 @@ const WORDS = {
 };
 
 /** What the agent must hear, so that it does not build on files as it last saw them. */
-export function agentNote(untold: LedgerState['untold']): string | undefined {
-  const lines = untold
+export function agentNote(pending: AgentNote[]): string | undefined {
+  const lines = pending
     .filter(({ paths }) => paths.length > 0)
     .map(({ action, paths }) => {
       const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more files` : '';

@@ -121,7 +121,7 @@ export class Worktrees {
     };
   }
 
-  async merge(worktree: Worktree, choices: WriteChoices): Promise<Outcome> {
+  async merge(threadId: string, worktree: Worktree, choices: WriteChoices): Promise<Outcome> {
     this.checkouts.of({ worktree }).requireExists();
     const git = await this.store.userGit(this.workspace);
     const branch = await git.text(['branch', '--show-current']);
@@ -131,7 +131,7 @@ export class Worktrees {
         `The worktree began on ${worktree.baseBranch}, and the folder is now on ${branch || 'no branch'}. Switch back first.`,
       );
     const tracked = new Set(splitAtNul(await git.run(['ls-files', '-z'])));
-    return (await this.baselineOf(worktree)).merge(file => tracked.has(file), choices);
+    return (await this.baselineOf(worktree)).merge(threadId, file => tracked.has(file), choices);
   }
 
   remove(worktree: Worktree): Promise<void> {
@@ -151,7 +151,7 @@ export class Worktrees {
   }
 
   private async baselineOf({ id, checkout: root }: Worktree): Promise<Baseline> {
-    return new Baseline(id, await this.checkouts.at(root).changes(), root, await this.checkouts.folder.changes());
+    return new Baseline(id, await this.checkouts.at(root).changes(), await this.checkouts.folder.changes());
   }
 
   private fileOf({ id }: Worktree): string {

@@ -56,7 +56,7 @@ function act(root, action) {
     }
     fs.mkdirSync(path.dirname(target), { recursive: true });
     if (fs.lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) fs.unlinkSync(target);
-    fs.rmSync(target, { recursive: true, force: true });
+    fs.rmSync(target, { recursive: true, all: true, force: true });
     return target;
   };
   const target = action.path && place(action.path);
@@ -119,7 +119,11 @@ async function check({ start, isRepository, hasNested, turns, userSteps }) {
     const after = files();
     const turn = (await folder.turns()).find(other => other.turnId === turnId);
     expect(turn?.failure).toBeUndefined();
-    const recorded = turn?.changes.flatMap(change => [change.path, change.oldPath ?? []].flat()) ?? [];
+    const recorded = (turn ? [...turn.changes, ...turn.meanwhile] : []).flatMap(change =>
+      [change.path, change.oldPath ?? []].flat(),
+    );
+    // Nobody else writes, so only what is ignored, or came from there, may be set apart.
+    expect(turn?.meanwhile.filter(({ reason }) => reason !== 'ignoredFile' && reason !== 'movedIn') ?? []).toEqual([]);
     const excuses = [before, after].flatMap(tree => {
       const isExcused = unrecordable(box, root, tree);
       return differing(before, after).filter(file => !recorded.includes(file) && isExcused(file));
@@ -133,7 +137,7 @@ async function check({ start, isRepository, hasNested, turns, userSteps }) {
     for (const action of userSteps) act(root, action);
     const edited = files();
     const usersFiles = differing(after, edited);
-    let outcome = await folder.undo({ turnIds: [turnId] });
+    let outcome = await folder.undo({ turnIds: [turnId], all: true });
     const isForced = outcome.obstacles.length > 0;
     if (isForced) {
       expect(files()).toEqual(edited);
@@ -143,7 +147,9 @@ async function check({ start, isRepository, hasNested, turns, userSteps }) {
     const undone = files();
     if (outcome.obstacles.length > 0) expect(undone).toEqual(edited);
     else if (recorded.length > 0) {
-      const renamed = turn.changes.filter(change => usersFiles.includes(change.path)).map(change => change.oldPath);
+      const renamed = [...turn.changes, ...turn.meanwhile]
+        .filter(change => usersFiles.includes(change.path))
+        .map(change => change.oldPath);
       const untouched = recorded.filter(file => !usersFiles.includes(file) && !renamed.includes(file));
       expect(untouched.filter(file => undone[file] !== before[file])).toEqual([]);
       expect(differing(edited, undone).filter(file => !recorded.includes(file))).toEqual([]);

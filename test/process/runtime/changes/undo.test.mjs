@@ -80,7 +80,8 @@ test(
       const lock = await until(() => box.workspaceLock(root).pid === server.pid && box.workspaceLock(root));
       viewer = await new Viewer(await until(() => dial(box, lock.endpoints.appServerWebSocket))).open(viewer?.threadId);
     };
-    const ask = method => viewer.client.request(`changes/${method}`, { threadId: viewer.threadId });
+    // A server that dies before it has read of the command cannot know whose the writes were, and lists them apart.
+    const ask = method => viewer.client.request(`changes/${method}`, { threadId: viewer.threadId, all: true });
     const steps = { turn: () => viewer.say(change), undo: () => ask('undo'), redo: () => ask('redo') };
 
     await start();
@@ -107,7 +108,9 @@ test(
       await Promise.all([once(server, 'exit'), server.kill('SIGKILL')]);
       await until(() => box.pids(/agent\.mjs|sed -i/).length === 0);
       await start();
-      const isApplied = (await ask('list')).turns.some(turn => turn.state === 'applied' && turn.fileCount > 0);
+      const isApplied = (await ask('list')).turns.some(
+        turn => (turn.state === 'applied' && turn.fileCount > 0) || turn.meanwhile,
+      );
       expect(project.files(), `kill ${kill}, during ${name}`).toEqual(isApplied ? after : before);
       if (isApplied) expect(await steps.undo()).toMatchObject({ obstacles: [] });
       expect(project.files(), `the undo after kill ${kill}`).toEqual(before);
@@ -122,4 +125,33 @@ test('undo and diff never act on an earlier turn in place of the latest', async 
   expect(await project.cli('diff', threadId)).toMatchObject({ stdout: '', stderr: expect.stringContaining('build/') });
   expect(await project.cli('undo', threadId)).toMatchObject({ code: 1, stderr: expect.stringContaining('build/') });
   expect(project.read('a')).toBe('new\n');
+});
+
+test('undo names what it left alone and why, and --all takes that back too', async () => {
+  const project = setUp({ a: 'old\n' });
+  const { threadId } = await project.json('run', '--detach', 'propose a new');
+  const { id } = await project.waiting();
+  project.write('mine', 'mine\n');
+  await project.cli('allow', id);
+  await project.reaches(threadId, 'idle');
+  const said = expect.stringContaining('mine: changed while the turn waited for you');
+  expect(await project.cli('diff', threadId, '--all')).toMatchObject({
+    stdout: expect.not.stringContaining('mine'),
+    stderr: said,
+  });
+  expect(await project.cli('undo', threadId)).toMatchObject({ code: 0, stderr: said });
+  expect(project.files()).toEqual({ a: 'file old\n', mine: 'file mine\n' });
+  await project.cli('undo', threadId, '--all');
+  expect(project.files()).toEqual({ a: 'file old\n' });
+});
+
+test("undo says that the turn's commit is still there, and --git takes it back", async () => {
+  const project = setUp({ a: 'old\n' }).commitAll();
+  const { threadId } = await project.json(
+    'run',
+    'sh echo new >a && git -c user.name=A -c user.email=a@example.invalid commit -qam Work',
+  );
+  expect((await project.cli('undo', threadId)).stderr).toMatch(/1 commit.*--git/);
+  expect((await project.cli('undo', threadId, '--git')).code).toBe(0);
+  expect(project.git('log', '--format=%s') + project.git('status', '--short')).toBe('Start\n');
 });

@@ -5,7 +5,7 @@ import { WorkTree } from '../../../../src/runtime/changes/restore/workTree';
 import { sandbox } from '../../../support/fixtures.mjs';
 import { until } from '../../../support/sandbox.mjs';
 import { TrackedFolder } from '../../../support/trackedFolder.mjs';
-import { numbered, readTree } from '../../../support/trees.mjs';
+import { numbered } from '../../../support/trees.mjs';
 
 const tracked = (files, options) => new TrackedFolder(sandbox(), files, options);
 const write = (folder, file, content) => folder.box.write(path.join(folder.root, file), content);
@@ -41,7 +41,10 @@ describe("a turn's changes", () => {
   });
 
   test('name what was touched but not recorded, which undo leaves alone', async () => {
-    const folder = tracked({ '.gitignore': '.env', '.env': 'old', a: 'old' }, { limits: { fileBytes: 100 } });
+    const folder = tracked(
+      { '.gitignore': '.env', '.env': 'old', a: 'old' },
+      { limits: { fileBytes: 100, ignoredFileBytes: 2 } },
+    );
     await folder.turn('echo newer >.env; seq 100 >large; echo new >a');
     expect(await folder.undo()).toMatchObject({ written: ['a'], left: ['.env', 'large'] });
     expect(folder.read('.env')).toBe('newer\n');
@@ -77,23 +80,6 @@ describe('undo', () => {
     const folder = tracked({ a: 'old' });
     await folder.turn('echo new >a');
     expect(reasons(await folder.undo({ force: true, isUnsaved: async () => true }))).toEqual(['a unsaved']);
-  });
-
-  test('asks about what the user saved during the turn, and can pass over it', async () => {
-    const folder = tracked();
-    await folder.turn(() => (folder.sh('touch mine theirs'), folder.tracker.noteSaved(path.join(folder.root, 'mine'))));
-    expect(reasons(await folder.undo())).toEqual(['mine savedInEditor']);
-    await folder.undo({ keep: ['mine'] });
-    expect(Object.keys(readTree(folder.root))).toEqual(['mine']);
-  });
-
-  test("asks about what changed during another thread's turn, and about nothing else", async () => {
-    const folder = tracked();
-    await folder.turn(async () => {
-      folder.sh('touch alone');
-      await folder.turn('touch both', 'thread_b');
-    });
-    expect(reasons(await folder.undo())).toEqual(['both otherThread']);
   });
 
   test('of one hunk leaves the rest listed, and redo goes back step by step', async () => {

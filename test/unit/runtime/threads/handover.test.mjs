@@ -28,3 +28,28 @@ test('a long conversation keeps its first message and its latest ones, within th
   expect(history).toContain('User: question 0.\n\n[Earlier messages are left out.]');
   expect(history).toContain('question 11.');
 });
+
+test("a fork's agent hears of an undo, and nothing of what an ignored file holds", async () => {
+  const { box, server, viewer, start, turn, request, prompted } = await openThread();
+  const [file, rules] = ['.env', '.gitignore'].map(name => `${server.workspace}/${name}`);
+  box.write(rules, '.env\n');
+  const { sink, finish } = await start('first');
+  box.write(file, 'KEY=hidden\n');
+  sink.tool(
+    command('edit', {
+      kind: 'edit',
+      status: 'completed',
+      paths: [file],
+      edits: [{ path: file, newText: 'KEY=hidden\n' }],
+    }),
+  );
+  finish();
+  await viewer.ended();
+  const { turnId } = viewer;
+  await turn('second', 'answered');
+  await request('changes/undo', { turnId });
+  await viewer.open((await request('thread/fork', { forkPoint: { turnId } })).thread.id);
+  const history = (await prompted(() => viewer.start('go on'))).request.history();
+  expect(history).toContain('Undid the changes to .env');
+  expect(history).not.toMatch(/hidden|answered/);
+});

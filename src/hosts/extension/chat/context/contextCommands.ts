@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { shorten } from '../../../../state/toastRules';
 import type { App } from '../../app';
+import { realUri } from '../../changes/target';
 import { registerCommands } from '../../commands';
 import { asText, toast } from '../../toasts';
 import type { Chat } from '../chat';
@@ -28,7 +29,10 @@ async function addFiles(views: Views, clicked: unknown, selected: unknown): Prom
     Array.isArray(selected) && selected[0] instanceof vscode.Uri
       ? selected
       : [clicked instanceof vscode.Uri ? clicked : vscode.window.activeTextEditor?.document.uri];
-  const uris = given.filter(uri => uri instanceof vscode.Uri).filter(uri => uri.scheme === 'file');
+  const uris = given
+    .filter(uri => uri instanceof vscode.Uri)
+    .map(realUri)
+    .filter(uri => uri.scheme === 'file');
   if (!uris[0]) return toast('info', t('Open or select a saved file first.'));
   const chat = await chatFor(views, uris[0]);
   for (const uri of uris) await attachFile(chat, uri);
@@ -43,9 +47,9 @@ async function addSelections(views: Views): Promise<void> {
     const [first, last] = [selection.start.line + 1, selection.end.line + (selection.end.character > 0 ? 1 : 0)];
     return { lines: last > first ? `${first}-${last}` : `${first}`, text: document.getText(selection) };
   });
-  const chat = await chatFor(views, document.uri);
-  for (const { lines, text } of passages)
-    attachText(chat, `${nameOf(chat, document.uri)}:${lines}`, text, document.languageId);
+  const uri = realUri(document.uri);
+  const chat = await chatFor(views, uri);
+  for (const { lines, text } of passages) attachText(chat, `${nameOf(chat, uri)}:${lines}`, text, document.languageId);
 }
 
 /** Those at the cursor, or else those that the user picks. */

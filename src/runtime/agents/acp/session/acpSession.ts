@@ -138,8 +138,9 @@ export class AcpSession {
 
   /** An agent that ignores a cancel must not go on changing files. */
   async writeFile(path: string, content: string): Promise<void> {
-    if (!this.work) throw new FileRefusal('The turn has ended, so nothing was written.');
-    await this.files.write(path, content, this.work.stop.signal);
+    const { work, listener } = this;
+    if (!work || !listener) throw new FileRefusal('The turn has ended, so nothing was written.');
+    await listener.write(path, () => this.files.write(path, content, work.stop.signal));
   }
 
   notified(method: string, params: unknown): void {

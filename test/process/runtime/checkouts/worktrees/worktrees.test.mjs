@@ -162,7 +162,6 @@ test("DotCraft's methods fork into a worktree, and refuse what would lose or mis
 });
 
 test.each([
-  ['a tracked file in .craft', 'sh echo new >.craft/style.md'],
   ['a name that is not UTF-8', String.raw`sh touch "$(printf 'caf\351')"`],
   ['a file above the folder, which git is set to hide', 'sh touch ../above'],
 ])('Discard asks about what a merge did not bring: %s', async (_, script) => {
@@ -174,6 +173,12 @@ test.each([
   await project.cli('merge', threadId);
   expect((await project.cli('discard', threadId)).code).toBe(1);
   expect(fs.existsSync(worktree)).toBe(true);
+});
+
+test('a tracked file in .craft is merged', async () => {
+  const project = setUp({ '.craft/style.md': 'old\n' }).commitAll();
+  await project.cli('merge', (await inWorktree(project, 'sh echo new >.craft/style.md')).threadId);
+  expect(project.read('.craft/style.md')).toBe('new\n');
 });
 
 test("a merge never deletes an untracked file of the user's", async () => {

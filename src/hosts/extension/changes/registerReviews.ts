@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import { isFile } from '../../../system/fs/paths';
+import type { App } from '../app';
+import type { Reviews } from './review';
+import { realUri, REVIEW_SCHEME, REVIEWS_KEY } from './target';
+
+const readOnly = (uri: vscode.Uri): never => {
+  throw vscode.FileSystemError.NoPermissions(uri);
+};
+
+/** The multi-file diff's Open File opens a side, where the user means the file. */
+async function showRealFile(tab: vscode.Tab): Promise<void> {
+  const { input, group } = tab;
+  const side = input instanceof vscode.TabInputText && input.uri.scheme === REVIEW_SCHEME ? input.uri : undefined;
+  if (!side || !isFile(realUri(side).fsPath)) return;
+  const { selection } =
+    vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === side.toString()) ?? {};
+  await vscode.window.tabGroups.close(tab);
+  await vscode.window.showTextDocument(realUri(side), { viewColumn: group.viewColumn, selection, preview: false });
+}
+
+/** Gives the function that loads the reviews' code, which activation does not pay for unless one was left open. */
+export function registerReviews(app: App): () => Promise<Reviews> {
+  const changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  let loading: Promise<Reviews> | undefined;
+  const reviews = (): Promise<Reviews> =>
+    (loading ??= import('./review').then(({ Reviews }) => new Reviews(app, changes)));
+  const provider: vscode.FileSystemProvider = {
+    ...{ createDirectory: readOnly, readDirectory: readOnly, writeFile: readOnly, delete: readOnly, rename: readOnly },
+    onDidChangeFile: changes.event,
+    watch: () => new vscode.Disposable(() => {}),
+    readFile: async uri => (await reviews()).files.read(uri),
+    async stat(uri) {
+      if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
+      return { type: vscode.FileType.File, ctime: 0, mtime: (await reviews()).files.versionAt(uri), size: 0 };
+    },
+  };
+  // In the multi-file diff `resourceScheme` is that editor's own, so menus cannot go by it.
+  const noteReview = (editor: vscode.TextEditor | undefined): unknown =>
+    vscode.commands.executeCommand('setContext', 'dotcraft.inReview', editor?.document.uri.scheme === REVIEW_SCHEME);
+  noteReview(vscode.window.activeTextEditor);
+  app.context.subscriptions.push(
+    vscode.window.onDidChangeActiveTextEditor(noteReview),
+    vscode.window.tabGroups.onDidChangeTabs(({ opened }) => opened.forEach(tab => void showRealFile(tab))),
+    vscode.workspace.registerFileSystemProvider(REVIEW_SCHEME, provider, { isReadonly: true, isCaseSensitive: true }),
+  );
+  if (app.context.workspaceState.get(REVIEWS_KEY)) void reviews();
+  return reviews;
+}

@@ -1,0 +1,176 @@
+// What a turn's agent was doing at each moment, and how the files that it named looked then. It decides nothing.
+import fs from 'node:fs';
+import path from 'node:path';
+import { canonicalPath, relativeInside } from '../../../system/fs/paths';
+import type { ProposedEdit, ToolCall } from '../../agents/agent';
+import type { Author } from '../model';
+
+/** Agents announce a call up to some tens of milliseconds after its first write, and later on a busy machine. */
+const EARLY_MS = 500;
+const MAX_SIGHTED_BYTES = 16 * 1024 * 1024;
+
+/** The time in which one call could write. */
+export interface Window {
+  start: number;
+  end?: number;
+  /** The files that an edit names. Without them it may write any. */
+  paths?: string[];
+  /** From then on it is a command that is known to run, also while another call waits for the user. */
+  runningSince?: number;
+}
+
+export interface Times {
+  windows: Window[];
+  /** When the turn waited for the user. */
+  waits: { start: number; end?: number }[];
+}
+
+/** A file as it was at a telling moment between two snapshots. */
+export interface Sighting {
+  path: string;
+  seenAt: number;
+  /** Absent where there is no file. */
+  file?: { stat: fs.Stats; bytes: Buffer };
+  /** `notAnEdit` is what an edit was about to replace. */
+  author?: Author | 'notAnEdit';
+  /** What the agent says that it replaced, where it wrote before we could look. */
+  replaced?: Buffer;
+}
+
+export interface ActivityListener {
+  sighted(sighting: Sighting): void;
+  /** A call that may write any file has begun or ended. */
+  windowChanged(isOpen: boolean): void;
+  /** Takes a snapshot, and gives its time. */
+  cut(): Promise<number>;
+}
+
+export const sameText = (a: string | undefined, b: string | undefined): boolean =>
+  a?.replace(/^\uFEFF|\r(?=\n)/g, '') === b?.replace(/^\uFEFF|\r(?=\n)/g, '');
+
+export const nameWithin = (root: string, file: string): string | undefined =>
+  relativeInside(root, canonicalPath(path.resolve(root, file)))?.replaceAll(path.sep, '/');
+
+/** Undefined for what cannot be recorded. */
+export function sight(root: string, name: string): Sighting | undefined {
+  try {
+    const stat = fs.lstatSync(path.join(root, name), { throwIfNoEntry: false });
+    if (stat && (!stat.isFile() || stat.size > MAX_SIGHTED_BYTES)) return undefined;
+    return { path: name, seenAt: Date.now(), file: stat && { stat, bytes: fs.readFileSync(path.join(root, name)) } };
+  } catch {
+    return undefined;
+  }
+}
+
+export class TurnActivity implements Times {
+  readonly waits: Times['waits'] = [];
+  /** Files outside the checkout that the agent has edited. */
+  readonly outside = new Set<string>();
+  private readonly calls = new Map<string | symbol, Window>();
+  private listener?: ActivityListener;
+  private unheard: Sighting[] = [];
+  private lastWordAt = Date.now();
+
+  constructor(
+    private readonly root: string,
+    private readonly earlyMs = EARLY_MS,
+  ) {}
+
+  get windows(): Window[] {
+    return [...this.calls.values()];
+  }
+
+  listen(listener: ActivityListener): void {
+    this.listener = listener;
+    for (const sighting of this.unheard.splice(0)) listener.sighted(sighting);
+  }
+
+  spoke(): void {
+    this.lastWordAt = Date.now();
+  }
+
+  tool({ id, kind, status, paths, edits }: ToolCall): void {
+    const [now, known, hasEnded] = [Date.now(), this.calls.get(id), status === 'completed' || status === 'failed'];
+    const start = Math.min(now - this.earlyMs, hasEnded ? this.lastWordAt : now);
+    this.spoke();
+    // Some agents say what a call is only after announcing it.
+    if (kind === 'read' || kind === 'search' || kind === 'plan') return void this.calls.delete(id);
+    if (known?.end !== undefined) return;
+    const window = known ?? { start };
+    this.calls.set(id, window);
+    if (kind === 'command' && status === 'running') window.runningSince ??= window.start;
+    const files = kind === 'edit' ? [...new Set([...paths, ...edits.flatMap(edit => edit.movedFrom ?? [])])] : [];
+    const named = new Set(window.paths);
+    if (files.length > 0) window.paths = [...named];
+    for (const file of files) {
+      const name = nameWithin(this.root, file);
+      if (name === undefined && status === 'completed') this.outside.add(path.resolve(this.root, file));
+      if (name === undefined || (named.has(name) && !hasEnded)) continue;
+      if (!named.has(name)) window.paths?.push(name);
+      this.sightEdit(
+        name,
+        edits.find(edit => edit.path === file),
+        status === 'pending',
+      );
+    }
+    // After the sightings, since a deletion is dated by when it was seen.
+    if (hasEnded) window.end = Date.now();
+    if (!window.paths && (!known || hasEnded)) this.listener?.windowChanged(!hasEnded);
+  }
+
+  /** The agent writes a file through us, so both sides are seen for certain. */
+  async write(file: string, work: () => Promise<void>): Promise<void> {
+    const name = nameWithin(this.root, file);
+    if (name === undefined) return work().then(() => void this.outside.add(path.resolve(this.root, file)));
+    this.report(sight(this.root, name), { author: 'notAnEdit' });
+    const window: Window = { start: Date.now(), paths: [name] };
+    this.calls.set(Symbol(), window);
+    try {
+      await work();
+      this.report(sight(this.root, name), { author: 'turn' });
+    } finally {
+      window.end = Date.now();
+    }
+  }
+
+  /** Waiting for the user is not running. A snapshot at each end keeps apart what was written before, during and after. */
+  async wait<T>(answer: Promise<T>, goesOn: (reply: T) => boolean, callId?: string): Promise<T> {
+    const wait: Times['waits'][number] = { start: Date.now() };
+    const window = this.calls.get(callId ?? '');
+    this.waits.push(wait);
+    if (window) Object.assign(window, { start: Number.MAX_SAFE_INTEGER, runningSince: undefined });
+    void this.listener?.cut();
+    const reply = await answer;
+    wait.end = Date.now();
+    this.spoke();
+    if (!goesOn(reply)) return reply;
+    const start = (await this.listener?.cut()) ?? wait.end;
+    if (window) Object.assign(window, { start, runningSince: window.paths ? undefined : start });
+    this.listener?.windowChanged(true);
+    return reply;
+  }
+
+  /** Agents leave calls open when a prompt ends. */
+  closeAll(): void {
+    for (const window of this.calls.values()) window.end ??= Date.now();
+  }
+
+  private sightEdit(name: string, edit: ProposedEdit | undefined, isPending: boolean): void {
+    const sighting = sight(this.root, name);
+    const text = sighting?.file?.bytes.toString();
+    if (!edit || sameText(edit.oldText, edit.newText)) this.report(sighting);
+    else if (sameText(text, edit.oldText)) this.report(sighting, { author: 'notAnEdit' });
+    else if (isPending || !sameText(text, edit.newText)) this.report(sighting);
+    else {
+      // Only where the new side is the whole file, byte for byte, can the old one be taken for that too.
+      const replaced = edit.oldText && text && text === edit.newText ? Buffer.from(edit.oldText) : undefined;
+      this.report(sighting, { author: 'turn', replaced });
+    }
+  }
+
+  private report(sighting: Sighting | undefined, more?: Partial<Sighting>): void {
+    if (!sighting) return;
+    if (this.listener) this.listener.sighted({ ...sighting, ...more });
+    else this.unheard.push({ ...sighting, ...more });
+  }
+}

@@ -1,0 +1,199 @@
+// Records the turns of one checkout: a snapshot as each begins and ends, and more where two authors may meet in one file.
+import fs from 'node:fs';
+import { settlesWithin, type SerialQueue } from '../../../system/async';
+import { errorMessage } from '../../../system/errors';
+import { contentOf, type Delta, type Snapshot } from '../model';
+import { contentIdOf } from '../store/blobs';
+import type { ChangeStore } from '../store/changeStore';
+import { rootNamedIn, runningTurnFiles } from '../store/layout';
+import type { TurnEntry } from '../timeline/entries';
+import { nameWithin, sight, type Sighting, type TurnActivity } from './activity';
+import { failureOf } from './recorder';
+import { emptyNotes, Recording } from './recording';
+import { Snapshots } from './snapshots';
+import { waitForSnapshot } from './waiting';
+
+/** An answer reaches the agent after this long, even if the snapshot before it is not done. */
+const MAX_ANSWER_DELAY_MS = 10_000;
+/** News of a save may come this long after the turn in which it was made. */
+const LATE_SAVE_MS = 60_000;
+
+export interface TurnStart {
+  threadId: string;
+  turnId: string;
+  activity: TurnActivity;
+  stop: AbortSignal;
+  /** The agent has begun by itself, and may have written already. */
+  isUnprompted?: boolean;
+}
+
+export class TurnRecorder {
+  private readonly snapshots: Snapshots;
+  private nextCut?: Promise<number>;
+  private cutTimer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly store: ChangeStore,
+    private readonly root: string,
+    private readonly queue: SerialQueue,
+  ) {
+    this.snapshots = new Snapshots(store, root);
+  }
+
+  get isRecording(): boolean {
+    return this.snapshots.recordings.size > 0;
+  }
+
+  /** To be called from the queue. */
+  async take(): Promise<Snapshot> {
+    clearTimeout(this.cutTimer);
+    const snapshot = await this.snapshots.take();
+    for (const recording of this.snapshots.recordings) recording.save();
+    return snapshot;
+  }
+
+  /** Gives the function that ends the turn. Neither throws: a turn that cannot be recorded runs all the same. */
+  async begin({ threadId, turnId, activity, stop, isUnprompted }: TurnStart): Promise<() => Promise<void>> {
+    const { store, snapshots, root } = this;
+    const release = store.hold();
+    const recording = new Recording(
+      store.options.folder,
+      emptyNotes({ threadId, turnId, root, startedAt: Date.now() }),
+      activity,
+    );
+    snapshots.add(recording);
+    activity.listen({
+      sighted: sighting => this.share(sighting, recording),
+      cut: () => this.cut(),
+      windowChanged: isOpen => {
+        recording.save();
+        this.cutAround(isOpen);
+      },
+    });
+    const opening = this.queue.run(async () => {
+      const first = (isUnprompted && snapshots.last) || (await this.take());
+      if (!recording.failure && !stop.aborted) recording.start(first);
+    });
+    await this.waitFor(recording, opening, stop);
+    return async () => {
+      activity.closeAll();
+      const ending =
+        recording.notes.last && !recording.failure ? this.queue.run(() => this.entryOf(recording)) : undefined;
+      const entry = (ending && (await this.waitFor(recording, ending))) ?? recording.emptyEntry();
+      this.record(recording, { ...entry, unrecorded: [...entry.unrecorded, ...activity.outside] });
+      release();
+    };
+  }
+
+  /** Ends the turns that an earlier process was recording. To be called from the queue. */
+  async recover(): Promise<void> {
+    const { folder } = this.store.options;
+    const timeline = this.store.timeline(this.root);
+    for (const file of runningTurnFiles(folder).filter(name => (rootNamedIn(name) ?? this.root) === this.root)) {
+      const recording = Recording.leftOver(folder, file);
+      const { threadId = '', turnId = '' } = recording?.notes ?? {};
+      if (!recording || timeline.of(threadId).turn(turnId)) {
+        fs.rmSync(file, { force: true });
+        continue;
+      }
+      this.snapshots.recordings.add(recording);
+      const entry = await this.entryOf(recording).catch(
+        (error: unknown) => void (recording.failure = failureOf(error)),
+      );
+      this.record(recording, entry ?? recording.emptyEntry());
+    }
+  }
+
+  /** The user has saved this file in an editor, or is about to have this text of theirs saved along with an edit. */
+  noteSaved(file: string, unsavedText?: string): void {
+    const name = nameWithin(this.root, file);
+    const sighting = name === undefined ? undefined : sight(this.root, name);
+    if (!sighting?.file) return;
+    const { stat, bytes } = sighting.file;
+    if (unsavedText === undefined) this.noteLateSave(sighting.path, bytes, Math.floor(stat.ctimeMs));
+    // In another encoding, the text's bytes are not known.
+    else if (!Buffer.from(bytes.toString()).equals(bytes)) return;
+    const bom = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
+    const saved = unsavedText === undefined ? bytes : Buffer.from(bom + unsavedText);
+    this.share({ ...sighting, file: { stat, bytes: saved }, author: 'savedInEditor' });
+  }
+
+  noteWrites(writes: Delta[]): void {
+    // A turn that the agent begins must not start from before them.
+    if (!this.isRecording) this.snapshots.last = undefined;
+    for (const recording of this.snapshots.recordings) if (recording.hasStarted) recording.addWrites(writes);
+  }
+
+  /** What one turn's tool wrote is another thread's to the rest. */
+  private share(sighting: Sighting, source?: Recording): void {
+    for (const recording of this.snapshots.recordings) {
+      if (recording !== source && !recording.hasStarted) continue;
+      const isOthers = recording !== source && sighting.author === 'turn';
+      recording.addSighting(isOthers ? { ...sighting, author: 'otherThread' } : sighting);
+    }
+  }
+
+  private noteLateSave(path: string, bytes: Buffer, savedAt: number): void {
+    const timeline = this.store.timeline(this.root);
+    const id = contentIdOf(bytes);
+    for (const [threadId, { turns }] of timeline.threads) {
+      const turn = turns.findLast(({ startedAt, endedAt }) => startedAt <= savedAt && savedAt <= endedAt);
+      if (!turn || Date.now() - turn.endedAt > LATE_SAVE_MS) continue;
+      const index = turn.edits.findLastIndex(edit => edit.path === path && contentOf(edit.after ?? '') === id);
+      if (index < 0 || turn.edits[index]?.reported || turn.edits[index]?.author === 'savedInEditor') continue;
+      timeline.append({ type: 'revision', threadId, revisions: [[turn.turnId, index, { author: 'savedInEditor' }]] });
+    }
+  }
+
+  /** Takes a snapshot within a turn, and gives its time. One that fails is made up for by the next. */
+  private async cut(): Promise<number> {
+    const asked = Date.now();
+    const cut = (this.nextCut ??= this.queue.run(async () => {
+      this.nextCut = undefined;
+      return this.isRecording ? (await this.take()).takenAt : asked;
+    })).catch(() => asked);
+    return (await settlesWithin(cut, MAX_ANSWER_DELAY_MS)) ? cut : asked;
+  }
+
+  /** Keeps a command's writes apart from those just before and after it, without slowing a turn that is quickly over. */
+  private cutAround(isStart: boolean): void {
+    const { cutAfterMs } = this.store.limits;
+    if (isStart) {
+      if (Date.now() - (this.snapshots.last?.takenAt ?? Infinity) > cutAfterMs) void this.cut();
+      return;
+    }
+    clearTimeout(this.cutTimer);
+    this.cutTimer = setTimeout(() => void this.cut(), cutAfterMs).unref();
+  }
+
+  private async entryOf(recording: Recording): Promise<TurnEntry> {
+    clearTimeout(this.cutTimer);
+    await this.snapshots.take();
+    this.snapshots.recordings.delete(recording);
+    return recording.entry(await this.store.objects(), this.snapshots.repository?.git);
+  }
+
+  private record(recording: Recording, entry: TurnEntry): void {
+    const { log } = this.store.options;
+    this.snapshots.recordings.delete(recording);
+    recording.stop();
+    if (entry.failure) log(`${entry.turnId} cannot be undone: ${entry.failure.message}`);
+    try {
+      this.store.timeline(this.root).appendOrKeep(entry);
+      recording.remove();
+    } catch (error) {
+      log(`The changes of ${entry.turnId} could not be stored: ${errorMessage(error)}`);
+    }
+  }
+
+  /** A failure is noted on the recording. */
+  private waitFor<T>(recording: Recording, work: Promise<T>, stop?: AbortSignal): Promise<T | undefined> {
+    return waitForSnapshot(work, {
+      stop,
+      waitMs: this.store.limits.waitMs,
+      progress: () => this.snapshots.progress,
+      report: count =>
+        this.store.options.emit({ type: 'snapshotProgress', threadId: recording.notes.threadId, ...count }),
+    }).catch((error: unknown) => void (recording.failure = failureOf(error)));
+  }
+}
