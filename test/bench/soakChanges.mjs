@@ -20,8 +20,8 @@ export async function undoAndRedo(client, project, step) {
   const after = project.files();
   const isDone = `made-${step}` in after;
   if (isDone) {
-    // Forced, because the other thread's turns run in the same span.
-    await client.request('changes/undo', { threadId, force: true });
+    // All of it, because the other thread may run a command at the same time, or crash the agent before it reports.
+    await client.request('changes/undo', { threadId, all: true });
     assert.deepEqual(project.files(), before);
     await client.request('changes/redo', { threadId });
     assert.deepEqual(project.files(), after);

@@ -5,7 +5,18 @@ import { inRoot, packageExtension } from '../../scripts/project.mjs';
 const parts =
   process.argv.length > 2
     ? process.argv.slice(2)
-    : ['startup', 'firstText', 'command', 'threads', 'snapshots', 'isolation', 'growth', 'editor'];
+    : [
+        'startup',
+        'firstText',
+        'command',
+        'threads',
+        'snapshots',
+        'firstSnapshot',
+        'undo',
+        'isolation',
+        'growth',
+        'editor',
+      ];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
 packageExtension();
 const { build } = await import('esbuild');
