@@ -29,9 +29,11 @@ export type SignInMethod = { id: string; name: string; description?: string } & 
 
 export interface Permission {
   id: string;
-  kind: 'commandPrefix' | 'threadEdits' | 'threadScope';
+  kind: 'commandPrefix' | 'exactCommand' | 'threadEdits' | 'threadScope' | 'agentChoice';
   /** The prefix, or what was allowed. Empty for `threadEdits`. */
   text: string;
+  /** A prefix from an older release that is too wide, and covers nothing. */
+  switchedOff?: boolean;
   threadId?: string;
   threadName?: string;
 }

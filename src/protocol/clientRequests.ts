@@ -28,6 +28,8 @@ const threadSettings = { config: z.nullish(config), displayName: text };
 const newThread = { ...threadSettings, ephemeral: flag, cwd: text, ...extras };
 const forkOrigin = { forkPoint, identity: z.nullish(identity) };
 const message = { threadId, input, clientUserMessageId: text };
+/** For one turn of the bundled AppServer: what is allowed without asking, and whether the rest is declined. */
+const grants = z.nullish(z.object({ commands: names, edits: flag, declineOthers: flag }));
 const oneThread = z.object({ threadId });
 
 const clientCapabilities = z.object({
@@ -80,10 +82,10 @@ export const clientRequests = {
   'thread/delete': oneThread,
   'thread/mode/set': z.object({ threadId, mode: z.string() }),
   'thread/config/update': z.object({ threadId, config }),
-  'turn/start': z.object({ ...message, ...turnSettings, ...extras }),
+  'turn/start': z.object({ ...message, ...turnSettings, ...extras, grants }),
   'turn/interrupt': z.object({ threadId, turnId: z.string() }),
   'turn/steer': z.object({ ...message, expectedTurnId: z.string() }),
-  'turn/enqueue': z.object(message),
+  'turn/enqueue': z.object({ ...message, grants, sendAt: text }),
   'turn/queue/remove': z.object({ threadId, queuedInputId: z.string() }),
   'turn/queue/update': z.object({
     threadId,
@@ -114,6 +116,7 @@ export const clientRequests = {
   'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
   'item/approval/contents': z.object({ threadId, turnId: z.string(), requestId: z.string() }),
   'permission/list': z.object({}),
+  'permission/add': z.object({ rule: z.string() }),
   'permission/remove': z.object({ id: z.string() }),
   'workspace/defaults/read': z.object({}),
   'workspace/defaults/update': z.object({ mode: text }),
@@ -134,6 +137,8 @@ export interface ServerCapabilities {
   acpAgents?: boolean;
   agentSetup?: boolean;
   standingPermissions?: boolean;
+  /** Typed rules, grants for a turn, and scheduled messages. */
+  unattendedWork?: boolean;
   eventSequence?: boolean;
   editorLink?: { path: string };
   turnChanges?: boolean;
@@ -202,6 +207,7 @@ interface Results extends ChangeResults, SupervisorResults, WorktreeResults {
   'provider/installCommand': InstallCommand;
   'provider/signIn/list': { providerId: string; methods: SignInMethod[] };
   'item/approval/contents': { files: ProposedFile[] };
+  'permission/add': { permission: Permission };
   'permission/list': { permissions: Permission[] };
   'workspace/defaults/read': { mode?: string; providerId?: string; model?: string };
 }

@@ -65,7 +65,7 @@ const payloads = {
     exitCode: count,
   }),
   approvalRequest: z.object({ requestId: text, callId: text }),
-  approvalResponse: z.object({ requestId: text, callId: text, decision: text }),
+  approvalResponse: z.object({ requestId: text, callId: text, decision: text, rule: text }),
   userInputRequest: z.object({
     requestId: text,
     questions: maybe(z.array(z.object({ id: z.string(), question: z.string(), isSecret: flag }))),

@@ -29,6 +29,12 @@ export interface FileChange {
 
 export type ApprovalDecision = 'accept' | 'acceptForSession' | 'acceptAlways' | 'decline' | 'cancel';
 
+/** The start of a command, or with `exact` the whole of one. */
+export interface CommandRule {
+  text: string;
+  exact: boolean;
+}
+
 interface ApprovalDetails {
   requestId: string;
   approvalType: string;
@@ -45,7 +51,7 @@ interface ApprovalDetails {
   /** The agent's own choices. */
   options?: { id: string; name: string; kind: string }[];
   /** The standing permissions that would cover this request. */
-  offers?: { threadEdits?: boolean; commandPrefix?: string };
+  offers?: { threadEdits?: boolean; commandPrefix?: string; commandRules?: CommandRule[] };
   /** A plan to approve, in Markdown. */
   plan?: string;
 }
@@ -56,7 +62,7 @@ export interface ApprovalReply {
   optionId?: string;
   /** Why it was declined. The agent is told at once. */
   reason?: string;
-  remember?: 'threadEdits' | 'commandPrefix';
+  remember?: 'threadEdits' | 'commandPrefix' | 'commandRules';
 }
 
 export interface RequestAddress {
@@ -104,6 +110,10 @@ export interface Turn {
   completedAt?: string;
   error?: string | null;
   providerError?: string | null;
+  /** When the limit that failed it ends. This and `stopReason` are sent by the bundled AppServer only. */
+  resetsAt?: string;
+  /** Why the answer was cut short, if it was: `max_tokens`, `max_turn_requests` or `refusal`. */
+  stopReason?: string;
   tokenUsage?: { inputTokens: number; outputTokens: number; totalTokens: number };
   items?: Item[] | null;
 }
@@ -138,6 +148,8 @@ export interface QueuedInput {
   nativeInputParts?: InputPart[];
   materializedInputParts?: InputPart[];
   clientUserMessageId?: string;
+  /** It is scheduled, and waits for this time. Sent by the bundled AppServer only. */
+  sendAt?: string;
   status?: string;
   createdAt?: string;
 }

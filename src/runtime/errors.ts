@@ -28,11 +28,12 @@ export class TurnFailure extends Error {
     readonly code: FailureCode,
     message: string,
     override readonly cause?: Failure['cause'],
+    public resetsAt?: string,
   ) {
     super(message);
   }
 
   get stored(): Failure {
-    return { code: this.code, message: this.message, cause: this.cause };
+    return { code: this.code, message: this.message, cause: this.cause, resetsAt: this.resetsAt };
   }
 }

@@ -8,6 +8,18 @@ export type Input =
   | { type: 'image'; url: string }
   | { type: 'localImage'; path: string; mimeType?: string };
 
+/** The start of an ordinary command, or else the whole of any other. */
+export interface CommandRule {
+  text: string;
+  exact: boolean;
+}
+
+/** What is allowed in one turn without a question. */
+interface Grants {
+  commands: CommandRule[];
+  edits: boolean;
+}
+
 export interface Message {
   input: Input[];
   /** The sender's own id, by which a resend is recognised. */
@@ -16,6 +28,9 @@ export interface Message {
   canApprove: boolean;
   /** The same for questions, which are then left unanswered. */
   canAnswer?: boolean;
+  grants?: Grants;
+  /** It waits in the queue until this time. */
+  sendAt?: string;
 }
 
 export interface QueuedMessage extends Message {
@@ -41,7 +56,9 @@ export interface Reply {
   optionId?: string;
   /** Why it was declined. */
   reason?: string;
-  remember?: 'threadEdits' | 'commandPrefix';
+  remember?: 'threadEdits' | 'commandRules';
+  /** The rules that gave this answer in the user's place. */
+  rule?: string;
   /** By question. */
   answers?: Record<string, string[]>;
 }
@@ -80,10 +97,18 @@ export interface ApprovalSubject {
   plan?: string;
   options?: ApprovalOption[];
   /** The standing permissions that would cover it. */
-  offers?: { threadEdits?: boolean; commandPrefix?: string };
+  offers?: { threadEdits?: boolean; commandRules?: CommandRule[]; commandPrefix?: string };
 }
 
-export type NoticeKind = 'contextLost' | 'contextHandoff' | 'forked' | 'stoppedEarly' | 'noOutput' | 'agentNotice';
+export type NoticeKind =
+  | 'contextLost'
+  | 'contextHandoff'
+  | 'forked'
+  | 'stoppedEarly'
+  | 'noOutput'
+  | 'agentNotice'
+  | 'notRemembered'
+  | 'rulesSwitchedOff';
 
 export type ItemBody =
   | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean }
@@ -108,7 +133,7 @@ export type ItemBody =
       exitCode?: number;
     }
   | { type: 'approvalRequest'; subject: ApprovalSubject }
-  | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision }
+  | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision; rule?: string }
   | { type: 'userInputRequest'; requestId: string; questions: Question[] }
   | { type: 'userInputResponse'; requestId: string; answers: Record<string, string[]> }
   | { type: 'error'; code: FailureCode; message: string }
@@ -142,6 +167,8 @@ export interface Failure {
   message: string;
   /** Which kind of `modelError` it is, where that is known. */
   cause?: 'rateLimitExceeded' | 'contextWindowExceeded' | 'badRequest' | 'serverOverloaded';
+  /** When the limit ends, where the agent says so. */
+  resetsAt?: string;
 }
 
 export interface ContextUsage {
@@ -165,6 +192,8 @@ export interface Turn {
   /** The senders' ids of the messages that were added while it ran. */
   steeredBy?: string[];
   failure?: Failure;
+  /** Why its answer was cut short, in the agent's word. */
+  stopReason?: string;
   usage?: Usage;
 }
 
@@ -217,9 +246,11 @@ export interface ThreadSummary {
   lastTurnStatus?: Turn['status'];
   providerId?: string;
   hasPermissions: boolean;
+  /** When its scheduled message is due. */
+  sendAt?: string;
 }
 
-export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPermissions'> {
+export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPermissions' | 'sendAt'> {
   config: Config;
   session?: AgentSessionRef;
   plan?: PlanEntry[];

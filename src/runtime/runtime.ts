@@ -18,9 +18,12 @@ import { checkConfig, withoutLeftovers } from './threads/config';
 import { Thread } from './threads/thread';
 import { summaryOf, type LogRecord, type ThreadLog } from './threads/store/threadLog';
 import type { ThreadStore } from './threads/store/threadStore';
+import { Schedule, scheduledTime } from './turns/schedule';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
 
 const MAX_PATH_LENGTH = 4096;
+/** Reading every thread's summary must not hold up the first client. */
+const READ_SCHEDULE_AFTER_MS = 1000;
 
 interface ThreadOrigin {
   origin?: { id: string; past: LogRecord[] };
@@ -40,6 +43,8 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly preferences: Preferences;
   readonly checkouts: Checkouts;
   private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
+  private readonly schedule = new Schedule(id => this.sendScheduled(id));
+  private readonly scheduleReading = setTimeout(() => this.readSchedule(), READ_SCHEDULE_AFTER_MS).unref();
   private loadingWorktrees?: Promise<Worktrees>;
 
   constructor(private readonly options: RuntimeOptions) {
@@ -47,6 +52,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.setMaxListeners(0);
     this.preferences = new Preferences(options.store.preferencesFile);
     options.agents.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
+    this.on('event', event => {
+      if (event.type === 'queue') this.schedule.set(event.threadId, scheduledTime(event.queue));
+      if (event.type === 'deleted') this.schedule.set(event.threadId);
+    });
     const { workspace, changes, log } = options;
     this.checkouts = new Checkouts(workspace, { ...changes, log, emit: event => this.emit('event', event) });
     // Opening a checkout's changes finishes what an earlier process left.
@@ -66,8 +75,9 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   }
 
   get busy(): boolean {
-    return [...this.loaded.values()].some(
-      ({ thread: { activity } }) => activity.activeTurnId || activity.hasBackgroundWork,
+    return (
+      !this.schedule.isEmpty ||
+      [...this.loaded.values()].some(({ thread: { activity } }) => activity.activeTurnId || activity.hasBackgroundWork)
     );
   }
 
@@ -204,10 +214,30 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.emit('event', { type: 'deleted', threadId: id });
   }
 
+  reviewRequests(): void {
+    for (const { thread } of this.loaded.values()) thread.reviewRequests();
+  }
+
   async close(): Promise<void> {
+    clearTimeout(this.scheduleReading);
+    this.schedule.close();
     const halted = [...this.loaded.values()].map(({ thread }) => thread.control.halt());
     await Promise.all([...halted, this.options.agents.close()]);
     await this.checkouts.close();
+  }
+
+  private readSchedule(): void {
+    try {
+      for (const { summary } of this.list()) if (summary.sendAt) this.schedule.set(summary.id, summary.sendAt);
+    } catch (error) {
+      this.options.log(`Scheduled messages could not be read: ${errorMessage(error)}`);
+    }
+  }
+
+  private sendScheduled(id: string): void {
+    this.operate(id, ({ control }) => control.sendScheduled()).catch((error: unknown) =>
+      this.options.log(`A scheduled message stays queued: ${errorMessage(error)}`),
+    );
   }
 
   private sessionOf(id: string): AgentSessionRef | undefined {
@@ -235,6 +265,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       ...this.options,
       checkout: this.checkouts.of(log.header),
       preferences: this.preferences,
+      onRulesAdded: () => this.reviewRequests(),
       onAgentChosen: config => this.rememberChoice(config),
       emit: event => this.emit('event', { ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),

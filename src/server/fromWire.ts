@@ -35,6 +35,11 @@ export function inputFrom(parts: InputPart[]): Input[] {
   return input;
 }
 
+export function timeFrom(text: string): string {
+  if (Number.isNaN(Date.parse(text))) throw wireError('InvalidParams', 'A time must be in ISO 8601 form.');
+  return new Date(text).toISOString();
+}
+
 /** Null and absent mean the same on the wire. */
 export const configFrom = (config: object | null | undefined): Config =>
   Object.fromEntries(Object.entries(config ?? {}).filter(([, value]) => value !== null && value !== undefined));
@@ -43,7 +48,7 @@ const approvalReply = z.object({
   decision: z.enum(['accept', 'acceptForSession', 'acceptAlways', 'decline', 'cancel']),
   optionId: z.nullish(z.string()),
   reason: z.nullish(z.string()),
-  remember: z.nullish(z.enum(['threadEdits', 'commandPrefix'])),
+  remember: z.nullish(z.enum(['threadEdits', 'commandPrefix', 'commandRules'])),
 });
 const questionReply = z.object({ answers: z.record(z.string(), z.object({ answers: z.array(z.string()) })) });
 
@@ -51,7 +56,12 @@ const questionReply = z.object({ answers: z.record(z.string(), z.object({ answer
 export function replyFrom(method: keyof ServerRequests, result: unknown): Reply {
   if (method === 'item/approval/request') {
     const { decision, optionId, reason, remember } = approvalReply.parse(result);
-    return { decision, optionId: optionId ?? undefined, reason: reason ?? undefined, remember: remember ?? undefined };
+    return {
+      decision,
+      optionId: optionId ?? undefined,
+      reason: reason ?? undefined,
+      remember: remember === 'commandPrefix' ? 'commandRules' : (remember ?? undefined),
+    };
   }
   const given = Object.entries(questionReply.parse(result).answers).map(([id, { answers }]) => [id, answers] as const);
   return { decision: given.length > 0 ? 'accept' : 'decline', answers: Object.fromEntries(given) };

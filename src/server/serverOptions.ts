@@ -48,6 +48,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     threadFork: has('thread/fork'),
     agentSetup: has('provider/installCommand', 'provider/signIn/list', 'provider/signIn'),
     standingPermissions: has('permission/list', 'permission/remove', 'item/approval/contents'),
+    unattendedWork: has('permission/add', 'turn/enqueue'),
     acpAgents: has('provider/list'),
     eventSequence: has('thread/resume'),
     turnChanges: has('changes/list', 'changes/undo'),

@@ -70,6 +70,7 @@ function payloadOf(body: ItemBody): object {
         callId: body.callId,
         approved: isApproved(body.decision),
         decision: body.decision,
+        rule: body.rule,
       };
     case 'userInputRequest':
       return { requestId: body.requestId, isBlocking: true, questions: body.questions };
@@ -107,7 +108,7 @@ export const runningStatus = ({ waitingOnApproval, waitingOnInput }: Activity): 
   waitingOnApproval ? 'waitingApproval' : waitingOnInput ? 'waitingInput' : 'running';
 
 export function wireTurn(threadId: string, turn: Turn, items?: Item[], activity?: Activity): wire.Turn {
-  const { id, startedAt, completedAt, failure, usage } = turn;
+  const { id, startedAt, completedAt, failure, usage, stopReason } = turn;
   const status = activity && turn.status === 'running' ? runningStatus(activity) : turn.status;
   const providerError = failure?.code === 'notLoggedIn' ? 'unauthorized' : failure?.cause;
   return {
@@ -118,6 +119,8 @@ export function wireTurn(threadId: string, turn: Turn, items?: Item[], activity?
     completedAt,
     error: failure?.message,
     providerError,
+    resetsAt: failure?.resetsAt,
+    stopReason,
     tokenUsage: usage,
     items: items?.map(wireItem),
   };
@@ -157,7 +160,7 @@ export function wireActivity({
 
 export function wireQueued(
   threadId: string,
-  { id, input, clientMessageId, createdAt }: QueuedMessage,
+  { id, input, clientMessageId, createdAt, sendAt }: QueuedMessage,
 ): wire.QueuedInput {
   return {
     id,
@@ -167,6 +170,7 @@ export function wireQueued(
     materializedInputParts: input,
     clientUserMessageId: clientMessageId,
     status: 'queued',
+    sendAt,
     createdAt,
   };
 }

@@ -67,7 +67,7 @@ export interface ChatView {
   canSend: boolean;
   loading: boolean;
   /** What the runtime offers. */
-  can: { chooseAgent: boolean; fork: boolean; listCommands: boolean; undo: boolean };
+  can: { chooseAgent: boolean; fork: boolean; listCommands: boolean; schedule: boolean; undo: boolean };
   banners: Banner[];
   /** Names another thread that waits for the user. */
   waitingElsewhere?: string;
@@ -135,6 +135,8 @@ export type FromPage =
   | { type: 'draft' | 'copy' | 'openText' | 'insertInTerminal'; text: string }
   /** `now` steers a running turn, where the message would otherwise be queued. */
   | { type: 'send'; text: string; now: boolean }
+  /** Without `at`, the user is asked when. */
+  | { type: 'continueLater'; at?: string }
   | { type: 'retry'; providerId?: string }
   /** `typed` begins with `@` or `/`. */
   | { type: 'complete'; typed: string }

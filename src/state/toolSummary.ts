@@ -24,6 +24,8 @@ export interface ToolSummary {
   /** `done` says only that it is over. A command has succeeded when its exit code is 0. */
   outcome: 'open' | 'done' | 'failed' | 'declined' | 'cancelled';
   exitCode?: number;
+  /** The rules that let a command run without a question. */
+  rule?: string;
 }
 
 /** DotCraft's tool names, which the bundled AppServer uses too. */
@@ -96,5 +98,6 @@ export function summarizeTool(row: Row, live: Transcript['live']): ToolSummary {
     todos,
     outcome: outcomeOf(row),
     exitCode: command?.payload.exitCode,
+    rule: row.items.approvalResponse?.payload.rule,
   };
 }

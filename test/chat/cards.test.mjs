@@ -46,14 +46,40 @@ test('a prefix is allowed for good, covers nothing chained onto it, and is taken
   await chat.send('run npm test a ; run npm test b ; run npm test && rm x');
   await chat.button('Always Allow npm test …').click();
   await chat.seeCard('rm x');
+  await chat.chat.locator('.tool').getByTitle('Allowed by your rule npm test …').waitFor();
   await chat.button('Deny').click();
   await chat.turnEnds();
   expect(read('ran.log')).toBe('npm test a\nnpm test b\n');
   await chat.button('Standing Permissions: 1 allowed').click();
   await user.chooses('pick', 'npm test');
+  await user.chooses('pick', 'npm test');
   await chat.button('Standing Permissions: 1 allowed').waitFor({ state: 'detached' });
   await chat.send('run npm test c');
   await chat.seeCard('npm test c');
+});
+
+test('a rule that is typed beforehand spares the question', async () => {
+  const { chat, read, user } = await openChat();
+  void user.command('managePermissions');
+  await user.chooses('pick', 'Add a Command Rule');
+  (await user.sees('input')).answer('npx mocha');
+  await chat.button('Standing Permissions: 1 allowed').waitFor();
+  await chat.send('run npx mocha 2>&1 | tail -30 ; say over');
+  await chat.seeInChat('over', '.agent');
+  expect(read('ran.log')).toBe('npx mocha 2>&1 | tail -30\n');
+});
+
+test('after a limit, continuing is scheduled for its end or for a typed time, and can be cancelled', async () => {
+  const { chat, user } = await openChat();
+  await chat.send('limit Try again in 2 hours.');
+  await chat.chat.getByRole('button', { name: /^Continue at .*\d:\d\d/ }).click();
+  await chat.seeInChat(/Continue where you stopped.*at .*\d:\d\d/, '.queue');
+  await chat.button('Remove from the queue').click();
+  await chat.chat.locator('.queue').waitFor({ state: 'detached' });
+  expect(await chat.texts('.user')).toHaveLength(1);
+  await chat.button('Continue Later…').click();
+  (await user.sees('input')).answer('1s');
+  await chat.seeInChat('Continue where you stopped', '.user');
 });
 
 test("each of an agent's own options can be picked by its name", async () => {

@@ -61,7 +61,10 @@ function verbs(sessionId, session, prompt) {
     crash: () => (console.error('the fake agent fell over'), process.exit(7)),
     fail: () => Promise.reject({ code: -32603, message: 'Internal error', data: { details: 'Quota used up' } }),
     /** Fails as a model at its limit does, unless this agent is the spare one. */
-    limit: () => process.env.FAKE_NAME === 'spare' || Promise.reject({ code: 429, message: 'Rate limit exceeded' }),
+    limit: (...words) =>
+      process.env.FAKE_NAME === 'spare' ||
+      Promise.reject({ code: 429, message: ['Rate limit exceeded', ...words].join(' ') }),
+    stopWith: reason => (session.stopReason = reason),
     ignoreCancel: () => new Promise(() => {}),
     /** Until the file exists, or the turn is cancelled. */
     async wait(name = 'never') {
@@ -186,13 +189,13 @@ const methods = {
   ),
   'session/cancel': ({ sessionId }) => (sessions.get(sessionId).cancelled = true),
   async 'session/prompt'({ sessionId, prompt }) {
-    const session = Object.assign(sessions.get(sessionId), { cancelled: false });
+    const session = Object.assign(sessions.get(sessionId), { cancelled: false, stopReason: 'end_turn' });
     const all = verbs(sessionId, session, prompt);
     // The conversation so far may come ahead of the message.
     const script = prompt.map(({ text = '' }) => text.trim()).find(text => all[text.split(' ')[0]]) ?? '';
     for (const [verb, ...words] of script.split(' ; ').map(step => step.split(' ')))
       if (!session.cancelled) await all[verb](...words);
-    return { stopReason: session.cancelled ? 'cancelled' : 'end_turn' };
+    return { stopReason: session.cancelled ? 'cancelled' : session.stopReason };
   },
 };
 

@@ -90,8 +90,8 @@ function fromDebian(programs, packages) {
 
 export const terminalPrograms = () =>
   fromDebian(
-    ['tmux', 'dunst', 'dbus-daemon', 'notify-send', 'Xvfb'],
-    ['tmux', 'dunst', 'dbus', 'libnotify-bin', 'xvfb'],
+    ['tmux', 'dunst', 'dbus-daemon', 'notify-send', 'Xvfb', 'zsh'],
+    ['tmux', 'dunst', 'dbus', 'libnotify-bin', 'xvfb', 'zsh'],
   );
 
 /** The headless shell comes first, since the full browser builds a window's own pages for each context. */

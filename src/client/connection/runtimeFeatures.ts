@@ -21,6 +21,7 @@ export function featuresOf(flags: ServerCapabilities) {
     liveHistoryPages: runsAgents,
     searchLocatesMatches: runsAgents,
     standingPermissions: keepsPermissions,
+    unattendedWork: !!flags.unattendedWork,
     folderDefaults: keepsPermissions,
     denialReasons: keepsPermissions,
     modesApplyAtOnce: keepsPermissions,

@@ -1,3 +1,4 @@
+import type { ParamsOf } from '../../protocol/clientRequests';
 import { isRpcError } from '../../protocol/rpcErrors';
 import type { InputPart } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
@@ -9,6 +10,9 @@ export interface Outgoing {
   input: InputPart[];
   /** The thread's latest turn when the message was first sent. */
   afterTurnId?: string;
+  grants?: ParamsOf<'turn/start'>['grants'];
+  /** It waits in the queue until this time. */
+  sendAt?: string;
 }
 
 const textOf = (input: InputPart[] | undefined): string => (input ?? []).map(part => part.text ?? '').join('');
@@ -45,12 +49,13 @@ export async function sendMessage(
   { busy, isResend }: { busy: boolean; isResend: boolean },
 ): Promise<string | undefined> {
   if (isResend && (await hasArrived(client, threadId, message))) return undefined;
-  const params = { threadId, input: message.input, clientUserMessageId: message.id };
+  const { id: clientUserMessageId, input, grants, sendAt } = message;
+  const params = { threadId, input, clientUserMessageId, grants };
   try {
-    if (!busy) return (await client.request('turn/start', params)).turn.id;
+    if (!busy && !sendAt) return (await client.request('turn/start', params)).turn.id;
   } catch (error) {
     if (!isRpcError(error, 'TurnInProgress')) throw error;
   }
-  await client.request('turn/enqueue', params);
+  await client.request('turn/enqueue', { ...params, sendAt });
   return undefined;
 }

@@ -31,8 +31,6 @@ export interface ToolCall {
   /** What the agent says of the call before it runs. For a plan, the plan. */
   description?: string;
   command?: string;
-  /** The command's words, if it is one program with plain arguments and nothing else. */
-  words?: string[];
   cwd?: string;
   paths: string[];
   input?: Record<string, unknown>;
@@ -84,6 +82,8 @@ export interface TurnOutcome {
   unsent?: boolean;
   /** Why the answer ended before the model was done. */
   stoppedEarly?: string;
+  /** The same in the agent's own word, such as `max_tokens`. */
+  stopReason?: string;
   usage?: Usage;
 }
 

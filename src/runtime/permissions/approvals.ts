@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ToolCall } from '../agents/agent';
 import { changesOf, displayPath } from '../turns/fileChanges';
-import type { ApprovalSubject, Decision } from '../model';
+import type { ApprovalSubject, Decision, Reply } from '../model';
 
 export const isApproved = (decision: Decision): boolean => decision.startsWith('accept');
 
@@ -30,8 +30,9 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
   if (call.kind === 'plan') return { ...about('tool', call.title, ''), reason: call.title, plan: call.description };
   if (call.kind === 'command') {
     const command = call.command ?? call.title;
-    // The description may be the only word on where a command runs.
-    const subject = about('shell', command, call.cwd ?? '', call.cwd ? undefined : call.description);
+    // Some agents say where a command runs only in square brackets, ahead of the model's own words.
+    const place = call.cwd ? undefined : /^\[.*\]/s.exec(call.description ?? '')?.[0];
+    const subject = about('shell', command, call.cwd ?? '', place);
     return { ...subject, reason: call.description ?? '' };
   }
   const files = call.paths.map(file => displayPath(workspace, file)).join(', ');
@@ -43,4 +44,19 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
     ...about('tool', call.title, call.input ? JSON.stringify(call.input) : files, [files, call.description]),
     changes,
   };
+}
+
+/** Begins the key of what an agent has been told to remember. No request has such a key, so it answers none. */
+export const AGENT_GRANT = 'agent:';
+
+/** The standing permission that this answer gives through one of the agent's own options, if it does. */
+export function agentGrantIn(
+  { scopeKey, operation, target, plan, options = [] }: ApprovalSubject,
+  { decision, optionId }: Reply,
+): { key: string; text: string } | undefined {
+  const once = decision === 'acceptAlways' ? undefined : options.find(({ kind }) => kind === 'allow_once');
+  const chosen =
+    options.find(({ id }) => id === optionId) ?? once ?? options.find(({ kind }) => kind === 'allow_always');
+  if (!isApproved(decision) || plan || chosen?.kind !== 'allow_always') return undefined;
+  return { key: AGENT_GRANT + scopeKey, text: `${chosen.name}: ${operation} ${target}` };
 }

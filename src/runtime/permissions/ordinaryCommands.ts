@@ -9,7 +9,7 @@ const RUNNER =
 
 /** Flags by which some program below runs another, evaluates text, or writes where it is told. */
 const RUNS_MORE =
-  /^--?(?:\w*exec|vettool|\w+flags|eval|script-shell|node-options|config\.|ext-diff|output$|basetemp|init-script)/i;
+  /^--?(?:[\w-]*exec|vettool|\w+flags|eval|script-shell|node-(?:opt|arg)|config\.|ext-diff|output$|basetemp|init-(?:script|hook))/i;
 
 const noneOf = (flag: RegExp) => (args: string[]) => !args.some(arg => flag.test(arg));
 const only = (word: string) => (args: string[]) => args.every(arg => new RegExp(`^(?:${word})$`).test(arg));

@@ -25,5 +25,7 @@ export function namesOrdinaryPlaces(argument: string, cwd: string, checkout: str
   const readings = [word, word.replace(/^(?:-\w+?(?=[/.~])|@)/, ''), ...word.split(/[=,]/)].flatMap(reading =>
     /^[a-z]:\//i.test(reading) ? reading : [reading, ...reading.split(':')],
   );
-  return readings.every(place => !ELSEWHERE.test(place) && isOrdinaryPlace(checkout, path.resolve(cwd, place)));
+  return [...new Set(readings)].every(
+    place => !ELSEWHERE.test(place) && isOrdinaryPlace(checkout, path.resolve(cwd, place)),
+  );
 }

@@ -1,31 +1,34 @@
-// What "Allow All Edits" and "Always Allow" cover.
-import path from 'node:path';
+// What the user has allowed ahead of time, and what more they could allow.
 import type { ToolCall } from '../agents/agent';
-import type { ApprovalSubject } from '../model';
-import { ordinaryPrefix } from './ordinaryCommands';
-import { isOrdinaryPlace, namesOrdinaryPlaces } from './places';
+import type { ApprovalSubject, CommandRule } from '../model';
+import { judge, type Verdict } from './commandRules';
+import { isOrdinaryPlace } from './places';
+
+/** Nobody reads more than these on one button. */
+const MAX_OFFERED_RULES = 4;
 
 export function isOrdinaryEdit({ kind, edits, paths }: ToolCall, checkout: string): boolean {
   const files = [...paths, ...edits.flatMap(({ path: file, movedFrom }) => [file, movedFrom ?? file])];
   return kind === 'edit' && files.length > 0 && files.every(file => isOrdinaryPlace(checkout, file));
 }
 
-/** The start of an ordinary command that stays within the checkout. */
-function prefixOf({ words = [], cwd = '.' }: ToolCall, checkout: string): string[] | undefined {
-  const folder = path.resolve(checkout, cwd);
-  const staysInside = ['.', ...words.slice(1)].every(word => namesOrdinaryPlaces(word, folder, checkout));
-  return staysInside ? ordinaryPrefix(words) : undefined;
+const verdictOn = (
+  { kind, command, title, cwd }: ToolCall,
+  rules: CommandRule[],
+  checkout: string,
+): Verdict | undefined => (kind === 'command' ? judge(command ?? title, rules, { checkout, cwd }) : undefined);
+
+/** The rules that together cover a call, if they do. */
+export function coveringRules(call: ToolCall, rules: CommandRule[], checkout: string): CommandRule[] | undefined {
+  const verdict = verdictOn(call, rules, checkout);
+  return verdict?.missing.length === 0 ? verdict.used : undefined;
 }
 
-/** A stored prefix that is wider than the table allows covers nothing. */
-export function prefixCovers(prefixes: string[], call: ToolCall, checkout: string): boolean {
-  const begins = (rule: string[]): boolean =>
-    !!ordinaryPrefix(rule) && rule.every((word, index) => call.words?.[index] === word);
-  return prefixes.some(prefix => begins(prefix.split(' '))) && !!prefixOf(call, checkout);
-}
-
-export function offersFor(call: ToolCall, checkout: string): ApprovalSubject['offers'] {
+export function offersFor(call: ToolCall, rules: CommandRule[], checkout: string): ApprovalSubject['offers'] {
   if (isOrdinaryEdit(call, checkout)) return { threadEdits: true };
-  const commandPrefix = prefixOf(call, checkout)?.join(' ');
-  return commandPrefix ? { commandPrefix } : undefined;
+  const commandRules = verdictOn(call, rules, checkout)?.missing ?? [];
+  const [first, second] = commandRules;
+  return first && commandRules.length <= MAX_OFFERED_RULES
+    ? { commandRules, commandPrefix: first.exact || second ? undefined : first.text }
+    : undefined;
 }

@@ -29,6 +29,7 @@ type TurnControl = Pick<
   | 'enqueue'
   | 'dequeue'
   | 'startQueued'
+  | 'sendScheduled'
   | 'interrupt'
   | 'steer'
   | 'steerWithQueued'
@@ -42,7 +43,7 @@ export class Thread {
 
   constructor(
     private readonly log: ThreadLog,
-    private readonly options: RunnerOptions & { onAgentChosen: (config: Config) => void },
+    private readonly options: RunnerOptions & { onAgentChosen: (config: Config) => void; onRulesAdded: () => void },
   ) {
     this.record = new ThreadRecord(log, options.emit, () => this.activity);
     this.runner = new TurnRunner(this.record, options);
@@ -139,6 +140,7 @@ export class Thread {
 
   setArchived(archived: boolean): void {
     if (archived) this.runner.requireIdle('archiving it');
+    if (archived) this.runner.cancelScheduled();
     this.record.change({ archived });
     this.options.emit({ type: 'archived', archived });
   }
@@ -170,6 +172,11 @@ export class Thread {
     return this.runner.begin(message);
   }
 
+  /** Settles the waiting requests that have come to be covered. */
+  reviewRequests(): void {
+    this.runner.active?.requests.review();
+  }
+
   pendingRequest(turnId: string, requestId: string): PendingRequest | undefined {
     const { active } = this.runner;
     return active?.turn.id === turnId ? active.requests.get(requestId) : undefined;
@@ -181,6 +188,7 @@ export class Thread {
     const request = this.pendingRequest(turnId, requestId);
     if (!active || !request) return;
     active.requests.answer(request, reply);
+    if (reply.remember === 'commandRules') this.options.onRulesAdded();
     if (reply.decision === 'cancel') active.interrupt();
     else if (reply.decision === 'decline' && reply.reason?.trim())
       this.runner.steer(turnId, { input: [{ type: 'text', text: reply.reason }], canApprove: true });

@@ -72,7 +72,7 @@ export class ActiveTurn {
 
   constructor(
     readonly turn: Turn,
-    abilities: Pick<Message, 'canApprove' | 'canAnswer'>,
+    abilities: Pick<Message, 'canApprove' | 'canAnswer' | 'grants'>,
     private readonly host: TurnHost,
   ) {
     this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
@@ -82,6 +82,7 @@ export class ActiveTurn {
       ...host,
       abilities,
       change: change => this.store(() => host.change(change)),
+      notice: (kind, text) => this.notice(kind, text),
       decided: (call, decision) => this.tools.decided(call.id, decision),
     });
   }
@@ -99,7 +100,8 @@ export class ActiveTurn {
     const failure = this.failure?.stored;
     if (failure) this.items.add({ type: 'error', code: failure.code, message: failure.message });
     const status = failure ? 'failed' : cancelled ? 'cancelled' : 'completed';
-    return { ...this.turn, status, failure, usage: outcome?.usage, completedAt: new Date().toISOString() };
+    const { usage, stopReason } = outcome ?? {};
+    return { ...this.turn, status, failure, usage, stopReason, completedAt: new Date().toISOString() };
   }
 
   get stopped(): AbortSignal {

@@ -1,19 +1,34 @@
 import { deferred } from '../../system/async';
+import { errorMessage } from '../../system/errors';
 import type { ModeEffect, ToolCall } from '../agents/agent';
-import { approvalSubject } from '../permissions/approvals';
-import type { ApprovalOption, Decision, Question, Reply, RequestItem, ThreadEvent, ThreadHeader } from '../model';
+import { agentGrantIn, approvalSubject } from '../permissions/approvals';
+import { ruleText } from '../permissions/commandRules';
+import type {
+  ApprovalOption,
+  ApprovalSubject,
+  CommandRule,
+  Decision,
+  Message,
+  NoticeKind,
+  Question,
+  Reply,
+  RequestItem,
+  ThreadEvent,
+  ThreadHeader,
+} from '../model';
 import type { Preferences } from '../permissions/preferences';
-import { isOrdinaryEdit, offersFor, prefixCovers } from '../permissions/standing';
+import { coveringRules, isOrdinaryEdit, offersFor } from '../permissions/standing';
 import type { TurnItems } from './turnItems';
 
 interface Host {
   workspace: string;
   preferences: Preferences;
-  /** What the turn's starter can answer. The rest is refused without asking. */
-  abilities: { canApprove: boolean; canAnswer?: boolean };
+  /** What the turn's starter has granted, and can answer. The rest is refused without asking. */
+  abilities: Pick<Message, 'canApprove' | 'canAnswer' | 'grants'>;
   header(): ThreadHeader;
   change(change: Partial<ThreadHeader>): void;
   emit(event: ThreadEvent): void;
+  notice(kind: NoticeKind, text: string): void;
   activityChanged(): void;
   decided(call: ToolCall, decision: Decision): void;
 }
@@ -41,6 +56,10 @@ export class PendingRequests {
     return [...this.waiting.values()];
   }
 
+  private get rules(): CommandRule[] {
+    return [...(this.host.abilities.grants?.commands ?? []), ...this.host.preferences.rules];
+  }
+
   get(requestId: string): PendingRequest | undefined {
     return this.waiting.get(requestId);
   }
@@ -48,12 +67,13 @@ export class PendingRequests {
   approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply> {
     const { workspace, abilities } = this.host;
     const about = approvalSubject(`approval_${++this.count}`, call, workspace);
-    const subject = { ...about, options, offers: offersFor(call, workspace) };
+    const subject = { ...about, options, offers: offersFor(call, this.rules, workspace) };
+    if (call.kind === 'command') this.tellOfSwitchedOffRules();
     const { requestId, callId } = subject;
     const item = this.items.add({ type: 'approvalRequest', subject });
     const standing = this.standingReply({ item, call }) ?? (abilities.canApprove ? undefined : { decision: 'decline' });
-    return this.open({ item, call }, requestId, withdrawn, standing, ({ decision }) => {
-      const response = this.items.start({ type: 'approvalResponse', requestId, callId, decision });
+    return this.open({ item, call }, requestId, withdrawn, standing, ({ decision, rule }) => {
+      const response = this.items.start({ type: 'approvalResponse', requestId, callId, decision, rule });
       this.host.emit({ type: 'approvalResolved', item: response });
       this.items.complete(response);
       this.host.decided(call, decision);
@@ -77,18 +97,10 @@ export class PendingRequests {
 
   /** A user's answer, with what it asks to be remembered. */
   answer({ item: { body }, settle }: PendingRequest, reply: Reply): void {
-    if (body.type === 'approvalRequest') {
-      const { scopeKey, operation, target, offers } = body.subject;
-      const { allowedScopes, scopeTexts } = this.host.header();
-      if (reply.decision === 'acceptForSession' && !allowedScopes.includes(scopeKey))
-        this.host.change({
-          allowedScopes: [...allowedScopes, scopeKey],
-          scopeTexts: { ...scopeTexts, [scopeKey]: `${operation} ${target}`.trim().slice(0, 500) },
-        });
-      const remember = reply.decision === 'accept' ? reply.remember : undefined;
-      if (remember === 'threadEdits' && offers?.threadEdits) this.host.change({ allowsEdits: true });
-      if (remember === 'commandPrefix' && offers?.commandPrefix)
-        this.host.preferences.addCommandPrefix(offers.commandPrefix);
+    try {
+      if (body.type === 'approvalRequest') this.remember(body.subject, reply);
+    } catch (error) {
+      this.host.notice('notRemembered', `That was allowed once, and not remembered. ${errorMessage(error)}`);
     }
     settle(reply);
     this.review();
@@ -113,7 +125,7 @@ export class PendingRequests {
 
   private standingReply({ item: { body }, call }: Omit<PendingRequest, 'settle'>): Reply | undefined {
     if (!call || body.type !== 'approvalRequest') return undefined;
-    const { workspace, preferences } = this.host;
+    const { workspace, abilities } = this.host;
     const { config, allowedScopes, allowsEdits } = this.host.header();
     if (config.approvalPolicy === 'deny') return { decision: 'decline' };
     // A choice between ways to go on is not a permission, and Plan promises that nothing changes unasked.
@@ -121,11 +133,32 @@ export class PendingRequests {
     if (call.kind === 'plan' || ways !== 1) return undefined;
     if (allowedScopes.includes(body.subject.scopeKey)) return { decision: 'acceptForSession' };
     if (config.mode === 'plan') return undefined;
-    const isCovered =
-      this.allowed === 'everything' ||
-      ((allowsEdits || this.allowed === 'edits') && isOrdinaryEdit(call, workspace)) ||
-      (call.words && prefixCovers(preferences.read().commandPrefixes, call, workspace));
-    return isCovered ? { decision: 'accept' } : undefined;
+    const coversEdits = allowsEdits || abilities.grants?.edits || this.allowed === 'edits';
+    if (this.allowed === 'everything' || (coversEdits && isOrdinaryEdit(call, workspace)))
+      return { decision: 'accept' };
+    const rules = coveringRules(call, this.rules, workspace);
+    return rules && { decision: 'accept', rule: rules.map(ruleText).join(', ') };
+  }
+
+  private remember(subject: ApprovalSubject, reply: Reply): void {
+    const { scopeKey, operation, target, offers } = subject;
+    const { allowedScopes, scopeTexts } = this.host.header();
+    const own = reply.decision === 'acceptForSession' ? { key: scopeKey, text: `${operation} ${target}` } : undefined;
+    const scope = own ?? agentGrantIn(subject, reply);
+    if (scope && !allowedScopes.includes(scope.key))
+      this.host.change({
+        allowedScopes: [...allowedScopes, scope.key],
+        scopeTexts: { ...scopeTexts, [scope.key]: scope.text.trim().slice(0, 500) },
+      });
+    const remember = reply.decision === 'accept' ? reply.remember : undefined;
+    if (remember === 'threadEdits' && offers?.threadEdits) this.host.change({ allowsEdits: true });
+    if (remember === 'commandRules' && offers?.commandRules) this.host.preferences.addRules(offers.commandRules);
+  }
+
+  private tellOfSwitchedOffRules(): void {
+    const names = this.host.preferences.takeUntoldSwitchedOff().map(ruleText).join(', ');
+    if (names)
+      this.host.notice('rulesSwitchedOff', `These older rules covered too much, and are switched off: ${names}`);
   }
 
   private open(

@@ -10,6 +10,7 @@ import { conversationBefore } from '../threads/handover';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
 import type { Preferences } from '../permissions/preferences';
 import { runTurn } from './runTurn';
+import { isDue } from './schedule';
 import { listenerFor } from './sessionListener';
 import type { ThreadRecord } from '../threads/store/threadRecord';
 
@@ -80,7 +81,7 @@ export class TurnRunner {
       waitingOnApproval: waiting.some(({ call }) => call),
       waitingOnInput: waiting.some(({ call }) => !call),
       hasBackgroundWork: this.session.hasBackgroundWork,
-      queuePaused: !active && queue.length > 0,
+      queuePaused: !active && queue.some(isDue),
       lastTurnStatus,
     };
   }
@@ -107,13 +108,27 @@ export class TurnRunner {
     const earlier = message.clientMessageId && queue.find(other => other.clientMessageId === message.clientMessageId);
     if (earlier || this.record.turnOf(message)) return earlier || entry;
     if (queue.length >= MAX_QUEUED) throw new Refusal('invalid', `A thread can queue at most ${MAX_QUEUED} messages.`);
-    if (!this.active && queue.length === 0) this.begin(message);
+    if (message.sendAt) this.cancelScheduled();
+    if (!this.active && !message.sendAt && !queue.some(isDue)) this.begin(message);
     else this.changeQueue({ queued: entry });
     return entry;
   }
 
   dequeue(id: string): void {
     this.changeQueue({ dequeued: id });
+  }
+
+  /** A thread has one scheduled message at most. */
+  cancelScheduled(): void {
+    for (const { id } of this.record.header.queue.filter(({ sendAt }) => sendAt)) this.dequeue(id);
+  }
+
+  /** The user has asked for it, so no pause holds it back. Behind a running turn, it is next. */
+  sendScheduled(): void {
+    const entry = this.record.header.queue.find(other => other.sendAt && isDue(other));
+    if (!entry || this.halted) return;
+    this.paused.delete(entry.id);
+    if (!this.active) this.begin(entry, entry.id);
   }
 
   startQueued(id?: string): Turn {
@@ -140,7 +155,7 @@ export class TurnRunner {
   }
 
   private queued(id?: string): QueuedMessage {
-    const entry = this.record.header.queue.find(other => id === undefined || other.id === id);
+    const entry = this.record.header.queue.find(other => (id === undefined ? isDue(other) : other.id === id));
     if (!entry) throw new Refusal('invalid', 'There is no such queued message.');
     return entry;
   }
@@ -237,7 +252,7 @@ export class TurnRunner {
     const { queue, name } = this.record.header;
     this.phase = { kind: 'idle' };
     if (turn.status !== 'completed') this.paused = new Set(queue.map(({ id }) => id));
-    const next = queue.find(({ id }) => !this.paused.has(id) && !this.halted);
+    const next = queue.find(entry => isDue(entry) && !this.paused.has(entry.id) && !this.halted);
     this.options.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
     this.options.emit({ type: 'turnEnded', turn, name });
     try {

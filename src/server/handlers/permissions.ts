@@ -1,5 +1,5 @@
 import { displayPath } from '../../runtime/turns/fileChanges';
-import { listPermissions, removePermission } from '../../runtime/permissions/permissionList';
+import { addRule, listPermissions, removePermission } from '../../runtime/permissions/permissionList';
 import { checkConfig } from '../../runtime/threads/config';
 import { wireError } from '../errors';
 import { configFrom } from '../fromWire';
@@ -7,6 +7,8 @@ import type { Handlers } from './handler';
 
 export const permissionHandlers: Handlers = {
   'permission/list': (_, { runtime }) => ({ permissions: listPermissions(runtime) }),
+
+  'permission/add': ({ rule }, { runtime }) => ({ permission: addRule(runtime, rule) }),
 
   'permission/remove': async ({ id }, { runtime }) => {
     await removePermission(runtime, id);

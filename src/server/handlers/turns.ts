@@ -1,18 +1,21 @@
 import type { ParamsOf } from '../../protocol/clientRequests';
 import type { Message } from '../../runtime/model';
+import { ruleFrom } from '../../runtime/permissions/commandRules';
 import type { Feed } from '../feed';
-import { configFrom, inputFrom, refuseUnhonoured } from '../fromWire';
+import { configFrom, inputFrom, refuseUnhonoured, timeFrom } from '../fromWire';
 import { wireListed, wireQueue, wireQueued, wireTurn } from '../toWire';
 import type { Handlers } from './handler';
 
 const messageFrom = (
-  { input, clientUserMessageId }: ParamsOf<'turn/enqueue'>,
+  { input, clientUserMessageId, grants, sendAt }: ParamsOf<'turn/enqueue'>,
   feed: Feed,
   mayRetry = false,
 ): Message => ({
   input: mayRetry && input.length === 0 ? [] : inputFrom(input),
   clientMessageId: clientUserMessageId ?? undefined,
-  ...feed.abilities,
+  ...(grants?.declineOthers ? { canApprove: false } : feed.abilities),
+  grants: grants ? { commands: (grants.commands ?? []).map(rule => ruleFrom(rule)), edits: !!grants.edits } : undefined,
+  sendAt: sendAt ? timeFrom(sendAt) : undefined,
 });
 
 export const turnHandlers: Handlers = {

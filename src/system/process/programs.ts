@@ -117,3 +117,6 @@ export function windowsProgram(name: keyof typeof WINDOWS_PROGRAMS, env: Environ
   const root = Object.entries(env).find(([key]) => key.toUpperCase() === 'SYSTEMROOT')?.[1] ?? '';
   return path.win32.join(path.win32.isAbsolute(root) ? root : 'C:\\Windows', 'System32', WINDOWS_PROGRAMS[name]);
 }
+
+/** Which shells an agent's command line may be run by. */
+export const shellDialect: 'posix' | 'windows' = process.platform === 'win32' ? 'windows' : 'posix';

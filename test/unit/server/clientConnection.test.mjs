@@ -120,6 +120,7 @@ describe('connections', () => {
       providerId: 'puppet',
       methodId: 'key',
       id: 'none',
+      rule: 'npm test',
       path: 'a',
       included: true,
       requestId: 'approval_1',

@@ -109,6 +109,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     can: {
       chooseAgent: features.agentChoice,
       fork: features.fork,
+      schedule: features.unattendedWork,
       listCommands: features.commandList,
       undo: features.snapshots,
     },

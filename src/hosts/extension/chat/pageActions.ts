@@ -10,6 +10,7 @@ import { signIn } from './agents/signIn';
 import type { Chat, ChatServices } from './chat';
 import { attachDropped, attachFile, attachImage, attachText, pickFile } from './context/attach';
 import type { Completions } from './context/completions';
+import { continueLater } from './continueLater';
 import type { Documents } from './documents';
 import { send } from './drafts/send';
 import { activeFile, columnFor, openFile } from './files';
@@ -78,6 +79,8 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return thread?.interrupt();
     case 'retry':
       return thread?.retry(message.providerId);
+    case 'continueLater':
+      return thread && continueLater(thread, message.at);
     case 'reload':
       return thread?.reload();
     case 'loadOlder':

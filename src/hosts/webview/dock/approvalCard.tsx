@@ -113,6 +113,8 @@ function ReasonBox({ deny, cancel }: { deny: (reason: string) => void; cancel: (
   );
 }
 
+const reachOf = ({ reach }: Choice): VNode | null => (reach ? <p class="reach">{reach}</p> : null);
+
 export function ApprovalCard(props: Props): VNode {
   const { request, isBundled, isArmed, answer } = props;
   const [extra, setExtra] = useState<'more' | 'reason'>();
@@ -141,7 +143,16 @@ export function ApprovalCard(props: Props): VNode {
       <div class="scrolls">
         <Subject {...props} changes={changes} />
       </div>
-      {extra === 'more' && <div class="more">{more.map(button('link'))}</div>}
+      {extra === 'more' && (
+        <div class="more">
+          {more.map(choice => (
+            <div key={choice.label}>
+              {button('link')(choice)}
+              {reachOf(choice)}
+            </div>
+          ))}
+        </div>
+      )}
       {extra === 'reason' ? (
         <ReasonBox
           deny={reason => answer({ decision: 'decline', reason: reason || undefined })}
@@ -167,6 +178,7 @@ export function ApprovalCard(props: Props): VNode {
           <span class="standing">{standing.map(button('secondary'))}</span>
         </div>
       )}
+      {extra !== 'reason' && standing.map(reachOf)}
     </section>
   );
 }

@@ -1,24 +1,44 @@
-import type { ApprovalReply, ApprovalRequest } from '../../../protocol/threads';
+import type { ApprovalReply, ApprovalRequest, CommandRule } from '../../../protocol/threads';
 import { hasPlainAllow } from '../../../state/proposals';
+import { shorten } from '../../../state/toastRules';
 import { t } from '../host';
 import { approvalKey } from '../words';
 
+const MAX_NAMED_LENGTH = 120;
+
 export interface Choice {
   label: string;
-  /** Says how far it reaches, or gives its key. */
   title?: string;
+  /** For a standing permission: what it covers, and where. */
+  reach?: string;
   reply: ApprovalReply;
 }
 
 /** DotCraft decides for itself what counts as the same request. */
 function sameAgainLabel({ approvalType, changes = [] }: ApprovalRequest, isBundled: boolean): string {
   if (!isBundled) return t('Allow the Like in This Thread');
-  if (approvalType === 'shell') return t('Always Allow This Command');
+  if (approvalType === 'shell') return t('Allow This Line in This Thread');
   if (approvalType !== 'file') return t('Always Allow This Call');
   return changes.length > 1 ? t('Always Allow These Files') : t('Always Allow This File');
 }
 
-/** The widest first. */
+function ruleChoice(rules: CommandRule[], line: string): Choice {
+  const names = rules.map(({ text, exact }) => (exact ? text : `${text} …`)).join(', ');
+  const isExact = rules.every(({ exact }) => exact);
+  return {
+    label:
+      isExact && (names === line || names.length > MAX_NAMED_LENGTH)
+        ? t('Always Allow This Command')
+        : t('Always Allow {0}', shorten(names, MAX_NAMED_LENGTH)),
+    title: names,
+    reach: isExact
+      ? t('Covers exactly that, in every thread of this folder.')
+      : t('Covers commands that begin so and stay in this folder, in every thread.'),
+    reply: { decision: 'accept', remember: 'commandRules' },
+  };
+}
+
+/** The most useful first. */
 function standingChoices(request: ApprovalRequest, isBundled: boolean): Choice[] {
   const { offers, shell, plan } = request;
   const choices: Choice[] = [];
@@ -26,19 +46,14 @@ function standingChoices(request: ApprovalRequest, isBundled: boolean): Choice[]
   if (offers?.threadEdits)
     choices.push({
       label: t('Allow All Edits in This Thread'),
-      title: t('For files in this folder, except those that make code run or grant more'),
+      reach: t('Covers files in this folder, except those that make code run or grant more.'),
       reply: { decision: 'accept', remember: 'threadEdits' },
     });
-  if (offers?.commandPrefix)
-    choices.push({
-      label: t('Always Allow {0} …', offers.commandPrefix),
-      title: t('In this folder, and only with nothing chained onto it'),
-      reply: { decision: 'accept', remember: 'commandPrefix' },
-    });
+  if (offers?.commandRules) choices.push(ruleChoice(offers.commandRules, request.operation));
   const prefixes = shell?.rememberedPrefixes?.map(words => words.join(' ')).join(' …, ');
-  if (prefixes) choices.push({ label: t('Always Allow {0} …', prefixes), reply: { decision: 'acceptAlways' } });
+  if (prefixes) choices.push({ label: t('Always Allow {0}', `${prefixes} …`), reply: { decision: 'acceptAlways' } });
   const label = sameAgainLabel(request, isBundled);
-  return [...choices, { label, title: t('Only in this thread'), reply: { decision: 'acceptForSession' } }];
+  return [...choices, { label, reach: t('Holds in this thread only.'), reply: { decision: 'acceptForSession' } }];
 }
 
 /** What a card offers besides Deny: its main ways to allow, one standing permission in plain view, and the rest. */
@@ -51,6 +66,7 @@ export function choicesFor(
   const toChoice = ({ id, name, kind }: (typeof options)[number]): Choice => ({
     label: name,
     title: t("The agent's own choice"),
+    reach: kind === 'allow_always' ? t('The agent keeps this, and decides what it covers.') : undefined,
     reply: { decision: kind.startsWith('allow') ? 'accept' : 'decline', optionId: id },
   });
   const [once, refusals] = [ofKind('allow_once'), ofKind('reject_once')];

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import type { QueuedInput } from '../../../protocol/threads';
+import { timeText } from '../../../state/laterTime';
 import { Button, Icon, IconButton } from '../controls';
 import { post, t } from '../host';
 
-function Entry({ entry: { id, displayText = '', status } }: { entry: QueuedInput }): VNode {
+function Entry({ entry: { id, displayText = '', status, sendAt } }: { entry: QueuedInput }): VNode {
   // The next entry moves up under the pointer, where the second click of two would land.
   const on = (type: 'sendQueuedNow' | 'editQueued' | 'removeQueued') => (event: MouseEvent) =>
     event.detail <= 1 && post({ type, id });
@@ -12,6 +13,7 @@ function Entry({ entry: { id, displayText = '', status } }: { entry: QueuedInput
     <li title={displayText}>
       <Icon name={isOnItsWay ? 'loading' : 'watch'} spin={isOnItsWay} />
       <span class="name">{displayText || t('Attached image')}</span>
+      {sendAt && <span class="aside">{t('at {0}', timeText(sendAt))}</span>}
       {!isOnItsWay && (
         <>
           <Button look="link" onClick={on('sendQueuedNow')}>
@@ -28,12 +30,13 @@ function Entry({ entry: { id, displayText = '', status } }: { entry: QueuedInput
 /** After a stop or a failure nothing runs, and the queue waits for the user. */
 export function Queue({ queue, isIdle }: { queue: QueuedInput[]; isIdle: boolean }): VNode | null {
   if (queue.length === 0) return null;
+  const waitsForUser = isIdle && queue.some(({ sendAt }) => !sendAt);
   return (
     <section class="queue" aria-label={t('Queued messages')}>
-      {(isIdle || queue.length > 1) && (
+      {(waitsForUser || queue.length > 1) && (
         <header>
           <span class="aside">{t('{0} queued', queue.length)}</span>
-          {isIdle && <Button onClick={() => post({ type: 'startQueue' })}>{t('Send Queued Messages')}</Button>}
+          {waitsForUser && <Button onClick={() => post({ type: 'startQueue' })}>{t('Send Queued Messages')}</Button>}
         </header>
       )}
       <ul>

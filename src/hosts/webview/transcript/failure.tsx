@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Banner, ChatCommand, ChatView } from '../../../state/chatMessages';
+import { timeText } from '../../../state/laterTime';
 import { Button, Icon } from '../controls';
 import { post, t } from '../host';
 
@@ -8,6 +9,7 @@ export interface Failure {
   /** The bundled runtime's word for the cause. */
   code?: string;
   providerError?: string | null;
+  resetsAt?: string;
 }
 
 const isLimit = ({ providerError }: Failure): boolean => /^(rate|usage)LimitExceeded$/.test(providerError ?? '');
@@ -30,16 +32,25 @@ function adviceFor(failure: Failure): string {
   return advice[code] ?? t('The turn failed.');
 }
 
+function waysToWait({ resetsAt: at }: Failure): Banner['actions'] {
+  const later = { title: t('Continue Later…'), message: { type: 'continueLater' } } as const;
+  if (!at || Date.parse(at) <= Date.now()) return [later];
+  return [{ title: t('Continue at {0}', timeText(at)), message: { type: 'continueLater', at } }, later];
+}
+
 function remediesFor(failure: Failure, { can, otherAgents, signIn }: ChatView): Banner['actions'] {
   const command = (title: string, name: ChatCommand): Banner['actions'] => [
     { title, message: { type: 'command', command: name } },
   ];
   const { code, providerError } = failure;
   if (isLimit(failure))
-    return otherAgents.map(({ id, name }) => ({
-      title: t('Continue with {0}', name),
-      message: { type: 'retry', providerId: id },
-    }));
+    return [
+      ...(can.schedule ? waysToWait(failure) : []),
+      ...otherAgents.map(({ id, name }) => ({
+        title: t('Continue with {0}', name),
+        message: { type: 'retry', providerId: id } as const,
+      })),
+    ];
   if (providerError === 'contextWindowExceeded') return command(t('New Thread'), 'newThread');
   if (!can.chooseAgent) return [];
   if (code === 'noAgent') return command(t('Choose Agent…'), 'chooseAgent');

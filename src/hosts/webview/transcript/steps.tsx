@@ -65,7 +65,7 @@ const exitNote = ({ kind, outcome, exitCode }: ToolSummary): string | undefined 
     : undefined;
 
 function Details({ tool }: { tool: ToolSummary }): VNode {
-  const { kind, input, output, images, todos } = tool;
+  const { kind, input, output, images, todos, rule } = tool;
   const note = exitNote(tool);
   if (todos) return <Checklist todos={todos} />;
   return (
@@ -77,6 +77,7 @@ function Details({ tool }: { tool: ToolSummary }): VNode {
       ))}
       {!output && images.length === 0 && <p class="aside">{t('No output.')}</p>}
       {note && <p class="aside">{note}</p>}
+      {rule && <p class="aside">{t('Allowed by your rule {0}', rule)}</p>}
     </>
   );
 }
@@ -93,6 +94,7 @@ export function ToolStep({ row, active }: { row: Row; active: boolean }): VNode 
     <>
       <Icon name={iconOf(tool, state)} spin={state === 'open'} title={exitNote(tool)} />
       {labelOf(tool)}
+      {tool.rule && <Icon name="unlock" title={t('Allowed by your rule {0}', tool.rule)} />}
       {word && <span class="aside">{word}</span>}
       {path && <OpenButton path={path} />}
     </>

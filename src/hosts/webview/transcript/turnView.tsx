@@ -29,13 +29,13 @@ function foldLabel({ startedAt = '', completedAt = '' }: TurnState, { stepCount 
 
 function Ending({ rows, ...props }: Props & { rows: Row[] }): VNode {
   const { turnId, turn, view, canFork, isLast } = props;
-  const { status, error, providerError } = turn;
+  const { status, error, providerError, resetsAt } = turn;
   const { message = error, code } = rows.findLast(({ kind }) => kind === 'error')?.items.error?.payload ?? {};
   const answer = answerOf(rows);
   const isOver = isTurnOver(status);
   return (
     <>
-      {status === 'failed' && <FailureView failure={{ message, code, providerError }} view={view} />}
+      {status === 'failed' && <FailureView failure={{ message, code, providerError, resetsAt }} view={view} />}
       {(status === 'cancelled' || !isOver) && (
         <p class="note ending">
           <Icon name="circle-slash" />

@@ -4,6 +4,7 @@ import { TurnFailure } from '../../errors';
 import type { Failure } from '../../model';
 import { asText, at } from './loose';
 import type { Quirks } from './quirks/quirks';
+import { resetTimeIn } from './resetTime';
 
 export const AUTH_REQUIRED = -32000;
 const INTERNAL_ERROR = -32603;
@@ -74,8 +75,9 @@ export function failureFrom(error: unknown, name: string, quirks?: Quirks): Turn
       `${name} is not logged in (${reason}). ${remedy}, or give it a key in the agents file. Then send again.`,
     );
   }
+  const resetsAt = cause === 'rateLimitExceeded' ? resetTimeIn(reason) : undefined;
   const next = cause ? advice[cause] : 'Check its model, key and network, then send again.';
-  return new TurnFailure('modelError', `${name} reported an error: ${reason}. ${next}`, cause);
+  return new TurnFailure('modelError', `${name} reported an error: ${reason}. ${next}`, cause, resetsAt);
 }
 
 /** An error that may lie in the agent itself, and not in its model. */

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { errorCode, parseJson } from '../../../system/errors';
 import { Refusal } from '../../errors';
 import type { Item, QueuedMessage, ThreadHeader, ThreadSummary, Turn } from '../../model';
+import { scheduledTime } from '../../turns/schedule';
 import { storedHeader, storedRecord } from './format';
 
 /** Format 2 adds kinds of records and items to format 1, and changes none. */
@@ -31,7 +32,7 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
   const { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree } = header;
   const listed = { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree };
   const hasPermissions = header.allowsEdits || header.allowedScopes.length > 0;
-  return { ...listed, providerId: header.config.providerId, hasPermissions };
+  return { ...listed, providerId: header.config.providerId, hasPermissions, sendAt: scheduledTime(header.queue) };
 }
 
 export function storageRefusal(error: unknown): Refusal {

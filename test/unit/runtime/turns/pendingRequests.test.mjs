@@ -5,7 +5,7 @@ import { openThread } from '../../../support/puppetThread.mjs';
 import { until } from '../../../support/sandbox.mjs';
 
 const edit = file => command(file, { kind: 'edit', paths: [file], edits: [{ path: file, newText: 'x' }] });
-const run = line => command(line, { command: line, words: line.split(' ') });
+const run = line => command(line, { command: line });
 
 test('approvals are asked of everyone, and the first answer wins', async () => {
   const { server, viewer, agent, threadId } = await openThread();
@@ -42,10 +42,12 @@ test('"for this thread" covers the same request, and no other', async () => {
   const { viewer, agent } = await openThread();
   await viewer.start('go');
   await agent.prompted();
-  void agent.turn.approve(command('1', { command: 'make' }));
+  void agent.turn.approve(command('1', { command: 'make', description: 'Build it' }));
   await viewer.decide('acceptForSession');
   await until(() => viewer.notifications.some(({ method }) => method === 'item/approval/resolved'));
-  expect(await agent.turn.approve(command('2', { command: 'make' }))).toBe('acceptForSession');
+  expect(await agent.turn.approve(command('2', { command: 'make', description: 'Once more' }))).toBe(
+    'acceptForSession',
+  );
   void agent.turn.approve(command('3', { command: 'make clean' }));
   expect((await viewer.asked()).operation).toBe('make clean');
 });
@@ -103,7 +105,7 @@ describe('standing permission', () => {
   });
 
   test('is not granted where the card did not offer it', async () => {
-    const { request } = await remembered(run('sudo make'), 'commandPrefix');
+    const { request } = await remembered(run('npm test > out'), 'commandPrefix');
     expect((await request('permission/list')).permissions).toEqual([]);
   });
 
@@ -117,6 +119,41 @@ describe('standing permission', () => {
     expect(await isAskedFor(call('pytest'))).toBe(false);
     await request('permission/remove', { id: permissions[0].id });
     expect(await isAskedFor(call('pytest'))).toBe(true);
+  });
+
+  test('is named by the answer that it gives', async () => {
+    const { approve, viewer } = await remembered(run('npm run lint && npm test'), 'commandRules');
+    await approve(command('again', { command: 'npm test | tail -3' }));
+    await expect
+      .poll(() => viewer.transcript.chunks.flat().at(-1).items.approvalResponse?.payload.rule)
+      .toBe('npm test …');
+  });
+
+  test("that was given through the agent's own option is listed, and answers nothing", async () => {
+    const { viewer, start, request } = await openThread();
+    const { sink } = await start('go');
+    const options = ['allow_once', 'allow_always'].map(kind => ({ id: kind, name: kind, kind }));
+    const ask = () => sink.approve(run('make'), new AbortController().signal, options);
+    await Promise.all([ask(), viewer.decide('accept', { optionId: 'allow_always' })]);
+    expect((await request('permission/list')).permissions).toMatchObject([
+      { kind: 'agentChoice', text: 'allow_always: make' },
+    ]);
+    void ask();
+    expect((await request('thread/read')).thread.runtime.waitingOnApproval).toBe(true);
+  });
+
+  test('that an older release stored too widely is listed as switched off, and the user is told once', async () => {
+    const { box, server, viewer, start, request } = await openThread();
+    box.write(`${server.storeFolder}.preferences.json`, '{"version":1,"commandPrefixes":["poetry run","npm test"]}');
+    const { approve } = await start('go');
+    expect(await approve(run('npm test'))).toBe('accept');
+    void approve(run('poetry run python'));
+    await viewer.asked();
+    expect(viewer.lines.filter(line => line.startsWith('notice'))).toEqual(['notice rulesSwitchedOff']);
+    expect((await request('permission/list')).permissions.map(({ switchedOff }) => !!switchedOff)).toEqual([
+      true,
+      false,
+    ]);
   });
 
   test('does not apply in Plan', async () => {

@@ -76,6 +76,7 @@ export function pickersOf(chat: Chat, hasManyFolders: boolean): Picker[] {
     pickers.push({ id: 'model', title: t('Choose Model'), label }, ...settingPickers(agent));
   }
   if (features.modes) pickers.push(modePicker(chat));
-  const permissions = catalog?.permissions.filter(permission => (permission.threadId ?? threadId) === threadId) ?? [];
+  const permissions =
+    catalog?.permissions.filter(one => !one.switchedOff && (one.threadId ?? threadId) === threadId) ?? [];
   return permissions.length > 0 ? [...pickers, permissionsPicker(permissions)] : pickers;
 }

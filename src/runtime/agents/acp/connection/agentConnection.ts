@@ -50,6 +50,8 @@ interface HostedSession extends LinkedSession {
 
 /** One running agent process. */
 export class AgentConnection<Session extends HostedSession = HostedSession> {
+  /** When the usage limit that its account has reached ends, where it reports that. */
+  limitEndsAt?: Date;
   readonly sessions = new Map<string, Session>();
   readonly hello: Promise<InitializeResponse>;
   quirks?: Quirks;
@@ -238,6 +240,8 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
     if (this.fault) return this.fault;
     if (error instanceof TurnFailure || (this.isAlive && error instanceof RequestError)) {
       const failure = error instanceof TurnFailure ? error : failureFrom(error, this.name, this.quirks);
+      if (failure.cause === 'rateLimitExceeded' && this.limitEndsAt && this.limitEndsAt > new Date())
+        failure.resetsAt = this.limitEndsAt.toISOString();
       if (failure.code === 'notLoggedIn') this.login = 'refused';
       // Agents read their credentials when they start, and some answer nothing else after an inner failure.
       if (failure.code === 'notLoggedIn' || isInnerFailure(error, failure)) this.retired = true;

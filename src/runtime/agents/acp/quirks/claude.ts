@@ -21,6 +21,12 @@ export const claude: Quirks = {
   sessionMeta: { claudeCode: { emitRawSDKMessages: wanted.map(subtype => ({ type: 'system', subtype })) } },
 
   watch: signals => ({
+    update(update) {
+      const limit = at(update, '_meta', '_claude/rateLimit');
+      const seconds = at(limit, 'status') === 'rejected' ? asNumber(at(limit, 'resetsAt')) : undefined;
+      if (limit) signals.limitEnds(seconds ? new Date(seconds * 1000) : undefined);
+      return false;
+    },
     notification(method, params) {
       const field = (name: string): unknown =>
         method === '_claude/sdkMessage' ? at(params, 'message', name) : undefined;

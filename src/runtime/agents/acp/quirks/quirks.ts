@@ -14,6 +14,8 @@ export interface Signals {
   /** Whether the agent is at work, with or without a prompt. */
   working(is: boolean): void;
   backgroundWork(has: boolean): void;
+  /** When the usage limit that has been reached ends. Undefined while none has been. */
+  limitEnds(at: Date | undefined): void;
 }
 
 /** Reads one session's private signs. */

@@ -294,6 +294,7 @@ export class AcpSession {
         this.reportsWorking = is;
         if (!is && this.work?.prompted === false) this.endWork();
       },
+      limitEnds: at => (this.connection.limitEndsAt = at),
       backgroundWork: has => {
         this.reportsBackgroundTasks = has;
         this.listener?.stateChanged();

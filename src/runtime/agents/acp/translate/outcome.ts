@@ -14,5 +14,11 @@ export function outcomeOf({ stopReason, ...rest }: PromptResponse): TurnOutcome 
     outputTokens: usage.outputTokens,
     totalTokens: usage.totalTokens,
   };
-  return { cancelled: stopReason === 'cancelled', stoppedEarly: earlyStops[stopReason], usage: counted ?? undefined };
+  const stoppedEarly = earlyStops[stopReason];
+  return {
+    cancelled: stopReason === 'cancelled',
+    stoppedEarly,
+    stopReason: stoppedEarly && stopReason,
+    usage: counted ?? undefined,
+  };
 }

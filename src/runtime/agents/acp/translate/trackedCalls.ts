@@ -3,7 +3,6 @@ import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { LRUCache } from 'lru-cache';
 import type { ToolCall } from '../../agent';
 import type { FileSession } from '../../../checkouts/files/fileSession';
-import { plainWords } from '../../../permissions/commandWords';
 import type { Quirks } from '../quirks/quirks';
 import { mergeToolCall } from './toolCalls';
 import { diffsOf, wholeEdits, type ReportedDiff } from './wholeEdits';
@@ -84,7 +83,7 @@ export class TrackedCalls {
     const call = this.merge({ ...update, status: 'pending' }, true);
     Object.assign(this.open.get(call.id) ?? {}, { approved: false, lingers: false });
     for (const edit of call.edits) this.files.notePlanned(edit);
-    return call.kind === 'command' ? { ...call, words: plainWords(call.command ?? call.title) } : call;
+    return call;
   }
 
   approve({ id, kind, paths }: ToolCall): void {
