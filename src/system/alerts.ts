@@ -42,6 +42,11 @@ export function setAlerts(home: string, on: boolean): void {
 
 const oneLine = (text: string): string => [...text.replace(/\p{Cc}+/gu, ' ')].slice(0, MAX_LENGTH).join('');
 
+export const alertVariables = ({ title, body }: Alert): Record<string, string> => ({
+  DOTCRAFT_ALERT_TITLE: oneLine(title),
+  DOTCRAFT_ALERT_BODY: oneLine(body),
+});
+
 /** The words travel as arguments or variables, and never as part of a script. */
 export function alertProgram(alert: Alert, env: Environment, platform = process.platform): Program {
   const [title, body] = [oneLine(alert.title), oneLine(alert.body)];
@@ -49,7 +54,7 @@ export function alertProgram(alert: Alert, env: Environment, platform = process.
     return {
       command: windowsProgram('powershell', env),
       args: ['-NoProfile', '-NonInteractive', '-Command', TOAST_SCRIPT],
-      env: { DOTCRAFT_ALERT_TITLE: title, DOTCRAFT_ALERT_BODY: body },
+      env: alertVariables(alert),
     };
   }
   if (platform === 'darwin')

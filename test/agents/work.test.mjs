@@ -157,4 +157,64 @@ describeAgents(agent => {
     expect(toolsOf(viewer)).toMatchObject([{ outcome: 'cancelled' }]);
     await expect.poll(running).toEqual([]);
   });
+
+  const editsOf = files => files.flatMap(file => [[{ read: file }], [{ edit: { file, from: 'old', to: 'new' } }]]);
+  const filesFor = (name, count) => Array.from({ length: count }, (_, at) => agent.write(`${name}${at}.txt`, 'old\n'));
+
+  test('a correction sent while an edit waits reaches the model first, with the earlier work', async () => {
+    agent.model.on('No, leave the rest', ['Leaving them.']);
+    const viewer = await agent.start('Rename it everywhere', ...editsOf(filesFor('steer', 3)));
+    await viewer.decide('accept');
+    expect((await viewer.asked()).target).toBe('steer1.txt');
+    const { threadId, turnId: expectedTurnId } = viewer;
+    await viewer.client.request('turn/steer', { threadId, expectedTurnId, input: text('No, leave the rest') });
+    expect((await viewer.ended()).status).toBe('completed');
+    expect(viewer.lines.at(-1)).toBe('agent: Leaving them.');
+    expect([0, 1, 2].map(at => agent.read(`steer${at}.txt`))).toEqual(['new\n', 'old\n', 'old\n']);
+    expect(agent.model.lastHistory).toMatch(/Rename it everywhere[^]*steer0\.txt[^]*No, leave the rest/);
+  });
+
+  test('the reason for a denial reaches the model in the same turn', async () => {
+    agent.model.on('Use tabs instead', ['Tabs it is.']);
+    const viewer = await agent.start('Indent it', ...editsOf(filesFor('deny', 1)));
+    await viewer.decide('decline', { reason: 'Use tabs instead' });
+    expect((await viewer.ended()).status).toBe('completed');
+    expect(viewer.lines.at(-1)).toBe('agent: Tabs it is.');
+  });
+
+  describe('five edits and four runs of the tests, as models type them,', () => {
+    function script(name) {
+      agent.write('package.json', JSON.stringify({ scripts: { test: `sh -c 'echo ran >>${name}.log' --` } }));
+      const runs = [
+        'npm test',
+        'npm test 2>&1 | tail -30',
+        `cd ${agent.folder} && npm test`,
+        'npm test -- --grep "a b" | grep -v skip | head -5',
+      ];
+      agent.model.on(name, ...editsOf(filesFor(name, 5)), ...runs.map(run => [{ run }]));
+      return () => [...[0, 1, 2, 3, 4].map(at => agent.read(`${name}${at}.txt`)), agent.read(`${name}.log`)];
+    }
+    const done = [...Array(5).fill('new\n'), 'ran\n'.repeat(4)];
+
+    test('need no answer with --allow-edits --allow', async () => {
+      const files = script('Granted');
+      const flags = ['--allow-edits', '--allow', 'npm test', '--on-request', 'fail'];
+      expect(await agent.box.cli(['run', 'Granted', ...flags], { cwd: agent.folder })).toMatchObject({
+        code: 0,
+        stderr: '',
+      });
+      expect(files()).toEqual(done);
+    });
+
+    test('need two answers', async () => {
+      const files = script('Asked');
+      const viewer = await agent.open();
+      await viewer.start('Asked');
+      await viewer.decide('accept', { remember: 'threadEdits' });
+      expect((await viewer.asked()).offers.commandRules).toEqual([{ text: 'npm test', exact: false }]);
+      await viewer.decide('accept', { remember: 'commandRules' });
+      expect(await acceptAll(viewer)).toEqual([]);
+      expect(files()).toEqual(done);
+    });
+  });
 });

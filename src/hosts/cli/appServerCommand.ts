@@ -154,7 +154,15 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     const [{ alertOf }, { showAlert }] = await Promise.all([import('../../hub/alerts'), import('../../system/alerts')]);
     showAlert(alertOf(notification), { home, env: process.env, log });
   };
-  if (listening.hub) announceEvents(runtime, deliver, log);
+  // The user's command runs whoever is watching, since a window can have the focus with nobody in front of it.
+  const runCommand = async (notification: HubNotification): Promise<void> => {
+    const [{ alertOf }, { runAlertCommand }] = await Promise.all([
+      import('../../hub/alerts'),
+      import('../../system/alertCommand'),
+    ]);
+    await runAlertCommand(alertOf(notification), { home, environment: () => environment(false), log });
+  };
+  announceEvents(runtime, listening.hub ? [deliver, runCommand] : [runCommand], log);
   const serve = (transport: Transport, supervisorHandlers?: Handlers): ClientConnection => {
     const isSupervisor = !!supervisorHandlers;
     const connection = new ClientConnection(transport, {

@@ -16,6 +16,8 @@ export interface Command<O extends Operands = Operands, F extends Flags = Flags>
   operands?: O;
   flags?: F;
   details?: string;
+  /** What follows `dotcraft-hub` in each. */
+  examples?: string[];
   /** Resolves with the exit code. */
   run(args: Arguments<O, F>): Promise<number> | number;
 }
@@ -37,12 +39,14 @@ export function parse(name: string, { operands = {}, flags = {} }: Command, args
   return { ...values, ...Object.fromEntries(given) };
 }
 
-export function helpOf(name: string, { summary, operands = {}, flags = {}, details }: Command): string {
+export function helpOf(name: string, it: Command): string {
+  const { summary, operands = {}, flags = {}, details, examples } = it;
   const words = Object.entries(operands).map(([word, need]) => (need === 'required' ? word : `[${word}]`));
   const lines = Object.entries(flags).map(([flag, { help, value = '', short }]) => {
     const spelling = `${short ? `-${short}, ` : ''}--${flag} ${value}`;
     return `  ${spelling.padEnd(20)} ${help.replaceAll('\n', '\n'.padEnd(24))}`;
   });
   const usage = `Usage: dotcraft-hub ${name} ${[...words, lines.length > 0 ? '[flags]' : ''].join(' ').toUpperCase()}`;
-  return [usage.trim(), `${summary}.`, lines.join('\n'), details].filter(Boolean).join('\n\n');
+  const shown = examples && ['Examples:', ...examples.map(example => `  dotcraft-hub ${example}`)].join('\n');
+  return [usage.trim(), `${summary}.`, lines.join('\n'), details, shown].filter(Boolean).join('\n\n');
 }

@@ -6,9 +6,11 @@ const from = <N extends string>(load: () => Promise<Record<NoInfer<N>, object>>,
 
 /** Every command, in the order of the help. Its code is loaded only when it runs, which keeps the Hub small. */
 export const commands = new Map([
-  ...from(() => import('./terminal/turnCommands'), 'run', 'attach', 'interrupt'),
-  ...from(() => import('./terminal/threadCommands'), 'threads'),
+  ...from(() => import('./terminal/runCommand'), 'run'),
+  ...from(() => import('./terminal/turnCommands'), 'attach', 'interrupt'),
+  ...from(() => import('./terminal/threadCommands'), 'threads', 'archive'),
   ...from(() => import('./terminal/inboxCommands'), 'inbox', 'allow', 'deny'),
+  ...from(() => import('./terminal/permissionCommands'), 'permissions'),
   ...from(() => import('./terminal/changeCommands'), 'diff', 'undo', 'redo', 'merge', 'discard'),
   ...from(() => import('./alertsCommand'), 'alerts'),
   ...from(() => import('./clientCommands'), 'connect', 'list', 'stop', 'shutdown'),

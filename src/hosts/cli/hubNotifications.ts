@@ -29,7 +29,7 @@ export async function tellHub({ apiBaseUrl, token }: HubAddress, notification: H
 /** Delivers what a user who is looking elsewhere would want to know. */
 export function announceEvents(
   runtime: Runtime,
-  deliver: (notification: HubNotification) => Promise<void>,
+  deliveries: ((notification: HubNotification) => Promise<void>)[],
   log: Log,
 ): void {
   const askedAt = new Map<string | undefined, number>();
@@ -44,8 +44,9 @@ export function announceEvents(
       if (isInBurst) return;
     }
     const origin = { workspacePath: runtime.workspace, threadId, source: 'appserver', openDesktopOnClick: false };
-    deliver({ ...notification, ...origin }).catch((error: unknown) =>
-      log(`The Hub was not notified: ${errorMessage(error)}`),
-    );
+    for (const deliver of deliveries)
+      deliver({ ...notification, ...origin }).catch((error: unknown) =>
+        log(`A notification was not delivered: ${errorMessage(error)}`),
+      );
   });
 }

@@ -13,7 +13,7 @@ const load = commands.get(name);
 async function help(): Promise<string> {
   if (load) return helpOf(name, await load());
   const lines = await Promise.all(
-    [...commands].map(async ([word, it]) => `  ${word.padEnd(12)}${(await it()).summary}`),
+    [...commands].map(async ([word, it]) => `  ${word.padEnd(13)}${(await it()).summary}`),
   );
   const notes = 'Every command has --help, and the start of an id is enough.\n--version prints the version.';
   return `Usage: dotcraft-hub <command>\n\n${lines.join('\n')}\n\n${notes}`;

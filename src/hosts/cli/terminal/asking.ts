@@ -5,19 +5,16 @@ import type { Answers, ApprovalReply, ApprovalRequest, UserInputRequest } from '
 import { harmlessLine } from './harmless';
 import type { Keyboard } from './keyboard';
 import { err } from './output';
-import { showRequest } from './requestText';
+import { showRequest, standingChoice } from './requestText';
 
-function choicesOf({ offers, options = [] }: ApprovalRequest): [key: string, label: string, ApprovalReply][] {
+function choicesOf(request: ApprovalRequest): [key: string, label: string, ApprovalReply][] {
+  const { options = [] } = request;
   const choices: ReturnType<typeof choicesOf> = [
     ['y', 'allow', { decision: 'accept' }],
     ['n', 'deny (add a reason after it if you like)', { decision: 'decline' }],
   ];
-  if (offers?.threadEdits)
-    choices.push(['a', 'allow all edits in this thread', { decision: 'accept', remember: 'threadEdits' }]);
-  if (offers?.commandPrefix) {
-    const label = `always allow "${offers.commandPrefix} …" in this folder`;
-    choices.push(['a', label, { decision: 'accept', remember: 'commandPrefix' }]);
-  }
+  const [reach, always] = standingChoice(request);
+  if (!request.plan) choices.push(['a', `always allow ${reach}`, always]);
   // The agent's own options matter where allow and deny cannot tell them apart.
   const count = (kind: string): number => options.filter(option => option.kind === kind).length;
   if (options.length > 0 && (count('allow_once') !== 1 || count('reject_once') > 1)) {

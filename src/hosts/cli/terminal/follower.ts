@@ -8,30 +8,40 @@ import { deferred } from '../../../system/async';
 import { ask } from './asking';
 import { shortId } from './ids';
 import { hasKeyboard, Keyboard } from './keyboard';
-import { err } from './output';
+import { err, out } from './output';
 import { howToAnswer, inboxId, showRequest } from './requestText';
 import { isInAgentsTree } from './runningWorkspaces';
-import type { TurnPrinter } from './turnPrinter';
+import type { Printer } from './turnPrinter';
+import type { Stop } from './turnResult';
 import { joinWorkspace } from './workspaceLink';
 
 const REJOIN_ATTEMPTS = 20;
 const REJOIN_EVERY_MS = 500;
 
+export const KEYS = 'On a terminal, Ctrl-C stops the turn, and Ctrl-D leaves it running.';
+
 interface Subject {
   root: string;
   thread: OpenThread;
-  printer: TurnPrinter;
+  printer: Printer;
   /** Undefined while the message is still queued. */
   turnId: () => string | undefined;
+  /** Of the message that this command has sent. */
+  messageId?: string;
+  /** Its reason is a `Stop`. */
+  stopped?: AbortSignal;
+  failsOnRequest?: boolean;
+  /** False when the turn must not outlast this command. */
+  mayLeave?: boolean;
 }
 
 export class Follower {
-  private readonly done = deferred<'ended' | 'left'>();
+  private readonly done = deferred<void>();
   private readonly keyboard = hasKeyboard() ? new Keyboard() : undefined;
   private readonly announced = new Set<string>();
   private asking?: { key: string; withdrawal: AbortController };
   private mayAnswer = false;
-  private isStopping = false;
+  private stoppedBy?: Stop;
   private isOver = false;
 
   constructor(
@@ -39,19 +49,31 @@ export class Follower {
     public conversations: Conversations,
   ) {}
 
-  async follow(): Promise<'ended' | 'left'> {
-    const { root, thread } = this.subject;
+  /** Resolves when the turn ends or the user leaves, with the reason if it was stopped from here. */
+  async follow(): Promise<Stop | undefined> {
+    const { root, thread, stopped, mayLeave = true } = this.subject;
+    const interrupt = (): void => this.stop('interrupted');
+    const abort = (): void => this.stop(stopped?.reason as Stop);
+    if (this.keyboard && thread.runningTurnId)
+      err.line(
+        `Thread ${shortId(thread.id)}. Ctrl-C stops the turn${mayLeave ? ', Ctrl-D leaves it running' : ''}.`,
+        'dim',
+      );
     this.mayAnswer = !!this.keyboard && !(await isInAgentsTree([root]));
-    this.keyboard?.on('stop', this.stop).on('leave', () => this.done.resolve('left'));
-    process.on('SIGINT', this.stop);
+    this.keyboard?.on('stop', interrupt).on('leave', mayLeave ? () => this.done.resolve() : interrupt);
+    for (const signal of mayLeave ? ['SIGINT'] : ['SIGINT', 'SIGHUP']) process.on(signal, interrupt);
+    if (stopped?.aborted) abort();
+    stopped?.addEventListener('abort', abort);
     thread.on('fact', this.update).on('change', this.update);
     this.watch(this.conversations);
     this.update();
     try {
-      return await this.done.promise;
+      await this.done.promise;
+      return this.stoppedBy;
     } finally {
       this.isOver = true;
       this.keyboard?.close();
+      out.endLine();
     }
   }
 
@@ -80,12 +102,26 @@ export class Follower {
     throw new Error(`The AppServer of ${root} has gone, and the turn with it.`);
   }
 
-  /** A second Ctrl-C does not wait for the agent. */
-  private readonly stop = (): void => {
-    if (this.isStopping || !this.subject.turnId()) return this.done.resolve('left');
-    this.isStopping = true;
-    this.subject.thread.interrupt().catch(this.done.reject);
-  };
+  /** A second Ctrl-C does not wait for the agent. A message that is still queued is taken out, or it would run later. */
+  private stop(reason: Stop): void {
+    const { thread, turnId, messageId } = this.subject;
+    if (this.isOver) return;
+    if (this.stoppedBy)
+      return reason === 'interrupted' && this.subject.mayLeave !== false ? this.done.resolve() : undefined;
+    this.stoppedBy = reason;
+    const stop = async (): Promise<void> => {
+      if (!turnId()) {
+        const { queuedInputs } = (await this.conversations.client.request('thread/read', { threadId: thread.id }))
+          .thread;
+        const queued = queuedInputs?.find(({ clientUserMessageId }) => clientUserMessageId === messageId);
+        if (queued) await thread.removeQueued(queued.id);
+      }
+      // It may have begun meanwhile.
+      if (!turnId()) return this.done.resolve();
+      if (thread.runningTurnId === turnId()) await thread.interrupt();
+    };
+    stop().catch(this.done.reject);
+  }
 
   private readonly update = (): void => {
     const { thread, printer } = this.subject;
@@ -100,10 +136,11 @@ export class Follower {
     const turnId = this.subject.turnId();
     if (transcript && turnId) {
       printer.print(transcript, turnId);
-      if (isTurnOver(transcript.turns[turnId]?.status)) return this.done.resolve('ended');
-    } else if (transcript?.thread.runtime?.queuePaused) return this.done.resolve('left');
+      if (isTurnOver(transcript.turns[turnId]?.status)) return this.done.resolve();
+    } else if (transcript?.thread.runtime?.queuePaused && !this.stoppedBy) return this.done.resolve();
     const [request] = requests;
-    if (!request || this.isStopping) return;
+    if (!request || this.stoppedBy) return;
+    if (this.subject.failsOnRequest && request.turnId === turnId) return this.fail(request);
     if (this.keyboard && this.mayAnswer) this.put(this.keyboard, request).catch(this.done.reject);
     else for (const waiting of requests) this.announce(waiting);
   };
@@ -111,19 +148,26 @@ export class Follower {
   private async put(keyboard: Keyboard, request: PendingRequest): Promise<void> {
     const { thread, printer } = this.subject;
     const { key, withdrawal } = (this.asking = { key: requestKey(request), withdrawal: new AbortController() });
-    if (request.kind === 'approval' && request.changes && request.callId) printer.shownCalls.add(request.callId);
+    if (request.kind === 'approval' && request.changes && request.callId) printer.shownCalls?.add(request.callId);
     const reply = await ask(keyboard, request, withdrawal.signal);
     if (reply) await thread.answer(key, reply);
     else if (withdrawal.signal.aborted) err.line('That was settled elsewhere.', 'dim');
-    else if (!this.isStopping) return;
+    else if (!this.stoppedBy) return;
     this.asking = undefined;
     this.update();
+  }
+
+  private fail(request: PendingRequest): void {
+    err.line('The agent asks for what was not allowed:', 'red');
+    showRequest(err, request);
+    this.stop('request');
   }
 
   private announce(request: PendingRequest): void {
     const id = inboxId(this.subject.root, request);
     if (this.announced.has(id)) return;
     this.announced.add(id);
+    this.subject.printer.waits?.(request, id);
     err.line('The turn waits for you:', 'yellow');
     showRequest(err, request);
     err.line(howToAnswer(id, request, shortId(request.threadId)));

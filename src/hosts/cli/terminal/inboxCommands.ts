@@ -1,13 +1,14 @@
 import type { Conversations } from '../../../client/threads/conversations';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
 import type { ApprovalReply } from '../../../protocol/threads';
+import { findRow } from '../../../state/rows';
 import { phaseOf } from '../../../state/threadList';
 import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix, shortId } from './ids';
 import { err, out } from './output';
-import { howToAnswer, inboxId, showRequest, summaryOf } from './requestText';
-import { isInAgentsTree, runningWorkspaces } from './runningWorkspaces';
+import { howToAnswer, inboxId, showRequest, standingChoice, summaryOf } from './requestText';
+import { refuseInAgentsTree, runningWorkspaces } from './runningWorkspaces';
 import { joinWorkspace, loadThread } from './workspaceLink';
 
 interface Entry {
@@ -67,30 +68,44 @@ export const inbox = command({
   },
 });
 
-async function answer(roots: string[], prefix: string, reply: ApprovalReply): Promise<number> {
-  const { id, request, conversations } = byPrefix(await entriesOf(roots), prefix, 'waiting request');
+async function answer(prefix: string, once: ApprovalReply, always = false): Promise<number> {
+  const { id, request, conversations } = byPrefix(
+    await entriesOf(await runningWorkspaces()),
+    prefix,
+    'waiting request',
+  );
+  const [reach, reply] =
+    always && request.kind === 'approval' && !request.plan ? standingChoice(request) : [undefined, once];
   const { threadId } = request;
-  const isAllowed = reply.decision === 'accept';
+  const isAllowed = reply.decision !== 'decline';
   if (request.kind === 'question' && isAllowed)
     throw new Error(`That is a question. ${howToAnswer(id, request, shortId(threadId))}`);
   const thread = await loadThread(conversations, threadId);
+  const before = thread.transcript?.chunks.flat().map(({ key }) => key) ?? [];
   if (!(await thread.answer(requestKey(request), request.kind === 'question' ? { answers: {} } : reply)))
     throw new Error('That request is no longer waiting.');
   // The answer is itself a reply, so nothing acknowledges it but the replies that follow it.
   await new Promise(setImmediate);
   await conversations.client.request('thread/read', { threadId });
   out.line(`${isAllowed ? 'Allowed' : 'Denied'}: ${harmlessLine(summaryOf(request))}`);
+  if (!reach) return 0;
+  const lost = findRow(
+    thread.transcript?.chunks ?? [],
+    ({ key, items }) => items.systemNotice?.payload.kind === 'notRemembered' && !before.includes(key),
+  );
+  if (lost) throw new Error(lost.items.systemNotice?.payload.message);
+  out.line(`From now on this allows ${harmlessLine(reach)}.`);
   return 0;
 }
 
 export const allow = command({
-  summary: 'Allow a request from the inbox, once. An agent cannot do that',
+  summary: 'Allow a request from the inbox. An agent cannot do that',
   operands: { request: 'required' },
-  async run({ request }) {
-    const roots = await runningWorkspaces();
-    if (await isInAgentsTree(roots))
-      throw new Error("allow does not run within an agent's processes, because an approval is for its user to give.");
-    return answer(roots, request, { decision: 'accept' });
+  flags: { always: { help: 'Also allow its like from now on, and say what that is.' } },
+  examples: ['allow 3f9a --always'],
+  async run({ request, always }) {
+    await refuseInAgentsTree('allow');
+    return answer(request, { decision: 'accept' }, always);
   },
 });
 
@@ -98,5 +113,5 @@ export const deny = command({
   summary: 'Refuse a request from the inbox',
   operands: { request: 'required' },
   flags: { reason: { value: 'TEXT', help: 'Tell the agent why.' } },
-  run: async ({ request, reason }) => answer(await runningWorkspaces(), request, { decision: 'decline', reason }),
+  run: async ({ request, reason }) => answer(request, { decision: 'decline', reason }),
 });

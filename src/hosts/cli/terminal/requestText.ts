@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
+import type { ApprovalReply, ApprovalRequest, CommandRule } from '../../../protocol/threads';
 import { harmlessLine } from './harmless';
 import type { Output } from './output';
 
@@ -35,3 +36,13 @@ export const howToAnswer = (id: string, { kind }: PendingRequest, thread: string
   kind === 'question'
     ? `Answer it on a terminal with: dotcraft-hub attach ${thread}`
     : `Answer with "dotcraft-hub allow ${id}" or "dotcraft-hub deny ${id}".`;
+
+export const ruleText = ({ text, exact }: CommandRule): string => (exact ? text : `${text} …`);
+
+/** The most useful standing permission that a request offers: what it covers and where, and the answer that gives it. */
+export function standingChoice({ offers }: ApprovalRequest): [reach: string, ApprovalReply] {
+  const rules = offers?.commandRules?.map(rule => `${rule.exact ? 'exactly ' : ''}"${ruleText(rule)}"`).join(' and ');
+  if (rules) return [`${rules} in this folder`, { decision: 'accept', remember: 'commandRules' }];
+  if (offers?.threadEdits) return ['all edits in this thread', { decision: 'accept', remember: 'threadEdits' }];
+  return ['the same again in this thread', { decision: 'acceptForSession' }];
+}

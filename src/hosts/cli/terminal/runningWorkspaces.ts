@@ -25,3 +25,9 @@ export async function isInAgentsTree(roots: string[]): Promise<boolean> {
     ({ pid, environment = '' }) => servers.includes(pid) || /(^|[\0 ])DOTCRAFT_TREE_\w{32}=/.test(environment),
   );
 }
+
+/** For what only the user may grant. */
+export async function refuseInAgentsTree(what: string): Promise<void> {
+  if (await isInAgentsTree(await runningWorkspaces()))
+    throw new Error(`${what} does not run within an agent's processes, because an approval is for its user to give.`);
+}

@@ -4,7 +4,7 @@ import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { out } from './output';
-import { openWorkspace } from './workspaceLink';
+import { findThread, openWorkspace } from './workspaceLink';
 
 const stateOf = (thread: Thread): string =>
   thread.status === 'archived' ? 'archived' : phaseOf(thread) === 'planReady' ? 'waiting' : phaseOf(thread);
@@ -40,6 +40,21 @@ export const threads = command({
       const fitted = out.isTerminal && line.length > out.width ? `${line.slice(0, out.width - 1)}…` : line;
       out.line(fitted, state === 'waiting' ? 'yellow' : state === 'archived' ? 'dim' : undefined);
     }
+    return 0;
+  },
+});
+
+export const archive = command({
+  summary: 'Put a thread away. It can be unarchived in the editor',
+  operands: { thread: 'required' },
+  examples: ['archive 81c2'],
+  async run({ thread }) {
+    const conversations = await openWorkspace();
+    const { id: threadId, displayName, worktree } = await findThread(conversations, thread);
+    if (worktree && !conversations.client.features.snapshots)
+      throw new Error('This runtime removes a worktree along with its thread. Use discard for that.');
+    await conversations.client.request('thread/archive', { threadId });
+    out.line(`Archived: ${harmlessLine(displayName ?? 'Untitled thread')}`);
     return 0;
   },
 });

@@ -1,4 +1,5 @@
 // Prints a turn as plain scrolling lines. It can be given the transcript any number of times, and prints what is new.
+import type { PendingRequest } from '../../../protocol/threadFacts';
 import type { Row } from '../../../state/rows';
 import { summarizeTool, type ToolSummary } from '../../../state/toolSummary';
 import { textOf, type Transcript } from '../../../state/transcript';
@@ -7,6 +8,7 @@ import { err, out, type Style } from './output';
 
 const MAX_DIFF_LINES = 40;
 const OUTPUT_TAIL_LINES = 5;
+const NEEDS_THE_USER = ['notRemembered', 'rulesSwitchedOff'];
 
 const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
   open: ['', 'dim'],
@@ -16,7 +18,7 @@ const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
   cancelled: ['stopped', 'yellow'],
 };
 
-function rowsOf({ chunks }: Transcript, turnId: string): Row[] {
+export function rowsOf({ chunks }: Transcript, turnId: string): Row[] {
   const first = chunks.findLastIndex(chunk => chunk[0]?.turnId !== turnId && chunk.some(row => row.turnId === turnId));
   return chunks
     .slice(Math.max(0, first))
@@ -30,8 +32,19 @@ export const answerOf = (transcript: Transcript, turnId: string): string =>
     .filter(Boolean)
     .join('\n\n');
 
-export class TurnPrinter {
+function printDenial({ outcome, title, path }: ToolSummary): boolean {
+  if (outcome === 'declined') err.line(`Denied: ${harmlessLine(path ?? title)}`);
+  return outcome !== 'open';
+}
+
+export interface Printer {
   /** Calls whose diffs were shown with their approval. */
+  shownCalls?: Set<string>;
+  print(transcript: Transcript, turnId: string): void;
+  waits?(request: PendingRequest, inboxId: string): void;
+}
+
+export class TurnPrinter implements Printer {
   readonly shownCalls = new Set<string>();
   private readonly finished = new Set<string>();
   private readonly printedLengths = new Map<string, number>();
@@ -53,8 +66,9 @@ export class TurnPrinter {
       return agentMessage.completed;
     }
     // In a pipe, stderr is kept for what needs the user.
-    if (!err.isTerminal) return true;
-    if (row.kind === 'tool') return this.printTool(row, summarizeTool(row, live));
+    if (row.kind === 'tool')
+      return err.isTerminal ? this.printTool(row, summarizeTool(row, live)) : printDenial(summarizeTool(row, live));
+    if (!err.isTerminal && !NEEDS_THE_USER.includes(systemNotice?.payload.kind ?? '')) return true;
     if (userMessage && (this.shows.message || this.finished.size > 0))
       err.line(textOf(live, userMessage).replace(/^/gm, '> '), 'cyan');
     const notice = systemNotice?.payload;
@@ -74,7 +88,7 @@ export class TurnPrinter {
   }
 
   private printTool(row: Row, tool: ToolSummary): boolean {
-    const { kind, title, path, outcome, exitCode, changes, output } = tool;
+    const { kind, title, path, outcome, exitCode, changes, output, rule } = tool;
     const verb = { command: '$', read: 'Read', search: 'Search', edit: 'Edit' }[kind as string];
     const heading = harmlessLine([verb, path && verb ? path : title].filter(Boolean).join(' '));
     const isHeaded = this.lastKey === row.key;
@@ -85,6 +99,7 @@ export class TurnPrinter {
     this.lastKey = row.key;
     if (outcome === 'open') return false;
 
+    if (rule) err.line(`  allowed by your rule ${harmlessLine(rule)}`, 'dim');
     const isShown = this.shownCalls.has(row.items.toolCall?.payload.callId ?? '');
     for (const { diff } of isShown ? [] : changes) {
       const lines = diff?.includes('\n@@')

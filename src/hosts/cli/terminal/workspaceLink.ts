@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { reachOwner } from '../../../client/connection/workspaceOwner';
 import { conversationCapabilities, Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
@@ -54,4 +55,11 @@ export async function loadThread(conversations: Conversations, threadId: string)
   await thread.follow(conversations);
   if (thread.loadError) throw thread.loadError as Error;
   return thread;
+}
+
+export function requireRules({ features, server }: AppServerClient, what: string): void {
+  if (!features.unattendedWork)
+    throw new Error(
+      `This workspace's runtime, ${server.serverInfo.name} ${server.serverInfo.version}, does not offer ${what}. The bundled one of this release does.`,
+    );
 }

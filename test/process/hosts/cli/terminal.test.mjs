@@ -28,6 +28,8 @@ describe('in a pipe', () => {
       turnId: expect.any(String),
       status: 'completed',
       text: 'two',
+      stopReason: 'end_turn',
+      undoable: true,
     });
     expect(await project.json('threads')).toMatchObject([{ id: threadId, state: 'idle', turnCount: 2 }]);
     expect((await project.cli('attach', threadId)).stdout).toBe('two\n');

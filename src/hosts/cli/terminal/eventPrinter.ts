@@ -1,0 +1,42 @@
+// Prints a turn as one JSON object a line. Like the plain printer, it is given the whole transcript and prints what is new.
+import type { PendingRequest } from '../../../protocol/threadFacts';
+import { summarizeTool } from '../../../state/toolSummary';
+import { textOf, type Transcript } from '../../../state/transcript';
+import { out } from './output';
+import { summaryOf } from './requestText';
+import { rowsOf, type Printer } from './turnPrinter';
+
+export class EventPrinter implements Printer {
+  /** By row: how much of its text has been printed, or its last state. */
+  private readonly printed = new Map<string, number | string>();
+
+  print(transcript: Transcript, turnId: string): void {
+    this.once(turnId, 'started', { type: 'started', threadId: transcript.thread.id, turnId });
+    for (const row of rowsOf(transcript, turnId)) {
+      const { agentMessage, systemNotice } = row.items;
+      const id = row.key;
+      if (agentMessage) this.printText(id, textOf(transcript.live, agentMessage));
+      if (systemNotice) {
+        const { kind, message, fallbackText } = systemNotice.payload;
+        this.once(id, 'said', { type: 'notice', kind, text: message ?? fallbackText });
+      }
+      if (row.kind !== 'tool' || !['open', undefined].includes(this.printed.get(id) as string)) continue;
+      const { kind, title, path, outcome, exitCode, rule } = summarizeTool(row, transcript.live);
+      this.once(id, outcome, { type: 'tool', id, kind, title, path, outcome, exitCode, rule });
+    }
+  }
+
+  waits(request: PendingRequest, id: string): void {
+    this.once(id, 'waits', { type: 'request', id, kind: request.kind, summary: summaryOf(request) });
+  }
+
+  private printText(id: string, text: string): void {
+    const start = Number(this.printed.get(id) ?? 0);
+    if (text.length > start) this.once(id, text.length, { type: 'text', id, text: text.slice(start) });
+  }
+
+  private once(key: string, state: number | string, event: object): void {
+    if (this.printed.get(key) !== state) out.json(event);
+    this.printed.set(key, state);
+  }
+}

@@ -1,0 +1,55 @@
+import type { Permission } from '../../../protocol/agents';
+import { command, JSON_FLAG, UsageError } from '../command';
+import { harmlessLine } from './harmless';
+import { shortId } from './ids';
+import { out } from './output';
+import { ruleText } from './requestText';
+import { refuseInAgentsTree } from './runningWorkspaces';
+import { openWorkspace, requireRules } from './workspaceLink';
+
+function describe({ kind, text, threadId = '', switchedOff }: Permission): string {
+  const thread = `in thread ${shortId(threadId)}`;
+  const words = {
+    commandPrefix:
+      ruleText({ text, exact: false }) + (switchedOff ? '  (switched off, because it covers too much)' : ''),
+    exactCommand: `${text}  (exactly)`,
+    threadEdits: `All edits  (${thread})`,
+    threadScope: `${text}  (${thread})`,
+    agentChoice: `${text}  (${thread}, kept by the agent)`,
+  };
+  return harmlessLine(words[kind]);
+}
+
+export const permissions = command({
+  summary: "List, add or remove this folder's command rules",
+  operands: { action: 'optional', rule: 'optional' },
+  flags: JSON_FLAG,
+  details: `ACTION is add or remove. A rule is the start of a command that tests, lints,
+builds or reads from git. Any other command is allowed exactly as it is typed.`,
+  examples: ['permissions add "npm test"', 'permissions remove "npm test"'],
+  async run({ action, rule, json }) {
+    if (action !== undefined && (!['add', 'remove'].includes(action) || !rule?.trim()))
+      throw new UsageError('permissions takes "add RULE" or "remove RULE", with the rule in quotes.');
+    if (action === 'add') await refuseInAgentsTree('permissions add');
+    const { client } = await openWorkspace();
+    requireRules(client, 'permissions');
+    const show = (listed: Permission[], lead = ''): number => {
+      if (json) out.json(listed);
+      else out.line(listed.map(one => lead + describe(one)).join('\n') || 'Nothing is allowed without asking.');
+      return 0;
+    };
+    if (!rule) return show((await client.request('permission/list', {})).permissions);
+    if (action === 'add') return show([(await client.request('permission/add', { rule })).permission], 'Allowed: ');
+    const typed = rule
+      .replace(/ (…|\*)$/, '')
+      .replace(/\s+/g, ' ')
+      .trim();
+    const { permissions: all } = await client.request('permission/list', {});
+    const named = all.filter(one =>
+      [one.id, one.text, one.text || 'All edits'].some(name => [rule, typed].includes(name)),
+    );
+    if (named.length === 0) throw new Error(`There is no rule "${rule}". List them with: dotcraft-hub permissions`);
+    for (const { id } of named) await client.request('permission/remove', { id });
+    return show(named, 'Removed: ');
+  },
+});

@@ -1,0 +1,72 @@
+// The thread in which `run` works, with the settings that its flags ask for.
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { Conversations } from '../../../client/threads/conversations';
+import type { OpenThread } from '../../../client/threads/openThread';
+import type { Choice, ThreadConfig } from '../../../protocol/threads';
+import { newestFirst, parentIdOf } from '../../../state/threadList';
+import { findThread, loadThread } from './workspaceLink';
+
+interface ThreadFlags {
+  thread?: string;
+  continue?: boolean;
+  worktree?: boolean;
+  agent?: string;
+  model?: string;
+  mode?: string;
+}
+
+/** Where the runtime lists no choices, it is left to judge the name itself. */
+function idOf(noun: string, name: string, choices: Choice[] | undefined): string {
+  const plain = ({ id }: Choice): string => id.replace(/^native:/, '');
+  const found =
+    choices?.find(({ id }) => id === name) ?? choices?.find(one => [plain(one), one.displayName].includes(name));
+  if (found ?? !choices) return found?.id ?? name;
+  throw new Error(`There is no ${noun} "${name}". There are: ${choices?.map(plain).join(', ') || 'none'}.`);
+}
+
+async function configFor(
+  client: AppServerClient,
+  { agent, model, mode }: ThreadFlags,
+  current?: ThreadConfig | null,
+): Promise<ThreadConfig> {
+  const { agentChoice, folderDefaults, modelList } = client.features;
+  const config: ThreadConfig = {};
+  if (agent && agent !== current?.providerId) {
+    config.providerId = idOf(
+      'agent',
+      agent,
+      agentChoice ? ((await client.request('provider/list', {})).providers ?? []) : undefined,
+    );
+    if (current) config.model = undefined;
+  }
+  if (!model && !mode) return config;
+  const usual = current ?? (folderDefaults ? await client.request('workspace/defaults/read', {}) : {});
+  const offer = modelList
+    ? await client.request('model/list', { providerId: config.providerId ?? usual.providerId })
+    : undefined;
+  if (model) config.model = idOf('model', model, offer?.models?.length ? offer.models : undefined);
+  if (mode) config.mode = idOf('mode', mode, offer?.modes);
+  return config;
+}
+
+async function latestThread(conversations: Conversations): Promise<string> {
+  const listed = new Map((await conversations.list()).map(thread => [thread.id, thread]));
+  const latest = newestFirst(listed).find(thread => thread.status !== 'archived' && !parentIdOf(thread));
+  if (!latest) throw new Error('There is no thread to continue.');
+  return latest.id;
+}
+
+export async function threadFor(conversations: Conversations, flags: ThreadFlags): Promise<OpenThread> {
+  const { client, identity } = conversations;
+  if (flags.thread ?? flags.continue) {
+    const id = flags.thread ? (await findThread(conversations, flags.thread)).id : await latestThread(conversations);
+    const open = await loadThread(conversations, id);
+    const change = await configFor(client, flags, open.transcript?.thread.configuration);
+    if (Object.keys(change).length > 0) await open.configure(change);
+    return open;
+  }
+  const config = await configFor(client, flags);
+  if (!flags.worktree) return loadThread(conversations, (await conversations.create(config)).id);
+  if (!client.features.worktrees) throw new Error("This workspace's runtime has no worktrees.");
+  return loadThread(conversations, (await client.request('worktree/createAndStart', { identity, config })).thread.id);
+}

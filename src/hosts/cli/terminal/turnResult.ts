@@ -1,0 +1,106 @@
+// How a followed turn has ended, for stderr, for the exit code and as JSON.
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { OpenThread } from '../../../client/threads/openThread';
+import { timeText } from '../../../state/laterTime';
+import { meanwhileText } from '../../../state/meanwhile';
+import { isTurnOver } from '../../../state/transcript';
+import { harmlessLine } from './harmless';
+import { shortId } from './ids';
+import { counted, err } from './output';
+import { answerOf } from './turnPrinter';
+
+const MAX_NAMED = 10;
+
+/** Why this command stopped the turn. */
+export type Stop = 'interrupted' | 'terminated' | 'timeout' | 'request';
+
+/** The codes are those of a shell and of `timeout`. */
+const STOPS: Record<Stop, [exitCode: number, words: string]> = {
+  interrupted: [130, 'The turn was stopped.'],
+  terminated: [143, 'The turn was stopped, because this command was told to end.'],
+  timeout: [124, 'The turn was stopped, because its time was up.'],
+  request: [1, 'The turn was stopped, because it asked and --on-request is fail.'],
+};
+
+export const exitCodeOf = (stop: Stop): number => STOPS[stop][0];
+
+const CUT_SHORT: Partial<Record<string, string>> = {
+  max_tokens: 'it reached the token limit',
+  max_turn_requests: 'the agent reached its limit of steps',
+  refusal: 'the model refused to go on',
+};
+
+export interface TurnResult {
+  threadId: string;
+  turnId: string | null;
+  status: string;
+  text: string;
+  stopReason?: string;
+  undoable?: boolean;
+  error?: string;
+  resetsAt?: string;
+  worktree?: string;
+}
+
+export function resultOf(
+  { id: threadId, transcript }: OpenThread,
+  turnId: string | undefined,
+  stop?: Stop,
+): TurnResult {
+  const turn = transcript?.turns[turnId ?? ''];
+  const status = turn?.status ?? (turnId ? 'running' : stop ? 'cancelled' : 'queued');
+  const usual = { completed: turn?.stopReason ?? 'end_turn', failed: 'error', cancelled: 'cancelled' }[status];
+  const isOurDoing = stop && stop !== 'interrupted' && (status === 'cancelled' || !isTurnOver(status));
+  return {
+    threadId,
+    turnId: turnId ?? null,
+    status,
+    text: transcript && turnId ? answerOf(transcript, turnId) : '',
+    stopReason: isOurDoing ? stop : usual,
+    error: turn?.error ?? undefined,
+    resetsAt: turn?.resetsAt,
+    worktree: transcript?.thread.worktree?.path,
+  };
+}
+
+/** Says what the turn changed, and gives whether that can be undone. */
+export async function reportChanges(client: AppServerClient, { threadId, turnId }: TurnResult): Promise<boolean> {
+  if (!client.features.snapshots) return false;
+  const turn = (await client.request('changes/list', { threadId })).turns.find(other => other.turnId === turnId);
+  if (turn?.failure) err.line(`This turn cannot be undone. ${turn.failure.message}`, 'yellow');
+  for (const { path, reason } of err.isTerminal ? (turn?.meanwhile?.files.slice(0, MAX_NAMED) ?? []) : [])
+    if (reason) err.line(`Changed meanwhile: ${harmlessLine(path)}: ${meanwhileText(reason)}`, 'dim');
+  if (turn?.fileCount && err.isTerminal) {
+    const totals = `${counted(turn.fileCount, 'file')} changed, +${turn.additions} -${turn.deletions}`;
+    err.line(`${totals}. See them with: dotcraft-hub diff ${shortId(threadId)}`, 'dim');
+  }
+  return !turn?.failure;
+}
+
+/** Says what went wrong, if anything did, and gives the exit code. */
+export function reportEnd({ threadId, status, stopReason = '', error, resetsAt }: TurnResult, stop?: Stop): number {
+  const name = shortId(threadId);
+  if (status === 'failed') {
+    err.line(`The turn failed: ${error ?? 'no reason was given.'}`, 'red');
+    const later = `dotcraft-hub run Continue --thread ${name} --at ${resetsAt}`;
+    if (resetsAt) err.line(`The limit resets at ${timeText(resetsAt)}. To go on then: ${later}`);
+    return 1;
+  }
+  if (status === 'completed') {
+    if (stopReason === 'end_turn') return 0;
+    err.line(`The answer was cut short, because ${CUT_SHORT[stopReason] ?? `of ${stopReason}`}.`, 'red');
+    return 1;
+  }
+  if (status === 'cancelled' || (stop && stop !== 'interrupted')) {
+    const [exitCode, words] = STOPS[stop ?? 'interrupted'];
+    err.line(words, 'yellow');
+    return exitCode;
+  }
+  const isQueued = status === 'queued';
+  err.line(
+    isQueued
+      ? `The message stays queued in thread ${name}.`
+      : `The turn goes on. Come back with: dotcraft-hub attach ${name}`,
+  );
+  return isQueued ? 1 : 0;
+}
