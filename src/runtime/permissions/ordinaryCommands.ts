@@ -5,7 +5,7 @@ const TASK = '(?:tests?|spec|e2e|lint|build|compile|check|verify|type-?check|for
 
 /** These run the program that follows, so a rule names that too. */
 const RUNNER =
-  /^(?:npx(?: --no-install)?|bunx|(?:pnpm|yarn|bundle) exec|(?:poetry|pipenv|uv|pdm) run|(?:python[\d.]*|py) -m|docker[ -]compose exec(?: -T)? \w[\w-]*) /;
+  /^(?:timeout \d+[sm]?|npx(?: --no-install| --yes| -y)?|bunx|(?:pnpm|yarn|bundle) exec|(?:poetry|pipenv|uv|pdm) run|(?:python[\d.]*|py) -m|docker[ -]compose exec(?: -T)? \w[\w-]*) /;
 
 /** Flags by which some program below runs another, evaluates text, or writes where it is told. */
 const RUNS_MORE =

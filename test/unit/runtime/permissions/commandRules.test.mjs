@@ -104,6 +104,7 @@ test.each([
   ['bundle exec rspec spec/a_spec.rb:12', 'bundle exec rspec'],
   ['docker compose exec web pytest', 'docker compose exec web pytest'],
   ['py -m pytest', 'py -m pytest'],
+  ['timeout 60 npx -y mocha a.js', 'timeout 60 npx -y mocha'],
   ['npm.cmd run build', 'npm.cmd run build'],
   ['CGO_ENABLED=0 go vet ./...', 'CGO_ENABLED=0 go vet'],
 ])('%j is remembered by its start, %j, which then covers it', (line, start) => {
