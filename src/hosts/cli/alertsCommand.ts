@@ -12,7 +12,7 @@ export const alerts = command({
   flags: {
     command: {
       value: 'TEXT',
-      help: 'Also run this shell command for each alert, with\nDOTCRAFT_ALERT_TITLE and DOTCRAFT_ALERT_BODY set.\nAn empty one removes it.',
+      help: 'Also run this shell command for each alert, with DOTCRAFT_ALERT_TITLE and DOTCRAFT_ALERT_BODY set. An empty one removes it.',
     },
     test: { help: 'Run that command once, now.' },
   },

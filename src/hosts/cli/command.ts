@@ -24,6 +24,9 @@ export interface Command<O extends Operands = Operands, F extends Flags = Flags>
 
 export const command = <const O extends Operands, const F extends Flags>(it: Command<O, F>): Command<O, F> => it;
 
+/** As many whole words as fit beside a flag, in 80 columns. */
+const HELP_LINE = /\S.{0,56}(?= |$)|\S+/g;
+
 export const JSON_FLAG = { json: { help: 'Print JSON.' } };
 
 export function parse(name: string, { operands = {}, flags = {} }: Command, args: string[]): Record<string, unknown> {
@@ -44,7 +47,7 @@ export function helpOf(name: string, it: Command): string {
   const words = Object.entries(operands).map(([word, need]) => (need === 'required' ? word : `[${word}]`));
   const lines = Object.entries(flags).map(([flag, { help, value = '', short }]) => {
     const spelling = `${short ? `-${short}, ` : ''}--${flag} ${value}`;
-    return `  ${spelling.padEnd(20)} ${help.replaceAll('\n', '\n'.padEnd(24))}`;
+    return `  ${spelling.padEnd(20)} ${help.match(HELP_LINE)?.join('\n'.padEnd(24))}`;
   });
   const usage = `Usage: dotcraft-hub ${name} ${[...words, lines.length > 0 ? '[flags]' : ''].join(' ').toUpperCase()}`;
   const shown = examples && ['Examples:', ...examples.map(example => `  dotcraft-hub ${example}`)].join('\n');

@@ -125,7 +125,7 @@ export const run = command({
     'allow-edits': { help: 'Allow ordinary edits in this turn.' },
     'on-request': {
       value: 'HOW',
-      help: 'When the agent asks for more: wait (the default), deny,\nor fail, which stops the turn.',
+      help: 'When the agent asks for more: wait (the default), deny, or fail, which stops the turn.',
     },
     timeout: { value: 'SECONDS', help: 'Stop the turn after this long.' },
     detach: { help: 'Return at once, and leave the turn running.' },
