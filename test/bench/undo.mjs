@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { serverPath } from '../../scripts/project.mjs';
 import { Project } from '../support/cliProject.mjs';
 import { numbered } from '../support/trees.mjs';
 import { inSandbox, interleave, ratioRow, runTurn, startThread, timed } from './measure.mjs';
@@ -85,7 +86,9 @@ async function minified(box) {
     const project = new Project(box, { 'a.min.js': randomBytes(megabytes * 5e5).toString('hex') }, `size${megabytes}`);
     const { client, threadId } = await threadIn(project);
     await runTurn(client, threadId, 'sh sed -i s/^/x/ a.min.js');
-    return () => timed(async () => assert((await project.cli('diff', threadId)).stdout.length > 2e6 * megabytes));
+    const options = { cwd: project.root, env: box.env, maxBuffer: Infinity };
+    const diff = () => execFileSync(process.execPath, [serverPath, 'diff', threadId], options);
+    return () => timed(() => assert(diff().length > 2e6 * megabytes));
   };
   const times = await interleave(ROUNDS, await contender(10), await contender(1));
   return ratioRow('`diff` of a minified file, 10 MB', times, 'ms', '1 MB', 12);

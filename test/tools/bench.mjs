@@ -34,6 +34,10 @@ console.log(
   `${os.availableParallelism()} × ${os.cpus()[0].model}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, ${os.type()} ${os.arch()}, Node ${process.versions.node}\n`,
 );
 const rows = [];
-for (const part of parts) rows.push(...(await (await import(`../bench/${part}.mjs`)).default()));
-printTable(rows);
+// The parts take minutes, so those that have ended are printed even if a later one fails.
+try {
+  for (const part of parts) rows.push(...(await (await import(`../bench/${part}.mjs`)).default()));
+} finally {
+  printTable(rows);
+}
 process.exitCode = rows.some(row => !row.met) ? 1 : 0;
