@@ -32,7 +32,7 @@ test('what the server emits validates against the schema', async () => {
   let threadId;
   threadId = (await call('ThreadStartResult', 'thread/start')).thread.id;
   await call('TurnStartResult', 'turn/start', { input: [...text('go'), { type: 'fileRef', path: 'a' }], model: 'm' });
-  const { turn } = server.agent;
+  const turn = await server.agent.prompted();
   turn.sink.text('reasoningContent', 'hm');
   turn.sink.plan([{ content: 'a', priority: 'high', status: 'pending' }]);
   turn.sink.tool(

@@ -75,7 +75,7 @@ export class Sandbox {
   hubLockPath = path.join(this.home, '.craft/hub/hub.lock');
   env: Record<string, string | undefined> = {
     HOME: this.home,
-    PATH: [this.bin, '/usr/bin', '/bin'].join(path.delimiter),
+    PATH: [this.bin, process.env.GIT_FOLDER ?? [], '/usr/bin', '/bin'].flat().join(path.delimiter),
     SHELL: '/bin/sh',
     LANG: 'C.UTF-8',
     ...(process.platform === 'win32' && windowsVariables(this)),
