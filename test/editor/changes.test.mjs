@@ -29,6 +29,22 @@ async function allow(window, text) {
   await window.button('Allow').click();
 }
 
+test("a save in a window that has opened no thread is the user's, even while a command runs", async () => {
+  project.write('saved.txt', 'old\n');
+  model.on('Run long', [{ run: 'touch begun; until grep -q mine saved.txt; do sleep 0.1; done' }], ['Ran.']);
+  const window = await suite.windowOn(project.root);
+  await window.openFile('saved.txt');
+  const { threadId } = await project.json('run', '--detach', 'Run long');
+  await project.cli('allow', (await project.waiting()).id);
+  await expect.poll(() => fs.existsSync(at('begun'))).toBe(true);
+  await window.typeInEditor('Control+Home', 'mine ');
+  await window.page.keyboard.press('Control+S');
+  await project.reaches(threadId, 'idle');
+  await expect.poll(async () => (await project.cli('diff', threadId)).stderr).toContain('saved.txt: you saved it');
+  await project.cli('undo', threadId);
+  expect([project.read('saved.txt'), fs.existsSync(at('begun'))]).toEqual(['mine old\n', false]);
+});
+
 test("Review shows a tool's edit and a command's deletion, one hunk is reverted, and the rest is undone and redone", async () => {
   const content = numbered(20, { 2: 'second', 18: 'eighteenth' });
   model.on('Tidy up', [{ write: { file: at('list.txt'), content } }], [{ remove: 'old.txt' }], ['Tidied.']);

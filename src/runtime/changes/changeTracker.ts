@@ -10,7 +10,15 @@ import { deltasOf, pathsOf, type Delta, type Edit, type Outcome, type Snapshot, 
 import { gitTracesOf, takeBackTraces } from './restore/gitTraces';
 import { Journal } from './restore/journal';
 import { Merger } from './restore/merge';
-import { apply, findReturned, reverseLast, revert, undo, type RestoreContext, type RevertTarget } from './restore/operations';
+import {
+  apply,
+  findReturned,
+  reverseLast,
+  revert,
+  undo,
+  type RestoreContext,
+  type RevertTarget,
+} from './restore/operations';
 import { planWrites, type Plan } from './restore/plan';
 import { stage } from './restore/stage';
 import { ignoredAmong } from './restore/userIndex';
@@ -83,15 +91,22 @@ export class ChangeTracker {
   briefing(threadId: string): { note?: string; ignoredFiles: Set<string> } {
     try {
       const { threads } = this.timeline;
-      const edits = [...threads.values()].flatMap(({ turns }) => turns.flatMap(turn => turn.edits.filter(edit => edit.ignored)));
-      return { note: agentNote(this.timeline.of(threadId).pendingAgentNotes), ignoredFiles: new Set(edits.flatMap(pathsOf)) };
+      const edits = [...threads.values()].flatMap(({ turns }) =>
+        turns.flatMap(turn => turn.edits.filter(edit => edit.ignored)),
+      );
+      return {
+        note: agentNote(this.timeline.of(threadId).pendingAgentNotes),
+        ignoredFiles: new Set(edits.flatMap(pathsOf)),
+      };
     } catch {
       return { ignoredFiles: new Set() };
     }
   }
 
   noteHeard(threadId: string): Promise<void> {
-    return this.inBackground('Noting what the agent was told', () => this.timeline.append({ type: 'told', threadId, pending: [] }));
+    return this.inBackground('Noting what the agent was told', () =>
+      this.timeline.append({ type: 'told', threadId, pending: [] }),
+    );
   }
 
   noteSaved(file: string, unsavedText?: string): void {
@@ -112,7 +127,9 @@ export class ChangeTracker {
     await this.recovered;
     const history = this.timeline.of(threadId);
     const key = [threadId, turnId, meanwhile, history.revision, this.store.generation].join();
-    const turns = turnId ? this.turnsOf(threadId, { named: [turnId] }, 'read').map(requireReadable) : keptTurns(history);
+    const turns = turnId
+      ? this.turnsOf(threadId, { named: [turnId] }, 'read').map(requireReadable)
+      : keptTurns(history);
     const edits = meanwhile ? editsOf(select(turns).meanwhile) : shownOf(turns, !!turnId);
     if (edits.length === 0) return [];
     const sum = this.sums.get(key) ?? this.store.use(objects => sumOf(objects, edits));
@@ -124,7 +141,9 @@ export class ChangeTracker {
   /** Without `choice`, of the whole thread. Its paths start at the repository's top, where `git apply` expects them. */
   async patch(threadId: string, choice?: TurnChoice): Promise<Patch> {
     await this.upToDate(threadId);
-    const turns = choice ? this.turnsOf(threadId, choice, 'read').map(requireReadable) : keptTurns(this.timeline.of(threadId));
+    const turns = choice
+      ? this.turnsOf(threadId, choice, 'read').map(requireReadable)
+      : keptTurns(this.timeline.of(threadId));
     const git = await this.store.readingGit(this.root);
     return this.store.use(async objects => {
       const [changes, prefix] = await Promise.all([
@@ -132,8 +151,12 @@ export class ChangeTracker {
         git.tryRun(['rev-parse', '--show-prefix'], { expected: [GIT_FATAL] }),
       ]);
       // A folder that its repository ignores is recorded as if it were in none.
-      const isTracked = prefix !== undefined && (!prefix || (await git.tryRun(['check-ignore', '--quiet', '--no-index', '.'])) === undefined);
-      const ignored = isTracked ? await ignoredAmong(git, this.workTree(), changes.flatMap(pathsOf), 'index') : new Set<string>();
+      const isTracked =
+        prefix !== undefined &&
+        (!prefix || (await git.tryRun(['check-ignore', '--quiet', '--no-index', '.'])) === undefined);
+      const ignored = isTracked
+        ? await ignoredAmong(git, this.workTree(), changes.flatMap(pathsOf), 'index')
+        : new Set<string>();
       for (const change of changes) if (change.ignored) for (const path of pathsOf(change)) ignored.add(path);
       const deltas = changes.flatMap(deltasOf).filter(({ path }) => !ignored.has(path));
       const bytes = await objects.patch(deltas.map(delta => ({ ...delta, path: (prefix ?? '') + delta.path })));
@@ -219,9 +242,13 @@ export class ChangeTracker {
   private turnsOf(threadId: string, choice: TurnChoice, purpose: Parameters<typeof latestTurn>[1]): RecordedTurn[] {
     const history = this.timeline.of(threadId);
     const latest = 'named' in choice ? undefined : latestTurn(history, purpose);
-    const meant = 'named' in choice ? choice.named : choice.latestOf.slice(choice.latestOf.indexOf(latest?.turnId ?? '') + 1);
+    const meant =
+      'named' in choice ? choice.named : choice.latestOf.slice(choice.latestOf.indexOf(latest?.turnId ?? '') + 1);
     if (this.timeline.isDamaged && meant.some(turnId => !history.turn(turnId)))
-      throw new Refusal('unreadable', "The record of that turn's changes is damaged. Other turns can still be named one by one.");
+      throw new Refusal(
+        'unreadable',
+        "The record of that turn's changes is damaged. Other turns can still be named one by one.",
+      );
     return 'named' in choice ? choice.named.flatMap(turnId => history.turn(turnId) ?? []) : latest ? [latest] : [];
   }
 
@@ -230,12 +257,19 @@ export class ChangeTracker {
     const history = this.timeline.of(threadId);
     if (!keptTurns(history).some(turn => turn.edits.some(edit => edit.state === 'absent'))) return;
     const { revision } = history;
-    const revisions = await this.store.use(objects => findReturned({ history, merger: new Merger(objects), tree: this.workTree() }));
-    if (revisions.length > 0 && history.revision === revision) this.timeline.append({ type: 'revision', threadId, revisions });
+    const revisions = await this.store.use(objects =>
+      findReturned({ history, merger: new Merger(objects), tree: this.workTree() }),
+    );
+    if (revisions.length > 0 && history.revision === revision)
+      this.timeline.append({ type: 'revision', threadId, revisions });
   }
 
   /** Runs `action` while nothing else of ours reads or writes the checkout. */
-  private operate<T>(threadId: string, given: WriteChoices, action: (context: RestoreContext) => Promise<T>): Promise<T> {
+  private operate<T>(
+    threadId: string,
+    given: WriteChoices,
+    action: (context: RestoreContext) => Promise<T>,
+  ): Promise<T> {
     const { recorder, timeline } = this;
     const operation = new AbortController();
     const choices = { ...given, signal: operation.signal };
@@ -260,7 +294,9 @@ export class ChangeTracker {
 
   private async inBackground(what: string, task: () => unknown): Promise<void> {
     const release = this.store.hold();
-    await this.queue.run(task).catch((error: unknown) => this.store.options.log(`${what} failed: ${errorMessage(error)}`));
+    await this.queue
+      .run(task)
+      .catch((error: unknown) => this.store.options.log(`${what} failed: ${errorMessage(error)}`));
     release();
   }
 }

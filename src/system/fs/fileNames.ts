@@ -11,7 +11,9 @@ export function decodeNames(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return bytes.toString('latin1').replace(/[^/\0\t]+/g, name => {
     const raw = Buffer.from(name, 'latin1');
-    return isUtf8(raw) ? raw.toString() : name.replace(/[\x80-\xff]/g, byte => String.fromCharCode(ESCAPE + byte.charCodeAt(0)));
+    return isUtf8(raw)
+      ? raw.toString()
+      : name.replace(/[\x80-\xff]/g, byte => String.fromCharCode(ESCAPE + byte.charCodeAt(0)));
   });
 }
 
@@ -19,5 +21,7 @@ export function decodeNames(bytes: Buffer): string {
 export function encodeNames(text: string): string | Buffer {
   if (!hasEscapedBytes(text)) return text;
   const parts = text.split(ESCAPED);
-  return Buffer.concat(parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))));
+  return Buffer.concat(
+    parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))),
+  );
 }

@@ -35,7 +35,8 @@ export function findGit(env: Environment, home: string): string | undefined {
   return isAppleStub ? undefined : found;
 }
 
-export const joinWithNul = (fields: string[]): string | Buffer => encodeNames(fields.map(field => `${field}\0`).join(''));
+export const joinWithNul = (fields: string[]): string | Buffer =>
+  encodeNames(fields.map(field => `${field}\0`).join(''));
 export const splitAtNul = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
 
 /** The `git` program, bound to a folder, an environment and some settings. */

@@ -30,9 +30,9 @@ function holdersOnLinux(root: string): Holder[] {
 
 /** Reads `lsof -F pan`: a line for each process, then the access and the name of each of its files. */
 export function parseLsof(output: string): Holder[] {
-  return output.split(/^p/m).flatMap(block =>
-    [...block.matchAll(/^a[wu]\nn(.*)$/gm)].map(([, file = '']): Holder => [parseInt(block), file]),
-  );
+  return output
+    .split(/^p/m)
+    .flatMap(block => [...block.matchAll(/^a[wu]\nn(.*)$/gm)].map(([, file = '']): Holder => [parseInt(block), file]));
 }
 
 const holdersByLsof = (): Promise<Holder[]> =>
@@ -51,7 +51,8 @@ export async function openElsewhere(root: string, files: string[]): Promise<Set<
   const wanted = new Set(files);
   for (const [pid, held] of process.platform === 'linux' ? holdersOnLinux(root) : await holdersByLsof()) {
     const file = path.relative(root, held);
-    if (wanted.has(file) && !found.has(file) && !(await lineage(pid)).some(entry => entry.pid === process.pid)) found.add(file);
+    if (wanted.has(file) && !found.has(file) && !(await lineage(pid)).some(entry => entry.pid === process.pid))
+      found.add(file);
   }
   return found;
 }

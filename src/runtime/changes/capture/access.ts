@@ -10,16 +10,23 @@ const RECENT_MS = 1100;
 
 /** Undefined for a link, and where the system has no such thing. */
 export const accessOf = (stat: fs.Stats): Access | undefined =>
-  hasExecutableBit && !stat.isSymbolicLink() ? `${(stat.mode & 0o7777).toString(8)}:${stat.uid}:${stat.gid}` : undefined;
+  hasExecutableBit && !stat.isSymbolicLink()
+    ? `${(stat.mode & 0o7777).toString(8)}:${stat.uid}:${stat.gid}`
+    : undefined;
 
 const kindOf = (stat: fs.Stats): Kind => (stat.isDirectory() ? 'folder' : stat.mode & 0o100 ? 'executable' : 'file');
 
 /** Gives the function that tells a path's access in a snapshot. A folder's path ends in `/`. */
-export function accessIn({ usualAccess, unusualAccess }: Snapshot): (path: string, version?: Version) => Access | undefined {
+export function accessIn({
+  usualAccess,
+  unusualAccess,
+}: Snapshot): (path: string, version?: Version) => Access | undefined {
   const unusual = new Map(unusualAccess);
   return (path, version) => {
     if (version === null || (version && modeOf(version) === MODES.link)) return undefined;
-    return unusual.get(path) ?? usualAccess[!version ? 'folder' : modeOf(version) === MODES.file ? 'file' : 'executable'];
+    return (
+      unusual.get(path) ?? usualAccess[!version ? 'folder' : modeOf(version) === MODES.file ? 'file' : 'executable']
+    );
   };
 }
 

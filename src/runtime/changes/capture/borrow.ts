@@ -67,7 +67,8 @@ export async function borrow(
       const isExact = sizes[index] === size && Number(size) <= maxFileBytes && !filtered.has(file);
       return isPlain && isExact && file.startsWith(prefix) && !isLeftOut(file.slice(prefix.length)) ? [] : file;
     });
-    if (unfit.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], { env, input: joinWithNul(unfit) });
+    if (unfit.length > 0)
+      await git.run(['update-index', '--force-remove', '-z', '--stdin'], { env, input: joinWithNul(unfit) });
     fs.renameSync(draft, indexFile);
   } finally {
     fs.rmSync(draft, { force: true });

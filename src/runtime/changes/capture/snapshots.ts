@@ -72,7 +72,13 @@ export class Snapshots {
     ]);
     if (known && !repository) return known;
     const onProgress = (done: number, total: number): void => void (this.progress = { done, total });
-    this.current = new Recorder(objects, { root, repository, globalIgnoreFile: ignoreFile, limits: store.limits, onProgress });
+    this.current = new Recorder(objects, {
+      root,
+      repository,
+      globalIgnoreFile: ignoreFile,
+      limits: store.limits,
+      onProgress,
+    });
     return this.current;
   }
 }

@@ -56,13 +56,19 @@ const stampOf = (stat: Stat): string => (typeof stat === 'string' ? stat : `${st
 const isFolder = (stat: Stat): boolean => typeof stat === 'object' && stat.isDirectory();
 
 /** What is not in the index, as `?? path` or `!! path`. */
-async function listOthers({ git, prefix, knownIgnored }: Subject, onWarnings: (text: string) => void): Promise<string[]> {
-  const all = splitAtNul(await git.run(['ls-files', '-z', '--others', '--directory', '--', prefix || '.'], { onWarnings }));
+async function listOthers(
+  { git, prefix, knownIgnored }: Subject,
+  onWarnings: (text: string) => void,
+): Promise<string[]> {
+  const all = splitAtNul(
+    await git.run(['ls-files', '-z', '--others', '--directory', '--', prefix || '.'], { onWarnings }),
+  );
   const isKnown = (entry: string): boolean => knownIgnored.has(entry.slice(prefix.length));
   const known = all.filter(isKnown).map(entry => `!! ${entry}`);
   const rest = all.filter(entry => !isKnown(entry));
   if (rest.length === 0) return known;
-  const isNamed = rest.length <= MAX_NAMED_PATHS && rest.every(entry => entry.length > prefix.length && !hasEscapedBytes(entry));
+  const isNamed =
+    rest.length <= MAX_NAMED_PATHS && rest.every(entry => entry.length > prefix.length && !hasEscapedBytes(entry));
   const status = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--'];
   const args = [...status, ...(isNamed ? rest : [prefix || '.'])];
   const sorted = splitAtNul(await git.run(args, { onWarnings, env: { GIT_OPTIONAL_LOCKS: '0' } }));
@@ -84,7 +90,10 @@ export async function survey(subject: Subject): Promise<Survey> {
 
   const consider = (file: string, isIndexed: boolean, isIgnored = false): void => {
     const stat = statOf(root, file);
-    if (typeof stat === 'object' && isRecordable(root, file, stat, isIgnored ? limits.ignoredFileBytes : limits.fileBytes)) {
+    if (
+      typeof stat === 'object' &&
+      isRecordable(root, file, stat, isIgnored ? limits.ignoredFileBytes : limits.fileBytes)
+    ) {
       found.add.push({ path: file, stat, isIgnored });
       return;
     }

@@ -39,11 +39,20 @@ export class UserRepository {
 
   /** Undefined outside a repository, and in a folder that its repository ignores. */
   static async containing(root: string, git: Git): Promise<UserRepository | undefined> {
-    const args = ['rev-parse', '--is-inside-work-tree', '--show-prefix', ...GIT_PATHS.flatMap(name => ['--git-path', name])];
+    const args = [
+      'rev-parse',
+      '--is-inside-work-tree',
+      '--show-prefix',
+      ...GIT_PATHS.flatMap(name => ['--git-path', name]),
+    ];
     const [inside, prefix = '', ...files] = (await git.tryRun(args, { expected: [GIT_FATAL] }))?.split('\n') ?? [];
     if (inside !== 'true') return undefined;
     if (prefix && (await git.tryRun(['check-ignore', '--quiet', '--no-index', '.'])) !== undefined) return undefined;
-    return new UserRepository(git, prefix, files.map(file => path.resolve(root, file)));
+    return new UserRepository(
+      git,
+      prefix,
+      files.map(file => path.resolve(root, file)),
+    );
   }
 
   get excludeRules(): string {

@@ -9,14 +9,19 @@ import type { RestoreContext } from './operations';
 import { planStage, stage } from './stage';
 
 /** The commits at the tip of the branch that were made by turns of which nothing stands. */
-async function commitsToTakeBack(git: Git, turns: RecordedTurn[]): Promise<{ head: string; base: string; count: number } | undefined> {
+async function commitsToTakeBack(
+  git: Git,
+  turns: RecordedTurn[],
+): Promise<{ head: string; base: string; count: number } | undefined> {
   const runs = turns.flatMap(turn => (select([turn]).own.length === 0 ? turn.commits : []));
   const head = runs[0] && (await git.tryRun(['rev-parse', '--verify', '--quiet', 'HEAD']));
   if (!head) return undefined;
   let [base, count] = [head, 0];
   for (const run of runs.toReversed()) {
     if (run.to !== base) continue;
-    const [all, unpushed] = await Promise.all([[], ['--not', '--remotes']].map(more => git.text(['rev-list', '--count', run.to, `^${run.from}`, ...more])));
+    const [all, unpushed] = await Promise.all(
+      [[], ['--not', '--remotes']].map(more => git.text(['rev-list', '--count', run.to, `^${run.from}`, ...more])),
+    );
     if (all !== unpushed) break;
     [base, count] = [run.from, count + run.count];
   }
@@ -25,7 +30,9 @@ async function commitsToTakeBack(git: Git, turns: RecordedTurn[]): Promise<{ hea
 
 /** What was undone of the files that are staged, as moves that take it out of the index. */
 async function stagedMoves(git: Git, turns: RecordedTurn[]): Promise<Move[]> {
-  const staged = new Set(splitAtNul(await git.run(['diff', '--cached', '-z', '--name-only', '--no-renames', '--relative', '--no-ext-diff'])));
+  const staged = new Set(
+    splitAtNul(await git.run(['diff', '--cached', '-z', '--name-only', '--no-renames', '--relative', '--no-ext-diff'])),
+  );
   return editsOf(select(turns).undone)
     .filter(edit => pathsOf(edit).some(path => staged.has(path)))
     .map(reversed)
@@ -33,20 +40,36 @@ async function stagedMoves(git: Git, turns: RecordedTurn[]): Promise<Move[]> {
 }
 
 /** Undefined when there are none, as outside a repository. `undone` are the turns that were just taken back. */
-export async function gitTracesOf(context: RestoreContext, git: Git, undone: RecordedTurn[]): Promise<GitTraces | undefined> {
+export async function gitTracesOf(
+  context: RestoreContext,
+  git: Git,
+  undone: RecordedTurn[],
+): Promise<GitTraces | undefined> {
   if ((await git.tryRun(['rev-parse', '--git-dir'], { expected: [GIT_FATAL] })) === undefined) return undefined;
   const turns = keptTurns(context.history);
   const [moves, movable] = await Promise.all([stagedMoves(git, turns), commitsToTakeBack(git, turns)]);
-  const plan = moves[0] && (await planStage({ ...context, choices: { isUnsaved: context.choices.isUnsaved } }, git, moves));
+  const plan =
+    moves[0] && (await planStage({ ...context, choices: { isUnsaved: context.choices.isUnsaved } }, git, moves));
   let held = 0;
   for (const { to, count } of undone.flatMap(turn => turn.commits))
-    if ((await git.tryRun(['merge-base', '--is-ancestor', to, movable?.base ?? 'HEAD'], { expected: [1, GIT_FATAL] })) !== undefined) held += count;
-  const traces = { stagedFiles: (plan?.entries.size ?? 0) + (plan?.obstacles.length ?? 0), commits: movable?.count ?? 0, fixedCommits: held };
+    if (
+      (await git.tryRun(['merge-base', '--is-ancestor', to, movable?.base ?? 'HEAD'], { expected: [1, GIT_FATAL] })) !==
+      undefined
+    )
+      held += count;
+  const traces = {
+    stagedFiles: (plan?.entries.size ?? 0) + (plan?.obstacles.length ?? 0),
+    commits: movable?.count ?? 0,
+    fixedCommits: held,
+  };
   return Object.values(traces).some(Boolean) ? traces : undefined;
 }
 
 /** It changes the index and the branch, and no file. The reflog keeps the commits. */
-export async function takeBackTraces(context: RestoreContext, git: Git): Promise<Outcome & { commits: number; formerHead?: string }> {
+export async function takeBackTraces(
+  context: RestoreContext,
+  git: Git,
+): Promise<Outcome & { commits: number; formerHead?: string }> {
   const turns = keptTurns(context.history);
   const commits = await commitsToTakeBack(git, turns);
   const outcome = await stage(context, git, await stagedMoves(git, turns));

@@ -67,7 +67,8 @@ export class Merger {
     const git = this.store.git.with(folder, {});
     const args = ['merge-file', '--quiet', '--stdout', 'ours', 'base', 'theirs'];
     try {
-      for (const [name, bytes] of Object.entries({ base, ours, theirs })) fs.writeFileSync(path.join(folder, name), bytes);
+      for (const [name, bytes] of Object.entries({ base, ours, theirs }))
+        fs.writeFileSync(path.join(folder, name), bytes);
       const [clean, bytes] = await Promise.all([
         git.tryRun(args, { expected: CONFLICT_COUNTS, onOutput: () => {} }),
         git.run([...args, '--ours']),

@@ -25,7 +25,10 @@ const isText = (bytes: Buffer): boolean => !bytes.includes(0) && !/\r(?!\n)/.tes
 
 /** `git` runs in the checkout, as the user. */
 export async function planStage({ merger, tree, choices }: Context, git: Git, moves: Move[]): Promise<StagePlan> {
-  const chains = groupBy(moves.flatMap(deltasOf).filter(({ before, after }) => before !== after), delta => delta.path);
+  const chains = groupBy(
+    moves.flatMap(deltasOf).filter(({ before, after }) => before !== after),
+    delta => delta.path,
+  );
   const files = [...chains.keys()];
   const prefix = await prefixIn(git);
   const [index, conversions, ignored, fileMode] = await Promise.all([
@@ -34,11 +37,21 @@ export async function planStage({ merger, tree, choices }: Context, git: Git, mo
     ignoredAmong(git, tree, files, 'noIndex'),
     git.tryRun(['config', '--type=bool', 'core.fileMode']),
   ]);
-  const plan = { prefix, entries: new Map<string, Version>(), obstacles: [] as Obstacle[], left: [] as string[], withheld: [] as string[] };
+  const plan = {
+    prefix,
+    entries: new Map<string, Version>(),
+    obstacles: [] as Obstacle[],
+    left: [] as string[],
+    withheld: [] as string[],
+  };
   const { blobs } = merger;
   // Most often only the last version is needed, to be written.
-  blobs.expect([...chains.values()].flatMap(chain => (chain.length > 1 ? contentsOf(chain) : contentsOf(chain).slice(-1))));
-  const users = new Blobs(git).expect(files.flatMap(file => (index.has(file) ? contentOf(index.get(file)?.version ?? '') : [])));
+  blobs.expect(
+    [...chains.values()].flatMap(chain => (chain.length > 1 ? contentsOf(chain) : contentsOf(chain).slice(-1))),
+  );
+  const users = new Blobs(git).expect(
+    files.flatMap(file => (index.has(file) ? contentOf(index.get(file)?.version ?? '') : [])),
+  );
   const isNested = nestedTest(tree);
 
   await inSteps([...chains], choices, [0, 0.8], async ([path, deltas]) => {
@@ -48,15 +61,24 @@ export async function planStage({ merger, tree, choices }: Context, git: Git, mo
     if (entry?.isUnmerged) return plan.obstacles.push({ path, reason: 'inTheWay' });
     const isKnown = !!entry && contentsOf(deltas).includes(contentOf(entry.version));
     if (!isKnown || conversions.get(path) !== 'none') blobs.expect(contentsOf(deltas));
-    const staged = !entry ? null : isKnown ? entry.version : versionOf(modeOf(entry.version), await blobs.add(await users.read(contentOf(entry.version))));
+    const staged = !entry
+      ? null
+      : isKnown
+        ? entry.version
+        : versionOf(modeOf(entry.version), await blobs.add(await users.read(contentOf(entry.version))));
 
     const cleaned = async (version: Version): Promise<Version> => {
       if (!version || modeOf(version) === MODES.link) return version;
-      const mode = fileMode !== 'false' ? modeOf(version) : staged && modeOf(staged) !== MODES.link ? modeOf(staged) : MODES.file;
-      return versionOf(mode, await clean({ git, blobs, users, path, staged }, contentOf(version), conversions.get(path)));
+      const mode =
+        fileMode !== 'false' ? modeOf(version) : staged && modeOf(staged) !== MODES.link ? modeOf(staged) : MODES.file;
+      return versionOf(
+        mode,
+        await clean({ git, blobs, users, path, staged }, contentOf(version), conversions.get(path)),
+      );
     };
     const steps: Delta[] = [];
-    for (const { before, after } of deltas) steps.push({ path, before: await cleaned(before), after: await cleaned(after) });
+    for (const { before, after } of deltas)
+      steps.push({ path, before: await cleaned(before), after: await cleaned(after) });
     const { isClean, version } = await replay(merger, staged, steps);
     if (!isClean && !choices.force) return plan.obstacles.push({ path, reason: 'clash' });
     const next = isClean ? version : (steps.at(-1)?.after ?? null);
@@ -73,9 +95,11 @@ async function clean(
 ): Promise<string> {
   if (conversion === 'none') return id;
   const input = await blobs.read(id);
-  if (conversion === 'filter') return blobs.add(await users.read(await git.text(['hash-object', '-w', `--path=${path}`, '--stdin'], { input })));
+  if (conversion === 'filter')
+    return blobs.add(await users.read(await git.text(['hash-object', '-w', `--path=${path}`, '--stdin'], { input })));
   if (!input.includes('\r\n')) return id;
-  if (conversion === 'auto' && (!isText(input) || (staged && (await blobs.read(contentOf(staged))).includes('\r\n')))) return id;
+  if (conversion === 'auto' && (!isText(input) || (staged && (await blobs.read(contentOf(staged))).includes('\r\n'))))
+    return id;
   return blobs.add(Buffer.from(input.toString('latin1').replaceAll('\r\n', '\n'), 'latin1'));
 }
 
@@ -91,7 +115,8 @@ async function replay(merger: Merger, staged: Version, steps: Delta[]): Promise<
     }
   }
   let merged: Merged = { isClean: true, version: staged };
-  for (const { before, after } of steps.slice(start)) if (merged.isClean) merged = await merger.merge(before, merged.version, after);
+  for (const { before, after } of steps.slice(start))
+    if (merged.isClean) merged = await merger.merge(before, merged.version, after);
   return merged;
 }
 
@@ -100,10 +125,17 @@ export async function stage(context: Context, git: Git, moves: Move[]): Promise<
   if (outcome.obstacles.length > 0 || entries.size === 0) return { ...outcome, written: [] };
   try {
     const [ids, noContent] = await Promise.all([
-      copyContents(context, git, [...entries.values()].filter(version => version !== null)),
+      copyContents(
+        context,
+        git,
+        [...entries.values()].filter(version => version !== null),
+      ),
       git.text(['hash-object', '--stdin']).then(id => '0'.repeat(id.length)),
     ]);
-    const lines = [...entries].map(([path, version]) => `${version ? versionOf(modeOf(version), ids.get(version) ?? '') : `0 ${noContent}`}\t${prefix}${path}`);
+    const lines = [...entries].map(
+      ([path, version]) =>
+        `${version ? versionOf(modeOf(version), ids.get(version) ?? '') : `0 ${noContent}`}\t${prefix}${path}`,
+    );
     await git.run(['update-index', '-z', '--index-info'], { input: joinWithNul(lines) });
   } catch (error) {
     throw error instanceof Refusal ? error : new Refusal('storageFailed', `Nothing was staged: ${errorMessage(error)}`);

@@ -20,14 +20,21 @@ export type Conversion = 'none' | 'lf' | 'auto' | 'filter';
 /** The folder's place in its repository. Refuses with git's own reason. */
 export const prefixIn = (git: Git): Promise<string> =>
   git.text(['rev-parse', '--show-prefix']).catch((error: unknown) => {
-    throw new Refusal('invalid', errorMessage(error).replace(/^git rev-parse failed: (fatal: )?/, 'Git refuses this folder: '));
+    throw new Refusal(
+      'invalid',
+      errorMessage(error).replace(/^git rev-parse failed: (fatal: )?/, 'Git refuses this folder: '),
+    );
   });
 
 export async function readIndex(git: Git): Promise<Map<string, IndexEntry>> {
   const entries = new Map<string, IndexEntry>();
   for (const entry of splitAtNul(await git.run(['ls-files', '-z', '--stage', '-v']))) {
     const tab = entry.indexOf('\t');
-    entries.set(entry.slice(tab + 1), { version: entry.slice(2, tab - 2), isUnmerged: entry[tab - 1] !== '0', isHidden: /^[a-zS]/.test(entry) });
+    entries.set(entry.slice(tab + 1), {
+      version: entry.slice(2, tab - 2),
+      isUnmerged: entry[tab - 1] !== '0',
+      isHidden: /^[a-zS]/.test(entry),
+    });
   }
   return entries;
 }
@@ -43,7 +50,12 @@ export function nestedTest(tree: WorkTree): (file: string) => boolean {
 }
 
 /** Those that git ignores now, by any of its rules. Git refuses to say for a file beyond a link or in a submodule. */
-export async function ignoredAmong(git: Git, tree: WorkTree, files: string[], index: 'index' | 'noIndex'): Promise<Set<string>> {
+export async function ignoredAmong(
+  git: Git,
+  tree: WorkTree,
+  files: string[],
+  index: 'index' | 'noIndex',
+): Promise<Set<string>> {
   const isNested = nestedTest(tree);
   const asked = files.filter(file => tree.blocker(file) === undefined && !isNested(file));
   if (asked.length === 0) return new Set();
@@ -58,7 +70,9 @@ export async function ignoredAmong(git: Git, tree: WorkTree, files: string[], in
 
 export async function conversionsOf(git: Git, files: string[]): Promise<Map<string, Conversion>> {
   const [fields, autocrlf] = await Promise.all([
-    git.run(['check-attr', '-z', '--stdin', '--all'], { input: joinWithNul(files), env: { GIT_FLUSH: '0' } }).then(splitAtNul),
+    git
+      .run(['check-attr', '-z', '--stdin', '--all'], { input: joinWithNul(files), env: { GIT_FLUSH: '0' } })
+      .then(splitAtNul),
     git.tryRun(['config', 'core.autocrlf']),
   ]);
   const attributes = new Map<string, Record<string, string>>();

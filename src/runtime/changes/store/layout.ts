@@ -22,7 +22,8 @@ export const timelineFile = (store: string, root: string): string =>
 export const timelineFiles = (store: string): string[] =>
   entriesOf(path.join(store, 'timelines')).filter(file => file.endsWith('.jsonl'));
 
-export const journalFile = (store: string, root: string): string => path.join(store, 'journals', `${digest(root)}.json`);
+export const journalFile = (store: string, root: string): string =>
+  path.join(store, 'journals', `${digest(root)}.json`);
 /** The first format kept one journal for all checkouts. */
 export const sharedJournalFile = (store: string): string => path.join(store, 'journal.json');
 

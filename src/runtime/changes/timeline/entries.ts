@@ -60,7 +60,11 @@ const version = z.nullable(text.check(z.regex(/^\d{6} [0-9a-f]{40}$/)));
 const delta = { path: text, before: version, after: version };
 const folders = z.array(z.tuple([text, text]));
 const revisions = z.array(z.tuple([text, z.number(), z.object({})]));
-const edit = z.object({ ...delta, author: z.enum(['turn', ...REASONS]), state: z.enum(['applied', 'undone', 'absent']) });
+const edit = z.object({
+  ...delta,
+  author: z.enum(['turn', ...REASONS]),
+  state: z.enum(['applied', 'undone', 'absent']),
+});
 
 export const storedDelta = z.object(delta);
 

@@ -60,7 +60,8 @@ export class ThreadHistory {
     if (!last) return;
     const kept = new Set(entry.kept);
     const isKept = ({ edit }: { edit: Edit }): boolean => pathsOf(edit).some(path => kept.has(path));
-    for (const { turnId, index, edit } of last.replaced.filter(item => !isKept(item))) this.turn(turnId)?.edits.splice(index, 1, edit);
+    for (const { turnId, index, edit } of last.replaced.filter(item => !isKept(item)))
+      this.turn(turnId)?.edits.splice(index, 1, edit);
     // What was passed over can still be had back.
     const rest = last.writes.filter(write => kept.has(write.path));
     if (rest.length > 0) stack.push({ ...last, writes: rest, replaced: last.replaced.filter(isKept) });

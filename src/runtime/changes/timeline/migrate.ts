@@ -12,13 +12,20 @@ import type { Timeline } from './timeline';
 const [text, time, one] = [z.string(), z.number(), z.literal(1)];
 const texts = z.array(text);
 const changes = z.array(
-  z.extend(storedDelta, { oldPath: z.optional(text), binary: z.boolean(), additions: z.number(), deletions: z.number() }),
+  z.extend(storedDelta, {
+    oldPath: z.optional(text),
+    binary: z.boolean(),
+    additions: z.number(),
+    deletions: z.number(),
+  }),
 );
 const doubts = z.array(z.tuple([text, z.enum(['savedInEditor', 'otherThread', 'afterCrash'])]));
 const turnRecord = z.object({
   ...{ version: one, turnId: text, root: text, startedAt: time, endedAt: time, changes, doubts },
   ...{ unrecorded: texts, ownerOnly: texts, authors: z.array(z.tuple([text, text])) },
-  failure: z.optional(z.object({ kind: z.enum(['noGit', 'diskFull', 'tooLarge', 'tooSlow', 'failed']), message: text })),
+  failure: z.optional(
+    z.object({ kind: z.enum(['noGit', 'diskFull', 'tooLarge', 'tooSlow', 'failed']), message: text }),
+  ),
 });
 const ledgerState = z.object({
   ...{ undone: texts, expired: texts, revised: z.record(text, changes) },
@@ -49,12 +56,18 @@ function withAccess<T extends Move>(move: T, ownerOnly: string[]): T {
   return isPrivate ? { ...move, beforeAccess: OWNER_ONLY, afterAccess: OWNER_ONLY } : move;
 }
 
-function turnOf(threadId: string, record: z.infer<typeof turnRecord>, { undone, revised, takebacks }: State): TurnEntry {
+function turnOf(
+  threadId: string,
+  record: z.infer<typeof turnRecord>,
+  { undone, revised, takebacks }: State,
+): TurnEntry {
   const { turnId, startedAt, endedAt, unrecorded, failure, ownerOnly } = record;
   const [doubted, authors] = [new Map(record.doubts), new Map(record.authors)];
   // Takebacks that can be redone are replayed, so the turn starts out as it was before the first of them.
-  const listed = takebacks.find(takeback => turnId in takeback.listed)?.listed[turnId] ?? revised[turnId] ?? record.changes;
-  const isUndone = undone.includes(turnId) && !takebacks.some(({ action, turnIds }) => action === 'undo' && turnIds.includes(turnId));
+  const listed =
+    takebacks.find(takeback => turnId in takeback.listed)?.listed[turnId] ?? revised[turnId] ?? record.changes;
+  const isUndone =
+    undone.includes(turnId) && !takebacks.some(({ action, turnIds }) => action === 'undo' && turnIds.includes(turnId));
   const edits = listed.map((change): Edit => {
     const doubt = doubted.get(change.path) ?? doubted.get(change.oldPath ?? '');
     const author = !doubt || (doubt === 'otherThread' && authors.get(change.path) === 'own') ? 'turn' : doubt;
@@ -67,7 +80,8 @@ function restoresOf(threadId: string, turns: TurnEntry[], { takebacks, revised }
   return takebacks.map(({ action, at, turnIds, written, ownerOnly }, position) => {
     const revisions = turns.flatMap(({ turnId, edits }): Revision[] => {
       if (!turnIds.includes(turnId)) return [];
-      const next = takebacks.slice(position + 1).find(later => turnId in later.listed)?.listed[turnId] ?? revised[turnId];
+      const next =
+        takebacks.slice(position + 1).find(later => turnId in later.listed)?.listed[turnId] ?? revised[turnId];
       const left = new Map<string, Change>(action === 'revert' ? next?.map(change => [change.path, change]) : []);
       return edits.map((edit, index) => [turnId, index, left.get(edit.path) ?? { state: 'undone' }]);
     });
@@ -95,7 +109,12 @@ function migrateLedger(folder: string, timelineOf: (root: string) => Timeline): 
     const expired = state.expired.map((id): Entry => ({ type: 'expired', threadId, id }));
     const timeline = timelineOf(root);
     timeline.forget(threadId);
-    timeline.appendDurably([...turns, ...restoresOf(threadId, turns, state), ...expired, { type: 'told', threadId, pending: state.untold }]);
+    timeline.appendDurably([
+      ...turns,
+      ...restoresOf(threadId, turns, state),
+      ...expired,
+      { type: 'told', threadId, pending: state.untold },
+    ]);
   }
   // One step, so that half a ledger is never taken for a whole one.
   fs.renameSync(folder, `${folder}.migrated`);
@@ -122,7 +141,12 @@ export function migrate(store: string, timelineOf: (root: string) => Timeline): 
     if (!stored) continue;
     const { before, doubts: doubted, ...address } = stored;
     const { mtime } = fs.statSync(file);
-    const last = { ...before, ignored: [], usualAccess: {}, unusualAccess: before.ownerOnly.map(name => [name, OWNER_ONLY]) };
+    const last = {
+      ...before,
+      ignored: [],
+      usualAccess: {},
+      unusualAccess: before.ownerOnly.map(name => [name, OWNER_ONLY]),
+    };
     // It took all of a turn for the agent's, but for the files that it doubted.
     const [own, others] = [{ start: before.takenAt }, { start: before.takenAt, paths: doubted.map(([name]) => name) }];
     const times = { own: { windows: [own], waits: [] }, others: [{ windows: [others], waits: [] }] };

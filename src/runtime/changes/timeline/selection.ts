@@ -49,7 +49,8 @@ export const keptTurns = ({ turns }: ThreadHistory): RecordedTurn[] => turns.fil
 /** Refuses a turn whose content is not there. */
 export function requireReadable(turn: RecordedTurn): RecordedTurn {
   if (turn.failure) throw new Refusal('invalid', `The turn's changes were not recorded. ${turn.failure.message}`);
-  if (turn.isExpired) throw new Refusal('invalid', "The turn's snapshots are no longer kept, so only its list of files is left.");
+  if (turn.isExpired)
+    throw new Refusal('invalid', "The turn's snapshots are no longer kept, so only its list of files is left.");
   return turn;
 }
 

@@ -13,7 +13,9 @@ const HEADER = lineOf({ version: TIMELINE_VERSION });
 
 /** The many turns that touch nothing are recorded only so that a lost one can be told from them. */
 const isNews = (entry: Entry): boolean =>
-  entry.type === 'turn' ? !!entry.failure || entry.edits.length + entry.unrecorded.length + entry.commits.length > 0 : entry.type !== 'told';
+  entry.type === 'turn'
+    ? !!entry.failure || entry.edits.length + entry.unrecorded.length + entry.commits.length > 0
+    : entry.type !== 'told';
 
 export class Timeline {
   readonly threads = new Map<string, ThreadHistory>();
