@@ -215,6 +215,9 @@ describeAgents(agent => {
       await viewer.decide('accept', { remember: 'commandRules' });
       expect(await acceptAll(viewer)).toEqual([]);
       expect(files()).toEqual(done);
+      // All of it is the turn's own, although most of it ran unasked.
+      const undone = await viewer.client.request('changes/undo', { threadId: viewer.threadId });
+      expect([undone.written, undone.meanwhile]).toEqual([6, undefined]);
     });
   });
 });

@@ -13,8 +13,10 @@ export interface Step extends FileState {
   seenAt: number;
   /** When it was written. A deletion has the last change of its folder. */
   changedAt: number;
-  /** Present where `changedAt` is only the latest that it can have been. */
-  notBefore?: number;
+  /** The time of the snapshot before it. */
+  since: number;
+  /** `changedAt` is only the latest that it can have been. */
+  isUndated?: boolean;
   author?: Sighting['author'];
   /** What the agent says that it replaced. */
   replaced?: string;
@@ -71,14 +73,14 @@ const editedByName = (times: Times, { path, changedAt, author }: Step): boolean 
   author !== 'notAnEdit' &&
   times.windows.some(window => window.paths?.includes(path) && couldWrite(times, window, changedAt));
 
-function ranCommand(times: Times, { changedAt, notBefore }: Step): boolean {
+function ranCommand(times: Times, { changedAt, since, isUndated }: Step): boolean {
   const commands = times.windows.filter(window => !window.paths);
   if (commands.some(window => couldWrite(times, window, changedAt))) return true;
   // An edit of the agent's may have touched the same folder after a command had deleted the file.
   return (
-    notBefore !== undefined &&
+    !!isUndated &&
     times.windows.some(window => couldWrite(times, window, changedAt)) &&
-    commands.some(({ start, end = Infinity }) => start <= changedAt && end >= notBefore)
+    commands.some(({ start, end = Infinity }) => start <= changedAt && end > since)
   );
 }
 

@@ -107,7 +107,8 @@ export function stepsOf(
       access: afterAccess,
       seenAt,
       changedAt: Math.max(before.takenAt, Math.floor(Math.min(time ?? Infinity, seenAt))),
-      notBefore: isNew(own) ? undefined : before.takenAt,
+      since: before.takenAt,
+      isUndated: !isNew(own) || undefined,
       isIgnored: ignored.has(path) || undefined,
       isOld: (!!born && born < turnStartedAt - CLOCK_TICK_MS) || undefined,
     };

@@ -131,6 +131,7 @@ export class Recording {
       version: file ? remember(file.bytes) : null,
       access: file && accessOf(file.stat),
       changedAt: Math.max(Math.floor(file?.stat.ctimeMs ?? seenAt), this.notes.last?.takenAt ?? 0),
+      since: this.notes.last?.takenAt ?? 0,
       replaced: replaced && remember(replaced),
     });
   }
@@ -139,7 +140,7 @@ export class Recording {
   addWrites(writes: Delta[]): void {
     const now = Date.now();
     for (const { path, after } of writes)
-      this.notes.steps.push({ path, version: after, seenAt: now, changedAt: now, author: 'otherThread' });
+      this.notes.steps.push({ path, version: after, seenAt: now, changedAt: now, since: now, author: 'otherThread' });
   }
 
   async addSnapshot(store: ObjectStore, capture: Capture, difference: Difference, held: Set<string>): Promise<void> {
@@ -268,14 +269,14 @@ export class Recording {
       const { replaced, path, seenAt, changedAt } = step;
       if (!replaced || version === replaced || (version && sameText(await textOf(version), await textOf(replaced))))
         continue;
-      const notBefore = chain[index - 1]?.seenAt ?? this.notes.startedAt;
       chain.splice(index, 0, {
         path,
         version: replaced,
         access: access ?? step.access,
         seenAt: seenAt - 0.5,
         changedAt,
-        notBefore,
+        since: step.since,
+        isUndated: true,
         author: 'notAnEdit',
       });
     }

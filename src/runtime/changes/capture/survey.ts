@@ -92,7 +92,7 @@ export async function survey(subject: Subject): Promise<Survey> {
     const stat = statOf(root, file);
     if (
       typeof stat === 'object' &&
-      isRecordable(root, file, stat, isIgnored ? limits.ignoredFileBytes : limits.fileBytes)
+      isRecordable(root, file, stat, Math.min(limits.fileBytes, isIgnored ? limits.ignoredFileBytes : Infinity))
     ) {
       found.add.push({ path: file, stat, isIgnored });
       return;
