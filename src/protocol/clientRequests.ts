@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import { changeRequests, type ChangeResults } from './changes';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
-import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn, Worktree } from './threads';
-import { worktreeChoices, worktreeRequests, type WorktreeResults } from './worktrees';
+import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
+import { worktreeChoices, worktreeRequests, type Created, type WorktreeResults } from './worktrees';
 
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
@@ -143,6 +143,8 @@ export interface ServerCapabilities {
   editorLink?: { path: string };
   turnChanges?: boolean;
   worktreeMerge?: boolean;
+  worktreeLanding?: boolean;
+  threadCommit?: boolean;
 }
 
 export interface InitializeResult {
@@ -176,8 +178,8 @@ export interface ResumeResult {
 type Empty = Record<string, never>;
 
 interface Results extends ChangeResults, SupervisorResults, WorktreeResults {
-  'worktree/createAndStart': { thread: Thread; worktree: Worktree };
-  'worktree/createAndFork': { thread: Thread; worktree: Worktree };
+  'worktree/createAndStart': Created & { thread: Thread };
+  'worktree/createAndFork': Created & { thread: Thread };
   initialize: InitializeResult;
   'thread/start': { thread: Thread; instructionSources?: string[] };
   'thread/resume': ResumeResult;

@@ -12,6 +12,7 @@ import type {
   Turn,
   UserInputRequest,
 } from './threads';
+import type { WorktreeNotifications } from './worktrees';
 
 interface OfThread {
   threadId: string;
@@ -28,7 +29,7 @@ interface Delta extends OfThread {
 }
 
 /** Notifications from an AppServer to a client. */
-interface ServerNotifications extends ChangeNotifications {
+interface ServerNotifications extends ChangeNotifications, WorktreeNotifications {
   'thread/started': { thread: Thread };
   'thread/updated': { thread: Thread };
   'thread/renamed': OfThread & { displayName: string };

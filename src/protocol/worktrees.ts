@@ -1,4 +1,5 @@
-// Threads in git worktrees, by DotCraft's names (`gitWorktrees`). Merging is the bundled AppServer's own (`worktreeMerge`).
+// Threads in git worktrees, by DotCraft's names (`gitWorktrees`). The bundled AppServer adds `worktreeMerge`,
+// `worktreeLanding` and `threadCommit`. Paths of files are relative to the thread's checkout, with `/`.
 import * as z from 'zod/mini';
 import { writeChoices, type WriteOutcome } from './changes';
 import type { Worktree } from './threads';
@@ -6,16 +7,80 @@ import type { Worktree } from './threads';
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
 const threadId = z.string();
+const { unsaved } = writeChoices;
+/** For the commit of whatever work is not committed yet. */
+const message = z.string().check(z.trim(), z.minLength(1));
+const removal = z.object({ path: z.string(), discardChanges: flag, unsaved });
 
-export const worktreeChoices = { branchName: text, baseRef: text, path: text, copyDirtyChanges: flag };
+export const worktreeChoices = {
+  branchName: text,
+  baseRef: text,
+  path: text,
+  copyDirtyChanges: flag,
+  operationId: text,
+  /** The file whose set-up DotCraft runs. The bundled AppServer runs only the folder's own command. */
+  environmentPath: text,
+  /** The bundled AppServer names the branch after it. */
+  task: text,
+};
 
 export const worktreeRequests = {
   'worktree/list': z.object({}),
-  'worktree/status': z.object({ threadId }),
-  'worktree/remove': z.object({ path: z.string(), discardChanges: flag }),
-  'worktree/merge': z.object({ threadId, unsaved: writeChoices.unsaved }),
+  'worktree/status': z.object({ threadId, unsaved }),
+  'worktree/remove': removal,
+  'worktree/cancelCreate': z.object({ operationId: z.string() }),
+  'worktree/runSetup': z.object({ threadId }),
   'thread/worktree/handoff': z.object({ threadId }),
+  /** Applies the work to the folder, uncommitted. `force` does so on another branch than the base. */
+  'worktree/merge': z.object({ threadId, unsaved, force: flag }),
+  'worktree/merge/undo': z.object({ threadId, ...writeChoices }),
+  'worktree/options': z.object({}),
+  'worktree/setup/read': z.object({}),
+  /** Without `command` there is none. `answered` is a suggestion that is not to be offered again. */
+  'worktree/setup/update': z.object({ command: text, answered: text }),
+  'worktree/skipSetup': z.object({ threadId }),
+  'worktree/diff': z.object({ threadId, withPatch: flag }),
+  'worktree/content': z.object({
+    threadId,
+    contentId: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)),
+    offset: z.nullish(z.int().check(z.gte(0))),
+  }),
+  'worktree/update': z.object({ threadId, message, unsaved }),
+  'worktree/abort': z.object({ threadId }),
+  'worktree/land': z.object({ threadId, message, unsaved }),
+  'worktree/publish': z.object({ threadId, message, unsaved }),
+  /** Archives the worktree's threads, and removes it. */
+  'worktree/discard': removal,
+  /** `all` includes what changed meanwhile, in a thread without a worktree. */
+  'thread/commit': z.object({ threadId, message, all: flag, ...writeChoices }),
 };
+
+/** These run the user's hooks, reach a remote or check out a large tree, which can take any time. */
+export const isOpenEnded = (method: string): boolean =>
+  /^(worktree\/(createAnd\w+|merge|update|land|publish|discard|remove)|thread\/commit)$/.test(method);
+
+export interface Setup {
+  status: string;
+  exitCode?: number | null;
+  outputTail?: string;
+  /** Sent by the bundled AppServer only, whose statuses are `running`, `succeeded`, `failed` and `skipped`. */
+  command?: string;
+}
+
+export interface WorktreeWork {
+  /** The branch or the commit that it began from. */
+  base: string;
+  /** The base is a local branch. */
+  canLand: boolean;
+  fileCount: number;
+  behindCount: number;
+  /** The git command that has stopped half-way, with its open conflicts. */
+  operation?: 'merge' | 'rebase' | 'cherry-pick' | 'revert';
+  conflicts: string[];
+  /** Where the work is, once removing the worktree would lose none of it. */
+  landed?: 'merged' | 'applied' | 'otherBranch';
+  canUndoApply: boolean;
+}
 
 export interface WorktreeStatus {
   threadId: string | null;
@@ -26,18 +91,73 @@ export interface WorktreeStatus {
   exists: boolean;
   isGitWorktree: boolean;
   hasUncommittedChanges: boolean;
+  /** The bundled AppServer counts only the commits that removing the worktree would lose. */
   hasCommitsAheadOfBase: boolean;
   aheadCount: number;
-  /** What has changed since it was made or last merged. Sent by the bundled AppServer only. */
+  /** What is neither in the folder nor on another branch. This and the rest are sent by the bundled AppServer only. */
   unmergedFiles?: string[];
+  work?: WorktreeWork;
+  setup?: Setup;
 }
 
 export const hasUnmergedWork = (status: WorktreeStatus): boolean =>
   status.hasCommitsAheadOfBase ||
   (status.unmergedFiles ? status.unmergedFiles.length > 0 : status.hasUncommittedChanges);
 
+export interface WorktreeFile {
+  path: string;
+  oldPath?: string;
+  /** Ids for `worktree/content`. */
+  before?: string;
+  after?: string;
+  binary: boolean;
+  additions: number;
+  deletions: number;
+}
+
+export type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
+
+export interface ApplyOutcome extends WriteOutcome {
+  /** Nothing was changed, because the folder is on this branch and not on the base. It is empty for no branch. */
+  otherBranch?: string;
+  /** The clashing files that have uncommitted changes in the folder. */
+  uncommitted?: string[];
+  /** Why each of `left` was left. */
+  leftReasons?: LeftReason[];
+}
+
+export interface Created {
+  worktree: Worktree;
+  setup?: Setup | null;
+  /** What went wrong without keeping the worktree from being made. Sent by the bundled AppServer only. */
+  notices?: string[];
+}
+
 export interface WorktreeResults {
   'worktree/list': { data: WorktreeStatus[] };
   'worktree/status': { status: WorktreeStatus };
-  'worktree/merge': WriteOutcome;
+  'worktree/runSetup': { setup?: Setup | null };
+  'worktree/merge': ApplyOutcome;
+  'worktree/merge/undo': WriteOutcome;
+  'worktree/options': {
+    currentBranch?: string;
+    branches: string[];
+    uncommittedCount: number;
+    setupCommand?: string;
+    suggestion?: { command: string; source: string };
+  };
+  'worktree/setup/read': { command?: string };
+  'worktree/diff': { base: string; files: WorktreeFile[]; fileCount: number; patchId?: string };
+  'worktree/content': { base64: string; size: number };
+  /** `replaced` are carried-in files that now have the base's content. */
+  'worktree/update': { base: string; conflicts: string[]; wasBehind: boolean; replaced: string[] };
+  /** While any of the lists has a file, the base is as it was. */
+  'worktree/land': { base: string; conflicts: string[]; uncommitted: string[]; unsaved: string[]; commit?: string };
+  'worktree/publish': { remote: string; branchName: string; url?: string };
+  'thread/commit': WriteOutcome & { commit?: string };
+}
+
+export interface WorktreeNotifications {
+  /** `worktree/status` has a new answer. While a set-up runs, only `setup` changes. */
+  'worktree/updated': { threadId: string; setup?: Setup };
 }

@@ -1,5 +1,5 @@
 import type { ChangeEvent } from './changes/model';
-import type { Worktree } from './checkouts/model';
+import type { SetupState, Worktree } from './checkouts/model';
 
 export type Input =
   | { type: 'text'; text: string }
@@ -282,6 +282,7 @@ export type RequestItem = Item<BodyOf<'approvalRequest' | 'userInputRequest'>>;
 
 export type ThreadEvent =
   | ChangeEvent
+  | { type: 'worktreeUpdated'; setup?: SetupState }
   | { type: 'created' | 'configured'; thread: ThreadView }
   | { type: 'renamed'; name: string }
   | { type: 'modeChanged'; mode: string }

@@ -3,12 +3,13 @@ import { EventEmitter } from 'node:events';
 import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logging/logFile';
 import { samePath } from '../system/fs/paths';
+import type { Program } from '../system/process/programs';
 import type { Agents } from './agents/agent';
 import type { StoreOptions } from './changes/store/changeStore';
 import { unfinishedRoots } from './changes/store/layout';
 import type { Checkout } from './checkouts/checkout';
 import { Checkouts } from './checkouts/checkouts';
-import type { Worktree } from './checkouts/model';
+import type { SetupState, Worktree } from './checkouts/model';
 import { Refusal } from './errors';
 import type { ForkPoint } from './threads/fork';
 import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
@@ -35,6 +36,8 @@ interface RuntimeOptions {
   store: ThreadStore;
   agents: Agents;
   changes: Omit<StoreOptions, 'emit' | 'log'>;
+  /** Our own program, which ends a set-up command if this process dies. */
+  reaper?: Program;
   log: Log;
 }
 
@@ -57,7 +60,11 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       if (event.type === 'deleted') this.schedule.set(event.threadId);
     });
     const { workspace, changes, log } = options;
-    this.checkouts = new Checkouts(workspace, { ...changes, log, emit: event => this.emit('event', event) });
+    this.checkouts = new Checkouts(
+      workspace,
+      { ...changes, log, emit: event => this.emit('event', event) },
+      async root => (await this.worktrees()).retryFailedSetup(root),
+    );
     // Opening a checkout's changes finishes what an earlier process left.
     for (const root of unfinishedRoots(changes.folder)) void this.checkouts.at(root).changes();
   }
@@ -85,7 +92,29 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return (this.loadingWorktrees ??= Promise.all([
       import('./checkouts/worktrees/worktrees'),
       this.checkouts.store(),
-    ]).then(([{ Worktrees }, store]) => new Worktrees(this.checkouts, store, root => this.agents.leave(root))));
+    ]).then(([{ Worktrees }, store]) =>
+      new Worktrees(this.checkouts, store, {
+        reaper: this.options.reaper,
+        endAgentsIn: root => this.agents.leave(root),
+        onChange: worktree => this.announceWorktree(worktree, worktree.setup),
+      }).recover(),
+    ));
+  }
+
+  threadsIn({ id }: Worktree): ThreadSummary[] {
+    return this.options.store.summaries().filter(({ worktree }) => worktree?.id === id);
+  }
+
+  /** Keeps turns away from a thread's forks too, since they work in the same worktree. */
+  whileWorktreeIdle<T>(worktree: Worktree, action: string, work: () => Promise<T>): Promise<T> {
+    const ids = this.threadsIn(worktree)
+      .flatMap(({ id, archived }) => (archived ? [] : id))
+      .sort();
+    return ids.reduceRight((inner, id) => () => this.operate(id, thread => thread.whileIdle(action, inner)), work)();
+  }
+
+  announceWorktree(worktree: Worktree, setup?: SetupState): void {
+    for (const { id } of this.threadsIn(worktree)) this.emit('event', { type: 'worktreeUpdated', threadId: id, setup });
   }
 
   serves(path: string): boolean {
@@ -132,6 +161,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   /** Starts what a first message would wait for: the agent with a session, and the checkout's first snapshot. */
   prepare(providerId: string | undefined, checkout: Checkout): void {
+    if (checkout.state !== 'ready') return;
     this.agents.warm(providerId, checkout);
     void checkout.changes().then(tracker => tracker.prepare());
   }

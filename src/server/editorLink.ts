@@ -97,7 +97,7 @@ export class EditorLink implements Editor {
 
   private open({ textDocument: { uri, languageId, version, text } }: DidOpenTextDocumentParams): void {
     try {
-      const file = this.files.resolve(fileURLToPath(uri));
+      const file = this.files.resolveMirrored(fileURLToPath(uri));
       this.buffers.set(uri, {
         file,
         document: TextDocument.create(uri, languageId, version, text),

@@ -12,6 +12,7 @@ const feedEvents = new Set<RuntimeEvent['type']>([
   'approvalRequested',
   'approvalResolved',
   'snapshotProgress',
+  'worktreeUpdated',
   'questionAsked',
   'questionResolved',
   'retrying',
@@ -106,6 +107,8 @@ export function notificationsFor(
     }
     case 'changesUpdated':
       return [{ method: 'changes/updated', params: { threadId } }];
+    case 'worktreeUpdated':
+      return [{ method: 'worktree/updated', params: { threadId, setup: event.setup } }];
     case 'snapshotProgress':
       return [{ method: 'changes/progress', params: { threadId, done: event.done, total: event.total } }];
     case 'questionResolved':

@@ -53,6 +53,8 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     eventSequence: has('thread/resume'),
     turnChanges: has('changes/list', 'changes/undo'),
     gitWorktrees: has('worktree/createAndStart', 'worktree/remove'),
+    worktreeLanding: has('worktree/land', 'worktree/update', 'worktree/discard', 'worktree/options'),
+    threadCommit: has('thread/commit'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

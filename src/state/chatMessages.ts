@@ -5,6 +5,25 @@ import type { Transcript } from './transcript';
 
 // What the extension and the chat page say to each other. None of it holds a token or an endpoint.
 
+export const worktreeChatCommands = [
+  'worktreeActions',
+  'reviewWorktree',
+  'mergeWorktree',
+  'undoApply',
+  'commitChanges',
+  'landWorktree',
+  'publishWorktree',
+  'resolveConflicts',
+  'openMergeEditor',
+  'abortUpdate',
+  'openWorktree',
+  'openWorktreeTerminal',
+  'discardWorktree',
+  'retrySetup',
+  'skipSetup',
+  'fixSetup',
+] as const;
+
 /** The commands that the page may ask for. Each is given the page's thread. */
 export const chatCommands = [
   'setUp',
@@ -27,10 +46,7 @@ export const chatCommands = [
   'stageChanges',
   'includeChanges',
   'excludeChanges',
-  'mergeWorktree',
-  'openWorktree',
-  'openWorktreeTerminal',
-  'discardWorktree',
+  ...worktreeChatCommands,
   'connectRemote',
 ] as const;
 export type ChatCommand = (typeof chatCommands)[number];
@@ -38,11 +54,15 @@ export type ChatCommand = (typeof chatCommands)[number];
 export interface Banner {
   tone: 'info' | 'warning' | 'error';
   text: string;
+  /** A command's output. */
+  output?: string;
+  /** None of its actions is urged. */
+  isQuiet?: boolean;
   actions: { title: string; message: FromPage }[];
 }
 
 export interface Picker {
-  id: 'folder' | 'agent' | 'model' | 'mode' | 'effort' | 'permissions' | `option:${string}`;
+  id: 'folder' | 'worktree' | 'agent' | 'model' | 'mode' | 'effort' | 'permissions' | `option:${string}`;
   title: string;
   label: string;
   icon?: string;
@@ -61,13 +81,22 @@ export interface ChatView {
   place: Place;
   /** The thread's name, where no tab shows it. */
   title?: string;
+  /** The branch of the thread's worktree. */
+  branch?: string;
   /** The folder in which the thread works. */
   checkout: string;
   connected: boolean;
   canSend: boolean;
   loading: boolean;
   /** What the runtime offers. */
-  can: { chooseAgent: boolean; fork: boolean; listCommands: boolean; schedule: boolean; undo: boolean };
+  can: {
+    chooseAgent: boolean;
+    fork: boolean;
+    listCommands: boolean;
+    schedule: boolean;
+    undo: boolean;
+    commit: boolean;
+  };
   banners: Banner[];
   /** Names another thread that waits for the user. */
   waitingElsewhere?: string;

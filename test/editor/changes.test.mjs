@@ -170,24 +170,33 @@ test('unsaved text stops an undo, and a forced Undo to Here gives the message ba
   await window.composer.fill('');
 });
 
-test("a worktree thread's links lead into its checkout, Discard asks first, and Merge brings its work", async () => {
+test("a worktree thread's links lead into its checkout, its agent edits unsaved text there, Discard asks first, and Apply brings its work", async () => {
   model.on('Try it', [{ run: 'echo tried >tried.txt' }], ['See `tried.txt:1`']);
+  project.write('draft.txt', 'mine');
   const window = await suite.windowOn(project.root);
   await window.showSidebar();
   await window.command('DotCraft: New Thread in Worktree');
-  await window.chat.getByText('dotcraft/').waitFor();
+  await window.chat.getByText('New worktree').waitFor();
   await window.send('Try it');
+  await window.dialogButton('Carry Them In').click();
   await allow(window, 'tried.txt');
   await window.seeInChat('Changed 1 file', '.changes');
   await window.chat.getByRole('link', { name: 'tried.txt:1' }).click();
-  await window.page.locator('.monaco-editor[data-uri*=".craft/worktrees/"]').waitFor();
+  await window.page.locator('.monaco-editor[data-uri*="/worktrees/project-try-it-"]').waitFor();
+  await window.typeInEditor('Control+End', 'typed');
+  const file = path.join((await project.json('threads')).find(({ worktree }) => worktree).worktree, 'tried.txt');
+  model.on('Go on', [{ edit: { file, from: 'typed', to: 'edited' } }], ['Edited.']);
+  await window.send('Go on');
+  await allow(window, 'edited');
+  await window.seeInChat('Edited.', '.agent');
+  await window.turnEnds();
   expect(fs.existsSync(at('tried.txt'))).toBe(false);
 
   await window.contextMenu(window.row('Threads', 'Try it'), 'Discard Worktree');
   await window.page.locator('.monaco-dialog-box').filter({ hasText: 'tried.txt' }).waitFor();
   await window.dialogButton('Cancel').click();
-  await window.command('DotCraft: Merge Worktree');
-  await window.toast('Merged into').getByRole('button', { name: 'Discard Worktree' }).click();
+  await window.command('DotCraft: Apply Worktree to the Folder');
+  await window.button('Discard Worktree').click();
   await expect.poll(() => project.git('branch')).toBe('* main\n');
-  expect(project.read('tried.txt')).toBe('tried\n');
+  expect(project.read('tried.txt')).toBe('tried\nedited');
 });

@@ -146,13 +146,14 @@ export const window = {
   visibleTextEditors: [],
   tabGroups: { all: [], activeTabGroup: {}, onDidChangeTabs: never, onDidChangeTabGroups: never, close() {} },
   onDidChangeActiveTextEditor: never,
+  onDidChangeWindowState: never,
   showErrorMessage: showMessage,
   showWarningMessage: showMessage,
   showInformationMessage: showMessage,
   showQuickPick: async (items: Choice[] | Promise<Choice[]>, options: vscode.QuickPickOptions) =>
     show('pick', options.title ?? '', await items, options),
   showInputBox: (options: vscode.InputBoxOptions) => show('input', options.title ?? '', [], options),
-  withProgress: (_: vscode.ProgressOptions, task: () => unknown) => task(),
+  withProgress: (_: vscode.ProgressOptions, task: (...args: unknown[]) => unknown) => task({}, { onCancellationRequested: never }),
   createOutputChannel: () => ({ ...nothing, info() {}, error: (line: string) => workbench.log.push(line) }),
   createTreeView(id: string, { treeDataProvider }: vscode.TreeViewOptions<unknown>) {
     const view = { visible: false, selection: [], onDidChangeVisibility: never } satisfies Some<

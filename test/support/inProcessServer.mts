@@ -157,6 +157,7 @@ export const links = {
 export interface ServerChoices<Agent> extends Partial<ServerOptions> {
   link?: () => Link | Promise<Link>;
   agent?: Agent;
+  workspace?: string;
   snapshotLimits?: Partial<SnapshotLimits>;
 }
 
@@ -166,12 +167,11 @@ type RawMessage = { id?: unknown; method?: string };
 /** The production runtime and handlers, with changes and worktrees, in this process. */
 export function startServer<Agent extends Agents = PuppetAgent>(
   box: Sandbox,
-  { link = links.memory, agent: given, snapshotLimits, ...options }: ServerChoices<Agent> = {},
+  { link = links.memory, agent: given, workspace = box.folder('project'), snapshotLimits, ...options }: ServerChoices<Agent> = {},
 ) {
   const agent = given ?? (new PuppetAgent() as Agents as Agent);
   const log: string[] = [];
   const storeFolder = path.join(box.home, 'threads');
-  const workspace = box.folder('project');
   const { home, env } = box;
   const runtime = new Runtime({
     workspace,

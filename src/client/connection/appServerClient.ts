@@ -10,6 +10,7 @@ import {
   type RpcErrorData,
 } from '../../protocol/rpcErrors';
 import type { ServerNotification, ServerRequests } from '../../protocol/serverMessages';
+import { isOpenEnded } from '../../protocol/worktrees';
 import { unlessAborted, withDeadline } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import { redact, rememberSecret } from '../../system/logging/secrets';
@@ -84,7 +85,7 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
     try {
       const reply = this.connection.sendRequest<ResultOf<M>>(method, params);
       // The link's heartbeat still tells a dead runtime from a busy one.
-      if (writesFiles(method)) return await reply;
+      if (writesFiles(method) || isOpenEnded(method)) return await reply;
       return await withDeadline(
         reply,
         REQUEST_TIMEOUT_MS,

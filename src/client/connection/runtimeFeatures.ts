@@ -28,7 +28,11 @@ export function featuresOf(flags: ServerCapabilities) {
     proposalContents: keepsPermissions,
     snapshots: !!flags.turnChanges,
     worktrees: !!flags.gitWorktrees,
+    archivingRemovesWorktree: !runsAgents,
     worktreeApply: !!flags.worktreeMerge,
+    /** Set-up commands, updating, merging into the base, publishing, and discarding in one step. */
+    worktreeLanding: !!flags.worktreeLanding,
+    commit: !!flags.threadCommit,
     editorLinkPath: flags.editorLink?.path,
   };
 }

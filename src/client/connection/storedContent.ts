@@ -5,11 +5,17 @@ import type { AppServerClient } from './appServerClient';
 
 const MAX_IDS_PER_REQUEST = 500;
 
-/** A recorded file or a patch, which comes a page at a time. */
-export async function readStoredContent(client: AppServerClient, contentId: string): Promise<Buffer> {
+/** A recorded file or a patch, which comes a page at a time. With `threadId` it is one of that thread's worktree. */
+export async function readStoredContent(
+  client: AppServerClient,
+  contentId: string,
+  threadId?: string,
+): Promise<Buffer> {
   const pages: Buffer[] = [];
   for (let offset = 0; ;) {
-    const { base64, size } = await client.request('changes/content', { contentId, offset });
+    const { base64, size } = await (threadId
+      ? client.request('worktree/content', { threadId, contentId, offset })
+      : client.request('changes/content', { contentId, offset }));
     const page = Buffer.from(base64, 'base64');
     pages.push(page);
     offset += page.length;

@@ -1,25 +1,14 @@
 import type { WorktreeStatus } from '../../protocol/worktrees';
+import { archiveAndRemove } from '../dotcraft/discardWorktree';
 import type { Conversations } from './conversations';
 
-/** A runtime removes no worktree in which a thread is active, so its thread and any forks are archived first. */
+/** Removes a worktree with its branch, and archives its threads. */
 export async function discardWorktree(
   conversations: Conversations,
-  { threadId: ownId, path }: WorktreeStatus,
+  status: WorktreeStatus,
   discardChanges: boolean,
 ): Promise<void> {
   const { client } = conversations;
-  const active = (await conversations.list()).filter(
-    ({ id, status, worktree }) => status !== 'archived' && (id === ownId || worktree?.path === path),
-  );
-  const archived: string[] = [];
-  try {
-    for (const { id: threadId } of active) {
-      await client.request('thread/archive', { threadId });
-      archived.push(threadId);
-    }
-    await client.request('worktree/remove', { path, discardChanges });
-  } catch (error) {
-    for (const threadId of archived) await client.request('thread/unarchive', { threadId }).catch(() => {});
-    throw error;
-  }
+  if (client.features.worktreeLanding) await client.request('worktree/discard', { path: status.path, discardChanges });
+  else await archiveAndRemove(conversations, status, discardChanges);
 }

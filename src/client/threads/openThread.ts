@@ -11,6 +11,7 @@ import type { Reply } from './pendingRequests';
 import { hasArrived, sendMessage, type Outgoing } from './sendMessage';
 import type { ThreadChanges } from './threadChanges';
 import { ThreadFeed } from './threadFeed';
+import type { ThreadWorktree } from './threadWorktree';
 
 interface Events {
   /** It has been applied to `transcript`. */
@@ -33,10 +34,11 @@ export class OpenThread extends EventEmitter<Events> {
   /** A reply comes before the events that it causes, so for a moment only this says that a turn runs. */
   private startedTurnId?: string;
 
-  /** Only a view that shows `changes` passes them, since following them costs requests. */
+  /** Only a view that shows `changes` and `worktree` passes them, since following them costs requests. */
   constructor(
     readonly id: string,
     readonly changes?: ThreadChanges,
+    readonly worktree?: ThreadWorktree,
   ) {
     super();
   }
@@ -56,6 +58,7 @@ export class OpenThread extends EventEmitter<Events> {
     this.conversations?.requests.off('change', this.changed);
     this.feed?.close();
     this.changes?.follow(undefined);
+    this.worktree?.follow(undefined);
     this.conversations = conversations;
     this.loadError = this.startedTurnId = undefined;
     conversations?.requests.on('change', this.changed);
@@ -183,6 +186,7 @@ export class OpenThread extends EventEmitter<Events> {
     const before = this.transcript;
     this.transcript = reduceTranscript(before, fact);
     if (fact.type === 'snapshot') this.changes?.follow(this.conversations?.client);
+    if (fact.type === 'snapshot' && fact.thread.worktree) this.worktree?.follow(this.conversations?.client);
     this.emit('fact', fact);
     if (this.transcript?.thread !== before?.thread) this.changed();
   }

@@ -10,6 +10,7 @@ import { Conversations } from './conversations';
 import { OpenThread } from './openThread';
 import { ThreadChanges } from './threadChanges';
 import { lastTurn } from './threadHistory';
+import { ThreadWorktree } from './threadWorktree';
 
 interface Events {
   /** The list, the pending requests or the catalog changed. */
@@ -65,7 +66,11 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   /** Every view of a thread shares one model, which is followed until the last of them releases it. */
   open(threadId: string): ThreadLease {
     const entry = this.opened.get(threadId) ?? {
-      thread: new OpenThread(threadId, new ThreadChanges(threadId, this.logError)),
+      thread: new OpenThread(
+        threadId,
+        new ThreadChanges(threadId, this.logError),
+        new ThreadWorktree(threadId, this.logError),
+      ),
       leases: new Set(),
     };
     const { thread, leases } = entry;

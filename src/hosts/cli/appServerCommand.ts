@@ -127,6 +127,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
       env: process.env,
       loginEnvironment: () => environment(false),
     },
+    reaper: self,
     log,
   });
   const supervision = new Supervision(listening.hub, {

@@ -12,6 +12,7 @@ import type { Turn } from '../../protocol/threads';
 import { distinctName } from '../../state/folderNames';
 import { build } from '../../system/install/build';
 import { canonicalPath } from '../../system/fs/paths';
+import { formerPlaceOf } from '../../system/fs/worktreePlaces';
 import type { ExtensionLog } from './log';
 import { explainState } from './runtime/stateText';
 import { setting } from './settings';
@@ -61,6 +62,11 @@ export class Folder {
     const namesakes = (vscode.workspace.workspaceFolders ?? []).filter(other => other.name === name);
     const paths = namesakes.map(other => other.uri.path);
     return paths.length > 1 ? distinctName(uri.path, paths) : name;
+  }
+
+  /** Threads are kept by their folder's path, so those of a folder that was moved are not listed. */
+  get formerPlace(): string | undefined {
+    return this.remoteAddress ? undefined : formerPlaceOf(this.app.home, this.root);
   }
 
   get state(): ConnectionState {

@@ -4,7 +4,7 @@ import type { ChatView, RecordedChanges } from '../../state/chatMessages';
 import { runningTurnId, type Transcript } from '../../state/transcript';
 import { Composer } from './composer/composer';
 import { onDragOver, onDrop } from './composer/transfer';
-import { Boundary, IconButton } from './controls';
+import { Boundary, Icon, IconButton } from './controls';
 import { Dock } from './dock/dock';
 import { post, runCommand, t } from './host';
 import { TranscriptView } from './transcript/transcriptView';
@@ -31,12 +31,27 @@ function stopOnEscape({ key, defaultPrevented, isComposing, repeat }: KeyboardEv
   if (key === 'Escape' && !defaultPrevented && !isComposing && !repeat) post({ type: 'stop' });
 }
 
-const Title = ({ title }: { title: string }): VNode => (
+const Header = ({ view: { title, branch } }: { view: ChatView }): VNode => (
   <header class="thread-title">
-    <h1 class="name" title={title}>
-      {title}
-    </h1>
-    <IconButton icon="go-to-file" title={t('Open in Editor')} onClick={() => runCommand('openInEditor')} />
+    {title && (
+      <h1 class="name" title={title}>
+        {title}
+      </h1>
+    )}
+    {branch && (
+      <button
+        type="button"
+        class="quiet branch"
+        title={branch}
+        aria-label={t('Worktree: {0}', branch)}
+        onClick={() => runCommand('worktreeActions')}
+      >
+        <Icon name="git-branch" />
+        <span class="name">{branch.replace(/^dotcraft\//, '')}</span>
+        <Icon name="chevron-down" />
+      </button>
+    )}
+    {title && <IconButton icon="go-to-file" title={t('Open in Editor')} onClick={() => runCommand('openInEditor')} />}
   </header>
 );
 
@@ -47,7 +62,7 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
   const isBlank = !transcript?.lastTurnId && !transcript?.chunks.length && view.outgoing.length === 0;
   return (
     <main class="chat" data-busy={busy || undefined} onDragOver={onDragOver} onDrop={onDrop}>
-      {view.title && <Title title={view.title} />}
+      {(view.title ?? view.branch) && <Header view={view} />}
       {isBlank ? (
         <Welcome view={view} />
       ) : (

@@ -154,8 +154,8 @@ export interface AgentPlace {
 export interface Agents {
   catalog(): Promise<AgentCatalog>;
   /** With `session`, what that session offers if it is open. */
-  options(providerId?: string, session?: AgentSessionRef): Promise<AgentOptions>;
-  commands(providerId?: string): Promise<AgentCommand[]>;
+  options(providerId?: string, session?: AgentSessionRef, place?: AgentPlace): Promise<AgentOptions>;
+  commands(providerId?: string, place?: AgentPlace): Promise<AgentCommand[]>;
   installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }>;
   signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }>;
   signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void>;

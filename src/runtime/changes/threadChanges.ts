@@ -17,11 +17,14 @@ export async function restoreFiles<T extends Outcome>(
   action: keyof typeof WORDS,
   work: (tracker: ChangeTracker) => Promise<T>,
 ): Promise<T> {
-  const { doing, kind, done } = WORDS[action];
-  const outcome = await thread.whileIdle(doing, async () => work(await thread.checkout.changes()));
-  const { written } = outcome;
+  const outcome = await thread.whileIdle(WORDS[action].doing, async () => work(await thread.checkout.changes()));
+  noteFiles(thread, action, outcome.written);
+  return outcome;
+}
+
+export function noteFiles(thread: Thread, action: keyof typeof WORDS, written: string[]): void {
+  const { kind, done } = WORDS[action];
   const more = written.length > MAX_NAMED ? ` and ${written.length - MAX_NAMED} more` : '';
   const files = written.slice(0, MAX_NAMED).join(', ') + more;
   if (written.length > 0) thread.addNotice({ kind, text: `${done} ${files}.`, files });
-  return outcome;
 }

@@ -14,6 +14,8 @@ export class Checkout extends EventEmitter<{ state: [] }> {
     readonly root: string,
     readonly files: WorkspaceFiles,
     private readonly openTracker: () => Promise<ChangeTracker>,
+    /** Starts whatever a turn here must wait for. */
+    private readonly prepare?: () => Promise<void>,
   ) {
     super();
     this.setMaxListeners(0);
@@ -44,8 +46,11 @@ export class Checkout extends EventEmitter<{ state: [] }> {
 
   /** Resolves once an agent can work here, or `stop` aborts. */
   async ready(stop: AbortSignal): Promise<void> {
+    await this.prepare?.();
     while (this.state !== 'ready' && !stop.aborted) {
       this.requireExists();
+      if (this.state === 'failed')
+        throw new Refusal('invalid', "The worktree's set-up command failed, so the agent has not begun.");
       await once(this, 'state', { signal: stop }).catch(() => {});
     }
   }

@@ -1,4 +1,6 @@
-import { canonicalPath, pathKey } from '../../system/fs/paths';
+import { canonicalPath, pathKey, relativeInside } from '../../system/fs/paths';
+import { worktreesFolder } from '../../system/fs/worktreePlaces';
+import type { ChangeTracker } from '../changes/changeTracker';
 import type { ChangeStore, StoreOptions } from '../changes/store/changeStore';
 import { Checkout } from './checkout';
 import type { Editor } from './files/editor';
@@ -13,8 +15,9 @@ export class Checkouts {
   private loadingStore?: Promise<ChangeStore>;
 
   constructor(
-    workspace: string,
+    private readonly workspace: string,
     private readonly options: StoreOptions,
+    private readonly prepareWorktree?: (root: string) => Promise<void>,
   ) {
     this.folder = this.at(workspace);
   }
@@ -54,6 +57,12 @@ export class Checkouts {
       (await Promise.all([...this.editors].map(editor => isDirtyIn(editor, file)))).includes(true);
   }
 
+  /** The files under `root` that have unsaved text, of those that a client names or a linked editor has. */
+  unsavedWithin(root: string, named: string[]): string[] {
+    const files = [...named.map(canonicalPath), ...[...this.editors].flatMap(editor => editor.unsavedFiles())];
+    return files.filter(file => relativeInside(root, file));
+  }
+
   store(): Promise<ChangeStore> {
     return (this.loadingStore ??= import('../changes/store/changeStore').then(
       ({ ChangeStore }) => new ChangeStore(this.options),
@@ -65,9 +74,18 @@ export class Checkouts {
   }
 
   private open(root: string): Checkout {
-    return new Checkout(root, new WorkspaceFiles(root, this.editors), async () => {
+    const openTracker = async (): Promise<ChangeTracker> => {
       const [{ ChangeTracker }, store] = await Promise.all([import('../changes/changeTracker'), this.store()]);
       return new ChangeTracker(store, root);
-    });
+    };
+    if (root === this.workspace)
+      return new Checkout(
+        root,
+        new WorkspaceFiles(root, this.editors, worktreesFolder(this.options.home)),
+        openTracker,
+      );
+    return new Checkout(root, new WorkspaceFiles(root, this.editors), openTracker, async () =>
+      this.prepareWorktree?.(root),
+    );
   }
 }

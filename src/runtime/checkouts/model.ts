@@ -7,9 +7,14 @@ export interface Worktree {
   branchName: string;
   baseRef: string;
   baseHead: string;
-  /** The branch that the folder was on. */
-  baseBranch?: string;
   createdAt: string;
+}
+
+export interface SetupState {
+  command: string;
+  status: 'running' | 'succeeded' | 'failed' | 'skipped';
+  exitCode?: number;
+  outputTail: string;
 }
 
 export type CheckoutState = 'creating' | 'settingUp' | 'ready' | 'failed' | 'removed';

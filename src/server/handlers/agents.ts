@@ -1,3 +1,4 @@
+import type { Checkout } from '../../runtime/checkouts/checkout';
 import { TurnFailure } from '../../runtime/errors';
 import type { ThreadHeader } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
@@ -11,13 +12,22 @@ const headerOf = (runtime: Runtime, { threadId }: Named): ThreadHeader | undefin
 const agentOf = (runtime: Runtime, named: Named): string | undefined =>
   named.providerId ?? headerOf(runtime, named)?.config.providerId;
 
+/** A worktree thread's agent is asked where it runs anyway. */
+function placeOf(runtime: Runtime, named: Named): Checkout | undefined {
+  const checkout = runtime.checkouts.of(headerOf(runtime, named) ?? {});
+  return checkout.state === 'ready' ? checkout : undefined;
+}
+
 export const agentHandlers: Handlers = {
   'provider/list': (_, { runtime }) => runtime.agents.catalog(),
 
   'model/list': async (params, { runtime }) => {
     const providerId = agentOf(runtime, params);
     try {
-      return { success: true, ...(await runtime.agents.options(providerId, headerOf(runtime, params)?.session)) };
+      return {
+        success: true,
+        ...(await runtime.agents.options(providerId, headerOf(runtime, params)?.session, placeOf(runtime, params))),
+      };
     } catch (error) {
       if (!(error instanceof TurnFailure)) throw error;
       return { success: false, models: [], providerId, errorCode: error.code, errorMessage: error.message };
@@ -25,7 +35,7 @@ export const agentHandlers: Handlers = {
   },
 
   'command/list': async (params, { runtime }) => {
-    const commands = await runtime.agents.commands(agentOf(runtime, params));
+    const commands = await runtime.agents.commands(agentOf(runtime, params), placeOf(runtime, params));
     // DotCraft's schema requires these.
     const fixed = { aliases: [], descriptionKey: '', category: 'workflow', requiresAdmin: false };
     return { commands: commands.map(command => ({ ...fixed, ...command, fallbackDescription: command.description })) };

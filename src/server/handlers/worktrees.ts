@@ -1,64 +1,57 @@
+// Making, setting up, listing and removing worktrees.
+import { randomUUID } from 'node:crypto';
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
-import { hasUnmergedWork, type WorktreeStatus } from '../../protocol/worktrees';
-import { restoreFiles } from '../../runtime/changes/threadChanges';
+import { hasUnmergedWork } from '../../protocol/worktrees';
 import type { Worktree } from '../../runtime/checkouts/model';
+import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import { Refusal } from '../../runtime/errors';
-import type { ThreadSummary } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
-import type { Thread } from '../../runtime/threads/thread';
 import { wireError } from '../errors';
 import { wireWorktree } from '../toWire';
-import { choicesFrom, wireOutcome } from './changes';
 import type { Caller, Handlers } from './handler';
+import { landingHandlers } from './landing';
 import { forkThread, prepareStart } from './threads';
+import { recordOf, statusOf, worktreeOf } from './worktreeAccess';
 
-const MAX_NAMED = 200;
-
-const threadsIn = (runtime: Runtime, { id }: Worktree): ThreadSummary[] =>
-  runtime.list().flatMap(({ summary }) => (summary.worktree?.id === id ? summary : []));
-
-function worktreeOf({ header }: Thread): Worktree {
-  if (!header.worktree) throw new Refusal('invalid', 'This thread works in the folder itself, not in a worktree.');
-  return header.worktree;
-}
-
-async function statusOf(runtime: Runtime, worktree: Worktree, threadId?: string): Promise<WorktreeStatus> {
-  const { exists, head, isDirty, aheadCount, unmergedFiles } = await (await runtime.worktrees()).stateOf(worktree);
-  return {
-    threadId: threadId ?? null,
-    worktree: { ...wireWorktree(worktree, runtime.workspace, threadId ?? ''), ...(head && { head }) },
-    path: worktree.path,
-    branchName: worktree.branchName,
-    head,
-    exists,
-    isGitWorktree: exists,
-    hasUncommittedChanges: isDirty,
-    hasCommitsAheadOfBase: aheadCount > 0,
-    aheadCount,
-    unmergedFiles: unmergedFiles?.slice(0, MAX_NAMED),
-  };
-}
-
-function createWith(
+async function createWith(
   { runtime }: Caller,
-  { branchName, baseRef, path, copyDirtyChanges }: Omit<ParamsOf<'worktree/createAndStart'>, 'identity'>,
+  params: Omit<ParamsOf<'worktree/createAndStart'>, 'identity'>,
   makeThread: (worktree: Worktree) => ResultOf<'thread/start'>,
 ): Promise<ResultOf<'worktree/createAndStart'>> {
   const choices = {
-    branchName: branchName ?? undefined,
-    baseRef: baseRef ?? undefined,
-    path: path ?? undefined,
-    copyDirtyChanges: copyDirtyChanges ?? undefined,
+    task: params.task ?? params.displayName ?? undefined,
+    branchName: params.branchName ?? undefined,
+    baseRef: params.baseRef ?? undefined,
+    path: params.path ?? undefined,
+    copyDirtyChanges: params.copyDirtyChanges ?? undefined,
   };
-  return runtime.worktrees().then(worktrees =>
-    worktrees.create(choices, worktree => {
-      const { thread } = makeThread(worktree);
-      return { thread, worktree: wireWorktree(worktree, runtime.workspace, thread.id) };
-    }),
-  );
+  const worktrees = await runtime.worktrees();
+  return worktrees.create(choices, params.operationId ?? randomUUID(), (worktree, notices) => {
+    const { thread } = makeThread(worktree);
+    return {
+      thread,
+      worktree: wireWorktree(worktree, runtime.workspace, thread.id),
+      setup: worktrees.find(worktree)?.setup,
+      notices,
+    };
+  });
+}
+
+async function removable(
+  runtime: Runtime,
+  { path, discardChanges, unsaved }: ParamsOf<'worktree/remove'>,
+): Promise<WorktreeRecord> {
+  const worktrees = await runtime.worktrees();
+  const record = worktrees.at(path);
+  await worktrees.requireRemovable(record);
+  if (!discardChanges && hasUnmergedWork(await statusOf(runtime, record, undefined, unsaved ?? [])))
+    throw new Refusal('invalid', 'The worktree holds work that is not merged.');
+  return record;
 }
 
 export const worktreeHandlers: Handlers = {
+  ...landingHandlers,
+
   'worktree/createAndStart': async (params, caller) => createWith(caller, params, await prepareStart(params, caller)),
 
   'worktree/createAndFork': ({ sourceThreadId: threadId, ...params }, caller) => {
@@ -70,34 +63,61 @@ export const worktreeHandlers: Handlers = {
     });
   },
 
-  'worktree/list': async (_, { runtime }) => {
-    const all = (await runtime.worktrees()).list();
-    return { data: await Promise.all(all.map(one => statusOf(runtime, one, threadsIn(runtime, one)[0]?.id))) };
-  },
-
-  'worktree/status': async ({ threadId }, { runtime }) => ({
-    status: await statusOf(runtime, runtime.use(threadId, worktreeOf), threadId),
-  }),
-
-  'worktree/remove': async ({ path, discardChanges }, { runtime }) => {
-    const worktrees = await runtime.worktrees();
-    const worktree = worktrees.at(path);
-    if (!discardChanges && hasUnmergedWork(await statusOf(runtime, worktree)))
-      throw new Refusal('invalid', 'The worktree holds work that is not merged.');
-    if (threadsIn(runtime, worktree).some(thread => !thread.archived))
-      throw wireError('WorktreeInUse', 'A thread works in this worktree. Archive it first.');
-    await worktrees.remove(worktree);
+  'worktree/cancelCreate': async ({ operationId }, { runtime }) => {
+    (await runtime.worktrees()).cancelCreate(operationId);
     return {};
   },
 
-  'worktree/merge': ({ threadId, unsaved }, { runtime, operate }) =>
-    operate(threadId, async thread =>
-      wireOutcome(
-        await restoreFiles(thread, 'merge', async () =>
-          (await runtime.worktrees()).merge(threadId, worktreeOf(thread), choicesFrom({ unsaved }, runtime)),
-        ),
-      ),
-    ),
+  'worktree/options': async (_, { runtime }) => {
+    const worktrees = await runtime.worktrees();
+    return { ...(await worktrees.startOptions()), setupCommand: worktrees.setupCommand.command };
+  },
+
+  'worktree/setup/read': async (_, { runtime }) => ({ command: (await runtime.worktrees()).setupCommand.command }),
+
+  'worktree/setup/update': async ({ command, answered }, { runtime }) => {
+    (await runtime.worktrees()).setupCommand.set(command ?? undefined, answered ?? undefined);
+    return {};
+  },
+
+  'worktree/runSetup': async ({ threadId }, { runtime }) => {
+    const record = await recordOf(runtime, threadId);
+    (await runtime.worktrees()).setups.retry(record);
+    return { setup: record.setup };
+  },
+
+  'worktree/skipSetup': async ({ threadId }, { runtime }) => {
+    await (await runtime.worktrees()).setups.skip(await recordOf(runtime, threadId));
+    return {};
+  },
+
+  'worktree/list': async (_, { runtime }) => {
+    const all = (await runtime.worktrees()).list();
+    return { data: await Promise.all(all.map(one => statusOf(runtime, one, runtime.threadsIn(one)[0]?.id))) };
+  },
+
+  'worktree/status': async ({ threadId, unsaved }, { runtime }) => ({
+    status: await statusOf(runtime, worktreeOf(runtime, threadId), threadId, unsaved ?? []),
+  }),
+
+  'worktree/remove': async (params, { runtime }) => {
+    const record = await removable(runtime, params);
+    if (runtime.threadsIn(record).some(thread => !thread.archived))
+      throw wireError('WorktreeInUse', 'A thread works in this worktree. Archive it first.');
+    await (await runtime.worktrees()).remove(record);
+    return {};
+  },
+
+  'worktree/discard': async (params, { runtime }) => {
+    const worktrees = await runtime.worktrees();
+    const record = worktrees.at(params.path);
+    await runtime.whileWorktreeIdle(record, 'discarding its worktree', async () =>
+      worktrees.remove(await removable(runtime, params)),
+    );
+    for (const { id, archived } of runtime.threadsIn(record))
+      if (!archived) await runtime.operate(id, thread => thread.setArchived(true));
+    return {};
+  },
 
   'thread/worktree/handoff': () => {
     throw new Refusal('unsupported', 'This runtime does not move threads between checkouts. Fork or merge instead.');

@@ -1,10 +1,9 @@
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { readStoredContent } from '../../../client/connection/storedContent';
 import type { Conversations } from '../../../client/threads/conversations';
-import { discardWorktree } from '../../../client/threads/discardWorktree';
+import { readWorktreePatch } from '../../../client/threads/worktreePatch';
 import { watchWriting } from '../../../client/threads/writeFiles';
 import { canForce, type LeftOut, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
-import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
 import { meanwhileText } from '../../../state/meanwhile';
 import { command, UsageError } from '../command';
 import { harmlessLine } from './harmless';
@@ -25,16 +24,18 @@ interface Subject {
   conversations: Conversations;
   client: AppServerClient;
   threadId: string;
+  isInWorktree: boolean;
 }
 
-async function subjectOf(prefix: string, needs?: 'turnChanges' | 'worktreeMerge' | 'gitWorktrees'): Promise<Subject> {
+async function subjectOf(prefix: string, needs?: 'turnChanges'): Promise<Subject> {
   const conversations = await openWorkspace();
   const { client } = conversations;
   if (needs && !client.server.capabilities[needs])
     throw new Error(
       `This workspace's runtime, ${client.server.serverInfo.name}, does not offer that. The bundled one does.`,
     );
-  return { conversations, client, threadId: (await findThread(conversations, prefix)).id };
+  const { id: threadId, worktree } = await findThread(conversations, prefix);
+  return { conversations, client, threadId, isInWorktree: !!worktree };
 }
 
 async function turnIdOf({ client, threadId }: Subject, prefix: string | undefined): Promise<string | undefined> {
@@ -53,14 +54,14 @@ function sayLeftOut(what: string, files: string[]): void {
   if (files.length > 0) err.line(`Not recorded, and so ${what}: ${harmlessLine(files.join(', '))}`, 'yellow');
 }
 
-function sayMeanwhile(what: string, { meanwhile }: LeftOut): void {
+export function sayMeanwhile(what: string, { meanwhile }: LeftOut): void {
   if (meanwhile) err.line(`Changed meanwhile, and so ${what}:`, 'yellow');
   for (const { path, reason } of meanwhile?.slice(0, MAX_NAMED) ?? [])
     err.line(`  ${harmlessLine(path)}: ${meanwhileText(reason)}`);
   if (meanwhile && meanwhile.length > MAX_NAMED) err.line(`  and ${meanwhile.length - MAX_NAMED} more`);
 }
 
-function report(outcome: WriteOutcome, done: string, advice?: string): number {
+export function report(outcome: WriteOutcome, done: string, advice?: string): number {
   const { obstacles, written, left, unchanged, copiesIn } = outcome;
   if (obstacles.length === 0) {
     out.line(`${done} ${counted(written, 'file')}.`);
@@ -115,7 +116,11 @@ async function undoInGit(subject: Subject): Promise<number> {
   return written + obstacles.length > 0 ? report(outcome, 'Unstaged') : 0;
 }
 
-const SKIP = { value: 'FILE', multiple: true, help: 'Leave this file as it is, by its path in the checkout.' } as const;
+export const SKIP = {
+  value: 'FILE',
+  multiple: true,
+  help: 'Leave this file as it is, by its path in the checkout.',
+} as const;
 
 /** A runtime without snapshots knows only what its tools reported. */
 async function reportedPatch({ conversations, threadId }: Subject, prefix: string | undefined): Promise<Buffer> {
@@ -154,14 +159,19 @@ export const diff = command({
   operands: { thread: 'required' },
   flags: {
     turn: { value: 'ID', help: 'By default, the last turn that changed files.' },
-    all: { help: 'The whole thread.' },
+    all: { help: 'The whole thread. For a worktree, all its work against its base.' },
   },
   async run({ thread, turn, all }) {
     if (all && turn) throw new UsageError('--all is the whole thread, so it takes no --turn.');
     const subject = await subjectOf(thread, all ? 'turnChanges' : undefined);
     const isRecorded = subject.client.features.snapshots;
-    const patch = await (isRecorded ? recordedPatch(subject, turn, !!all) : reportedPatch(subject, turn));
-    if (patch.length === 0 && !isRecorded) err.line('No files were changed.');
+    const isBranch = all && subject.isInWorktree && subject.client.features.worktreeLanding;
+    const patch = await (isBranch
+      ? readWorktreePatch(subject.client, subject.threadId)
+      : isRecorded
+        ? recordedPatch(subject, turn, !!all)
+        : reportedPatch(subject, turn));
+    if (patch.length === 0 && (isBranch || !isRecorded)) err.line('No files were changed.');
     else if (out.isTerminal) out.diff(patch.toString());
     else out.stream.write(patch);
     return 0;
@@ -221,43 +231,5 @@ export const redo = command({
       client.request('changes/redo', { threadId, force, keep, operationId }),
     );
     return report(outcome, 'Redid the changes to', '--force replaces them all the same, and keeps copies.');
-  },
-});
-
-export const merge = command({
-  summary: "Bring a worktree thread's work into the folder, uncommitted",
-  operands: { thread: 'required' },
-  details: 'A clash changes nothing, and names the files.',
-  async run({ thread }) {
-    const { client, threadId } = await subjectOf(thread, 'worktreeMerge');
-    const advice = 'Make these lines agree, in the folder or in the worktree, and merge again.';
-    return report(await client.request('worktree/merge', { threadId }), 'Merged', advice);
-  },
-});
-
-async function confirmLoss({ unmergedFiles = [], aheadCount }: WorktreeStatus): Promise<boolean> {
-  err.line('The worktree holds work that is not merged:', 'yellow');
-  for (const file of unmergedFiles) err.line(`  ${harmlessLine(file)}`);
-  if (aheadCount > 0) err.line(`  ${counted(aheadCount, 'commit')}`);
-  const { hasKeyboard, Keyboard } = await import('./keyboard');
-  if (!hasKeyboard()) return false;
-  const keyboard = new Keyboard();
-  const typed = await keyboard.ask('Drop it for good? [y/N] ', new AbortController().signal);
-  keyboard.close();
-  return /^y(es)?$/i.test(typed?.trim() ?? '');
-}
-
-export const discard = command({
-  summary: "Remove a thread's worktree and branch, and archive it",
-  operands: { thread: 'required' },
-  flags: { force: { help: 'Drop work that is not merged, without asking.' } },
-  async run({ thread, force }) {
-    const { conversations, client, threadId } = await subjectOf(thread, 'gitWorktrees');
-    const { status } = await client.request('worktree/status', { threadId });
-    if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
-      throw new Error('Nothing was removed. Merge it first, or pass --force.');
-    await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
-    out.line(`Removed ${status.path} and the branch ${status.branchName}.`);
-    return 0;
   },
 });

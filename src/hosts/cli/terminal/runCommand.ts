@@ -13,6 +13,7 @@ import { warnOfActivatedTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
 import { currentWorkspace, openWorkspace, requireRules } from './workspaceLink';
+import { checkStartFlags, WORKTREE_FLAGS } from './worktreeStart';
 
 type Flags = Parameters<typeof run.run>[0];
 
@@ -64,6 +65,7 @@ function stopSignal(timeout: string | undefined): AbortSignal {
 
 async function runTurn(flags: Flags): Promise<number> {
   check(flags);
+  checkStartFlags(flags);
   const [root, stopped, grants] = [currentWorkspace(), stopSignal(flags.timeout), await grantsOf(flags)];
   const [text] = (await unlessAborted(Promise.all([readMessage(flags.prompt), warnOfActivatedTools()]), stopped)) ?? [];
   if (!text) {
@@ -73,7 +75,7 @@ async function runTurn(flags: Flags): Promise<number> {
   const conversations = await openWorkspace(root);
   const { client } = conversations;
   if (grants ?? flags.at) requireRules(client, '--allow, --allow-edits, --on-request deny and --at');
-  const thread = await threadFor(conversations, flags);
+  const thread = await threadFor(conversations, flags, text);
   const sendAt = flags.at && (laterTime(flags.at) ?? new Date()).toISOString();
   const message = { ...thread.compose([{ type: 'text', text }]), grants, sendAt };
   let started = await thread.send(message);
@@ -116,7 +118,7 @@ export const run = command({
   flags: {
     thread: { value: 'ID', help: 'Go on in this thread. A busy one queues the message.' },
     continue: { help: 'Go on in the latest thread.' },
-    worktree: { help: 'Start the thread on a branch and checkout of its own.' },
+    ...WORKTREE_FLAGS,
     ephemeral: { help: 'Delete the thread when the turn ends.' },
     agent: { value: 'NAME', help: 'Use this agent.' },
     model: { value: 'NAME', help: 'Use this model.' },

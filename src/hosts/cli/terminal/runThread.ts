@@ -5,11 +5,10 @@ import type { OpenThread } from '../../../client/threads/openThread';
 import type { Choice, ThreadConfig } from '../../../protocol/threads';
 import { newestFirst, parentIdOf } from '../../../state/threadList';
 import { findThread, loadThread } from './workspaceLink';
+import { reportSetup, startInWorktree, type StartFlags } from './worktreeStart';
 
-interface ThreadFlags {
-  thread?: string;
+interface ThreadFlags extends StartFlags {
   continue?: boolean;
-  worktree?: boolean;
   agent?: string;
   model?: string;
   mode?: string;
@@ -56,17 +55,17 @@ async function latestThread(conversations: Conversations): Promise<string> {
   return latest.id;
 }
 
-export async function threadFor(conversations: Conversations, flags: ThreadFlags): Promise<OpenThread> {
-  const { client, identity } = conversations;
+export async function threadFor(conversations: Conversations, flags: ThreadFlags, task: string): Promise<OpenThread> {
+  const { client } = conversations;
   if (flags.thread ?? flags.continue) {
     const id = flags.thread ? (await findThread(conversations, flags.thread)).id : await latestThread(conversations);
     const open = await loadThread(conversations, id);
     const change = await configFor(client, flags, open.transcript?.thread.configuration);
     if (Object.keys(change).length > 0) await open.configure(change);
+    reportSetup(client, id);
     return open;
   }
   const config = await configFor(client, flags);
   if (!flags.worktree) return loadThread(conversations, (await conversations.create(config)).id);
-  if (!client.features.worktrees) throw new Error("This workspace's runtime has no worktrees.");
-  return loadThread(conversations, (await client.request('worktree/createAndStart', { identity, config })).thread.id);
+  return loadThread(conversations, await startInWorktree(conversations, config, task, flags));
 }

@@ -1,10 +1,12 @@
+import os from 'node:os';
 import type { Thread } from '../../../protocol/threads';
 import { newestFirst, phaseOf } from '../../../state/threadList';
+import { formerPlaceOf } from '../../../system/fs/worktreePlaces';
 import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
-import { out } from './output';
-import { findThread, openWorkspace } from './workspaceLink';
+import { err, out } from './output';
+import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
 
 const stateOf = (thread: Thread): string =>
   thread.status === 'archived' ? 'archived' : phaseOf(thread) === 'planReady' ? 'waiting' : phaseOf(thread);
@@ -32,6 +34,9 @@ export const threads = command({
       turnCount: thread.turnCount,
       worktree: thread.worktree?.path,
     }));
+    const formerPlace = all.length === 0 && formerPlaceOf(os.homedir(), currentWorkspace());
+    if (formerPlace)
+      err.line(`This folder was at ${formerPlace}. Move it back to go on with its threads and worktrees.`, 'yellow');
     if (json) out.json(all);
     else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
     for (const { id, name, state, lastActiveAt, worktree } of json ? [] : all) {

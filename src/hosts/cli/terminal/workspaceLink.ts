@@ -10,6 +10,7 @@ import { build } from '../../../system/install/build';
 import { isLockHeld, readLock } from '../../../system/locks/lockFile';
 import { canonicalPath, samePath, workspaceLockPath } from '../../../system/fs/paths';
 import { isWorkspace } from '../../../system/fs/workspace';
+import { workspaceOfWorktree } from '../../../system/fs/worktreePlaces';
 import { byPrefix } from './ids';
 
 const greeting = {
@@ -20,7 +21,8 @@ const greeting = {
 /** The workspace that contains the current folder. A worktree belongs to the workspace that it was made from. */
 export function currentWorkspace(): string {
   const here = canonicalPath(process.cwd());
-  const [outside = here] = here.split(path.join(path.sep, '.craft', 'worktrees', path.sep));
+  const outside = workspaceOfWorktree(os.homedir(), here) ?? here;
+  if (!fs.existsSync(outside)) throw new Error(`This worktree belongs to ${outside}, which has been moved or deleted.`);
   for (let folder = outside; ; folder = path.dirname(folder)) {
     // The home folder has a `.craft` by accident.
     const counts = samePath(folder, os.homedir()) ? fs.existsSync(workspaceLockPath(folder)) : isWorkspace(folder);

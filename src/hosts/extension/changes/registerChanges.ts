@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
 import type { App } from '../app';
-import { registerCommands, targetFolder, type Target } from '../commands';
+import { registerCommands, targetFolder } from '../commands';
 import { toast } from '../toasts';
 import type { changeCommands, CommandContext } from './changeCommands';
 import { registerReviews } from './registerReviews';
 import { reportSaves } from './saves';
 import { sideAt, type ChangeTarget } from './target';
-import type { worktreeCommands } from './worktreeCommands';
 
 const { t } = vscode.l10n;
 
@@ -21,13 +20,6 @@ const NAMES: Name[] = [
   'stageChanges',
   'includeChanges',
   'excludeChanges',
-];
-const WORKTREE_NAMES: (keyof typeof worktreeCommands)[] = [
-  'newWorktreeThread',
-  'openWorktree',
-  'openWorktreeTerminal',
-  'mergeWorktree',
-  'discardWorktree',
 ];
 
 interface Chats extends Pick<CommandContext, 'restoreMessage'> {
@@ -47,11 +39,4 @@ export function registerChanges(app: App, { current, restoreMessage }: Chats): v
     await (await import('./changeCommands')).changeCommands[name](context, target);
   };
   registerCommands(app, Object.fromEntries(NAMES.map(name => [name, (given?: ChangeTarget) => run(name, given)])));
-  for (const name of WORKTREE_NAMES) {
-    const runOnWorktree = async (given?: Target): Promise<void> => {
-      const target = given?.path ? given : current();
-      await (await import('./worktreeCommands')).worktreeCommands[name](targetFolder(app, target), target?.threadId);
-    };
-    registerCommands(app, { [name]: runOnWorktree });
-  }
 }

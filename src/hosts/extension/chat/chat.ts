@@ -47,6 +47,8 @@ export class Chat extends EventEmitter<Events> {
   thread?: OpenThread;
   draft = new Draft();
   agent: AgentChoice;
+  /** What the user has chosen for the worktree that a new thread is to get. */
+  newWorktree?: { branchName?: string; baseRef?: string };
   /** The outcome of the last action, where it has one to show. */
   note?: Pick<Banner, 'tone' | 'text'>;
   /** Stops listening to the present thread and draft, and releases the thread. */
@@ -103,7 +105,7 @@ export class Chat extends EventEmitter<Events> {
     const lease = threadId ? folder?.threads.open(threadId) : undefined;
     const previous = this.draft;
     this.leave?.();
-    Object.assign(this, { folder, thread: lease?.thread, note: undefined });
+    Object.assign(this, { folder, thread: lease?.thread, note: undefined, newWorktree: undefined });
     this.draft = this.services.drafts.get(this.place);
     this.agent = new AgentChoice(this.services.memory, this.changed, folder, this.thread);
     this.listen(lease?.release);
@@ -112,6 +114,11 @@ export class Chat extends EventEmitter<Events> {
     if (this.transcript) this.onLoaded();
     this.emit('target');
     if (this.draft !== previous) this.emit('message', { type: 'draft', text: this.draft.text });
+  }
+
+  planWorktree(choices: Chat['newWorktree']): void {
+    this.newWorktree = choices;
+    this.changed();
   }
 
   setNote(note: Chat['note']): void {
@@ -142,10 +149,12 @@ export class Chat extends EventEmitter<Events> {
     const onRecorded = (): void => void this.emit('message', { type: 'changes', changes: thread?.changes?.recorded });
     thread?.on('fact', this.onFact).on('change', this.onThreadChange);
     thread?.changes?.on('recorded', onRecorded).on('progress', this.changed);
+    thread?.worktree?.on('change', this.changed);
     draft.on('change', this.changed).on('returned', onReturned).on('arrived', onArrived);
     this.leave = () => {
       thread?.off('fact', this.onFact).off('change', this.onThreadChange);
       thread?.changes?.off('recorded', onRecorded).off('progress', this.changed);
+      thread?.worktree?.off('change', this.changed);
       draft.off('change', this.changed).off('returned', onReturned).off('arrived', onArrived);
       release?.();
     };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { requestKey } from '../../../protocol/threadFacts';
 import type { Choice } from '../../../protocol/threads';
-import type { Banner, ChatCommand, ChatView, Entry } from '../../../state/chatMessages';
+import type { Banner, ChatView, Entry } from '../../../state/chatMessages';
 import { newestFirst, parentIdOf, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { redact } from '../../../system/logging/secrets';
@@ -9,6 +9,7 @@ import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
 import { lastActive, phaseWord, threadName } from '../threads/threadText';
+import { commandButton, worktreeBanner } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
 import type { Chat } from './chat';
@@ -18,36 +19,34 @@ const { t } = vscode.l10n;
 const PREVIEW_LENGTH = 2000;
 const RECENT_THREADS = 5;
 
-const action = (title: string, command: ChatCommand): Banner['actions'][number] => ({
-  title,
-  message: { type: 'command', command },
-});
-
-function bannersOf({ catalog, note, thread, transcript }: Chat, { name, state, threads }: Folder): Banner[] {
+function bannersOf({ catalog, note, thread, transcript }: Chat, folder: Folder): Banner[] {
+  const { name, state, threads } = folder;
   const banners: Banner[] = [];
   const add = (tone: Banner['tone'], text: string, ...actions: Banner['actions']): void =>
     void banners.push({ tone, text: redact(text), actions });
   const settingsError = catalog?.providers?.settingsError;
   if (state.kind !== 'connected') {
-    const remedies = remediesFor(state).map(({ title, command }) => action(title, command));
+    const remedies = remediesFor(state).map(({ title, command }) => commandButton(title, command));
     add(lookOf(state.kind).tone, explainState(name, state), ...remedies);
   } else if (!threads.conversations) add('info', t('This AppServer offers no threads.'));
   else if (settingsError) {
     const text = t('The agents file has a mistake, so the last good settings apply: {0}', settingsError);
-    add('warning', text, action(t('Open Agents File'), 'openAgentsFile'));
+    add('warning', text, commandButton(t('Open Agents File'), 'openAgentsFile'));
   }
-  if (transcript?.thread.status === 'archived')
-    add('info', t('This thread is archived.'), action(t('Unarchive'), 'unarchiveThread'));
-  const worktree = transcript?.thread.status === 'archived' ? undefined : transcript?.thread.worktree;
-  if (worktree)
+  const formerPlace = threads.conversations && threads.list.size === 0 && folder.formerPlace;
+  if (formerPlace)
     add(
-      'info',
-      t('In a worktree, on the branch {0}.', worktree.branchName),
-      action(t('Merge'), 'mergeWorktree'),
-      action(t('New Window'), 'openWorktree'),
-      action(t('Terminal'), 'openWorktreeTerminal'),
-      action(t('Discard'), 'discardWorktree'),
+      'warning',
+      t(
+        'This folder was at {0}, and its threads and worktrees belong to that place. Move it back to go on with them.',
+        formerPlace,
+      ),
     );
+  if (transcript?.thread.status === 'archived')
+    add('info', t('This thread is archived.'), commandButton(t('Unarchive'), 'unarchiveThread'));
+  const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.status;
+  const nextStep = status && worktreeBanner(status, name, !!thread?.runningTurnId);
+  if (nextStep) banners.push(nextStep);
   if (thread?.loadError)
     add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
   if (note) add(note.tone, note.text);
@@ -96,22 +95,26 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
   const { folder, thread, transcript, draft, features } = chat;
   const connected = !!folder?.threads.conversations;
   const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
+  const worktree = thread?.worktree?.status;
   const uri = activeFile(folder);
   const suggested = uri && nameOf(chat, uri);
   return {
     ...agentsOf(chat),
     place: chat.place,
     title: transcript && !chat.tabId ? threadName(transcript.thread) : undefined,
+    branch:
+      isWritable && worktree?.exists !== false ? (worktree ?? transcript?.thread.worktree)?.branchName : undefined,
     checkout: transcript?.thread.effectiveWorkspacePath ?? chat.checkout,
     connected,
     loading: connected && !!thread && !transcript && !thread.loadError,
-    canSend: connected && isWritable,
+    canSend: connected && isWritable && worktree?.exists !== false,
     can: {
       chooseAgent: features.agentChoice,
       fork: features.fork,
       schedule: features.unattendedWork,
       listCommands: features.commandList,
       undo: features.snapshots,
+      commit: features.commit,
     },
     banners: folder ? bannersOf(chat, folder) : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
     waitingElsewhere: waitingElsewhere(chat, folders),

@@ -32,6 +32,8 @@ function pick({ folders, home }: App, chat: Chat, picker: Picker['id']): Promise
   switch (picker) {
     case 'folder':
       return pickFolder(chat, folders.all);
+    case 'worktree':
+      return import('../worktrees/start').then(({ pickWorktreeChoices }) => pickWorktreeChoices(chat));
     case 'agent':
       return chooseAgent(chat, home);
     case 'model':
@@ -56,7 +58,7 @@ function patchesOf({ transcript, features }: Chat, turnId: string | undefined): 
 function onTyped(chat: Chat, text: string): void {
   const { draft, folder, features, threadId, agent } = chat;
   // An agent's start and a large folder's first snapshot take seconds, which pass while the user types.
-  if (!draft.text && features.snapshots)
+  if (!draft.text && features.snapshots && !chat.newWorktree)
     folder?.connection.client?.request('turn/prepare', { threadId, providerId: agent.providerId }).catch(() => {});
   draft.setText(text);
 }

@@ -1,3 +1,4 @@
+import os from 'node:os';
 import * as vscode from 'vscode';
 import {
   TextDocumentEdit,
@@ -7,14 +8,16 @@ import {
 } from 'vscode-languageclient/node';
 import { NOT_SAVED } from '../../../protocol/editorLink';
 import { resolveInside } from '../../../system/fs/paths';
+import { worktreesFolder } from '../../../system/fs/worktreePlaces';
 import { saveUnformatted } from './save';
 
-/** The document, if it lies within the folder and the user has it open. Extensions open others that nobody sees. */
+/** The document, if it lies within the folder or a worktree, and the user has it open. Extensions open others that nobody sees. */
 export function editableDocument(folder: vscode.WorkspaceFolder, uri: string): vscode.TextDocument | undefined {
   const wanted = vscode.Uri.parse(uri);
   const isWanted = (other: unknown): boolean => other instanceof vscode.Uri && other.toString() === wanted.toString();
   const document = vscode.workspace.textDocuments.find(open => isWanted(open.uri));
-  if (!document || wanted.scheme !== 'file' || !resolveInside(folder.uri.fsPath, wanted.fsPath)) return undefined;
+  const isWithin = [folder.uri.fsPath, worktreesFolder(os.homedir())].some(root => resolveInside(root, wanted.fsPath));
+  if (!document || wanted.scheme !== 'file' || !isWithin) return undefined;
   const inputs = vscode.window.tabGroups.all
     .flatMap(group => group.tabs)
     .map(tab => tab.input as { uri?: unknown; modified?: unknown } | undefined);

@@ -1,6 +1,8 @@
+import os from 'node:os';
 import * as vscode from 'vscode';
 import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } from 'vscode-languageclient/node';
 import { DOCUMENT_STATE_METHOD, type DocumentState } from '../../../protocol/editorLink';
+import { worktreesFolder } from '../../../system/fs/worktreePlaces';
 import { startHeartbeat } from '../../../transport/heartbeat';
 import { dialWebSocket } from '../../../transport/webSocket';
 import { windowAnswers } from '../windowAnswers';
@@ -45,7 +47,10 @@ export async function openLink({ url, folder, pingMs, channel, log, onClosed }: 
 
   const client = new QuietClient('dotcraft.editorLink', 'DotCraft', () => Promise.resolve(transport), {
     workspaceFolder: folder,
-    documentSelector: [{ scheme: 'file', pattern: { baseUri: folder.uri.toString(), pattern: '**/*' } }],
+    documentSelector: [folder.uri, vscode.Uri.file(worktreesFolder(os.homedir()))].map(root => ({
+      scheme: 'file',
+      pattern: { baseUri: root.toString(), pattern: '**/*' },
+    })),
     outputChannel: channel,
     revealOutputChannelOn: RevealOutputChannelOn.Never,
     initializationFailedHandler: () => false,

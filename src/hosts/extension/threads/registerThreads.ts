@@ -3,6 +3,7 @@ import { registerChanges } from '../changes/registerChanges';
 import type { Panels } from '../chat/panels/panels';
 import { registerChat } from '../chat/registerChat';
 import { targetFolder } from '../commands';
+import { registerWorktrees } from '../worktrees/registerWorktrees';
 import { registerThreadCommands } from './threadCommands';
 import { registerThreadsTree } from './threadsTree';
 import { registerThreadToasts } from './threadToasts';
@@ -18,5 +19,6 @@ export function registerThreads(app: App): Panels {
     restoreMessage: async (target, input) =>
       (await panels.reveal(targetFolder(app, target), target.threadId)).draft.putBack(input),
   });
+  registerWorktrees(app, panels);
   return panels;
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { Thread } from '../../../protocol/threads';
 import { newestFirst } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
@@ -13,14 +14,13 @@ const { t } = vscode.l10n;
 
 export function registerThreadCommands(app: App, panels: Panels): void {
   const onThread = (
-    action: (client: AppServerClient, threadId: string, name: string) => Promise<unknown>,
+    action: (client: AppServerClient, threadId: string, name: string, thread?: Thread) => Promise<unknown>,
   ): ReturnType<typeof onRow> =>
     onRow(target => {
       const { connection, threads, name, state } = targetFolder(app, target);
       if (!connection.client) throw new Error(explainState(name, state));
-      return (
-        target.threadId && action(connection.client, target.threadId, threadName(threads.list.get(target.threadId)))
-      );
+      const thread = threads.list.get(target.threadId ?? '');
+      return target.threadId && action(connection.client, target.threadId, threadName(thread), thread);
     });
   const newThread = (target?: Target): Promise<unknown> => panels.reveal(targetFolder(app, target), undefined);
   const pickThread = (): Thenable<Target | undefined> =>
@@ -63,7 +63,14 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       const displayName = (await vscode.window.showInputBox({ title: t('Rename Thread'), value }))?.trim();
       if (displayName) await client.request('thread/rename', { threadId, displayName });
     }),
-    archiveThread: onThread((client, threadId) => client.request('thread/archive', { threadId })),
+    archiveThread: onThread(async (client, threadId, name, thread) => {
+      const detail = t(
+        'DotCraft then removes its worktree, with the ignored files in it, unless it has uncommitted changes. The branch stays.',
+      );
+      const removesWorktree = thread?.worktree && client.features.archivingRemovesWorktree;
+      if (!removesWorktree || (await confirm(t('Archive "{0}"?', name), detail, t('Archive'))))
+        await client.request('thread/archive', { threadId });
+    }),
     unarchiveThread: onThread((client, threadId) => client.request('thread/unarchive', { threadId })),
     deleteThread: onThread(async (client, threadId, name) => {
       if (await confirm(t('Delete "{0}"?', name), t('Its history cannot be restored.'), t('Delete')))

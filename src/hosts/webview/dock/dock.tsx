@@ -68,7 +68,11 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
           {plan && !awaitsGoAhead && <PlanPanel plan={plan} hasRoom={busy && !isAsking} />}
           {thread && <Queue queue={thread.queuedInputs ?? []} isIdle={!busy && view.canSend} />}
           {transcript && view.connected && (
-            <ThreadChanges {...{ transcript, changes, busy }} isRecorded={view.can.undo} />
+            <ThreadChanges
+              {...{ transcript, changes, busy }}
+              isRecorded={view.can.undo}
+              canCommit={view.can.commit && view.canSend}
+            />
           )}
         </Boundary>
       </div>

@@ -224,11 +224,18 @@ interface ThreadProps {
   transcript: Transcript;
   changes?: RecordedChanges;
   isRecorded: boolean;
+  canCommit: boolean;
   busy: boolean;
 }
 
 /** The thread's totals. Without snapshots they are those of the last turn that reported any. */
-export function ThreadChanges({ transcript: { chunks, turns }, changes, isRecorded, busy }: ThreadProps): VNode | null {
+export function ThreadChanges({
+  transcript: { chunks, turns },
+  changes,
+  isRecorded,
+  canCommit,
+  busy,
+}: ThreadProps): VNode | null {
   const hasEdits = ({ turnId }: { turnId: string }): boolean => !!turns[turnId]?.edits.length;
   const turnId = isRecorded ? undefined : chunks.findLast(rows => rows.some(hasEdits))?.findLast(hasEdits)?.turnId;
   const turn = turns[turnId ?? ''];
@@ -254,6 +261,11 @@ export function ThreadChanges({ transcript: { chunks, turns }, changes, isRecord
         >
           {isRecorded ? t('Review All') : t('Review')}
         </Button>
+        {canWrite && canCommit && (
+          <Button look="link" onClick={run('commitChanges')}>
+            {t('Commit…')}
+          </Button>
+        )}
         {canWrite && <IconButton icon="add" title={t("Stage This Thread's Changes")} onClick={run('stageChanges')} />}
       </span>
     </>

@@ -39,12 +39,12 @@ export class AcpAgents implements Agents {
     });
   }
 
-  async options(providerId?: string, session?: AgentSessionRef): Promise<AgentOptions> {
-    return (await this.pool()).offer(providerId, session);
+  async options(providerId?: string, session?: AgentSessionRef, place?: AgentPlace): Promise<AgentOptions> {
+    return (await this.pool()).offer(providerId, session, place);
   }
 
-  async commands(providerId?: string): Promise<AgentCommand[]> {
-    return (await this.pool()).commands(providerId);
+  async commands(providerId?: string, place?: AgentPlace): Promise<AgentCommand[]> {
+    return (await this.pool()).commands(providerId, place);
   }
 
   async installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }> {

@@ -87,13 +87,13 @@ export class Pool {
     return new ThreadSession(listener, providerId => this.connect(providerId, checkout, true));
   }
 
-  async offer(providerId?: string, session?: AgentSessionRef): Promise<AgentOptions> {
-    const connection = await this.connect(providerId);
+  async offer(providerId?: string, session?: AgentSessionRef, place?: AgentPlace): Promise<AgentOptions> {
+    const connection = await this.connect(providerId, place);
     return connection.sessions.get(session?.sessionId ?? '')?.offer ?? connection.use(() => offerOf(connection));
   }
 
-  async commands(providerId?: string): Promise<AgentCommand[]> {
-    const connection = await this.connect(providerId);
+  async commands(providerId?: string, place?: AgentPlace): Promise<AgentCommand[]> {
+    const connection = await this.connect(providerId, place);
     return connection.use(() => offerOf(connection).then(() => connection.commands(COMMANDS_WAIT_MS)));
   }
 

@@ -19,6 +19,8 @@ export class WorkspaceFiles {
   constructor(
     private readonly root: string,
     readonly editors = new Set<Editor>(),
+    /** Where worktrees lie, whose documents an editor mirrors along with the folder's. */
+    private readonly worktrees?: string,
   ) {}
 
   /** What the user sees in a file that they attach, wherever it lies. Undefined if that is no text, or cannot be had. */
@@ -45,6 +47,10 @@ export class WorkspaceFiles {
     const file = resolveInside(this.root, path);
     if (!file) throw new FileRefusal(`${path} is outside the workspace folder.`, 'outside');
     return file;
+  }
+
+  resolveMirrored(path: string): string {
+    return (this.worktrees && resolveInside(this.worktrees, path)) || this.resolve(path);
   }
 
   async current(file: string): Promise<CurrentText> {

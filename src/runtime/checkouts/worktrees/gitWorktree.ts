@@ -1,103 +1,107 @@
 // Makes and removes a worktree in the user's repository.
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorMessage, ifExists } from '../../../system/errors';
-import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
-import { canonicalPath, craftFolder, relativeInside, workspaceLockPath } from '../../../system/fs/paths';
-import { foldersOf } from '../../changes/model';
-import type { Worktree } from '../model';
+import { errorCode, errorMessage, ifExists } from '../../../system/errors';
+import { makePrivateFolder, relativeInside, samePath, workspaceLockPath } from '../../../system/fs/paths';
+import { ownerFileOf } from '../../../system/fs/worktreePlaces';
+import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
+import { listWorktrees, resolveCommit, type Repository } from '../git/repository';
+import type { Trees } from '../git/trees';
+import { carryChanges, copyIncluded } from './carry';
+import { nestedFolder } from './plan';
+import type { Patch, WorktreeRecord } from './record';
 
-export interface WorktreeChoices {
-  branchName?: string;
-  baseRef?: string;
-  path?: string;
-  copyDirtyChanges?: boolean;
+/** Fails if another worktree has the place. */
+export function claimPlace(workspace: string, place: string): void {
+  const isNested = relativeInside(nestedFolder(workspace), place) !== undefined;
+  makePrivateFolder(path.dirname(place));
+  if (isNested) fs.writeFileSync(path.join(nestedFolder(workspace), '.gitignore'), '*\n');
+  else fs.writeFileSync(ownerFileOf(place), workspace, { flag: 'wx' });
 }
 
-const invalid = (message: string): Refusal => new Refusal('invalid', message);
-const worktreesFolder = (workspace: string): string => path.join(craftFolder(workspace), 'worktrees');
-
-/** Checks everything that can be checked before anything is made. `git` runs in the workspace. */
-export async function planWorktree(git: Git, workspace: string, choices: WorktreeChoices): Promise<Worktree> {
-  const prefix = await git.text(['rev-parse', '--show-prefix']).catch((error: unknown) => {
-    throw invalid(`A worktree needs a git repository, and ${workspace} is in none. (${errorMessage(error)})`);
-  });
-  if (prefix && (await git.tryRun(['check-ignore', '--quiet', '.'])) !== undefined)
-    throw invalid(`The repository around ${workspace} ignores it, so a worktree would not hold its files.`);
-  const id = randomUUID().slice(0, 8);
-  const { baseRef = 'HEAD', branchName = `dotcraft/${id}` } = choices;
-  const baseHead = await git.tryRun(['rev-parse', '--verify', '--quiet', '--end-of-options', `${baseRef}^{commit}`]);
-  if (!baseHead)
-    throw invalid(
-      choices.baseRef
-        ? `There is no commit "${baseRef}".`
-        : 'A worktree needs a commit to start from, and the repository has none yet.',
-    );
-  if (branchName.startsWith('-') || (await git.tryRun(['check-ref-format', `refs/heads/${branchName}`])) === undefined)
-    throw invalid(`"${branchName}" is no valid name for a branch.`);
-  if (await git.tryRun(['rev-parse', '--verify', '--quiet', `refs/heads/${branchName}`]))
-    throw invalid(`The branch ${branchName} exists already.`);
-  const place = canonicalPath(path.resolve(worktreesFolder(workspace), choices.path ?? id));
-  if (!relativeInside(worktreesFolder(workspace), place) || fs.existsSync(place))
-    throw invalid(`A worktree must be a new folder within ${worktreesFolder(workspace)}.`);
-  const createdAt = new Date().toISOString();
-  const baseBranch = await git.text(['branch', '--show-current']);
-  return {
-    id,
-    baseBranch,
-    path: place,
-    checkout: path.resolve(place, prefix),
-    branchName,
-    baseRef,
-    baseHead,
-    createdAt,
-  };
+/** Git reports a failed `post-checkout` hook as its own failure, although the worktree is whole. */
+async function checkOut(git: Git, { branchName, path: place, baseHead }: WorktreeRecord): Promise<string[]> {
+  try {
+    await git.run(['worktree', 'add', '--quiet', '-b', branchName, place, baseHead]);
+    return [];
+  } catch (error) {
+    const listed = (await listWorktrees(git)).find(other => samePath(other.path, place));
+    if (!listed || listed.locked !== undefined || !fs.existsSync(path.join(place, '.git'))) throw error;
+    return [
+      `The repository's post-checkout hook failed. ${errorMessage(error).replace(/^git worktree failed: ?/, '')}`.trim(),
+    ];
+  }
 }
 
 export async function addWorktree(
-  git: Git,
-  workspace: string,
-  worktree: Worktree,
-  copiesDirty: boolean,
-): Promise<void> {
-  fs.mkdirSync(worktreesFolder(workspace), { recursive: true });
-  fs.writeFileSync(path.join(worktreesFolder(workspace), '.gitignore'), '*\n');
-  await git.run(['worktree', 'add', '--quiet', '-b', worktree.branchName, worktree.path, worktree.baseHead]);
-  if (copiesDirty) await copyDirtyFiles(git, await git.text(['rev-parse', '--show-toplevel']), worktree.path);
-  fs.mkdirSync(worktree.checkout, { recursive: true });
+  folder: Repository,
+  trees: Trees,
+  record: WorktreeRecord,
+  carries: boolean,
+  cancel: AbortSignal,
+): Promise<{ carried?: Patch; notices: string[] }> {
+  const checkedOut = checkOut(folder.git, record);
+  const steps = [
+    checkedOut,
+    carries ? carryChanges(folder, trees, record, checkedOut, cancel) : Promise.resolve(undefined),
+  ] as const;
+  // Nothing may still be writing when a failure leads to the removal.
+  await Promise.allSettled(steps);
+  const [hookNotices, { carried, notices = [] } = {}] = await Promise.all(steps);
+  const includeNotices = await copyIncluded(folder, record.path, cancel);
+  cancel.throwIfAborted();
+  fs.mkdirSync(record.checkout, { recursive: true });
   // In case it was ever committed.
-  fs.rmSync(workspaceLockPath(worktree.checkout), { force: true });
+  const lock = fs.existsSync(workspaceLockPath(record.checkout)) && `${folder.prefix}.craft/appserver.lock`;
+  if (lock)
+    await folder.git.with(record.path, {}).tryRun(['update-index', '--skip-worktree', '--', lock], { expected: [128] });
+  if (lock) fs.rmSync(workspaceLockPath(record.checkout));
+  return { carried, notices: [...hookNotices, ...notices, ...includeNotices] };
 }
 
-/** Edits, deletions and new files that are not ignored. Other repositories within are left out. */
-async function copyDirtyFiles(git: Git, from: string, to: string): Promise<void> {
-  const status = ['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules'];
-  const files = splitAtNul(await git.run(status))
-    .map(entry => entry.slice(3))
-    .filter(file => !file.endsWith('/') && !/(^|\/)\.craft\/(appserver\.lock|worktrees\/)/.test(file));
-  const statAt = (root: string, file: string): fs.Stats | undefined =>
-    foldersOf(file).every(folder => ifExists(() => fs.lstatSync(path.join(root, folder)))?.isDirectory())
-      ? ifExists(() => fs.lstatSync(path.join(root, file)))
-      : undefined;
-  for (const file of files) if (statAt(to, file)) await fs.promises.rm(path.join(to, file), { recursive: true });
-  for (const file of new Set(files)) {
-    const stat = statAt(from, file);
-    if (stat?.isFile() || stat?.isSymbolicLink())
-      await fs.promises.cp(path.join(from, file), path.join(to, file), { verbatimSymlinks: true });
+export async function requireUnlocked(git: Git, place: string): Promise<void> {
+  const { locked } = (await listWorktrees(git)).find(other => samePath(other.path, place)) ?? {};
+  if (locked !== undefined)
+    throw new Refusal(
+      'invalid',
+      `The worktree is locked${locked && ` (${locked})`}. To remove it, first run: git worktree unlock ${place}`,
+    );
+}
+
+/** Go's module cache, for one, makes its folders read-only. */
+function makeWritable(folder: Buffer): void {
+  fs.chmodSync(folder, 0o700);
+  for (const name of fs.readdirSync(folder, 'buffer')) {
+    const entry = Buffer.concat([folder, Buffer.from('/'), name]);
+    if (ifExists(() => fs.lstatSync(entry))?.isDirectory()) makeWritable(entry);
   }
 }
 
 /** Also takes one that is half made or half gone. */
-export async function removeWorktree(git: Git, worktree: Worktree): Promise<void> {
-  if (
-    fs.existsSync(worktree.path) &&
-    (await git.tryRun(['worktree', 'remove', '--force', worktree.path], { expected: [GIT_FATAL, 255] })) === undefined
-  )
-    await fs.promises.rm(worktree.path, { recursive: true, force: true, maxRetries: 5 });
-  // With the folder gone, this drops git's note of it, and of no other.
-  await git.tryRun(['worktree', 'remove', '--force', worktree.path], { expected: [GIT_FATAL, 255] });
-  if (await git.tryRun(['rev-parse', '--verify', '--quiet', `refs/heads/${worktree.branchName}`]))
-    await git.run(['branch', '--quiet', '-D', worktree.branchName]);
+export async function removeWorktree(
+  git: Git,
+  { path: place, branchName, state, baseHead }: WorktreeRecord,
+): Promise<void> {
+  const remove = (): Promise<void> => fs.promises.rm(place, { recursive: true, force: true, maxRetries: 5 });
+  await remove().catch((error: unknown) => {
+    if (errorCode(error) !== 'EACCES' && errorCode(error) !== 'EPERM') throw error;
+    makeWritable(Buffer.from(place));
+    return remove();
+  });
+  // With the folder gone, this drops git's note of it, and of no other. Git locks one while it makes it.
+  await git.tryRun(['worktree', 'remove', '--force', '--force', place], { expected: [128] });
+  const tip = await resolveCommit(git, `refs/heads/${branchName}`);
+  const isInUse = (await listWorktrees(git)).some(({ branch }) => branch === branchName);
+  if (tip && !isInUse && (state !== 'creating' || tip === baseHead))
+    await git.run(['branch', '--quiet', '-D', branchName]);
+  fs.rmSync(ownerFileOf(place), { force: true });
+}
+
+/** The branch's new name, if git's log of the worktree's present branch says that it was renamed. */
+export async function renamedBranch({ git }: Repository, branchName: string): Promise<string | undefined> {
+  const present = await git.text(['branch', '--show-current']);
+  if (!present || present === branchName || (await resolveCommit(git, `refs/heads/${branchName}`))) return undefined;
+  const log = await git.text(['log', '--walk-reflogs', '--format=%gs', `refs/heads/${present}`, '--']);
+  return log.includes(`renamed refs/heads/${branchName} to`) ? present : undefined;
 }

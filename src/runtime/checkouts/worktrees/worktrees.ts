@@ -1,160 +1,241 @@
-// A workspace's worktrees. Each has a record of its own, so that it can be found after its thread is deleted.
+// A workspace's worktrees, from their making to their removal.
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod/mini';
 import { SerialQueue } from '../../../system/async';
-import { errorMessage, ifExists } from '../../../system/errors';
-import { jsonFilesIn, readStored, writeJsonFile } from '../../../system/fs/jsonFile';
-import { splitAtNul } from '../../../system/process/git';
-import { relativeInside, samePath } from '../../../system/fs/paths';
-import { Baseline } from './baselines';
+import { errorMessage } from '../../../system/errors';
+import { samePath } from '../../../system/fs/paths';
+import { suggestSetup, type SetupSuggestion } from '../../../system/fs/setupSuggestion';
+import { GitError } from '../../../system/process/git';
+import type { Program } from '../../../system/process/programs';
 import type { ChangeStore } from '../../changes/store/changeStore';
-import type { Outcome, WriteChoices } from '../../changes/model';
-import type { Checkouts } from '../checkouts';
-import type { Worktree } from '../model';
 import { Refusal } from '../../errors';
-import { addWorktree, planWorktree, removeWorktree, type WorktreeChoices } from './gitWorktree';
+import type { Checkouts } from '../checkouts';
+import { openRepository, type Repository } from '../git/repository';
+import { Trees } from '../git/trees';
+import type { Worktree } from '../model';
+import { uncommittedFiles } from './carry';
+import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked } from './gitWorktree';
+import { planWorktree, type WorktreeChoices } from './plan';
+import type { WorktreeRecord } from './record';
+import { Records } from './records';
+import { SetupCommand } from './setup';
+import { SetupRuns } from './setupRuns';
+import { readState, stateWithoutGit, type WorktreeState } from './state';
+import { baselineFile, upgrade } from './upgrade';
+import type { Site } from './work';
 
-const text = z.string();
-const storedWorktree = z.object({
-  version: z.literal(1),
-  id: text,
-  path: text,
-  checkout: text,
-  branchName: text,
-  baseRef: text,
-  baseHead: text,
-  baseBranch: z.optional(text),
-  createdAt: text,
-});
+const MAX_LISTED_BRANCHES = 500;
 
-export interface WorktreeState {
-  exists: boolean;
-  head?: string;
-  isDirty: boolean;
-  aheadCount: number;
-  /** Absent when that cannot be told. */
-  unmergedFiles?: string[];
+interface Options {
+  reaper?: Program;
+  endAgentsIn: (root: string) => Promise<void>;
+  onChange: (record: WorktreeRecord) => void;
+}
+
+export interface StartOptions {
+  currentBranch?: string;
+  /** The latest first. */
+  branches: string[];
+  uncommittedCount: number;
+  suggestion?: SetupSuggestion;
 }
 
 export class Worktrees {
-  /** Git can trip over a worktree that another git is just making. */
-  private readonly queue = new SerialQueue();
-  private readonly folder: string;
-
+  readonly setupCommand: SetupCommand;
+  readonly setups: SetupRuns;
+  /** Merges into a base branch wait here for each other. */
+  readonly landing = new SerialQueue();
+  /** Git can trip over a worktree that another git is just making or removing. */
+  private readonly lifecycle = new SerialQueue();
+  private readonly queues = new WeakMap<WorktreeRecord, SerialQueue>();
+  private readonly making = new Map<string, AbortController>();
+  private readonly records: Records;
   private readonly workspace: string;
 
   constructor(
     private readonly checkouts: Checkouts,
     private readonly store: ChangeStore,
-    private readonly endAgentsIn: (root: string) => Promise<void>,
+    private readonly options: Options,
   ) {
+    const { folder, loginEnvironment: environment, log } = store.options;
     this.workspace = checkouts.folder.root;
-    this.folder = path.join(store.options.folder, 'worktrees');
+    this.records = new Records(path.join(folder, 'worktrees'));
+    this.setupCommand = new SetupCommand(path.join(folder, 'setup.json'));
+    const save = (record: WorktreeRecord): void =>
+      void (this.records.outdated.has(record.id) || this.records.save(record));
+    this.setups = new SetupRuns({ ...options, checkouts, command: this.setupCommand, environment, save, log });
+    for (const record of this.list()) this.setups.restore(record);
   }
 
-  list(): Worktree[] {
-    return jsonFilesIn(this.folder).flatMap(file => readStored(file, storedWorktree).value ?? []);
+  /** Removes what a crash has left half made or half gone. */
+  async recover(): Promise<this> {
+    for (const record of this.records.all.filter(({ state }) => state !== 'ready'))
+      await this.removeNow(record).catch((error: unknown) =>
+        this.store.options.log(`${record.path} was not removed: ${errorMessage(error)}`),
+      );
+    return this;
   }
 
-  at(place: string): Worktree {
-    const found = this.list().find(worktree => samePath(worktree.path, place));
+  list(): WorktreeRecord[] {
+    return this.records.all.filter(({ state }) => state !== 'creating');
+  }
+
+  find({ id }: Worktree): WorktreeRecord | undefined {
+    return this.records.get(id);
+  }
+
+  at(place: string): WorktreeRecord {
+    const found = this.list().find(record => samePath(record.path, place));
     if (!found) throw new Refusal('invalid', `${place} is not one of this workspace's worktrees.`);
     return found;
   }
 
-  /** If `use` throws, the worktree is removed again. */
-  create<T>(choices: WorktreeChoices, use: (worktree: Worktree) => T): Promise<T> {
-    return this.queue.run(async () => {
-      const git = await this.store.userGit(this.workspace);
-      const worktree = await planWorktree(git, this.workspace, choices);
-      const checkout = this.checkouts.of({ worktree });
-      checkout.state = 'creating';
+  /** A turn is about to wait for this checkout, so a set-up that has failed gets another try. */
+  retryFailedSetup(root: string): void {
+    const record = this.list().find(({ checkout, setup }) => checkout === root && setup?.status === 'failed');
+    if (record) this.setups.start(record);
+  }
+
+  async startOptions(): Promise<StartOptions> {
+    const folder = await this.openFolder();
+    const refs = [
+      'for-each-ref',
+      '--sort=-committerdate',
+      `--count=${MAX_LISTED_BRANCHES}`,
+      '--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)',
+    ];
+    const [current, branches, { tracked, untracked }] = await Promise.all([
+      folder.git.text(['branch', '--show-current']),
+      folder.git.text([...refs, 'refs/heads', 'refs/remotes']),
+      uncommittedFiles(folder),
+    ]);
+    const suggestion = suggestSetup(this.workspace, folder.top);
+    return {
+      currentBranch: current || undefined,
+      branches: branches.split('\n').filter(Boolean),
+      uncommittedCount: tracked.length + untracked.length,
+      suggestion: suggestion && this.setupCommand.isWorthOffering(suggestion) ? suggestion : undefined,
+    };
+  }
+
+  /** If `use` throws, the worktree is removed again. The set-up goes on after this has resolved. */
+  create<T>(
+    choices: WorktreeChoices,
+    operationId: string,
+    use: (worktree: Worktree, notices: string[]) => T,
+  ): Promise<T> {
+    const cancel = new AbortController();
+    this.making.set(operationId, cancel);
+    const make = async (): Promise<T> => {
+      const folder = await this.openFolder();
+      const record = await planWorktree(folder, this.store.options.home, this.workspace, choices);
       try {
-        writeJsonFile(this.fileOf(worktree), { version: 1, ...worktree });
-        await addWorktree(git, this.workspace, worktree, choices.copyDirtyChanges ?? true);
-        await (await this.baselineOf(worktree)).set();
-        checkout.state = 'ready';
-        return use(worktree);
+        claimPlace(this.workspace, record.path);
+        this.checkouts.at(record.checkout).state = 'creating';
+        this.records.save(record);
+        const trees = new Trees(folder, this.records.objectsOf(record));
+        const { carried, notices } = await addWorktree(
+          folder,
+          trees,
+          record,
+          choices.copyDirtyChanges ?? true,
+          cancel.signal,
+        );
+        this.setups.start(record);
+        const { id, path, checkout, branchName, baseRef, baseHead, createdAt } = record;
+        const used = use({ id, path, checkout, branchName, baseRef, baseHead, createdAt }, notices);
+        this.records.save(record, { state: 'ready', carried });
+        return used;
       } catch (error) {
-        await this.removeNow(worktree).catch(() => {});
+        if (this.records.get(record.id)) await this.removeNow(record).catch(() => {});
         if (error instanceof Refusal) throw error;
+        if (cancel.signal.aborted) throw new Refusal('invalid', 'Making the worktree was cancelled.');
         throw new Refusal('storageFailed', `The worktree could not be made: ${errorMessage(error)}`);
+      }
+    };
+    return this.lifecycle.run(make).finally(() => this.making.delete(operationId));
+  }
+
+  cancelCreate(operationId: string): void {
+    this.making.get(operationId)?.abort();
+  }
+
+  /** Runs `action` while nothing else of ours uses the worktree's git. */
+  use<T>(record: WorktreeRecord, action: (site: Site) => Promise<T>): Promise<T> {
+    return this.queueOf(record).run(async () => {
+      try {
+        return await action(await this.open(record));
+      } catch (error) {
+        throw error instanceof GitError ? new Refusal('storageFailed', error.message) : error;
       }
     });
   }
 
-  async stateOf(worktree: Worktree): Promise<WorktreeState> {
-    const { checkout, baseHead, branchName } = worktree;
-    const exists = fs.existsSync(path.join(worktree.path, '.git'));
-    const git = await this.store.userGit(exists ? worktree.path : this.workspace);
-    const tips = [`refs/heads/${branchName}`, ...(exists ? ['HEAD'] : [])];
-    const ahead = await git.tryRun(['rev-list', '--count', '--ignore-missing', ...tips, `^${baseHead}`], {
-      expected: [],
-    });
-    const aheadCount = Number(ahead ?? 0);
-    if (!exists) return { exists, isDirty: fs.existsSync(worktree.path), aheadCount };
-    const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-    const dirty = (await git.text(status)).split('\0').slice(0, -1);
-    const changed = await (await this.baselineOf(worktree)).unmergedFiles().catch(() => {});
-    // Merging covers the workspace's own folder, and neither the rest of its repository nor `.craft`.
-    const prefix = path.relative(worktree.path, checkout).replaceAll(path.sep, '/');
-    const isDifferent = (file: string): boolean => {
-      const [ours, theirs] = [checkout, this.workspace].map(root =>
-        ifExists(() => fs.readFileSync(path.join(root, file))),
-      );
-      return ours && theirs ? !ours.equals(theirs) : ours !== theirs;
+  async stateOf(record: WorktreeRecord): Promise<WorktreeState> {
+    try {
+      return await this.use(record, readState);
+    } catch (error) {
+      if (fs.existsSync(record.path)) this.store.options.log(`${record.path} cannot be read: ${errorMessage(error)}`);
+      return stateWithoutGit(await this.store.userGit(this.workspace), record);
+    }
+  }
+
+  async requireRemovable(record: WorktreeRecord): Promise<void> {
+    await requireUnlocked((await this.openFolder()).git, record.path);
+  }
+
+  remove(record: WorktreeRecord): Promise<void> {
+    const remove = async (): Promise<void> => {
+      // This also learns a new name of its branch.
+      await this.open(record).catch(() => {});
+      await this.requireRemovable(record);
+      this.records.save(record, { state: 'removing' });
+      await this.lifecycle
+        .run(() => this.removeNow(record))
+        .catch((error: unknown) => {
+          throw new Refusal('storageFailed', `The worktree could not be removed: ${errorMessage(error)}`);
+        });
     };
-    const beyond = dirty
-      .map(entry => path.posix.relative(prefix, entry.slice(3)))
-      .filter(file => /^\.\.\/|\uFFFD/.test(file) || (/(^|\/)\.craft\//.test(file) && isDifferent(file)));
-    const unsaved = [...this.checkouts.editors]
-      .flatMap(editor => editor.unsavedFiles())
-      .flatMap(file => relativeInside(checkout, file) ?? []);
-    const unmergedFiles = changed ? [...new Set([...changed, ...beyond, ...unsaved])] : undefined;
-    return {
-      exists,
-      head: await git.tryRun(['rev-parse', '--verify', '--quiet', 'HEAD']),
-      isDirty: dirty.length > 0,
-      aheadCount,
-      unmergedFiles,
-    };
+    return this.queueOf(record)
+      .run(remove)
+      .finally(() => this.options.onChange(record));
   }
 
-  async merge(threadId: string, worktree: Worktree, choices: WriteChoices): Promise<Outcome> {
-    this.checkouts.of({ worktree }).requireExists();
-    const git = await this.store.userGit(this.workspace);
-    const branch = await git.text(['branch', '--show-current']);
-    if (worktree.baseBranch && branch !== worktree.baseBranch)
-      throw new Refusal(
-        'invalid',
-        `The worktree began on ${worktree.baseBranch}, and the folder is now on ${branch || 'no branch'}. Switch back first.`,
-      );
-    const tracked = new Set(splitAtNul(await git.run(['ls-files', '-z'])));
-    return (await this.baselineOf(worktree)).merge(threadId, file => tracked.has(file), choices);
+  private async removeNow(record: WorktreeRecord): Promise<void> {
+    const checkout = this.checkouts.at(record.checkout);
+    checkout.state = 'removed';
+    await this.setups.skip(record);
+    await this.options.endAgentsIn(record.checkout);
+    await removeWorktree(await this.store.userGit(this.workspace), record);
+    fs.rmSync(baselineFile(this.store.options.folder, record.id), { force: true });
+    this.checkouts.markRemoved(checkout);
+    this.records.remove(record);
   }
 
-  remove(worktree: Worktree): Promise<void> {
-    return this.queue.run(() =>
-      this.removeNow(worktree).catch((error: unknown) => {
-        throw new Refusal('storageFailed', `The worktree could not be removed: ${errorMessage(error)}`);
-      }),
-    );
+  private async openFolder(): Promise<Repository> {
+    return openRepository(await this.store.userGit(this.workspace), this.workspace);
   }
 
-  private async removeNow(worktree: Worktree): Promise<void> {
-    await this.endAgentsIn(worktree.checkout);
-    await removeWorktree(await this.store.userGit(this.workspace), worktree);
-    (await this.baselineOf(worktree)).remove();
-    this.checkouts.markRemoved(this.checkouts.of({ worktree }));
-    fs.rmSync(this.fileOf(worktree), { force: true });
+  private async open(record: WorktreeRecord): Promise<Site> {
+    // Without its `.git`, git would find the repository around a nested one.
+    if (record.state !== 'ready' || !fs.existsSync(path.join(record.path, '.git')))
+      throw new Refusal('invalid', "This thread's worktree has been removed.");
+    const [folder, worktree] = await Promise.all([
+      this.openFolder(),
+      this.store.userGit(record.path).then(git => openRepository(git, record.path)),
+    ]);
+    const trees = new Trees(worktree, this.records.objectsOf(record));
+    const save = (change: Partial<WorktreeRecord>): void => this.records.save(record, change);
+    const old = this.records.outdated.get(record.id);
+    if (old) save(await this.store.use(objects => upgrade(old, objects, folder, trees)));
+    const branchName = await renamedBranch(worktree, record.branchName);
+    if (branchName) save({ branchName });
+    return { record, save, folder, worktree, trees };
   }
 
-  private async baselineOf({ id, checkout: root }: Worktree): Promise<Baseline> {
-    return new Baseline(id, await this.checkouts.at(root).changes(), await this.checkouts.folder.changes());
-  }
-
-  private fileOf({ id }: Worktree): string {
-    return path.join(this.folder, `${id}.json`);
+  private queueOf(record: WorktreeRecord): SerialQueue {
+    const queue = this.queues.get(record) ?? new SerialQueue();
+    this.queues.set(record, queue);
+    return queue;
   }
 }

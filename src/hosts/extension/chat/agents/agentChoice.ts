@@ -44,7 +44,14 @@ export class AgentChoice {
 
   /** May start the agent. */
   prefetchModels(): void {
-    if (this.hasAgent) this.catalog?.prefetchModels(this.providerId);
+    const { thread } = this;
+    // A worktree thread's own agent is asked, once it may run, so that no second one starts in the folder.
+    const inWorktree = this.folder?.features.agentChoice && thread?.transcript?.thread.worktree;
+    const isReady =
+      !inWorktree ||
+      (!!thread.worktree?.status?.exists && !/^(running|failed)$/.test(thread.worktree.status.setup?.status ?? ''));
+    if (this.hasAgent && isReady && (!thread || thread.transcript))
+      this.catalog?.prefetchModels(this.providerId, inWorktree ? thread.id : undefined);
   }
 
   async configure(change: ThreadConfig): Promise<void> {

@@ -65,6 +65,11 @@ export function pickersOf(chat: Chat, hasManyFolders: boolean): Picker[] {
   const pickers: Picker[] = [];
   if (folder && !threadId && hasManyFolders)
     pickers.push({ id: 'folder', title: t('Folder'), label: folder.name, icon: 'root-folder' });
+  if (chat.newWorktree) {
+    const { branchName = t('New worktree'), baseRef } = chat.newWorktree;
+    const label = baseRef ? t('{0} from {1}', branchName, baseRef) : branchName;
+    pickers.push({ id: 'worktree', title: t('New Worktree'), label, icon: 'git-branch' });
+  }
   if (threadId && !chat.transcript) return pickers;
   if (features.agentChoice) {
     const label = provider?.displayName ?? agent.providerId ?? t('Choose Agent…');

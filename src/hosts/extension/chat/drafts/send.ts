@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { InputPart } from '../../../../protocol/threads';
 import { mentionsIn } from '../../../../state/mentions';
+import { relativeInside } from '../../../../system/fs/paths';
 import type { Folder } from '../../folder';
 import { ask, commandAction, toast } from '../../toasts';
 import type { AgentChoice } from '../agents/agentChoice';
@@ -10,6 +11,9 @@ import type { Chat, ChatServices } from '../chat';
 import { sendOutgoing } from './outbox';
 
 const { t } = vscode.l10n;
+
+const MAX_TASK_LENGTH = 500;
+const worktrees = (): Promise<typeof import('../../worktrees/start')> => import('../../worktrees/start');
 
 /** The hint about unsaved files comes once for each folder. */
 const hinted = new WeakSet<Folder>();
@@ -23,9 +27,17 @@ function mentionedFiles({ checkout }: Chat, text: string): InputPart[] {
 }
 
 /** False when the user would rather not send yet. */
-async function offerToSave({ links }: ChatServices, agent: AgentChoice, folder: Folder): Promise<boolean> {
+async function offerToSave(
+  { links }: ChatServices,
+  agent: AgentChoice,
+  folder: Folder,
+  worktree?: string,
+): Promise<boolean> {
   const isLinked = await links.ensure(folder);
-  const unsaved = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && folder.contains(uri));
+  const unsaved = vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) =>
+      isDirty && (worktree ? uri.scheme === 'file' && !!relativeInside(worktree, uri.fsPath) : folder.contains(uri)),
+  );
   if (unsaved.length === 0) return true;
   // Just after a start or a restart, the runtime has not yet said what its agents can do.
   await folder.threads.conversations?.catalog.loadProviders();
@@ -53,18 +65,35 @@ async function offerToSave({ links }: ChatServices, agent: AgentChoice, folder: 
 
 /** Sends what is in the chat's box. */
 export async function send(services: ChatServices, chat: Chat, text: string, now: boolean): Promise<void> {
-  const { folder, threadId, draft, agent } = chat;
+  const { folder, threadId, draft, agent, newWorktree } = chat;
   const { config } = agent;
   const sending = { mentioned: mentionedFiles(chat, text), now, afterTurnId: chat.transcript?.lastTurnId };
   if (!folder || !draft.take(text, sending)) return;
+  const worktree = chat.transcript?.thread.worktree;
+  let answers: object | undefined;
+  const mayGo = async (): Promise<boolean> => {
+    if (!newWorktree) return offerToSave(services, agent, folder, worktree?.path);
+    answers = await (await worktrees()).askBeforeWorktree(services.app, folder, newWorktree.baseRef);
+    return !!answers;
+  };
   const create = async (): Promise<string> => {
-    const { id } = await folder.conversations.create(config);
+    const created =
+      newWorktree &&
+      (await (
+        await worktrees()
+      ).createInWorktree(folder, config, { ...newWorktree, ...answers, task: text.slice(0, MAX_TASK_LENGTH) }));
+    const { id } = created?.thread ?? (await folder.conversations.create(config));
     services.drafts.move(draft, { root: folder.root, threadId: id });
     if (chat.draft === draft) chat.open(folder, id);
+    // The bundled runtime holds the turn back itself.
+    if (created?.setup?.status === 'failed' && !folder.features.worktreeLanding)
+      throw new Error(
+        `${t('The set-up failed. Send the message again to go on without it.')}\n${created.setup.outputTail ?? ''}`,
+      );
     return id;
   };
   await sendOutgoing(draft, {
-    mayGo: () => offerToSave(services, agent, folder),
+    mayGo,
     open: async () => folder.threads.open(threadId ?? (await create())),
     onCommandResult: ({ message, thread }) => {
       if (thread && chat.draft === draft) chat.open(folder, thread.id);

@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { serverPath } from '../../../../../scripts/project.mjs';
 import { Project } from '../../../../support/cliProject.mjs';
 import { dial, identity, sandbox, view, Viewer } from '../../../../support/fixtures.mjs';
 import { gitIn, numbered, readTree } from '../../../../support/trees.mjs';
@@ -8,6 +10,7 @@ import { gitIn, numbered, readTree } from '../../../../support/trees.mjs';
 function setUp(files = { 'list.txt': numbered(20) }, name) {
   const box = sandbox();
   box.useFakeAgent();
+  box.write(path.join(box.home, '.gitconfig'), '[user]\nname = User\nemail = user@example.invalid\n');
   return new Project(box, files, name);
 }
 const inWorktree = (project, script) => project.json('run', '--worktree', script);
@@ -38,7 +41,7 @@ test('three threads change one file at once: two merge, and the third clashes an
     expect(await project.cli('discard', ...args)).toMatchObject({ code: 0 });
   expect(project.git('branch')).toBe('* main\n');
   expect(project.git('worktree', 'list').trim().split('\n')).toHaveLength(1);
-  expect(fs.readdirSync(path.join(project.root, '.craft/worktrees'))).toEqual(['.gitignore']);
+  expect(fs.readdirSync(path.dirname(threads[0].worktree))).toEqual([]);
   expect(project.box.pids(/agent\.mjs/)).toEqual([]);
 });
 
@@ -80,6 +83,7 @@ test("the agent is made ready in the thread's checkout, a fork works there too, 
   const agentFolders = () => box.programs(/agent\.mjs/).map(pid => fs.readlinkSync(`/proc/${pid}/cwd`));
   await expect.poll(agentFolders).toEqual([worktree.path]);
   await (await viewer.open(thread.id)).say('say hello');
+  for (const method of ['model/list', 'command/list']) await viewer.client.request(method, { threadId: thread.id });
   const fork = (await viewer.client.request('thread/fork', { threadId: thread.id })).thread;
   await (await viewer.open(fork.id)).say('fill forked 1');
   expect((await project.cli('diff', fork.id)).stdout).toContain('+++ b/forked');
@@ -161,43 +165,96 @@ test("DotCraft's methods fork into a worktree, and refuse what would lose or mis
   expect((await client.request('worktree/list', {})).data).toMatchObject([{ branchName: 'try', exists: true }]);
 });
 
-test.each([
-  ['a name that is not UTF-8', String.raw`sh touch "$(printf 'caf\351')"`],
-  ['a file above the folder, which git is set to hide', 'sh touch ../above'],
-])('Discard asks about what a merge did not bring: %s', async (_, script) => {
-  const project = setUp({ '.craft/style.md': 'old\n' }, 'repository/app');
-  const git = gitIn(project.box, project.box.folder('repository'));
-  for (const line of ['init -q', 'config status.showUntrackedFiles no', 'add -A', 'commit -qm Start'])
-    git(...line.split(' '));
-  const { threadId, worktree } = await inWorktree(project, script);
-  await project.cli('merge', threadId);
-  expect((await project.cli('discard', threadId)).code).toBe(1);
-  expect(fs.existsSync(worktree)).toBe(true);
+test('from a set-up to a conflict and its resolution, the command lands two threads', async () => {
+  const project = setUp({ log: 'Old\n', '.gitignore': 'ready\n' }).commitAll();
+  await project.cli('setup', 'touch ready');
+  project.write('draft', 'mine');
+  const first = await project.json(
+    'run',
+    '--worktree',
+    '--clean',
+    '--branch',
+    'first',
+    'sh test -e ready -a ! -e draft && sed -i 1iFirst log',
+  );
+  const second = await inWorktree(project, 'sh sed -i 1iSecond log');
+  expect((await project.cli('diff', second.threadId, '--all')).stdout).toMatch(
+    /^diff --git a\/log b\/log\n[^]*\+Second\n Old\n$/,
+  );
+  expect((await project.cli('merge', first.threadId, '--commit', '-m', 'Add the first')).stdout).toContain(
+    'Merged into main',
+  );
+  expect(await project.cli('merge', second.threadId, '--commit')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('update'),
+  });
+  expect(await project.cli('update', second.threadId)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('log'),
+  });
+  await project.json('run', '--thread', second.threadId, 'sh sed -i /^[\\<=\\>]/d log');
+  expect((await project.cli('merge', second.threadId, '--commit')).code).toBe(0);
+  expect(project.read('log')).toBe('Second\nFirst\nOld\n');
+  expect(project.git('status', '--short')).toBe('?? draft\n');
+  expect(project.git('log', '--format=%s', 'first')).toBe('Add the first\nStart\n');
 });
 
-test('a tracked file in .craft is merged', async () => {
-  const project = setUp({ '.craft/style.md': 'old\n' }).commitAll();
-  await project.cli('merge', (await inWorktree(project, 'sh echo new >.craft/style.md')).threadId);
-  expect(project.read('.craft/style.md')).toBe('new\n');
-});
-
-test("a merge never deletes an untracked file of the user's", async () => {
+test('run exits with the output of a set-up that fails, and refuses a new thread from within a worktree', async () => {
   const project = setUp().commitAll();
-  project.write('ideas.md', 'mine');
-  const { threadId } = await inWorktree(project, 'sh git clean -fd');
-  await project.cli('merge', threadId);
-  expect(project.read('ideas.md')).toBe('mine');
+  await project.cli('setup', 'echo no such package; false');
+  expect(await project.cli('run', '--worktree', 'say a')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('\nno such package'),
+  });
+  const [{ id, worktree }] = await project.json('threads');
+  await project.cli('setup', '--skip', id);
+  const within = (...args) => project.box.cli(['run', ...args], { cwd: worktree });
+  expect(await within('say b')).toMatchObject({ code: 1, stderr: expect.stringContaining('This is a worktree') });
+  expect(await within('--thread', id, 'say c')).toMatchObject({ code: 0, stdout: 'c\n' });
+  project.git('worktree', 'add', '-q', 'trees/mine');
+  fs.rmSync(path.join(project.root, 'trees/mine/.craft'), { recursive: true });
+  expect((await project.box.cli(['run', 'say d'], { cwd: path.join(project.root, 'trees/mine') })).stderr).toContain(
+    'This is a worktree',
+  );
 });
 
-test('a merge names another branch first, and can be repeated once it was dropped', async () => {
-  const project = setUp({ a: 'old\n' }).commitAll();
-  const { threadId } = await inWorktree(project, 'sh echo new >a');
-  project.git('switch', '-qc', 'release');
-  expect(await project.cli('merge', threadId)).toMatchObject({ code: 1, stderr: expect.stringContaining('release') });
-  project.git('switch', '-q', 'main');
-  await project.cli('merge', threadId);
-  project.git('checkout', 'a');
-  expect((await project.cli('discard', threadId)).code).toBe(1);
-  await project.cli('merge', threadId);
-  expect(project.read('a')).toBe('new\n');
+test("commit takes a folder thread's lines alone, and leaves the user's staged and unstaged ones as they were", async () => {
+  const project = setUp({ 'list.txt': numbered(20), other: 'old' }).commitAll();
+  const { threadId } = await project.json('run', 'sh sed -i 10s/.*/ten/ list.txt && echo new >added');
+  project.write('list.txt', numbered(20, { 1: 'staged' }));
+  project.write('other', 'staged');
+  project.git('add', 'list.txt', 'other');
+  project.write('list.txt', numbered(20, { 1: 'staged', 10: 'ten', 20: 'unstaged' }));
+  expect((await project.cli('commit', threadId, '-m', 'Spell ten')).stdout).toMatch(/^Committed \w+, with 2 files/);
+  expect(project.git('show', 'HEAD:list.txt')).toBe(numbered(20, { 10: 'ten' }));
+  expect(project.git('show', ':list.txt')).toBe(numbered(20, { 1: 'staged', 10: 'ten' }));
+  expect(project.git('status', '--short')).toBe('MM list.txt\nM  other\n');
+  expect(await project.cli('commit', threadId)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no changes'),
+  });
+});
+
+test('an unreadable file is named and left behind, and a read-only folder does not stop Discard', async () => {
+  const project = setUp().commitAll();
+  const { box, root } = project;
+  box.write(path.join(root, 'unreadable'), 'x', { mode: 0 });
+  // Root may read and write everything, unless it gives that right up.
+  const [program, ...args] = [
+    ...(process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : []),
+    process.execPath,
+    serverPath,
+  ];
+  execFileSync(program, [...args, 'connect', root], { env: box.env });
+  const { stdout, stderr } = await project.cli(
+    'run',
+    '--worktree',
+    '--branch=cached',
+    '--json',
+    'sh mkdir -p cache/a && touch cache/a/b && chmod 555 cache/a',
+  );
+  expect(stderr).toContain('were not copied: unreadable');
+  const { worktree } = JSON.parse(stdout);
+  expect((await project.cli('discard', 'cached', '--force')).code).toBe(0);
+  expect(fs.existsSync(worktree)).toBe(false);
 });

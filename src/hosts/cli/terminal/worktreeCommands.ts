@@ -1,0 +1,235 @@
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { Conversations } from '../../../client/threads/conversations';
+import { discardWorktree } from '../../../client/threads/discardWorktree';
+import { hasUnmergedWork, type LeftReason, type WorktreeStatus } from '../../../protocol/worktrees';
+import { draftMessage, resolvePrompt } from '../../../state/worktreeTexts';
+import { command, UsageError } from '../command';
+import { report, sayMeanwhile, SKIP } from './changeCommands';
+import { harmlessLine } from './harmless';
+import { shortId } from './ids';
+import { counted, err, out } from './output';
+import { findThread, openWorkspace } from './workspaceLink';
+import { requireLanding } from './worktreeStart';
+
+const MESSAGE_FLAG = {
+  message: { short: 'm', value: 'TEXT', help: "The commit's message. By default it is the thread's name." },
+};
+
+const LEFT_REASONS: Record<LeftReason, string> = {
+  outside: 'it lies outside this folder, and --commit brings it',
+  name: 'its name is not UTF-8, and --commit brings it',
+  repository: 'it is a submodule or another repository, so commit and push within it',
+  carried: 'deleting it would remove uncommitted changes of yours',
+};
+
+interface Subject {
+  conversations: Conversations;
+  client: AppServerClient;
+  threadId: string;
+  message: string;
+}
+
+async function subjectOf(prefix: string, message?: string): Promise<Subject> {
+  if (message?.trim() === '') throw new UsageError('The commit message is empty.');
+  const conversations = await openWorkspace();
+  const thread = await findThread(conversations, prefix);
+  return { conversations, client: conversations.client, threadId: thread.id, message: message ?? draftMessage(thread) };
+}
+
+/** Gives the exit code. */
+function refuse(what: string, files: string[], advice: string): number {
+  err.line(what, 'red');
+  for (const file of files) err.line(`  ${harmlessLine(file)}`);
+  err.line(advice);
+  return 1;
+}
+
+const updateAdvice = (threadId: string): string =>
+  `Resolve it in the worktree with: dotcraft-hub update ${shortId(threadId)} [--resolve]`;
+
+async function apply({ client, threadId }: Subject, force?: boolean): Promise<number> {
+  if (!client.features.worktreeApply) requireLanding(client);
+  const {
+    otherBranch,
+    uncommitted = [],
+    left,
+    leftReasons = [],
+    ...outcome
+  } = await client.request('worktree/merge', { threadId, force });
+  if (otherBranch !== undefined)
+    throw new Error(
+      `The folder is on ${otherBranch || 'no branch'}, which is not the worktree's base. Switch back, or pass --force to bring the work here.`,
+    );
+  const first =
+    uncommitted.length > 0 ? `First commit the folder's changes to ${harmlessLine(uncommitted.join(', '))}. ` : '';
+  const code = report({ ...outcome, left: [] }, 'Merged');
+  if (outcome.obstacles.some(({ reason }) => reason === 'clash')) err.line(first + updateAdvice(threadId));
+  left.forEach((file, index) =>
+    err.line(
+      `Left in the worktree: ${harmlessLine(file)} (${LEFT_REASONS[leftReasons[index] ?? 'outside']}).`,
+      'yellow',
+    ),
+  );
+  return code;
+}
+
+async function land({ client, threadId, message }: Subject): Promise<number> {
+  const { base, conflicts, uncommitted, unsaved, commit } = await client.request('worktree/land', {
+    threadId,
+    message,
+  });
+  if (conflicts.length > 0)
+    return refuse(`Nothing was merged, because these files conflict with ${base}:`, conflicts, updateAdvice(threadId));
+  if (uncommitted.length + unsaved.length > 0)
+    return refuse(
+      `Nothing was merged, because ${base} has uncommitted or unsaved changes in these files:`,
+      [...uncommitted, ...unsaved],
+      'Commit or stash them first, or merge without --commit.',
+    );
+  out.line(
+    commit ? `Merged into ${base}, which is now at ${commit.slice(0, 8)}.` : `${base} has all of this work already.`,
+  );
+  return 0;
+}
+
+export const merge = command({
+  summary: "Bring a worktree thread's work into the folder, or into its base branch",
+  operands: { thread: 'required' },
+  flags: {
+    commit: { help: 'Commit the work, and merge it into the base branch.' },
+    ...MESSAGE_FLAG,
+    skip: { ...SKIP, help: 'With --undo, leave this file as it is.' },
+    undo: { help: 'Take the last uncommitted merge out of the folder again.' },
+    force: {
+      help: 'Bring the work in although the folder is on another branch.\nWith --undo, replace lines that were changed since.',
+    },
+  },
+  details:
+    'Without --commit, the work arrives as uncommitted changes. A conflict changes nothing, and names the files.',
+  async run({ thread, commit, message, undo, force, skip: keep }) {
+    if (keep && !undo) throw new UsageError('--skip goes with --undo.');
+    if (commit ? (undo ?? force) : message !== undefined)
+      throw new UsageError('-m goes with --commit, and --undo and --force do not.');
+    const subject = await subjectOf(thread, message);
+    const { client, threadId } = subject;
+    if (!commit && !undo) return apply(subject, force);
+    requireLanding(client);
+    if (commit) return land(subject);
+    return report(
+      await client.request('worktree/merge/undo', { threadId, force, keep }),
+      'Took the merge out of',
+      '--force replaces them all the same.',
+    );
+  },
+});
+
+export const commit = command({
+  summary: "Commit a thread's changes, and nothing else",
+  operands: { thread: 'required' },
+  flags: { ...MESSAGE_FLAG, all: { help: 'Also commit what changed meanwhile.' } },
+  async run({ thread, message: given, all }) {
+    const { client, threadId, message } = await subjectOf(thread, given);
+    requireLanding(client);
+    const { commit: id, ...outcome } = await client.request('thread/commit', { threadId, message, all });
+    sayMeanwhile('not committed', outcome);
+    if (outcome.withheld)
+      err.line(`Ignored by git, and so not committed: ${harmlessLine(outcome.withheld.join(', '))}`, 'yellow');
+    if (!id && outcome.obstacles.length === 0) throw new Error('The thread has no changes to commit.');
+    return report(outcome, `Committed ${id?.slice(0, 8)}, with`);
+  },
+});
+
+export const update = command({
+  summary: "Merge the base branch into a thread's worktree",
+  operands: { thread: 'required' },
+  flags: {
+    resolve: { help: 'Ask the agent to resolve any conflicts.' },
+    abort: { help: 'Give up an update that has stopped at a conflict.' },
+    ...MESSAGE_FLAG,
+  },
+  details: 'Uncommitted work is committed first. A conflict stays in the worktree: resolve it there, and update again.',
+  async run({ thread, resolve, abort, message: given }): Promise<number> {
+    const { client, threadId, message } = await subjectOf(thread, given);
+    requireLanding(client);
+    if (abort) {
+      await client.request('worktree/abort', { threadId });
+      out.line('The worktree is as it was before the update.');
+      return 0;
+    }
+    let outcome = await client.request('worktree/update', { threadId, message });
+    const { base, replaced, wasBehind } = outcome;
+    if (replaced.length > 0)
+      err.line(
+        `These no longer hold your uncommitted changes in the worktree: ${harmlessLine(replaced.join(', '))}`,
+        'yellow',
+      );
+    if (resolve && outcome.conflicts.length > 0) {
+      const { run } = await import('./turnCommands');
+      const code = await run.run({ prompt: resolvePrompt(base, outcome.conflicts), thread: threadId });
+      if (code !== 0) return code;
+      outcome = await client.request('worktree/update', { threadId, message });
+    }
+    if (outcome.conflicts.length > 0) {
+      const { status } = await client.request('worktree/status', { threadId });
+      return refuse(
+        `These files conflict with ${base}:`,
+        outcome.conflicts,
+        `Resolve them in ${status.path} and update again, or pass --resolve or --abort.`,
+      );
+    }
+    out.line(wasBehind ? `Merged ${base} into the worktree.` : `The worktree has all of ${base} already.`);
+    return 0;
+  },
+});
+
+export const publish = command({
+  summary: "Commit a worktree thread's work, and push its branch",
+  operands: { thread: 'required' },
+  flags: MESSAGE_FLAG,
+  async run({ thread, message: given }) {
+    const { client, threadId, message } = await subjectOf(thread, given);
+    requireLanding(client);
+    const { remote, branchName, url } = await client.request('worktree/publish', { threadId, message });
+    out.line(`Pushed ${branchName} to ${remote}.${url ? ` Open a pull request at ${url}` : ''}`);
+    return 0;
+  },
+});
+
+async function confirmLoss({ unmergedFiles = [], aheadCount }: WorktreeStatus): Promise<boolean> {
+  err.line('The worktree holds work that is not merged:', 'yellow');
+  for (const file of unmergedFiles) err.line(`  ${harmlessLine(file)}`);
+  if (aheadCount > 0) err.line(`  ${counted(aheadCount, 'commit')}`);
+  const { hasKeyboard, Keyboard } = await import('./keyboard');
+  if (!hasKeyboard()) return false;
+  const keyboard = new Keyboard();
+  const typed = await keyboard.ask('Drop it for good? [y/N] ', new AbortController().signal);
+  keyboard.close();
+  return /^y(es)?$/i.test(typed?.trim() ?? '');
+}
+
+/** A worktree can outlive its thread, and is then known by its branch. */
+async function statusNamed(conversations: Conversations, name: string): Promise<WorktreeStatus> {
+  const { client } = conversations;
+  const thread = await findThread(conversations, name).catch((error: Error) => error);
+  if (!(thread instanceof Error)) return (await client.request('worktree/status', { threadId: thread.id })).status;
+  const status = (await client.request('worktree/list', {})).data.find(({ branchName }) => branchName === name);
+  if (!status) throw thread;
+  return status;
+}
+
+export const discard = command({
+  summary: "Remove a thread's worktree and branch, and archive it",
+  operands: { thread: 'required' },
+  flags: { force: { help: 'Drop work that is not merged, without asking.' } },
+  details: "The worktree's branch can stand for THREAD, also after the thread was deleted.",
+  async run({ thread, force }) {
+    const conversations = await openWorkspace();
+    if (!conversations.client.features.worktrees) requireLanding(conversations.client);
+    const status = await statusNamed(conversations, thread);
+    if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
+      throw new Error('Nothing was removed. Merge it first, or pass --force.');
+    await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
+    out.line(`Removed ${status.path} and the branch ${status.branchName}.`);
+    return 0;
+  },
+});

@@ -1,0 +1,126 @@
+// The part of `run` that makes a worktree, and the `setup` command.
+import os from 'node:os';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { Conversations } from '../../../client/threads/conversations';
+import type { ServerNotification } from '../../../protocol/serverMessages';
+import type { ThreadConfig } from '../../../protocol/threads';
+import type { Setup } from '../../../protocol/worktrees';
+import { canonicalPath } from '../../../system/fs/paths';
+import { isInNestedWorktree, workspaceOfWorktree } from '../../../system/fs/worktreePlaces';
+import { command, UsageError } from '../command';
+import { harmlessLine } from './harmless';
+import { shortId } from './ids';
+import { err, out } from './output';
+import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
+
+const SHOWN_LINES = 30;
+
+export const WORKTREE_FLAGS = {
+  worktree: { help: 'Start the thread on a branch and checkout of its own.' },
+  branch: { value: 'NAME', help: "Name the worktree's branch. By default it is named after the task." },
+  base: { value: 'REF', help: 'Start the worktree from this branch or commit.' },
+  clean: { help: 'Leave your uncommitted changes out of the worktree.' },
+};
+
+export interface StartFlags {
+  thread?: string;
+  worktree?: boolean;
+  branch?: string;
+  base?: string;
+  clean?: boolean;
+}
+
+export function checkStartFlags({ thread, worktree, branch, base, clean }: StartFlags): void {
+  if (!worktree && (branch ?? base ?? clean) !== undefined)
+    throw new UsageError('--branch, --base and --clean go with --worktree.');
+  const [here, workspace] = [canonicalPath(process.cwd()), currentWorkspace()];
+  if (!thread && (workspaceOfWorktree(os.homedir(), here) || isInNestedWorktree(workspace, here)))
+    throw new Error(
+      `This is a worktree, and a new thread would work on ${workspace}. Run it there, or name the worktree's thread with --thread.`,
+    );
+}
+
+export function requireLanding({ features, server }: AppServerClient): void {
+  if (!features.worktreeLanding)
+    throw new Error(`This workspace's runtime, ${server.serverInfo.name}, does not offer that. The bundled one does.`);
+}
+
+function printFailure(threadId: string, { exitCode, outputTail = '' }: Setup): void {
+  err.line(outputTail.trimEnd().split('\n').slice(-SHOWN_LINES).join('\n'), 'dim');
+  err.line(`The set-up command failed${exitCode ? ` with exit code ${exitCode}` : ''}.`, 'red');
+  err.line(
+    `Another message to thread ${shortId(threadId)} tries it again. To go on without it, first run: dotcraft-hub setup --skip ${shortId(threadId)}`,
+  );
+}
+
+/** Says when the thread's set-up runs, and shows its output if it fails. */
+export function reportSetup(client: AppServerClient, threadId: string, first?: Setup | null): void {
+  let last: string | undefined;
+  const report = (setup: Setup | null | undefined): void => {
+    if (!setup || setup.status === last) return;
+    last = setup.status;
+    if (last === 'running') err.line(`Setting up: ${harmlessLine(setup.command ?? '')}`, 'dim');
+    if (last === 'failed') printFailure(threadId, setup);
+  };
+  report(first);
+  client.on('notification', ({ method, params }: ServerNotification) => {
+    if (method === 'worktree/updated' && params.threadId === threadId) report(params.setup);
+  });
+}
+
+/** A command cannot be asked whether to run a repository's script, so it only names the suggestion. */
+async function mentionSuggestion(client: AppServerClient): Promise<void> {
+  const { suggestion, setupCommand } = await client.request('worktree/options', {});
+  if (!suggestion) return;
+  err.line(
+    `${suggestion.source} suggests a set-up for new worktrees. To accept it: dotcraft-hub setup '${suggestion.command.replaceAll("'", "'\\''")}'`,
+    'dim',
+  );
+  await client.request('worktree/setup/update', { command: setupCommand, answered: suggestion.command });
+}
+
+/** Gives the new thread's id. */
+export async function startInWorktree(
+  { client, identity }: Conversations,
+  config: ThreadConfig,
+  task: string,
+  { branch, base, clean }: StartFlags,
+): Promise<string> {
+  if (!client.features.worktrees) throw new Error("This workspace's runtime has no worktrees.");
+  if (client.features.worktreeLanding && err.isTerminal) await mentionSuggestion(client);
+  const choices = { task: task.slice(0, 500), branchName: branch, baseRef: base, copyDirtyChanges: !clean };
+  const {
+    thread,
+    setup,
+    notices = [],
+  } = await client.request('worktree/createAndStart', { identity, config, ...choices });
+  for (const notice of notices) err.line(notice, 'yellow');
+  reportSetup(client, thread.id, setup);
+  return thread.id;
+}
+
+export const setup = command({
+  summary: "Show or set the command that prepares this folder's new worktrees",
+  operands: { command: 'optional' },
+  flags: {
+    off: { help: 'Run none.' },
+    skip: { value: 'THREAD', help: "Let this thread go on without its worktree's set-up." },
+  },
+  async run({ command: given, off, skip }) {
+    if ([given, off, skip].filter(choice => choice !== undefined).length > 1)
+      throw new UsageError('setup takes one of COMMAND, --off and --skip.');
+    const conversations = await openWorkspace();
+    const { client } = conversations;
+    requireLanding(client);
+    if (skip !== undefined) {
+      await client.request('worktree/skipSetup', { threadId: (await findThread(conversations, skip)).id });
+      out.line('The thread goes on without its set-up.');
+      return 0;
+    }
+    if (given !== undefined || off) await client.request('worktree/setup/update', { command: given });
+    const { command: now } = await client.request('worktree/setup/read', {});
+    if (now) out.line(now);
+    else err.line('New worktrees get no set-up.');
+    return 0;
+  },
+});

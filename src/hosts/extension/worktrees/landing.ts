@@ -1,0 +1,123 @@
+// The ways in which a thread's work lands: applied, committed, merged or published.
+import * as vscode from 'vscode';
+import type { ApplyOutcome, LeftReason } from '../../../protocol/worktrees';
+import { nameSome, pastObstacles } from '../changes/obstacles';
+import { ask, commandAction, confirm, openUrl, toast, withProgress, type Action } from '../toasts';
+import { offerToResolve } from './conflicts';
+import { askMessage, prepareCommit, saveWorktreeFiles, unsavedFiles, type Invocation, type Subject } from './subject';
+
+const { t } = vscode.l10n;
+
+const discardAction = ({ folder, threadId }: Subject): Action =>
+  commandAction(t('Discard Worktree'), 'dotcraft.discardWorktree', { path: folder.root, threadId });
+
+/** A chat that is on show says the same, and a toast would cover its box. */
+function announce(subject: Subject, text: string): void {
+  if (!subject.panels.isInView(subject.folder, subject.threadId)) toast('info', text, discardAction(subject));
+}
+
+const leftText = (reason: LeftReason): string =>
+  ({
+    outside: t('it lies outside this folder, and merging the branch brings it'),
+    name: t('its name is not UTF-8, and merging the branch brings it'),
+    repository: t('it is a submodule or another repository, so commit and push within it'),
+    carried: t('deleting it would remove uncommitted changes of yours'),
+  })[reason];
+
+export async function applyWorktree(subject: Subject, force = false): Promise<void> {
+  const { client, folder, threadId, status } = subject;
+  if (!(await saveWorktreeFiles(subject))) return;
+  let clashes: string[] = [];
+  const wording = { question: t('The work cannot be applied to {0}.', folder.name), canSkip: false };
+  const outcome = await pastObstacles(folder, wording, async ({ unsaved }): Promise<ApplyOutcome> => {
+    const answer = await client.request('worktree/merge', { threadId, unsaved, force });
+    clashes = status.work ? answer.obstacles.flatMap(({ path, reason }) => (reason === 'clash' ? path : [])) : [];
+    return clashes.length > 0 ? { ...answer, obstacles: [] } : answer;
+  });
+  if (!outcome) return;
+  const { otherBranch, uncommitted = [], written, left, leftReasons = [] } = outcome;
+  if (otherBranch !== undefined) {
+    const detail = t(
+      'The worktree began from {0}, and {1} is now on {2}.',
+      status.work?.base ?? '',
+      folder.name,
+      otherBranch || t('no branch'),
+    );
+    if (await confirm(t('Apply the work to another branch?'), detail, t('Apply Anyway')))
+      await applyWorktree(subject, true);
+  } else if (uncommitted.length > 0) {
+    const detail = `${nameSome(uncommitted, '\n')}\n\n${t('Nothing has been changed. Commit those changes, and then apply again to resolve the conflict in the worktree.')}`;
+    const choice = await ask(
+      t('This work conflicts with uncommitted changes in {0}.', folder.name),
+      detail,
+      t('Open Source Control'),
+    );
+    if (choice) await vscode.commands.executeCommand('workbench.view.scm');
+  } else if (clashes.length > 0) await offerToResolve(subject, clashes);
+  else if (left.length > 0) {
+    const named = left.map((file, index) => `${file} (${leftText(leftReasons[index] ?? 'outside')})`);
+    toast('warning', t('Applied to {0}, except for these: {1}', folder.name, nameSome(named, '; ')));
+  } else if (written > 0) announce(subject, t('Applied to {0}.', folder.name));
+  else toast('info', t('There was nothing new to apply.'));
+}
+
+export async function undoApply({ folder, threadId = '' }: Invocation): Promise<void> {
+  const force = { title: t('Take It Out Anyway'), detail: t('Going ahead replaces what these files hold now.') };
+  await pastObstacles(
+    folder,
+    { question: t('The work cannot simply be taken out of {0}.', folder.name), force, canSkip: true },
+    choices => folder.conversations.client.request('worktree/merge/undo', { threadId, ...choices }),
+  );
+}
+
+export async function landWorktree(subject: Subject): Promise<void> {
+  const { client, folder, threadId, status } = subject;
+  const message = await prepareCommit(subject, t('Merge into {0}', status.work?.base ?? ''));
+  if (!message) return;
+  const { base, conflicts, uncommitted, unsaved } = await withProgress(
+    t('Merging into {0}…', status.work?.base ?? ''),
+    () => client.request('worktree/land', { threadId, message, unsaved: unsavedFiles(folder) }),
+  );
+  if (conflicts.length > 0) return offerToResolve(subject, conflicts, message);
+  if (uncommitted.length + unsaved.length === 0) return announce(subject, t('Merged into {0}.', base));
+  const detail = `${nameSome([...uncommitted, ...unsaved], '\n')}\n\n${t('Nothing has been merged. Commit or stash your changes first, or apply the work beside them.')}`;
+  if (await confirm(t('These files have uncommitted changes on {0}.', base), detail, t('Apply to {0}', folder.name)))
+    await applyWorktree(subject);
+}
+
+export async function publishWorktree(subject: Subject): Promise<void> {
+  const { client, folder, threadId, status } = subject;
+  const message = await prepareCommit(subject, t('Publish {0}', status.branchName));
+  if (!message) return;
+  const { remote, branchName, url } = await withProgress(t('Publishing {0}…', status.branchName), () =>
+    client.request('worktree/publish', { threadId, message, unsaved: unsavedFiles(folder) }),
+  );
+  const open = url ? [{ title: t('Open Pull Request on {0}', new URL(url).host), run: () => openUrl(url) }] : [];
+  toast('info', t('Pushed {0} to {1}.', branchName, remote), ...open);
+}
+
+export async function commitChanges(invocation: Invocation, all = false): Promise<void> {
+  const { folder, threadId } = invocation;
+  if (!threadId) return toast('info', t('Open a thread first.'));
+  const { client } = folder.conversations;
+  if (!client.features.commit) throw new Error(t("This folder's runtime makes no commits. Commit in Source Control."));
+  const message = await askMessage(folder, threadId, t("Commit This Thread's Changes"));
+  if (!message) return;
+  const force = {
+    title: t('Commit Anyway'),
+    detail: t("Going ahead commits these files as the thread left them, with others' lines in them."),
+  };
+  const outcome = await pastObstacles(
+    folder,
+    { question: t("This thread's lines cannot be told apart in some files."), force, canSkip: true },
+    choices => client.request('thread/commit', { threadId, message, all, ...choices }),
+  );
+  if (!outcome) return;
+  const { commit, left, withheld = [], meanwhile } = outcome;
+  const leftOut = [...left, ...withheld, ...(meanwhile ?? []).map(({ path }) => path)];
+  const done = commit ? t('Committed as {0}.', commit.slice(0, 8)) : t('This thread has nothing more to commit.');
+  const rest = meanwhile
+    ? [{ title: t('Commit What Changed Meanwhile…'), run: () => commitChanges(invocation, true) }]
+    : [];
+  toast('info', leftOut.length > 0 ? `${done} ${t('These were left out: {0}', nameSome(leftOut))}` : done, ...rest);
+}

@@ -1,0 +1,100 @@
+// What the worktree commands act on, and the questions that they share.
+import * as vscode from 'vscode';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { WorktreeStatus } from '../../../protocol/worktrees';
+import { draftMessage } from '../../../state/worktreeTexts';
+import { canonicalPath, relativeInside } from '../../../system/fs/paths';
+import { nameSome } from '../changes/obstacles';
+import type { Panels } from '../chat/panels/panels';
+import type { Folder } from '../folder';
+import { threadName } from '../threads/threadText';
+import { asText, confirm, toast } from '../toasts';
+
+const { t } = vscode.l10n;
+
+export interface Invocation {
+  folder: Folder;
+  panels: Panels;
+  threadId?: string;
+}
+
+export interface Subject extends Invocation {
+  client: AppServerClient;
+  threadId: string;
+  status: WorktreeStatus;
+}
+
+const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument[] =>
+  remoteAddress ? [] : vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
+
+export const unsavedFiles = (folder: Folder): string[] => unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
+
+/** The thread's worktree, or else one that the user picks, which may have outlived its thread. */
+export async function statusFor({ folder, threadId }: Invocation): Promise<WorktreeStatus | undefined> {
+  const { client } = folder.conversations;
+  if (threadId && folder.threads.list.get(threadId)?.worktree)
+    return (await client.request('worktree/status', { threadId, unsaved: unsavedFiles(folder) })).status;
+  const { data } = client.features.worktrees ? await client.request('worktree/list', {}) : { data: [] };
+  if (data.length === 0) return void toast('info', t('{0} has no worktrees.', folder.name));
+  const items = data.map(status => ({
+    status,
+    label: status.threadId ? asText(threadName(folder.threads.list.get(status.threadId))) : t('Its thread was deleted'),
+    description: asText(status.branchName),
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: t('Choose a worktree') }))?.status;
+}
+
+/** For a command that needs the bundled runtime, and a worktree that still has its thread. */
+export const onWorktree =
+  (run: (subject: Subject) => Promise<unknown>, needs: 'worktreeLanding' | 'worktreeApply' = 'worktreeLanding') =>
+  async (invocation: Invocation): Promise<unknown> => {
+    const { client } = invocation.folder.conversations;
+    if (!client.features[needs])
+      throw new Error(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
+    const status = await statusFor(invocation);
+    if (!status) return;
+    if (!status.exists) throw new Error(t('That worktree has been removed.'));
+    if (!status.threadId)
+      throw new Error(t('Its thread was deleted. Commit in the worktree, and merge its branch with git.'));
+    return run({ ...invocation, client, status, threadId: status.threadId });
+  };
+
+export function localCheckout(folder: Folder, { threadId, path, exists }: WorktreeStatus): vscode.Uri {
+  if (folder.remoteAddress) throw new Error(t('The worktree is on the remote machine.'));
+  if (!exists) throw new Error(t('That worktree has been removed.'));
+  return vscode.Uri.file(folder.threads.list.get(threadId ?? '')?.effectiveWorkspacePath ?? path);
+}
+
+/** Git takes the files on disk. False when the user would rather not save. */
+export async function saveWorktreeFiles({ folder, status }: Subject): Promise<boolean> {
+  const nameOf = ({ uri }: vscode.TextDocument): string | undefined =>
+    relativeInside(status.path, canonicalPath(uri.fsPath));
+  const unsaved = unsavedDocuments(folder).filter(nameOf);
+  if (unsaved.length === 0) return true;
+  const detail = t(
+    'These files of the worktree have unsaved changes: {0}',
+    nameSome(unsaved.flatMap(document => nameOf(document) ?? [])),
+  );
+  if (!(await confirm(t('Save your files first?'), detail, t('Save and Continue')))) return false;
+  return (await Promise.all(unsaved.map(async document => document.save()))).every(Boolean);
+}
+
+export async function askMessage(folder: Folder, threadId: string, title: string): Promise<string | undefined> {
+  const typed = await vscode.window.showInputBox({
+    title: asText(title),
+    prompt: t("The message for the commit of this thread's changes."),
+    value: draftMessage(folder.threads.list.get(threadId)),
+    ignoreFocusOut: true,
+    validateInput: text => (text.trim() ? undefined : t('A commit needs a message.')),
+  });
+  return typed?.trim();
+}
+
+/** Saves, and asks for a message if there may be something to commit. Undefined when the user cancels. */
+export async function prepareCommit(subject: Subject, title: string): Promise<string | undefined> {
+  const { folder, threadId, status } = subject;
+  const hadUnsaved = unsavedFiles(folder).length > 0;
+  if (!(await saveWorktreeFiles(subject))) return undefined;
+  const mayCommit = (status.hasUncommittedChanges || hadUnsaved) && !status.work?.operation;
+  return mayCommit ? askMessage(folder, threadId, title) : draftMessage(folder.threads.list.get(threadId));
+}

@@ -1,0 +1,232 @@
+// What is done on a worktree's own branch: committing its work, updating it from its base, and publishing it.
+import fs from 'node:fs';
+import { Refusal } from '../../errors';
+import { commitOnly, resetIndex } from '../git/commit';
+import { diskPath, nameFiles, readFields, statWithin, writeFields } from '../git/paths';
+import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation, type Repository } from '../git/repository';
+import { indexInfo } from '../git/trees';
+import { baseName } from './base';
+import { abandonedCopies } from './loss';
+import { hasMarkers, readWork, requireResolved, type Site, type Work } from './work';
+
+/** A conflict in a file's text counts as resolved once the file has been edited and has no markers. Any other needs `git add`. */
+export async function readConflicts(
+  worktree: Repository,
+  unmerged: string[],
+): Promise<{ open: string[]; resolved: string[] }> {
+  if (unmerged.length === 0) return { open: [], resolved: [] };
+  const unlike = async (side: string): Promise<string[]> => {
+    const entries = readFields(await worktree.git.run(['diff-files', '-z', '--numstat', side]));
+    return entries.flatMap(entry => /^(?!0\t0\t)\d+\t\d+\t(.*)/s.exec(entry)?.[1] ?? []);
+  };
+  const [unlikeOurs, unlikeTheirs] = await Promise.all([unlike('--ours'), unlike('--theirs')]);
+  const isResolved = (file: string): boolean =>
+    unlikeOurs.includes(file) &&
+    unlikeTheirs.includes(file) &&
+    !!statWithin(worktree.top, file)?.isFile() &&
+    !hasMarkers(fs.readFileSync(diskPath(worktree.top, file)));
+  return { open: unmerged.filter(file => !isResolved(file)), resolved: unmerged.filter(isResolved) };
+}
+
+/** Commits a merge whose conflicts are all resolved. Gives those that are not. */
+export async function concludeMerge({ worktree }: Site): Promise<string[]> {
+  if (stoppedOperation(worktree) !== 'merge') return [];
+  const { git, top } = worktree;
+  const { open, resolved } = await readConflicts(worktree, pathsOfKind(await readStatus(worktree, 'no'), 'unmerged'));
+  const staged = readFields(
+    await git.run(['diff', '--cached', '--name-only', '-z', '--pickaxe-regex', '-S^<{7} ', '--diff-filter=AM']),
+  );
+  const isMarked = (file: string): boolean =>
+    !!statWithin(top, file)?.isFile() && hasMarkers(fs.readFileSync(diskPath(top, file)));
+  if (open.length > 0 || staged.some(isMarked)) return [...open, ...staged.filter(isMarked)];
+  await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], {
+    input: writeFields([...resolved, ...staged]),
+  });
+  await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], 'Git did not commit the merge.');
+  return [];
+}
+
+/** The work, once no conflict is open in it. */
+export async function settledWork(site: Site): Promise<Work> {
+  await concludeMerge(site);
+  const work = await readWork(site);
+  await requireResolved(site, work);
+  return work;
+}
+
+/** From now on these files hold nothing that was carried in. */
+async function forgetCarried({ record: { carried }, save, trees }: Site, files: string[]): Promise<void> {
+  if (carried && files.length > 0)
+    save({ carried: { from: carried.from, to: await trees.take(carried.to, carried.from, files) } });
+}
+
+/** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
+export async function commitWork(site: Site, message: string): Promise<string | undefined> {
+  const { worktree, folder, trees } = site;
+  const { status, to, entangled, mergeBase, baseTip } = await settledWork(site);
+  if (entangled.length > 0) {
+    const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
+    const onBase = new Set(await trees.changedPaths(mergeBase, baseTip));
+    const usersOwn = entangled.filter(file => stillOpen.has(file) || !onBase.has(file));
+    if (usersOwn.length > 0)
+      throw new Refusal(
+        'invalid',
+        `The thread's changes build on uncommitted ones of yours in ${nameFiles(usersOwn)}. Commit yours first, or apply the work to the folder.`,
+      );
+  }
+  const changes = await trees.diff(status.head, to);
+  if (changes.length > 0) await trees.publish(to, status.head);
+  const { commit } = await commitOnly(worktree, message, git =>
+    git.run(['update-index', '-z', '--index-info'], { input: indexInfo(changes) }),
+  );
+  await forgetCarried(site, entangled);
+  if (commit)
+    await resetIndex(
+      worktree.git,
+      changes.map(({ path }) => path),
+    );
+  return commit;
+}
+
+/** Git merges into no file that has uncommitted changes. Carried-in ones that are in the way are taken out. */
+async function dropCarriedCopies(site: Site, work: Work): Promise<string[]> {
+  const { worktree, trees, record } = site;
+  const { status, current, mergeBase, baseTip } = work;
+  if (!record.carried) return [];
+  const incoming = new Set(await trees.changedPaths(mergeBase, baseTip));
+  const carried = new Set(await trees.changedPaths(record.carried.from, record.carried.to));
+  const copies = (await trees.diff(status.head, current)).filter(({ path }) => incoming.has(path) && carried.has(path));
+  const tracked = copies.flatMap(({ path, before }) => (before ? path : []));
+  await worktree.git.run(['reset', '--quiet']);
+  const abandoned = (await abandonedCopies(site, work)).filter(file => incoming.has(file) && carried.has(file));
+  if (abandoned.length > 0) {
+    const stash = [
+      'stash',
+      'push',
+      '--include-untracked',
+      '-m',
+      `Carried into ${record.branchName}`,
+      '--pathspec-from-file=-',
+      '--pathspec-file-nul',
+    ];
+    await worktree.git.run(stash, { input: writeFields(abandoned.map(file => `:(literal)${file}`)) });
+  }
+  for (const { path, before } of copies) if (!before) fs.rmSync(diskPath(worktree.top, path), { force: true });
+  await worktree.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: writeFields(tracked) });
+  await forgetCarried(
+    site,
+    copies.map(({ path }) => path),
+  );
+  return copies.map(({ path }) => path);
+}
+
+export interface UpdateOutcome {
+  /** They stay in the worktree, with git's merge under way. */
+  conflicts: string[];
+  wasBehind: boolean;
+  /** Carried-in files that the base has changed too, and that now have the base's content. */
+  replaced: string[];
+}
+
+/** Merges the base into the worktree, after committing its work. */
+export async function update(site: Site, message: string): Promise<UpdateOutcome> {
+  const { worktree, record } = site;
+  const wasMerging = stoppedOperation(worktree) === 'merge';
+  const open = await concludeMerge(site);
+  if (open.length > 0) return { conflicts: open, wasBehind: true, replaced: [] };
+  const { baseTip, status } = await settledWork(site);
+  if (await isAncestor(worktree.git, baseTip, status.head))
+    return { conflicts: [], wasBehind: wasMerging, replaced: [] };
+  await commitWork(site, message);
+  const replaced = await dropCarriedCopies(site, await readWork(site));
+  const merge = [
+    'merge',
+    '--ff',
+    '--no-edit',
+    '--no-autostash',
+    '-m',
+    `Merge ${baseName(record)} into ${record.branchName}`,
+    baseTip,
+  ];
+  const conflicts = await runForUser(worktree.git, merge, 'Git did not merge the base into the worktree.').then(
+    () => [],
+    async (error: unknown) => {
+      const unmerged = pathsOfKind(await readStatus(worktree, 'no'), 'unmerged');
+      if (unmerged.length === 0) throw error;
+      return unmerged;
+    },
+  );
+  return { conflicts, wasBehind: true, replaced };
+}
+
+export async function abortOperation({ worktree }: Site): Promise<void> {
+  const operation = stoppedOperation(worktree);
+  if (!operation) throw new Refusal('invalid', 'No merge or rebase is under way in the worktree.');
+  await runForUser(worktree.git, [operation, '--abort'], `Git did not abort the ${operation}.`);
+}
+
+export interface PublishOutcome {
+  remote: string;
+  branchName: string;
+  /** The page for a pull request, where the remote names one. */
+  url?: string;
+}
+
+async function remoteFor({ worktree: { git }, record }: Site, branch: string): Promise<string> {
+  const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
+  const keys = [
+    `branch.${branch}.pushRemote`,
+    'remote.pushDefault',
+    `branch.${branch}.remote`,
+    `branch.${baseName(record)}.remote`,
+  ];
+  const configured = await Promise.all(keys.map(key => git.tryRun(['config', '--get', key])));
+  const remote =
+    [...configured, 'origin'].find(name => name && remotes.includes(name)) ??
+    (remotes.length === 1 ? remotes[0] : undefined);
+  if (remote) return remote;
+  throw new Refusal(
+    'invalid',
+    remotes.length > 0
+      ? "The repository has several remotes. Name one in git's setting remote.pushDefault."
+      : 'The repository has no remote to publish to.',
+  );
+}
+
+/** An agent's own `git add -A` takes in the user's untracked files, which must not leave the machine unasked. */
+async function requireNoCarriedFiles({ record: { carried }, worktree, trees }: Site, baseTip: string): Promise<void> {
+  if (!carried) return;
+  const committed = new Set(
+    readFields(
+      await worktree.git.run(['log', '-z', '--format=', '--name-only', '--no-renames', 'HEAD', `^${baseTip}`]),
+    ),
+  );
+  const leaked = (await trees.diff(carried.from, carried.to)).flatMap(({ path, before }) =>
+    !before && committed.has(path) ? path : [],
+  );
+  if (leaked.length > 0)
+    throw new Refusal(
+      'invalid',
+      `Commits on the branch hold untracked files of yours: ${nameFiles(leaked)}. If you mean to publish them, push the branch with git.`,
+    );
+}
+
+/** Commits the work, and pushes the branch. It never forces. */
+export async function publish(site: Site, message: string): Promise<PublishOutcome> {
+  const { status, baseTip } = await settledWork(site);
+  const { branch } = status;
+  if (!branch) throw new Refusal('invalid', 'The worktree is on no branch.');
+  const remote = await remoteFor(site, branch);
+  await commitWork(site, message);
+  if (await isAncestor(site.worktree.git, 'HEAD', baseTip))
+    throw new Refusal('invalid', 'The branch has no work to publish.');
+  await requireNoCarriedFiles(site, baseTip);
+  const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];
+  const printed = await runForUser(site.worktree.git, push, `Git did not push to ${remote}.`);
+  const links = [...printed.matchAll(/^remote:.*?(https?:\/\/\S+)/gm)].map(([, url = '']) => url);
+  return {
+    remote,
+    branchName: branch,
+    url: links.find(url => URL.canParse(url) && /pull|merge.request|compare/i.test(url)),
+  };
+}

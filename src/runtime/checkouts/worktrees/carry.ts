@@ -1,0 +1,155 @@
+// Copies into a new worktree what git does not bring: the user's uncommitted changes, and the ignored files that they name.
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifExists } from '../../../system/errors';
+import { isFile } from '../../../system/fs/paths';
+import { diskPath, isFileOrLink, nameFiles, readFields, statWithin, writeFields } from '../git/paths';
+import { pathsOfKind, readStatus, type Repository } from '../git/repository';
+import type { Trees } from '../git/trees';
+import type { Patch } from './record';
+
+const INCLUDE_FILE = '.worktreeinclude';
+const MAX_INCLUDED_MB = 200;
+const COPIES_AT_ONCE = 64;
+/** The coarsest clock that a file system keeps. */
+const CLOCK_STEP_MS = 2000;
+/** With these, `git add` writes one pack, which takes a fraction of the time of a file for each object. */
+const INTO_ONE_PACK = ['core.bigFileThreshold=1', 'core.compression=0', 'pack.compression=0'];
+
+const isOurs = (file: string): boolean => /(^|\/)\.craft\/(appserver\.lock|worktrees\/)/.test(file);
+
+/** Makes `to` match `from` in these files. Gives those that could not be read. */
+async function copyFiles(from: string, to: string, files: string[], cancel: AbortSignal): Promise<string[]> {
+  const realFolders = new Set(['.']);
+  const newFolders = new Set<string>();
+  const makeFolder = (folder: string): void => {
+    if (realFolders.has(folder)) return;
+    makeFolder(path.posix.dirname(folder));
+    realFolders.add(folder);
+    if (ifExists(() => fs.lstatSync(diskPath(to, folder)))?.isDirectory()) return;
+    // A link in its place would lead out of the worktree.
+    fs.rmSync(diskPath(to, folder), { force: true });
+    fs.mkdirSync(diskPath(to, folder));
+    newFolders.add(folder);
+  };
+  const unreadable: string[] = [];
+  const copy = async (file: string): Promise<void> => {
+    const [source, target, folder] = [diskPath(from, file), diskPath(to, file), path.posix.dirname(file)];
+    try {
+      const stat = fs.lstatSync(source);
+      if (stat.isFile()) fs.accessSync(source, fs.constants.R_OK);
+      makeFolder(folder);
+      if (!newFolders.has(folder)) fs.rmSync(target, { force: true, recursive: true });
+      if (stat.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source, 'buffer'), target);
+      else if (stat.isFile())
+        await fs.promises.copyFile(source, target, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
+    } catch (error) {
+      if (!/^E(ACCES|PERM|BUSY|NOENT)$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
+      unreadable.push(file);
+    }
+  };
+  for (let start = 0; start < files.length; start += COPIES_AT_ONCE) {
+    cancel.throwIfAborted();
+    await Promise.all(files.slice(start, start + COPIES_AT_ONCE).map(copy));
+  }
+  return unreadable;
+}
+
+const unreadableNotice = (files: string[]): string[] =>
+  files.length > 0 ? [`These could not be read, and were not copied: ${nameFiles(files)}.`] : [];
+
+/** Edits, deletions and new files that are not ignored. Other repositories within are left out. */
+export async function uncommittedFiles(folder: Repository): Promise<{ untracked: string[]; tracked: string[] }> {
+  const status = await readStatus(folder);
+  const [untracked = [], tracked = []] = [
+    pathsOfKind(status, 'untracked'),
+    pathsOfKind(status, 'tracked', 'unmerged'),
+  ].map(files => files.filter(file => !isOurs(file)));
+  return { untracked, tracked };
+}
+
+/** The folder as `git add` finds it. */
+function folderTree({ gitDir, top }: Repository, trees: Trees, head: string): Promise<string> {
+  return trees.edit(head, async (git, index) => {
+    ifExists(() => fs.cpSync(path.join(gitDir, 'index'), index, { preserveTimestamps: true }));
+    await git.with(top, {}, INTO_ONE_PACK).tryRun(['add', '--all', '--ignore-errors']);
+  });
+}
+
+/** Reads the folder while the worktree is still being checked out, and records exactly what was copied. */
+export async function carryChanges(
+  folder: Repository,
+  trees: Trees,
+  { path: place, baseHead }: { path: string; baseHead: string },
+  checkedOut: Promise<unknown>,
+  cancel: AbortSignal,
+): Promise<{ carried?: Patch; notices: string[] }> {
+  const startedAt = Date.now();
+  const { tracked, untracked } = await uncommittedFiles(folder);
+  const files = [...new Set([...tracked, ...untracked])];
+  if (files.length === 0) return { notices: [] };
+  const copy = async (): Promise<string[]> => {
+    await checkedOut;
+    const deleted = new Set(tracked.filter(file => !isFileOrLink(statWithin(folder.top, file))));
+    for (const file of deleted) if (isFileOrLink(statWithin(place, file))) fs.rmSync(diskPath(place, file));
+    return copyFiles(
+      folder.top,
+      place,
+      files.filter(file => !deleted.has(file)),
+      cancel,
+    );
+  };
+  const steps = [folderTree(folder, trees, baseHead), copy(), trees.treeOf(baseHead)] as const;
+  await Promise.allSettled(steps);
+  const [tree, unreadable, from] = await Promise.all(steps);
+  // The user may have saved one of them between its copy and its reading.
+  const changedAt = (file: string): number =>
+    ifExists(() => fs.lstatSync(diskPath(folder.top, file)))?.ctimeMs ?? Infinity;
+  const unsure = [...unreadable, ...files.filter(file => changedAt(file) > startedAt - CLOCK_STEP_MS)];
+  const to = await trees.withFiles(await trees.take(from, tree, files), unsure, place);
+  return { carried: { from, to }, notices: unreadableNotice(unreadable) };
+}
+
+/** The ignored files that `.worktreeinclude` names. An ignored folder is entered only if that file has its name. */
+async function includedFiles({ git, top }: Repository): Promise<string[]> {
+  const rules = path.join(top, INCLUDE_FILE);
+  if (!isFile(rules)) return [];
+  const list = async (...args: string[]): Promise<string[]> =>
+    readFields(await git.run(['ls-files', '-z', '--others', '--ignored', ...args]));
+  const names = new Set(
+    fs
+      .readFileSync(rules, 'latin1')
+      .split(/^\xef\xbb\xbf|\s*\n|\//)
+      .map(name => name.trim()),
+  );
+  const folders = (await list('--exclude-standard', '--directory')).filter(entry => entry.endsWith('/'));
+  const ignoredOf = (files: string[]): Promise<string[]> =>
+    git
+      .tryRun(['check-ignore', '-z', '--stdin'], { input: writeFields(files) })
+      .then(found => readFields(Buffer.from(found ?? '')));
+  const closed = (await ignoredOf(folders)).filter(entry => !names.has(path.posix.basename(entry)));
+  const named = (await list(`--exclude-from=${rules}`)).filter(
+    file => !file.endsWith('/') && !isOurs(file) && !closed.some(entry => file.startsWith(entry)),
+  );
+  return ignoredOf(named);
+}
+
+/** Gives what the user should be told. */
+export async function copyIncluded(folder: Repository, place: string, cancel: AbortSignal): Promise<string[]> {
+  const sized = (await includedFiles(folder)).map(file => ({
+    file,
+    size: ifExists(() => fs.lstatSync(diskPath(folder.top, file)))?.size ?? 0,
+  }));
+  // The small ones first, so that a cache cannot crowd out `.env`.
+  let room = MAX_INCLUDED_MB * 1024 * 1024;
+  const files = sized.sort((a, b) => a.size - b.size).map(({ file }) => file);
+  const count = sized.filter(({ size }) => (room -= size) >= 0).length;
+  const tooLarge =
+    count < files.length
+      ? [
+          `${INCLUDE_FILE} names more than ${MAX_INCLUDED_MB} MB, so these were not copied: ${nameFiles(files.slice(count))}.`,
+        ]
+      : [];
+  const absent = files.slice(0, count).filter(file => !statWithin(place, file));
+  return [...unreadableNotice(await copyFiles(folder.top, place, absent, cancel)), ...tooLarge];
+}

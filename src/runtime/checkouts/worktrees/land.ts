@@ -1,0 +1,92 @@
+// Merges a worktree's branch into its base branch. The base only ever moves forward to a finished commit,
+// so a conflict, a hook that fails or a crash leaves nothing half-done in the folder.
+import path from 'node:path';
+import { Refusal } from '../../errors';
+import { decodePath } from '../git/paths';
+import { countCommits, listWorktrees, openRepository, readStatus, resolveCommit, runForUser } from '../git/repository';
+import { commitWork } from './branch';
+import { baseBranchOf, baseName } from './base';
+import type { Site } from './work';
+
+export interface LandOutcome {
+  /** When any of these three lists has a file, the base is as it was. */
+  conflicts: string[];
+  /** Files that the merge would write, and that have uncommitted changes where the base is checked out. */
+  uncommitted: string[];
+  unsaved: string[];
+  /** The base's new commit. Absent also when it had everything already. */
+  commit?: string;
+}
+
+async function mergeCommit(
+  { worktree: { git }, trees, record }: Site,
+  tree: string,
+  baseTip: string,
+  head: string,
+): Promise<string> {
+  await trees.publish(tree, baseTip);
+  // Unlike `git merge`, this command signs only when told to.
+  const sign = (await git.tryRun(['config', '--type=bool', '--get', 'commit.gpgSign'])) === 'true' ? ['-S'] : [];
+  const args = ['commit-tree', ...sign, '-p', baseTip, '-p', head, '-m', `Merge branch '${record.branchName}'`, tree];
+  return git.text(args).catch((error: Error) => {
+    throw new Refusal('invalid', `Git did not make the merge commit. ${error.message}`);
+  });
+}
+
+export async function land(
+  site: Site,
+  message: string,
+  isUnsaved: (file: string) => Promise<boolean>,
+): Promise<LandOutcome> {
+  const { worktree, trees, record } = site;
+  const { git } = worktree;
+  const branch = baseBranchOf(record);
+  if (!branch || !(await resolveCommit(git, `refs/heads/${branch}`)))
+    throw new Refusal(
+      'invalid',
+      `The worktree began from ${baseName(record)}, which is no local branch now. Publish it, or apply it to the folder.`,
+    );
+  await commitWork(site, message);
+  const [baseTip = '', head = ''] = (await git.text(['rev-parse', `refs/heads/${branch}`, 'HEAD'])).split('\n');
+  const outcome: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
+  const bases = (await git.text(['merge-base', '--all', baseTip, head])).split('\n');
+  if (bases.includes(head)) return outcome;
+  const { tree, conflicts } = await trees.merge(bases, baseTip, head);
+  if (conflicts.length > 0) return { ...outcome, conflicts };
+
+  const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;
+  const target = place ? await openRepository(git.with(place, {}), place) : undefined;
+  if (target) {
+    const dirty = new Set((await readStatus(target)).entries.map(entry => entry.path));
+    for (const file of await trees.changedPaths(baseTip, tree)) {
+      if (dirty.has(file)) outcome.uncommitted.push(file);
+      else if (await isUnsaved(path.join(target.top, decodePath(file)))) outcome.unsaved.push(file);
+    }
+    if (outcome.uncommitted.length + outcome.unsaved.length > 0) return outcome;
+  }
+
+  // After an update the base is the branch's second parent, and a fast-forward would turn the base's history aside.
+  const ownCount = await countCommits(git, '--first-parent', head, `^${baseTip}`);
+  const isStraight = (await resolveCommit(git, `${head}~${ownCount}`)) === baseTip;
+  const policy = await git.tryRun(['config', '--get', 'merge.ff']);
+  if (policy === 'only' && !isStraight)
+    throw new Refusal(
+      'invalid',
+      `${branch} has moved on, and git's setting merge.ff allows no merge commit. Rebase the worktree on it first.`,
+    );
+  const commit = isStraight && policy !== 'false' ? head : await mergeCommit(site, tree, baseTip, head);
+  const failure = `Git did not move ${branch}.`;
+  if (target)
+    await runForUser(
+      target.git,
+      ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', commit],
+      failure,
+    );
+  else
+    await runForUser(
+      git,
+      ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '.', `${commit}:refs/heads/${branch}`],
+      failure,
+    );
+  return { ...outcome, commit };
+}

@@ -1,0 +1,76 @@
+// What removing a worktree would lose: whatever is neither in the folder nor on another branch at this moment.
+import fs from 'node:fs';
+import type { Git } from '../../../system/process/git';
+import { decodePath, diskPath, readFields } from '../git/paths';
+import { countCommits, pathsOfKind, type Repository } from '../git/repository';
+import type { Trees } from '../git/trees';
+import type { Patch } from './record';
+import { readFolder, type Site, type Work } from './work';
+
+export interface Loss {
+  files: string[];
+  commitCount: number;
+  /** Where the work is, once there is some and none of it would be lost. */
+  landed?: 'merged' | 'applied' | 'otherBranch';
+}
+
+/** The patch's files that `tree` does not hold yet. */
+async function missingFrom(trees: Trees, tree: string, { from, to }: Patch): Promise<string[]> {
+  const merged = await trees.merge(from, tree, to);
+  return [...merged.conflicts, ...(await trees.changedPaths(tree, merged.tree))];
+}
+
+/** Carried-in files whose changes the folder has dropped, so that the worktree may have the only copy. */
+export async function abandonedCopies(site: Site, { to, current }: Work): Promise<string[]> {
+  const { trees } = site;
+  const copies = await trees.changedPaths(to, current);
+  if (copies.length === 0) return [];
+  const { status, tree } = await readFolder(site, copies);
+  const merged = await trees.merge(to, tree, current);
+  // Where the user is still at work on the same lines, the folder has the later version.
+  const edited = new Set(await trees.changedPaths(status.head, tree));
+  return [...(await trees.changedPaths(tree, merged.tree)), ...merged.conflicts.filter(file => !edited.has(file))];
+}
+
+export const commitsOnlyOn = (git: Git, branch: string, ...selection: string[]): Promise<number> =>
+  countCommits(git, ...selection, '--not', `--exclude=${branch}`, '--branches', '--remotes', '--tags');
+
+/** Their history lies inside the worktree's own git directory, and goes with it. */
+async function submodulesWithOwnCommits({ git, top }: Repository): Promise<string[]> {
+  const entries = readFields(await git.run(['ls-files', '-z', '--stage'])).filter(entry => entry.startsWith('160000'));
+  const found: string[] = [];
+  for (const folder of entries.map(entry => entry.slice(entry.indexOf('\t') + 1))) {
+    if (!fs.existsSync(diskPath(top, `${folder}/.git`))) continue;
+    const inner = git.with(`${top}/${decodePath(folder)}`, {});
+    if ((await countCommits(inner, 'HEAD', '--branches', '--not', '--remotes', '--tags')) > 0) found.push(folder);
+  }
+  return found;
+}
+
+export async function lossOf(site: Site, work: Work): Promise<Loss> {
+  const { record, worktree, trees } = site;
+  const { status, baseTip, current } = work;
+  const branch = `refs/heads/${record.branchName}`;
+  const [changed, uncommitted, ownCount, strayCount, submodules] = await Promise.all([
+    trees.changedPaths(work.from, work.to),
+    trees.changedPaths(status.head, current).then(files => new Set(files)),
+    commitsOnlyOn(worktree.git, record.branchName, 'HEAD'),
+    commitsOnlyOn(worktree.git, record.branchName, branch, '^HEAD'),
+    submodulesWithOwnCommits(worktree),
+  ]);
+  const offBase = changed.length > 0 ? await missingFrom(trees, await trees.treeOf(baseTip), work) : [];
+  const folderTree = offBase.length > 0 && (await readFolder(site, changed)).tree;
+  const offFolder = folderTree ? await missingFrom(trees, folderTree, work) : [];
+  const unlanded =
+    ownCount > 0 ? offFolder : offFolder.filter(file => uncommitted.has(file) || !changed.includes(file));
+  const onlyStaged = status.entries.flatMap(({ path, code, kind }) =>
+    kind === 'tracked' && /^[AM][DM]$/.test(code) && !uncommitted.has(path) ? path : [],
+  );
+  const files = [...new Set([...unlanded, ...onlyStaged, ...pathsOfKind(status, 'repository'), ...submodules])];
+  // Commits whose sum has landed are not lost. Those that cancel each other out hold something that is nowhere else.
+  const commitCount = strayCount + (unlanded.length > 0 || changed.length === 0 ? ownCount : 0);
+  const hasWork = changed.length > 0 || status.head !== record.baseHead;
+  const place = offBase.length === 0 ? 'merged' : offFolder.length === 0 ? 'applied' : 'otherBranch';
+  const landed = hasWork && files.length + commitCount === 0 ? place : undefined;
+  return { files: [...files, ...(await abandonedCopies(site, work))], commitCount, landed };
+}

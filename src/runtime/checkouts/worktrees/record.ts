@@ -1,0 +1,44 @@
+// Each worktree has a record of its own, so that it can be found after its thread is deleted.
+import * as z from 'zod/mini';
+
+const text = z.string();
+/** The difference between two trees among the worktree's own objects. */
+const patch = z.object({ from: text, to: text });
+
+const setup = z.object({
+  command: text,
+  status: z.enum(['running', 'succeeded', 'failed', 'skipped']),
+  exitCode: z.optional(z.number()),
+  outputTail: text,
+});
+
+const place = {
+  id: text,
+  path: text,
+  checkout: text,
+  branchName: text,
+  baseRef: text,
+  baseHead: text,
+  createdAt: text,
+};
+
+/** Version 1 had a snapshot as its starting point. See `upgrade.ts`. */
+export const firstRecord = z.object({ version: z.literal(1), ...place });
+
+export const worktreeRecord = z.object({
+  version: z.literal(2),
+  ...place,
+  /** One that a crash has left `creating` or `removing` is removed at the next start. */
+  state: z.enum(['creating', 'ready', 'removing']),
+  /** The full name of the branch that it began from, unless it began from a plain commit. */
+  base: z.optional(text),
+  /** The user's uncommitted changes that were copied in. */
+  carried: z.optional(patch),
+  /** The work as it was last applied to the folder. */
+  applied: z.optional(patch),
+  setup: z.optional(setup),
+});
+
+export type FirstRecord = z.infer<typeof firstRecord>;
+export type Patch = z.infer<typeof patch>;
+export type WorktreeRecord = z.infer<typeof worktreeRecord>;

@@ -1,0 +1,71 @@
+// A worktree of version 1 knew no base branch. Its starting point was a snapshot, which moved on with each merge.
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod/mini';
+import { readStored } from '../../../system/fs/jsonFile';
+import type { Git } from '../../../system/process/git';
+import { encodePath, readFields, statWithin } from '../git/paths';
+import { resolveCommit, type Repository } from '../git/repository';
+import type { Trees } from '../git/trees';
+import type { FirstRecord, WorktreeRecord } from './record';
+
+const baseline = z.object({ version: z.literal(1), tree: z.string() });
+
+export const baselineFile = (store: string, id: string): string => path.join(store, 'baselines', `${id}.json`);
+
+/** The folder's branch if the worktree can have begun there, or else the only other such branch. */
+async function guessBase({ git }: Repository, { baseRef, baseHead }: FirstRecord): Promise<string | undefined> {
+  const named = await git.tryRun(
+    ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', baseRef],
+    { expected: [1, 128] },
+  );
+  const holders =
+    (
+      await git.tryRun(['for-each-ref', '--format=%(refname)', '--contains', baseHead, 'refs/heads', 'refs/remotes'], {
+        expected: [129],
+      })
+    )?.split('\n') ?? [];
+  const others = holders.filter(ref => /^refs\/heads\/(?!dotcraft\/)/.test(ref));
+  if (named && holders.includes(named)) return named;
+  return others.length === 1 ? others[0] : named?.startsWith('refs/heads/') ? named : undefined;
+}
+
+/** The snapshot as git would store it. It holds exact bytes, and only those of the workspace's own folder. */
+function asGitTree(
+  storeGit: Git,
+  snapshot: string,
+  { prefix }: Repository,
+  trees: Trees,
+  old: FirstRecord,
+): Promise<string> {
+  return trees.withIndex(old.baseHead, async (git, root) => {
+    const inBase = readFields(await git.run(['ls-files', '-z'])).filter(file => file.startsWith(encodePath(prefix)));
+    fs.mkdirSync(path.join(root, prefix), { recursive: true });
+    const raw = storeGit.with(root, { GIT_INDEX_FILE: `${root}.index`, GIT_WORK_TREE: path.join(root, prefix) });
+    await raw.run(['read-tree', '--reset', '-u', snapshot]);
+    const recorded = readFields(await raw.run(['ls-files', '-z'])).map(file => encodePath(prefix) + file);
+    // Snapshots left some files out, so one counts as deleted only if the worktree lacks it too.
+    const deleted = inBase.filter(file => !statWithin(root, file) && !statWithin(old.path, file));
+    return trees.withFiles(await trees.treeOf(old.baseHead), [...recorded, ...deleted], root);
+  });
+}
+
+export async function upgrade(
+  old: FirstRecord,
+  store: { folder: string; git: Git },
+  folder: Repository,
+  trees: Trees,
+): Promise<WorktreeRecord> {
+  const record: WorktreeRecord = { ...old, version: 2, state: 'ready', base: await guessBase(folder, old) };
+  const snapshot = readStored(baselineFile(store.folder, old.id), baseline).value?.tree;
+  const tip = await resolveCommit(folder.git, `refs/heads/${old.branchName}`);
+  if (!snapshot || !fs.existsSync(old.path)) return record;
+  const [from, to] = await Promise.all([
+    trees.treeOf(old.baseHead),
+    asGitTree(store.git, snapshot, folder, trees, old),
+  ]);
+  // The snapshot mixes what was carried in with what was merged. What the branch has committed is taken for the latter.
+  const committed = tip ? await trees.changedPaths(from, tip) : [];
+  const carried = { from, to: await trees.take(to, from, committed) };
+  return { ...record, carried, applied: { from, to: await trees.take(from, to, committed) } };
+}

@@ -1,0 +1,131 @@
+// What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
+import { Refusal } from '../../errors';
+import { nameFiles, statWithin } from '../git/paths';
+import {
+  pathsOfKind,
+  readStatus,
+  resolveCommit,
+  stoppedOperation,
+  type Repository,
+  type Status,
+} from '../git/repository';
+import type { Trees } from '../git/trees';
+import type { Patch, WorktreeRecord } from './record';
+
+/** A worktree that is open for git's work. */
+export interface Site {
+  record: WorktreeRecord;
+  save: (change: Partial<WorktreeRecord>) => void;
+  worktree: Repository;
+  /** The workspace's own working tree. */
+  folder: Repository;
+  trees: Trees;
+}
+
+/** `from` and `to` leave out what was carried in, except in `entangled` files, where both have it. */
+export interface Work extends Patch {
+  status: Status;
+  baseTip: string;
+  mergeBase: string;
+  /** The worktree's files as they are. */
+  current: string;
+  /** The thread has changed the very lines that were carried in. */
+  entangled: string[];
+}
+
+const MAX_RENAMED_BYTES = 10 * 1024 * 1024;
+
+/** A folder that one side lacks must not be taken for renamed. */
+const AS_PATCH = ['merge.directoryRenames=false'];
+
+/** `tree` with the patch. Where that conflicts, the file stays as it is in `tree`. */
+export async function withPatch(trees: Trees, tree: string, { from, to }: Patch): Promise<string> {
+  const merged = await trees.merge(from, to, tree, AS_PATCH);
+  return trees.take(merged.tree, tree, merged.conflicts);
+}
+
+/** Each changed file as it is on disk, whether or not it is staged. Other repositories within are left as they are in `HEAD`. */
+async function currentTree(
+  trees: Trees,
+  { top, gitDir }: Repository,
+  status: Status,
+  more: string[] = [],
+): Promise<string> {
+  // A file that was only taken out of the index is still on disk.
+  const untracked = new Set([...pathsOfKind(status, 'untracked'), ...more]);
+  const uncached = new Set(
+    status.entries.flatMap(({ path, code }) => (code === 'D.' && !untracked.has(path) ? path : [])),
+  );
+  const files = [...pathsOfKind(status, 'tracked', 'unmerged'), ...untracked].filter(file => !uncached.has(file));
+  return trees.withFiles(
+    await trees.withFiles(await trees.treeOf(status.head), [...uncached], trees.emptyFolder),
+    files,
+    top,
+    gitDir,
+  );
+}
+
+/** The folder as a merge must see it: its tracked files, the `wanted` ones, and any that a deleted file may have become. */
+export async function readFolder({ folder, trees }: Site, wanted: string[]): Promise<{ status: Status; tree: string }> {
+  const status = await readStatus(folder, 'no');
+  const hasDeleted = status.entries.some(({ code }) => code.includes('D'));
+  const untracked = hasDeleted ? pathsOfKind(await readStatus(folder), 'untracked') : [];
+  const renamed = untracked.filter(file => (statWithin(folder.top, file)?.size ?? 0) <= MAX_RENAMED_BYTES);
+  return { status, tree: await currentTree(trees, folder, status, [...wanted, ...renamed]) };
+}
+
+export async function readWork({ record, worktree, trees }: Site): Promise<Work> {
+  const [status, tip] = await Promise.all([
+    readStatus(worktree),
+    resolveCommit(worktree.git, record.base ?? record.baseHead),
+  ]);
+  const baseTip = tip ?? record.baseHead;
+  const mergeBase = await worktree.git.tryRun(['merge-base', baseTip, status.head]);
+  if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
+  const [base, current] = await Promise.all([trees.treeOf(mergeBase), currentTree(trees, worktree, status)]);
+  const start = record.carried ? await withPatch(trees, base, record.carried) : base;
+  const { tree, conflicts: entangled } = await trees.merge(start, current, base, AS_PATCH);
+  const from = await trees.take(base, start, entangled);
+  return { status, baseTip, mergeBase, current, entangled, from, to: tree };
+}
+
+/** Work lands only from a worktree in which no conflict is open. */
+export async function requireResolved({ worktree, trees }: Site, { status, from, to }: Work): Promise<void> {
+  const operation = stoppedOperation(worktree);
+  const unmerged = pathsOfKind(status, 'unmerged');
+  if (operation || unmerged.length > 0) {
+    const where = unmerged.length > 0 ? ` at conflicts in ${nameFiles(unmerged)}` : ' half-way';
+    throw new Refusal(
+      'invalid',
+      `A ${operation ?? 'merge'} in the worktree has stopped${where}. Resolve or abort it first.`,
+    );
+  }
+  const marked = await withAddedMarkers(trees, from, to);
+  if (marked.length > 0)
+    throw new Refusal('invalid', `The worktree still has conflict markers in ${nameFiles(marked)}.`);
+}
+
+async function withAddedMarkers({ git }: Trees, from: string, to: string): Promise<string[]> {
+  const search = [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--find-renames',
+    '--diff-filter=d',
+    '--raw',
+    '--pickaxe-regex',
+    '-S^<{7} ',
+    from,
+    to,
+  ];
+  const found = (await git.run(search))
+    .toString('latin1')
+    .matchAll(/:\d+ \d+ \w+ (\w+) (?:R\d+\0[^\0]*|\w)\0([^\0]*)\0/g);
+  const marked: string[] = [];
+  for (const [, id = '', file = ''] of found)
+    if (hasMarkers(await git.run(['cat-file', 'blob', id]))) marked.push(file);
+  return marked;
+}
+
+export const hasMarkers = (bytes: Buffer): boolean =>
+  [/^<{7} /m, /^>{7} /m].every(marker => marker.test(bytes.toString('latin1')));

@@ -1,0 +1,160 @@
+// Reviewing a worktree's work, and bringing it to where it belongs.
+import type { ApplyOutcome } from '../../protocol/worktrees';
+import type { WriteChoices } from '../../runtime/changes/model';
+import { noteFiles, restoreFiles } from '../../runtime/changes/threadChanges';
+import { commitThread } from '../../runtime/checkouts/threadCommit';
+import { planApply } from '../../runtime/checkouts/worktrees/apply';
+import { abortOperation, commitWork, publish, settledWork, update } from '../../runtime/checkouts/worktrees/branch';
+import { writeIntoFolder } from '../../runtime/checkouts/worktrees/intoFolder';
+import { land } from '../../runtime/checkouts/worktrees/land';
+import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
+import { reviewedFiles, storePatch } from '../../runtime/checkouts/worktrees/review';
+import { readWork, type Site } from '../../runtime/checkouts/worktrees/work';
+import { Refusal } from '../../runtime/errors';
+import type { Runtime } from '../../runtime/runtime';
+import { choicesFrom, wireOutcome } from './changes';
+import type { Handlers } from './handler';
+import { MAX_NAMED, recordOf, wirePath, wirePaths } from './worktreeAccess';
+
+const MAX_FILES = 3000;
+const CONTENT_PAGE_BYTES = 1024 * 1024;
+
+async function read<T>(runtime: Runtime, threadId: string, action: (site: Site) => Promise<T>): Promise<T> {
+  return (await runtime.worktrees()).use(await recordOf(runtime, threadId), action);
+}
+
+/** No turn may run in the worktree meanwhile, and its threads hear of the change. */
+async function change<T>(
+  runtime: Runtime,
+  threadId: string,
+  doing: string,
+  action: (site: Site) => Promise<T>,
+): Promise<T> {
+  const record = await recordOf(runtime, threadId);
+  return runtime
+    .whileWorktreeIdle(record, doing, () => read(runtime, threadId, action))
+    .finally(() => runtime.announceWorktree(record));
+}
+
+/** A commit or a merge takes the files on disk, and would leave this text behind. */
+function requireSaved(runtime: Runtime, { record }: Site, unsaved?: string[] | null): void {
+  const [file] = runtime.checkouts.unsavedWithin(record.path, unsaved ?? []);
+  if (file) throw new Refusal('invalid', `${file} has unsaved changes in an editor. Save or revert it first.`);
+}
+
+async function apply(runtime: Runtime, threadId: string, site: Site, choices: WriteChoices): Promise<ApplyOutcome> {
+  const { record, folder } = site;
+  const nothing = { obstacles: [], written: 0, left: [] };
+  const branch = await folder.git.text(['branch', '--show-current']);
+  if (!choices.force && (baseBranchOf(record) ?? branch) !== branch) return { ...nothing, otherBranch: branch };
+  const { conflicts, uncommitted, writes, left, applied } = await planApply(site, await settledWork(site));
+  const clashes = wirePaths(record, conflicts).map(path => ({ path, reason: 'clash' as const }));
+  if (clashes.length > 0) return { ...nothing, obstacles: clashes, uncommitted: wirePaths(record, uncommitted) };
+  const [store, tracker] = await Promise.all([runtime.checkouts.store(), runtime.checkouts.folder.changes()]);
+  const outcome = await writeIntoFolder(store, tracker, threadId, folder.prefix, writes, choices);
+  if (outcome.obstacles.length > 0) return wireOutcome(outcome);
+  site.save({ applied });
+  runtime.use(threadId, thread => noteFiles(thread, 'merge', outcome.written));
+  const named = left.slice(0, MAX_NAMED);
+  return {
+    ...wireOutcome(outcome),
+    left: named.map(({ path }) => wirePath(record, path)),
+    leftReasons: named.map(({ reason }) => reason),
+  };
+}
+
+export const landingHandlers: Handlers = {
+  'worktree/diff': ({ threadId, withPatch }, { runtime }) =>
+    read(runtime, threadId, async site => {
+      const work = await readWork(site);
+      const all = await reviewedFiles(site, work);
+      const files = all
+        .slice(0, MAX_FILES)
+        .map(file => ({
+          ...file,
+          path: wirePath(site.record, file.path),
+          oldPath: file.oldPath && wirePath(site.record, file.oldPath),
+        }));
+      return {
+        base: baseName(site.record),
+        files,
+        fileCount: all.length,
+        patchId: withPatch ? await storePatch(site, work) : undefined,
+      };
+    }),
+
+  'worktree/content': ({ threadId, contentId, offset }, { runtime }) =>
+    read(runtime, threadId, async ({ trees }) => {
+      const [bytes, start] = [await trees.git.run(['cat-file', 'blob', contentId]), offset ?? 0];
+      return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
+    }),
+
+  'worktree/merge': ({ threadId, ...choices }, { runtime }) =>
+    change(runtime, threadId, 'applying its work', site =>
+      apply(runtime, threadId, site, choicesFrom(choices, runtime)),
+    ),
+
+  'worktree/merge/undo': async ({ threadId, ...choices }, { runtime, operate }) => {
+    const tracker = await runtime.checkouts.folder.changes();
+    const outcome = await operate(threadId, thread =>
+      restoreFiles(thread, 'undo', () => tracker.undoApply(threadId, choicesFrom(choices, runtime))),
+    );
+    const { worktree } = runtime.use(threadId, ({ header }) => header);
+    if (worktree) runtime.announceWorktree(worktree);
+    return wireOutcome(outcome);
+  },
+
+  'worktree/update': ({ threadId, message, unsaved }, { runtime }) =>
+    change(runtime, threadId, 'updating its worktree', async site => {
+      requireSaved(runtime, site, unsaved);
+      const { conflicts, wasBehind, replaced } = await update(site, message);
+      const { record } = site;
+      return {
+        base: baseName(record),
+        wasBehind,
+        conflicts: wirePaths(record, conflicts),
+        replaced: wirePaths(record, replaced),
+      };
+    }),
+
+  'worktree/abort': ({ threadId }, { runtime }) =>
+    change(runtime, threadId, 'aborting', site => abortOperation(site).then(() => ({}))),
+
+  'worktree/land': ({ threadId, message, unsaved }, { runtime }) =>
+    change(runtime, threadId, 'merging its branch', async site => {
+      requireSaved(runtime, site, unsaved);
+      const { isUnsaved } = choicesFrom({ unsaved }, runtime);
+      const outcome = await (await runtime.worktrees()).landing.run(() => land(site, message, isUnsaved));
+      const named = (list: 'conflicts' | 'uncommitted' | 'unsaved'): string[] => wirePaths(site.record, outcome[list]);
+      return {
+        base: baseName(site.record),
+        commit: outcome.commit,
+        conflicts: named('conflicts'),
+        uncommitted: named('uncommitted'),
+        unsaved: named('unsaved'),
+      };
+    }),
+
+  'worktree/publish': ({ threadId, message, unsaved }, { runtime }) =>
+    change(runtime, threadId, 'publishing its branch', site => {
+      requireSaved(runtime, site, unsaved);
+      return publish(site, message);
+    }),
+
+  'thread/commit': async ({ threadId, message, ...choices }, { runtime, operate }) => {
+    if (runtime.use(threadId, ({ header }) => header.worktree))
+      return change(runtime, threadId, 'committing', async site => {
+        requireSaved(runtime, site, choices.unsaved);
+        const commit = await commitWork(site, message);
+        const written = commit ? (await site.trees.changedPaths(`${commit}^`, commit)).length : 0;
+        return { obstacles: [], written, left: [], commit };
+      });
+    const store = await runtime.checkouts.store();
+    const outcome = await operate(threadId, thread =>
+      thread.whileIdle('committing', () =>
+        commitThread(store, thread.checkout, threadId, message, choicesFrom(choices, runtime)),
+      ),
+    );
+    return { ...wireOutcome(outcome), commit: outcome.commit };
+  },
+};

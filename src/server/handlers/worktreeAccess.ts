@@ -1,0 +1,77 @@
+// What the worktree handlers share: finding a thread's worktree, and saying how it stands.
+import path from 'node:path';
+import type { WorktreeStatus } from '../../protocol/worktrees';
+import { decodePath } from '../../runtime/checkouts/git/paths';
+import type { Worktree } from '../../runtime/checkouts/model';
+import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
+import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
+import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
+import { Refusal } from '../../runtime/errors';
+import type { Runtime } from '../../runtime/runtime';
+import { wireWorktree } from '../toWire';
+
+export const MAX_NAMED = 200;
+
+/** Git names files from the repository's root. */
+export const wirePath = ({ path: top, checkout }: Worktree, file: string): string =>
+  path.relative(checkout, path.join(top, decodePath(file))).replaceAll(path.sep, '/') || '.';
+
+export const wirePaths = (worktree: Worktree, files: string[]): string[] =>
+  files.slice(0, MAX_NAMED).map(file => wirePath(worktree, file));
+
+export function worktreeOf(runtime: Runtime, threadId: string): Worktree {
+  const { worktree } = runtime.use(threadId, ({ header }) => header);
+  if (!worktree) throw new Refusal('invalid', 'This thread works in the folder itself, not in a worktree.');
+  return worktree;
+}
+
+export async function recordOf(runtime: Runtime, threadId: string): Promise<WorktreeRecord> {
+  const record = (await runtime.worktrees()).find(worktreeOf(runtime, threadId));
+  if (!record) throw new Refusal('invalid', "This thread's worktree has been removed.");
+  return record;
+}
+
+const removed: WorktreeState = { exists: false, isDirty: false, loss: { files: [], commitCount: 0 } };
+
+export async function statusOf(
+  runtime: Runtime,
+  worktree: Worktree,
+  threadId?: string,
+  unsaved: string[] = [],
+): Promise<WorktreeStatus> {
+  const worktrees = await runtime.worktrees();
+  const record = worktrees.find(worktree);
+  const { exists, head, branch, isDirty, loss, work } = record ? await worktrees.stateOf(record) : removed;
+  const branchName = branch ?? (record ?? worktree).branchName;
+  const unsavedFiles = exists ? runtime.checkouts.unsavedWithin(worktree.path, unsaved) : [];
+  const canUndoApply =
+    !!record?.applied && !!threadId && (await (await runtime.checkouts.folder.changes()).canUndoApply(threadId));
+  return {
+    threadId: threadId ?? null,
+    worktree: { ...wireWorktree(worktree, runtime.workspace, threadId ?? ''), branchName, ...(head && { head }) },
+    path: worktree.path,
+    branchName,
+    head,
+    exists,
+    isGitWorktree: exists,
+    hasUncommittedChanges: isDirty,
+    hasCommitsAheadOfBase: loss.commitCount > 0,
+    aheadCount: loss.commitCount,
+    unmergedFiles: [
+      ...new Set([
+        ...wirePaths(worktree, loss.files),
+        ...unsavedFiles.map(file => path.relative(worktree.checkout, file)),
+      ]),
+    ],
+    work: record &&
+      work && {
+        ...work,
+        conflicts: wirePaths(worktree, work.conflicts),
+        base: baseName(record),
+        canLand: !!baseBranchOf(record),
+        landed: loss.landed,
+        canUndoApply,
+      },
+    setup: record?.setup,
+  };
+}
