@@ -14,6 +14,7 @@ const parts =
         'firstSnapshot',
         'undo',
         'isolation',
+        'worktrees',
         'growth',
         'editor',
       ];
