@@ -90,7 +90,8 @@ export class ChatPage implements vscode.Disposable {
     if (this.facts.length > 0) this.post({ type: 'facts', facts: this.facts.splice(0) });
     if (!this.isViewOutdated || !this.isReady) return;
     this.isViewOutdated = false;
-    this.chat.agent.prefetchModels();
+    // That would start the agent in the folder, where a worktree's thread has no use for it.
+    if (!this.chat.newWorktree) this.chat.agent.prefetchModels();
     const view = chatView(this.chat, this.chat.services.app.folders.all);
     const serialized = JSON.stringify(view);
     if (serialized !== this.shownView) this.post({ type: 'view', view });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { serverPath } from '../../../../../scripts/project.mjs';
 import { Project } from '../../../../support/cliProject.mjs';
 import { dial, identity, sandbox, view, Viewer } from '../../../../support/fixtures.mjs';
+import { signal } from '../../../../support/sandbox.mjs';
 import { gitIn, numbered, readTree } from '../../../../support/trees.mjs';
 
 function setUp(files = { 'list.txt': numbered(20) }, name) {
@@ -257,4 +258,19 @@ test('an unreadable file is named and left behind, and a read-only folder does n
   const { worktree } = JSON.parse(stdout);
   expect((await project.cli('discard', 'cached', '--force')).code).toBe(0);
   expect(fs.existsSync(worktree)).toBe(false);
+});
+
+test('a worktree whose checkout was cut off by a kill is removed at the next start', async () => {
+  const project = setUp({ '.gitattributes': 'slow filter=slow\n', slow: '' }).commitAll();
+  const { box, root } = project;
+  project.git('config', 'filter.slow.smudge', 'sleep 63');
+  const running = project.cli('run', '--worktree', '--branch', 'cut', 'say a');
+  await expect.poll(() => box.pids(/^sleep 63/)).toHaveLength(1);
+  signal(box.workspaceLock(root).pid, 'SIGKILL');
+  await running;
+  await expect.poll(() => box.pids(/^sleep 63|worktree add/)).toEqual([]);
+  project.git('config', '--unset', 'filter.slow.smudge');
+  const { worktree } = await project.json('run', '--worktree', '--branch', 'cut', 'say a');
+  expect(project.git('worktree', 'list').trim().split('\n')).toHaveLength(2);
+  expect(fs.readdirSync(path.dirname(worktree))).toHaveLength(2);
 });
