@@ -83,6 +83,7 @@ export interface ChatView {
   title?: string;
   /** The branch of the thread's worktree. */
   branch?: string;
+  awaitsSetup: boolean;
   /** The folder in which the thread works. */
   checkout: string;
   connected: boolean;

@@ -104,6 +104,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     title: transcript && !chat.tabId ? threadName(transcript.thread) : undefined,
     branch:
       isWritable && worktree?.exists !== false ? (worktree ?? transcript?.thread.worktree)?.branchName : undefined,
+    awaitsSetup: worktree?.setup?.status === 'running',
     checkout: transcript?.thread.effectiveWorkspacePath ?? chat.checkout,
     connected,
     loading: connected && !!thread && !transcript && !thread.loadError,
