@@ -153,7 +153,8 @@ export const window = {
   showQuickPick: async (items: Choice[] | Promise<Choice[]>, options: vscode.QuickPickOptions) =>
     show('pick', options.title ?? '', await items, options),
   showInputBox: (options: vscode.InputBoxOptions) => show('input', options.title ?? '', [], options),
-  withProgress: (_: vscode.ProgressOptions, task: (...args: unknown[]) => unknown) => task({}, { onCancellationRequested: never }),
+  withProgress: (_: vscode.ProgressOptions, task: (...args: unknown[]) => unknown) =>
+    task({}, { onCancellationRequested: never }),
   createOutputChannel: () => ({ ...nothing, info() {}, error: (line: string) => workbench.log.push(line) }),
   createTreeView(id: string, { treeDataProvider }: vscode.TreeViewOptions<unknown>) {
     const view = { visible: false, selection: [], onDidChangeVisibility: never } satisfies Some<

@@ -167,7 +167,13 @@ type RawMessage = { id?: unknown; method?: string };
 /** The production runtime and handlers, with changes and worktrees, in this process. */
 export function startServer<Agent extends Agents = PuppetAgent>(
   box: Sandbox,
-  { link = links.memory, agent: given, workspace = box.folder('project'), snapshotLimits, ...options }: ServerChoices<Agent> = {},
+  {
+    link = links.memory,
+    agent: given,
+    workspace = box.folder('project'),
+    snapshotLimits,
+    ...options
+  }: ServerChoices<Agent> = {},
 ) {
   const agent = given ?? (new PuppetAgent() as Agents as Agent);
   const log: string[] = [];

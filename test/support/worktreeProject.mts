@@ -11,7 +11,8 @@ import { gitIn, readTree } from './trees.mjs';
 /** One working tree, the folder's or a worktree's. */
 export function workingTree(box: Sandbox, root: string) {
   const git = gitIn(box, root);
-  const write = (files: Files) => Object.entries(files).forEach(([file, content]) => box.write(path.join(root, file), content));
+  const write = (files: Files) =>
+    Object.entries(files).forEach(([file, content]) => box.write(path.join(root, file), content));
   return {
     root,
     git,
@@ -31,15 +32,21 @@ export function workingTree(box: Sandbox, root: string) {
 export function makeRepository(box: Sandbox, files: Files, config: Record<string, string> = {}) {
   const folder = workingTree(box, box.folder('project'));
   folder.git('init', '-q', '--initial-branch=main');
-  for (const entry of Object.entries({ 'user.name': 'User', 'user.email': 'user@example.invalid', ...config })) folder.git('config', ...entry);
+  for (const entry of Object.entries({ 'user.name': 'User', 'user.email': 'user@example.invalid', ...config }))
+    folder.git('config', ...entry);
   folder.commit(files, 'Start');
   return folder;
 }
 
-export async function startThread(box: Sandbox, client: () => AppServerClient, choices: Partial<ParamsOf<'worktree/createAndStart'>> = {}) {
+export async function startThread(
+  box: Sandbox,
+  client: () => AppServerClient,
+  choices: Partial<ParamsOf<'worktree/createAndStart'>> = {},
+) {
   const { thread, worktree, notices } = await client().request('worktree/createAndStart', { identity, ...choices });
   const threadId = thread.id;
-  const call = (method: ClientMethod, params = {}) => client().request(method, { threadId, message: 'Work', path: worktree.path, ...params });
+  const call = (method: ClientMethod, params = {}) =>
+    client().request(method, { threadId, message: 'Work', path: worktree.path, ...params });
   const status = async () => (await client().request('worktree/status', { threadId })).status;
   return { ...workingTree(box, worktree.path), ...{ threadId, notices, call, status, branch: worktree.branchName } };
 }
@@ -59,6 +66,7 @@ export async function worktreeProject(files: Files, { config, subfolder = '' }: 
   return {
     ...{ ...server, box, folder, viewer, client: viewer.client },
     start: (choices?: Parameters<typeof startThread>[2]) => startThread(box, () => viewer.client, choices),
-    hook: (name: string, script: string) => box.write(path.join(folder.root, '.git/hooks', name), `#!/bin/sh\n${script}\n`, { mode: 0o755 }),
+    hook: (name: string, script: string) =>
+      box.write(path.join(folder.root, '.git/hooks', name), `#!/bin/sh\n${script}\n`, { mode: 0o755 }),
   };
 }

@@ -164,7 +164,7 @@ export const update = command({
         'yellow',
       );
     if (resolve && outcome.conflicts.length > 0) {
-      const { run } = await import('./turnCommands');
+      const { run } = await import('./runCommand');
       const code = await run.run({ prompt: resolvePrompt(base, outcome.conflicts), thread: threadId });
       if (code !== 0) return code;
       outcome = await client.request('worktree/update', { threadId, message });

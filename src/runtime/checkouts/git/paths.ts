@@ -5,7 +5,8 @@ import { ifExists } from '../../../system/errors';
 
 export const readFields = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
 
-export const writeFields = (fields: string[]): Buffer => Buffer.from(fields.map(field => `${field}\0`).join(''), 'latin1');
+export const writeFields = (fields: string[]): Buffer =>
+  Buffer.from(fields.map(field => `${field}\0`).join(''), 'latin1');
 
 export const decodePath = (file: string): string => Buffer.from(file, 'latin1').toString();
 

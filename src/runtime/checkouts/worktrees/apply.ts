@@ -19,7 +19,7 @@ export interface PlannedWrite {
 }
 
 /** `outside` the workspace's folder; a `name` that is not UTF-8; another `repository`; the deletion of `carried` work. */
-export type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
+type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
 
 export interface ApplyPlan {
   /** When there are any, there are no writes. */

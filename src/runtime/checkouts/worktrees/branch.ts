@@ -29,7 +29,7 @@ export async function readConflicts(
 }
 
 /** Commits a merge whose conflicts are all resolved. Gives those that are not. */
-export async function concludeMerge({ worktree }: Site): Promise<string[]> {
+async function concludeMerge({ worktree }: Site): Promise<string[]> {
   if (stoppedOperation(worktree) !== 'merge') return [];
   const { git, top } = worktree;
   const { open, resolved } = await readConflicts(worktree, pathsOfKind(await readStatus(worktree, 'no'), 'unmerged'));

@@ -24,7 +24,7 @@ const invalid = (message: string): Refusal => new Refusal('invalid', message);
 export const nestedFolder = (workspace: string): string => path.join(craftFolder(workspace), 'worktrees');
 
 /** The text's first words, fit for a branch and a folder on every system. */
-export function slugOf(text: string): string {
+function slugOf(text: string): string {
   const [first = '', ...words] =
     text
       .slice(0, 500)
