@@ -130,9 +130,7 @@ export class Worktrees {
       const folder = await this.openFolder();
       const record = await planWorktree(folder, this.store.options.home, this.workspace, choices);
       try {
-        claimPlace(this.workspace, record.path);
-        this.checkouts.at(record.checkout).state = 'creating';
-        this.records.save(record);
+        this.claim(record);
         const trees = new Trees(folder, this.records.objectsOf(record));
         const { carried, notices } = await addWorktree(
           folder,
@@ -199,6 +197,19 @@ export class Worktrees {
     return this.queueOf(record)
       .run(remove)
       .finally(() => this.options.onChange(record));
+  }
+
+  /** The record comes first, so that a crash leaves nothing that `recover` does not know of. */
+  private claim(record: WorktreeRecord): void {
+    this.records.save(record);
+    try {
+      claimPlace(this.workspace, record.path);
+    } catch (error) {
+      // The place may be another's, so nothing in it is removed.
+      this.records.remove(record);
+      throw error;
+    }
+    this.checkouts.at(record.checkout).state = 'creating';
   }
 
   private async removeNow(record: WorktreeRecord): Promise<void> {
