@@ -93,7 +93,7 @@ async function land({ client, threadId, message }: Subject): Promise<number> {
 }
 
 export const merge = command({
-  summary: "Bring a worktree thread's work into the folder, or into its base branch",
+  summary: "Bring a worktree's work into the folder, or into its base branch",
   operands: { thread: 'required' },
   flags: {
     commit: { help: 'Commit the work, and merge it into the base branch.' },
