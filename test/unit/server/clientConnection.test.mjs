@@ -126,7 +126,7 @@ describe('connections', () => {
       requestId: 'approval_1',
     });
     // Those that need an idle thread, a repository or a worktree say so, which is an answer too.
-    const needsMore = /^(changes\/(content|hunks|stage)|(thread\/)?worktree\/(?!list))/.test(method);
+    const needsMore = /^(changes\/(content|hunks|stage)|thread\/commit|(thread\/)?worktree\/(?!list))/.test(method);
     expect([undefined, 'TurnInProgress', ...(needsMore ? ['InvalidParams', 'Unsupported'] : [])]).toContain(
       error?.data.code,
     );

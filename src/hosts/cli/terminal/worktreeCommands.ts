@@ -105,7 +105,7 @@ export const merge = command({
     },
   },
   details:
-    'Without --commit, the work arrives as uncommitted changes. A conflict changes nothing, and names the files.',
+    'Without --commit, the work arrives as uncommitted changes.\nA conflict changes nothing, and names the files.',
   async run({ thread, commit, message, undo, force, skip: keep }) {
     if (keep && !undo) throw new UsageError('--skip goes with --undo.');
     if (commit ? (undo ?? force) : message !== undefined)
@@ -147,7 +147,8 @@ export const update = command({
     abort: { help: 'Give up an update that has stopped at a conflict.' },
     ...MESSAGE_FLAG,
   },
-  details: 'Uncommitted work is committed first. A conflict stays in the worktree: resolve it there, and update again.',
+  details:
+    'Uncommitted work is committed first. A conflict stays in the worktree:\nresolve it there, and update again.',
   async run({ thread, resolve, abort, message: given }): Promise<number> {
     const { client, threadId, message } = await subjectOf(thread, given);
     requireLanding(client);
