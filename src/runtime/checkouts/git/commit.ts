@@ -49,3 +49,13 @@ export async function resetIndex(git: Git, files: string[]): Promise<void> {
   const args = ['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
   await git.run(args, { input: writeFields(files), env: { GIT_LITERAL_PATHSPECS: '1' } });
 }
+
+/** A crash just after `commitOnly` has committed leaves entries in the index as they were in the commit before. */
+export async function catchUpIndex(git: Git): Promise<void> {
+  const staged = await stagedAgainst(git, 'HEAD');
+  const parent = staged.length > 0 && (await resolveCommit(git, 'HEAD^'));
+  if (!parent) return;
+  const newer = new Set(await stagedAgainst(git, parent));
+  const behind = staged.filter(file => !newer.has(file));
+  if (behind.length > 0) await resetIndex(git, behind);
+}

@@ -1,7 +1,7 @@
 // What is done on a worktree's own branch: committing its work, updating it from its base, and publishing it.
 import fs from 'node:fs';
 import { Refusal } from '../../errors';
-import { commitOnly, resetIndex } from '../git/commit';
+import { catchUpIndex, commitOnly, resetIndex } from '../git/commit';
 import { diskPath, nameFiles, readFields, statWithin, writeFields } from '../git/paths';
 import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation, type Repository } from '../git/repository';
 import { indexInfo } from '../git/trees';
@@ -74,6 +74,7 @@ export async function commitWork(site: Site, message: string): Promise<string | 
         `The thread's changes build on uncommitted ones of yours in ${nameFiles(usersOwn)}. Commit yours first, or apply the work to the folder.`,
       );
   }
+  await catchUpIndex(worktree.git);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);
   const { commit } = await commitOnly(worktree, message, git =>

@@ -140,3 +140,13 @@ test('the review and the patch show the branch against its base', async () => {
   folder.git('apply', '../patch');
   expect(folder.changes()).toBe(' M a\n?? b\n');
 });
+
+test('an index that a crash has left behind the commit catches up, so that Discard does not ask', async () => {
+  const { start } = await worktreeProject(log());
+  const thread = await start();
+  thread.commit({ ...log('First'), added: '' });
+  thread.git('read-tree', 'HEAD^');
+  await thread.call('worktree/land');
+  expect(thread.changes()).toBe('');
+  expect((await thread.status()).unmergedFiles).toEqual([]);
+});
