@@ -143,9 +143,9 @@ test('a match many turns back is brought into view', async () => {
 test('the end stays in view when a turn folds its steps and lists its files at once', async () => {
   const { chat, box } = await openChat();
   const edit = path => call(path, 'edit', { content: [{ type: 'diff', path, newText: 'new' }] });
-  const steps = [...'abcdefg'].map(edit);
+  const steps = [...'abcdefgh'].map(edit);
   const answer = `say ${'A paragraph.\n\n'.repeat(25)}The last one.`;
-  await chat.send([...steps, 'sh touch a b c d e f g', answer, 'wait go'].join(' ; '));
+  await chat.send([...steps, 'sh touch a b c d e f g h', answer, 'wait go'].join(' ; '));
   await chat.seeInChat('The last one.', '.agent');
   await expect.poll(() => isInView(chat.chat.locator('.agent p').last())).toBe(true);
   // The browser may report a scroll before the change of size that caused it. Here it always does.
