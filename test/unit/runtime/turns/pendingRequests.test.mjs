@@ -1,4 +1,6 @@
+import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { inRoot } from '../../../../scripts/project.mjs';
 import { identity, sandbox, text } from '../../../support/fixtures.mjs';
 import { command } from '../../../support/inProcessServer.mjs';
 import { openThread } from '../../../support/puppetThread.mjs';
@@ -144,7 +146,11 @@ describe('standing permission', () => {
 
   test('that an older release stored too widely is listed as switched off, and the user is told once', async () => {
     const { box, server, viewer, start, request } = await openThread();
-    box.write(`${server.storeFolder}.preferences.json`, '{"version":1,"commandPrefixes":["poetry run","npm test"]}');
+    // Written by the Preferences class of c675eda.
+    box.write(
+      `${server.storeFolder}.preferences.json`,
+      fs.readFileSync(inRoot('test/stored/preferences-v1.json'), 'utf8'),
+    );
     const { approve } = await start('go');
     expect(await approve(run('npm test'))).toBe('accept');
     void approve(run('poetry run python'));
