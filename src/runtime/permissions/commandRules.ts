@@ -47,15 +47,26 @@ export const isSwitchedOff = ({ text, exact }: CommandRule, dialect = shellDiale
 
 export const ruleText = ({ text, exact }: CommandRule): string => (exact ? text : `${text} …`);
 
+/** It stands for "and whatever follows". Within a path, as in `rm build/*` or `go vet ./...`, it is the command's own. */
+export const withoutWildcard = (typed: string): string =>
+  typed.replace(/(?:\s(?:\*|…|\.\.\.)|:?[*…](?=\s*$)(?<!\/\S*))\s*$/, '');
+
 /** The rule that a user has typed. */
 export function ruleFrom(typed: string, dialect = shellDialect): CommandRule {
-  const part = onlyPart(typed.replace(/\s+(?:\*|…|\.\.\.)\s*$/, ''), dialect);
+  const start = withoutWildcard(typed);
+  const part = onlyPart(start, dialect);
   if (!part)
     throw new Refusal(
       'invalid',
       `"${typed}" is not a rule. A rule is the start of one plain command, such as "npm test".`,
     );
-  return { text: part.spellings.join(' '), exact: !ordinaryPrefix(part.words) };
+  const exact = !ordinaryPrefix(part.words);
+  if (exact && start !== typed)
+    throw new Refusal(
+      'invalid',
+      `"${typed}" covers too much. Only a test, a linter, a build or a git command that reads is allowed by its start, such as "npm run lint" or "git diff". Type any other command in full.`,
+    );
+  return { text: part.spellings.join(' '), exact };
 }
 
 /** Where the parts after a `cd` run. The shell goes up by the path's spelling, and a program by where its links lead. */

@@ -1,4 +1,5 @@
 import type { Permission } from '../../../protocol/agents';
+import { withoutWildcard } from '../../../runtime/permissions/commandRules';
 import { command, JSON_FLAG, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
@@ -25,7 +26,8 @@ export const permissions = command({
   operands: { action: 'optional', rule: 'optional' },
   flags: JSON_FLAG,
   details: `ACTION is add or remove. A rule is the start of a command that tests, lints,
-builds or reads from git. Any other command is allowed exactly as it is typed.`,
+builds or reads from git. Any other command is allowed exactly as it is typed,
+and is refused if a * stands for its end.`,
   examples: ['permissions add "npm test"', 'permissions remove "npm test"'],
   async run({ action, rule, json }) {
     if (action !== undefined && (!['add', 'remove'].includes(action) || !rule?.trim()))
@@ -40,10 +42,7 @@ builds or reads from git. Any other command is allowed exactly as it is typed.`,
     };
     if (!rule) return show((await client.request('permission/list', {})).permissions);
     if (action === 'add') return show([(await client.request('permission/add', { rule })).permission], 'Allowed: ');
-    const typed = rule
-      .replace(/ (…|\*)$/, '')
-      .replace(/\s+/g, ' ')
-      .trim();
+    const typed = withoutWildcard(rule).replace(/\s+/g, ' ').trim();
     const { permissions: all } = await client.request('permission/list', {});
     const named = all.filter(one =>
       [one.id, one.text, one.text || 'All edits'].some(name => [rule, typed].includes(name)),

@@ -167,3 +167,19 @@ test('a typed rule is a prefix only if it is an ordinary one', () => {
   ]);
   for (const text of ['', 'npm test && make', 'npm test > out']) expect(() => ruleFrom(text)).toThrow('is not a rule');
 });
+
+test.each(['npm test*', 'npm test:*', 'npm test…', 'npm test ...', 'npm test  * '])(
+  '%j is the start "npm test"',
+  typed => {
+    expect(ruleFrom(typed)).toEqual(prefix('npm test'));
+  },
+);
+
+test.each(['npm run *', 'git *', 'git*', 'npm run:*', 'git push …'])('%j is refused as too wide', typed => {
+  expect(() => ruleFrom(typed)).toThrow(/covers too much.*"npm run lint"/);
+});
+
+test('a pattern in a path is no wildcard of the rule', () => {
+  for (const text of ['rm build/*', 'rm build/a*', 'go generate ./...'])
+    expect(ruleFrom(text, 'posix')).toEqual(exact(text));
+});
