@@ -1,5 +1,6 @@
 // Wakes a thread when its scheduled message is due. The message itself is in the thread's queue.
-import type { QueuedMessage } from '../model';
+import { Refusal } from '../errors';
+import type { Message, QueuedMessage } from '../model';
 
 /** A timer stands still while the machine sleeps, so the clock is read again this often. */
 const LOOK_EVERY_MS = 30_000;
@@ -8,6 +9,12 @@ export const scheduledTime = (queue: QueuedMessage[]): string | undefined => que
 
 export const isDue = ({ sendAt }: Pick<QueuedMessage, 'sendAt'>): boolean =>
   !sendAt || Date.parse(sendAt) <= Date.now();
+
+/** The same message may be moved to another time. Any other would lose what was typed. */
+export function requireReplaceable(queue: QueuedMessage[], { input }: Message): void {
+  if (queue.some(other => other.sendAt && JSON.stringify(other.input) !== JSON.stringify(input)))
+    throw new Refusal('invalid', 'This thread already has a scheduled message. Remove that from its queue first.');
+}
 
 export class Schedule {
   private readonly timers = new Map<string, NodeJS.Timeout>();

@@ -10,7 +10,7 @@ import { conversationBefore } from '../threads/handover';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
 import type { Preferences } from '../permissions/preferences';
 import { runTurn } from './runTurn';
-import { isDue } from './schedule';
+import { isDue, requireReplaceable } from './schedule';
 import { listenerFor } from './sessionListener';
 import type { ThreadRecord } from '../threads/store/threadRecord';
 
@@ -108,7 +108,10 @@ export class TurnRunner {
     const earlier = message.clientMessageId && queue.find(other => other.clientMessageId === message.clientMessageId);
     if (earlier || this.record.turnOf(message)) return earlier || entry;
     if (queue.length >= MAX_QUEUED) throw new Refusal('invalid', `A thread can queue at most ${MAX_QUEUED} messages.`);
-    if (message.sendAt) this.cancelScheduled();
+    if (message.sendAt) {
+      requireReplaceable(queue, message);
+      this.cancelScheduled();
+    }
     if (!this.active && !message.sendAt && !queue.some(isDue)) this.begin(message);
     else this.changeQueue({ queued: entry });
     return entry;
