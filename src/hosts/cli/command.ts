@@ -1,7 +1,7 @@
 // How a command is declared. Its parsing, its help and the types of its arguments all follow from that.
 import { parseArgs } from 'node:util';
 
-/** The command line was wrong, so the help text goes with the message. */
+/** The command line was wrong, so the usage line goes with the message. */
 export class UsageError extends Error {}
 
 /** A flag with a `value` takes one, and the help calls it that. */

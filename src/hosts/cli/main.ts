@@ -38,9 +38,14 @@ async function run(): Promise<number> {
   return command.run(parse(name, command, rest) as never);
 }
 
+async function usage(): Promise<string> {
+  const [line] = (await help()).split('\n');
+  return `${line}\nFor more, run: dotcraft-hub ${load ? `${name} ` : ''}--help`;
+}
+
 async function report(error: unknown): Promise<number> {
   const isUsage = error instanceof UsageError || String(errorCode(error)).startsWith('ERR_PARSE_ARGS');
-  console.error(`dotcraft-hub: ${harmless(redact(errorMessage(error)))}${isUsage ? `\n\n${await help()}` : ''}`);
+  console.error(`dotcraft-hub: ${harmless(redact(errorMessage(error)))}${isUsage ? `\n${await usage()}` : ''}`);
   return isUsage ? 2 : 1;
 }
 

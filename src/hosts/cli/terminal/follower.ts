@@ -56,7 +56,7 @@ export class Follower {
     const abort = (): void => this.stop(stopped?.reason as Stop);
     if (this.keyboard && thread.runningTurnId)
       err.line(
-        `Thread ${shortId(thread.id)}. Ctrl-C stops the turn${mayLeave ? ', Ctrl-D leaves it running' : ''}.`,
+        `Thread ${shortId(thread.id)}. Ctrl-C ${this.subject.turnId() ? 'stops the turn' : 'withdraws the message'}${mayLeave ? ', Ctrl-D leaves it running' : ''}.`,
         'dim',
       );
     this.mayAnswer = !!this.keyboard && !(await isInAgentsTree([root]));

@@ -124,12 +124,17 @@ export const run = command({
     model: { value: 'NAME', help: 'Use this model.' },
     mode: { value: 'MODE', help: "Use agent, plan, or one of the agent's own modes." },
     allow: { value: 'RULE', multiple: true, help: 'Allow these commands in this turn. It can be repeated.' },
-    'allow-edits': { help: 'Allow ordinary edits in this turn.' },
+    'allow-edits': {
+      help: "Allow the agent to create, change, move and delete files in the folder, in this turn. It still asks for commands, for files outside the folder, and for those that make code run or grant more, such as .git, .vscode, .envrc and agents' settings.",
+    },
     'on-request': {
       value: 'HOW',
       help: 'When the agent asks for more: wait (the default), deny, or fail, which stops the turn.',
     },
-    timeout: { value: 'SECONDS', help: 'Stop the turn after this long.' },
+    timeout: {
+      value: 'SECONDS',
+      help: 'Stop the turn after this long, or withdraw the message if it is still queued.',
+    },
     detach: { help: 'Return at once, and leave the turn running.' },
     at: { value: 'TIME', help: 'Return at once, and send it at 14:30, say, or in 2h.' },
     json: { help: 'Print {threadId, status, text, stopReason, …} at the end.' },

@@ -3,7 +3,9 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import type { Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
 import type { Choice, ThreadConfig } from '../../../protocol/threads';
+import { timeText } from '../../../state/laterTime';
 import { newestFirst, parentIdOf } from '../../../state/threadList';
+import { shortId } from './ids';
 import { findThread, loadThread } from './workspaceLink';
 import { reportSetup, startInWorktree, type StartFlags } from './worktreeStart';
 
@@ -12,6 +14,7 @@ interface ThreadFlags extends StartFlags {
   agent?: string;
   model?: string;
   mode?: string;
+  at?: string;
 }
 
 /** Where the runtime lists no choices, it is left to judge the name itself. */
@@ -55,11 +58,25 @@ async function latestThread(conversations: Conversations): Promise<string> {
   return latest.id;
 }
 
+/** This comes before any change to the thread's settings, which a refused command must leave alone. */
+function requireAccepting({ id, transcript, runningTurnId }: OpenThread, { at }: ThreadFlags): void {
+  const name = shortId(id);
+  if (transcript?.thread.status === 'archived')
+    throw new Error(`The thread is archived. Bring it back with: dotcraft-hub archive ${name} --undo`);
+  const sendAt = at && transcript?.thread.queuedInputs?.find(queued => queued.sendAt)?.sendAt;
+  if (!sendAt) return;
+  const cancel = runningTurnId ? 'Once the running turn has ended, cancel' : 'Cancel';
+  throw new Error(
+    `Nothing was scheduled, because this thread already has a message for ${timeText(sendAt)}. ${cancel} that with: dotcraft-hub interrupt ${name}`,
+  );
+}
+
 export async function threadFor(conversations: Conversations, flags: ThreadFlags, task: string): Promise<OpenThread> {
   const { client } = conversations;
   if (flags.thread ?? flags.continue) {
     const id = flags.thread ? (await findThread(conversations, flags.thread)).id : await latestThread(conversations);
     const open = await loadThread(conversations, id);
+    requireAccepting(open, flags);
     const change = await configFor(client, flags, open.transcript?.thread.configuration);
     if (Object.keys(change).length > 0) await open.configure(change);
     reportSetup(client, id);

@@ -50,16 +50,18 @@ export const threads = command({
 });
 
 export const archive = command({
-  summary: 'Put a thread away. It can be unarchived in the editor',
+  summary: 'Put a thread away, or bring it back',
   operands: { thread: 'required' },
-  examples: ['archive 81c2'],
-  async run({ thread }) {
+  flags: { undo: { help: 'Bring an archived thread back.' } },
+  details: 'Archiving cancels a scheduled message, and --undo does not restore that.',
+  examples: ['archive 81c2', 'archive 81c2 --undo'],
+  async run({ thread, undo }) {
     const conversations = await openWorkspace();
     const { id: threadId, displayName, worktree } = await findThread(conversations, thread);
-    if (worktree && !conversations.client.features.snapshots)
+    if (!undo && worktree && !conversations.client.features.snapshots)
       throw new Error('This runtime removes a worktree along with its thread. Use discard for that.');
-    await conversations.client.request('thread/archive', { threadId });
-    out.line(`Archived: ${harmlessLine(displayName ?? 'Untitled thread')}`);
+    await conversations.client.request(undo ? 'thread/unarchive' : 'thread/archive', { threadId });
+    out.line(`${undo ? 'Unarchived' : 'Archived'}: ${harmlessLine(displayName ?? 'Untitled thread')}`);
     return 0;
   },
 });

@@ -15,11 +15,11 @@ const MAX_NAMED = 10;
 export type Stop = 'interrupted' | 'terminated' | 'timeout' | 'request';
 
 /** The codes are those of a shell and of `timeout`. */
-const STOPS: Record<Stop, [exitCode: number, words: string]> = {
-  interrupted: [130, 'The turn was stopped.'],
-  terminated: [143, 'The turn was stopped, because this command was told to end.'],
-  timeout: [124, 'The turn was stopped, because its time was up.'],
-  request: [1, 'The turn was stopped, because it asked and --on-request is fail.'],
+const STOPS: Record<Stop, [exitCode: number, cause: string]> = {
+  interrupted: [130, ''],
+  terminated: [143, ', because this command was told to end'],
+  timeout: [124, ', because its time was up'],
+  request: [1, ', because it asked and --on-request is fail'],
 };
 
 export const exitCodeOf = (stop: Stop): number => STOPS[stop][0];
@@ -78,7 +78,8 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
 }
 
 /** Says what went wrong, if anything did, and gives the exit code. */
-export function reportEnd({ threadId, status, stopReason = '', error, resetsAt }: TurnResult, stop?: Stop): number {
+export function reportEnd(result: TurnResult, stop?: Stop): number {
+  const { threadId, turnId, status, stopReason = '', error, resetsAt } = result;
   const name = shortId(threadId);
   if (status === 'failed') {
     err.line(`The turn failed: ${error ?? 'no reason was given.'}`, 'red');
@@ -92,7 +93,10 @@ export function reportEnd({ threadId, status, stopReason = '', error, resetsAt }
     return 1;
   }
   if (status === 'cancelled' || (stop && stop !== 'interrupted')) {
-    const [exitCode, words] = STOPS[stop ?? 'interrupted'];
+    const [exitCode, cause] = STOPS[stop ?? 'interrupted'];
+    const words = turnId
+      ? `The turn was stopped${cause}.`
+      : `The queued message was withdrawn${cause}. No turn was stopped.`;
     err.line(words, 'yellow');
     return exitCode;
   }

@@ -91,6 +91,7 @@ describe('run', () => {
       code: 124,
       turnId: null,
       stopReason: 'timeout',
+      stderr: expect.stringContaining('withdrawn, because its time was up. No turn was stopped.'),
     });
     expect(await project.json('threads')).toMatchObject([{ state: 'running' }]);
     child.kill('SIGTERM');
@@ -100,6 +101,43 @@ describe('run', () => {
       status: 'cancelled',
     });
     expect(Object.keys(project.files())).toEqual(['began']);
+  });
+
+  test.each([
+    ['SIGTERM', 143],
+    ['SIGINT', 130],
+  ])('says that %s only withdrew its message, while another turn waits', async (signal, code) => {
+    const project = setUp();
+    await project.run(['run deploy', '--detach']);
+    await project.waiting();
+    const child = project.box.spawn(['run', 'say no', '--continue'], { cwd: project.root, stdio: 'pipe' });
+    let stderr = '';
+    child.stderr.on('data', chunk => (stderr += chunk));
+    child.stdin.end();
+    await until(() => stderr.includes('The turn waits'));
+    child.kill(signal);
+    expect((await once(child, 'close'))[0]).toBe(code);
+    expect(stderr).toMatch(/The queued message was withdrawn.*No turn was stopped\.\n$/);
+    expect(await project.json('threads')).toMatchObject([{ state: 'waiting' }]);
+  });
+
+  test('refuses a second scheduled message, and says how to cancel the first', async () => {
+    const project = setUp();
+    await project.run(['say A', '--at', '1h']);
+    const { code, stderr } = await project.run(['say B', '--continue', '--at', '2h']);
+    expect(code).toBe(1);
+    const cancel = /Cancel that with: dotcraft-hub (.*)/.exec(stderr)[1].split(' ');
+    expect((await project.cli(...cancel)).stdout).toContain('cancelled');
+    expect(await project.run(['say B', '--continue', '--at', '2h'])).toMatchObject({ code: 0 });
+  });
+
+  test('answers a wrong flag value with the error, the usage line and where the help is', async () => {
+    expect((await sandbox().cli(['run', 'x', '--on-request', 'maybe'])).stderr.split('\n')).toEqual([
+      'dotcraft-hub: --on-request takes wait, deny or fail.',
+      'Usage: dotcraft-hub run [PROMPT] [FLAGS]',
+      'For more, run: dotcraft-hub run --help',
+      '',
+    ]);
   });
 
   test('streams JSON lines from an ephemeral thread, in the mode and model that it was given', async () => {
@@ -166,6 +204,9 @@ test('rules are added, given with an answer, listed and removed, though never by
   expect(await project.json('permissions')).toMatchObject([{ kind: 'exactCommand' }]);
   await project.cli('archive', threadId);
   await project.reaches(threadId, 'archived');
+  const { stderr } = await project.run(['say back', '--thread', threadId]);
+  await project.cli(.../dotcraft-hub (archive .* --undo)/.exec(stderr)[1].split(' '));
+  expect(await project.run(['say back', '--thread', threadId])).toMatchObject({ code: 0, text: 'back' });
 });
 
 test('with damaged preferences, allow --always runs the command once and says that it was not remembered', async () => {
