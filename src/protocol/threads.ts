@@ -186,6 +186,8 @@ export interface ThreadSummary {
   source?: { kind?: string; subAgent?: { parentThreadId?: string } } | null;
   /** The thread's agent. Sent by the bundled AppServer only. */
   providerId?: string | null;
+  /** When its scheduled message is due. Only in the bundled AppServer's `thread/list`. */
+  sendAt?: string;
   effectiveWorkspacePath?: string;
   worktree?: Worktree | null;
 }

@@ -129,6 +129,7 @@ export const threadHandlers: Handlers = {
         .slice(0, size)
         .map(({ summary, activity }) => ({
           ...wireSummary(summary, activity),
+          sendAt: summary.sendAt,
           ...(summary.worktree && wireCheckout(summary, runtime.workspace)),
         })),
       nextCursor: encodeCursor('threads', rest[size]?.key),

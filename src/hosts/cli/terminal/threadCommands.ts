@@ -1,5 +1,7 @@
 import os from 'node:os';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { Thread } from '../../../protocol/threads';
+import { timeText } from '../../../state/laterTime';
 import { newestFirst, phaseOf } from '../../../state/threadList';
 import { formerPlaceOf } from '../../../system/fs/worktreePlaces';
 import { command, JSON_FLAG } from '../command';
@@ -8,8 +10,18 @@ import { shortId } from './ids';
 import { err, out } from './output';
 import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
 
+const MAX_NAME_LENGTH = 60;
+
 const stateOf = (thread: Thread): string =>
   thread.status === 'archived' ? 'archived' : phaseOf(thread) === 'planReady' ? 'waiting' : phaseOf(thread);
+
+/** A thread is named by its first turn. Until then, its scheduled message tells it from the others. */
+async function named(client: AppServerClient, thread: Thread): Promise<Thread> {
+  if (thread.displayName ?? !thread.sendAt) return thread;
+  const { queuedInputs } = (await client.request('thread/read', { threadId: thread.id })).thread;
+  const text = queuedInputs?.find(({ sendAt }) => sendAt)?.displayText;
+  return { ...thread, displayName: text?.trim().split('\n')[0]?.slice(0, MAX_NAME_LENGTH) };
+}
 
 function age(time: string | undefined): string {
   const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(time ?? '')) / 60_000));
@@ -25,7 +37,8 @@ export const threads = command({
   summary: "List this workspace's threads",
   flags: JSON_FLAG,
   async run({ json }) {
-    const listed = await (await openWorkspace()).list();
+    const conversations = await openWorkspace();
+    const listed = await Promise.all((await conversations.list()).map(thread => named(conversations.client, thread)));
     const all = newestFirst(new Map(listed.map(thread => [thread.id, thread]))).map(thread => ({
       id: thread.id,
       name: thread.displayName ?? null,
@@ -33,14 +46,16 @@ export const threads = command({
       lastActiveAt: thread.lastActiveAt,
       turnCount: thread.turnCount,
       worktree: thread.worktree?.path,
+      sendAt: thread.sendAt,
     }));
     const formerPlace = all.length === 0 && formerPlaceOf(os.homedir(), currentWorkspace());
     if (formerPlace)
       err.line(`This folder was at ${formerPlace}. Move it back to go on with its threads and worktrees.`, 'yellow');
     if (json) out.json(all);
     else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
-    for (const { id, name, state, lastActiveAt, worktree } of json ? [] : all) {
-      const title = `${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
+    for (const { id, name, state, lastActiveAt, worktree, sendAt } of json ? [] : all) {
+      const due = sendAt ? `[scheduled for ${timeText(sendAt)}] ` : '';
+      const title = `${due}${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
       const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${title}`;
       const fitted = out.isTerminal && line.length > out.width ? `${line.slice(0, out.width - 1)}…` : line;
       out.line(fitted, state === 'waiting' ? 'yellow' : state === 'archived' ? 'dim' : undefined);

@@ -121,13 +121,16 @@ describe('run', () => {
     expect(await project.json('threads')).toMatchObject([{ state: 'waiting' }]);
   });
 
-  test('refuses a second scheduled message, and says how to cancel the first', async () => {
+  test('lists a scheduled message, refuses a second, and says how to cancel the first', async () => {
     const project = setUp();
-    await project.run(['say A', '--at', '1h']);
+    const { sendAt } = await project.run(['say A', '--at', '1h']);
     const { code, stderr } = await project.run(['say B', '--continue', '--at', '2h']);
     expect(code).toBe(1);
+    expect(await project.json('threads')).toMatchObject([{ name: 'say A', sendAt }]);
+    expect((await project.cli('threads')).stdout).toMatch(/\[scheduled for .*\d:\d\d.*\] say A\n$/);
     const cancel = /Cancel that with: dotcraft-hub (.*)/.exec(stderr)[1].split(' ');
     expect((await project.cli(...cancel)).stdout).toContain('cancelled');
+    expect((await project.cli('threads')).stdout).not.toContain('scheduled');
     expect(await project.run(['say B', '--continue', '--at', '2h'])).toMatchObject({ code: 0 });
   });
 
