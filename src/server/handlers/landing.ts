@@ -2,11 +2,14 @@
 import type { ApplyOutcome } from '../../protocol/worktrees';
 import type { WriteChoices } from '../../runtime/changes/model';
 import { noteFiles, restoreFiles } from '../../runtime/changes/threadChanges';
+import { nameFiles } from '../../runtime/checkouts/git/paths';
 import { commitThread } from '../../runtime/checkouts/threadCommit';
 import { planApply } from '../../runtime/checkouts/worktrees/apply';
-import { abortOperation, commitWork, publish, settledWork, update } from '../../runtime/checkouts/worktrees/branch';
+import { commitWork, publish, settledWork } from '../../runtime/checkouts/worktrees/branch';
+import { abortOperation, update } from '../../runtime/checkouts/worktrees/update';
 import { writeIntoFolder } from '../../runtime/checkouts/worktrees/intoFolder';
 import { land } from '../../runtime/checkouts/worktrees/land';
+import { onlyInFolder } from '../../runtime/checkouts/worktrees/loss';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import { reviewedFiles, storePatch } from '../../runtime/checkouts/worktrees/review';
 import { readWork, type Site } from '../../runtime/checkouts/worktrees/work';
@@ -63,6 +66,24 @@ async function apply(runtime: Runtime, threadId: string, site: Site, choices: Wr
   };
 }
 
+/** Work is taken out of the folder only while the worktree has it. */
+async function requireOtherCopy(
+  runtime: Runtime,
+  threadId: string,
+  { keep }: { keep?: string[] | null },
+): Promise<void> {
+  const dropped = await read(runtime, threadId, async site =>
+    (await onlyInFolder(site)).filter(file => !keep?.includes(wirePath(site.record, file))),
+  ).catch((error: unknown) => {
+    throw error instanceof Refusal ? new Refusal('invalid', `${error.message} Its work stays in the folder.`) : error;
+  });
+  if (dropped.length > 0)
+    throw new Refusal(
+      'invalid',
+      `Nothing was taken out, because the folder has the only copy of what was applied to ${nameFiles(dropped)}. Apply again to bring the worktree's present version.`,
+    );
+}
+
 export const landingHandlers: Handlers = {
   'worktree/diff': ({ threadId, withPatch }, { runtime }) =>
     read(runtime, threadId, async site => {
@@ -96,10 +117,11 @@ export const landingHandlers: Handlers = {
 
   'worktree/merge/undo': async ({ threadId, ...choices }, { runtime, operate }) => {
     const tracker = await runtime.checkouts.folder.changes();
+    const { worktree } = runtime.use(threadId, ({ header }) => header);
+    if (worktree) await requireOtherCopy(runtime, threadId, choices);
     const outcome = await operate(threadId, thread =>
       restoreFiles(thread, 'undo', () => tracker.undoApply(threadId, choicesFrom(choices, runtime))),
     );
-    const { worktree } = runtime.use(threadId, ({ header }) => header);
     if (worktree) runtime.announceWorktree(worktree);
     return wireOutcome(outcome);
   },

@@ -4,12 +4,38 @@ import { randomUUID } from 'node:crypto';
 import { ifExists } from '../../../system/errors';
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
-import { readFields, writeFields } from './paths';
-import { resolveCommit, runForUser, stoppedOperation, type Repository } from './repository';
+import { nameFiles, readFields, writeFields } from './paths';
+import { readStatus, resolveCommit, runForUser, stoppedOperation, type Repository } from './repository';
 
 /** The files in which the index differs from a commit. */
 const stagedAgainst = async (git: Git, commit: string): Promise<string[]> =>
   readFields(await git.run(['diff-index', '--cached', '--name-only', '-z', commit]));
+
+/** The files that have more on disk than the index holds. */
+export async function unstagedFiles(repository: Repository): Promise<Set<string>> {
+  const { entries } = await readStatus(repository);
+  return new Set(entries.flatMap(({ path, code }) => (code.endsWith('.') ? [] : path.replace(/\/$/, ''))));
+}
+
+/** A hook that runs `git add` takes a file whole, with the lines that were left out. Such a commit is taken back. */
+async function commitIndex(repository: Repository, message: string): Promise<void> {
+  const { git } = repository;
+  const [parent, planned] = await Promise.all([resolveCommit(git, 'HEAD'), git.text(['write-tree'])]);
+  const leftOut = await unstagedFiles(repository);
+  await runForUser(git, ['commit', '--quiet', '--file=-'], 'Git did not make the commit.', message);
+  const byHooks = readFields(await git.run(['diff-tree', '-r', '-z', '--name-only', planned, 'HEAD', '--']));
+  const suspects = byHooks.filter(file => leftOut.has(file));
+  if (suspects.length === 0) return;
+  // A hook such as lint-staged puts those lines aside and back, so that they are still unstaged.
+  const stillOut = await unstagedFiles(repository);
+  const taken = suspects.filter(file => !stillOut.has(file));
+  if (taken.length === 0) return;
+  await git.run(['update-ref', '-m', 'reset: taking a commit back', ...(parent ? ['HEAD', parent] : ['-d', 'HEAD'])]);
+  throw new Refusal(
+    'invalid',
+    `A commit hook added uncommitted changes of yours in ${nameFiles(taken)}, so the commit was taken back. Commit yours first.`,
+  );
+}
 
 /**
  * Commits what `stage` adds to `HEAD`, with the user's hooks and signing, and nothing that they have staged themselves.
@@ -34,7 +60,7 @@ export async function commitOnly(
     await own.run(['read-tree', '--reset', head]);
     await stage(own);
     if ((await stagedAgainst(own, head)).length === 0) return { staged: [] };
-    await runForUser(own, ['commit', '--quiet', '--file=-'], 'Git did not make the commit.', message);
+    await commitIndex({ ...repository, git: own }, message);
   } finally {
     fs.rmSync(index, { force: true });
   }

@@ -16,15 +16,25 @@ export interface Repository {
   prefix: string;
   gitDir: string;
   objects: string;
+  hooks: string;
 }
 
 export async function openRepository(git: Git, folder: string): Promise<Repository> {
-  const asked = ['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-path', 'objects', '--show-prefix'];
+  const asked = [
+    '--path-format=absolute',
+    '--show-toplevel',
+    '--git-dir',
+    '--git-path',
+    'objects',
+    '--git-path',
+    'hooks',
+    '--show-prefix',
+  ];
   const answer = await git.text(['rev-parse', ...asked]).catch((error: Error) => {
     throw new Refusal('invalid', `This needs a git repository, and ${folder} is in none. (${error.message})`);
   });
-  const [top = '', gitDir = '', objects = '', prefix = ''] = answer.split('\n');
-  return { git: git.with(top, {}), top: path.resolve(top), prefix, gitDir, objects };
+  const [top = '', gitDir = '', objects = '', hooks = '', prefix = ''] = answer.split('\n');
+  return { git: git.with(top, {}), top: path.resolve(top), prefix, gitDir, objects, hooks };
 }
 
 export interface StatusEntry {

@@ -116,6 +116,12 @@ export class Trees {
     });
   }
 
+  /** The files in which `tree` does not hold the change from one tree to another yet. */
+  async missingFrom(tree: string, { from, to }: { from: string; to: string }): Promise<string[]> {
+    const merged = await this.merge(from, tree, to);
+    return [...merged.conflicts, ...(await this.changedPaths(tree, merged.tree))];
+  }
+
   /** Writes files as a checkout would, through the user's filters, into a folder that lasts as long as `use`. */
   checkOut<T>(tree: string, files: string[], use: (root: string) => T | Promise<T>): Promise<T> {
     return this.withIndex(tree, async (git, root) => {

@@ -1,4 +1,4 @@
-// What is done on a worktree's own branch: committing its work, updating it from its base, and publishing it.
+// What is done on a worktree's own branch: committing its work, and publishing it.
 import fs from 'node:fs';
 import { Refusal } from '../../errors';
 import { catchUpIndex, commitOnly, resetIndex } from '../git/commit';
@@ -6,7 +6,7 @@ import { diskPath, nameFiles, readFields, statWithin, writeFields } from '../git
 import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation, type Repository } from '../git/repository';
 import { indexInfo } from '../git/trees';
 import { baseName } from './base';
-import { abandonedCopies } from './loss';
+import { requireNoCarriedCommits } from './history';
 import { hasMarkers, readWork, requireResolved, type Site, type Work } from './work';
 
 /** A conflict in a file's text counts as resolved once the file has been edited and has no markers. Any other needs `git add`. */
@@ -29,7 +29,7 @@ export async function readConflicts(
 }
 
 /** Commits a merge whose conflicts are all resolved. Gives those that are not. */
-async function concludeMerge({ worktree }: Site): Promise<string[]> {
+export async function concludeMerge({ worktree }: Site): Promise<string[]> {
   if (stoppedOperation(worktree) !== 'merge') return [];
   const { git, top } = worktree;
   const { open, resolved } = await readConflicts(worktree, pathsOfKind(await readStatus(worktree, 'no'), 'unmerged'));
@@ -55,7 +55,7 @@ export async function settledWork(site: Site): Promise<Work> {
 }
 
 /** From now on these files hold nothing that was carried in. */
-async function forgetCarried({ record: { carried }, save, trees }: Site, files: string[]): Promise<void> {
+export async function forgetCarried({ record: { carried }, save, trees }: Site, files: string[]): Promise<void> {
   if (carried && files.length > 0)
     save({ carried: { from: carried.from, to: await trees.take(carried.to, carried.from, files) } });
 }
@@ -63,7 +63,8 @@ async function forgetCarried({ record: { carried }, save, trees }: Site, files: 
 /** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
 export async function commitWork(site: Site, message: string): Promise<string | undefined> {
   const { worktree, folder, trees } = site;
-  const { status, to, entangled, mergeBase, baseTip } = await settledWork(site);
+  const { status, from, to, entangled, mergeBase, baseTip } = await settledWork(site);
+  await requireNoCarriedCommits(trees, site.record, { mergeBase, baseTip });
   if (entangled.length > 0) {
     const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
     const onBase = new Set(await trees.changedPaths(mergeBase, baseTip));
@@ -80,6 +81,7 @@ export async function commitWork(site: Site, message: string): Promise<string | 
   const { commit } = await commitOnly(worktree, message, git =>
     git.run(['update-index', '-z', '--index-info'], { input: indexInfo(changes) }),
   );
+  if (entangled.length > 0) site.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
   await forgetCarried(site, entangled);
   if (commit)
     await resetIndex(
@@ -87,83 +89,6 @@ export async function commitWork(site: Site, message: string): Promise<string | 
       changes.map(({ path }) => path),
     );
   return commit;
-}
-
-/** Git merges into no file that has uncommitted changes. Carried-in ones that are in the way are taken out. */
-async function dropCarriedCopies(site: Site, work: Work): Promise<string[]> {
-  const { worktree, trees, record } = site;
-  const { status, current, mergeBase, baseTip } = work;
-  if (!record.carried) return [];
-  const incoming = new Set(await trees.changedPaths(mergeBase, baseTip));
-  const carried = new Set(await trees.changedPaths(record.carried.from, record.carried.to));
-  const copies = (await trees.diff(status.head, current)).filter(({ path }) => incoming.has(path) && carried.has(path));
-  const tracked = copies.flatMap(({ path, before }) => (before ? path : []));
-  await worktree.git.run(['reset', '--quiet']);
-  const abandoned = (await abandonedCopies(site, work)).filter(file => incoming.has(file) && carried.has(file));
-  if (abandoned.length > 0) {
-    const stash = [
-      'stash',
-      'push',
-      '--include-untracked',
-      '-m',
-      `Carried into ${record.branchName}`,
-      '--pathspec-from-file=-',
-      '--pathspec-file-nul',
-    ];
-    await worktree.git.run(stash, { input: writeFields(abandoned.map(file => `:(literal)${file}`)) });
-  }
-  for (const { path, before } of copies) if (!before) fs.rmSync(diskPath(worktree.top, path), { force: true });
-  await worktree.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: writeFields(tracked) });
-  await forgetCarried(
-    site,
-    copies.map(({ path }) => path),
-  );
-  return copies.map(({ path }) => path);
-}
-
-export interface UpdateOutcome {
-  /** They stay in the worktree, with git's merge under way. */
-  conflicts: string[];
-  wasBehind: boolean;
-  /** Carried-in files that the base has changed too, and that now have the base's content. */
-  replaced: string[];
-}
-
-/** Merges the base into the worktree, after committing its work. */
-export async function update(site: Site, message: string): Promise<UpdateOutcome> {
-  const { worktree, record } = site;
-  const wasMerging = stoppedOperation(worktree) === 'merge';
-  const open = await concludeMerge(site);
-  if (open.length > 0) return { conflicts: open, wasBehind: true, replaced: [] };
-  const { baseTip, status } = await settledWork(site);
-  if (await isAncestor(worktree.git, baseTip, status.head))
-    return { conflicts: [], wasBehind: wasMerging, replaced: [] };
-  await commitWork(site, message);
-  const replaced = await dropCarriedCopies(site, await readWork(site));
-  const merge = [
-    'merge',
-    '--ff',
-    '--no-edit',
-    '--no-autostash',
-    '-m',
-    `Merge ${baseName(record)} into ${record.branchName}`,
-    baseTip,
-  ];
-  const conflicts = await runForUser(worktree.git, merge, 'Git did not merge the base into the worktree.').then(
-    () => [],
-    async (error: unknown) => {
-      const unmerged = pathsOfKind(await readStatus(worktree, 'no'), 'unmerged');
-      if (unmerged.length === 0) throw error;
-      return unmerged;
-    },
-  );
-  return { conflicts, wasBehind: true, replaced };
-}
-
-export async function abortOperation({ worktree }: Site): Promise<void> {
-  const operation = stoppedOperation(worktree);
-  if (!operation) throw new Refusal('invalid', 'No merge or rebase is under way in the worktree.');
-  await runForUser(worktree.git, [operation, '--abort'], `Git did not abort the ${operation}.`);
 }
 
 export interface PublishOutcome {
@@ -194,34 +119,20 @@ async function remoteFor({ worktree: { git }, record }: Site, branch: string): P
   );
 }
 
-/** An agent's own `git add -A` takes in the user's untracked files, which must not leave the machine unasked. */
-async function requireNoCarriedFiles({ record: { carried }, worktree, trees }: Site, baseTip: string): Promise<void> {
-  if (!carried) return;
-  const committed = new Set(
-    readFields(
-      await worktree.git.run(['log', '-z', '--format=', '--name-only', '--no-renames', 'HEAD', `^${baseTip}`]),
-    ),
-  );
-  const leaked = (await trees.diff(carried.from, carried.to)).flatMap(({ path, before }) =>
-    !before && committed.has(path) ? path : [],
-  );
-  if (leaked.length > 0)
-    throw new Refusal(
-      'invalid',
-      `Commits on the branch hold untracked files of yours: ${nameFiles(leaked)}. If you mean to publish them, push the branch with git.`,
-    );
-}
-
 /** Commits the work, and pushes the branch. It never forces. */
 export async function publish(site: Site, message: string): Promise<PublishOutcome> {
-  const { status, baseTip } = await settledWork(site);
+  const { status, baseTip, isBaseRewritten } = await settledWork(site);
+  if (isBaseRewritten)
+    throw new Refusal(
+      'invalid',
+      `The branch has commits that ${baseName(site.record)} has since dropped or rewritten. Update the worktree first.`,
+    );
   const { branch } = status;
   if (!branch) throw new Refusal('invalid', 'The worktree is on no branch.');
   const remote = await remoteFor(site, branch);
   await commitWork(site, message);
   if (await isAncestor(site.worktree.git, 'HEAD', baseTip))
     throw new Refusal('invalid', 'The branch has no work to publish.');
-  await requireNoCarriedFiles(site, baseTip);
   const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];
   const printed = await runForUser(site.worktree.git, push, `Git did not push to ${remote}.`);
   const links = [...printed.matchAll(/^remote:.*?(https?:\/\/\S+)/gm)].map(([, url = '']) => url);

@@ -4,9 +4,10 @@ import path from 'node:path';
 import { Refusal } from '../../errors';
 import { decodePath } from '../git/paths';
 import { countCommits, listWorktrees, openRepository, readStatus, resolveCommit, runForUser } from '../git/repository';
-import { commitWork } from './branch';
+import { commitWork, settledWork } from './branch';
 import { baseBranchOf, baseName } from './base';
-import type { Site } from './work';
+import { abortOperation, update } from './update';
+import { commonTree, type Site } from './work';
 
 export interface LandOutcome {
   /** When any of these three lists has a file, the base is as it was. */
@@ -46,12 +47,17 @@ export async function land(
       'invalid',
       `The worktree began from ${baseName(record)}, which is no local branch now. Publish it, or apply it to the folder.`,
     );
+  const outcome: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
+  if ((await settledWork(site)).isBaseRewritten) {
+    const { conflicts } = await update(site, message);
+    if (conflicts.length > 0) return abortOperation(site).then(() => ({ ...outcome, conflicts }));
+  }
   await commitWork(site, message);
   const [baseTip = '', head = ''] = (await git.text(['rev-parse', `refs/heads/${branch}`, 'HEAD'])).split('\n');
-  const outcome: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
   const bases = (await git.text(['merge-base', '--all', baseTip, head])).split('\n');
   if (bases.includes(head)) return outcome;
-  const { tree, conflicts } = await trees.merge(bases, baseTip, head);
+  const common = bases.length === 1 && bases[0] !== baseTip ? await commonTree(site, bases[0] ?? '') : bases;
+  const { tree, conflicts } = await trees.merge(common, baseTip, head);
   if (conflicts.length > 0) return { ...outcome, conflicts };
 
   const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;

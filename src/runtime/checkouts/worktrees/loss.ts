@@ -3,21 +3,13 @@ import fs from 'node:fs';
 import type { Git } from '../../../system/process/git';
 import { decodePath, diskPath, readFields } from '../git/paths';
 import { countCommits, pathsOfKind, type Repository } from '../git/repository';
-import type { Trees } from '../git/trees';
-import type { Patch } from './record';
-import { readFolder, type Site, type Work } from './work';
+import { readFolder, readWork, type Site, type Work } from './work';
 
 export interface Loss {
   files: string[];
   commitCount: number;
   /** Where the work is, once there is some and none of it would be lost. */
   landed?: 'merged' | 'applied' | 'otherBranch';
-}
-
-/** The patch's files that `tree` does not hold yet. */
-async function missingFrom(trees: Trees, tree: string, { from, to }: Patch): Promise<string[]> {
-  const merged = await trees.merge(from, tree, to);
-  return [...merged.conflicts, ...(await trees.changedPaths(tree, merged.tree))];
 }
 
 /** Carried-in files whose changes the folder has dropped, so that the worktree may have the only copy. */
@@ -30,6 +22,12 @@ export async function abandonedCopies(site: Site, { to, current }: Work): Promis
   // Where the user is still at work on the same lines, the folder has the later version.
   const edited = new Set(await trees.changedPaths(status.head, tree));
   return [...(await trees.changedPaths(tree, merged.tree)), ...merged.conflicts.filter(file => !edited.has(file))];
+}
+
+/** Files of the last apply whose changes the worktree has since dropped, so that the folder has the only copy. */
+export async function onlyInFolder(site: Site): Promise<string[]> {
+  const { applied } = site.record;
+  return applied ? site.trees.missingFrom((await readWork(site)).current, applied) : [];
 }
 
 export const commitsOnlyOn = (git: Git, branch: string, ...selection: string[]): Promise<number> =>
@@ -58,9 +56,9 @@ export async function lossOf(site: Site, work: Work): Promise<Loss> {
     commitsOnlyOn(worktree.git, record.branchName, branch, '^HEAD'),
     submodulesWithOwnCommits(worktree),
   ]);
-  const offBase = changed.length > 0 ? await missingFrom(trees, await trees.treeOf(baseTip), work) : [];
+  const offBase = changed.length > 0 ? await trees.missingFrom(await trees.treeOf(baseTip), work) : [];
   const folderTree = offBase.length > 0 && (await readFolder(site, changed)).tree;
-  const offFolder = folderTree ? await missingFrom(trees, folderTree, work) : [];
+  const offFolder = folderTree ? await trees.missingFrom(folderTree, work) : [];
   const unlanded =
     ownCount > 0 ? offFolder : offFolder.filter(file => uncommitted.has(file) || !changed.includes(file));
   const onlyStaged = status.entries.flatMap(({ path, code, kind }) =>

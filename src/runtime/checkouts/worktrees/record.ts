@@ -34,6 +34,8 @@ export const worktreeRecord = z.object({
   base: z.optional(text),
   /** The user's uncommitted changes that were copied in. */
   carried: z.optional(patch),
+  /** Carried-in lines that the work builds on, and that the base and the branch have each committed. `from` is their merge base. */
+  shared: z.optional(patch),
   /** The work as it was last applied to the folder. */
   applied: z.optional(patch),
   setup: z.optional(setup),

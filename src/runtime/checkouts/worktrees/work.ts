@@ -10,6 +10,7 @@ import {
   type Status,
 } from '../git/repository';
 import type { Trees } from '../git/trees';
+import { droppedForkPoint } from './history';
 import type { Patch, WorktreeRecord } from './record';
 
 /** A worktree that is open for git's work. */
@@ -27,6 +28,8 @@ export interface Work extends Patch {
   status: Status;
   baseTip: string;
   mergeBase: string;
+  /** The base no longer has `mergeBase`, so git's own merge would bring dropped commits back. */
+  isBaseRewritten: boolean;
   /** The worktree's files as they are. */
   current: string;
   /** The thread has changed the very lines that were carried in. */
@@ -74,19 +77,27 @@ export async function readFolder({ folder, trees }: Site, wanted: string[]): Pro
   return { status, tree: await currentTree(trees, folder, status, [...wanted, ...renamed]) };
 }
 
-export async function readWork({ record, worktree, trees }: Site): Promise<Work> {
+/** What the branch and its base both began from. */
+export async function commonTree({ record: { shared }, trees }: Site, mergeBase: string): Promise<string> {
+  const tree = await trees.treeOf(mergeBase);
+  return shared?.from === tree ? shared.to : tree;
+}
+
+export async function readWork(site: Site): Promise<Work> {
+  const { record, worktree, trees } = site;
   const [status, tip] = await Promise.all([
     readStatus(worktree),
     resolveCommit(worktree.git, record.base ?? record.baseHead),
   ]);
   const baseTip = tip ?? record.baseHead;
-  const mergeBase = await worktree.git.tryRun(['merge-base', baseTip, status.head]);
+  const forkPoint = await droppedForkPoint(worktree.git, record, baseTip, status.head);
+  const mergeBase = forkPoint ?? (await worktree.git.tryRun(['merge-base', baseTip, status.head]));
   if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
-  const [base, current] = await Promise.all([trees.treeOf(mergeBase), currentTree(trees, worktree, status)]);
+  const [base, current] = await Promise.all([commonTree(site, mergeBase), currentTree(trees, worktree, status)]);
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
   const { tree, conflicts: entangled } = await trees.merge(start, current, base, AS_PATCH);
   const from = await trees.take(base, start, entangled);
-  return { status, baseTip, mergeBase, current, entangled, from, to: tree };
+  return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, entangled, from, to: tree };
 }
 
 /** Work lands only from a worktree in which no conflict is open. */

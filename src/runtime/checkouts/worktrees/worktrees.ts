@@ -48,6 +48,8 @@ export class Worktrees {
   /** Git can trip over a worktree that another git is just making or removing. */
   private readonly lifecycle = new SerialQueue();
   private readonly queues = new WeakMap<WorktreeRecord, SerialQueue>();
+  /** Those that no turn has waited for yet. */
+  private readonly unused = new WeakSet<WorktreeRecord>();
   private readonly making = new Map<string, AbortController>();
   private readonly records: Records;
   private readonly workspace: string;
@@ -90,10 +92,12 @@ export class Worktrees {
     return found;
   }
 
-  /** A turn is about to wait for this checkout, so a set-up that has failed gets another try. */
+  /** A turn is about to wait for this checkout. The first set-up belongs to the first turn, however soon it has failed. */
   retryFailedSetup(root: string): void {
-    const record = this.list().find(({ checkout, setup }) => checkout === root && setup?.status === 'failed');
-    if (record) this.setups.start(record);
+    const record = this.list().find(({ checkout }) => checkout === root);
+    if (!record) return;
+    const isFirst = this.unused.delete(record) && record.setup?.command === this.setupCommand.command;
+    if (!isFirst && record.setup?.status === 'failed') this.setups.start(record);
   }
 
   async startOptions(): Promise<StartOptions> {
@@ -140,6 +144,7 @@ export class Worktrees {
           cancel.signal,
         );
         this.setups.start(record);
+        this.unused.add(record);
         const { id, path, checkout, branchName, baseRef, baseHead, createdAt } = record;
         const used = use({ id, path, checkout, branchName, baseRef, baseHead, createdAt }, notices);
         this.records.save(record, { state: 'ready', carried });
@@ -235,6 +240,9 @@ export class Worktrees {
       this.openFolder(),
       this.store.userGit(record.path).then(git => openRepository(git, record.path)),
     ]);
+    // An ignored hooks folder, such as Husky's, is not checked out, and git would run no hook.
+    if (!fs.existsSync(worktree.hooks))
+      worktree.git = worktree.git.with(worktree.top, {}, [`core.hooksPath=${folder.hooks}`]);
     const trees = new Trees(worktree, this.records.objectsOf(record));
     const save = (change: Partial<WorktreeRecord>): void => this.records.save(record, change);
     const old = this.records.outdated.get(record.id);

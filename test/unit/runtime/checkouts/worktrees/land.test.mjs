@@ -120,7 +120,7 @@ test('Publish pushes the branch, and gives the link that the remote prints', asy
   expect(remote.git('ls-tree', '--name-only', 'dotcraft/share')).toBe('a\nown\n');
   expect((await thread.status()).work.landed).toBe('otherBranch');
   careless.commit({ own: '' });
-  await expect(careless.call('worktree/publish')).rejects.toThrow('untracked files of yours: ideas.md');
+  await expect(careless.call('worktree/publish')).rejects.toThrow('uncommitted work of yours in ideas.md');
 });
 
 test('the review and the patch show the branch against its base', async () => {

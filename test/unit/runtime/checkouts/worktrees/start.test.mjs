@@ -108,6 +108,8 @@ test('a failed set-up fails the turn, is tried again by the next, and can be ski
     status: 'failed',
     error: expect.stringContaining('set-up'),
   });
+  expect(thread.read('tries')).toBe('try\n');
+  expect(await viewer.say('Go')).toMatchObject({ status: 'failed' });
   expect(thread.read('tries')).toBe('try\ntry\n');
   await thread.call('worktree/skipSetup');
   await viewer.thread.retry();

@@ -1,0 +1,62 @@
+// What a branch's commits hold besides the thread's work.
+import type { Git } from '../../../system/process/git';
+import { Refusal } from '../../errors';
+import { nameFiles } from '../git/paths';
+import type { WorktreeRecord } from './record';
+import type { Trees } from '../git/trees';
+
+/** The entries of a reflog at which a commit was made, and not just moved to. */
+const MADE_HERE =
+  /^(commit|cherry-pick|revert|am)\b|^[^:]*\((pick|continue|reword|edit|squash|fixup)\):|: Merge made by /;
+
+const linesOf = async (git: Git, ...args: string[]): Promise<string[]> =>
+  (await git.text([...args, '--'])).split('\n').filter(Boolean);
+
+/** The last commit that the branch took from its base, if the base has dropped it since by an amend, a reset or a rebase. */
+export async function droppedForkPoint(
+  git: Git,
+  { base, baseHead }: WorktreeRecord,
+  baseTip: string,
+  head: string,
+): Promise<string | undefined> {
+  const commits = await linesOf(git, 'rev-list', '--topo-order', head, `^${baseTip}`);
+  if (commits.length === 0) return undefined;
+  const [formerTips, moves] = await Promise.all([
+    base ? linesOf(git, 'rev-list', '--walk-reflogs', '--ignore-missing', base, baseTip) : [],
+    linesOf(git, 'log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', 'HEAD'),
+  ]);
+  const taken = new Set(formerTips);
+  // Work that had landed, and was then reset away, is still the thread's.
+  for (const move of moves) if (MADE_HERE.test(move.replace(/^\w+ /, ''))) taken.delete(move.split(' ')[0] ?? '');
+  return commits.find(commit => commit === baseHead || taken.has(commit));
+}
+
+/** An agent's own `git add -A` takes in what was carried, and no later commit can take it out of the history. */
+export async function requireNoCarriedCommits(
+  trees: Trees,
+  { carried, path }: WorktreeRecord,
+  { mergeBase, baseTip }: { mergeBase: string; baseTip: string },
+): Promise<void> {
+  if (!carried) return;
+  const commits = await linesOf(trees.git, 'rev-list', 'HEAD', `^${mergeBase}`, `^${baseTip}`);
+  if (commits.length === 0) return;
+  const files = new Set(await trees.changedPaths(carried.from, carried.to));
+  const leaked = new Set<string>();
+  for (const commit of commits) {
+    const suspects = (await trees.changedPaths(mergeBase, commit)).filter(file => files.has(file) && !leaked.has(file));
+    if (suspects.length === 0) continue;
+    const [withCarried, committed] = [
+      await trees.take(carried.from, carried.to, suspects),
+      await trees.take(carried.from, commit, suspects),
+    ];
+    const holding = await trees.missingFrom(committed, { from: withCarried, to: carried.from });
+    // What the user has committed on the base since is no longer private.
+    const stillPrivate = new Set(await trees.missingFrom(baseTip, { from: carried.from, to: withCarried }));
+    for (const file of holding) if (stillPrivate.has(file)) leaked.add(file);
+  }
+  if (leaked.size > 0)
+    throw new Refusal(
+      'invalid',
+      `Commits on the branch hold uncommitted work of yours in ${nameFiles([...leaked])}. To undo the branch's commits and keep all of its work, run "git reset ${mergeBase.slice(0, 12)}" in ${path}. Then try again.`,
+    );
+}
