@@ -1,4 +1,5 @@
 // An agent's diff may be the whole file, one hunk, the replaced fragment, or only the new text. The disk tells which.
+import fs from 'node:fs';
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ProposedEdit, ToolCall } from '../../agent';
@@ -107,7 +108,13 @@ export function wholeEdits(diffs: ReportedDiff[], context: Context): ProposedEdi
   return files.flatMap(file => {
     const own = diffs.filter(diff => diff.path === file);
     const disk = onDisk(file);
-    const movedFrom = disk === undefined && own[0]?.oldText !== undefined ? sources.shift() : undefined;
-    return wholeEdit(file, own, movedFrom ? onDisk(movedFrom) : disk, context).map(edit => ({ ...edit, movedFrom }));
+    // An agent that does not ask may have moved it already.
+    const mayHaveMoved =
+      disk === undefined || (!context.isProposal && !fs.existsSync(path.resolve(cwd, sources[0] ?? '')));
+    const movedFrom = mayHaveMoved && own[0]?.oldText !== undefined ? sources.shift() : undefined;
+    return wholeEdit(file, own, disk ?? (movedFrom && onDisk(movedFrom)), context).map(edit => ({
+      ...edit,
+      movedFrom,
+    }));
   });
 }

@@ -25,3 +25,11 @@ test("a command's approval covers other wordings of it, but no other directory",
   expect(scope('[in a] (Tidy up)')).toBe(scope('[in a]'));
   expect(scope('[in b] (Tidy up)')).not.toBe(scope('[in a] (Tidy up)'));
 });
+
+test('a move that is reported after it was made still names its source', () => {
+  const folder = sandbox().folder('w', { to: 'new\n' });
+  const content = [{ type: 'diff', path: 'to', oldText: 'old\n', newText: 'new\n' }];
+  expect(
+    callsIn(folder).merge({ toolCallId: 'a', kind: 'edit', locations: [{ path: 'from' }], content }).edits,
+  ).toEqual([{ path: 'to', movedFrom: 'from', oldText: 'old\n', newText: 'new\n' }]);
+});
