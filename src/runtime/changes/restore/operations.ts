@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateFolder } from '../../../system/fs/paths';
 import { Refusal } from '../../errors';
-import { contentOf, pathsOf, reversed } from '../model';
+import { contentOf, foldersOf, pathsOf, reversed } from '../model';
 import type { Access, Delta, Move, Outcome, WriteChoices } from '../model';
 import { copiesFolder } from '../store/layout';
 import type { ObjectStore } from '../store/objectStore';
@@ -58,6 +58,14 @@ interface Request extends Pick<RestoreEntry, 'action' | 'reverses' | 'kept'> {
 const invalid = (message: string): Refusal => new Refusal('invalid', message);
 const stale = (): Refusal => invalid('That change is no longer listed.');
 
+/** A folder that was renamed is as old as ever. It is known by its files going back to a folder that is gone. */
+function renamedFolders(tree: WorkTree, moves: Move[]): string[] {
+  return moves.flatMap(({ oldPath, path }) => {
+    const [from, to] = [foldersOf(oldPath ?? '').reverse(), foldersOf(path).reverse()];
+    return from.filter((_, depth) => to[depth] !== undefined && !tree.exists(to[depth]));
+  });
+}
+
 async function restore(context: RestoreContext, request: Request): Promise<Outcome> {
   const { merger, tree, threadId, choices } = context;
   const { action, reverses, kept, moves, folders, since } = request;
@@ -66,10 +74,10 @@ async function restore(context: RestoreContext, request: Request): Promise<Outco
   if (obstacles.length > 0) return { obstacles, written: [], left: [] };
   await request.beforeWriting?.(plan);
   const written = writes.map(write => write.path);
-  const spareFolders = tree.foldersMadeSince(
-    writes.flatMap(write => (write.after ? [] : write.path)),
-    since,
-  );
+  const removed = writes.flatMap(write => (write.after ? [] : write.path));
+  const spareFolders = [...new Set([...tree.foldersMadeSince(removed, since), ...renamedFolders(tree, moves)])]
+    .sort()
+    .reverse();
   const revisions = request.revisions?.(plan) ?? [];
   const entry: RestoreEntry = {
     ...{ type: 'restore', threadId, id: randomUUID(), action, at: Date.now(), reverses, kept },
