@@ -2,6 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { SerialQueue } from '../../system/async';
 import { errorMessage } from '../../system/errors';
+import { isFolder } from '../../system/fs/paths';
 import { GIT_FATAL, type Git } from '../../system/process/git';
 import { Refusal } from '../errors';
 import { failureOf } from './capture/recorder';
@@ -148,7 +149,8 @@ export class ChangeTracker {
     return this.store.use(async objects => {
       const [changes, prefix] = await Promise.all([
         sumOf(objects, shownOf(turns, !!choice)),
-        git.tryRun(['rev-parse', '--show-prefix'], { expected: [GIT_FATAL] }),
+        // A worktree may have been discarded.
+        isFolder(this.root) ? git.tryRun(['rev-parse', '--show-prefix'], { expected: [GIT_FATAL] }) : undefined,
       ]);
       // A folder that its repository ignores is recorded as if it were in none.
       const isTracked =

@@ -40,6 +40,7 @@ test('three threads change one file at once: two merge, and the third clashes an
   expect(filesOf(threads[2].worktree)['list.txt']).toContain('third');
   for (const args of [[first], [second], [third, '--force']])
     expect(await project.cli('discard', ...args)).toMatchObject({ code: 0 });
+  expect(await project.cli('diff', third)).toMatchObject({ code: 0, stdout: expect.stringContaining('+third') });
   expect(project.git('branch')).toBe('* main\n');
   expect(project.git('worktree', 'list').trim().split('\n')).toHaveLength(1);
   expect(fs.readdirSync(path.dirname(threads[0].worktree))).toEqual([]);
