@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setUpWorkspace } from '../../src/system/fs/workspace';
 import { until, type Files, type Sandbox } from './sandbox.mjs';
 import { gitIn, readTree } from './trees.mjs';
 
@@ -13,7 +14,8 @@ export class Project {
     files: Files = {},
     name = 'project',
   ) {
-    this.root = box.workspace(name, { '.craft/.gitignore': 'appserver.lock*\n', ...files });
+    this.root = box.workspace(name, files);
+    setUpWorkspace(this.root);
     this.git = gitIn(box, this.root);
   }
 

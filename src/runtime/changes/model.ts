@@ -88,6 +88,8 @@ export interface Snapshot {
   unusualAccess: [path: string, Access][];
   /** The commit that the user's repository is at. */
   head?: string;
+  /** When its reflog was last written. */
+  headMovedAt?: number;
 }
 
 /** Why a change that happened during a turn is not the turn's. */

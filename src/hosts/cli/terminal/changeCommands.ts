@@ -72,7 +72,8 @@ export function report(outcome: WriteOutcome, done: string, advice?: string): nu
   }
   err.line('Nothing was changed, because of these files:', 'red');
   for (const { path, reason } of obstacles) err.line(`  ${harmlessLine(path)}: ${REASONS[reason]}`);
-  if (advice) err.line(`${obstacles.every(canForce) ? `${advice} ` : ''}--skip FILE leaves one as it is.`);
+  if (advice)
+    err.line(`${obstacles.every(canForce) ? `${advice} ` : ''}--skip FILE, named as above, leaves one as it is.`);
   return 1;
 }
 

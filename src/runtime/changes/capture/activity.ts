@@ -80,6 +80,11 @@ export class TurnActivity implements Times {
     return [...this.calls.values()];
   }
 
+  /** No tool runs and no request waits. */
+  get isThinking(): boolean {
+    return [...this.calls.values(), ...this.waits].every(({ end }) => end !== undefined);
+  }
+
   listen(listener: ActivityListener): void {
     this.listener = listener;
     for (const sighting of this.unheard.splice(0)) listener.sighted(sighting);
@@ -110,7 +115,7 @@ export class TurnActivity implements Times {
       this.sightEdit(
         name,
         edits.find(edit => edit.path === file),
-        status === 'pending',
+        status === 'pending' ? undefined : window.start,
       );
     }
     // After the sightings, since a deletion is dated by when it was seen.
@@ -155,10 +160,17 @@ export class TurnActivity implements Times {
     for (const window of this.calls.values()) window.end ??= Date.now();
   }
 
-  private sightEdit(name: string, edit: ProposedEdit | undefined, isPending: boolean): void {
+  /** Without `since`, the edit has not begun. */
+  private sightEdit(name: string, edit: ProposedEdit | undefined, since: number | undefined): void {
     const sighting = sight(this.root, name);
     const text = sighting?.file?.bytes.toString();
-    if (!edit || sameText(edit.oldText, edit.newText)) this.report(sighting);
+    const isPending = since === undefined;
+    // A tool empties a file and then fills it, and the old side may have been read from the disk in between.
+    const isHalfWritten =
+      (sighting?.file?.stat.ctimeMs ?? 0) >= (since ?? Infinity) &&
+      text !== edit?.newText &&
+      edit?.newText?.startsWith(text ?? '');
+    if (!edit || isHalfWritten || sameText(edit.oldText, edit.newText)) this.report(sighting);
     else if (sameText(text, edit.oldText)) this.report(sighting, { author: 'notAnEdit' });
     else if (isPending || !sameText(text, edit.newText)) this.report(sighting);
     else {

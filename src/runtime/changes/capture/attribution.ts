@@ -123,10 +123,13 @@ function movedIn(files: { start: FileState; chain: Step[] }[]): Set<Step> {
 /** Each file's changes, with one delta for each run of steps by one author. */
 export function attribute(files: { start: FileState; chain: Step[] }[], circumstances: Circumstances): AuthoredDelta[] {
   const moved = movedIn(files);
+  const deleted = new Set(files.flatMap(({ start, chain }) => (chain.at(-1)?.version === null ? start.version : [])));
   return files.flatMap(({ start, chain }) => {
     const deltas: AuthoredDelta[] = [];
     for (const step of chain) {
-      const found = authorOf(step, circumstances);
+      // An ignored file that went along with its folder is no cache.
+      const wentAlong = step.isOld && !start.version && deleted.has(step.version);
+      const found = authorOf(wentAlong ? { ...step, isIgnored: false } : step, circumstances);
       const author = found === 'turn' && moved.has(step) ? 'movedIn' : found;
       const last = deltas.at(-1);
       const from = last ? { version: last.after, access: last.afterAccess } : start;

@@ -19,6 +19,8 @@ export interface HeadMove {
   end: number;
   /** When the second was complete. */
   seenAt: number;
+  /** When the reflog was last written, which dates its last entry more finely than the entry does. */
+  movedAt?: number;
 }
 
 /** Commits in a row, with `from` the one that they were made on. */
@@ -33,6 +35,10 @@ interface RefStep {
   to: string;
   at: number;
   isCommit: boolean;
+  /** What the reflog calls the step. */
+  action: string;
+  /** The commit's author date and subject, which a rebase keeps. */
+  identity?: string;
 }
 
 /** Oldest first. Where the reflog does not tell, it is one step that made no commit. */
@@ -43,37 +49,57 @@ async function refStepsOf(git: Git, { from, to, seenAt: end }: HeadMove): Promis
     '--no-show-signature',
     '--date=unix',
     `-${MAX_REFLOG_ENTRIES}`,
-    '--format=%H %gd %gs',
+    '--format=%H %gd %at %gs',
   ];
   const log = (await git.tryRun([...args, 'HEAD', '--'], { expected: [GIT_FATAL] })) ?? '';
-  const all = [...log.matchAll(/^(\w+) HEAD@\{(\d+)\} (.*)$/gm)];
+  const all = [...log.matchAll(/^(\w+) HEAD@\{(\d+)\} (\d+) ([^:\n]*)(.*)$/gm)];
   const entries = all.slice(all.findIndex(([, id, time]) => id === to && Number(time) * 1000 <= end + 1000));
   const count = from ? entries.findIndex(([, id]) => id === from) : entries.length;
-  if (entries[0]?.[1] !== to || count < 1) return [{ from, to, at: end, isCommit: false }];
+  if (entries[0]?.[1] !== to || count < 1) return [{ from, to, at: end, isCommit: false, action: '' }];
   return entries
     .slice(0, count)
-    .map(([, id = '', time, subject = ''], index) => ({
+    .map(([, id = '', time, written, action = '', subject], index) => ({
       from: entries[index + 1]?.[1],
       to: id,
       at: Number(time) * 1000,
-      isCommit: /^commit( \((initial|amend)\))?:/.test(subject),
+      isCommit: /^commit( \((initial|amend)\))?$/.test(action),
+      action,
+      identity: `${written}${subject}`,
     }))
     .reverse();
 }
 
-/** The net change that the steps other than commits made to each file. Its versions are in the user's repository. */
-async function broughtBy(git: Git, steps: RefStep[]): Promise<Map<string, Delta>> {
+/**
+ * The net change that the steps other than commits made to each file. Its versions are in the user's repository. `bases`
+ * has the commit that each of the agent's own stands on.
+ */
+async function broughtBy(git: Git, steps: RefStep[], bases: Map<string, string>): Promise<Map<string, Delta>> {
   const brought = new Map<string, Delta>();
-  for (const [index, { from, to, isCommit }] of steps.entries()) {
+  for (const [index, { to, isCommit }] of steps.entries()) {
     // A rebase is many steps in a row, of which only the two ends matter.
     if (isCommit || steps[index + 1]?.isCommit === false) continue;
-    const start = steps[steps.findLastIndex((step, other) => other < index && step.isCommit) + 1]?.from ?? from;
-    const trees = [start ?? (await git.text(['hash-object', '-t', 'tree', '--stdin'])), to];
+    const run = steps.slice(steps.findLastIndex((step, other) => other < index && step.isCommit) + 1, index + 1);
+    // What goes or comes back with the agent's own commits is nobody else's, and may hold the user's uncommitted work.
+    const isSwitch = bases.has(to) || run.every(({ action }) => action === 'checkout' || action === 'reset');
+    const start = run[0]?.from ?? (await git.text(['hash-object', '-t', 'tree', '--stdin']));
+    const trees = [start, to].map(commit => (isSwitch && bases.get(commit)) || commit);
     const raw = await git.run(['diff-tree', '-r', '-z', '--raw', '--no-renames', '--relative', ...trees]);
     for (const { path, before, after } of takeRawMoves(splitAtNul(raw).reverse()))
       brought.set(path, { path, before: brought.has(path) ? (brought.get(path)?.before ?? null) : before, after });
   }
   return brought;
+}
+
+function ranCommand(times: Times, { at }: RefStep, { movedAt = 0, ...move }: HeadMove): boolean {
+  const commands = times.windows.filter(window => !window.paths);
+  // The reflog counts in seconds.
+  if (movedAt >= at && movedAt < at + 2000)
+    return commands.some(window => couldWrite(times, window, Math.floor(movedAt)));
+  const [first, last] = [Math.max(at, move.start), Math.min(at + 1000, move.end)];
+  return commands.some(window => {
+    const [start, end] = [Math.max(first, window.start), Math.min(last, window.end ?? Infinity)];
+    return start < end && couldWrite(times, window, (start + end) / 2);
+  });
 }
 
 /**
@@ -89,20 +115,20 @@ export async function applyHeadMoves(
 ): Promise<Commits[]> {
   const commits: Commits[] = [];
   const theirs = new Blobs(git);
+  const [bases, identities] = [new Map<string, string>(), new Set<string | undefined>()];
   for (const move of moves) {
     const steps = await refStepsOf(git, move);
-    for (const { from, to, at, isCommit } of steps) {
-      // The reflog counts in seconds.
-      const [first, last] = [Math.max(at, move.start), Math.min(at + 1000, move.end)];
-      const isOwn = times.windows.some(window => {
-        const [start, end] = [Math.max(first, window.start), Math.min(last, window.end ?? Infinity)];
-        return !window.paths && start < end && couldWrite(times, window, (start + end) / 2);
-      });
-      if (!isCommit || !from || !isOwn) continue;
+    for (const step of steps) {
+      const { from, to, isCommit, action, identity } = step;
+      const isReplayed = action.endsWith('(pick)') && identities.has(identity);
+      const movedAt = step === steps.at(-1) ? move.movedAt : undefined;
+      if (!from || !(isCommit || isReplayed) || !ranCommand(times, step, { ...move, movedAt })) continue;
+      identities.add(identity);
+      if (isCommit) bases.set(to, bases.get(from) ?? from);
       const run = commits.at(-1)?.to === from ? commits.pop() : undefined;
       commits.push({ from: run?.from ?? from, to, count: (run?.count ?? 0) + 1 });
     }
-    for (const delta of (await broughtBy(git, steps)).values()) {
+    for (const delta of (await broughtBy(git, steps, bases)).values()) {
       const file = files.get(delta.path);
       if (file && delta.before !== delta.after) await markBrought(file, delta, move, merger, theirs);
     }

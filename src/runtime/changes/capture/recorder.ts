@@ -31,6 +31,8 @@ const storedCheckout = z.object({ version: z.literal(1), prefix: z.string() });
 
 export const isSeed = (file: string): boolean => file.endsWith(`/${SEED}`);
 
+const holdsRules = (file: string): boolean => path.posix.basename(file) === '.gitignore';
+
 const isDiskFull = (error: unknown): boolean => /No space left|ENOSPC|quota exceeded|EDQUOT/i.test(errorMessage(error));
 
 export function failureOf(error: unknown): SnapshotFailure {
@@ -138,6 +140,7 @@ export class Recorder {
     const access = this.access ?? (await this.start(mayBorrow));
     const stats: Capture['stats'] = new Map();
     const recent = access.recent.size;
+    const rulesSeen = new Map<string, number>();
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const tracked = await this.applyRules(betweenTurns);
       // Git is at work while we look at what it cannot see.
@@ -149,15 +152,17 @@ export class Recorder {
       const seenAt = Date.now();
       for (const { path: file, stat } of found.add) stats.set(file, { stat, seenAt });
       await this.update(found, access);
-      const paths = [...found.remove, ...found.add.map(file => file.path)];
-      if (paths.length > 0) tree = undefined;
-      this.rulesChanged = paths.some(file => path.posix.basename(file) === '.gitignore');
+      if (found.remove.length + found.add.length > 0) tree = undefined;
+      // A file of rules that ignores itself is dropped and found again in every round.
+      const rules = found.add.filter(file => holdsRules(file.path) && rulesSeen.get(file.path) !== file.stat.ctimeMs);
+      for (const { path: file, stat } of rules) rulesSeen.set(file, stat.ctimeMs);
+      this.rulesChanged = rules.length > 0 || found.remove.some(holdsRules);
       if (found.isPartial || this.rulesChanged) continue;
       if (recent > MANY_RECENT_FILES && access.recent.size < recent)
         await git.run(['update-index', '--force-write-index']);
       const [written, head] = await Promise.all([tree ?? this.writeTree(), repository?.head()]);
       [this.tree, this.access] = [written, access];
-      const rest = { unrecorded: [...found.unrecorded], ignored: [...this.kept], head };
+      const rest = { unrecorded: [...found.unrecorded], ignored: [...this.kept], ...head };
       const snapshot = {
         tree: written,
         takenAt,

@@ -170,6 +170,7 @@ export class Recording {
         start: before.takenAt,
         end: after.takenAt,
         seenAt: Date.now(),
+        movedAt: after.headMovedAt,
       };
       notes.headMoves.push({ from: before.head, to: after.head, ...times });
     }

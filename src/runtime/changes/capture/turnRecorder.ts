@@ -17,6 +17,9 @@ import { waitForSnapshot } from './waiting';
 const MAX_ANSWER_DELAY_MS = 10_000;
 /** News of a save may come this long after the turn in which it was made. */
 const LATE_SAVE_MS = 60_000;
+/** While the agent thinks, snapshots pause for this many times what the last one took, up to the limit. */
+const PAUSE_FACTOR = 10;
+const MAX_PAUSE_MS = 10_000;
 
 export interface TurnStart {
   threadId: string;
@@ -31,6 +34,7 @@ export class TurnRecorder {
   private readonly snapshots: Snapshots;
   private nextCut?: Promise<number>;
   private cutTimer?: NodeJS.Timeout;
+  private lastTookMs = 0;
 
   constructor(
     private readonly store: ChangeStore,
@@ -48,6 +52,7 @@ export class TurnRecorder {
   async take(): Promise<Snapshot> {
     clearTimeout(this.cutTimer);
     const snapshot = await this.snapshots.take();
+    this.lastTookMs = Date.now() - snapshot.takenAt;
     for (const recording of this.snapshots.recordings) recording.save();
     return snapshot;
   }
@@ -75,7 +80,9 @@ export class TurnRecorder {
       if (!recording.failure && !stop.aborted) recording.start(first);
     });
     await this.waitFor(recording, opening, stop);
+    const stopCutting = this.cutWhileThinking(recording, activity);
     return async () => {
+      stopCutting();
       activity.closeAll();
       const ending =
         recording.notes.last && !recording.failure ? this.queue.run(() => this.entryOf(recording)) : undefined;
@@ -164,6 +171,17 @@ export class TurnRecorder {
     }
     clearTimeout(this.cutTimer);
     this.cutTimer = setTimeout(() => void this.cut(), cutAfterMs).unref();
+  }
+
+  /** Some agents announce a command only once it runs, too late for a snapshot of what the user wrote before it. */
+  private cutWhileThinking(recording: Recording, activity: TurnActivity): () => void {
+    const { thinkingCutMs } = this.store.limits;
+    const timer = setInterval(() => {
+      const pause = Math.min(this.lastTookMs * PAUSE_FACTOR, MAX_PAUSE_MS);
+      const isDue = Date.now() - (this.snapshots.last?.takenAt ?? 0) >= pause;
+      if (isDue && activity.isThinking && !recording.failure) void this.cut();
+    }, thinkingCutMs).unref();
+    return () => clearInterval(timer);
   }
 
   private async entryOf(recording: Recording): Promise<TurnEntry> {

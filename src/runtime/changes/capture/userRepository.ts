@@ -3,6 +3,7 @@ import path from 'node:path';
 import { ifExists } from '../../../system/errors';
 import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
+import type { Snapshot } from '../model';
 
 const GIT_PATHS = ['info/exclude', 'index', 'objects', 'HEAD', 'logs/HEAD', 'reftable/tables.list'];
 
@@ -70,13 +71,14 @@ export class UserRepository {
     return this.tracked.paths;
   }
 
-  /** Undefined before the first commit. */
-  async head(): Promise<string | undefined> {
+  /** There is none before the first commit. */
+  async head(): Promise<Pick<Snapshot, 'head' | 'headMovedAt'>> {
     const stamp = stampOf(this.indexFile, ...this.headFiles);
     if (this.lastHead?.stamp !== stamp) {
       const commit = await this.git.tryRun(['rev-parse', '--verify', '--quiet', 'HEAD'], { expected: [1, GIT_FATAL] });
       this.lastHead = { stamp, commit };
     }
-    return this.lastHead.commit;
+    const [, reflog = ''] = this.headFiles;
+    return { head: this.lastHead.commit, headMovedAt: ifExists(() => fs.statSync(reflog))?.mtimeMs };
   }
 }

@@ -13,6 +13,8 @@ export interface SnapshotLimits {
   waitMs: number;
   /** How long after a command a snapshot is taken, if its turn goes on. */
   cutAfterMs: number;
+  /** The least time between snapshots while the agent thinks. */
+  thinkingCutMs: number;
   /** How long a turn's content is kept, and how much of it in one workspace. */
   keepMs: number;
   keptBytes: number;
@@ -25,6 +27,7 @@ export const defaultLimits: SnapshotLimits = {
   ignoredFileBytes: MIB,
   ignoredFiles: 1000,
   cutAfterMs: 300,
+  thinkingCutMs: 500,
   newFiles: 600_000,
   newBytes: 4096 * MIB,
   waitMs: 120_000,

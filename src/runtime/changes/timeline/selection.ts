@@ -55,7 +55,14 @@ export function requireReadable(turn: RecordedTurn): RecordedTurn {
 }
 
 /** Changes for these reasons may be the agent's after all. */
-const UNSURE: Edit['author'][] = ['noToolRunning', 'afterCrash', 'ignoredFile', 'movedIn', 'otherThread'];
+const UNSURE: Edit['author'][] = [
+  'noToolRunning',
+  'afterCrash',
+  'ignoredFile',
+  'movedIn',
+  'otherThread',
+  'openElsewhere',
+];
 
 /**
  * The turn that is meant when none is named: the latest that may have changed something. If nothing of it can be acted

@@ -12,6 +12,12 @@ const why = ({ meanwhile }) => meanwhile.map(({ path: file, reason }) => `${file
 const names = folder => Object.keys(readTree(folder.root, name => name === '.git')).sort();
 const COMMIT = 'git -c user.name=Test -c user.email=test@example.invalid commit -q';
 
+async function holdOpen(folder, file) {
+  folder.sh(`setsid -f sh -c 'exec 3>>${file}; echo $$ >../pid; exec sleep 60' >/dev/null 2>&1`);
+  const pid = await until(() => folder.has('../pid') && Number(folder.read('../pid')));
+  folder.box.defer(() => process.kill(pid));
+}
+
 describe('what the user does while a request waits', () => {
   async function afterWaiting() {
     const folder = tracked({ a: numbered(20), old: numbered(5) }).commitAll();
@@ -88,13 +94,45 @@ describe('what git brings in', () => {
     await folder.undo();
     expect(folder.read('README')).toBe(numbered(20, { 2: 'user', 18: 'theirs' }));
   });
+
+  test("does not hide that the agent carried the user's lines off to a branch of its own", async () => {
+    const folder = withUpstream('sed -i 2s/.*/user/ README');
+    await folder.turn(`git switch -qc side; sed -i 9s/.*/agent/ README; ${COMMIT} -am Side; git switch -q -`);
+    expect(await folder.undo()).toMatchObject({ written: ['README'], meanwhile: [] });
+    expect(folder.read('README')).toBe(numbered(20, { 2: 'user' }));
+  });
+});
+
+test('what the user writes while the agent thinks stays, although a command is announced only after it wrote', async () => {
+  const folder = tracked({ a: numbered(20) }, { limits: { thinkingCutMs: 20 } });
+  const turn = await folder.begin('thread_a', { earlyMs: 0 });
+  folder.sh('sed -i 18s/.*/user/ a');
+  const id = folder.sh('git hash-object a').trim();
+  const { git } = await folder.store.objects();
+  await until(async () => (await git.tryRun(['cat-file', '-e', id])) !== undefined);
+  await tick();
+  turn.activity.spoke();
+  await tick();
+  folder.sh('sed -i 2s/.*/agent/ a');
+  turn.activity.tool(command('late', { status: 'completed' }));
+  await turn.end();
+  await folder.undo();
+  expect(folder.read('a')).toBe(numbered(20, { 18: 'user' }));
+});
+
+test('a file that an edit had only emptied so far is not taken for what the edit replaced', async () => {
+  const folder = tracked({ a: 'old\n' });
+  const turn = await folder.begin();
+  folder.sh(': >a');
+  await turn.call('echo new >a', ['a'], [{ path: 'a', oldText: '', newText: 'new\n' }]);
+  await turn.end();
+  await folder.undo();
+  expect(folder.read('a')).toBe('old\n');
 });
 
 test('a file that another program holds open for writing is left alone, and cannot be included while it does', async () => {
   const folder = tracked({ 'dev.db': 'one\n' });
-  folder.sh(`setsid -f sh -c 'exec 3>>dev.db; echo $$ >../pid; exec sleep 60' >/dev/null 2>&1`);
-  const pid = await until(() => folder.has('../pid') && Number(folder.read('../pid')));
-  folder.box.defer(() => process.kill(pid));
+  await holdOpen(folder, 'dev.db');
   await folder.turn('echo two >>dev.db; touch made');
   expect(why(await folder.undo())).toEqual(['dev.db openElsewhere']);
   expect((await folder.undo({ all: true })).obstacles).toEqual([{ path: 'dev.db', reason: 'inTheWay' }]);
@@ -190,6 +228,22 @@ describe('ignored files', () => {
     expect(folder.git('diff', '--cached', '--name-only')).toBe('code\n');
   });
 
+  test('go back with a folder that the turn renamed, which leaves nothing behind', async () => {
+    const folder = tracked({ ...secrets, 'src/deep/code': 'code\n', 'src/.env': 'INNER=1\n' });
+    const before = readTree(folder.root);
+    await tick();
+    await folder.turn('mv src lib');
+    await folder.undo();
+    expect([readTree(folder.root), folder.has('lib')]).toEqual([before, false]);
+  });
+
+  test.each(['*', '.gitignore'])('may hold a rule that ignores its own file: %s', async rule => {
+    const folder = tracked({ a: 'old\n', 'cache/.gitignore': `${rule}\n` }).commitAll();
+    await folder.turn(`mkdir more; echo '${rule}' >more/.gitignore`);
+    await folder.turn('echo new >a');
+    expect(await folder.undo()).toMatchObject({ written: ['a'] });
+  });
+
   test('are kept up to a limit, hidden ones first', async () => {
     const folder = tracked({ ...secrets, 'a.log': '' }, { limits: { ignoredFiles: 1 } });
     await folder.turn('rm .env a.log token.secret');
@@ -215,6 +269,14 @@ describe('with no turn named', () => {
     await folder.turn(`${script}; ${limits.newFiles ? 'touch e' : 'true'}`);
     expect(await folder.undo().catch(() => ({ written: [] }))).toMatchObject({ written: [] });
     expect(await folder.patch().catch(() => '')).toBe('');
+  });
+
+  test('a turn that changed only a file that is held open is not passed over', async () => {
+    const folder = tracked({ 'dev.db': 'one\n' });
+    await holdOpen(folder, 'dev.db');
+    await folder.turn('touch a');
+    await folder.turn('echo two >>dev.db');
+    expect(await folder.undo()).toMatchObject({ written: [] });
   });
 
   test('a turn whose record is damaged is refused, and the others can still be named', async () => {

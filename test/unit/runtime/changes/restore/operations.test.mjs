@@ -181,6 +181,28 @@ describe('undo tells what git still holds', () => {
     expect(folder.git('rev-parse', 'HEAD')).toBe(head);
   });
 
+  test("and takes back the agent's commit after it was rebased", async () => {
+    const folder = tracked({ a: 'old\n' }).commitAll();
+    folder.sh(`git switch -qc theirs; touch b; git add b; git ${AS} commit -qm Theirs; git switch -q -`);
+    await folder.turn(`echo new >a; git ${AS} commit -qam One; git ${AS} rebase -q theirs`);
+    expect((await folder.undo()).git).toEqual({ stagedFiles: 0, commits: 1, fixedCommits: 0 });
+    await takeBack(folder);
+    expect([folder.git('rev-parse', 'HEAD'), folder.git('status', '--short')]).toEqual([
+      folder.git('rev-parse', 'theirs'),
+      '',
+    ]);
+  });
+
+  test("and never takes for the turn's a commit that the user made in the second of a command", async () => {
+    const folder = tracked({ a: 'old\n' }).commitAll();
+    const turn = await folder.begin();
+    await turn.call('echo new >a');
+    await tick();
+    folder.sh(`git ${AS} commit -q --allow-empty -m Mine`);
+    await turn.end();
+    expect((await folder.undo()).git).toBeUndefined();
+  });
+
   test("and never takes for the turn's a commit that the user made while it waited", async () => {
     const folder = tracked({ a: 'old\n' }).commitAll();
     const turn = await folder.begin();
