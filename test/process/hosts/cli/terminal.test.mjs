@@ -159,7 +159,7 @@ describe('on a terminal', () => {
   });
 
   test('discard asks before it drops work', async () => {
-    const project = setUp().commitAll();
+    const project = setUp({ README: '' }).commitAll();
     const { threadId } = await project.json('run', '--worktree', 'sh echo new >a.txt');
     const terminal = project.terminal('discard', threadId);
     await terminal.shows('Drop it for good?');

@@ -58,7 +58,7 @@ test("the user's uncommitted changes are copied in, and are not merged back", as
     'new/file': 'file mine',
     added: 'file theirs\n',
   });
-  expect(fs.readdirSync(path.join(worktree, '.craft'))).toEqual(['.gitignore']);
+  expect(fs.existsSync(path.join(worktree, '.craft'))).toBe(false);
   project.write('edited', 'mine, later');
   expect((await project.cli('merge', threadId)).stdout).toBe('Merged 1 file.\n');
   expect(project.read('edited')).toBe('mine, later');
@@ -214,7 +214,6 @@ test('run exits with the output of a set-up that fails, and refuses a new thread
   expect(await within('say b')).toMatchObject({ code: 1, stderr: expect.stringContaining('This is a worktree') });
   expect(await within('--thread', id, 'say c')).toMatchObject({ code: 0, stdout: 'c\n' });
   project.git('worktree', 'add', '-q', 'trees/mine');
-  fs.rmSync(path.join(project.root, 'trees/mine/.craft'), { recursive: true });
   expect((await project.box.cli(['run', 'say d'], { cwd: path.join(project.root, 'trees/mine') })).stderr).toContain(
     'This is a worktree',
   );
