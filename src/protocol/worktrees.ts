@@ -86,6 +86,7 @@ export interface WorktreeStatus {
   threadId: string | null;
   worktree: Worktree;
   path: string;
+  /** The one that is checked out. `worktree` names the one that was made for it, and that goes with it. */
   branchName: string;
   head?: string;
   exists: boolean;

@@ -33,6 +33,8 @@ test('Changed files is whole when a thread is opened again after many later step
 test("the thread's totals stay above the composer, and Review opens all of its files", async () => {
   const { chat } = await afterTwoTurns();
   expect(await chat.texts('.totals .counts')).toEqual(['+2 −2']);
+  const hiddenWidth = name => name.scrollWidth - name.clientWidth;
+  expect(await chat.chat.locator('.totals summary .name').evaluate(hiddenWidth)).toBe(0);
   await chat.button('Review All').click();
   await expect.poll(() => workbench.executed.find(([id]) => id === 'vscode.changes')?.[2]).toHaveLength(2);
 });

@@ -42,13 +42,18 @@ export async function statusOf(
   const worktrees = await runtime.worktrees();
   const record = worktrees.find(worktree);
   const { exists, head, branch, isDirty, loss, work } = record ? await worktrees.stateOf(record) : removed;
-  const branchName = branch ?? (record ?? worktree).branchName;
+  const ownBranch = (record ?? worktree).branchName;
+  const branchName = branch ?? ownBranch;
   const unsavedFiles = exists ? runtime.checkouts.unsavedWithin(worktree.path, unsaved) : [];
   const canUndoApply =
     !!record?.applied && !!threadId && (await (await runtime.checkouts.folder.changes()).canUndoApply(threadId));
   return {
     threadId: threadId ?? null,
-    worktree: { ...wireWorktree(worktree, runtime.workspace, threadId ?? ''), branchName, ...(head && { head }) },
+    worktree: {
+      ...wireWorktree(worktree, runtime.workspace, threadId ?? ''),
+      branchName: ownBranch,
+      ...(head && { head }),
+    },
     path: worktree.path,
     branchName,
     head,

@@ -80,12 +80,15 @@ async function land({ client, threadId, message }: Subject): Promise<number> {
   });
   if (conflicts.length > 0)
     return refuse(`Nothing was merged, because these files conflict with ${base}:`, conflicts, updateAdvice(threadId));
-  if (uncommitted.length + unsaved.length > 0)
+  if (uncommitted.length + unsaved.length > 0) {
+    const { work } = (await client.request('worktree/status', { threadId })).status;
+    const undo = `If they come from an earlier merge, take that out with: dotcraft-hub merge ${shortId(threadId)} --undo`;
     return refuse(
       `Nothing was merged, because ${base} has uncommitted or unsaved changes in these files:`,
       [...uncommitted, ...unsaved],
-      'Commit or stash them first, or merge without --commit.',
+      `Commit or stash them first, or merge without --commit.${work?.canUndoApply ? `\n${undo}` : ''}`,
     );
+  }
   out.line(
     commit ? `Merged into ${base}, which is now at ${commit.slice(0, 8)}.` : `${base} has all of this work already.`,
   );
@@ -164,18 +167,25 @@ export const update = command({
         `These no longer hold your uncommitted changes in the worktree: ${harmlessLine(replaced.join(', '))}`,
         'yellow',
       );
+    const readStatus = async (): Promise<WorktreeStatus> =>
+      (await client.request('worktree/status', { threadId })).status;
     if (resolve && outcome.conflicts.length > 0) {
+      const prompt = resolvePrompt(base, outcome.conflicts, (await readStatus()).work?.operation);
       const { run } = await import('./runCommand');
-      const code = await run.run({ prompt: resolvePrompt(base, outcome.conflicts), thread: threadId });
+      const code = await run.run({ prompt, thread: threadId });
       if (code !== 0) return code;
       outcome = await client.request('worktree/update', { threadId, message });
     }
     if (outcome.conflicts.length > 0) {
-      const { status } = await client.request('worktree/status', { threadId });
+      const { path, work } = await readStatus();
+      const then =
+        work?.operation === 'rebase'
+          ? 'then run git add and git rebase --continue there.'
+          : 'and update again. A file in which you keep one side whole, or that you delete, needs git add.';
       return refuse(
         `These files conflict with ${base}:`,
         outcome.conflicts,
-        `Resolve them in ${status.path} and update again, or pass --resolve or --abort.`,
+        `Resolve them in ${path}, ${then}\nOr pass --resolve or --abort.`,
       );
     }
     out.line(wasBehind ? `Merged ${base} into the worktree.` : `The worktree has all of ${base} already.`);
@@ -230,7 +240,7 @@ export const discard = command({
     if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
       throw new Error('Nothing was removed. Merge it first, or pass --force.');
     await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
-    out.line(`Removed ${status.path} and the branch ${status.branchName}.`);
+    out.line(`Removed ${status.path} and the branch ${status.worktree.branchName}.`);
     return 0;
   },
 });

@@ -113,8 +113,14 @@ export const setup = command({
     const { client } = conversations;
     requireLanding(client);
     if (skip !== undefined) {
-      await client.request('worktree/skipSetup', { threadId: (await findThread(conversations, skip)).id });
+      const { id: threadId } = await findThread(conversations, skip);
+      const { status } = await client.request('worktree/status', { threadId });
+      await client.request('worktree/skipSetup', { threadId });
       out.line('The thread goes on without its set-up.');
+      if (status.setup?.status === 'failed')
+        out.line(
+          `The agent has not had your message. Send it again with: dotcraft-hub run --thread ${shortId(threadId)} MESSAGE`,
+        );
       return 0;
     }
     if (given !== undefined || off) await client.request('worktree/setup/update', { command: given });

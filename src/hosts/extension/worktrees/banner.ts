@@ -36,6 +36,7 @@ function workBanner(
   const land = canLand
     ? commandButton(t('Merge into {0}', base), 'landWorktree')
     : commandButton(t('Publish'), 'publishWorktree');
+  const review = commandButton(t('Review'), 'reviewWorktree');
   const abort = commandButton(t('Abort'), 'abortUpdate');
   if (conflicts.length > 0) {
     const actions = [
@@ -45,7 +46,8 @@ function workBanner(
     ];
     return { tone: 'warning', text: t('Conflicts with {0}: {1}', base, nameSome(conflicts)), actions };
   }
-  if (operation === 'merge') return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, abort] };
+  if (operation === 'merge')
+    return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, review, abort] };
   if (operation)
     return {
       tone: 'warning',
@@ -68,7 +70,7 @@ function workBanner(
   }
   if (fileCount === 0) return undefined;
   const text = fileCount === 1 ? t('1 file differs from {0}.', base) : t('{0} files differ from {1}.', fileCount, base);
-  return { tone: 'info', text, actions: [land, commandButton(t('Review'), 'reviewWorktree')] };
+  return { tone: 'info', text, actions: [land, review] };
 }
 
 export function worktreeBanner(

@@ -68,7 +68,10 @@ export async function offerToResolve(subject: Subject, files: string[], message?
   const choice = await ask(t('This work conflicts with {0}.', base), detail, byAgent, byHand);
   const settled = choice && (message ?? (await prepareCommit(subject, t('Update from {0}', base))));
   const conflicts = settled ? await update(subject, settled) : [];
-  if (conflicts.length > 0) await (choice === byAgent ? askAgentToResolve : openMergeEditor)(subject, conflicts);
+  if (conflicts.length === 0) return;
+  // Only now is it known whether a merge or a rebase has stopped.
+  const { status } = await subject.client.request('worktree/status', { threadId: subject.threadId });
+  await (choice === byAgent ? askAgentToResolve : openMergeEditor)({ ...subject, status }, conflicts);
 }
 
 export async function abortUpdate({ client, threadId, status }: Subject): Promise<void> {

@@ -16,10 +16,10 @@ async function discard(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
   const status = await statusFor(invocation);
   if (!status) return;
-  const { unmergedFiles = [], aheadCount, branchName } = status;
+  const { unmergedFiles = [], aheadCount, worktree } = status;
   const isUnmerged = hasUnmergedWork(status);
   const lost = [
-    t('The worktree and the branch {0} are removed for good, with work that is not merged.', branchName),
+    t('The worktree and the branch {0} are removed for good, with work that is not merged.', worktree.branchName),
     nameSome(unmergedFiles, '\n'),
     aheadCount > 0 && t('Commits on the branch: {0}', aheadCount),
   ];

@@ -2,8 +2,18 @@
 // so a conflict, a hook that fails or a crash leaves nothing half-done in the folder.
 import path from 'node:path';
 import { Refusal } from '../../errors';
-import { decodePath } from '../git/paths';
-import { countCommits, listWorktrees, openRepository, readStatus, resolveCommit, runForUser } from '../git/repository';
+import { decodePath, writeFields } from '../git/paths';
+import {
+  countCommits,
+  listWorktrees,
+  openRepository,
+  readStatus,
+  resolveCommit,
+  runForUser,
+  type Repository,
+  type StatusEntry,
+} from '../git/repository';
+import type { Trees } from '../git/trees';
 import { commitWork, settledWork } from './branch';
 import { baseBranchOf, baseName } from './base';
 import { abortOperation, update } from './update';
@@ -34,6 +44,18 @@ async function mergeCommit(
   });
 }
 
+/** The changed files that are just as `tree` has them, as after an apply, and have no other version staged. */
+async function alreadyAs(
+  trees: Trees,
+  { top, gitDir }: Repository,
+  tree: string,
+  entries: StatusEntry[],
+): Promise<string[]> {
+  const files = entries.flatMap(({ path, code }) => (/^(\?\?|\.[MDT]|[AMT]\.)$/.test(code) ? path : []));
+  const unlike = new Set(await trees.changedPaths(tree, await trees.withFiles(tree, files, top, gitDir)));
+  return files.filter(file => !unlike.has(file));
+}
+
 export async function land(
   site: Site,
   message: string,
@@ -62,9 +84,14 @@ export async function land(
 
   const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;
   const target = place ? await openRepository(git.with(place, {}), place) : undefined;
+  let applied: string[] = [];
   if (target) {
-    const dirty = new Set((await readStatus(target)).entries.map(entry => entry.path));
-    for (const file of await trees.changedPaths(baseTip, tree)) {
+    const written = new Set(await trees.changedPaths(baseTip, tree));
+    const entries = (await readStatus(target)).entries.filter(entry => written.has(entry.path));
+    applied = await alreadyAs(trees, target, tree, entries);
+    const dirty = new Set(entries.map(entry => entry.path));
+    for (const file of applied) dirty.delete(file);
+    for (const file of written) {
       if (dirty.has(file)) outcome.uncommitted.push(file);
       else if (await isUnsaved(path.join(target.top, decodePath(file)))) outcome.unsaved.push(file);
     }
@@ -82,6 +109,11 @@ export async function land(
     );
   const commit = isStraight && policy !== 'false' ? head : await mergeCommit(site, tree, baseTip, head);
   const failure = `Git did not move ${branch}.`;
+  // Git moves over a changed file only if the index has it as the new commit does.
+  if (applied.length > 0)
+    await target?.git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+      input: writeFields(applied),
+    });
   if (target)
     await runForUser(
       target.git,

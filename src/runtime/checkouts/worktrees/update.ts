@@ -96,7 +96,10 @@ const rebaseOnBase = ({ worktree }: Site, { baseTip, mergeBase }: Work): Promise
 export async function update(site: Site, message: string): Promise<UpdateOutcome> {
   const { worktree } = site;
   const wasMerging = stoppedOperation(worktree) === 'merge';
-  const open = await concludeMerge(site);
+  const open =
+    stoppedOperation(worktree) === 'rebase'
+      ? pathsOfKind(await readStatus(worktree, 'no'), 'unmerged')
+      : await concludeMerge(site);
   if (open.length > 0) return { conflicts: open, wasBehind: true, replaced: [] };
   const { baseTip, status, isBaseRewritten } = await settledWork(site);
   if (!isBaseRewritten && (await isAncestor(worktree.git, baseTip, status.head)))

@@ -106,10 +106,11 @@ export async function requireResolved({ worktree, trees }: Site, { status, from,
   const unmerged = pathsOfKind(status, 'unmerged');
   if (operation || unmerged.length > 0) {
     const where = unmerged.length > 0 ? ` at conflicts in ${nameFiles(unmerged)}` : ' half-way';
-    throw new Refusal(
-      'invalid',
-      `A ${operation ?? 'merge'} in the worktree has stopped${where}. Resolve or abort it first.`,
-    );
+    const next =
+      operation && operation !== 'merge'
+        ? `Finish it with git ${operation} --continue, or abort it.`
+        : 'Resolve or abort it first.';
+    throw new Refusal('invalid', `A ${operation ?? 'merge'} in the worktree has stopped${where}. ${next}`);
   }
   const marked = await withAddedMarkers(trees, from, to);
   if (marked.length > 0)

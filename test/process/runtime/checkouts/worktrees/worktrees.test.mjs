@@ -209,7 +209,7 @@ test('run exits with the output of a set-up that fails, and refuses a new thread
     stderr: expect.stringContaining('\nno such package'),
   });
   const [{ id, worktree }] = await project.json('threads');
-  await project.cli('setup', '--skip', id);
+  expect((await project.cli('setup', '--skip', id)).stdout).toContain('Send it again');
   const within = (...args) => project.box.cli(['run', ...args], { cwd: worktree });
   expect(await within('say b')).toMatchObject({ code: 1, stderr: expect.stringContaining('This is a worktree') });
   expect(await within('--thread', id, 'say c')).toMatchObject({ code: 0, stdout: 'c\n' });
@@ -234,6 +234,31 @@ test("commit takes a folder thread's lines alone, and leaves the user's staged a
     code: 1,
     stderr: expect.stringContaining('no changes'),
   });
+});
+
+test("a hook that reformats gets none of the user's lines committed, and leaves nothing more to commit", async () => {
+  const project = setUp().commitAll();
+  const script = '#!/bin/sh\nsed -i s/ten/TEN/ list.txt; git add list.txt\n';
+  project.box.write(path.join(project.root, '.git/hooks/pre-commit'), script, { mode: 0o755 });
+  const { threadId } = await project.json('run', 'sh sed -i 10s/.*/ten/ list.txt');
+  project.write('list.txt', numbered(20, { 1: 'staged' }));
+  project.git('add', 'list.txt');
+  project.write('list.txt', numbered(20, { 1: 'staged', 10: 'ten', 20: 'unstaged' }));
+  const head = project.git('rev-parse', 'HEAD');
+  expect((await project.cli('commit', threadId)).stderr).toContain('the commit was taken back');
+  expect(project.git('rev-parse', 'HEAD')).toBe(head);
+  expect(project.git('show', ':list.txt')).toBe(numbered(20, { 1: 'staged' }));
+  project.git('reset', '-q');
+  project.write('list.txt', numbered(20, { 10: 'ten' }));
+  await project.cli('commit', threadId);
+  expect(project.git('show', 'HEAD:list.txt')).toBe(numbered(20, { 10: 'TEN' }));
+  expect((await project.cli('commit', threadId)).stderr).toContain('no changes');
+});
+
+test('discard names the branch that it removes, also after the agent has switched to another', async () => {
+  const project = setUp().commitAll();
+  const { threadId } = await project.json('run', '--worktree', '--branch', 'own', 'sh git switch -qc other');
+  expect((await project.cli('discard', threadId)).stdout).toMatch(/ and the branch own\.\n$/);
 });
 
 test('an unreadable file is named and left behind, and a read-only folder does not stop Discard', async () => {

@@ -150,3 +150,16 @@ test('an index that a crash has left behind the commit catches up, so that Disca
   expect(thread.changes()).toBe('');
   expect((await thread.status()).unmergedFiles).toEqual([]);
 });
+
+test('work that was applied can be merged, unless the folder has gone on from it', async () => {
+  const { folder, start } = await worktreeProject({ edited: 'old\n', deleted: 'old\n' });
+  const thread = await start();
+  thread.write({ edited: 'new\n', added: 'added\n' });
+  thread.remove('deleted');
+  await thread.call('worktree/merge');
+  folder.write({ edited: 'new\nmine\n' });
+  expect(await thread.call('worktree/land')).toMatchObject({ uncommitted: ['edited'] });
+  folder.write({ edited: 'new\n' });
+  await thread.call('worktree/land');
+  expect([folder.changes(), folder.git('ls-files')]).toEqual(['', 'added\nedited\n']);
+});
