@@ -59,7 +59,7 @@ test.each([
 
 test('a project that was renamed names its old place', async () => {
   const prepare = async ({ box, folder }) => {
-    const old = new Project(box, {}, 'old').commitAll();
+    const old = new Project(box, { a: '' }, 'old').commitAll();
     await old.cli('run', '--worktree', 'say a');
     await old.cli('stop');
     fs.rmSync(folder, { recursive: true });
