@@ -15,11 +15,10 @@ function restore() {
   const box = sandbox();
   Object.assign(box.env, { GIT_AUTHOR_DATE: '2026-12-01T00:00:00Z', GIT_COMMITTER_DATE: '2026-12-01T00:00:00Z' });
   box.write(path.join(box.home, '.gitconfig'), '[user]\nname = User\nemail = user@example.invalid\n');
-  const project = new Project(box, {
-    '.craft/.gitignore': files['project/.craft/.gitignore'],
-    'list.txt': numbered(20),
-    'notes.txt': 'old\n',
-  }).commitAll();
+  const project = new Project(box, { 'list.txt': numbered(20), 'notes.txt': 'old\n' });
+  // The stored commit has this file as it was written then.
+  project.write('.craft/.gitignore', files['project/.craft/.gitignore']);
+  project.commitAll();
   const { root } = project;
   for (const [, id] of Object.keys(files)
     .join()
