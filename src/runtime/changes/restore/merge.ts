@@ -52,7 +52,10 @@ export class Merger {
   /** The same, remembered, for totals that are worked out again after each turn. */
   async mergeKeepingOurs(base: Version, ours: Version, theirs: Version): Promise<Version> {
     const key = `${base}${ours}${theirs}`;
-    const version = this.store.merges.get(key) ?? (await this.merge(base, ours, theirs)).version;
+    const known = this.store.merges.get(key);
+    // It may be an earlier merge's result. Reading one that is not expected would read all that are.
+    if (!known && ours) this.blobs.expect([contentOf(ours)]);
+    const version = known ?? (await this.merge(base, ours, theirs)).version;
     if (version) this.remembered.set(key, version);
     return version;
   }
