@@ -1,10 +1,17 @@
 // A turn in the folder, beside the runtime's heavy work elsewhere. Both share the cores, so the limit is not 1.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
-import { until } from '../support/sandbox.mjs';
+import { readProc, until } from '../support/sandbox.mjs';
 import { dialFolder, inSandbox, interleave, ratioRow, runTurn, timed } from './measure.mjs';
 import { repositoryOf, threadIn } from './repository.mjs';
+
+/** The store's git has an environment of its own, so `box.pids` does not find it. */
+function runsGit(box, command) {
+  const pids = spawnSync('pgrep', ['-f', `git.* ${command}`], { encoding: 'utf8' }).stdout.match(/\d+/g) ?? [];
+  return pids.some(pid => readProc(pid, 'environ').includes(box.home));
+}
 
 const besideWorktree = async box => {
   const project = repositoryOf(box, 1000);
@@ -19,7 +26,7 @@ const besideWorktree = async box => {
   for (let index = 0; index < 30; index++) box.write(path.join(worktree.path, `large${index}`), randomBytes(10e6));
   let isRecorded = false;
   const recording = runTurn(other, thread.id, 'say a').then(() => (isRecorded = true));
-  await until(() => box.pids(/update-index/).length > 0);
+  await until(() => runsGit(box, 'update-index'));
   const [beside] = await interleave(9, turn);
   assert(!isRecorded, 'The worktree was recorded before the turns had ended.');
   await recording;
@@ -31,7 +38,7 @@ const besidePacking = async box => {
   let bytes = 0;
   const turn = () => timed(() => runTurn(client, threadId, `fill changed.txt ${++bytes}`));
   const [alone] = await interleave(5, turn);
-  await until(() => box.pids(/pack-objects/).length > 0, 60_000);
+  await until(() => runsGit(box, 'pack-objects'), 60_000);
   return ratioRow(
     'A turn while the store is packed, 50,000 files',
     [await turn(), alone],
