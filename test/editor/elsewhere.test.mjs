@@ -51,7 +51,8 @@ test('toasts whose cause has passed do no harm', async () => {
   await here.cli('deny', (await here.waiting()).id);
   await window.toast('approval: second').waitFor();
   await window.toast('approval: first').getByRole('button', { name: 'Deny' }).click();
-  await window.toast('no longer waiting').waitFor();
+  // VS Code shows no toast for the fourth notification within 0.8 s.
+  await until(async () => (await window.notifications()).some(text => text.includes('no longer waiting')));
   expect(await here.json('inbox')).toMatchObject([{ summary: 'run: second' }]);
   await here.cli('deny', (await here.waiting()).id);
 });

@@ -130,8 +130,18 @@ export class EditorWindow extends ChatPage {
   }
 
   async rowAction(title: string, text: string | RegExp, action: string) {
-    await this.row(title, text).hover();
-    await this.row(title, text).getByRole('button', { name: action }).click();
+    const row = this.row(title, text);
+    // The button shows only under the pointer, and a row can move away from there.
+    await until(async () => {
+      await row.hover();
+      return row
+        .getByRole('button', { name: action })
+        .click({ timeout: 5000 })
+        .then(
+          () => true,
+          () => false,
+        );
+    }, 45_000);
   }
 
   async contextMenu(target: Locator, entry: string, whileOpen?: () => unknown) {
