@@ -8,8 +8,8 @@ const suite = editorSuite(({ box }) => void box.useFakeAgent());
 const { box } = suite;
 const folder = box.workspace('project', { 'a.txt': '' });
 
-async function namedThread(displayName) {
-  const viewer = await view(box, folder);
+async function namedThread(displayName, place = folder) {
+  const viewer = await view(box, place);
   await viewer.say(`say ${displayName}`);
   await viewer.client.request('thread/rename', { threadId: viewer.threadId, displayName });
   return viewer;
@@ -80,9 +80,11 @@ test("a click on a row's button arrives, although another row changes while the 
 });
 
 test('two windows keep their own thread and draft across a reload just after typing', async () => {
-  const first = await suite.windowOn(folder);
-  for (const name of ['Elm', 'Fir']) await namedThread(name);
-  const second = await suite.editor.open(folder);
+  // In the other tests' folder, a reload may bring back a tab that they have closed.
+  const own = box.workspace('two-windows');
+  const first = await suite.windowOn(own);
+  for (const name of ['Elm', 'Fir']) await namedThread(name, own);
+  const second = await suite.editor.open(own);
   await second.seeStatus('Connected');
   for (const [window, name] of [
     [first, 'Elm'],
