@@ -76,7 +76,7 @@ export const worktreeHandlers: Handlers = {
   'worktree/setup/read': async (_, { runtime }) => ({ command: (await runtime.worktrees()).setupCommand.command }),
 
   'worktree/setup/update': async ({ command, answered }, { runtime }) => {
-    (await runtime.worktrees()).setupCommand.set(command ?? undefined, answered ?? undefined);
+    (await runtime.worktrees()).setupCommand.set(command ?? undefined, { answered: answered ?? undefined });
     return {};
   },
 

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
 import type { ThreadConfig } from '../../../protocol/threads';
-import { ENVIRONMENT_FILE, environmentScript } from '../../../system/fs/setupSuggestion';
+import { ENVIRONMENT_FILE, environmentScript } from '../../../system/fs/suggestions';
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';
 import type { Folder } from '../folder';

@@ -1,14 +1,18 @@
 // Keeps a worktree's turns waiting until its set-up has succeeded or was skipped.
+import { OutputTail } from '../../../system/process/outputTail';
 import type { Environment, Program } from '../../../system/process/programs';
+import type { FolderCommand } from '../../commands/folderCommand';
+import { runScript } from '../../commands/runScript';
 import { Refusal } from '../../errors';
 import type { Checkouts } from '../checkouts';
 import type { SetupState } from '../model';
 import type { WorktreeRecord } from './record';
-import { runSetup, type SetupCommand } from './setup';
+
+const REPORT_EVERY_MS = 250;
 
 interface Options {
   checkouts: Checkouts;
-  command: SetupCommand;
+  command: FolderCommand;
   environment: () => Promise<Environment>;
   reaper?: Program;
   save: (record: WorktreeRecord) => void;
@@ -60,8 +64,20 @@ export class SetupRuns {
   private async run(record: WorktreeRecord, command: string, skip: AbortSignal): Promise<SetupState> {
     const { checkouts, environment, reaper, onChange } = this.options;
     const env = { ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root };
-    const onOutput = (state: SetupState): void => onChange(Object.assign(record, { setup: state }));
-    return runSetup(command, { cwd: record.checkout, env, reaper, onOutput }, skip);
+    if (skip.aborted) return { command, status: 'skipped', outputTail: '' };
+    const { output, exited } = runScript(command, { cwd: record.checkout, env, reaper }, skip);
+    const tail = new OutputTail(output);
+    let timer: NodeJS.Timeout | undefined;
+    const report = (): void => {
+      timer = undefined;
+      record.setup = { command, status: 'running', outputTail: tail.text };
+      onChange(record);
+    };
+    output.on('data', () => (timer ??= setTimeout(report, REPORT_EVERY_MS)));
+    const { exitCode, error } = await exited;
+    clearTimeout(timer);
+    const status = skip.aborted ? 'skipped' : exitCode === 0 ? 'succeeded' : 'failed';
+    return { command, status, exitCode: exitCode ?? undefined, outputTail: tail.text + (error?.message ?? '') };
   }
 
   private enter(record: WorktreeRecord, setup: SetupState | undefined): void {

@@ -4,10 +4,11 @@ import path from 'node:path';
 import { SerialQueue } from '../../../system/async';
 import { errorMessage } from '../../../system/errors';
 import { samePath } from '../../../system/fs/paths';
-import { suggestSetup, type SetupSuggestion } from '../../../system/fs/setupSuggestion';
+import { suggestSetup, type Suggestion } from '../../../system/fs/suggestions';
 import { GitError } from '../../../system/process/git';
 import type { Program } from '../../../system/process/programs';
 import type { ChangeStore } from '../../changes/store/changeStore';
+import { FolderCommand } from '../../commands/folderCommand';
 import { Refusal } from '../../errors';
 import type { Checkouts } from '../checkouts';
 import { openRepository, type Repository } from '../git/repository';
@@ -18,7 +19,6 @@ import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked
 import { planWorktree, type WorktreeChoices } from './plan';
 import type { WorktreeRecord } from './record';
 import { Records } from './records';
-import { SetupCommand } from './setup';
 import { SetupRuns } from './setupRuns';
 import { readState, stateWithoutGit, type WorktreeState } from './state';
 import { baselineFile, upgrade } from './upgrade';
@@ -37,11 +37,11 @@ export interface StartOptions {
   /** The latest first. */
   branches: string[];
   uncommittedCount: number;
-  suggestion?: SetupSuggestion;
+  suggestion?: Suggestion;
 }
 
 export class Worktrees {
-  readonly setupCommand: SetupCommand;
+  readonly setupCommand: FolderCommand;
   readonly setups: SetupRuns;
   /** Merges into a base branch wait here for each other. */
   readonly landing = new SerialQueue();
@@ -62,7 +62,7 @@ export class Worktrees {
     const { folder, loginEnvironment: environment, log } = store.options;
     this.workspace = checkouts.folder.root;
     this.records = new Records(path.join(folder, 'worktrees'));
-    this.setupCommand = new SetupCommand(path.join(folder, 'setup.json'));
+    this.setupCommand = new FolderCommand(path.join(folder, 'setup.json'));
     const save = (record: WorktreeRecord): void =>
       void (this.records.outdated.has(record.id) || this.records.save(record));
     this.setups = new SetupRuns({ ...options, checkouts, command: this.setupCommand, environment, save, log });

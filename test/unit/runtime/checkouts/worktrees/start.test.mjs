@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { suggestSetup } from '../../../../../src/system/fs/setupSuggestion';
+import { suggestSetup } from '../../../../../src/system/fs/suggestions';
 import { identity } from '../../../../support/fixtures.mjs';
 import { worktreeProject } from '../../../../support/worktreeProject.mjs';
 

@@ -7,7 +7,7 @@ import { isFile } from './paths';
 
 export const ENVIRONMENT_FILE = '.craft/environments/environment.json';
 
-export interface SetupSuggestion {
+export interface Suggestion {
   command: string;
   /** The file that it comes from. */
   source: string;
@@ -45,7 +45,7 @@ export function environmentScript(workspace: string, platform = process.platform
 }
 
 /** `top` is the repository's root, where a workspace within a monorepo has its lock file. */
-export function suggestSetup(workspace: string, top: string): SetupSuggestion | undefined {
+export function suggestSetup(workspace: string, top: string): Suggestion | undefined {
   const command = environmentScript(workspace);
   if (command) return { command, source: ENVIRONMENT_FILE };
   for (const folder of [workspace, top])
