@@ -74,7 +74,8 @@ export type MeanwhileReason =
   | 'noToolRunning'
   | 'afterCrash'
   | 'ignoredFile'
-  | 'movedIn';
+  | 'movedIn'
+  | 'duringCheck';
 
 export interface ChangedFile {
   /** Relative to the thread's checkout, with `/`. */

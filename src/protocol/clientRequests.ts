@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { changeRequests, type ChangeResults } from './changes';
+import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
-import type { Item, ModelList, ProviderList, QueuedInput, Thread, ThreadSummary, Turn } from './threads';
+import type { Item, ModelList, ProviderList, QueuedInput, ReadState, Thread, ThreadSummary, Turn } from './threads';
 import { worktreeChoices, worktreeRequests, type Created, type WorktreeResults } from './worktrees';
 
 const text = z.nullish(z.string());
@@ -80,6 +81,11 @@ export const clientRequests = {
   'thread/archive': oneThread,
   'thread/unarchive': oneThread,
   'thread/delete': oneThread,
+  'thread/readState/update': z.object({
+    threadId,
+    expectedRevision: z.string(),
+    operation: z.object({ type: z.enum(['read', 'unread']) }),
+  }),
   'thread/mode/set': z.object({ threadId, mode: z.string() }),
   'thread/config/update': z.object({ threadId, config }),
   'turn/start': z.object({ ...message, ...turnSettings, ...extras, grants }),
@@ -102,6 +108,7 @@ export const clientRequests = {
   /** Gets the agent and the first snapshot ready while a message is typed. It answers at once. */
   'turn/prepare': z.object({ threadId: text, providerId: text }),
   ...changeRequests,
+  ...checkRequests,
   ...supervisorRequests,
   ...worktreeRequests,
   'worktree/createAndStart': z.object({ identity, ...threadSettings, cwd: text, ...worktreeChoices }),
@@ -145,6 +152,7 @@ export interface ServerCapabilities {
   worktreeMerge?: boolean;
   worktreeLanding?: boolean;
   threadCommit?: boolean;
+  checks?: boolean;
 }
 
 export interface InitializeResult {
@@ -177,14 +185,15 @@ export interface ResumeResult {
 
 type Empty = Record<string, never>;
 
-interface Results extends ChangeResults, SupervisorResults, WorktreeResults {
+interface Results extends ChangeResults, CheckResults, SupervisorResults, WorktreeResults {
   'worktree/createAndStart': Created & { thread: Thread };
   'worktree/createAndFork': Created & { thread: Thread };
   initialize: InitializeResult;
   'thread/start': { thread: Thread; instructionSources?: string[] };
   'thread/resume': ResumeResult;
-  'thread/list': Page<ThreadSummary> & { totalMatched?: number };
-  'thread/read': { thread: Thread };
+  'thread/list': Page<ThreadSummary> & { totalMatched?: number; readStates?: Record<string, ReadState> | null };
+  'thread/readState/update': { readState: ReadState };
+  'thread/read': { thread: Thread; readState?: ReadState | null };
   'thread/turns/list': Page<Turn>;
   'thread/items/list': Page<{ turnId: string; item: Item }>;
   'turn/start': { turn: Turn };

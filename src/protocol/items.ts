@@ -63,6 +63,8 @@ const payloads = {
     aggregatedOutput: text,
     status: text,
     exitCode: count,
+    /** Of a command that the bundled runtime ran itself: `check`, `checkWithoutTurn` or `checkOfCopy`. */
+    purpose: text,
   }),
   approvalRequest: z.object({ requestId: text, callId: text }),
   approvalResponse: z.object({ requestId: text, callId: text, decision: text, rule: text }),
@@ -98,13 +100,20 @@ type Payloads = { [Type in keyof typeof payloads]: z.output<(typeof payloads)[Ty
 export type ItemType = keyof Payloads;
 
 export type ThreadItem<Type extends ItemType = ItemType> = {
-  [One in Type]: { type: One; id: string; turnId: string; completed: boolean; payload: Payloads[One] };
+  [One in Type]: {
+    type: One;
+    id: string;
+    turnId: string;
+    completed: boolean;
+    createdAt?: string;
+    payload: Payloads[One];
+  };
 }[Type];
 
 const looseFields = z.catch(z.object({ callId: ifItFits(z.string()), text: ifItFits(z.string()) }), {});
 
-export function parseItem({ id, type, status, payload }: Item, turnId: string): ThreadItem {
-  const header = { id: String(id), turnId, completed: status === 'completed' };
+export function parseItem({ id, type, status, createdAt, payload }: Item, turnId: string): ThreadItem {
+  const header = { id: String(id), turnId, completed: status === 'completed', createdAt };
   const wireType = String(type);
   if (Object.hasOwn(payloads, wireType)) {
     const { success, data } = payloads[wireType as keyof typeof payloads].safeParse(payload ?? {});

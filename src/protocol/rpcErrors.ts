@@ -1,3 +1,5 @@
+import type { ReadState } from './threads';
+
 /** Error kinds of the AppServer protocol, sent as `error.data.code`, with their JSON-RPC numbers. */
 export const rpcErrorCodes = {
   ParseError: -32700,
@@ -27,6 +29,9 @@ export interface RpcErrorData {
   messageKey?: string;
   fallbackText?: string;
   detail?: string;
+  /** Of a `readStateConflict`, with the state that holds. */
+  reason?: string;
+  readState?: ReadState;
 }
 
 /** An AppServer answered a request with an error. */

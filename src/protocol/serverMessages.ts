@@ -7,8 +7,10 @@ import type {
   Item,
   Plan,
   QueuedInput,
+  ReadState,
   Thread,
   ThreadActivity,
+  ThreadOutcome,
   Turn,
   UserInputRequest,
 } from './threads';
@@ -37,6 +39,10 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'thread/archived': OfThread;
   'thread/unarchived': OfThread;
   'thread/deleted': OfThread;
+  'thread/readState/changed': OfThread & { readState: ReadState };
+  /** This and the next are sent by the bundled AppServer only. */
+  'thread/outcome/updated': OfThread & ThreadOutcome;
+  'check/updated': Record<string, never>;
   'thread/rolledBack': OfThread;
   'thread/status/changed': OfThread & { runtime: ThreadActivity };
   'thread/queue/updated': OfThread & { queuedInputs: QueuedInput[] };

@@ -102,6 +102,29 @@ export interface Item {
   payload?: unknown;
 }
 
+export interface CheckResult {
+  command: string;
+  status: 'passed' | 'failed';
+  /** Absent when it was ended at its time limit. */
+  exitCode?: number;
+  attempts: number;
+  /** It fails without the turn's changes too. */
+  failedBefore?: boolean;
+}
+
+/** What a thread's work has come to. Sent by the bundled AppServer only. */
+export interface ThreadOutcome {
+  /** Stale once the files differ from those that were checked. */
+  check?: (CheckResult & { isStale: boolean }) | null;
+  totals?: { fileCount: number; additions: number; deletions: number } | null;
+}
+
+export interface ReadState {
+  revision: string;
+  /** Null once the thread has been read. */
+  firstUnread?: { type?: string; turnId?: string } | null;
+}
+
 export interface Turn {
   id: string;
   threadId: string;
@@ -110,10 +133,13 @@ export interface Turn {
   completedAt?: string;
   error?: string | null;
   providerError?: string | null;
-  /** When the limit that failed it ends. This and `stopReason` are sent by the bundled AppServer only. */
+  /** When the limit that failed it ends. This and the next three are sent by the bundled AppServer only. */
   resetsAt?: string;
   /** Why the answer was cut short, if it was: `max_tokens`, `max_turn_requests` or `refusal`. */
   stopReason?: string;
+  /** How long it waited for the user. */
+  waitedMs?: number;
+  check?: CheckResult;
   tokenUsage?: { inputTokens: number; outputTokens: number; totalTokens: number };
   items?: Item[] | null;
 }
@@ -174,7 +200,7 @@ export interface Worktree {
   createdAt?: string;
 }
 
-export interface ThreadSummary {
+export interface ThreadSummary extends ThreadOutcome {
   id: string;
   status: string;
   displayName?: string | null;
@@ -190,6 +216,8 @@ export interface ThreadSummary {
   sendAt?: string;
   effectiveWorkspacePath?: string;
   worktree?: Worktree | null;
+  /** On the wire it stands beside the thread. A client puts it here. */
+  readState?: ReadState;
 }
 
 export interface ContextUsage {

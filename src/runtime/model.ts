@@ -1,4 +1,5 @@
 import type { ChangeEvent } from './changes/model';
+import type { CheckPurpose, CheckResult, StoredCheck } from './checks/model';
 import type { SetupState, Worktree } from './checkouts/model';
 
 export type Input =
@@ -111,7 +112,7 @@ export type NoticeKind =
   | 'rulesSwitchedOff';
 
 export type ItemBody =
-  | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean }
+  | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean; from?: 'check' }
   | { type: 'agentMessage' | 'reasoningContent'; text: string }
   | { type: 'toolCall'; callId: string; toolName: string; arguments: Record<string, unknown> }
   | {
@@ -131,6 +132,7 @@ export type ItemBody =
       output: string;
       outcome: 'inProgress' | 'completed' | 'failed' | 'cancelled';
       exitCode?: number;
+      purpose?: CheckPurpose;
     }
   | { type: 'approvalRequest'; subject: ApprovalSubject }
   | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision; rule?: string }
@@ -195,6 +197,9 @@ export interface Turn {
   /** Why its answer was cut short, in the agent's word. */
   stopReason?: string;
   usage?: Usage;
+  /** How long it waited for the user. */
+  waitedMs?: number;
+  check?: CheckResult;
 }
 
 export interface PlanEntry {
@@ -233,8 +238,22 @@ export interface AgentSessionRef {
   deletable?: boolean;
 }
 
+export interface ReadState {
+  /** Grows with each change, so that a reader cannot mark as read what it has not seen. */
+  revision: number;
+  /** Present while the thread is unread. Without a turn, the user has marked it so. */
+  firstUnread?: { turnId?: string };
+}
+
+/** What a thread's work has come to. */
+export interface ThreadOutcome {
+  check?: StoredCheck | null;
+  totals?: { fileCount: number; additions: number; deletions: number };
+}
+
 /** What a listing needs. */
-export interface ThreadSummary {
+export interface ThreadSummary extends ThreadOutcome {
+  readState?: ReadState;
   worktree?: Worktree;
   id: string;
   name?: string;
@@ -288,6 +307,8 @@ export type ThreadEvent =
   | { type: 'modeChanged'; mode: string }
   | { type: 'archived'; archived: boolean }
   | { type: 'deleted' }
+  | { type: 'readState'; readState: ReadState }
+  | { type: 'outcome'; outcome: ThreadOutcome }
   | { type: 'activity'; activity: Activity }
   | { type: 'queue'; queue: QueuedMessage[] }
   | { type: 'plan'; plan: PlanEntry[] }
@@ -299,7 +320,10 @@ export type ThreadEvent =
   | { type: 'contextUsed'; usage: ContextUsage; turnId?: string }
   | { type: 'approvalRequested' | 'questionAsked'; item: RequestItem; name?: string };
 
-export type RuntimeEvent = (ThreadEvent & { threadId: string }) | { type: 'agentsChanged'; threadId?: undefined };
+export type RuntimeEvent =
+  | (ThreadEvent & { threadId: string })
+  | { type: 'agentsChanged'; threadId?: undefined }
+  | { type: 'checkChanged'; threadId?: undefined };
 
 /** A message's text, and the files that the text does not mention. */
 export function describeInput(input: Input[]): string {

@@ -10,14 +10,16 @@ import { unfinishedRoots } from './changes/store/layout';
 import type { Checkout } from './checkouts/checkout';
 import { Checkouts } from './checkouts/checkouts';
 import type { SetupState, Worktree } from './checkouts/model';
+import { Checks } from './checks/checks';
 import { Refusal } from './errors';
 import type { ForkPoint } from './threads/fork';
 import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
 import { Preferences } from './permissions/preferences';
 import { searchFor, type Match } from './threads/search';
 import { checkConfig, withoutLeftovers } from './threads/config';
+import { Outcomes } from './threads/outcomes';
 import { Thread } from './threads/thread';
-import { summaryOf, type LogRecord, type ThreadLog } from './threads/store/threadLog';
+import { activityAtRest, summaryOf, type LogRecord, type ThreadLog } from './threads/store/threadLog';
 import type { ThreadStore } from './threads/store/threadStore';
 import { Schedule, scheduledTime } from './turns/schedule';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
@@ -36,7 +38,7 @@ interface RuntimeOptions {
   store: ThreadStore;
   agents: Agents;
   changes: Omit<StoreOptions, 'emit' | 'log'>;
-  /** Our own program, which ends a set-up command if this process dies. */
+  /** Our own program, which ends a set-up or a check if this process dies. */
   reaper?: Program;
   log: Log;
 }
@@ -45,6 +47,8 @@ interface RuntimeOptions {
 export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly preferences: Preferences;
   readonly checkouts: Checkouts;
+  readonly checks: Checks;
+  readonly outcomes: Outcomes;
   private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
   private readonly schedule = new Schedule(id => this.sendScheduled(id));
   private readonly scheduleReading = setTimeout(() => this.readSchedule(), READ_SCHEDULE_AFTER_MS).unref();
@@ -65,6 +69,14 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       { ...changes, log, emit: event => this.emit('event', event) },
       async root => (await this.worktrees()).retryFailedSetup(root),
     );
+    const { folder, loginEnvironment: environment } = changes;
+    this.checks = new Checks({ workspace, folder, environment, reaper: options.reaper });
+    this.outcomes = new Outcomes({
+      ...{ checks: this.checks, checkouts: this.checkouts, log },
+      summaries: () => this.list().map(({ summary }) => summary),
+      use: (id, action) => this.use(id, action),
+    });
+    this.on('event', event => this.outcomes.observe(event));
     // Opening a checkout's changes finishes what an earlier process left.
     for (const root of unfinishedRoots(changes.folder)) void this.checkouts.at(root).changes();
   }
@@ -190,9 +202,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return this.options.store.summaries().map(summary => {
       const thread = this.loaded.get(summary.id)?.thread;
       if (thread) return { summary: summaryOf(thread.header), activity: thread.activity };
-      // A turn that runs nowhere was cut off by the end of a process.
-      const lastTurnStatus = summary.lastTurnStatus === 'running' ? 'cancelled' : summary.lastTurnStatus;
-      return { summary, activity: { waitingOnApproval: false, queuePaused: false, lastTurnStatus } };
+      return { summary, activity: activityAtRest(summary) };
     });
   }
 
@@ -244,6 +254,12 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.emit('event', { type: 'deleted', threadId: id });
   }
 
+  async setCheck(...settings: Parameters<Checks['settings']['set']>): Promise<void> {
+    this.checks.settings.set(...settings);
+    this.emit('event', { type: 'checkChanged' });
+    await this.outcomes.refreshChecks();
+  }
+
   reviewRequests(): void {
     for (const { thread } of this.loaded.values()) thread.reviewRequests();
   }
@@ -253,6 +269,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.schedule.close();
     const halted = [...this.loaded.values()].map(({ thread }) => thread.control.halt());
     await Promise.all([...halted, this.options.agents.close()]);
+    await this.outcomes.close();
     await this.checkouts.close();
   }
 
@@ -294,6 +311,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return new Thread(log, {
       ...this.options,
       checkout: this.checkouts.of(log.header),
+      checks: this.checks,
       preferences: this.preferences,
       onRulesAdded: () => this.reviewRequests(),
       onAgentChosen: config => this.rememberChoice(config),

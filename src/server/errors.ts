@@ -15,9 +15,13 @@ const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
   unreadable: 'ThreadHistoryUnavailable',
 };
 
-export function wireError(kind: RpcErrorKind, message: string): ResponseError<RpcErrorData> {
+export function wireError(
+  kind: RpcErrorKind,
+  message: string,
+  more?: Partial<RpcErrorData>,
+): ResponseError<RpcErrorData> {
   const messageKey = `errors.${kind.replace(/^./, first => first.toLowerCase())}`;
-  return new ResponseError(rpcErrorCodes[kind], message, { code: kind, messageKey, fallbackText: message });
+  return new ResponseError(rpcErrorCodes[kind], message, { code: kind, messageKey, fallbackText: message, ...more });
 }
 
 /** Only messages that were written for users cross the wire. The rest go to the log. */

@@ -1,6 +1,17 @@
 import type { ServerNotification } from '../protocol/serverMessages';
 import type { Item, RuntimeEvent } from '../runtime/model';
-import { itemId, wireActivity, wireContextUsage, wireItem, wirePlan, wireQueue, wireThread, wireTurn } from './toWire';
+import {
+  itemId,
+  wireActivity,
+  wireContextUsage,
+  wireItem,
+  wirePlan,
+  wireQueue,
+  wireReadState,
+  wireThread,
+  wireThreadOutcome,
+  wireTurn,
+} from './toWire';
 
 const feedEvents = new Set<RuntimeEvent['type']>([
   'queue',
@@ -33,6 +44,7 @@ export function notificationsFor(
       method,
       params: { source: 'acp-agents.json' },
     }));
+  if (event.type === 'checkChanged') return [{ method: 'check/updated', params: {} }];
   const { threadId } = event;
   const ofItem = (
     method: 'item/started' | 'item/completed' | 'item/approval/resolved' | 'item/tool/requestUserInput/resolved',
@@ -60,6 +72,10 @@ export function notificationsFor(
     }
     case 'deleted':
       return [{ method: 'thread/deleted', params: { threadId } }];
+    case 'readState':
+      return [{ method: 'thread/readState/changed', params: { threadId, readState: wireReadState(event.readState) } }];
+    case 'outcome':
+      return [{ method: 'thread/outcome/updated', params: { threadId, ...wireThreadOutcome(event.outcome) } }];
     case 'activity':
       return (['thread/status/changed', 'thread/runtimeChanged'] as const).map(method => ({
         method,

@@ -3,6 +3,7 @@ import { EDITOR_LINK_PATH } from '../protocol/editorLink';
 import type { Runtime } from '../runtime/runtime';
 import { agentHandlers } from './handlers/agents';
 import { changeHandlers } from './handlers/changes';
+import { checkHandlers } from './handlers/checks';
 import type { Handlers } from './handlers/handler';
 import { historyHandlers } from './handlers/history';
 import { permissionHandlers } from './handlers/permissions';
@@ -19,6 +20,7 @@ export const runtimeHandlers: Handlers = {
   ...agentHandlers,
   ...permissionHandlers,
   ...changeHandlers,
+  ...checkHandlers,
   ...worktreeHandlers,
 };
 
@@ -55,6 +57,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     gitWorktrees: has('worktree/createAndStart', 'worktree/remove'),
     worktreeLanding: has('worktree/land', 'worktree/update', 'worktree/discard', 'worktree/options'),
     threadCommit: has('thread/commit'),
+    checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

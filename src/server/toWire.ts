@@ -11,7 +11,9 @@ import {
   type ItemBody,
   type PlanEntry,
   type QueuedMessage,
+  type ReadState,
   type RequestItem,
+  type ThreadOutcome,
   type ThreadSummary,
   type ThreadView,
   type Turn,
@@ -28,7 +30,8 @@ function payloadOf(body: ItemBody): object {
         text: describeInput(body.input),
         nativeInputParts: body.input,
         clientUserMessageId: body.clientMessageId,
-        deliveryMode: body.steers ? 'guidance' : body.queued ? 'queued' : 'normal',
+        deliveryMode: (body.steers ?? body.from) ? 'guidance' : body.queued ? 'queued' : 'normal',
+        triggerKind: body.from,
       };
     case 'agentMessage':
     case 'reasoningContent':
@@ -61,6 +64,7 @@ function payloadOf(body: ItemBody): object {
         aggregatedOutput: body.output,
         status: body.outcome,
         exitCode: body.exitCode,
+        purpose: body.purpose,
       };
     case 'approvalRequest':
       return body.subject;
@@ -108,7 +112,7 @@ export const runningStatus = ({ waitingOnApproval, waitingOnInput }: Activity): 
   waitingOnApproval ? 'waitingApproval' : waitingOnInput ? 'waitingInput' : 'running';
 
 export function wireTurn(threadId: string, turn: Turn, items?: Item[], activity?: Activity): wire.Turn {
-  const { id, startedAt, completedAt, failure, usage, stopReason } = turn;
+  const { id, startedAt, completedAt, failure, usage, stopReason, waitedMs, check } = turn;
   const status = activity && turn.status === 'running' ? runningStatus(activity) : turn.status;
   const providerError = failure?.code === 'notLoggedIn' ? 'unauthorized' : failure?.cause;
   return {
@@ -121,6 +125,8 @@ export function wireTurn(threadId: string, turn: Turn, items?: Item[], activity?
     providerError,
     resetsAt: failure?.resetsAt,
     stopReason,
+    waitedMs,
+    check,
     tokenUsage: usage,
     items: items?.map(wireItem),
   };
@@ -209,11 +215,21 @@ export const wirePlan = (plan: PlanEntry[]): wire.Plan => ({
   todos: plan.map((entry, index) => ({ id: `todo_${index + 1}`, ...entry })),
 });
 
-export function wireSummary(
-  { id, archived, name, owner, createdAt, lastActiveAt, turnCount, providerId }: Omit<ThreadSummary, 'hasPermissions'>,
-  activity: Activity,
-): wire.ThreadSummary {
+export const wireReadState = ({ revision, firstUnread }: ReadState = { revision: 0 }): wire.ReadState => ({
+  revision: String(revision),
+  firstUnread: firstUnread ? { type: firstUnread.turnId ? 'turn' : 'threadStart', ...firstUnread } : null,
+});
+
+export function wireThreadOutcome({ check, totals }: ThreadOutcome): wire.ThreadOutcome {
+  if (!check) return { check, totals };
+  const { command, status, exitCode, attempts, failedBefore, isStale = false } = check;
+  return { check: { command, status, exitCode, attempts, failedBefore, isStale }, totals };
+}
+
+export function wireSummary(summary: Omit<ThreadSummary, 'hasPermissions'>, activity: Activity): wire.ThreadSummary {
+  const { id, archived, name, owner, createdAt, lastActiveAt, turnCount, providerId } = summary;
   return {
+    ...wireThreadOutcome(summary),
     id,
     status: archived ? 'archived' : 'active',
     displayName: name,

@@ -12,4 +12,5 @@ export const meanwhileText = (reason: MeanwhileReason, t: (text: string) => stri
     afterCrash: t('changed after the turn was cut off'),
     ignoredFile: t('a command wrote it, and git ignores it'),
     movedIn: t('moved here from a place that is not recorded'),
+    duringCheck: t('changed while the check ran'),
   })[reason];

@@ -8,7 +8,15 @@ export interface Row {
   turnId: string;
   /** The type of its one item, or what its items make up together. */
   kind:
-    'userMessage' | 'agentMessage' | 'reasoningContent' | 'error' | 'systemNotice' | 'unreadable' | 'tool' | 'question';
+    | 'userMessage'
+    | 'agentMessage'
+    | 'reasoningContent'
+    | 'error'
+    | 'systemNotice'
+    | 'unreadable'
+    | 'tool'
+    | 'question'
+    | 'check';
   items: { [Type in ItemType]?: ThreadItem<Type> };
 }
 
@@ -30,6 +38,7 @@ function placeOf(item: ThreadItem, latest: Lookup): Pick<Row, 'key' | 'kind'> | 
   const ofCall = (callId: string | undefined): Pick<Row, 'key' | 'kind'> | undefined =>
     callId ? { key: `${turnId}/call/${callId}`, kind: 'tool' } : undefined;
   const inTurn: Lookup = matches => latest(row => row.turnId === turnId && matches(row));
+  if (item.type === 'commandExecution' && item.payload.purpose) return { key, kind: 'check' };
   switch (item.type) {
     case 'toolCall':
     case 'toolResult':

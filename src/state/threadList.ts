@@ -22,8 +22,38 @@ export function phaseOf({ runtime }: Thread): ThreadPhase {
 export const isBusy = (thread: Thread | undefined): boolean =>
   !!thread && ['waiting', 'running'].includes(phaseOf(thread));
 
+export const isUnread = ({ readState }: Thread): boolean => !!readState?.firstUnread;
+
+/** What a thread needs from the user. */
+export type Attention = 'waiting' | 'working' | 'failed' | 'review' | 'none';
+
+export function attentionOf(thread: Thread): Attention {
+  const { status, check, runtime } = thread;
+  const [phase, unread] = [phaseOf(thread), isUnread(thread)];
+  if (status === 'archived') return 'none';
+  if (phase !== 'idle')
+    return ({ waiting: 'waiting', planReady: 'waiting', running: 'working', failed: 'failed' } as const)[phase];
+  // A failure that has been seen, of files that have changed since, is no longer the thread's state.
+  if (check?.status === 'failed' && (unread || !check.isStale)) return 'failed';
+  // Unread and stopped means that it was cut off.
+  return !unread
+    ? 'none'
+    : runtime?.lastTurnStatus === 'cancelled' && thread.readState?.firstUnread?.turnId
+      ? 'failed'
+      : 'review';
+}
+
+/** It has ended, and nobody has looked at it. */
+export const isUnseen = (thread: Thread): boolean =>
+  isUnread(thread) && ['failed', 'review'].includes(attentionOf(thread));
+
+export const checkStateOf = ({ check }: Thread): 'passed' | 'failed' | 'stale' | undefined =>
+  check?.isStale ? 'stale' : check?.status;
+
 /** The thread that started this one as its sub-agent. */
 export const parentIdOf = ({ source }: Thread): string | undefined => source?.subAgent?.parentThreadId;
+
+export const listOf = (threads: Thread[]): ThreadList => new Map(threads.map(thread => [thread.id, thread]));
 
 export const newestFirst = (list: ThreadList): Thread[] =>
   [...list.values()].sort((a, b) => Date.parse(b.lastActiveAt ?? '') - Date.parse(a.lastActiveAt ?? '') || 0);
@@ -44,6 +74,10 @@ export function applyToThread(thread: Thread, { method, params }: ServerNotifica
       return { ...thread, status: method === 'thread/archived' ? 'archived' : 'active' };
     case 'thread/status/changed':
       return { ...thread, runtime: params.runtime };
+    case 'thread/readState/changed':
+      return { ...thread, readState: params.readState };
+    case 'thread/outcome/updated':
+      return { ...thread, check: params.check, totals: params.totals };
     case 'thread/queue/updated':
       return { ...thread, queuedInputs: params.queuedInputs };
     case 'item/usage/delta':
@@ -62,7 +96,7 @@ export function reduceThreadList(list: ThreadList, action: ThreadListAction): Th
   const withThread = (thread: Thread): ThreadList => new Map(list).set(thread.id, thread);
   switch (action.type) {
     case 'listed':
-      return new Map(action.threads.map(thread => [thread.id, thread]));
+      return listOf(action.threads);
     case 'disconnected':
       return new Map([...list].map(([id, thread]) => [id, { ...thread, runtime: undefined }]));
     case 'turnEnded': {

@@ -192,7 +192,10 @@ const methods = {
     const session = Object.assign(sessions.get(sessionId), { cancelled: false, stopReason: 'end_turn' });
     const all = verbs(sessionId, session, prompt);
     // The conversation so far may come ahead of the message.
-    const script = prompt.map(({ text = '' }) => text.trim()).find(text => all[text.split(' ')[0]]) ?? '';
+    const texts = prompt.map(({ text = '' }) => text.trim());
+    const script =
+      texts.find(text => all[text.split(' ')[0]]) ??
+      (/check (failed|did not)/.test(texts[0]) ? 'say I see no cause.' : '');
     for (const [verb, ...words] of script.split(' ; ').map(step => step.split(' ')))
       if (!session.cancelled) await all[verb](...words);
     return { stopReason: session.cancelled ? 'cancelled' : session.stopReason };

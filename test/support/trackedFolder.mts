@@ -62,7 +62,7 @@ export class TrackedFolder {
   async begin(threadId = 'thread_a', { earlyMs, isUnprompted }: { earlyMs?: number; isUnprompted?: boolean } = {}) {
     const [turnId, activity] = [`turn_${randomUUID()}`, new TurnActivity(this.root, earlyMs)];
     if (threadId === 'thread_a') this.turnIds.push(turnId);
-    const end = await this.tracker.begin({
+    const { end } = await this.tracker.begin({
       threadId,
       turnId,
       activity,

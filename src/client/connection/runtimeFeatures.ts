@@ -33,6 +33,7 @@ export function featuresOf(flags: ServerCapabilities) {
     /** Set-up commands, updating, merging into the base, publishing, and discarding in one step. */
     worktreeLanding: !!flags.worktreeLanding,
     commit: !!flags.threadCommit,
+    checks: !!flags.checks,
     editorLinkPath: flags.editorLink?.path,
   };
 }

@@ -1,7 +1,7 @@
 import type { SearchHit } from '../../protocol/agents';
 import type { ParamsOf } from '../../protocol/clientRequests';
 import { RpcError } from '../../protocol/rpcErrors';
-import type { Thread, ThreadConfig, ThreadSummary } from '../../protocol/threads';
+import type { ReadState, Thread, ThreadConfig, ThreadSummary } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
 import { supportedReasoning, withListedModel } from '../dotcraft/models';
 import { AgentCatalog } from './agentCatalog';
@@ -50,10 +50,23 @@ export class Conversations {
         includeSubAgents: true,
         cursor,
       });
-      threads.push(...page.data);
+      for (const thread of page.data) threads.push({ ...thread, readState: page.readStates?.[thread.id] });
       cursor = page.data.length > 0 ? page.nextCursor : undefined;
     } while (cursor);
     return threads;
+  }
+
+  /** Gives the state that then holds, which after a conflict is the server's. A runtime that keeps none is not asked. */
+  async markRead({ id: threadId, readState }: ThreadSummary, isRead = true): Promise<ReadState | undefined> {
+    if (!readState || !readState.firstUnread === isRead) return readState;
+    const operation = { type: isRead ? 'read' : 'unread' } as const;
+    const update = { threadId, expectedRevision: readState.revision, operation };
+    try {
+      return (await this.client.request('thread/readState/update', update)).readState;
+    } catch (error) {
+      if (error instanceof RpcError && error.data?.reason === 'readStateConflict') return error.data.readState;
+      throw error;
+    }
   }
 
   /** One hit for each thread, the archived ones last. */

@@ -27,6 +27,7 @@ import { announceEvents, tellHub } from './hubNotifications';
 import { listeningFrom, type Listening } from './listenOptions';
 import { IDLE_FLAG, idleMsFrom, onStopSignal, self } from './self';
 import { Supervision } from './supervision';
+import { recordUnseen } from './unseenRecord';
 import { listenForWebSockets } from './webSocketListener';
 
 const LIMITS = { maxWaitingRequests: 128, maxUnsentBytes: 8 * 1024 * 1024 };
@@ -164,6 +165,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     await runAlertCommand(alertOf(notification), { home, environment: () => environment(false), log });
   };
   announceEvents(runtime, listening.hub ? [deliver, runCommand] : [runCommand], log);
+  recordUnseen(runtime, home, log);
   const serve = (transport: Transport, supervisorHandlers?: Handlers): ClientConnection => {
     const isSupervisor = !!supervisorHandlers;
     const connection = new ClientConnection(transport, {

@@ -14,6 +14,7 @@ export const commands = new Map([
   ...from(() => import('./terminal/changeCommands'), 'diff', 'undo', 'redo'),
   ...from(() => import('./terminal/worktreeCommands'), 'commit', 'update', 'merge', 'publish', 'discard'),
   ...from(() => import('./terminal/worktreeStart'), 'setup'),
+  ...from(() => import('./terminal/checkCommand'), 'check'),
   ...from(() => import('./alertsCommand'), 'alerts'),
   ...from(() => import('./clientCommands'), 'connect', 'list', 'stop', 'shutdown'),
   ...from(() => import('./hubCommand'), 'hub'),

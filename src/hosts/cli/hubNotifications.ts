@@ -1,5 +1,5 @@
 import type { HubNotification } from '../../protocol/hub';
-import type { RuntimeEvent } from '../../runtime/model';
+import type { RuntimeEvent, Turn } from '../../runtime/model';
 import type { Runtime } from '../../runtime/runtime';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
@@ -16,8 +16,16 @@ const notifications: Record<string, HubNotification | undefined> = {
   failed: { kind: 'turnFailed', severity: 'error', title: 'Turn failed' },
 };
 
+function ofEnd({ status, check }: Turn): HubNotification | undefined {
+  const usual = notifications[status];
+  if (!usual || !check || status !== 'completed') return usual;
+  if (check.status === 'passed') return { ...usual, title: 'Turn completed, check passed' };
+  const title = check.failedBefore ? 'Check failed, as it did before the turn' : 'Check failed';
+  return { ...notifications.failed, title };
+}
+
 function describe(event: RuntimeEvent): HubNotification | undefined {
-  const notification = notifications[event.type === 'turnEnded' ? event.turn.status : event.type];
+  const notification = event.type === 'turnEnded' ? ofEnd(event.turn) : notifications[event.type];
   return notification && { ...notification, body: ('name' in event ? event.name : undefined) ?? 'Untitled thread' };
 }
 

@@ -5,8 +5,9 @@ import { errorMessage } from '../../system/errors';
 import { isFolder } from '../../system/fs/paths';
 import { GIT_FATAL, type Git } from '../../system/process/git';
 import { Refusal } from '../errors';
+import { fingerprintOf } from './capture/fingerprint';
 import { failureOf } from './capture/recorder';
-import { TurnRecorder, type TurnStart } from './capture/turnRecorder';
+import { TurnRecorder, type TurnRecording, type TurnStart } from './capture/turnRecorder';
 import { deltasOf, pathsOf, type Delta, type Edit, type Outcome, type Snapshot, type WriteChoices } from './model';
 import { gitTracesOf, takeBackTraces } from './restore/gitTraces';
 import { Journal } from './restore/journal';
@@ -42,6 +43,14 @@ export interface Patch extends Pick<Outcome, 'meanwhile' | 'withheld'> {
   turnId?: string;
   contentId: string;
   unrecorded: string[];
+}
+
+/** The files' fingerprints on each side of a check, what differs, and which of that others are known to have written. */
+interface FilesAround {
+  before: string;
+  after: string;
+  changed: Delta[];
+  byOthers: Set<string>;
 }
 
 export class ChangeTracker {
@@ -82,10 +91,25 @@ export class ChangeTracker {
     return this.queue.run(() => this.store.use(() => this.recorder.take().catch(refuse)));
   }
 
-  /** Takes a turn's first snapshot, and gives the function that takes its last. Neither throws. */
-  begin(turn: TurnStart): Promise<() => Promise<void>> {
+  /** Takes a turn's first snapshot. It does not throw. */
+  begin(turn: TurnStart): Promise<TurnRecording> {
     this.isPrepared = true;
     return this.recorder.begin(turn);
+  }
+
+  fingerprint(snapshot: Snapshot): Promise<string> {
+    return this.store.use(objects => fingerprintOf(objects, snapshot));
+  }
+
+  /** Runs a check, whose writes are no turn's. `files` is missing where the checkout cannot be recorded. */
+  async apart<T>(work: () => Promise<T>): Promise<{ result: T; files?: FilesAround }> {
+    const { result, before, after, byOthers } = await this.recorder.apart(work);
+    if (!before || !after) return { result };
+    const ignored = new Set([...before.ignored, ...after.ignored]);
+    const changes = await this.store.use(objects => objects.compare(before.tree, after.tree));
+    const changed = changes.flatMap(deltasOf).filter(({ path }) => !ignored.has(path));
+    const files = { before: await this.fingerprint(before), after: await this.fingerprint(after), changed, byOthers };
+    return { result, files };
   }
 
   /** What the agent must hear of undos since its last message, and the ignored files that no other agent may hear of. */

@@ -103,6 +103,7 @@ export const REASONS = [
   'afterCrash',
   'ignoredFile',
   'movedIn',
+  'duringCheck',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 export type Author = 'turn' | Reason;

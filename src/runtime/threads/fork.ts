@@ -34,13 +34,15 @@ export function forkRecords(source: ThreadLog, point?: ForkPoint): LogRecord[] {
   const kept = new Set(items.map(({ turnId }) => turnId));
   const turns = [...source.turns.values()]
     .filter(({ id }) => kept.has(id))
-    .map(({ id, status, startedAt, completedAt, failure, usage }): Turn => ({
+    .map(({ id, status, startedAt, completedAt, failure, usage, waitedMs, check }): Turn => ({
       id,
       status: status === 'running' ? 'cancelled' : status,
       startedAt,
       completedAt,
       failure,
       usage,
+      waitedMs,
+      check,
     }));
   const final = items.at(-1);
   if (!final) return [];

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
 import type {
@@ -9,6 +10,7 @@ import type {
   Message,
   Reply,
   ThreadHeader,
+  ThreadOutcome,
   ThreadView,
   Turn,
 } from '../model';
@@ -133,6 +135,16 @@ export class Thread {
     this.record.change(change);
   }
 
+  setOutcome(outcome: ThreadOutcome): void {
+    const isNew = ([name, value]: [string, unknown]): boolean =>
+      !isDeepStrictEqual(this.header[name as keyof ThreadOutcome], value);
+    if (Object.entries(outcome).some(isNew)) this.record.change(outcome);
+  }
+
+  markRead(isRead: boolean): void {
+    this.record.change({ readState: this.record.readStateWith(isRead ? undefined : {}) });
+  }
+
   rename(name: string): void {
     this.record.change({ name });
     this.options.emit({ type: 'renamed', name });
@@ -170,6 +182,13 @@ export class Thread {
     this.runner.requireIdle('sending, or queue the message');
     if (Object.keys(settings).length > 0) this.configure({ ...this.header.config, ...settings });
     return this.runner.begin(message);
+  }
+
+  runCheck(abilities: Omit<Message, 'input'>, mend: boolean): Turn {
+    this.record.requireUnarchived();
+    this.runner.requireIdle('running the check');
+    if (!this.options.checks.settings.command) throw new Refusal('invalid', 'The folder has no check.');
+    return this.runner.begin({ ...abilities, input: [] }, undefined, mend ? 'askedToMend' : 'asked');
   }
 
   /** Settles the waiting requests that have come to be covered. */

@@ -68,6 +68,7 @@ export class ActiveTurn {
   private unsent?: Unsent;
   private message?: { item: Item; id?: string };
   private failure?: TurnFailure;
+  private outcome?: TurnOutcome;
   private hasOutput = false;
 
   constructor(
@@ -87,21 +88,46 @@ export class ActiveTurn {
     });
   }
 
-  /** With no input, it follows what the agent has begun by itself. However the agent ends, that is a state of the turn. */
-  async run(session: AgentSession, first?: Unsent): Promise<Turn> {
+  /** Follows what the agent has begun by itself. */
+  async follow(session: AgentSession): Promise<void> {
+    this.outcome = await this.attempt(() => session.follow(this.prompt.signal));
+  }
+
+  /** Prompts until nothing is left to say. However the agent ends, that is a state of the turn. */
+  async converse(session: AgentSession, first?: Unsent): Promise<void> {
     if (first) this.resend(first);
-    let outcome = first ? undefined : await this.attempt(() => session.follow(this.prompt.signal));
-    while (this.unsent && !this.interrupted && !this.failure) outcome = await this.send(session, this.unsent);
-    const cancelled = !!outcome?.cancelled || this.interrupted;
-    if (outcome?.stoppedEarly) this.notice('stoppedEarly', outcome.stoppedEarly);
-    else if (first && !this.hasOutput && !cancelled && !this.failure)
+    while (this.unsent && this.takesInput) this.outcome = await this.send(session, this.unsent);
+    if (this.outcome?.stoppedEarly) this.notice('stoppedEarly', this.outcome.stoppedEarly);
+    else if (first && !this.hasOutput && this.takesInput && !this.outcome?.cancelled)
       this.notice('noOutput', 'The agent ended its turn without an answer.');
+  }
+
+  /** Runs work of our own. Its signal aborts at Stop, and when the user has something to say to the agent at once. */
+  async betweenPrompts(work: (stop: AbortSignal) => Promise<void>): Promise<void> {
+    if (this.unsent) return;
+    this.prompt = new AbortController();
+    await this.attempt(() => work(this.prompt.signal));
+  }
+
+  /** A message of the check's, which the user sees too. */
+  tell(text: string): void {
+    const input: Input[] = [{ type: 'text', text }];
+    this.endMessage();
+    this.resend({ input, seq: this.items.add({ type: 'userMessage', input, queued: false, from: 'check' }).seq });
+  }
+
+  end(): Turn {
     this.ended = true;
     const failure = this.failure?.stored;
     if (failure) this.items.add({ type: 'error', code: failure.code, message: failure.message });
-    const status = failure ? 'failed' : cancelled ? 'cancelled' : 'completed';
-    const { usage, stopReason } = outcome ?? {};
-    return { ...this.turn, status, failure, usage, stopReason, completedAt: new Date().toISOString() };
+    const status = failure ? 'failed' : this.outcome?.cancelled || this.interrupted ? 'cancelled' : 'completed';
+    const { usage, stopReason } = this.outcome ?? {};
+    const waitedMs = this.activity.waitedMs || undefined;
+    return { ...this.turn, status, failure, usage, stopReason, waitedMs, completedAt: new Date().toISOString() };
+  }
+
+  get hasUnsent(): boolean {
+    return !!this.unsent;
   }
 
   get stopped(): AbortSignal {
@@ -221,7 +247,7 @@ export class ActiveTurn {
     this.unsent = { input: [...input, ...(this.unsent?.input ?? [])], seq };
   }
 
-  private async attempt(work: () => Promise<TurnOutcome>): Promise<TurnOutcome | undefined> {
+  private async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
       return await work();
     } catch (error) {

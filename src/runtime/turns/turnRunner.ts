@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { SerialQueue } from '../../system/async';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
-import { ActiveTurn, type Unsent } from './activeTurn';
+import { ActiveTurn } from './activeTurn';
 import type { Agents, AgentSession } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
+import type { Checks } from '../checks/checks';
+import type { CheckReason } from '../checks/checkStage';
 import { Refusal } from '../errors';
 import { conversationBefore } from '../threads/handover';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
 import type { Preferences } from '../permissions/preferences';
-import { runTurn } from './runTurn';
+import { runTurn, type Start } from './runTurn';
 import { isDue, requireReplaceable } from './schedule';
 import { listenerFor } from './sessionListener';
 import type { ThreadRecord } from '../threads/store/threadRecord';
@@ -19,6 +21,7 @@ const MAX_QUEUED = 100;
 export interface RunnerOptions {
   agents: Agents;
   checkout: Checkout;
+  checks: Checks;
   preferences: Preferences;
   log: Log;
   emit: (event: ThreadEvent) => void;
@@ -171,13 +174,16 @@ export class TurnRunner {
     this.record.log.catchUp();
   }
 
-  /** A message with no input sends the last one again. With no message, the turn is one that the agent has begun. */
-  begin(sent?: Message, queuedId?: string): Turn {
+  /**
+   * A message with no input sends the last one again, or with `reason` runs the check alone. With no message, the turn is
+   * one that the agent has begun.
+   */
+  begin(sent?: Message, queuedId?: string, reason?: CheckReason): Turn {
     const { preferences, log, emit, checkout } = this.options;
     const { record } = this;
     checkout.requireExists();
     const message = sent ?? { input: [], canApprove: true, canAnswer: true };
-    const retried = sent?.input.length === 0 ? record.lastMessage() : undefined;
+    const retried = sent?.input.length === 0 && !reason ? record.lastMessage() : undefined;
     const { turn, item } = record.beginTurn(message, queuedId);
     const first = item ? { input: message.input, seq: item.seq } : retried && { ...retried, seq: record.lastSeq + 1 };
     const enter = (kind: 'running' | 'stopping'): void => {
@@ -199,7 +205,12 @@ export class TurnRunner {
     this.phase = { kind: first ? 'preparing' : 'running', turn: active };
     this.announceActivity();
     emit({ type: 'turnStarted', turn, item });
-    this.finishing = this.run(active, first).then(ended => this.operations.run(() => this.finish(ended)));
+    const start: Start = first
+      ? { kind: 'message', message: first }
+      : reason
+        ? { kind: 'check', reason }
+        : { kind: 'agent' };
+    this.finishing = this.run(active, start).then(ended => this.operations.run(() => this.finish(ended)));
     void this.finishing.then(this.options.onRest);
     return turn;
   }
@@ -230,16 +241,18 @@ export class TurnRunner {
     try {
       this.record.change(change);
     } catch (error) {
-      this.options.log(`What the agent reported was not stored: ${errorMessage(error)}`);
+      this.options.log(`A change to a thread was not stored: ${errorMessage(error)}`);
     }
   }
 
-  private async run(active: ActiveTurn, first?: Unsent): Promise<Turn> {
+  private async run(active: ActiveTurn, start: Start): Promise<Turn> {
     try {
-      return await runTurn(active, first, {
+      return await runTurn(active, start, {
+        ...this.options,
         threadId: this.record.header.id,
-        checkout: this.options.checkout,
         session: this.session,
+        earlier: this.record.header.check,
+        save: check => this.note({ check }),
       });
     } catch (error) {
       this.options.log(`A turn could not be closed: ${(error as Error).stack}`);
@@ -251,10 +264,11 @@ export class TurnRunner {
   }
 
   private finish(ended: Turn): void {
-    const turn = this.record.endTurn(ended);
+    const turn = this.record.endTurn(ended, ended.status !== 'cancelled' || this.halted);
     const { queue, name } = this.record.header;
     this.phase = { kind: 'idle' };
-    if (turn.status !== 'completed') this.paused = new Set(queue.map(({ id }) => id));
+    const brokeCheck = turn.check?.status === 'failed' && !turn.check.failedBefore;
+    if (turn.status !== 'completed' || brokeCheck) this.paused = new Set(queue.map(({ id }) => id));
     const next = queue.find(entry => isDue(entry) && !this.paused.has(entry.id) && !this.halted);
     this.options.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
     this.options.emit({ type: 'turnEnded', turn, name });

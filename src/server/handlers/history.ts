@@ -5,7 +5,7 @@ import type { Item } from '../../runtime/model';
 import type { Thread } from '../../runtime/threads/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { refuseUnhonoured } from '../fromWire';
-import { runningStatus, wireItem, wireRequest, wireThread, wireTurn } from '../toWire';
+import { runningStatus, wireItem, wireReadState, wireRequest, wireThread, wireTurn } from '../toWire';
 import { requireSendableWhole, summaryOfTurn, wholeTurn } from '../turnItems';
 import type { Handlers } from './handler';
 
@@ -84,7 +84,8 @@ export const historyHandlers: Handlers = {
       const turns = includeTurns
         ? turnsPage(thread, { limit: Infinity, sortDirection: 'ascending', itemsView: 'full' }).data
         : undefined;
-      return { thread: { ...wireThread(thread.view, runtime.workspace), turns } };
+      const readState = wireReadState(thread.header.readState);
+      return { thread: { ...wireThread(thread.view, runtime.workspace), turns }, readState };
     }),
 
   'thread/turns/list': (query, { runtime }) => runtime.use(query.threadId, thread => turnsPage(thread, query)),

@@ -7,7 +7,7 @@ import type { Thread } from '../../runtime/threads/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { wireError } from '../errors';
 import { configFrom, refuseUnhonoured } from '../fromWire';
-import { itemId, wireCheckout, wireSummary, wireThread } from '../toWire';
+import { itemId, wireCheckout, wireReadState, wireSummary, wireThread } from '../toWire';
 import type { Caller, Handlers } from './handler';
 
 const DEFAULT_LIST_LIMIT = 50;
@@ -124,14 +124,14 @@ export const threadHandlers: Handlers = {
     const from = decodeCursor('threads', cursor, / thread_/);
     const rest = from ? matched.filter(({ key }) => key <= from) : matched;
     const size = limit ?? (cursor ? DEFAULT_LIST_LIMIT : rest.length);
+    const page = rest.slice(0, size);
     return {
-      data: rest
-        .slice(0, size)
-        .map(({ summary, activity }) => ({
-          ...wireSummary(summary, activity),
-          sendAt: summary.sendAt,
-          ...(summary.worktree && wireCheckout(summary, runtime.workspace)),
-        })),
+      readStates: Object.fromEntries(page.map(({ summary }) => [summary.id, wireReadState(summary.readState)])),
+      data: page.map(({ summary, activity }) => ({
+        ...wireSummary(summary, activity),
+        sendAt: summary.sendAt,
+        ...(summary.worktree && wireCheckout(summary, runtime.workspace)),
+      })),
       nextCursor: encodeCursor('threads', rest[size]?.key),
       totalMatched: matched.length,
     };
@@ -149,6 +149,14 @@ export const threadHandlers: Handlers = {
     change(caller, threadId, thread => thread.rename(displayName)),
   'thread/archive': ({ threadId }, caller) => change(caller, threadId, thread => thread.setArchived(true)),
   'thread/unarchive': ({ threadId }, caller) => change(caller, threadId, thread => thread.setArchived(false)),
+  'thread/readState/update': ({ threadId, expectedRevision, operation }, { operate }) =>
+    operate(threadId, thread => {
+      const readState = wireReadState(thread.header.readState);
+      if (readState.revision !== expectedRevision)
+        throw wireError('InvalidRequest', 'The read state has changed.', { reason: 'readStateConflict', readState });
+      thread.markRead(operation.type === 'read');
+      return { readState: wireReadState(thread.header.readState) };
+    }),
   'thread/mode/set': ({ threadId, mode }, caller) =>
     change(caller, threadId, thread => thread.configure({ ...thread.header.config, mode })),
   'thread/config/update': ({ threadId, config }, caller) =>

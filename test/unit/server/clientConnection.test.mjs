@@ -78,6 +78,7 @@ describe.each(Object.keys(links))('over %s', name => {
       'item/started',
       'item/agentMessage/delta',
       'item/completed',
+      'thread/readState/changed',
       ...activity,
       'turn/completed',
     ]);
@@ -123,6 +124,8 @@ describe('connections', () => {
       rule: 'npm test',
       path: 'a',
       included: true,
+      expectedRevision: '1',
+      operation: { type: 'read' },
       requestId: 'approval_1',
     });
     // Those that need an idle thread, a repository or a worktree say so, which is an answer too.
@@ -190,6 +193,7 @@ describe('connections', () => {
       'turn/started',
       'item/started',
       'item/completed',
+      'thread/readState/changed',
       'turn/completed',
     ]);
     expect(JSON.stringify(raw.inbox)).not.toContain('commandExecution');

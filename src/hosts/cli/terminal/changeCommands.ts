@@ -9,6 +9,7 @@ import { command, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix } from './ids';
 import { counted, err, out } from './output';
+import { markSeen, markSeenIfShown } from './seen';
 import { findThread, loadThread, openWorkspace } from './workspaceLink';
 
 const MAX_NAMED = 20;
@@ -175,6 +176,7 @@ export const diff = command({
     if (patch.length === 0 && (isBranch || !isRecorded)) err.line('No files were changed.');
     else if (out.isTerminal) out.diff(patch.toString());
     else out.stream.write(patch);
+    await markSeenIfShown(subject.conversations, subject.threadId);
     return 0;
   },
 });
@@ -206,6 +208,7 @@ export const undo = command({
       ? 1
       : report(outcome, 'Undid the changes to', '--force replaces them all the same, and redo brings them back.');
     if (outcome.obstacles.length > 0) return code;
+    if (!isEmpty) await markSeen(subject.conversations, threadId);
     if (isEmpty) sayLeftOut('left alone', outcome.left);
     sayMeanwhile('left alone', outcome);
     const again = `dotcraft-hub undo ${harmlessLine(thread)} --all${turn ? ` --turn ${harmlessLine(turn)}` : ''}`;

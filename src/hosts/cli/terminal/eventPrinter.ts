@@ -20,9 +20,11 @@ export class EventPrinter implements Printer {
         const { kind, message, fallbackText } = systemNotice.payload;
         this.once(id, 'said', { type: 'notice', kind, text: message ?? fallbackText });
       }
-      if (row.kind !== 'tool' || !['open', undefined].includes(this.printed.get(id) as string)) continue;
+      const purpose = row.items.commandExecution?.payload.purpose;
+      if ((row.kind !== 'tool' && purpose !== 'check') || !['open', undefined].includes(this.printed.get(id) as string))
+        continue;
       const { kind, title, path, outcome, exitCode, rule } = summarizeTool(row, transcript.live);
-      this.once(id, outcome, { type: 'tool', id, kind, title, path, outcome, exitCode, rule });
+      this.once(id, outcome, { type: purpose ?? 'tool', id, kind, title, path, outcome, exitCode, rule });
     }
   }
 

@@ -1,14 +1,15 @@
 import type { Conversations } from '../../../client/threads/conversations';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
-import type { ApprovalReply } from '../../../protocol/threads';
+import type { ApprovalReply, Thread } from '../../../protocol/threads';
 import { findRow } from '../../../state/rows';
-import { phaseOf } from '../../../state/threadList';
+import { attentionOf, checkStateOf, phaseOf } from '../../../state/threadList';
 import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix, shortId } from './ids';
 import { err, out } from './output';
 import { howToAnswer, inboxId, showRequest, standingChoice, summaryOf } from './requestText';
 import { refuseInAgentsTree, runningWorkspaces } from './runningWorkspaces';
+import { outcomeText, unseenThreads } from './seen';
 import { joinWorkspace, loadThread } from './workspaceLink';
 
 interface Entry {
@@ -39,30 +40,51 @@ async function waitingIn(workspacePath: string): Promise<Entry[]> {
 
 const entriesOf = async (roots: string[]): Promise<Entry[]> => (await Promise.all(roots.map(waitingIn))).flat();
 
+function endText(thread: Thread): string {
+  const ended = thread.runtime?.lastTurnStatus === 'cancelled' ? 'Interrupted' : 'Failed';
+  return [attentionOf(thread) === 'failed' ? ended : 'Ready to review', outcomeText(thread)].filter(Boolean).join(': ');
+}
+
 export const inbox = command({
   summary: 'List what waits for you in every running workspace',
-  flags: JSON_FLAG,
-  async run({ json }) {
-    const entries = await entriesOf(await runningWorkspaces());
+  flags: {
+    all: { help: 'Also list the threads that have ended unseen, in workspaces that have stopped too.' },
+    ...JSON_FLAG,
+  },
+  async run({ json, all }) {
+    const running = await runningWorkspaces();
+    const [entries, unseen] = await Promise.all([entriesOf(running), all ? unseenThreads(running) : []]);
     if (json) {
-      out.json(
-        entries.map(({ id, workspacePath, threadName, request }) => ({
+      out.json([
+        ...entries.map(({ id, workspacePath, threadName, request }) => ({
           ...request,
           id,
           workspacePath,
           threadName,
           summary: summaryOf(request),
         })),
-      );
+        ...unseen.map(({ workspacePath, thread }) => ({
+          ...{ kind: 'finished', id: thread.id, threadId: thread.id, workspacePath },
+          ...{ threadName: thread.displayName ?? null, attention: attentionOf(thread), check: checkStateOf(thread) },
+          summary: endText(thread),
+        })),
+      ]);
       return 0;
     }
-    if (entries.length === 0) out.line('Nothing waits for you.');
+    if (entries.length + unseen.length === 0) out.line('Nothing waits for you.');
     for (const [index, { id, workspacePath, threadName, request }] of entries.entries()) {
       if (index > 0) out.line();
       out.line(`${id}  ${harmlessLine(threadName ?? 'Untitled thread')}`, 'yellow');
       out.line(`  ${harmlessLine(workspacePath)}, thread ${shortId(request.threadId)}`, 'dim');
       showRequest(out, request);
       out.line(`  ${howToAnswer(id, request, shortId(request.threadId))}`, 'dim');
+    }
+    for (const [index, { workspacePath, thread }] of unseen.entries()) {
+      if (index + entries.length > 0) out.line();
+      const name = harmlessLine(thread.displayName ?? 'Untitled thread');
+      out.line(`${shortId(thread.id)}  ${name}`, attentionOf(thread) === 'failed' ? 'red' : 'green');
+      out.line(`  ${endText(thread)}`);
+      out.line(`  In ${harmlessLine(workspacePath)}, see it with: dotcraft-hub attach ${shortId(thread.id)}`, 'dim');
     }
     return 0;
   },

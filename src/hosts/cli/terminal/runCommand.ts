@@ -9,10 +9,11 @@ import { err, out } from './output';
 import { readMessage } from './runMessage';
 import { refuseInAgentsTree } from './runningWorkspaces';
 import { threadFor } from './runThread';
+import { markSeenIfShown } from './seen';
 import { warnOfActivatedTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
-import { currentWorkspace, openWorkspace, requireRules } from './workspaceLink';
+import { currentWorkspace, openWorkspace, requireFeature } from './workspaceLink';
 import { checkStartFlags, WORKTREE_FLAGS } from './worktreeStart';
 
 type Flags = Parameters<typeof run.run>[0];
@@ -74,7 +75,8 @@ async function runTurn(flags: Flags): Promise<number> {
   }
   const conversations = await openWorkspace(root);
   const { client } = conversations;
-  if (grants ?? flags.at) requireRules(client, '--allow, --allow-edits, --on-request deny and --at');
+  if (grants ?? flags.at)
+    requireFeature(client, 'unattendedWork', '--allow, --allow-edits, --on-request deny and --at');
   const thread = await threadFor(conversations, flags, text);
   const sendAt = flags.at && (laterTime(flags.at) ?? new Date()).toISOString();
   const message = { ...thread.compose([{ type: 'text', text }]), grants, sendAt };
@@ -106,6 +108,7 @@ async function runTurn(flags: Flags): Promise<number> {
   const result = resultOf(thread, turnId(), stop);
   const { client: latest } = follower.conversations;
   if (flags.ephemeral) await latest.request('thread/delete', { threadId: thread.id });
+  else await markSeenIfShown(follower.conversations, thread.id);
   result.undoable = !flags.ephemeral && (await reportChanges(latest, result));
   const exitCode = reportEnd(result, stop);
   if (flags.json ?? flags['stream-json']) out.json(result);

@@ -2,12 +2,13 @@ import os from 'node:os';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { Thread } from '../../../protocol/threads';
 import { timeText } from '../../../state/laterTime';
-import { newestFirst, phaseOf } from '../../../state/threadList';
+import { attentionOf, checkStateOf, listOf, newestFirst, phaseOf } from '../../../state/threadList';
 import { formerPlaceOf } from '../../../system/fs/worktreePlaces';
 import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { err, out } from './output';
+import { listFresh, outcomeText } from './seen';
 import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
 
 const MAX_NAME_LENGTH = 60;
@@ -38,24 +39,33 @@ export const threads = command({
   flags: JSON_FLAG,
   async run({ json }) {
     const conversations = await openWorkspace();
-    const listed = await Promise.all((await conversations.list()).map(thread => named(conversations.client, thread)));
-    const all = newestFirst(new Map(listed.map(thread => [thread.id, thread]))).map(thread => ({
+    const listed = await Promise.all(
+      (await listFresh(conversations)).map(thread => named(conversations.client, thread)),
+    );
+    const all = newestFirst(listOf(listed));
+    const entryOf = (thread: Thread): object => ({
       id: thread.id,
       name: thread.displayName ?? null,
       state: stateOf(thread),
+      attention: attentionOf(thread),
+      check: checkStateOf(thread),
       lastActiveAt: thread.lastActiveAt,
       turnCount: thread.turnCount,
       worktree: thread.worktree?.path,
       sendAt: thread.sendAt,
-    }));
+    });
     const formerPlace = all.length === 0 && formerPlaceOf(os.homedir(), currentWorkspace());
     if (formerPlace)
       err.line(`This folder was at ${formerPlace}. Move it back to go on with its threads and worktrees.`, 'yellow');
-    if (json) out.json(all);
+    if (json) out.json(all.map(entryOf));
     else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
-    for (const { id, name, state, lastActiveAt, worktree, sendAt } of json ? [] : all) {
+    for (const thread of json ? [] : all) {
+      const { id, displayName: name, lastActiveAt, worktree, sendAt } = thread;
+      const attention = attentionOf(thread);
+      const state = attention === 'review' || attention === 'failed' ? attention : stateOf(thread);
+      const outcome = outcomeText(thread);
       const due = sendAt ? `[scheduled for ${timeText(sendAt)}] ` : '';
-      const title = `${due}${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
+      const title = `${outcome && `[${outcome}] `}${due}${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
       const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${title}`;
       const fitted = out.isTerminal && line.length > out.width ? `${line.slice(0, out.width - 1)}…` : line;
       out.line(fitted, state === 'waiting' ? 'yellow' : state === 'archived' ? 'dim' : undefined);

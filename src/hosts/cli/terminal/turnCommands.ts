@@ -1,27 +1,42 @@
+import type { Conversations } from '../../../client/threads/conversations';
+import type { OpenThread } from '../../../client/threads/openThread';
 import { command } from '../command';
 import { Follower, KEYS } from './follower';
 import { out } from './output';
+import { markSeenIfShown } from './seen';
 import { TurnPrinter } from './turnPrinter';
 import { reportChanges, reportEnd, resultOf } from './turnResult';
 import { currentWorkspace, findThread, loadThread, openWorkspace } from './workspaceLink';
+
+/** Prints a turn to its end, and gives the exit code. */
+export async function followTurn(
+  conversations: Conversations,
+  thread: OpenThread,
+  turnId: string,
+  json = false,
+): Promise<number> {
+  const printer = new TurnPrinter({ answer: !json, message: true });
+  const follower = new Follower({ root: currentWorkspace(), thread, printer, turnId: () => turnId }, conversations);
+  const stop = await follower.follow();
+  const result = resultOf(thread, turnId, stop);
+  await reportChanges(follower.conversations.client, result);
+  await markSeenIfShown(follower.conversations, thread.id);
+  const exitCode = reportEnd(result, stop);
+  if (json) out.json(result);
+  return exitCode;
+}
 
 export const attach = command({
   summary: "Show a thread's last turn, and follow it to its end",
   operands: { thread: 'required' },
   details: KEYS,
   async run({ thread: prefix }) {
-    const root = currentWorkspace();
-    const conversations = await openWorkspace(root);
+    const conversations = await openWorkspace();
     const thread = await loadThread(conversations, (await findThread(conversations, prefix)).id);
     const turnId = thread.transcript?.lastTurnId;
     if (!turnId) throw new Error('The thread has no turn yet.');
     while (thread.transcript?.hasOlder && thread.transcript.chunks[0]?.[0]?.turnId === turnId) await thread.loadOlder();
-    const printer = new TurnPrinter({ answer: true, message: true });
-    const follower = new Follower({ root, thread, printer, turnId: () => turnId }, conversations);
-    const stop = await follower.follow();
-    const result = resultOf(thread, turnId, stop);
-    await reportChanges(follower.conversations.client, result);
-    return reportEnd(result, stop);
+    return followTurn(conversations, thread, turnId);
   },
 });
 

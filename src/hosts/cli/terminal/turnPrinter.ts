@@ -1,13 +1,21 @@
 // Prints a turn as plain scrolling lines. It can be given the transcript any number of times, and prints what is new.
+import { stripVTControlCharacters } from 'node:util';
 import type { PendingRequest } from '../../../protocol/threadFacts';
+import { failureLines } from '../../../state/checkText';
 import type { Row } from '../../../state/rows';
 import { summarizeTool, type ToolSummary } from '../../../state/toolSummary';
 import { textOf, type Transcript } from '../../../state/transcript';
+import { isFromCheck } from '../../../state/userMessages';
 import { harmlessLine } from './harmless';
 import { err, out, type Style } from './output';
 
 const MAX_DIFF_LINES = 40;
 const OUTPUT_TAIL_LINES = 5;
+const CHECK_LINES = 12;
+const CHECK_HEADINGS: Partial<Record<string, string>> = {
+  checkWithoutTurn: "Check, in a copy without the turn's changes",
+  checkOfCopy: 'Check, in a copy with them',
+};
 const NEEDS_THE_USER = ['notRemembered', 'rulesSwitchedOff'];
 
 const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
@@ -65,11 +73,13 @@ export class TurnPrinter implements Printer {
       if (this.shows.answer) this.printAnswer(row.key, textOf(live, agentMessage));
       return agentMessage.completed;
     }
+    if (row.kind === 'check') return this.printCheck(row, summarizeTool(row, live));
     // In a pipe, stderr is kept for what needs the user.
     if (row.kind === 'tool')
       return err.isTerminal ? this.printTool(row, summarizeTool(row, live)) : printDenial(summarizeTool(row, live));
     if (!err.isTerminal && !NEEDS_THE_USER.includes(systemNotice?.payload.kind ?? '')) return true;
-    if (userMessage && (this.shows.message || this.finished.size > 0))
+    if (userMessage && isFromCheck(userMessage)) err.line('The failure was sent to the agent.', 'cyan');
+    else if (userMessage && (this.shows.message || this.finished.size > 0))
       err.line(textOf(live, userMessage).replace(/^/gm, '> '), 'cyan');
     const notice = systemNotice?.payload;
     if (notice) err.line(notice.message ?? notice.fallbackText ?? notice.kind, 'dim');
@@ -85,6 +95,21 @@ export class TurnPrinter implements Printer {
     out.write(text.slice(start, end));
     this.printedLengths.set(key, end);
     [this.lastKey, this.hasAnswered] = [key, true];
+  }
+
+  /** A failure's lines are shown in a pipe too, where a CI log would otherwise say nothing of it. */
+  private printCheck(row: Row, { title, outcome, output }: ToolSummary): boolean {
+    const purpose = row.items.commandExecution?.payload.purpose ?? '';
+    const isFailure = outcome === 'failed' && purpose === 'check';
+    if (!this.printedLengths.has(row.key) && (err.isTerminal || isFailure)) {
+      err.line(`• ${CHECK_HEADINGS[purpose] ?? 'Check'}: ${harmlessLine(title)}`, 'dim');
+      this.printedLengths.set(row.key, 0);
+      this.lastKey = row.key;
+    }
+    const lines = isFailure ? failureLines(stripVTControlCharacters(output), CHECK_LINES) : '';
+    if (lines) err.line(lines.replace(/^/gm, '  '), 'dim');
+    if (err.isTerminal && outcome !== 'open') err.line(`  ${outcomes[outcome][0] || 'passed'}`, outcomes[outcome][1]);
+    return outcome !== 'open';
   }
 
   private printTool(row: Row, tool: ToolSummary): boolean {
@@ -111,7 +136,7 @@ export class TurnPrinter implements Printer {
       if (lines.length > 0) err.diff(lines.slice(0, MAX_DIFF_LINES).join('\n'), '  ');
       if (lines.length > MAX_DIFF_LINES) err.line(`  … ${lines.length - MAX_DIFF_LINES} more lines`, 'dim');
     }
-    const tail = outcome === 'failed' ? output.trimEnd().split('\n').slice(-OUTPUT_TAIL_LINES).filter(Boolean) : [];
+    const tail = outcome === 'failed' ? failureLines(output, OUTPUT_TAIL_LINES).split('\n').filter(Boolean) : [];
     for (const line of tail) err.line(`  ${line.slice(0, err.width - 2)}`, 'dim');
     const [word, style] = outcomes[outcome];
     if (word) err.line(`  ${word}${exitCode ? ` with exit code ${exitCode}` : ''}`, style);

@@ -37,6 +37,7 @@ export interface TurnResult {
   text: string;
   stopReason?: string;
   undoable?: boolean;
+  check?: { status: string; exitCode: number | null; attempts: number; failedBefore?: boolean };
   error?: string;
   resetsAt?: string;
   worktree?: string;
@@ -50,6 +51,7 @@ export function resultOf(
   const turn = transcript?.turns[turnId ?? ''];
   const status = turn?.status ?? (turnId ? 'running' : stop ? 'cancelled' : 'queued');
   const usual = { completed: turn?.stopReason ?? 'end_turn', failed: 'error', cancelled: 'cancelled' }[status];
+  const { check } = turn ?? {};
   const isOurDoing = stop && stop !== 'interrupted' && (status === 'cancelled' || !isTurnOver(status));
   return {
     threadId,
@@ -57,6 +59,12 @@ export function resultOf(
     status,
     text: transcript && turnId ? answerOf(transcript, turnId) : '',
     stopReason: isOurDoing ? stop : usual,
+    check: check && {
+      status: check.status,
+      exitCode: check.exitCode ?? null,
+      attempts: check.attempts,
+      failedBefore: check.failedBefore,
+    },
     error: turn?.error ?? undefined,
     resetsAt: turn?.resetsAt,
     worktree: transcript?.thread.worktree?.path,
@@ -77,6 +85,25 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
   return !turn?.failure;
 }
 
+function reportCheck({ threadId, check }: TurnResult): number {
+  if (!check) return 0;
+  const { status, exitCode, attempts, failedBefore } = check;
+  const tries = attempts > 1 ? `, after ${attempts} attempts` : '';
+  if (status === 'passed') {
+    if (err.isTerminal) err.line(`The check passed${tries}.`, 'green');
+    return 0;
+  }
+  err.line(
+    `The check ${exitCode === null ? 'did not end in time' : `failed with exit code ${exitCode}`}${tries}.`,
+    'red',
+  );
+  if (failedBefore)
+    err.line(
+      `It failed before this turn too, so the agent was not told. To tell it: dotcraft-hub check --run ${shortId(threadId)} --fix`,
+    );
+  return 1;
+}
+
 /** Says what went wrong, if anything did, and gives the exit code. */
 export function reportEnd(result: TurnResult, stop?: Stop): number {
   const { threadId, turnId, status, stopReason = '', error, resetsAt } = result;
@@ -88,7 +115,8 @@ export function reportEnd(result: TurnResult, stop?: Stop): number {
     return 1;
   }
   if (status === 'completed') {
-    if (stopReason === 'end_turn') return 0;
+    const exitCode = reportCheck(result);
+    if (stopReason === 'end_turn') return exitCode;
     err.line(`The answer was cut short, because ${CUT_SHORT[stopReason] ?? `of ${stopReason}`}.`, 'red');
     return 1;
   }

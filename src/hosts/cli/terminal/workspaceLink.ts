@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
+import type { RuntimeFeatures } from '../../../client/connection/runtimeFeatures';
 import { reachOwner } from '../../../client/connection/workspaceOwner';
 import { conversationCapabilities, Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
@@ -59,8 +60,8 @@ export async function loadThread(conversations: Conversations, threadId: string)
   return thread;
 }
 
-export function requireRules({ features, server }: AppServerClient, what: string): void {
-  if (!features.unattendedWork)
+export function requireFeature({ features, server }: AppServerClient, name: keyof RuntimeFeatures, what: string): void {
+  if (!features[name])
     throw new Error(
       `This workspace's runtime, ${server.serverInfo.name} ${server.serverInfo.version}, does not offer ${what}. The bundled one of this release does.`,
     );

@@ -2,12 +2,14 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import type { Conversations } from '../../../client/threads/conversations';
 import { discardWorktree } from '../../../client/threads/discardWorktree';
 import { hasUnmergedWork, type LeftReason, type WorktreeStatus } from '../../../protocol/worktrees';
+import { checkWords } from '../../../state/checkText';
 import { draftMessage, resolvePrompt } from '../../../state/worktreeTexts';
 import { command, UsageError } from '../command';
 import { report, sayMeanwhile, SKIP } from './changeCommands';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { counted, err, out } from './output';
+import { listFresh, markSeen } from './seen';
 import { findThread, openWorkspace } from './workspaceLink';
 import { requireLanding } from './worktreeStart';
 
@@ -46,6 +48,14 @@ function refuse(what: string, files: string[], advice: string): number {
 
 const updateAdvice = (threadId: string): string =>
   `Resolve it in the worktree with: dotcraft-hub update ${shortId(threadId)} [--resolve]`;
+
+/** Landing work is never refused for its check, but it says so where that has not passed. */
+async function beforeLanding({ conversations, threadId }: Subject): Promise<void> {
+  const { check } = (await listFresh(conversations)).find(({ id }) => id === threadId) ?? {};
+  if (check && (check.isStale || check.status === 'failed'))
+    err.line(`The ${checkWords(check)}${check.isStale ? ', and the files have changed since' : ''}.`, 'yellow');
+  await markSeen(conversations, threadId);
+}
 
 async function apply({ client, threadId }: Subject, force?: boolean): Promise<number> {
   if (!client.features.worktreeApply) requireLanding(client);
@@ -115,6 +125,7 @@ export const merge = command({
       throw new UsageError('-m goes with --commit, and --undo and --force do not.');
     const subject = await subjectOf(thread, message);
     const { client, threadId } = subject;
+    if (!undo) await beforeLanding(subject);
     if (!commit && !undo) return apply(subject, force);
     requireLanding(client);
     if (commit) return land(subject);
@@ -131,8 +142,10 @@ export const commit = command({
   operands: { thread: 'required' },
   flags: { ...MESSAGE_FLAG, all: { help: 'Also commit what changed meanwhile.' } },
   async run({ thread, message: given, all }) {
-    const { client, threadId, message } = await subjectOf(thread, given);
+    const subject = await subjectOf(thread, given);
+    const { client, threadId, message } = subject;
     requireLanding(client);
+    await beforeLanding(subject);
     const { commit: id, ...outcome } = await client.request('thread/commit', { threadId, message, all });
     sayMeanwhile('not committed', outcome);
     if (outcome.withheld)
@@ -198,8 +211,10 @@ export const publish = command({
   operands: { thread: 'required' },
   flags: MESSAGE_FLAG,
   async run({ thread, message: given }) {
-    const { client, threadId, message } = await subjectOf(thread, given);
+    const subject = await subjectOf(thread, given);
+    const { client, threadId, message } = subject;
     requireLanding(client);
+    await beforeLanding(subject);
     const { remote, branchName, url } = await client.request('worktree/publish', { threadId, message });
     out.line(`Pushed ${branchName} to ${remote}.${url ? ` Open a pull request at ${url}` : ''}`);
     return 0;

@@ -11,6 +11,7 @@ import { command, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { err, out } from './output';
+import { refuseInAgentsTree } from './runningWorkspaces';
 import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
 
 const SHOWN_LINES = 30;
@@ -109,6 +110,7 @@ export const setup = command({
   async run({ command: given, off, skip }) {
     if ([given, off, skip].filter(choice => choice !== undefined).length > 1)
       throw new UsageError('setup takes one of COMMAND, --off and --skip.');
+    if (given !== undefined) await refuseInAgentsTree('Setting the set-up command');
     const conversations = await openWorkspace();
     const { client } = conversations;
     requireLanding(client);

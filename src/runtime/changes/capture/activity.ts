@@ -23,6 +23,8 @@ export interface Times {
   windows: Window[];
   /** When the turn waited for the user. */
   waits: { start: number; end?: number }[];
+  /** They are those of a check that we ran, and of no agent. */
+  isCheck?: boolean;
 }
 
 /** A file as it was at a telling moment between two snapshots. */
@@ -83,6 +85,16 @@ export class TurnActivity implements Times {
   /** No tool runs and no request waits. */
   get isThinking(): boolean {
     return [...this.calls.values(), ...this.waits].every(({ end }) => end !== undefined);
+  }
+
+  /** Waits that overlap count once. */
+  get waitedMs(): number {
+    let [total, reached] = [0, 0];
+    for (const { start, end = Date.now() } of this.waits) {
+      total += Math.max(0, end - Math.max(start, reached));
+      reached = Math.max(reached, end);
+    }
+    return total;
   }
 
   listen(listener: ActivityListener): void {

@@ -86,7 +86,7 @@ function ranCommand(times: Times, { changedAt, since, isUndated }: Step): boolea
 
 export interface Circumstances {
   own: Times;
-  /** The turns of other threads that ran in the same checkout. */
+  /** The turns of other threads, and the checks, that ran in the same checkout. */
   others: Times[];
   /** When the process that recorded the turn died. */
   diedAt?: number;
@@ -99,7 +99,8 @@ function authorOf(step: Step, { own, others, diedAt = Infinity }: Circumstances)
   if (editedByName(own, step)) return 'turn';
   if (step.isOpenElsewhere) return 'openElsewhere';
   // Where both ran a command, neither can be blamed.
-  if (others.some(times => ranCommand(times, step))) return 'otherThread';
+  const other = others.find(times => ranCommand(times, step));
+  if (other) return other.isCheck ? 'duringCheck' : 'otherThread';
   if (!ranCommand(own, step)) return waitAt(own, step.changedAt) ? 'whileWaiting' : 'noToolRunning';
   // Commands write caches and logs, which nobody wants back.
   return step.isIgnored && step.version ? 'ignoredFile' : 'turn';

@@ -66,7 +66,7 @@ export const emptyNotes = (address: Pick<Notes, 'threadId' | 'turnId' | 'root' |
   ...{ starts: [], steps: [], folders: [], ignored: [], unrecorded: [], headMoves: [] },
 });
 
-const timesOf = ({ windows, waits }: Times): Times => ({ windows, waits });
+const timesOf = ({ windows, waits, isCheck }: Times): Times => ({ windows, waits, isCheck });
 
 export class Recording {
   failure?: SnapshotFailure;

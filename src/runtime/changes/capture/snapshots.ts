@@ -5,6 +5,7 @@ import { openElsewhere } from '../../../system/process/openFiles';
 import type { Snapshot } from '../model';
 import type { ChangeStore } from '../store/changeStore';
 import { recorderFolder } from '../store/layout';
+import type { Times } from './activity';
 import { differenceOf, type Difference } from './difference';
 import { Recorder } from './recorder';
 import type { Recording } from './recording';
@@ -14,6 +15,8 @@ import type { Count } from './waiting';
 /** Its caller runs one of its async methods at a time. */
 export class Snapshots {
   readonly recordings = new Set<Recording>();
+  /** The checks that are running, each with the files that others are known to have written meanwhile. */
+  readonly checks = new Map<Times, Set<string>>();
   last?: Snapshot;
   progress?: Count;
   private current?: Recorder;
@@ -32,6 +35,7 @@ export class Snapshots {
       other.others.add(recording.times);
       recording.others.add(other.times);
     }
+    for (const check of this.checks.keys()) recording.others.add(check);
     this.recordings.add(recording);
   }
 

@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import { settlesWithin, type SerialQueue } from '../../../system/async';
 import { errorMessage } from '../../../system/errors';
-import { contentOf, type Delta, type Snapshot } from '../model';
+import { contentOf, type Delta, type Edit, type Snapshot } from '../model';
 import { contentIdOf } from '../store/blobs';
 import type { ChangeStore } from '../store/changeStore';
 import { rootNamedIn, runningTurnFiles } from '../store/layout';
 import type { TurnEntry } from '../timeline/entries';
-import { nameWithin, sight, type Sighting, type TurnActivity } from './activity';
+import { nameWithin, sight, type Sighting, type Times, type TurnActivity, type Window } from './activity';
 import { failureOf } from './recorder';
 import { emptyNotes, Recording } from './recording';
 import { Snapshots } from './snapshots';
@@ -28,6 +28,22 @@ export interface TurnStart {
   stop: AbortSignal;
   /** The agent has begun by itself, and may have written already. */
   isUnprompted?: boolean;
+}
+
+/** What a running turn has done so far. */
+export interface Progress {
+  first: Snapshot;
+  own: Edit[];
+  hasChanged: boolean;
+  /** Nobody else has changed a file that counts. */
+  isAlone: boolean;
+}
+
+/** Neither method throws: a turn that cannot be recorded runs all the same. */
+export interface TurnRecording {
+  /** Undefined for a turn that is not being recorded. */
+  soFar(): Promise<Progress | undefined>;
+  end(): Promise<void>;
 }
 
 export class TurnRecorder {
@@ -57,8 +73,7 @@ export class TurnRecorder {
     return snapshot;
   }
 
-  /** Gives the function that ends the turn. Neither throws: a turn that cannot be recorded runs all the same. */
-  async begin({ threadId, turnId, activity, stop, isUnprompted }: TurnStart): Promise<() => Promise<void>> {
+  async begin({ threadId, turnId, activity, stop, isUnprompted }: TurnStart): Promise<TurnRecording> {
     const { store, snapshots, root } = this;
     const release = store.hold();
     const recording = new Recording(
@@ -81,7 +96,16 @@ export class TurnRecorder {
     });
     await this.waitFor(recording, opening, stop);
     const stopCutting = this.cutWhileThinking(recording, activity);
-    return async () => {
+    const first = recording.notes.last;
+    const soFar = async (): Promise<Progress | undefined> => {
+      if (!first || recording.failure) return undefined;
+      const entry = await this.queue.run(() => this.entrySoFar(recording)).catch(() => undefined);
+      if (!entry) return undefined;
+      const own = entry.edits.filter(({ author }) => author === 'turn');
+      const isAlone = entry.edits.every(({ author, ignored }) => author === 'turn' || ignored);
+      return { first, own, isAlone, hasChanged: own.length + entry.unrecorded.length > 0 };
+    };
+    const end = async (): Promise<void> => {
       stopCutting();
       activity.closeAll();
       const ending =
@@ -90,6 +114,30 @@ export class TurnRecorder {
       this.record(recording, { ...entry, unrecorded: [...entry.unrecorded, ...activity.outside] });
       release();
     };
+    return { soFar, end };
+  }
+
+  /** Runs a check between two snapshots, so that no turn takes its writes for its own. A snapshot may be missing. */
+  async apart<T>(
+    work: () => Promise<T>,
+  ): Promise<{ result: T; before?: Snapshot; after?: Snapshot; byOthers: Set<string> }> {
+    const { checks, recordings } = this.snapshots;
+    const take = (): Promise<Snapshot | undefined> => this.queue.run(() => this.take()).catch(() => undefined);
+    const before = await take();
+    const window: Window = { start: (before?.takenAt ?? Date.now()) + 1 };
+    const times: Times = { windows: [window], waits: [], isCheck: true };
+    const byOthers = new Set<string>();
+    checks.set(times, byOthers);
+    for (const recording of recordings) {
+      recording.others.add(times);
+      recording.save();
+    }
+    try {
+      const result = await work().finally(() => (window.end = Date.now()));
+      return { result, before, after: await take(), byOthers };
+    } finally {
+      checks.delete(times);
+    }
   }
 
   /** Ends the turns that an earlier process was recording. To be called from the queue. */
@@ -126,6 +174,7 @@ export class TurnRecorder {
   }
 
   noteWrites(writes: Delta[]): void {
+    for (const byOthers of this.snapshots.checks.values()) for (const { path } of writes) byOthers.add(path);
     // A turn that the agent begins must not start from before them.
     if (!this.isRecording) this.snapshots.last = undefined;
     for (const recording of this.snapshots.recordings) if (recording.hasStarted) recording.addWrites(writes);
@@ -133,6 +182,7 @@ export class TurnRecorder {
 
   /** What one turn's tool wrote is another thread's to the rest. */
   private share(sighting: Sighting, source?: Recording): void {
+    for (const byOthers of this.snapshots.checks.values()) byOthers.add(sighting.path);
     for (const recording of this.snapshots.recordings) {
       if (recording !== source && !recording.hasStarted) continue;
       const isOthers = recording !== source && sighting.author === 'turn';
@@ -182,6 +232,11 @@ export class TurnRecorder {
       if (isDue && activity.isThinking && !recording.failure) void this.cut();
     }, thinkingCutMs).unref();
     return () => clearInterval(timer);
+  }
+
+  private async entrySoFar(recording: Recording): Promise<TurnEntry> {
+    await this.take();
+    return recording.entry(await this.store.objects(), this.snapshots.repository?.git);
   }
 
   private async entryOf(recording: Recording): Promise<TurnEntry> {

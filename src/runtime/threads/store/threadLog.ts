@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { errorCode, parseJson } from '../../../system/errors';
 import { Refusal } from '../../errors';
-import type { Item, QueuedMessage, ThreadHeader, ThreadSummary, Turn } from '../../model';
+import type { Activity, Item, QueuedMessage, ThreadHeader, ThreadSummary, Turn } from '../../model';
 import { scheduledTime } from '../../turns/schedule';
 import { storedHeader, storedRecord } from './format';
 
@@ -32,8 +32,17 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
   const { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree } = header;
   const listed = { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree };
   const hasPermissions = header.allowsEdits || header.allowedScopes.length > 0;
-  return { ...listed, providerId: header.config.providerId, hasPermissions, sendAt: scheduledTime(header.queue) };
+  const { readState, check, totals, config, queue } = header;
+  const sendAt = scheduledTime(queue);
+  return { ...listed, readState, check, totals, providerId: config.providerId, hasPermissions, sendAt };
 }
+
+/** Of a thread that no process has in memory. A turn that runs nowhere was cut off by the end of a process. */
+export const activityAtRest = ({ lastTurnStatus }: Pick<ThreadSummary, 'lastTurnStatus'>): Activity => ({
+  waitingOnApproval: false,
+  queuePaused: false,
+  lastTurnStatus: lastTurnStatus === 'running' ? 'cancelled' : lastTurnStatus,
+});
 
 export function storageRefusal(error: unknown): Refusal {
   const code = errorCode(error);

@@ -10,6 +10,7 @@ import {
   type Item,
   type Message,
   type QueuedMessage,
+  type ReadState,
   type ThreadEvent,
   type ThreadHeader,
   type Turn,
@@ -56,6 +57,8 @@ export class ThreadRecord {
     if (header.config !== before) this.emit({ type: 'configured', thread: { header, activity: this.activity() } });
     if (change.contextUsage)
       this.emit({ type: 'contextUsed', usage: change.contextUsage, turnId: this.activity().activeTurnId });
+    if (change.readState) this.emit({ type: 'readState', readState: change.readState });
+    if ('check' in change || change.totals) this.emit({ type: 'outcome', outcome: header });
     if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
   }
 
@@ -75,7 +78,9 @@ export class ThreadRecord {
     };
     const item = input.length > 0 ? this.itemFor(turn, message, { queued: !!queuedId }) : undefined;
     const name = this.header.name ? undefined : nameFrom(describeInput(input));
-    this.add([{ turn }, ...(item ? [{ item }] : []), ...(name ? [{ change: { name } }] : [])], queuedId);
+    // Unread from the start, since a turn that is cut off has no end at which to say so.
+    const change = { readState: this.readStateWith({ turnId: turn.id }), ...(name && { name }) };
+    this.add([{ turn }, ...(item ? [{ item }] : []), { change }], queuedId);
     if (name) this.emit({ type: 'renamed', name });
     return { turn, item };
   }
@@ -109,10 +114,18 @@ export class ThreadRecord {
     throw new Refusal('invalid', 'The message is empty, and the thread has none to send again.');
   }
 
-  /** A turn whose end cannot be stored has failed. */
-  endTurn(turn: Turn): Turn {
+  /** Without `unread`, the thread is read. An earlier unread turn stays the first. */
+  readStateWith(unread?: ReadState['firstUnread']): ReadState {
+    const { revision = 0, firstUnread } = this.header.readState ?? {};
+    return { revision: revision + 1, firstUnread: unread && (firstUnread ?? unread) };
+  }
+
+  /** A turn whose end cannot be stored has failed. One that the user has stopped is no news. */
+  endTurn(turn: Turn, isNews: boolean): Turn {
     try {
-      this.log.append([{ turn }]);
+      const readState = this.readStateWith(isNews ? { turnId: turn.id } : undefined);
+      this.log.append([{ change: { readState } }, { turn }]);
+      this.emit({ type: 'readState', readState });
       return turn;
     } catch (error) {
       const failed: Turn = {

@@ -1,0 +1,41 @@
+// What the terminal does about unread threads.
+import os from 'node:os';
+import type { Conversations } from '../../../client/threads/conversations';
+import type { Thread } from '../../../protocol/threads';
+import { checkWords } from '../../../state/checkText';
+import { isUnseen, listOf, newestFirst } from '../../../state/threadList';
+import { readUnseen, workspacesWithUnseen } from '../../../system/fs/unseenThreads';
+import { out } from './output';
+import { joinWorkspace } from './workspaceLink';
+
+/** With every check's result compared with the files first. */
+export async function listFresh(conversations: Conversations): Promise<Thread[]> {
+  if (conversations.client.features.checks) await conversations.client.request('check/refresh', {});
+  return conversations.list();
+}
+
+/** The user has dealt with the thread. */
+export async function markSeen(conversations: Conversations, threadId: string): Promise<void> {
+  const { thread, readState } = await conversations.client.request('thread/read', { threadId });
+  if (readState && !thread.runtime?.running) await conversations.markRead({ ...thread, readState });
+}
+
+/** What goes into a pipe may be read by nobody. */
+export const markSeenIfShown = async (conversations: Conversations, threadId: string): Promise<unknown> =>
+  out.isTerminal && markSeen(conversations, threadId);
+
+/** What has ended unseen in the `running` workspaces, and in those whose AppServers have gone. */
+export async function unseenThreads(running: string[]): Promise<{ workspacePath: string; thread: Thread }[]> {
+  const home = os.homedir();
+  const unseenIn = async (workspacePath: string): Promise<{ workspacePath: string; thread: Thread }[]> => {
+    const conversations = running.includes(workspacePath) ? await joinWorkspace(workspacePath) : undefined;
+    const threads = conversations ? await listFresh(conversations) : readUnseen(home, workspacePath);
+    return newestFirst(listOf(threads.filter(isUnseen))).map(thread => ({ workspacePath, thread }));
+  };
+  return (await Promise.all([...new Set([...running, ...workspacesWithUnseen(home)])].map(unseenIn))).flat();
+}
+
+export const outcomeText = ({ totals, check }: Thread): string =>
+  [totals?.fileCount && `+${totals.additions} -${totals.deletions}`, check && checkWords(check)]
+    .filter(Boolean)
+    .join(', ');

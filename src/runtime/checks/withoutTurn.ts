@@ -1,0 +1,93 @@
+// Finds out whether the check fails without a turn's changes too. It runs in a copy, so the user's files are never swapped.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { entriesOf } from '../../system/fs/jsonFile';
+import { makePrivateFolder, resolveInside } from '../../system/fs/paths';
+import type { Environment } from '../../system/process/programs';
+import { isLeftOut } from '../changes/capture/survey';
+import { contentOf, contentsOf, deltasOf, modeOf, MODES, reversed, type Delta, type Edit } from '../changes/model';
+import type { ChangeStore } from '../changes/store/changeStore';
+import { sumOf } from '../changes/timeline/sum';
+import { isSameFailure } from './failureText';
+import type { CheckPurpose, Run } from './model';
+import type { Runner } from './runAsItem';
+
+const MAX_COPY_BYTES = 2 * 1024 ** 3;
+const MAX_COPY_MS = 60_000;
+const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
+
+interface Subject {
+  command: string;
+  root: string;
+  edits: Edit[];
+  failure: Run;
+}
+
+/** Dependencies and build output are copied, and not linked, because the check may write to them. */
+async function copyCheckout(root: string, copy: string, stop: AbortSignal): Promise<void> {
+  const deadline = Date.now() + MAX_COPY_MS;
+  let bytes = 0;
+  const filter = async (source: string): Promise<boolean> => {
+    stop.throwIfAborted();
+    const name = path.relative(root, source).replaceAll(path.sep, '/');
+    if (path.basename(name) === '.git' || isLeftOut(name)) return false;
+    const stat = await fs.lstat(source);
+    if ((bytes += stat.size) > MAX_COPY_BYTES || Date.now() > deadline)
+      throw new Error('The checkout is larger than 2 GiB, or takes over a minute to copy.');
+    return stat.isFile() || stat.isDirectory() || stat.isSymbolicLink();
+  };
+  const exactly = { verbatimSymlinks: true, preserveTimestamps: true, mode: fs.constants.COPYFILE_FICLONE };
+  await fs.cp(root, copy, { recursive: true, filter, ...exactly });
+}
+
+async function writeInto(copy: string, store: ChangeStore, deltas: Delta[]): Promise<void> {
+  const blobs = (await store.objects()).blobs().expect(contentsOf(deltas));
+  for (const { path: name, after } of deltas.toSorted((a, b) => Number(!!a.after) - Number(!!b.after))) {
+    const folder = resolveInside(copy, path.dirname(name));
+    if (!folder) throw new Error(`${name} lies behind a link that leaves the checkout.`);
+    const file = path.join(folder, path.basename(name));
+    await fs.rm(file, REMOVAL);
+    if (!after) continue;
+    const bytes = await blobs.read(contentOf(after));
+    await fs.mkdir(folder, { recursive: true });
+    if (modeOf(after) === MODES.link) await fs.symlink(bytes, file);
+    else await fs.writeFile(file, bytes, { mode: modeOf(after) === MODES.executable ? 0o755 : 0o644 });
+  }
+}
+
+const environmentIn =
+  (copy: string) =>
+  (env: Environment): Environment => ({
+    ...env,
+    GIT_CEILING_DIRECTORIES: path.dirname(copy),
+    // An editable Python install would import the checkout's own code.
+    PYTHONPATH: [path.join(copy, 'src'), copy, env.PYTHONPATH].filter(Boolean).join(path.delimiter),
+  });
+
+export async function failsWithoutTurn(
+  { command, root, edits, failure }: Subject,
+  { folder, store, run }: { folder: string; store: ChangeStore; run: Runner },
+  stop: AbortSignal,
+): Promise<boolean> {
+  const copies = makePrivateFolder(path.join(folder, 'copies'));
+  for (const left of entriesOf(copies))
+    if (!path.basename(left).startsWith(`${process.pid}-`)) await fs.rm(left, REMOVAL);
+  const holder = await fs.realpath(await fs.mkdtemp(path.join(copies, `${process.pid}-`)));
+  const copy = path.join(holder, path.basename(root));
+  const runWith = async (deltas: Delta[], purpose: CheckPurpose): Promise<Run> => {
+    await writeInto(copy, store, deltas);
+    return run(command.replaceAll(root, copy), { cwd: copy, purpose, adapt: environmentIn(copy) }, stop);
+  };
+  try {
+    const changes = await sumOf(await store.objects(), edits);
+    if (changes.length === 0) return false;
+    await copyCheckout(root, copy, stop);
+    const without = await runWith(changes.map(reversed).flatMap(deltasOf), 'checkWithoutTurn');
+    if (without.exitCode === 0 || stop.aborted) return false;
+    if (isSameFailure(without, failure, [copy, root])) return true;
+    // It may have failed only for being a copy. One that repeats the real failure can be trusted.
+    return isSameFailure(await runWith(changes.flatMap(deltasOf), 'checkOfCopy'), failure, [copy, root]);
+  } finally {
+    await fs.rm(holder, REMOVAL).catch(() => {});
+  }
+}

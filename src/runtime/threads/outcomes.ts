@@ -1,0 +1,92 @@
+// Keeps what a list shows of each thread true: its totals, and whether its check still holds for the files.
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/logging/logFile';
+import type { Checkout } from '../checkouts/checkout';
+import type { Checkouts } from '../checkouts/checkouts';
+import type { Checks } from '../checks/checks';
+import type { RuntimeEvent, ThreadSummary } from '../model';
+import type { Thread } from './thread';
+
+interface Options {
+  checks: Checks;
+  checkouts: Checkouts;
+  summaries: () => ThreadSummary[];
+  use: <T>(id: string, action: (thread: Thread) => T) => T;
+  log: Log;
+}
+
+export class Outcomes {
+  private readonly work = new Set<Promise<unknown>>();
+  /** A refresh that has not begun serves all who ask. */
+  private readonly due = new Map<Checkout, Promise<void>>();
+  private readonly running = new Map<Checkout, Promise<void>>();
+
+  constructor(private readonly options: Options) {}
+
+  observe(event: RuntimeEvent): void {
+    if (event.type === 'changesUpdated') void this.track(this.afterChange(event.threadId));
+  }
+
+  /** Compares the results with the files as they are now. A result of another command is dropped. */
+  async refreshChecks(within?: Checkout[]): Promise<void> {
+    const { checkouts, summaries } = this.options;
+    const checked = summaries().filter(({ check, archived }) => check && !archived);
+    const places = new Set(checked.map(summary => checkouts.of(summary)));
+    await Promise.all([...places].filter(one => within?.includes(one) ?? true).map(one => this.refreshSoon(one)));
+  }
+
+  async close(): Promise<void> {
+    while (this.work.size > 0) await Promise.all(this.work);
+  }
+
+  private async afterChange(threadId: string): Promise<void> {
+    const { use, checks, checkouts } = this.options;
+    await use(threadId, async thread => {
+      const changes = await (await thread.checkout.changes()).read(threadId);
+      const sum = (side: 'additions' | 'deletions'): number => changes.reduce((total, one) => total + one[side], 0);
+      thread.setOutcome({
+        totals: { fileCount: changes.length, additions: sum('additions'), deletions: sum('deletions') },
+      });
+      // A worktree's thread also changes the folder, when its work is applied.
+      if (checks.settings.command) await this.refreshChecks([thread.checkout, checkouts.folder]);
+    });
+  }
+
+  private refreshSoon(checkout: Checkout): Promise<void> {
+    const begin = (): Promise<void> => {
+      this.due.delete(checkout);
+      const running = this.track(this.refresh(checkout)).finally(() => this.running.delete(checkout));
+      this.running.set(checkout, running);
+      return running;
+    };
+    const due = this.due.get(checkout) ?? Promise.resolve(this.running.get(checkout)).then(begin);
+    this.due.set(checkout, due);
+    return due;
+  }
+
+  private async refresh(checkout: Checkout): Promise<void> {
+    const { checks, checkouts, summaries, use } = this.options;
+    const { command } = checks.settings;
+    const listed = summaries().filter(one => one.check && !one.archived && checkouts.of(one) === checkout);
+    const canCompare = checkout.state === 'ready' && listed.some(({ check }) => check?.command === command);
+    const tracker = canCompare ? await checkout.changes() : undefined;
+    const now = await tracker?.fingerprint(await tracker.snapshot());
+    for (const { id, check } of listed) {
+      const isStale = now ? !check?.files.includes(now) : !!check?.isStale;
+      if (!check || (check.command === command && isStale === !!check.isStale)) continue;
+      use(id, thread => {
+        // A newer result may have come meanwhile.
+        if (JSON.stringify(thread.header.check) === JSON.stringify(check))
+          thread.setOutcome({ check: check.command === command ? { ...check, isStale } : null });
+      });
+    }
+  }
+
+  private track(work: Promise<void>): Promise<void> {
+    const tracked = work
+      .catch((error: unknown) => this.options.log(`A thread's outcome was not updated: ${errorMessage(error)}`))
+      .finally(() => this.work.delete(tracked));
+    this.work.add(tracked);
+    return tracked;
+  }
+}

@@ -1,0 +1,23 @@
+// How a check and its output read.
+import type { CheckResult } from '../protocol/threads';
+
+/** A few words for a list, a banner or a question. `t` translates. */
+export function checkWords(check: CheckResult & { isStale?: boolean }, t: (text: string) => string = String): string {
+  if (check.status === 'passed') return check.isStale ? t('check passed earlier') : t('check passed');
+  if (check.isStale) return t('check failed earlier');
+  return check.failedBefore ? t('check failed before too') : t('check failed');
+}
+
+const STACK_FRAME = /^\s*(at .*(:\d+|\))[\s{]*$|File ".*", line \d+|\^+$|npm (error|ERR!|notice))/;
+const FAILURE = /\b(\w*error|\w*exception|fail(s|ed|ing|ure)?|not ok|panic(ked)?|expected|assert\w*)\b|[✖✕✗]/i;
+const NO_FAILURE = /^\s*(ok \d|[✓✔√]|# Subtest)|\b(fail\w*|errors?):? 0\b|\b0 (fail\w*|errors?)\b/i;
+
+/** The lines that say what failed, or else the last ones. */
+export function failureLines(output: string, count: number): string {
+  const lines = output.split('\n').filter(line => line.trim());
+  const said = lines.filter(line => !STACK_FRAME.test(line));
+  const failures = said.filter(line => FAILURE.test(line) && !NO_FAILURE.test(line));
+  if (said.length <= count || failures.length === 0) return (said.length > 0 ? said : lines).slice(-count).join('\n');
+  // The first failure is the cause more often than not, and the last line has the count.
+  return [...new Set([...failures.slice(0, count - 1), ...failures.slice(-1)].map(line => line.trim()))].join('\n');
+}

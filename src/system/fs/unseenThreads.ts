@@ -1,0 +1,30 @@
+// Each workspace's unread threads, as they will stand once its AppServer has gone. Others read it then, and start nothing.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import * as z from 'zod/mini';
+import type { ThreadSummary } from '../../protocol/threads';
+import { jsonFilesIn, readStored, writeJsonFile } from './jsonFile';
+import { ownPath, pathKey } from './paths';
+import { isWorkspace } from './workspace';
+
+const stored = z.object({
+  version: z.literal(1),
+  workspace: z.string(),
+  threads: z.array(z.looseObject({ id: z.string(), status: z.string() })),
+});
+
+const fileOf = (home: string, workspace: string): string =>
+  ownPath(home, 'unseen', `${createHash('sha256').update(pathKey(workspace)).digest('hex').slice(0, 24)}.json`);
+
+export const readUnseen = (home: string, workspace: string): ThreadSummary[] =>
+  readStored(fileOf(home, workspace), stored).value?.threads ?? [];
+
+export function writeUnseen(home: string, workspace: string, threads: ThreadSummary[]): void {
+  if (threads.length > 0) writeJsonFile(fileOf(home, workspace), { version: 1, workspace, threads });
+  else fs.rmSync(fileOf(home, workspace), { force: true });
+}
+
+export const workspacesWithUnseen = (home: string): string[] =>
+  jsonFilesIn(ownPath(home, 'unseen'))
+    .flatMap(file => readStored(file, stored).value?.workspace ?? [])
+    .filter(isWorkspace);

@@ -1,0 +1,62 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { serverPath } from '../../../../scripts/project.mjs';
+import { Project } from '../../../support/cliProject.mjs';
+import { sandbox } from '../../../support/fixtures.mjs';
+import { signal, until } from '../../../support/sandbox.mjs';
+
+const CHECK = 'grep -q good a.txt || { echo "Error: not good"; exit 3; }';
+
+function setUp() {
+  const box = sandbox();
+  box.useFakeAgent();
+  return new Project(box, { 'a.txt': 'good\n', 'package.json': '{"scripts":{"test":"mocha"}}' }).commitAll();
+}
+
+test('the check is shown, set and turned off by the user alone', async () => {
+  const project = setUp();
+  expect(await project.cli('check')).toMatchObject({
+    code: 0,
+    stdout: '',
+    stderr: expect.stringContaining('npm test'),
+  });
+  await project.cli('check', CHECK);
+  expect(await project.json('check', '--timeout', '90')).toEqual({ command: CHECK, timeoutSeconds: 90 });
+  const self = `${process.execPath} ${serverPath}`;
+  await project.json('run', `sh ${self} check true 2>no || ${self} check --off 2>>no || ${self} setup x 2>>no || true`);
+  expect(project.read('no').match(/does not run within an agent/g)).toHaveLength(3);
+  for (const bad of [['--timeout', '0'], [' '], ['x', '--off'], ['--fix']])
+    expect((await project.cli('check', ...bad)).code).toBe(2);
+  expect(await project.json('check', '--off')).toMatchObject({ command: null });
+});
+
+test("a failed check exits 1, and each thread's state is listed, also once the runtime has gone", async () => {
+  const project = setUp();
+  await project.cli('check', CHECK);
+  const passed = await project.json('run', 'sh echo new >b.txt');
+  expect(passed.check).toEqual({ status: 'passed', exitCode: 0, attempts: 1 });
+  const { code, stdout, stderr } = await project.cli('run', '--worktree', '--json', 'sh echo bad >a.txt');
+  const failed = JSON.parse(stdout);
+  expect([code, failed.check]).toEqual([1, { status: 'failed', exitCode: 3, attempts: 3 }]);
+  expect(stderr).toContain('Error: not good');
+  const both = [
+    { id: failed.threadId, attention: 'failed', check: 'failed' },
+    { id: passed.threadId, attention: 'review', check: 'passed' },
+  ];
+  expect(await project.json('threads')).toMatchObject(both);
+
+  const cutOff = await project.json('run', '--detach', 'wait');
+  signal(project.box.workspaceLock(project.root).pid, 'SIGKILL');
+  await project.cli('shutdown');
+  await until(() => project.box.hubs().length + project.box.appServers().length === 0);
+  expect(await project.json('inbox')).toEqual([]);
+  expect(await project.json('inbox', '--all')).toMatchObject([{ id: cutOff.threadId, attention: 'failed' }, ...both]);
+  expect(project.box.appServers()).toEqual([]);
+
+  project.write('a.txt', 'good, by hand\n');
+  expect((await project.json('threads')).at(-1).check).toBe('stale');
+  expect((await project.cli('commit', passed.threadId)).stderr).toContain('the files have changed since');
+  fs.writeFileSync(`${failed.worktree}/a.txt`, 'good again\n');
+  expect((await project.json('check', '--run', failed.threadId)).check.status).toBe('passed');
+  expect(await project.json('inbox', '--all')).toMatchObject([{ id: failed.threadId, attention: 'review' }, {}]);
+});
