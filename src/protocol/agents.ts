@@ -11,7 +11,7 @@ export interface Command {
 }
 
 /** A program for the client to run in a visible terminal, with `env` on top of the terminal's own. */
-interface TerminalCommand {
+export interface TerminalCommand {
   command: string;
   args: string[];
   env: Record<string, string>;

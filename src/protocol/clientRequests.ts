@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { agentHistoryRequests, type AgentHistoryResults } from './agentHistory';
 import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
@@ -118,6 +119,8 @@ export const clientRequests = {
     ...threadSettings,
     ...worktreeChoices,
   }),
+  ...agentHistoryRequests,
+  'thread/import': z.object({ identity, providerId: text, sessionId: z.string().check(z.minLength(1)) }),
   'provider/installCommand': z.object({ providerId: z.string() }),
   'provider/signIn/list': z.object({ providerId: text }),
   'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
@@ -143,6 +146,7 @@ export interface ServerCapabilities {
   // The rest are the bundled AppServer's own.
   acpAgents?: boolean;
   agentSetup?: boolean;
+  agentHistory?: boolean;
   standingPermissions?: boolean;
   /** Typed rules, grants for a turn, and scheduled messages. */
   unattendedWork?: boolean;
@@ -185,7 +189,7 @@ export interface ResumeResult {
 
 type Empty = Record<string, never>;
 
-interface Results extends ChangeResults, CheckResults, SupervisorResults, WorktreeResults {
+interface Results extends AgentHistoryResults, ChangeResults, CheckResults, SupervisorResults, WorktreeResults {
   'worktree/createAndStart': Created & { thread: Thread };
   'worktree/createAndFork': Created & { thread: Thread };
   initialize: InitializeResult;

@@ -44,6 +44,8 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'thread/outcome/updated': OfThread & ThreadOutcome;
   'check/updated': Record<string, never>;
   'thread/rolledBack': OfThread;
+  /** Turns that were held elsewhere have been added, and are to be read afresh. */
+  'thread/history/changed': OfThread;
   'thread/status/changed': OfThread & { runtime: ThreadActivity };
   'thread/queue/updated': OfThread & { queuedInputs: QueuedInput[] };
   'plan/updated': Partial<OfThread> & Plan;

@@ -232,6 +232,8 @@ export interface ContextUsage {
 export interface Thread extends ThreadSummary {
   contextUsage?: ContextUsage | null;
   forkedFromId?: string | null;
+  /** It was handed to its agent's own command line. Sent by the bundled AppServer only. */
+  inTerminal?: boolean;
   workspacePath?: string;
   configuration?: ThreadConfig | null;
   queuedInputs?: QueuedInput[] | null;
@@ -272,6 +274,8 @@ export interface Provider extends Choice {
   usesEditorFiles?: boolean;
   /** Its edits go through the editor, but what its model reads comes from the disk. */
   readToolUsesDisk?: boolean;
+  /** Its own command line can go on with a thread. */
+  resumesInTerminal?: boolean;
   /** Why it may change things without asking. */
   approvalWarning?: string;
 }

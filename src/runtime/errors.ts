@@ -37,3 +37,6 @@ export class TurnFailure extends Error {
     return { code: this.code, message: this.message, cause: this.cause, resetsAt: this.resetsAt };
   }
 }
+
+/** An agent's session is whole, but another process has it open. */
+export class SessionHeld extends TurnFailure {}

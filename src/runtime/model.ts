@@ -105,6 +105,7 @@ export type NoticeKind =
   | 'contextLost'
   | 'contextHandoff'
   | 'forked'
+  | 'imported'
   | 'stoppedEarly'
   | 'noOutput'
   | 'agentNotice'
@@ -236,6 +237,19 @@ export interface AgentSessionRef {
   restoreFailed?: boolean;
   /** Whether its agent can delete it. */
   deletable?: boolean;
+  /** How much of its replay the thread has. The next prompt from here ends it. */
+  mark?: ReplayMark;
+  /** It was handed to the agent's own command line, and has not been read since. */
+  inTerminal?: boolean;
+}
+
+/** A place in a session's replay: after so many turns, of which the last had this text and so many steps. */
+export interface ReplayMark {
+  turns: number;
+  textLength: number;
+  textDigest: string;
+  steps: number;
+  readAt: string;
 }
 
 export interface ReadState {
@@ -267,6 +281,8 @@ export interface ThreadSummary extends ThreadOutcome {
   hasPermissions: boolean;
   /** When its scheduled message is due. */
   sendAt?: string;
+  /** The agents' sessions that it has had. A summary from an older release lacks them. */
+  sessionIds?: string[];
 }
 
 export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPermissions' | 'sendAt'> {
@@ -281,6 +297,10 @@ export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPer
   allowsEdits: boolean;
   contextUsage?: ContextUsage;
   forkedFromId?: string;
+  /** The session that it was made from, which is the user's own and is never deleted. */
+  importedSessionId?: string;
+  /** Its name is its first message or its agent's title, and so gives way to a later title. */
+  isAutoNamed?: boolean;
 }
 
 export interface Activity {
@@ -302,7 +322,7 @@ export type RequestItem = Item<BodyOf<'approvalRequest' | 'userInputRequest'>>;
 export type ThreadEvent =
   | ChangeEvent
   | { type: 'worktreeUpdated'; setup?: SetupState }
-  | { type: 'created' | 'configured'; thread: ThreadView }
+  | { type: 'created' | 'configured' | 'historyChanged'; thread: ThreadView }
   | { type: 'renamed'; name: string }
   | { type: 'modeChanged'; mode: string }
   | { type: 'archived'; archived: boolean }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { pacer } from '../system/async';
 import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logging/logFile';
 import { samePath } from '../system/fs/paths';
@@ -13,7 +14,7 @@ import type { SetupState, Worktree } from './checkouts/model';
 import { Checks } from './checks/checks';
 import { Refusal } from './errors';
 import type { ForkPoint } from './threads/fork';
-import type { Activity, AgentSessionRef, Config, Owner, RuntimeEvent, ThreadSummary, ThreadView } from './model';
+import type { Activity, Config, Owner, RuntimeEvent, ThreadHeader, ThreadSummary, ThreadView } from './model';
 import { Preferences } from './permissions/preferences';
 import { searchFor, type Match } from './threads/search';
 import { checkConfig, withoutLeftovers } from './threads/config';
@@ -31,6 +32,7 @@ const READ_SCHEDULE_AFTER_MS = 1000;
 interface ThreadOrigin {
   origin?: { id: string; past: LogRecord[] };
   worktree?: Worktree;
+  imported?: Pick<ThreadHeader, 'importedSessionId' | 'isAutoNamed'>;
 }
 
 interface RuntimeOptions {
@@ -147,7 +149,16 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return mode && fits ? { mode, ...settings } : settings;
   }
 
-  create(owner: Owner, config: Config, name?: string, { origin, worktree }: ThreadOrigin = {}): ThreadView {
+  create(owner: Owner, config: Config, name?: string, origin?: ThreadOrigin): ThreadView {
+    return this.announce(this.createUnannounced(owner, config, name, origin));
+  }
+
+  createUnannounced(
+    owner: Owner,
+    config: Config,
+    name?: string,
+    { origin, worktree, imported }: ThreadOrigin = {},
+  ): ThreadView {
     const now = new Date().toISOString();
     const header = {
       id: `thread_${randomUUID()}`,
@@ -164,10 +175,15 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       scopeTexts: {},
       allowsEdits: false,
       forkedFromId: origin?.id,
+      ...imported,
     };
-    const { view } = this.threadFrom(this.options.store.create(header, origin?.past ?? []));
+    return this.threadFrom(this.options.store.create(header, origin?.past ?? [])).view;
+  }
+
+  announce(view: ThreadView): ThreadView {
+    const { header } = view;
     this.emit('event', { type: 'created', threadId: header.id, thread: view });
-    this.prepare(config.providerId, this.checkouts.of(header));
+    this.prepare(header.config.providerId, this.checkouts.of(header));
     return view;
   }
 
@@ -190,6 +206,16 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       name ?? header.name,
       { origin: { id, past }, worktree: worktree ?? header.worktree },
     );
+  }
+
+  /** The id of the thread that has or had each session of an agent's. */
+  async threadsBySession(): Promise<Map<string, string>> {
+    const [{ store }, pace, owners] = [this.options, pacer(), new Map<string, string>()];
+    for (const { id, sessionIds } of store.summaries()) {
+      if (pace.isDue()) await pace.pause();
+      for (const sessionId of sessionIds ?? store.rebuildSummary(id)?.sessionIds ?? []) owners.set(sessionId, id);
+    }
+    return owners;
   }
 
   /** Gives a function that finds `text` in one thread. */
@@ -243,9 +269,9 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   /** Needs no readable log, so that a damaged thread can be deleted too. */
   delete(id: string): void {
     this.loaded.get(id)?.thread.control.requireIdle('deleting it');
-    const session = this.sessionOf(id);
+    const { session, importedSessionId } = this.headerOf(id) ?? {};
     this.options.store.delete(id);
-    if (session) this.agents.discard(session);
+    if (session) this.agents.discard(session, session.sessionId === importedSessionId ? 'close' : 'delete');
     this.checkouts
       .store()
       .then(store => store.forget(id))
@@ -287,9 +313,9 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     );
   }
 
-  private sessionOf(id: string): AgentSessionRef | undefined {
+  private headerOf(id: string): ThreadHeader | undefined {
     try {
-      return this.use(id, ({ header }) => header.session);
+      return this.use(id, ({ header }) => header);
     } catch {
       return undefined;
     }

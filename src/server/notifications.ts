@@ -59,6 +59,11 @@ export function notificationsFor(
           params: { thread: wireThread(event.thread, workspace) },
         },
       ];
+    case 'historyChanged':
+      return [
+        { method: 'thread/updated', params: { thread: wireThread(event.thread, workspace) } },
+        { method: 'thread/history/changed', params: { threadId } },
+      ];
     case 'renamed':
       return [{ method: 'thread/renamed', params: { threadId, displayName: event.name } }];
     case 'modeChanged':

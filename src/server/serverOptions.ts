@@ -6,6 +6,7 @@ import { changeHandlers } from './handlers/changes';
 import { checkHandlers } from './handlers/checks';
 import type { Handlers } from './handlers/handler';
 import { historyHandlers } from './handlers/history';
+import { importHandlers } from './handlers/imports';
 import { permissionHandlers } from './handlers/permissions';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
@@ -18,6 +19,7 @@ export const runtimeHandlers: Handlers = {
   ...historyHandlers,
   ...turnHandlers,
   ...agentHandlers,
+  ...importHandlers,
   ...permissionHandlers,
   ...changeHandlers,
   ...checkHandlers,
@@ -49,6 +51,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     commandManagement: has('command/list', 'command/execute'),
     threadFork: has('thread/fork'),
     agentSetup: has('provider/installCommand', 'provider/signIn/list', 'provider/signIn'),
+    agentHistory: has('provider/conversations/list', 'thread/import', 'thread/terminal/command', 'thread/catchUp'),
     standingPermissions: has('permission/list', 'permission/remove', 'item/approval/contents'),
     unattendedWork: has('permission/add', 'turn/enqueue'),
     acpAgents: has('provider/list'),

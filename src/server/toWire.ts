@@ -277,6 +277,7 @@ export function wireThread({ header, activity }: ThreadView, workspacePath: stri
     queuedInputs: wireQueue(header.id, header.queue),
     contextUsage: header.contextUsage && wireContextUsage(header.contextUsage),
     forkedFromId: header.forkedFromId,
+    inTerminal: header.session?.inTerminal,
     plan: header.plan && wirePlan(header.plan),
   };
 }

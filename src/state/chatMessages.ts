@@ -38,6 +38,9 @@ export const chatCommands = [
   'newThread',
   'openInEditor',
   'searchThreads',
+  'importConversation',
+  'continueInTerminal',
+  'returnFromTerminal',
   'reviewChanges',
   'revertFile',
   'undoTurn',
@@ -97,6 +100,7 @@ export interface ChatView {
     schedule: boolean;
     undo: boolean;
     commit: boolean;
+    continueInTerminal: boolean;
   };
   banners: Banner[];
   /** Names another thread that waits for the user. */
@@ -110,6 +114,8 @@ export interface ChatView {
   requests: { key: string; request: PendingRequest }[];
   /** For a new thread. */
   recentThreads: Entry[];
+  /** For a new thread: the latest of the agents' own conversations, and whether there may be others. */
+  importable?: { conversations: (Entry & { providerId: string })[]; hasMore: boolean };
   /** While there is no agent. */
   installable: Entry[];
   /** The installed agents other than the thread's. */
@@ -178,6 +184,7 @@ export type FromPage =
   | { type: 'attachUris'; uris: string[] }
   | { type: 'removeAttachment' | 'removeQueued' | 'editQueued' | 'sendQueuedNow'; id: string }
   | { type: 'openThread' | 'installAgent' | 'signIn'; id: string }
+  | { type: 'import'; providerId: string; sessionId: string }
   | { type: 'openFile'; path: string }
   | { type: 'showProposal'; key: string; path: string }
   | { type: 'fork'; turnId: string }

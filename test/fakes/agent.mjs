@@ -7,7 +7,9 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const { FAKE_RESTORE = 'load', FAKE_LOGGED_OUT, FAKE_OFFERS = '{}' } = process.env;
+const { FAKE_RESTORE = 'load', FAKE_LOGGED_OUT, FAKE_OFFERS = '{}', FAKE_HISTORY } = process.env;
+/** Its own history is a JSON file of `{ sessionId, title, updatedAt, updates }`. */
+const history = () => (FAKE_HISTORY ? JSON.parse(fs.readFileSync(FAKE_HISTORY, 'utf8')) : []);
 const send = message => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
 const replies = new Map();
 const sessions = new Map();
@@ -171,14 +173,17 @@ const methods = {
     authMethods: JSON.parse(process.env.FAKE_AUTH_METHODS ?? '[]'),
     agentCapabilities: {
       loadSession: FAKE_RESTORE !== 'none',
-      sessionCapabilities: FAKE_RESTORE === 'none' ? {} : { resume: {} },
+      sessionCapabilities: FAKE_RESTORE === 'none' ? {} : { resume: {}, ...(FAKE_HISTORY && { list: {} }) },
       promptCapabilities: { image: true },
     },
   }),
   'session/new': () =>
     FAKE_LOGGED_OUT ? Promise.reject({ code: -32000, message: 'Authentication required' }) : open(randomUUID()),
+  'session/list': ({ cwd }) => ({ sessions: history().map(session => ({ ...session, cwd, updates: undefined })) }),
   'session/load': ({ sessionId }) => {
-    if (FAKE_RESTORE === 'load') verbs(sessionId).say('replayed history');
+    const { updates } = history().find(session => session.sessionId === sessionId) ?? {};
+    for (const update of updates ?? []) send({ method: 'session/update', params: { sessionId, update } });
+    if (FAKE_RESTORE === 'load' && !updates) verbs(sessionId).say('replayed history');
     return open(sessionId);
   },
   'session/set_mode': ({ sessionId, modeId }) => ((sessions.get(sessionId).mode = modeId), {}),

@@ -115,6 +115,30 @@ const showMessage = (text: string, ...rest: Choice[]) =>
     ? show('dialog', text, rest.slice(1), rest[0])
     : show('toast', text, rest);
 
+/** It stays on show, with its latest items, until it is disposed of. */
+function createQuickPick() {
+  const handlers = { accept() {}, hide() {} };
+  const picker = {
+    kind: 'pick' as const,
+    title: '',
+    items: [],
+    activeItems: [],
+    selectedItems: [] as unknown[],
+    get text() {
+      return picker.title;
+    },
+    answer(item: unknown) {
+      picker.selectedItems = [item];
+      handlers[item ? 'accept' : 'hide']();
+    },
+    onDidAccept: (accept: () => void) => Object.assign(handlers, { accept }),
+    onDidHide: (hide: () => void) => Object.assign(handlers, { hide }),
+    show: (): unknown => workbench.shown.push(picker),
+    dispose: (): unknown => (workbench.shown = workbench.shown.filter(entry => entry !== picker)),
+  };
+  return picker;
+}
+
 function register<T>(map: Map<string, T>, key: string, value: T) {
   map.set(key, value);
   return { dispose: () => map.delete(key) };
@@ -152,6 +176,7 @@ export const window = {
   showInformationMessage: showMessage,
   showQuickPick: async (items: Choice[] | Promise<Choice[]>, options: vscode.QuickPickOptions) =>
     show('pick', options.title ?? '', await items, options),
+  createQuickPick,
   showInputBox: (options: vscode.InputBoxOptions) => show('input', options.title ?? '', [], options),
   withProgress: (_: vscode.ProgressOptions, task: (...args: unknown[]) => unknown) =>
     task({}, { onCancellationRequested: never }),

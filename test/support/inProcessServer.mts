@@ -50,6 +50,11 @@ export class PuppetAgent implements Agents {
   installCommand: Agents['installCommand'] = async () => ({ command: 'npm', args: [], env: {}, packages: [] });
   signInMethods: Agents['signInMethods'] = async () => ({ providerId: 'puppet', methods: [] });
   signIn: Agents['signIn'] = async () => {};
+  history: Agents['history'] = async () => ({
+    list: async () => ({ conversations: [], isCurrent: true }),
+    read: async () => ({ turns: [{ text: 'Earlier', steps: [] }] }),
+    release: async () => ({ command: 'puppet', args: [], env: {} }),
+  });
   warm() {}
   discard() {}
   async leave() {}

@@ -17,6 +17,7 @@ export function featuresOf(flags: ServerCapabilities) {
     executesCommands: !!flags.commandManagement && !runsAgents,
     agentChoice: runsAgents,
     agentSetup: !!flags.agentSetup,
+    agentHistory: !!flags.agentHistory,
     /** History pages include the running turn, and may end within a turn without harm. */
     liveHistoryPages: runsAgents,
     searchLocatesMatches: runsAgents,

@@ -5,6 +5,7 @@ import type { ReadState, Thread, ThreadConfig, ThreadSummary } from '../../proto
 import type { AppServerClient } from '../connection/appServerClient';
 import { supportedReasoning, withListedModel } from '../dotcraft/models';
 import { AgentCatalog } from './agentCatalog';
+import { AgentConversations } from './agentConversations';
 import { PendingRequests } from './pendingRequests';
 import { Subscriptions } from './subscriptions';
 
@@ -24,6 +25,7 @@ export class Conversations {
   readonly requests: PendingRequests;
   readonly subscriptions: Subscriptions;
   readonly catalog: AgentCatalog;
+  readonly importable: AgentConversations;
   /** The path is left out, so that the server uses its own spelling of it. */
   readonly identity: ParamsOf<'thread/start'>['identity'];
 
@@ -35,6 +37,7 @@ export class Conversations {
     this.requests = new PendingRequests(client);
     this.subscriptions = new Subscriptions(client, this.requests);
     this.catalog = new AgentCatalog(client);
+    this.importable = new AgentConversations(client);
     this.identity = { channelName, userId: 'local', channelContext: `workspace:${workspacePath}` };
   }
 
@@ -89,6 +92,12 @@ export class Conversations {
 
   async fork(threadId: string, forkPoint: ParamsOf<'thread/fork'>['forkPoint']): Promise<Thread> {
     return (await this.client.request('thread/fork', { threadId, forkPoint, identity: this.identity })).thread;
+  }
+
+  async import(providerId: string | undefined, sessionId: string): Promise<Thread> {
+    const { thread } = await this.client.request('thread/import', { identity: this.identity, providerId, sessionId });
+    this.importable.forget(sessionId);
+    return thread;
   }
 
   /** `thread/config/update` replaces everything, so what we do not know about is read first and written back. */

@@ -87,6 +87,7 @@ export class ThreadFeed {
     const isOutOfSync =
       method === 'stream/lagged' ||
       method === 'thread/rolledBack' ||
+      method === 'thread/history/changed' ||
       (method === 'thread/unarchived' && !this.conversations.subscriptions.isAttached(threadId));
     if (isOutOfSync) this.listener.onOutOfSync();
     else this.listener.onFact(factOf(notification));

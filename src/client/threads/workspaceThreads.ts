@@ -91,6 +91,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     let held: ServerNotification[] | undefined = [];
     conversations.requests.on('change', () => this.emit('change'));
     conversations.catalog.on('change', () => this.emit('change'));
+    conversations.importable.on('change', () => this.emit('change'));
     conversations.client.on('notification', notification => {
       if (isDelta(notification)) return;
       if (held) held.push(notification);

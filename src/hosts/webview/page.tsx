@@ -31,7 +31,7 @@ function stopOnEscape({ key, defaultPrevented, isComposing, repeat }: KeyboardEv
   if (key === 'Escape' && !defaultPrevented && !isComposing && !repeat) post({ type: 'stop' });
 }
 
-const Header = ({ view: { title, branch } }: { view: ChatView }): VNode => (
+const Header = ({ view: { title, branch, can } }: { view: ChatView }): VNode => (
   <header class="thread-title">
     {title && (
       <h1 class="name" title={title}>
@@ -50,6 +50,9 @@ const Header = ({ view: { title, branch } }: { view: ChatView }): VNode => (
         <span class="name">{branch.replace(/^dotcraft\//, '')}</span>
         <Icon name="chevron-down" />
       </button>
+    )}
+    {title && can.continueInTerminal && (
+      <IconButton icon="terminal" title={t('Continue in Terminal')} onClick={() => runCommand('continueInTerminal')} />
     )}
     {title && <IconButton icon="go-to-file" title={t('Open in Editor')} onClick={() => runCommand('openInEditor')} />}
   </header>

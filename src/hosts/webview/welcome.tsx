@@ -49,6 +49,31 @@ function RecentThreads({ threads }: { threads: ChatView['recentThreads'] }): VNo
   );
 }
 
+function Importable({ conversations, hasMore }: NonNullable<ChatView['importable']>): VNode {
+  return (
+    <section class="recent" aria-label={t('From your agents')}>
+      <h2>{t('From your agents')}</h2>
+      {conversations.map(({ id: sessionId, providerId, name, detail }) => (
+        <button
+          key={sessionId}
+          type="button"
+          class="line"
+          title={name}
+          onClick={({ detail: clicks }) => clicks <= 1 && post({ type: 'import', providerId, sessionId })}
+        >
+          <span class="name">{name}</span>
+          <span class="aside">{detail}</span>
+        </button>
+      ))}
+      {hasMore && (
+        <Button look="link" onClick={() => runCommand('importConversation')}>
+          {t('Import a Conversation…')}
+        </Button>
+      )}
+    </section>
+  );
+}
+
 function Keys({ view }: { view: ChatView }): VNode {
   const primary = isMac ? '⌘' : 'Ctrl+';
   const keys = [
@@ -89,6 +114,7 @@ export function Welcome({ view }: { view: ChatView }): VNode {
         canSend && (
           <>
             {recentThreads.length > 0 && <RecentThreads threads={recentThreads} />}
+            {view.importable && <Importable {...view.importable} />}
             <Keys view={view} />
           </>
         )

@@ -103,7 +103,12 @@ export interface Choice {
 }
 
 export interface AgentCatalog {
-  providers: (Choice & { usesEditorFiles: boolean; readToolUsesDisk: boolean; approvalWarning?: string })[];
+  providers: (Choice & {
+    usesEditorFiles: boolean;
+    readToolUsesDisk: boolean;
+    resumesInTerminal: boolean;
+    approvalWarning?: string;
+  })[];
   wellKnown: { id: string; displayName: string; installed: boolean; install: string; login: string }[];
   settingsError?: string;
 }
@@ -150,6 +155,31 @@ export interface AgentPlace {
   files: WorkspaceFiles;
 }
 
+export interface PastConversation {
+  id: string;
+  title?: string;
+  updatedAt?: string;
+}
+
+export type PastStep = { type: 'agentMessage' | 'reasoningContent'; text: string } | { type: 'tool'; call: ToolCall };
+
+export interface PastTurn {
+  /** The user's message. Empty where the agent spoke first. */
+  text: string;
+  steps: PastStep[];
+}
+
+export type SessionName = Pick<AgentSessionRef, 'providerId' | 'sessionId'>;
+
+/** The conversations that the agents keep by themselves, whichever client they were held in. */
+export interface AgentHistory {
+  /** The folder's. Where only starting the agent would tell, and it may not be, they are those that it listed last. */
+  list(providerId: string, mayStart: boolean): Promise<{ conversations: PastConversation[]; isCurrent: boolean }>;
+  read(session: SessionName, place: AgentPlace): Promise<{ title?: string; turns: PastTurn[] }>;
+  /** Has our processes let go of a session, and gives the command that opens it in the agent's own command line. */
+  release(session: SessionName, place: AgentPlace): Promise<TerminalCommand>;
+}
+
 /** Whatever does the threads' work. Its failures are `TurnFailure`s. */
 export interface Agents {
   catalog(): Promise<AgentCatalog>;
@@ -164,8 +194,9 @@ export interface Agents {
   /** Ends the agents that run in a checkout, so that it can be removed. */
   leave(root: string): Promise<void>;
   session(listener: SessionListener, checkout: AgentPlace): AgentSession;
-  /** Tells the agent that a session's thread has been deleted. */
-  discard(session: AgentSessionRef): void;
+  /** Tells the agent that a session's thread has been deleted. With `close` it keeps the session in its history. */
+  discard(session: AgentSessionRef, how: 'close' | 'delete'): void;
+  history(): Promise<AgentHistory>;
   onCatalogChange(listener: () => void): void;
   close(): Promise<void>;
 }

@@ -22,6 +22,9 @@ import { pageOf, pageOfItems, type Page, type PageQuery } from './history';
 import type { LogRecord, ThreadLog } from './store/threadLog';
 import { ThreadRecord } from './store/threadRecord';
 
+/** Reading a session takes seconds, which a message sent right after an import is spared. */
+const MARK_FRESH_MS = 5 * 60_000;
+
 type TurnControl = Pick<
   TurnRunner,
   | 'operations'
@@ -70,6 +73,12 @@ export class Thread {
 
   get view(): ThreadView {
     return { header: this.header, activity: this.activity };
+  }
+
+  /** Whether its session may have gone on in another client since it was read. */
+  get mayBeBehind(): boolean {
+    const { mark, inTerminal } = this.header.session ?? {};
+    return !!mark && (!!inTerminal || Date.now() - Date.parse(mark.readAt) > MARK_FRESH_MS);
   }
 
   get activeItems(): Item[] {
@@ -129,6 +138,10 @@ export class Thread {
 
   addNotice(notice: Omit<FilesNotice, 'type'>): void {
     this.record.addNotice(notice);
+  }
+
+  addPast(...past: Parameters<ThreadRecord['addPast']>): void {
+    this.record.addPast(...past);
   }
 
   setPermissions(change: Partial<Pick<ThreadHeader, 'allowsEdits' | 'allowedScopes' | 'scopeTexts'>>): void {

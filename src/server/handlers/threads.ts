@@ -12,7 +12,7 @@ import type { Caller, Handlers } from './handler';
 
 const DEFAULT_LIST_LIMIT = 50;
 
-function requireOwnWorkspace(runtime: Runtime, ...paths: (string | null | undefined)[]): void {
+export function requireOwnWorkspace(runtime: Runtime, ...paths: (string | null | undefined)[]): void {
   if (paths.some(path => path && !runtime.serves(path)))
     throw wireError('InvalidParams', `This AppServer serves only ${runtime.workspace}.`);
 }
@@ -24,7 +24,7 @@ function requireOrdinary(runtime: Runtime, params: Omit<ParamsOf<'thread/fork'>,
     throw wireError('Unsupported', 'This AppServer stores every thread, so it has no ephemeral ones.');
 }
 
-const ownerFrom = ({ channelName, userId, channelContext }: ParamsOf<'thread/start'>['identity']): Owner => ({
+export const ownerFrom = ({ channelName, userId, channelContext }: ParamsOf<'thread/start'>['identity']): Owner => ({
   channelName,
   userId,
   channelContext: channelContext ?? undefined,

@@ -1,10 +1,12 @@
-import type { ParamsOf } from '../../protocol/clientRequests';
+import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import type { Message } from '../../runtime/model';
 import { ruleFrom } from '../../runtime/permissions/commandRules';
+import type { Thread } from '../../runtime/threads/thread';
 import type { Feed } from '../feed';
 import { configFrom, inputFrom, refuseUnhonoured, timeFrom } from '../fromWire';
 import { wireListed, wireQueue, wireQueued, wireTurn } from '../toWire';
 import type { Handlers } from './handler';
+import { operateCaughtUp } from './imports';
 
 const messageFrom = (
   { input, clientUserMessageId, grants, sendAt }: ParamsOf<'turn/enqueue'>,
@@ -19,15 +21,18 @@ const messageFrom = (
 });
 
 export const turnHandlers: Handlers = {
-  'turn/start': (params, { operate, feed }) => {
+  'turn/start': (params, caller) => {
+    const { feed } = caller;
     const { threadId, mode, providerId, model, approvalPolicy } = params;
     refuseUnhonoured(params);
     const message = messageFrom(params, feed, true);
     const settings = configFrom({ mode, providerId, model, approvalPolicy });
-    return operate(threadId, thread => {
+    const start = (thread: Thread): ResultOf<'turn/start'> => {
       const turn = feed.followTurn(threadId, () => thread.startTurn(message, settings));
       return { turn: wireTurn(threadId, turn, []) };
-    });
+    };
+    // A retry means the last message that the user has seen.
+    return message.input.length > 0 ? operateCaughtUp(caller, threadId, start) : caller.operate(threadId, start);
   },
 
   'turn/prepare': ({ threadId, providerId }, { runtime }) => {
@@ -57,9 +62,9 @@ export const turnHandlers: Handlers = {
       return { queuedInputs: wireQueue(threadId, thread.header.queue) };
     }),
 
-  'turn/enqueue': (params, { operate, feed }) =>
-    operate(params.threadId, thread => {
-      const entry = thread.control.enqueue(messageFrom(params, feed));
+  'turn/enqueue': (params, caller) =>
+    operateCaughtUp(caller, params.threadId, thread => {
+      const entry = thread.control.enqueue(messageFrom(params, caller.feed));
       return {
         queuedInput: wireListed(params.threadId, entry),
         queuedInputs: wireQueue(params.threadId, thread.header.queue),

@@ -18,6 +18,9 @@ export function rememberSecret(secret: string): string {
   return secret;
 }
 
+/** For a variable or a header. */
+export const isSecretName = (name: string): boolean => /(key|token|secret|password|authorization)$/i.test(name);
+
 /** Hex, so that it is safe in a URL and never looks like a command-line flag. */
 export const newToken = (): string => rememberSecret(randomBytes(32).toString('hex'));
 

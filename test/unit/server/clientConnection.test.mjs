@@ -120,6 +120,7 @@ describe('connections', () => {
       command: '/help',
       providerId: 'puppet',
       methodId: 'key',
+      sessionId: 'earlier',
       id: 'none',
       rule: 'npm test',
       path: 'a',

@@ -24,7 +24,7 @@ async function named(client: AppServerClient, thread: Thread): Promise<Thread> {
   return { ...thread, displayName: text?.trim().split('\n')[0]?.slice(0, MAX_NAME_LENGTH) };
 }
 
-function age(time: string | undefined): string {
+export function age(time: string | undefined): string {
   const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(time ?? '')) / 60_000));
   if (Number.isNaN(minutes)) return '';
   return minutes < 60

@@ -8,7 +8,7 @@ import { redact } from '../../../system/logging/secrets';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
-import { lastActive, phaseWord, threadName } from '../threads/threadText';
+import { conversationDetail, conversationName, lastActive, phaseWord, threadName } from '../threads/threadText';
 import { commandButton, worktreeBanner } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
@@ -18,6 +18,7 @@ import { activeFile, nameOf } from './files';
 const { t } = vscode.l10n;
 const PREVIEW_LENGTH = 2000;
 const RECENT_THREADS = 5;
+const RECENT_CONVERSATIONS = 3;
 
 function bannersOf({ catalog, note, thread, transcript }: Chat, folder: Folder): Banner[] {
   const { name, state, threads } = folder;
@@ -44,6 +45,12 @@ function bannersOf({ catalog, note, thread, transcript }: Chat, folder: Folder):
     );
   if (transcript?.thread.status === 'archived')
     add('info', t('This thread is archived.'), commandButton(t('Unarchive'), 'unarchiveThread'));
+  else if (transcript?.thread.inTerminal && !thread?.runningTurnId)
+    add(
+      'info',
+      t('This thread has gone to a terminal. What is said there shows here when you leave it.'),
+      commandButton(t('Show It Now'), 'returnFromTerminal'),
+    );
   const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.status;
   const nextStep = status && worktreeBanner(status, name, !!thread?.runningTurnId);
   if (nextStep) banners.push(nextStep);
@@ -75,6 +82,20 @@ const recentThreads = ({ threads }: Folder): ChatView['recentThreads'] =>
       name: threadName(thread),
       detail: phaseWord(phaseOf(thread)) ?? lastActive(thread),
     }));
+
+function importableIn({ threads }: Folder): ChatView['importable'] {
+  const { all = [], listings = [] } = threads.conversations?.importable ?? {};
+  const hasMore = all.length > RECENT_CONVERSATIONS || listings.some(({ state }) => state !== 'listed');
+  const conversations = all
+    .slice(0, RECENT_CONVERSATIONS)
+    .map(conversation => ({
+      id: conversation.id,
+      providerId: conversation.agent.id,
+      name: conversationName(conversation),
+      detail: conversationDetail(conversation),
+    }));
+  return hasMore || all.length > 0 ? { conversations, hasMore } : undefined;
+}
 
 const entryOf = ({ id, displayName = id }: Choice, detail?: string): Entry => ({ id, name: displayName, detail });
 
@@ -116,6 +137,8 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
       listCommands: features.commandList,
       undo: features.snapshots,
       commit: features.commit,
+      continueInTerminal:
+        isWritable && !!transcript?.lastTurnId && !folder?.remoteAddress && !!chat.agent.provider?.resumesInTerminal,
     },
     banners: folder ? bannersOf(chat, folder) : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
     waitingElsewhere: waitingElsewhere(chat, folders),
@@ -133,6 +156,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     })),
     requests: (thread?.requests ?? []).map(request => ({ key: requestKey(request), request })),
     recentThreads: folder && !thread ? recentThreads(folder) : [],
+    importable: folder && !thread ? importableIn(folder) : undefined,
     settingUp: chat.agent.settingUp,
     snapshotProgress: thread?.changes?.progress,
   };

@@ -3,6 +3,7 @@ import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protoco
 import { chatCommands, type FromPage, type Picker } from '../../../state/chatMessages';
 import type { App } from '../app';
 import { commandId } from '../runtime/stateText';
+import { openPicked } from '../threads/importCommands';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
 import { pickEffort, pickFolder, pickMode, pickModel, pickOption } from './agents/pickers';
@@ -141,6 +142,8 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return openFile(chat, message.path);
     case 'openThread':
       return panels.reveal(chat.ownFolder, message.id, panels.of(chat));
+    case 'import':
+      return openPicked(panels, { ...message, folder: chat.ownFolder }, panels.of(chat));
     case 'showProposal':
       return proposals.show(chat, message.key, message.path);
     case 'command': {

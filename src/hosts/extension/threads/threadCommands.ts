@@ -1,13 +1,14 @@
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { Thread } from '../../../protocol/threads';
-import { newestFirst } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import { onRow, registerCommands, targetFolder, type Target } from '../commands';
 import { explainState } from '../runtime/stateText';
-import { asText, confirm, toast } from '../toasts';
+import { confirm, toast } from '../toasts';
+import { openPicked, registerImportCommands } from './importCommands';
 import { searchThreads } from './searchThreads';
+import { pickThread } from './threadPicker';
 import { threadName } from './threadText';
 
 const { t } = vscode.l10n;
@@ -23,25 +24,14 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       return target.threadId && action(connection.client, target.threadId, threadName(thread), thread);
     });
   const newThread = (target?: Target): Promise<unknown> => panels.reveal(targetFolder(app, target), undefined);
-  const pickThread = (): Thenable<Target | undefined> =>
-    vscode.window.showQuickPick(
-      app.folders.all.flatMap(folder =>
-        newestFirst(folder.threads.list).map(thread => ({
-          label: asText(threadName(thread)),
-          description: asText(folder.name),
-          path: folder.root,
-          threadId: thread.id,
-        })),
-      ),
-      { title: t('Open Thread') },
-    );
+  registerImportCommands(app, panels);
   registerCommands(app, {
     newThread,
     // A view's title also passes `undefined`, so a folder's row needs a command of its own to tell that it was lost.
     newThreadInFolder: onRow(newThread),
     openThread: async (given?: Target) => {
-      const target = given?.threadId ? given : await pickThread();
-      if (target) await panels.reveal(targetFolder(app, target), target.threadId);
+      if (given?.threadId) await panels.reveal(targetFolder(app, given), given.threadId);
+      else await openPicked(panels, await pickThread(app.folders.all, 'open'));
     },
     newThreadInEditor: (target?: Target) => panels.openInTab(targetFolder(app, target), undefined),
     openInEditor: (target?: Target) => {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import type { Thread } from '../../../protocol/threads';
+import type { Importable } from '../../../client/threads/agentConversations';
+import type { Provider, Thread } from '../../../protocol/threads';
 import type { ThreadPhase } from '../../../state/threadList';
 
 const { t } = vscode.l10n;
@@ -15,7 +16,7 @@ export const phaseWord = (phase: ThreadPhase): string | undefined =>
 const formats: { time?: Intl.DateTimeFormat; date?: Intl.DateTimeFormat } = {};
 
 /** A clock time or a date, neither of which goes stale while it is on show. */
-export function lastActive({ lastActiveAt }: Thread): string {
+export function lastActive({ lastActiveAt }: Pick<Thread, 'lastActiveAt'>): string {
   const date = new Date(lastActiveAt ?? NaN);
   if (Number.isNaN(date.getTime())) return '';
   const isToday = date.toDateString() === new Date().toDateString();
@@ -25,3 +26,10 @@ export function lastActive({ lastActiveAt }: Thread): string {
       : (formats.date ??= new Intl.DateTimeFormat(vscode.env.language, { dateStyle: 'medium' }))
   ).format(date);
 }
+
+export const agentName = ({ id, displayName = id }: Provider): string => displayName;
+
+export const conversationName = ({ title }: Importable): string => title ?? t('Untitled conversation');
+
+export const conversationDetail = ({ agent, updatedAt }: Importable): string =>
+  [agentName(agent), lastActive({ lastActiveAt: updatedAt })].filter(Boolean).join(' · ');

@@ -3,6 +3,7 @@ import type { Environment } from '../../../system/process/programs';
 import type {
   AgentCatalog,
   AgentCommand,
+  AgentHistory,
   AgentOptions,
   AgentPlace,
   Agents,
@@ -23,6 +24,7 @@ import type { Provider } from '../catalog/providers';
 export class AcpAgents implements Agents {
   private loadedCatalog?: Promise<Catalog>;
   private loadedPool?: Promise<Pool>;
+  private loadedHistory?: Promise<AgentHistory>;
   private onChange = (): void => {};
 
   constructor(private readonly settings: AcpOptions) {}
@@ -68,8 +70,14 @@ export class AcpAgents implements Agents {
     await (await this.loadedPool)?.leave(checkout);
   }
 
-  discard(session: AgentSessionRef): void {
-    this.inBackground('An agent was not told of a deleted thread', pool => pool.discard(session));
+  discard(session: AgentSessionRef, how: 'close' | 'delete'): void {
+    this.inBackground('An agent was not told of a deleted thread', pool => pool.discard(session, how));
+  }
+
+  history(): Promise<AgentHistory> {
+    return (this.loadedHistory ??= Promise.all([import('./history/acpHistory'), this.pool()]).then(
+      ([{ AcpHistory }, pool]) => new AcpHistory(pool, this.settings),
+    ));
   }
 
   session(listener: SessionListener, checkout: AgentPlace): AgentSession {

@@ -1,12 +1,14 @@
 import { errorMessage, parseJson } from '../../../system/errors';
 import { redact } from '../../../system/logging/secrets';
-import { TurnFailure } from '../../errors';
+import { SessionHeld, TurnFailure } from '../../errors';
 import type { Failure } from '../../model';
 import { asText, at } from './loose';
 import type { Quirks } from './quirks/quirks';
 import { resetTimeIn } from './resetTime';
 
 export const AUTH_REQUIRED = -32000;
+export const METHOD_NOT_FOUND = -32601;
+const RESOURCE_NOT_FOUND = -32002;
 const INTERNAL_ERROR = -32603;
 const MAX_REASON_LENGTH = 2000;
 
@@ -78,6 +80,21 @@ export function failureFrom(error: unknown, name: string, quirks?: Quirks): Turn
   const resetsAt = cause === 'rateLimitExceeded' ? resetTimeIn(reason) : undefined;
   const next = cause ? advice[cause] : 'Check its model, key and network, then send again.';
   return new TurnFailure('modelError', `${name} reported an error: ${reason}. ${next}`, cause, resetsAt);
+}
+
+/** Whether the agent says that it has no such session. */
+export const isGone = (error: unknown): boolean =>
+  at(error, 'code') === RESOURCE_NOT_FOUND ||
+  /not found|no such|unknown session|invalid session|does not exist|no (rollout|conversation|previous session)/i.test(
+    reasonOf(error),
+  );
+
+export function refuseIfHeld(error: unknown, { name, quirks }: { name: string; quirks?: Quirks }): void {
+  if (quirks?.heldElsewhere?.test(reasonOf(error)))
+    throw new SessionHeld(
+      'unsupported',
+      `${name} has this conversation open in another process. Leave it in its terminal, or let its other threads finish, and try again.`,
+    );
 }
 
 /** An error that may lie in the agent itself, and not in its model. */

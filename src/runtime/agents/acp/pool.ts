@@ -1,9 +1,17 @@
 import type { Log } from '../../../system/logging/logFile';
 import type { Environment, Program } from '../../../system/process/programs';
-import type { AgentCommand, AgentOptions, AgentPlace, AgentSession, SessionListener, SignInMethod } from '../agent';
+import type {
+  AgentCommand,
+  AgentOptions,
+  AgentPlace,
+  AgentSession,
+  SessionListener,
+  SessionName,
+  SignInMethod,
+} from '../agent';
 import { TurnFailure } from '../../errors';
 import type { AgentSessionRef } from '../../model';
-import { AgentConnection, type Timing } from './connection/agentConnection';
+import { AgentConnection, type HostedSession, type Timing } from './connection/agentConnection';
 import { launch } from '../catalog/launch';
 import type { AcpConnection, AcpSession } from './session/acpSession';
 import { mayKeepSpare, offerOf, spareSession } from './session/openSession';
@@ -41,17 +49,20 @@ interface Slot {
   followsRefusal: boolean;
 }
 
+const keyOf = (providerId: string, cwd: string): string => JSON.stringify([providerId, cwd]);
+
 /** The running agents: one process for each agent and checkout, shared by its threads. */
 export class Pool {
   private readonly current = new Map<string, Slot>();
   private readonly all = new Set<Promise<AcpConnection>>();
+  private readonly loners = new Set<Promise<AgentConnection>>();
   /** By agent. */
   readonly latest = new Map<string, AcpConnection>();
   private closed = false;
 
   constructor(
     private readonly options: AcpOptions,
-    private readonly find: (
+    readonly find: (
       providerId: string | undefined,
       fresh: boolean,
     ) => Promise<{ provider: Provider; env: Environment }>,
@@ -61,7 +72,7 @@ export class Pool {
   async connect(providerId?: string, place = this.options.folder(), isForTurn = false): Promise<AcpConnection> {
     const cwd = place.root;
     const { provider, env } = await this.find(providerId, false);
-    const key = JSON.stringify([provider.id, cwd]);
+    const key = keyOf(provider.id, cwd);
     const settings = JSON.stringify(provider);
     let [isRestart, wasRefused] = [false, false];
     for (let slot = this.current.get(key); slot; slot = this.current.get(key)) {
@@ -81,6 +92,38 @@ export class Pool {
     );
     this.current.set(key, { cwd, settings, connection, followsRefusal: wasRefused && !isForTurn });
     return connection;
+  }
+
+  /** Unlike `connect`, it starts nothing. */
+  async running(providerId: string, { root }: AgentPlace): Promise<AcpConnection | undefined> {
+    const connection = await this.current.get(keyOf(providerId, root))?.connection.catch(() => undefined);
+    return connection?.retired ? undefined : connection;
+  }
+
+  /** Works in a process that serves no thread, and has ended when this settles. */
+  async apart<T>(providerId: string, place: AgentPlace, work: (connection: AgentConnection) => Promise<T>): Promise<T> {
+    const { provider, env } = await this.find(providerId, false);
+    if (this.closed) throw new TurnFailure('agentCrashed', 'The runtime is stopping.');
+    const started = this.launch(provider, env, place);
+    this.loners.add(started);
+    try {
+      const connection = await started;
+      return await connection.use(() => work(connection)).finally(() => connection.end());
+    } finally {
+      this.loners.delete(started);
+    }
+  }
+
+  /** Closing a session is not enough: Codex keeps its lock on it, and Gemini CLI and Qwen Code close none. */
+  async letGo({ providerId, sessionId }: SessionName, { root }: AgentPlace): Promise<void> {
+    for (const connection of await this.started()) {
+      const { provider, cwd } = connection.launched;
+      if (provider.id !== providerId || cwd !== root) continue;
+      connection.sessions.get(sessionId)?.lost();
+      await connection.close(sessionId, 'close');
+      connection.retire();
+      await connection.endIfRetired();
+    }
   }
 
   session(listener: SessionListener, checkout: AgentPlace): AgentSession {
@@ -104,15 +147,12 @@ export class Pool {
     });
   }
 
-  async discard({ providerId, sessionId, deletable }: AgentSessionRef): Promise<void> {
-    const running = (await Promise.allSettled(this.all)).flatMap(result =>
-      result.status === 'fulfilled' ? result.value : [],
-    );
-    const holder = running.find(({ sessions }) => sessions.has(sessionId));
-    if (!holder && deletable === false) return;
+  async discard({ providerId, sessionId, deletable }: AgentSessionRef, how: 'close' | 'delete'): Promise<void> {
+    const holder = (await this.started()).find(({ sessions }) => sessions.has(sessionId));
+    if (!holder && (deletable === false || how === 'close')) return;
     const connection = holder ?? (await this.connect(providerId));
     connection.sessions.get(sessionId)?.lost();
-    await connection.use(() => connection.close(sessionId, 'delete'));
+    await connection.use(() => connection.close(sessionId, how));
   }
 
   async leave(checkout: string): Promise<void> {
@@ -137,19 +177,29 @@ export class Pool {
 
   async close(): Promise<void> {
     this.closed = true;
-    await Promise.allSettled([...this.all].map(async connection => (await connection).end()));
+    await Promise.allSettled([...this.all, ...this.loners].map(async connection => (await connection).end()));
+  }
+
+  private async started(): Promise<AcpConnection[]> {
+    return (await Promise.allSettled(this.all)).flatMap(result => (result.status === 'fulfilled' ? result.value : []));
+  }
+
+  private async launch<Session extends HostedSession>(
+    provider: Provider,
+    env: Environment | Promise<Environment>,
+    { root: cwd, files }: AgentPlace,
+  ): Promise<AgentConnection<Session>> {
+    const { idleMs, timing, log } = this.options;
+    const launched = await launch(provider, await env, { ...this.options, cwd, files });
+    return new AgentConnection<Session>(launched, { ...usualTiming, idleMs, ...timing }, log);
   }
 
   private start(
     provider: Provider,
     env: Environment | Promise<Environment>,
-    { root: cwd, files }: AgentPlace,
+    place: AgentPlace,
   ): Promise<AcpConnection> {
-    const { idleMs, timing, log } = this.options;
-    const started = (async () => {
-      const launched = await launch(provider, await env, { ...this.options, cwd, files });
-      return new AgentConnection<AcpSession>(launched, { ...usualTiming, idleMs, ...timing }, log);
-    })();
+    const started = this.launch<AcpSession>(provider, env, place);
     const watch = async (connection: AcpConnection): Promise<void> => {
       const warning = this.latest.get(provider.id)?.approvalWarning;
       this.latest.set(provider.id, connection);

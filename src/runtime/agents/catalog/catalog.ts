@@ -46,6 +46,7 @@ export class Catalog {
           isDefault: id === defaultId,
           usesEditorFiles: quirks?.usesEditorFiles ?? usesEditorFiles,
           readToolUsesDisk: !!quirks?.blindRewrite,
+          resumesInTerminal: !!quirks?.resumeArgs,
           approvalWarning: approvalWarning ?? (quirks?.askingMode || isKnown ? undefined : UNKNOWN_WARNING),
         };
       }),

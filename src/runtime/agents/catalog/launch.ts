@@ -3,11 +3,11 @@ import { settlesWithin } from '../../../system/async';
 import type { Log } from '../../../system/logging/logFile';
 import { ProcessTree } from '../../../system/process/processTree';
 import { findProgram, searchFolders, type Environment, type Program } from '../../../system/process/programs';
-import { newToken, rememberSecret } from '../../../system/logging/secrets';
+import { isSecretName, newToken, rememberSecret } from '../../../system/logging/secrets';
 import { TurnFailure } from '../../errors';
 import type { WorkspaceFiles } from '../../checkouts/files/workspaceFiles';
 import type { Provider } from './providers';
-import type { Launch } from '../acp/quirks/quirks';
+import type { Launch, Quirks } from '../acp/quirks/quirks';
 
 const HELPER_DEADLINE_MS = 30_000;
 
@@ -42,6 +42,19 @@ export async function outputOf(
   return (await tree.end(0)).exitCode === 0 ? output : undefined;
 }
 
+export function programOf({ command, displayName, env }: Provider, loginEnv: Environment, home: string): string {
+  const program = findProgram(command, searchFolders({ ...loginEnv, ...env }), home);
+  if (program) return program;
+  throw new TurnFailure(
+    'noAgent',
+    `The command "${command}" of ${displayName} was not found. Install it, or give its absolute path in the agents file.`,
+  );
+}
+
+/** Its arguments without those that make it speak ACP. */
+export const ownArgs = ({ args }: Provider, quirks?: Quirks): string[] =>
+  args.filter(arg => !quirks?.args.includes(arg));
+
 /** Starts an agent's process, set to ask where that takes more than a mode. */
 export async function launch(
   provider: Provider,
@@ -53,16 +66,10 @@ export async function launch(
     provider.env,
     ...provider.mcpServers.map(server => ('url' in server ? server.headers : server.env)),
   ])
-    for (const [name, value] of Object.entries(variables ?? {}))
-      if (value && /(key|token|secret|password|authorization)$/i.test(name)) rememberSecret(value);
+    for (const [name, value] of Object.entries(variables ?? {})) if (value && isSecretName(name)) rememberSecret(value);
   // OpenCode serves an open HTTP API unless it has a password, and a wrapper script may hide that this is OpenCode.
   const base = { ...loginEnv, OPENCODE_SERVER_PASSWORD: newToken(), ...provider.env };
-  const command = findProgram(provider.command, searchFolders(base), home);
-  if (!command)
-    throw new TurnFailure(
-      'noAgent',
-      `The command "${provider.command}" of ${displayName} was not found. Install it, or give its absolute path in the agents file.`,
-    );
+  const command = programOf(provider, loginEnv, home);
   const run = (other: string[]): Promise<string | undefined> =>
     outputOf({ command, args: other }, { cwd, env: base, reaper });
   const asking = await quirks?.makeAsk?.({ args, env: base, run });

@@ -32,9 +32,9 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
   const { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree } = header;
   const listed = { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree };
   const hasPermissions = header.allowsEdits || header.allowedScopes.length > 0;
-  const { readState, check, totals, config, queue } = header;
+  const { readState, check, totals, config, queue, sessionIds = [] } = header;
   const sendAt = scheduledTime(queue);
-  return { ...listed, readState, check, totals, providerId: config.providerId, hasPermissions, sendAt };
+  return { ...listed, readState, check, totals, sessionIds, providerId: config.providerId, hasPermissions, sendAt };
 }
 
 /** Of a thread that no process has in memory. A turn that runs nowhere was cut off by the end of a process. */
@@ -241,7 +241,7 @@ export class ThreadLog {
 
   private apply(record: LogRecord, offset: number, length: number): void {
     if ('header' in record) this.header = record.header;
-    else if ('change' in record) this.header = { ...this.header, ...record.change };
+    else if ('change' in record) this.header = changed(this.header, record.change);
     else if ('turn' in record) this.remember(record.turn);
     else if ('queued' in record) this.header = { ...this.header, queue: [...this.header.queue, record.queued] };
     else if ('dequeued' in record)
@@ -251,6 +251,11 @@ export class ThreadLog {
       this.items.splice(this.items.findLastIndex(other => other.seq < seq) + 1, 0, { seq, turnId, offset, length });
     }
   }
+}
+
+function changed(header: ThreadHeader, change: Partial<ThreadHeader>): ThreadHeader {
+  const sessionIds = change.session && [...new Set(header.sessionIds).add(change.session.sessionId)];
+  return { ...header, ...change, ...(sessionIds && { sessionIds }) };
 }
 
 function firstRecord(record: unknown): { version: number; header: ThreadHeader } {

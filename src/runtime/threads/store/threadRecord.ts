@@ -5,9 +5,11 @@ import { itemsFrom } from '../history';
 import {
   describeInput,
   type Activity,
+  type AgentSessionRef,
   type FilesNotice,
   type Input,
   type Item,
+  type ItemBody,
   type Message,
   type QueuedMessage,
   type ReadState,
@@ -15,9 +17,8 @@ import {
   type ThreadHeader,
   type Turn,
 } from '../../model';
+import { nameFrom } from '../names';
 import type { LogRecord, ThreadLog } from './threadLog';
-
-const NAME_LENGTH = 60;
 
 /** The changes to what is stored of a thread. Each is written before it is announced. */
 export class ThreadRecord {
@@ -97,6 +98,15 @@ export class ThreadRecord {
     this.emit({ type: 'itemCompleted', item });
   }
 
+  /** Turns that were held elsewhere. Their items take their places here. */
+  addPast(turns: { turn: Turn; bodies: ItemBody[] }[], session: AgentSessionRef): void {
+    const records = turns.flatMap(({ turn, bodies }): LogRecord[] => {
+      const shared = { turnId: turn.id, createdAt: turn.startedAt, completedAt: turn.startedAt };
+      return [{ turn }, ...bodies.map(body => ({ item: { seq: this.nextSeq(), ...shared, body } }))];
+    });
+    this.log.append([...records, { change: { session } }]);
+  }
+
   /** Adds a message to a turn that is running. */
   steerTurn(turn: Turn, message: Message, queuedId?: string): Item {
     const item = this.itemFor(turn, message, { queued: false, steers: true });
@@ -148,13 +158,4 @@ export class ThreadRecord {
     this.log.append(queuedId ? [...records, { dequeued: queuedId }] : records, 'durable');
     if (queuedId) this.emit({ type: 'queue', queue: this.header.queue });
   }
-}
-
-function nameFrom(text: string): string | undefined {
-  const [firstLine = ''] = text
-    .trimStart()
-    .slice(0, 4 * NAME_LENGTH)
-    .split('\n');
-  const characters = [...firstLine.trim()];
-  return characters.slice(0, NAME_LENGTH).join('') + (characters.length > NAME_LENGTH ? '…' : '') || undefined;
 }

@@ -57,7 +57,10 @@ export class ThreadStore {
 
   private summary(id: string): ThreadSummary | undefined {
     const stored = readStored(this.files(id)[1], storedSummary).value;
-    if (stored) return stored.summary;
+    return stored?.summary ?? this.rebuildSummary(id);
+  }
+
+  rebuildSummary(id: string): ThreadSummary | undefined {
     try {
       const log = this.open(id);
       log.writeSummary();

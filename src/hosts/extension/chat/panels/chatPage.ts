@@ -31,6 +31,7 @@ export class ChatPage implements vscode.Disposable {
   private facts: ThreadFact[] = [];
   private shownView = '';
   private isViewOutdated = false;
+  private listedFor: unknown[] = [];
   private timer?: NodeJS.Timeout;
   private readonly listener: vscode.Disposable;
 
@@ -92,10 +93,22 @@ export class ChatPage implements vscode.Disposable {
     this.isViewOutdated = false;
     // That would start the agent in the folder, where a worktree's thread has no use for it.
     if (!this.chat.newWorktree) this.chat.agent.prefetchModels();
+    this.listImportable();
     const view = chatView(this.chat, this.chat.services.app.folders.all);
     const serialized = JSON.stringify(view);
     if (serialized !== this.shownView) this.post({ type: 'view', view });
     this.shownView = serialized;
+  }
+
+  /** An empty chat asks when it opens, when its agents change, and once its own agent runs and so can answer. */
+  private listImportable(): void {
+    const { thread, folder, agent, catalog } = this.chat;
+    const importable = thread ? undefined : folder?.threads.conversations?.importable;
+    const reasons = [importable, agent, agent.models, catalog?.providers];
+    if (reasons.every((reason, index) => reason === this.listedFor[index])) return;
+    this.listedFor = reasons;
+    // Asking for them by hand reports what goes wrong.
+    importable?.refresh().catch(() => {});
   }
 
   private readonly reset = (): void => {

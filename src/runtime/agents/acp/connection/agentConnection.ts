@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   RequestError,
   type AvailableCommand,
@@ -39,7 +40,7 @@ export interface Timing {
 }
 
 /** What a process needs to know of its sessions. */
-interface HostedSession extends LinkedSession {
+export interface HostedSession extends LinkedSession {
   id: string;
   hasThread: boolean;
   isBusy: boolean;
@@ -142,6 +143,15 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
         `${this.name} did not answer ${method} within ${deadlineMs / 1000} s. ${advice}.`,
       );
     });
+  }
+
+  /** Some agents go on replaying after they have answered the load. `heard` counts what they have replayed. */
+  async replayEnds(heard: () => number): Promise<void> {
+    const { replayQuietMs, answerMs } = this.timing;
+    for (let seen = -1, waited = 0; seen !== heard() && waited < answerMs; waited += replayQuietMs) {
+      seen = heard();
+      await sleep(replayQuietMs);
+    }
   }
 
   cancel(sessionId: string): void {

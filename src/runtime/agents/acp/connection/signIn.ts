@@ -4,6 +4,7 @@ import type { SignInMethod } from '../../agent';
 import { Refusal } from '../../../errors';
 import type { AgentConnection } from './agentConnection';
 import { keysFile } from '../../catalog/keys';
+import { ownArgs } from '../../catalog/launch';
 import { asList, asObject, at } from '../loose';
 
 /** Time for a person to sign in with a browser. */
@@ -32,8 +33,7 @@ export async function signInMethods(connection: AgentConnection): Promise<SignIn
         .map(([name, value]) => [name, String(value)]),
     ),
   });
-  const withoutAcp = args.filter(arg => !quirks?.args.includes(arg));
-  const login = quirks?.loginArgs && terminal([...withoutAcp, ...quirks.loginArgs]);
+  const login = quirks?.loginArgs && terminal([...ownArgs(launched.provider, quirks), ...quirks.loginArgs]);
   const offered = authMethods
     // A gateway needs an address and headers, which belong in the agents file.
     .filter(method => !at(method, '_meta', 'gateway'))

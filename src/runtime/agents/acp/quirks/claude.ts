@@ -14,11 +14,15 @@ export const claude: Quirks = {
   packages: ['@agentclientprotocol/claude-agent-acp@0.101.0'],
   nodeMajor: 22,
   login: 'claude-agent-acp --cli auth login',
+  resumeArgs: id => ['--cli', '--resume', id],
   keyVariable: 'ANTHROPIC_API_KEY',
   askingMode: 'default',
   looserModes: { acceptEdits: 'edits', auto: 'edits', bypassPermissions: 'everything' },
   dropsEmptySessions: true,
   sessionMeta: { claudeCode: { emitRawSDKMessages: wanted.map(subtype => ({ type: 'system', subtype })) } },
+
+  replayedText: ({ type, text }) =>
+    type === 'userMessage' && /^\[Request interrupted by user[^\]]*\]$/.test(text) ? '' : text,
 
   watch: signals => ({
     update(update) {

@@ -12,10 +12,16 @@ export const codex: Quirks = {
   nodeMajor: 20,
   login: 'codex-acp login',
   loginArgs: ['login'],
+  resumeArgs: id => ['cli', 'resume', id],
+  heldElsewhere: /already has an active writer/,
   askingMode: 'read-only',
   looserModes: { 'workspace-write': 'edits', agent: 'edits', 'agent-full-access': 'everything' },
   takesModeWithPromptOnly: true,
   dropsEmptySessions: true,
+
+  // What it says of its own set-up while it loads has no id.
+  replayedText: ({ type, text, messageId }) =>
+    type === 'agentMessage' && !messageId && /^(Config w|W)arning: /.test(text) ? '' : text,
 
   // When its model fails it ends the turn normally. The only sign is this status, and the next message is the reason.
   watch(signals) {

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../../../system/errors';
 import { writeDiskText } from '../../../checkouts/files/diskText';
+import { geminiPath, storedConversations, typedText } from './geminiFiles';
 import { textOfChunk, type Quirks } from './quirks';
 
 export const gemini: Quirks = {
@@ -14,6 +15,7 @@ export const gemini: Quirks = {
   packages: ['@google/gemini-cli@0.72.0'],
   nodeMajor: 20,
   login: 'gemini',
+  resumeArgs: id => ['--resume', id],
   keyVariable: 'GEMINI_API_KEY',
   askingMode: 'default',
   looserModes: { autoEdit: 'edits', yolo: 'everything' },
@@ -26,16 +28,26 @@ export const gemini: Quirks = {
   // A key alone opens a session, but loads none until a method is chosen. Choosing one writes it into the user's
   // settings, which are put back, and would sign out a user who had chosen another.
   async unlockRestoring({ env, cwd, authenticate }) {
-    const settingsIn = (folder = ''): string => path.join(folder, '.gemini', 'settings.json');
     const read = (file: string): string | undefined => ifExists(() => fs.readFileSync(file, 'utf8'));
-    const file = settingsIn(env.GEMINI_CLI_HOME ?? env.HOME ?? env.USERPROFILE);
+    const file = geminiPath(env, 'settings.json');
     const before = read(file);
-    if ([before, read(settingsIn(cwd))].some(text => text?.includes('"selectedType"'))) return false;
+    if ([before, read(path.join(cwd, '.gemini', 'settings.json'))].some(text => text?.includes('"selectedType"')))
+      return false;
     await authenticate('gemini-api-key');
     if (before === undefined) fs.rmSync(file, { force: true });
     else if (read(file) !== before) writeDiskText(file, before, false);
     return true;
   },
+
+  storedConversations,
+
+  // Each piece is a whole message or thought, as its model got it.
+  replayedText: ({ type, text }) =>
+    type === 'userMessage'
+      ? typedText(text)
+      : type === 'agentMessage'
+        ? text.replace(/\[(Function Call|Thought): [^\]]*\]/g, '')
+        : `${text}\n\n`,
 
   // It reports a change of mode as a message, and a retry as a thought.
   watch: signals => ({

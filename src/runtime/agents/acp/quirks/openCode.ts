@@ -12,6 +12,7 @@ export const openCode: Quirks = {
   nodeMajor: 20,
   login: 'opencode auth login',
   loginArgs: ['auth', 'login'],
+  resumeArgs: id => ['--session', id],
   askingMode: 'build',
   takesModeWithPromptOnly: true,
   retriesSilently: true,

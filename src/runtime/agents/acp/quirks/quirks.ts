@@ -1,7 +1,8 @@
 import type { RequestPermissionRequest, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Environment } from '../../../../system/process/programs';
-import type { ModeEffect, ToolCall } from '../../agent';
+import type { ModeEffect, PastConversation, ToolCall } from '../../agent';
 import type { Question } from '../../../model';
+import type { Words } from '../translate/updates';
 
 /** What an agent's private signs can mean for one session. */
 export interface Signals {
@@ -46,6 +47,10 @@ export interface Quirks {
   login: string;
   /** The arguments with which its own command signs the user in. */
   loginArgs?: string[];
+  /** The arguments with which its own command opens a session. */
+  resumeArgs?(sessionId: string): string[];
+  /** Its reason for refusing a session that another process has open. */
+  heldElsewhere?: RegExp;
   /** The variable from which it reads a key. */
   keyVariable?: string;
   /** The mode in which it asks before it edits or runs anything. */
@@ -78,6 +83,10 @@ export interface Quirks {
   }): Promise<boolean>;
   /** For an agent that cannot be asked over ACP to take a session out of its history. */
   deleteSession?(sessionId: string, launch: Launch): Promise<unknown>;
+  /** For an agent that cannot be asked over ACP for its conversations. */
+  storedConversations?(env: Environment, cwd: string): Promise<PastConversation[]>;
+  /** A replayed piece of text without what the agent has added for its model. */
+  replayedText?(piece: Words): string;
   watch?(signals: Signals): Watcher;
   /** What the general reading of a tool call misses. */
   readCall?(call: ToolCall, update: ToolCallUpdate): Partial<ToolCall> | undefined;

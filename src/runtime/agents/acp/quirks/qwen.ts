@@ -12,6 +12,7 @@ export const qwen: Quirks = {
   nodeMajor: 22,
   login: 'qwen',
   loginArgs: [],
+  resumeArgs: id => ['--resume', id],
   askingMode: 'default',
   looserModes: { 'auto-edit': 'edits', auto: 'edits', yolo: 'everything' },
   usesEditorFiles: true,

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type {
   ContentBlock,
   CreateElicitationRequest,
@@ -104,13 +103,9 @@ export class AcpSession {
     onLost?.();
   }
 
-  /** Some agents go on replaying after they have answered the load. Gives whether there was a replay at all. */
+  /** Gives whether there was a replay at all. */
   async replayEnds(): Promise<boolean> {
-    const { replayQuietMs, answerMs } = this.connection.timing;
-    for (let seen = -1, waited = 0; seen !== this.replayed && waited < answerMs; waited += replayQuietMs) {
-      seen = this.replayed;
-      await sleep(replayQuietMs);
-    }
+    await this.connection.replayEnds(() => this.replayed);
     return this.replayed > 0;
   }
 

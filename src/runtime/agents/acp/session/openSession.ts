@@ -4,15 +4,11 @@ import { RequestError, type InitializeResponse } from '@agentclientprotocol/sdk'
 import type { AgentOptions } from '../../agent';
 import { TurnFailure } from '../../../errors';
 import type { AgentSessionRef } from '../../../model';
+import type { AgentConnection } from '../connection/agentConnection';
 import { AcpSession, type AcpConnection } from './acpSession';
-import { AUTH_REQUIRED, reasonOf } from '../failures';
+import { AUTH_REQUIRED, isGone, METHOD_NOT_FOUND, reasonOf, refuseIfHeld } from '../failures';
 import { mcpServersFor } from './mcpServers';
 import type { OfferedSettings } from './sessionSettings';
-
-const METHOD_NOT_FOUND = -32601;
-const RESOURCE_NOT_FOUND = -32002;
-const IS_GONE =
-  /not found|no such|unknown session|invalid session|does not exist|no (rollout|conversation|previous session)/i;
 
 function openingOf(
   { launched, quirks }: AcpConnection,
@@ -88,13 +84,20 @@ async function tryRestore(
       connection.sessions.delete(sessionId);
       if (!(error instanceof RequestError) || error.code === AUTH_REQUIRED) throw error;
       connection.log(`${method} failed: ${reasonOf(error)}`);
+      refuseIfHeld(error, connection);
       // Some agents advertise a method and then refuse it.
       if (error.code === METHOD_NOT_FOUND) continue;
-      unclear = error.code === RESOURCE_NOT_FOUND || IS_GONE.test(reasonOf(error)) ? undefined : error;
+      unclear = isGone(error) ? undefined : error;
     }
   }
   if (unclear) throw unclear;
   return undefined;
+}
+
+/** False if the sign-in that the agent has asked for is really needed. */
+export async function unlockRestoring(connection: AgentConnection): Promise<boolean> {
+  const authenticate = (methodId: string): Promise<unknown> => connection.request('authenticate', { methodId });
+  return !!(await connection.quirks?.unlockRestoring?.({ ...connection.launched, authenticate }));
 }
 
 /** A restore failed twice, for a reason that may pass. */
@@ -105,14 +108,13 @@ export async function restoreSession(
   connection: AcpConnection,
   earlier: AgentSessionRef,
 ): Promise<AcpSession | undefined> {
-  const { launched, timing, name } = connection;
-  const authenticate = (methodId: string): Promise<unknown> => connection.request('authenticate', { methodId });
+  const { timing, name } = connection;
   try {
     return await tryRestore(connection, earlier);
   } catch (error) {
     if (!(error instanceof RequestError) || !connection.isAlive) throw error;
     if (error.code !== AUTH_REQUIRED) await sleep(timing.replayQuietMs);
-    else if (!(await connection.quirks?.unlockRestoring?.({ ...launched, authenticate }))) throw error;
+    else if (!(await unlockRestoring(connection))) throw error;
   }
   try {
     return await tryRestore(connection, earlier);

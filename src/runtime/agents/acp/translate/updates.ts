@@ -3,8 +3,14 @@ import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ContextUsage, PlanEntry } from '../../../model';
 import { textOfBlock } from './toolCalls';
 
+export interface Words {
+  type: 'userMessage' | 'agentMessage' | 'reasoningContent';
+  text: string;
+  messageId?: string;
+}
+
 export type Report =
-  | { type: 'userMessage' | 'agentMessage' | 'reasoningContent'; text: string; messageId?: string }
+  | Words
   /** `mergeToolCall` folds these into a call, and `toolBodies.ts` makes items of that. */
   | { type: 'tool'; update: ToolCallUpdate }
   | { type: 'plan'; entries: PlanEntry[] }

@@ -1,0 +1,155 @@
+// Conversations that move between a thread and its agent's own command line.
+import { randomUUID } from 'node:crypto';
+import { pacer } from '../../system/async';
+import { removeSecrets } from '../../system/logging/secrets';
+import type { AgentHistory, PastTurn, SessionName, TerminalCommand } from '../agents/agent';
+import { Refusal, SessionHeld, TurnFailure } from '../errors';
+import { describeInput, type AgentSessionRef, type ItemBody, type Owner, type ThreadView } from '../model';
+import type { Runtime } from '../runtime';
+import { nameFrom } from '../threads/names';
+import type { Thread } from '../threads/thread';
+import { markAfter, messageBodies, shownText, stepBodies, turnsAfter } from './pastTurns';
+
+/** A batch is stored in one go, which must not hold up a running stream. */
+const BATCH_ITEMS = 200;
+const NOTICE = {
+  type: 'systemNotice',
+  kind: 'imported',
+  text: "The turns above come from the agent's own history. Their changes to files were not recorded, and cannot be undone.",
+} as const;
+
+/** Without those that are, or were, a thread's. */
+export async function importable(
+  runtime: Runtime,
+  providerId: string,
+  mayStart: boolean,
+): ReturnType<AgentHistory['list']> {
+  const { conversations, isCurrent } = await (await runtime.agents.history()).list(providerId, mayStart);
+  const taken = conversations.length > 0 ? await runtime.threadsBySession() : undefined;
+  return { conversations: conversations.filter(({ id }) => !taken?.has(id)), isCurrent };
+}
+
+/** Stores the end of a replay. Each batch moves the mark, so that an import that was cut off can be finished. */
+async function store(thread: Thread, session: SessionName, all: PastTurn[], added: PastTurn[]): Promise<void> {
+  const [now, pace] = [new Date().toISOString(), pacer()];
+  let batch: Parameters<Thread['addPast']>[0] = [];
+  let size = 0;
+  const flush = (left: number): void => {
+    const mark = markAfter(all, all.length - left, now);
+    thread.addPast(batch, { ...thread.header.session, ...session, mark, inTerminal: false });
+    [batch, size] = [[], 0];
+  };
+  for (const [index, past] of added.entries()) {
+    const bodies: ItemBody[] = messageBodies(past);
+    for (const step of past.steps) {
+      if (pace.isDue()) await pace.pause();
+      bodies.push(...stepBodies(step, thread.checkout.root));
+    }
+    const left = added.length - index - 1;
+    batch.push({
+      turn: { id: `turn_${randomUUID()}`, status: 'completed', startedAt: now, completedAt: now },
+      bodies: left > 0 ? bodies : [...bodies, NOTICE],
+    });
+    if ((size += bodies.length) >= BATCH_ITEMS && left > 0) flush(left);
+  }
+  flush(0);
+}
+
+function hasMessage(thread: Thread): (text: string) => boolean {
+  let known: Set<string> | undefined;
+  const read = (): Set<string> =>
+    new Set(thread.endedTurnIds.map(turnId => describeInput(thread.inputOf(turnId) ?? []).trim()));
+  return text => (known ??= read()).has(shownText(text));
+}
+
+/** Adds what the thread's session has gained since its mark. To be called from an operation. */
+export function catchUp(runtime: Runtime, thread: Thread): Promise<void> {
+  const { session } = thread.header;
+  const mark = session?.mark;
+  if (!mark) return Promise.resolve();
+  return thread.whileIdle("reading its agent's history", async () => {
+    const { turns } = await (await runtime.agents.history()).read(session, thread.checkout);
+    const added = turnsAfter(turns, mark, hasMessage(thread));
+    await store(thread, session, turns, added);
+    const type = added.length > 0 ? 'historyChanged' : 'configured';
+    runtime.emit('event', { type, threadId: thread.header.id, thread: thread.view });
+  });
+}
+
+/** The same ahead of a message, which is held back only by what would fail its turn and then pass. */
+export const catchUpIfPossible = (runtime: Runtime, thread: Thread): Promise<void> =>
+  catchUp(runtime, thread).catch((error: unknown) => {
+    if (error instanceof SessionHeld || !(error instanceof Refusal || error instanceof TurnFailure)) throw error;
+  });
+
+/** By runtime and session. */
+const underWay = new WeakMap<Runtime, Map<string, Promise<Imported>>>();
+
+interface Imported {
+  threadId: string;
+  /** It has yet to be announced. */
+  created?: ThreadView;
+}
+
+async function importOnce(
+  runtime: Runtime,
+  sessionId: string,
+  providerId: string | undefined,
+  owner: Owner,
+): Promise<Imported> {
+  const earlier = (await runtime.threadsBySession()).get(sessionId);
+  if (earlier) {
+    await runtime.operate(earlier, thread => catchUp(runtime, thread));
+    return { threadId: earlier };
+  }
+  if (!providerId)
+    throw new Refusal('invalid', `No agent lists a conversation "${sessionId}" here. If one has it, name that agent.`);
+  const session = { providerId, sessionId };
+  const { title, turns } = await (await runtime.agents.history()).read(session, runtime.checkouts.folder);
+  const name = nameFrom(removeSecrets(title ?? turns.find(({ text }) => text)?.text ?? ''));
+  const imported = { importedSessionId: sessionId, isAutoNamed: true };
+  const threadId = runtime.createUnannounced(owner, { providerId }, name, { imported }).header.id;
+  return runtime.operate(threadId, async thread => {
+    await store(thread, session, turns, turns);
+    return { threadId, created: thread.view };
+  });
+}
+
+/** A session that a thread has already gives that thread, brought up to date. */
+export async function importSession(
+  runtime: Runtime,
+  sessionId: string,
+  providerId: string | undefined,
+  owner: Owner,
+): Promise<Imported> {
+  const running = underWay.get(runtime) ?? new Map<string, Promise<Imported>>();
+  underWay.set(runtime, running);
+  const other = running.get(sessionId);
+  if (other) return { threadId: (await other).threadId };
+  const own = importOnce(runtime, sessionId, providerId, owner).finally(() => running.delete(sessionId));
+  running.set(sessionId, own);
+  return own;
+}
+
+function requireResumable({ header: { session, config }, activity }: Thread): AgentSessionRef {
+  if (!session || session.needsHistory || session.providerId !== config.providerId)
+    throw new Refusal('invalid', 'Its agent does not have this conversation yet. Send a message first.');
+  if (activity.hasBackgroundWork)
+    throw new Refusal('turnInProgress', 'Its agent is still working in the background. Wait until that has ended.');
+  return session;
+}
+
+/** Hands the thread's session to the agent's own command line. To be called from an operation. */
+export async function leaveForTerminal(runtime: Runtime, thread: Thread): Promise<TerminalCommand> {
+  thread.requireUnarchived();
+  thread.checkout.requireExists();
+  thread.control.requireIdle('going on in a terminal');
+  const session = requireResumable(thread);
+  const history = await runtime.agents.history();
+  const command = await history.release(session, thread.checkout);
+  if (session.mark) await catchUp(runtime, thread);
+  else await store(thread, session, (await history.read(session, thread.checkout)).turns, []);
+  thread.addPast([], { ...session, ...thread.header.session, inTerminal: true });
+  runtime.emit('event', { type: 'configured', threadId: thread.header.id, thread: thread.view });
+  return command;
+}
