@@ -1,4 +1,5 @@
 import type { LaunchSettings } from '../../client/hub/hubProgram';
+import type { ReviewNotes } from './changes/reviewNotes';
 import type { FolderContext } from './folder';
 import type { Folders } from './folders';
 
@@ -6,4 +7,5 @@ import type { Folders } from './folders';
 export interface App extends FolderContext {
   launchSettings: () => LaunchSettings;
   folders: Folders;
+  notes: ReviewNotes;
 }

@@ -3,8 +3,11 @@ import type * as vscode from 'vscode';
 import type { LaunchSettings } from '../../client/hub/hubProgram';
 import { HubSession } from '../../client/hub/hubSession';
 import { defaultTiming } from '../../client/timing';
+import { ownPath } from '../../system/fs/paths';
 import { build } from '../../system/install/build';
 import type { App } from './app';
+import { ReviewNotes } from './changes/reviewNotes';
+import { registerComments } from './comments/registerComments';
 import { Folders } from './folders';
 import { registerAppServersTree } from './hub/appServersTree';
 import { registerDiagnostics } from './hub/diagnostics';
@@ -34,7 +37,8 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const session = new HubSession(launchSettings, defaultTiming);
   const folders = new Folders({ context, home, log, session });
-  const app: App = { context, home, log, launchSettings, session, folders };
+  const notes = new ReviewNotes(ownPath(home, 'reviews'));
+  const app: App = { context, home, log, launchSettings, session, folders, notes };
   context.subscriptions.push(folders, session, log);
 
   const hubModel = new HubModel(app);
@@ -47,7 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerHubToasts(app);
   registerHubNotices(app);
   registerDiagnostics(app, hubModel);
-  registerThreads(app);
+  registerComments(app, registerThreads(app));
 
   folders.open();
   session.watch();

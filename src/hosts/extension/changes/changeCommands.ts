@@ -1,14 +1,17 @@
 import * as vscode from 'vscode';
 import type { InputPart } from '../../../protocol/threads';
+import type { App } from '../app';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';
 import type { Reviews } from './review';
 import { recordingClientOf, sideAt, type ChangeTarget } from './target';
 import { redo, revert, stage, undoTurns } from './undo';
+import { chooseViewed, setViewed, viewedIn } from './viewed';
 
 const { t } = vscode.l10n;
 
 export interface CommandContext {
+  app: App;
   folder: Folder;
   reviews: Reviews;
   restoreMessage: (target: ChangeTarget, input: InputPart[]) => unknown;
@@ -54,6 +57,14 @@ export const changeCommands = {
   redo: ({ folder }, { threadId }) => redo(folder, threadId),
 
   stageChanges: ({ folder }, { threadId }) => stage(folder, threadId),
+
+  async toggleViewed({ app, reviews }, target) {
+    const file = target.file && (await reviews.files.listing(target)).files.get(target.file);
+    if (file) setViewed(app, target, [file], viewedIn(app, target)(file) ? [] : [file]);
+    else toast('info', t('Put the cursor in a file of a review first.'));
+  },
+
+  chooseViewed: async ({ app, reviews }, target) => chooseViewed(app, target, await reviews.files.listing(target)),
 
   includeChanges: include(true),
   excludeChanges: include(false),

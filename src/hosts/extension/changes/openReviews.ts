@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import { SerialQueue } from '../../../system/async';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
+import { allTabs, closeTabs } from './tabs';
 import { REVIEWS_KEY, type ChangeTarget } from './target';
 
 const target = z.object({
@@ -12,21 +13,21 @@ const target = z.object({
   threadId: z.string(),
   turnId: z.optional(z.string()),
   meanwhile: z.optional(z.boolean()),
+  againstBase: z.optional(z.boolean()),
 });
 const stored = z.object({ version: z.literal(1), byTitle: z.record(z.string(), target) });
 
 /** A file's own path, and its two sides. */
 export type Resource = [vscode.Uri, vscode.Uri | undefined, vscode.Uri | undefined];
 
-const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(group => group.tabs);
 /** VS Code adds the number of files to the title. */
-const tabsOf = (title: string): vscode.Tab[] =>
-  allTabs().filter(
-    ({ label }) => label.startsWith(title) && /^( ?[(（][^(（]*[)）])?$/.test(label.slice(title.length)),
-  );
+const hasTitle = ({ label }: vscode.Tab, title: string): boolean =>
+  label.startsWith(title) && /^( ?[(（][^(（]*[)）])?$/.test(label.slice(title.length));
+const tabsOf = (title: string): vscode.Tab[] => allTabs().filter(tab => hasTitle(tab, title));
+const isInFront = (tab: vscode.Tab): boolean => tab.isActive && tab.group.isActive;
 
 export class OpenReviews {
-  private readonly reviews = new Map<string, { target: ChangeTarget; shown?: string }>();
+  private readonly reviews = new Map<string, { target: ChangeTarget; shown?: string; newTitle?: string }>();
   private readonly queue = new SerialQueue();
 
   constructor(
@@ -45,15 +46,24 @@ export class OpenReviews {
     return this.queue.run(async () => this.show(title, address, await this.resourcesOf(address)));
   }
 
+  /** The reviews that match become this one, each once it is in view. */
+  replace(matches: (target: ChangeTarget) => boolean, newTitle: string, address: ChangeTarget): void {
+    for (const [title, review] of this.reviews)
+      if (matches(review.target)) this.reviews.set(title, { target: address, newTitle });
+    this.refresh();
+  }
+
   refresh(): void {
     const refresh = async (): Promise<void> => {
       for (const [title, review] of [...this.reviews]) {
         const tabs = tabsOf(title);
         if (tabs.length === 0) this.reviews.delete(title);
         if (tabs.length === 0) await this.save();
-        if (!tabs.some(tab => tab.isActive)) continue;
+        // It opens in the active group, so one in another group waits until the user goes there.
+        if (!tabs.some(isInFront)) continue;
         const resources = await this.resourcesOf(review.target);
-        if (resources.join() !== review.shown) await this.show(title, review.target, resources, 'inPlace');
+        if (resources.join() !== review.shown)
+          await this.show(review.newTitle ?? title, review.target, resources, title);
       }
     };
     this.queue
@@ -61,19 +71,15 @@ export class OpenReviews {
       .catch((error: unknown) => this.app.log.info(`A review was not refreshed: ${errorMessage(error)}`));
   }
 
-  private async show(title: string, address: ChangeTarget, resources: Resource[], place?: 'inPlace'): Promise<boolean> {
-    const [old] = tabsOf(title);
-    // It opens in the active group, so one in another group waits until the user goes there.
-    if (place && !old?.group.isActive) return true;
-    const before = new Set(tabsOf(title));
-    if (resources.length > 0) await vscode.commands.executeCommand('vscode.changes', title, resources);
-    await vscode.window.tabGroups.close(
-      tabsOf(title).filter(tab => before.has(tab)),
-      true,
-    );
+  private async show(title: string, address: ChangeTarget, resources: Resource[], oldTitle = title): Promise<boolean> {
+    const isShown = resources.length > 0;
+    const wasKept = tabsOf(oldTitle).some(({ isPreview }) => !isPreview);
+    if (isShown) await vscode.commands.executeCommand('vscode.changes', title, resources);
+    if (isShown && wasKept) await vscode.commands.executeCommand('workbench.action.keepEditor');
+    await closeTabs(tab => (hasTitle(tab, title) || hasTitle(tab, oldTitle)) && !(isShown && isInFront(tab)));
     this.reviews.set(title, { target: address, shown: resources.join() });
     await this.save();
-    return resources.length > 0;
+    return isShown;
   }
 
   private save(): Thenable<void> {

@@ -5,7 +5,7 @@ import { toast } from '../toasts';
 import type { changeCommands, CommandContext } from './changeCommands';
 import { registerReviews } from './registerReviews';
 import { reportSaves } from './saves';
-import { sideAt, type ChangeTarget } from './target';
+import { activeSide, sideAt, type ChangeTarget } from './target';
 
 const { t } = vscode.l10n;
 
@@ -20,6 +20,8 @@ const NAMES: Name[] = [
   'stageChanges',
   'includeChanges',
   'excludeChanges',
+  'toggleViewed',
+  'chooseViewed',
 ];
 
 interface Chats extends Pick<CommandContext, 'restoreMessage'> {
@@ -32,10 +34,10 @@ export function registerChanges(app: App, { current, restoreMessage }: Chats): v
   reportSaves(app);
   // An editor's menu passes its document's address, and the palette nothing.
   const run = async (name: Name, given?: ChangeTarget | vscode.Uri): Promise<void> => {
-    const inEditor = name.startsWith('revert') ? sideAt(vscode.window.activeTextEditor?.document.uri) : undefined;
+    const inEditor = /^revert|Viewed$/.test(name) ? activeSide() : undefined;
     const target = (given instanceof vscode.Uri ? sideAt(given) : given) ?? inEditor ?? current();
     if (!target?.threadId) return toast('info', t('Open a thread first.'));
-    const context = { folder: targetFolder(app, target), reviews: await reviews(), restoreMessage };
+    const context = { app, folder: targetFolder(app, target), reviews: await reviews(), restoreMessage };
     await (await import('./changeCommands')).changeCommands[name](context, target);
   };
   registerCommands(app, Object.fromEntries(NAMES.map(name => [name, (given?: ChangeTarget) => run(name, given)])));

@@ -1,23 +1,11 @@
 import * as vscode from 'vscode';
-import { isFile } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { Reviews } from './review';
-import { realUri, REVIEW_SCHEME, REVIEWS_KEY } from './target';
+import { activeSide, REVIEW_SCHEME, REVIEWS_KEY } from './target';
 
 const readOnly = (uri: vscode.Uri): never => {
   throw vscode.FileSystemError.NoPermissions(uri);
 };
-
-/** The multi-file diff's Open File opens a side, where the user means the file. */
-async function showRealFile(tab: vscode.Tab): Promise<void> {
-  const { input, group } = tab;
-  const side = input instanceof vscode.TabInputText && input.uri.scheme === REVIEW_SCHEME ? input.uri : undefined;
-  if (!side || !isFile(realUri(side).fsPath)) return;
-  const { selection } =
-    vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === side.toString()) ?? {};
-  await vscode.window.tabGroups.close(tab);
-  await vscode.window.showTextDocument(realUri(side), { viewColumn: group.viewColumn, selection, preview: false });
-}
 
 /** Gives the function that loads the reviews' code, which activation does not pay for unless one was left open. */
 export function registerReviews(app: App): () => Promise<Reviews> {
@@ -36,12 +24,22 @@ export function registerReviews(app: App): () => Promise<Reviews> {
     },
   };
   // In the multi-file diff `resourceScheme` is that editor's own, so menus cannot go by it.
-  const noteReview = (editor: vscode.TextEditor | undefined): unknown =>
-    vscode.commands.executeCommand('setContext', 'dotcraft.inReview', editor?.document.uri.scheme === REVIEW_SCHEME);
-  noteReview(vscode.window.activeTextEditor);
+  const noteReview = (): void => {
+    const side = activeSide();
+    void vscode.commands.executeCommand(
+      'setContext',
+      'dotcraft.inReview',
+      side && (side.againstBase ? 'worktree' : 'turns'),
+    );
+  };
+  if (activeSide()) noteReview();
   app.context.subscriptions.push(
     vscode.window.onDidChangeActiveTextEditor(noteReview),
-    vscode.window.tabGroups.onDidChangeTabs(({ opened }) => opened.forEach(tab => void showRealFile(tab))),
+    vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+      for (const { input, group } of opened)
+        if (input instanceof vscode.TabInputText && input.uri.scheme === REVIEW_SCHEME)
+          void import('./realFile').then(({ showRealFile }) => showRealFile(app, input.uri, group.viewColumn));
+    }),
     vscode.workspace.registerFileSystemProvider(REVIEW_SCHEME, provider, { isReadonly: true, isCaseSensitive: true }),
   );
   if (app.context.workspaceState.get(REVIEWS_KEY)) void reviews();

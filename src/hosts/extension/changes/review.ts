@@ -2,12 +2,17 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { isFile, resolveInside } from '../../../system/fs/paths';
 import type { App } from '../app';
+import { reportError } from '../commands';
 import type { Folder } from '../folder';
 import { asText, toast } from '../toasts';
-import { HunkLenses } from './hunkLenses';
 import { OpenReviews, type Resource } from './openReviews';
 import { ReviewFiles } from './reviewFiles';
-import { clientOf, REVIEW_SCHEME, sideUri, type ChangeTarget } from './target';
+import { ReviewLenses } from './reviewLenses';
+import type { ThreadAddress } from './reviewNotes';
+import { closeTabs } from './tabs';
+import { clientOf, REVIEW_SCHEME, sideAt, sideUri, type ChangeTarget, type SideAddress } from './target';
+import { viewedIn } from './viewed';
+import { showViewedCount } from './viewedStatus';
 
 const { t } = vscode.l10n;
 const MAX_NAME_LENGTH = 30;
@@ -20,23 +25,33 @@ function titleOf(folder: Folder, { threadId, turnId, file, meanwhile }: ChangeTa
   return meanwhile ? t('Meanwhile: {0}', short) : turnId ? t('Turn: {0}', short) : t('Thread: {0}', short);
 }
 
+const sideOf = ({ input }: vscode.Tab): SideAddress | undefined =>
+  input instanceof vscode.TabInputTextDiff ? sideAt(input.modified) : undefined;
+
 /** Opens reviews, and keeps them true. */
 export class Reviews {
   readonly files: ReviewFiles;
   private readonly open: OpenReviews;
 
-  constructor(app: App, changes: vscode.EventEmitter<vscode.FileChangeEvent[]>) {
+  constructor(
+    private readonly app: App,
+    changes: vscode.EventEmitter<vscode.FileChangeEvent[]>,
+  ) {
     this.files = new ReviewFiles(app, changes);
     this.open = new OpenReviews(app, target => this.fromSnapshots(target));
     this.files.on('changed', () => this.open.refresh());
+    app.notes.on('change', () => this.open.refresh());
+    app.notes.on('sent', thread => void this.widen(thread).catch((error: unknown) => reportError(app, error)));
+    showViewedCount(app, this.files);
     app.context.subscriptions.push(
-      vscode.languages.registerCodeLensProvider({ scheme: REVIEW_SCHEME }, new HunkLenses(this.files)),
+      vscode.languages.registerCodeLensProvider({ scheme: REVIEW_SCHEME }, new ReviewLenses(app, this.files)),
     );
   }
 
   /** Opens one file's diff, or all files in the multi-file diff. False when there is nothing to show. */
   async show(folder: Folder, given: ChangeTarget): Promise<boolean> {
     const target = { ...given, path: folder.root };
+    if (target.againstBase) return this.showWorktree(folder, target);
     const title = titleOf(folder, target);
     const isRecorded = clientOf(folder).features.snapshots;
     if (isRecorded && !target.file) return this.open.open(title, target);
@@ -47,12 +62,44 @@ export class Reviews {
     return !!first;
   }
 
+  private async showWorktree(folder: Folder, target: ChangeTarget): Promise<boolean> {
+    // Nothing tells of what the user has edited there.
+    await this.files.refresh(target.threadId);
+    const { base = '', files, fileCount } = await this.files.listing(target);
+    if (fileCount > files.size)
+      toast('info', t('The first {0} of {1} changed files are shown.', files.size, fileCount));
+    const branch = folder.threads.list.get(target.threadId)?.worktree?.branchName ?? '';
+    return this.open.open(asText(t('{0} against {1}', branch, base)), target);
+  }
+
+  /** The fix will be a later turn, so a review of one turn gives way to that of the whole thread. */
+  private async widen({ path: root, threadId }: ThreadAddress): Promise<void> {
+    const folder = this.app.folders.at(root);
+    if (!folder?.features.snapshots) return;
+    const isOfOneTurn = (target: ChangeTarget): boolean =>
+      target.threadId === threadId && !!target.turnId && !target.meanwhile;
+    const whole = { path: folder.root, threadId };
+    this.open.replace(isOfOneTurn, titleOf(folder, whole), whole);
+    for (const { activeTab, viewColumn } of vscode.window.tabGroups.all) {
+      const side = activeTab && sideOf(activeTab);
+      if (!side || !isOfOneTurn(side)) continue;
+      const target = { ...whole, file: side.file };
+      const [sides] = await this.fromSnapshots(target);
+      if (!sides) continue;
+      const options = { viewColumn, preserveFocus: true, preview: false };
+      await vscode.commands.executeCommand('vscode.diff', sides[1], sides[2], titleOf(folder, target), options);
+      await closeTabs(tab => JSON.stringify(sideOf(tab)) === JSON.stringify(side));
+    }
+  }
+
   private async fromSnapshots(target: ChangeTarget): Promise<Resource[]> {
     const { root, files } = await this.files.listing(target);
-    const { threadId, turnId, meanwhile, file: only } = target;
-    const shown = only ? [files.get(only) ?? []].flat() : [...files.values()];
+    const { threadId, turnId, meanwhile, againstBase, file: only } = target;
+    const isViewed = viewedIn(this.app, target);
+    const viewedLast = [...files.values()].sort((a, b) => Number(isViewed(a)) - Number(isViewed(b)));
+    const shown = only ? [files.get(only) ?? []].flat() : viewedLast;
     return shown.map(({ path: file, oldPath = file, ...sides }) => {
-      const address = { path: target.path, threadId, turnId, meanwhile, root, file, isOneOfMany: !only };
+      const address = { path: target.path, threadId, turnId, meanwhile, againstBase, root, file, isOneOfMany: !only };
       // In a list, a missing side marks the file as added or deleted.
       const uriOf = (side: 'before' | 'after', name: string): vscode.Uri | undefined =>
         sides[side] || only ? sideUri(name, { ...address, side }) : undefined;
@@ -72,16 +119,17 @@ export class Reviews {
       const onDisk = folder.remoteAddress ? undefined : resolveInside(root, file);
       const bytes = onDisk && isFile(onDisk) ? await vscode.workspace.fs.readFile(vscode.Uri.file(onDisk)) : undefined;
       const { before, after, whole } = sidesOfPatches(new TextDecoder().decode(bytes), ofFile);
-      const uriOf = (text: string): vscode.Uri =>
+      const uriOf = (side: 'before' | 'after', text: string): vscode.Uri =>
         sideUri(file.replace(/^\/+/, ''), {
           path: folder.root,
           threadId,
           turnId,
           root,
           file,
+          side,
           heldId: this.files.hold(text),
         });
-      resources.push([vscode.Uri.file(path.join(root, file)), uriOf(before), uriOf(after)]);
+      resources.push([vscode.Uri.file(path.join(root, file)), uriOf('before', before), uriOf('after', after)]);
       if (!whole) partial.push(file);
     }
     if (partial.length > 0)

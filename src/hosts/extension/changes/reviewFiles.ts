@@ -4,8 +4,8 @@ import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import { ContentReader, readChangedFiles } from '../../../client/connection/storedContent';
-import type { ChangedFile } from '../../../protocol/changes';
+import { ContentReader, readChangedFiles, readStoredContent } from '../../../client/connection/storedContent';
+import { SerialQueue } from '../../../system/async';
 import type { App } from '../app';
 import { clientOf, sideAt, type ChangeTarget, type SideAddress } from './target';
 
@@ -14,15 +14,49 @@ const { t } = vscode.l10n;
 const CONNECT_WAIT_MS = 30_000;
 const MAX_HELD_TEXTS = 1000;
 
+export interface ListedFile {
+  path: string;
+  oldPath?: string;
+  before?: { contentId: string };
+  after?: { contentId: string };
+  binary: boolean;
+}
+
 export interface Listing {
   client: AppServerClient;
   root: string;
-  files: Map<string, ChangedFile>;
+  files: Map<string, ListedFile>;
+  /** More than `files` holds, for a worktree with very many. */
+  fileCount: number;
   isUndone: boolean;
+  /** The branch or commit that a worktree is shown against. */
+  base?: string;
 }
 
-const keyOf = ({ path, threadId, turnId, meanwhile }: ChangeTarget): string =>
-  JSON.stringify([threadId, path, turnId, !!meanwhile]);
+const keyOf = ({ path, threadId, turnId, meanwhile, againstBase }: ChangeTarget): string =>
+  JSON.stringify([threadId, path, turnId, !!meanwhile, !!againstBase]);
+
+const byPath = (files: ListedFile[]): Listing['files'] => new Map(files.map(file => [file.path, file]));
+
+async function listRecorded(client: AppServerClient, { threadId, turnId, meanwhile }: ChangeTarget): Promise<Listing> {
+  const [{ root, files }, { turns }] = await Promise.all([
+    readChangedFiles(client, { threadId, turnId, meanwhile }),
+    client.request('changes/list', { threadId }),
+  ]);
+  const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
+  return { client, root, isUndone, files: byPath(files), fileCount: files.length };
+}
+
+async function listWorktree(client: AppServerClient, { path, threadId }: ChangeTarget): Promise<Listing> {
+  const [{ base, files, fileCount }, { thread }] = await Promise.all([
+    client.request('worktree/diff', { threadId }),
+    client.request('thread/read', { threadId }),
+  ]);
+  const side = (contentId?: string): ListedFile['before'] => (contentId ? { contentId } : undefined);
+  const listed = files.map(file => ({ ...file, before: side(file.before), after: side(file.after) }));
+  const root = thread.effectiveWorkspacePath ?? path;
+  return { client, root, base, isUndone: false, files: byPath(listed), fileCount };
+}
 
 export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });
@@ -30,6 +64,8 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly readers = new WeakMap<AppServerClient, ContentReader>();
   /** The content that each address was last read as. */
   private readonly served = new Map<string, { uri: vscode.Uri; contentId?: string; version: number }>();
+  /** A worktree's contents come one to a request, and a connection takes only so many at once. */
+  private readonly worktreeReads = new SerialQueue();
   private version = 0;
 
   constructor(
@@ -68,7 +104,7 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
 
   async read(uri: vscode.Uri): Promise<Uint8Array> {
     const address = sideAt(uri);
-    if (address?.side) {
+    if (address && !address.heldId) {
       // What was only worked out may have been tidied away since it was listed.
       return this.readSide(uri, address).catch(() => {
         this.listings.delete(keyOf(address));
@@ -80,46 +116,49 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     return Buffer.from(text);
   }
 
-  private async readSide(uri: vscode.Uri, address: SideAddress): Promise<Uint8Array> {
+  async contentOf(address: SideAddress): Promise<Uint8Array | undefined> {
     const { client, files } = await this.listing(address);
-    const file = files.get(address.file);
-    const contentId = file?.[address.side ?? 'after']?.contentId;
+    const contentId = files.get(address.file)?.[address.side]?.contentId;
+    if (!contentId) return undefined;
+    return address.againstBase
+      ? this.worktreeReads.run(() => readStoredContent(client, contentId, address.threadId))
+      : this.readers.get(client)?.read(contentId);
+  }
+
+  private async readSide(uri: vscode.Uri, address: SideAddress): Promise<Uint8Array> {
+    const file = (await this.listing(address)).files.get(address.file);
+    const contentId = file?.[address.side]?.contentId;
     this.served.set(uri.toString(), { uri, contentId, version: this.versionAt(uri) });
-    const bytes = contentId ? await this.readers.get(client)?.read(contentId) : undefined;
+    const bytes = await this.contentOf(address);
     const isDescribed = bytes && file?.binary && address.isOneOfMany;
     return isDescribed
       ? Buffer.from(t('Binary file, {0} bytes ({1})', bytes.length, contentId?.slice(0, 7) ?? ''))
       : (bytes ?? Buffer.alloc(0));
   }
 
-  private async list({ path, threadId, turnId, meanwhile }: ChangeTarget): Promise<Listing> {
-    const folder = this.app.folders.at(path);
-    if (!folder) throw vscode.FileSystemError.FileNotFound(path);
+  private async list(target: ChangeTarget): Promise<Listing> {
+    const folder = this.app.folders.at(target.path);
+    if (!folder) throw vscode.FileSystemError.FileNotFound(target.path);
     const signal = AbortSignal.timeout(CONNECT_WAIT_MS);
     while (folder.state.kind === 'starting') await once(this.app.folders, 'state', { signal });
     const client = clientOf(folder);
     if (!this.readers.has(client)) {
       this.readers.set(client, new ContentReader(client));
-      client.on(
-        'notification',
-        ({ method, params }) => method === 'changes/updated' && void this.refresh(params.threadId),
-      );
+      client.on('notification', ({ method, params }) => {
+        if (method === 'changes/updated' || (method === 'worktree/updated' && !params.setup))
+          void this.refresh(params.threadId);
+      });
     }
-    const [{ root, files }, { turns }] = await Promise.all([
-      readChangedFiles(client, { threadId, turnId, meanwhile }),
-      client.request('changes/list', { threadId }),
-    ]);
-    const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
-    return { client, root, isUndone, files: new Map(files.map(file => [file.path, file])) };
+    return (target.againstBase ? listWorktree : listRecorded)(client, target);
   }
 
   /** Has the editor read again whatever now has other content. */
-  private async refresh(threadId?: string): Promise<void> {
+  async refresh(threadId?: string): Promise<void> {
     for (const key of this.listings.keys()) if (!threadId || key.includes(threadId)) this.listings.delete(key);
     const changed: vscode.FileChangeEvent[] = [];
     for (const served of [...this.served.values()]) {
       const address = sideAt(served.uri);
-      if (!address?.side || (threadId && address.threadId !== threadId)) continue;
+      if (!address || (threadId && address.threadId !== threadId)) continue;
       const listing = await this.listing(address).catch(() => undefined);
       if (!listing || listing.files.get(address.file)?.[address.side]?.contentId === served.contentId) continue;
       served.version = ++this.version;

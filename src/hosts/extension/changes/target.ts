@@ -18,6 +18,8 @@ export interface ChangeTarget {
   file?: string;
   /** It means what changed meanwhile. */
   meanwhile?: boolean;
+  /** It means all of the thread's worktree, against its base. */
+  againstBase?: boolean;
   hunk?: { contentId: string; line: number };
   /** The turn's unified diffs, from a runtime that keeps no snapshots. */
   patches?: string[];
@@ -28,8 +30,8 @@ export interface SideAddress extends ChangeTarget {
   file: string;
   /** The checkout that `file` lies in. */
   root: string;
-  side?: 'before' | 'after';
-  /** In place of `side`, a text that was worked out from patches. */
+  side: 'before' | 'after';
+  /** The text was worked out from patches, and no runtime stores it. */
   heldId?: string;
   /** It is part of the review of all files, which shows a line about a binary file in place of its bytes. */
   isOneOfMany?: boolean;
@@ -50,6 +52,8 @@ export function realUri(uri: vscode.Uri): vscode.Uri {
 
 export const sideAt = (uri: vscode.Uri | undefined): SideAddress | undefined =>
   uri?.scheme === REVIEW_SCHEME && uri.query ? (JSON.parse(uri.query) as SideAddress) : undefined;
+
+export const activeSide = (): SideAddress | undefined => sideAt(vscode.window.activeTextEditor?.document.uri);
 
 export function clientOf({ connection: { client } }: Folder): AppServerClient {
   if (!client) throw new OutcomeUnknownError('There is no connection to the AppServer.');

@@ -5,14 +5,14 @@ import type { Sides } from '../../../state/diffSides';
 import { hasPlainAllow, proposalArguments } from '../../../state/proposals';
 import { isFile } from '../../../system/fs/paths';
 import type { App } from '../app';
+import { placeAt, PROPOSAL_SCHEME, proposalUri } from '../comments/places';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';
 import type { Chat } from './chat';
 import { Documents } from './documents';
-import { columnFor, fileUri } from './files';
+import { columnFor, fileUri, nameOf } from './files';
 
 const { t } = vscode.l10n;
-const SCHEME = 'dotcraft-proposal';
 /** Answering closes the tab, so a second click or key would land on the proposal or the chat behind it. */
 const SETTLE_MS = 700;
 
@@ -23,7 +23,7 @@ interface Proposal {
 }
 
 const proposedUri = ({ input }: vscode.Tab): vscode.Uri | undefined =>
-  input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME ? input.modified : undefined;
+  input instanceof vscode.TabInputTextDiff && input.modified.scheme === PROPOSAL_SCHEME ? input.modified : undefined;
 
 const currentText = async (uri: vscode.Uri): Promise<string> =>
   isFile(uri.fsPath) ? (await vscode.workspace.openTextDocument(uri)).getText() : '';
@@ -52,8 +52,9 @@ export class Proposals {
   private readonly shown = new Map<string, Proposal>();
   private answeredAt = 0;
 
-  constructor({ context, folders }: App) {
-    this.documents = new Documents(context, SCHEME);
+  constructor(private readonly app: App) {
+    const { context, folders } = app;
+    this.documents = new Documents(context, PROPOSAL_SCHEME);
     folders.on('threads', () => this.shown.size > 0 && void this.closeAnswered());
     // Tabs from before a reload have lost their text.
     void this.closeAnswered();
@@ -75,7 +76,15 @@ export class Proposals {
     const sides = folder && request?.kind === 'approval' && (await sidesOf(chat, folder, request, file));
     if (!sides) return;
     for (const [query, other] of this.shown) if (other.key === key && other.file === file) this.shown.delete(query);
-    const [before, after] = [this.documents.add(file, sides.before), this.documents.add(file, sides.after)];
+    const place = {
+      path: folder.root,
+      threadId: request.threadId,
+      requestKey: key,
+      file: nameOf(chat, fileUri(chat, file)),
+    };
+    const uriOf = (side: 'before' | 'after'): vscode.Uri =>
+      proposalUri(this.documents.add(file, sides[side]), { ...place, side });
+    const [before, after] = [uriOf('before'), uriOf('after')];
     const title = t('{0} (proposed)', path.basename(file));
     this.shown.set(after.query, { folder, key, file });
     await vscode.commands.executeCommand(
@@ -96,7 +105,11 @@ export class Proposals {
     if (decision === 'accept' && request?.kind === 'approval' && !hasPlainAllow(request))
       return toast('info', t('The agent offers its own choices for this change. Pick one in the chat.'));
     this.answeredAt = Date.now();
-    requests.answer(proposal.key, { decision });
+    const place = placeAt(uri);
+    const hasComments =
+      place && this.app.notes.of(place).comments.some(({ requestKey }) => requestKey === proposal.key);
+    if (decision === 'decline' && hasComments) void vscode.commands.executeCommand('dotcraft.sendComments', place);
+    else requests.answer(proposal.key, { decision });
   }
 
   private async closeAnswered(): Promise<void> {

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../../protocol/rpcErrors';
 import type { Completion } from '../../../../state/chatMessages';
+import { fenced } from '../../../../state/fenced';
 import { isFolder } from '../../../../system/fs/paths';
 import { pickBySearch } from '../../searchPicker';
 import { asText } from '../../toasts';
@@ -17,12 +18,6 @@ const imageTypes = new Map([
   ['.gif', 'image/gif'],
   ['.webp', 'image/webp'],
 ]);
-
-/** Longer than any run of backticks within, so that the text cannot end its own block. */
-function fenced(text: string, language: string): string {
-  const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1);
-  return `${fence}${language}\n${text.replace(/\r?\n$/, '')}\n${fence}`;
-}
 
 export function attachText({ draft }: Chat, label: string, text: string, language = ''): void {
   if (text.length > MAX_CLIENT_MESSAGE_BYTES) throw new MessageTooLargeError();
