@@ -105,7 +105,7 @@ export const hasUnmergedWork = (status: WorktreeStatus): boolean =>
   status.hasCommitsAheadOfBase ||
   (status.unmergedFiles ? status.unmergedFiles.length > 0 : status.hasUncommittedChanges);
 
-export interface WorktreeFile {
+interface WorktreeFile {
   path: string;
   oldPath?: string;
   /** Ids for `worktree/content`. */

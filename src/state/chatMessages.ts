@@ -49,6 +49,10 @@ export const chatCommands = [
   'stageChanges',
   'includeChanges',
   'excludeChanges',
+  'sendComments',
+  'discardComments',
+  'askForReview',
+  'sendFindings',
   ...worktreeChatCommands,
   'connectRemote',
 ] as const;

@@ -78,3 +78,28 @@ test('comments on three lines of two files outlast a reload, reach the model pai
   await statusItem(window, '0 of 2 viewed').waitFor();
   expect(await window.page.locator('.tabs-container .tab').allInnerTexts()).toEqual(['Thread: Add tax (2 files)']);
 });
+
+test("denying a proposed edit sends its comments, and a reviewer's findings go back to the thread", async () => {
+  model.on('Add a fee', [write('fee.txt', 'flat\n')]);
+  model.on('Make it scale', [write('fee.txt', 'scaled\n')], ['Scaled.']);
+  model.on('+scaled', ['The fee has no cap.']);
+  model.on('Another agent has reviewed', ['Capped.']);
+  const window = await suite.windowOn(project.root);
+  await window.newThread();
+  await window.send('Add a fee');
+  await (await window.seeCard('fee.txt')).getByRole('button', { name: 'fee.txt' }).first().click();
+  await comment(window, /^flat/, 'Make it scale');
+  await window.button('Deny').click();
+  expect(await toldTo('Make it scale')).toContain(asJson('1. fee.txt:1 (as proposed)\n> flat\nMake it scale'));
+  await window.seeCard('scaled');
+  await window.button('Allow').click();
+  await window.seeInChat('fee.txt', '.changes');
+
+  await window.command('DotCraft: Ask Another Agent to Review');
+  await window.choice('Made these changes').click();
+  expect(await toldTo('+scaled')).toMatch(/Review the attached changes.*> Add a fee/);
+  await window.chat.getByText('Plan', { exact: true }).waitFor();
+  await window.button('Send the Findings There').click();
+  await window.seeInChat('Capped.', '.agent');
+  expect(model.lastHistory).toMatch(/Add a fee[^]*The fee has no cap/);
+});

@@ -5,6 +5,7 @@ import type { Banner, ChatView, Entry } from '../../../state/chatMessages';
 import { newestFirst, parentIdOf, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { redact } from '../../../system/logging/secrets';
+import { reviewBanners } from '../comments/inChat';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
@@ -140,7 +141,9 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
       continueInTerminal:
         isWritable && !!transcript?.lastTurnId && !folder?.remoteAddress && !!chat.agent.provider?.resumesInTerminal,
     },
-    banners: folder ? bannersOf(chat, folder) : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
+    banners: folder
+      ? [...bannersOf(chat, folder), ...reviewBanners(chat)]
+      : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
     waitingElsewhere: waitingElsewhere(chat, folders),
     pickers: pickersOf(chat, folders.length > 1),
     attachments: draft.attachments.map(({ id, icon, label, part }) => ({

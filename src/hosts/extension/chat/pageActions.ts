@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
 import { chatCommands, type FromPage, type Picker } from '../../../state/chatMessages';
 import type { App } from '../app';
+import { answerRequest } from '../comments/inChat';
 import { commandId } from '../runtime/stateText';
 import { openPicked } from '../threads/importCommands';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
@@ -91,7 +92,7 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'acceptPlan':
       return thread?.acceptPlan(t('Go ahead with the plan.'));
     case 'answer':
-      return thread?.answer(message.key, message.reply);
+      return answerRequest(chat, message.key, message.reply);
     case 'startQueue':
       return thread?.startQueue();
     case 'sendQueuedNow':

@@ -22,8 +22,5 @@ export function registerWorktrees(app: App, panels: Panels): void {
   app.context.subscriptions.push(
     vscode.workspace.onDidSaveTextDocument(({ uri }) => refresh(uri.fsPath)),
     vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
-    vscode.workspace.registerTextDocumentContentProvider('dotcraft-worktree', {
-      provideTextDocumentContent: async uri => (await import('./review')).readSide(app.folders, uri),
-    }),
   );
 }

@@ -6,7 +6,6 @@ import { threadName } from '../threads/threadText';
 import { asText, confirm, withProgress } from '../toasts';
 import { abortUpdate, askAgentToResolve, openMergeEditor, updateWorktree } from './conflicts';
 import { applyWorktree, commitChanges, landWorktree, publishWorktree, undoApply } from './landing';
-import { reviewWorktree } from './review';
 import { editSetupCommand, fixSetup, goOn } from './setup';
 import { localCheckout, onWorktree, statusFor, type Invocation } from './subject';
 
@@ -90,7 +89,9 @@ export const worktreeCommands = {
   },
 
   worktreeActions: showActions,
-  reviewWorktree: onWorktree(reviewWorktree),
+  reviewWorktree: onWorktree(async ({ folder, threadId }) =>
+    vscode.commands.executeCommand('dotcraft.reviewChanges', { path: folder.root, threadId, againstBase: true }),
+  ),
   mergeWorktree: onWorktree(applyWorktree, 'worktreeApply'),
   undoApply,
   commitChanges,
