@@ -1,4 +1,5 @@
 import { HubError } from '../../protocol/hubErrors';
+import { outlivingTheEditor } from '../../system/install/appImage';
 import type { Build } from '../../system/install/build';
 import { loginEnvironment, sharedEnvironment } from '../../system/process/environment';
 import type { Log } from '../../system/logging/logFile';
@@ -40,5 +41,5 @@ export async function chooseHubProgram(settings: LaunchSettings): Promise<Progra
     }
   }
   const bundled = nodeProgram(installServerCopy(settings.home, settings.serverPath, settings.build), 'hub');
-  return { ...bundled, env: { ...sharedEnvironment(env), ...bundled.env } };
+  return outlivingTheEditor({ ...bundled, env: { ...sharedEnvironment(env), ...bundled.env } }, env);
 }

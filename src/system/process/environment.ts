@@ -21,8 +21,22 @@ const isShared = new RegExp(`^(${SHARED_VARIABLES.join('|')})$`, 'i');
 const keep = (env: Environment, test: (name: string) => boolean): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => test(name)));
 
+const SNAP_ORIGINAL = '_VSCODE_SNAP_ORIG';
+
+/** A Snap editor replaces variables, and keeps the user's under another name. An AppImage adds its mount to search paths. */
+function withoutPackaging(env: Environment): Environment {
+  const isMount = (entry: string): boolean => !!env.APPIMAGE && !!env.APPDIR && entry.startsWith(env.APPDIR);
+  const entries = Object.entries(env).flatMap(([name, given = '']): [string, string][] => {
+    const parts = (env[name + SNAP_ORIGINAL] ?? given).split(':');
+    const value = parts.filter(part => !isMount(part)).join(':');
+    return name.endsWith(SNAP_ORIGINAL) || (given && !value) ? [] : [[name, value]];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** The variables that belong to the user and the machine, not to one window or project. */
-export const sharedEnvironment = (env: Environment): Environment => keep(env, name => isShared.test(name));
+export const sharedEnvironment = (env: Environment): Environment =>
+  keep(withoutPackaging(env), name => isShared.test(name));
 
 /**
  * What a new terminal would have: the shared variables after the login shell has run.
@@ -30,7 +44,7 @@ export const sharedEnvironment = (env: Environment): Environment => keep(env, na
  */
 export async function loginEnvironment(env: Environment): Promise<Environment> {
   // Tree markers stay, so that whatever starts with this environment ends with our own process tree.
-  const base = keep(env, name => isShared.test(name) || name.startsWith('DOTCRAFT_TREE_'));
+  const base = keep(withoutPackaging(env), name => isShared.test(name) || name.startsWith('DOTCRAFT_TREE_'));
   const login = process.platform === 'win32' ? await windowsUserVariables(base) : await askLoginShell(base);
   if (!login) return base;
   const PATH = [...new Set([...searchFolders(login), ...searchFolders(base)])].join(path.delimiter);
