@@ -6,10 +6,11 @@ import { distinctName } from '../../../state/folderNames';
 import { phaseOf } from '../../../state/threadList';
 import type { LifecycleEvent, ServiceView } from '../../../state/hubView';
 import type { App } from '../app';
-import { registerCommands } from '../commands';
+import { registerCommands, type Target } from '../commands';
 import type { Folder } from '../folder';
 import { lookOf } from '../runtime/stateText';
 import { onSettingChange, setting } from '../settings';
+import { toast } from '../toasts';
 import { createTree, type TreeNode } from '../tree';
 import { localFolderAt } from './activity';
 import type { HubModel } from './hubModel';
@@ -184,6 +185,11 @@ function inboxNodes(servers: Server[]): TreeNode[] {
     });
 }
 
+const waitingElsewhere = (app: App, model: HubModel): Target[] =>
+  serversOf(app, model).flatMap(({ record, busy = [], isOwn }) =>
+    isOwn ? [] : busy.filter(isWaiting).map(({ id }) => ({ path: recordPath(record), threadId: id })),
+  );
+
 function roots(app: App, model: HubModel): TreeNode[] {
   const { view } = model;
   const servers = serversOf(app, model);
@@ -207,7 +213,7 @@ export function registerAppServersTree(app: App, model: HubModel): void {
   const fetchServicesIfShown = (): void => void (view.visible && model.fetchServices());
   const update = (): void => {
     // The Threads view counts this window's own, and the activity bar adds the two badges up.
-    const value = serversOf(app, model).flatMap(({ busy = [], isOwn }) => (isOwn ? [] : busy.filter(isWaiting))).length;
+    const value = waitingElsewhere(app, model).length;
     view.badge = value > 0 ? { value, tooltip: t('{0} waiting in other folders', value) } : undefined;
     redraw();
   };
@@ -218,5 +224,13 @@ export function registerAppServersTree(app: App, model: HubModel): void {
     view.message = kind === 'reconnecting' ? t('Reconnecting to the Hub. This list may be out of date.') : undefined;
   });
   app.context.subscriptions.push(view.onDidChangeVisibility(fetchServicesIfShown), onSettingChange('services', redraw));
-  registerCommands(app, { refresh: () => Promise.all([model.fetchServers(), model.fetchServices()]) });
+  registerCommands(app, {
+    refresh: () => Promise.all([model.fetchServers(), model.fetchServices()]),
+    showApprovalElsewhere: () => {
+      const [next] = waitingElsewhere(app, model);
+      return next
+        ? vscode.commands.executeCommand('dotcraft.goToThread', next)
+        : toast('info', t('No approval is waiting.'));
+    },
+  });
 }

@@ -3,6 +3,7 @@ import type { ConnectionState } from '../../../client/connection/runtimeConnecti
 import { isExternal, type AppServerRecord } from '../../../protocol/hub';
 import type { HubError } from '../../../protocol/hubErrors';
 import type { ChatCommand } from '../../../state/chatMessages';
+import { shorten } from '../../../state/toastRules';
 import { errorText } from '../errorText';
 
 const { t } = l10n;
@@ -27,12 +28,24 @@ export function lookOf(kind: ConnectionState['kind']): StateLook {
   return looks[kind];
 }
 
+/** Exit codes of a process that was ended from outside, whatever it last wrote: SIGHUP, SIGINT, SIGKILL and SIGTERM. */
+const ENDED_BY_SIGNAL = [129, 130, 137, 143];
+const MAX_CAUSE_LENGTH = 300;
+
+/** The line of stderr that names the failure, without its stack or the log before it. The AppServers view has the rest. */
+function causeOf({ exitCode, recentStderr, lastError }: AppServerRecord): string {
+  if (exitCode === 137) return t('Another program killed it, or the machine ran out of memory.');
+  if (ENDED_BY_SIGNAL.includes(exitCode ?? 0)) return t('Another program told it to stop.');
+  const lines = recentStderr?.split(/\r?\n/).filter(line => /^\S/.test(line)) ?? [];
+  const named = lines.findLast(line =>
+    /^(dotcraft-hub: |Stopping, because |FATAL ERROR: |.*(Error|Exception)( \[\w+\])?: )/.test(line),
+  );
+  return shorten(named ?? (exitCode ? lines.at(-1) : lastError) ?? '', MAX_CAUSE_LENGTH);
+}
+
 export function explainRecord(name: string, record: AppServerRecord): string {
   if (record.state === 'unhealthy') return t('The runtime of {0} (pid {1}) is not answering.', name, record.pid ?? '?');
-  const lastWords =
-    record.recentStderr?.trim().split('\n').slice(-3).join('\n').slice(-300) ||
-    (record.exitCode ? '' : (record.lastError ?? ''));
-  return `${t('The runtime of {0} exited with code {1}.', name, record.exitCode ?? '?')} ${lastWords}`.trim();
+  return `${t('The runtime of {0} exited with code {1}.', name, record.exitCode ?? '?')} ${causeOf(record)}`.trim();
 }
 
 export const isRemoteFailure = (state: ConnectionState): boolean =>
