@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
+import { writePages } from './scripts/pages.mjs';
 
 const watch = process.argv.includes('--watch');
 const forDebugging = watch || process.argv.includes('--sourcemap');
@@ -81,6 +82,7 @@ function thirdPartyNotices(results) {
 
 fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
+writePages();
 if (forDebugging) {
   // Ordinary bundles, because a debugger cannot map code that is held in a comment.
   for (const options of [{ ...server, banner: { js: shebang } }, ...others])

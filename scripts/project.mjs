@@ -51,7 +51,6 @@ export function packageExtension() {
 }
 
 export function makeVsix(folder, file) {
-  // The project has no public address yet, against which the README's links could be made absolute.
   node(
     [
       inRoot('node_modules/@vscode/vsce/vsce'),
@@ -59,6 +58,8 @@ export function makeVsix(folder, file) {
       '--no-dependencies',
       '--allow-missing-repository',
       '--no-rewrite-relative-links',
+      '--readme-path',
+      'dist/page.md',
       '--out',
       file,
     ],

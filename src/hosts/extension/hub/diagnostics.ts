@@ -58,6 +58,11 @@ async function showLog({ log, home }: App, which: unknown): Promise<void> {
 export function registerDiagnostics(app: App, model: HubModel): void {
   registerCommands(app, {
     showLog: (which?: unknown) => showLog(app, which),
+    openManual: () =>
+      vscode.commands.executeCommand(
+        'markdown.showPreview',
+        vscode.Uri.joinPath(app.context.extensionUri, 'dist/manual.md'),
+      ),
     copyDiagnostics: async () => {
       await vscode.env.clipboard.writeText(diagnostics(app, model));
       toast('info', t('Diagnostics copied. They hold folder paths, but no tokens.'));
