@@ -49,6 +49,9 @@ export const chatCommands = [
   'stageChanges',
   'includeChanges',
   'excludeChanges',
+  'setCheck',
+  'runCheck',
+  'fixCheck',
   'sendComments',
   'discardComments',
   'askForReview',
@@ -69,7 +72,7 @@ export interface Banner {
 }
 
 export interface Picker {
-  id: 'folder' | 'worktree' | 'agent' | 'model' | 'mode' | 'effort' | 'permissions' | `option:${string}`;
+  id: 'folder' | 'worktree' | 'agent' | 'model' | 'mode' | 'settings' | 'permissions';
   title: string;
   label: string;
   icon?: string;
@@ -81,6 +84,17 @@ export interface Entry {
   id: string;
   name: string;
   detail?: string;
+}
+
+/** What the editor newly reports in the files of the latest turn that changed any. */
+export interface NewProblems {
+  /** Shorter than `errorCount` when there are very many. */
+  errors: { path: string; line: number; message: string; rule: string }[];
+  errorCount: number;
+  /** Those that may be older than the turn. */
+  unsureCount: number;
+  /** Some of the files are not open, and so have probably not been looked at. */
+  canLookFurther: boolean;
 }
 
 export interface ChatView {
@@ -109,6 +123,11 @@ export interface ChatView {
   banners: Banner[];
   /** Names another thread that waits for the user. */
   waitingElsewhere?: string;
+  /** Other threads that have ended unseen. The id is that of the one to open. */
+  endedElsewhere?: { id: string; text: string; hasFailed: boolean };
+  /** The folder's check. */
+  checkCommand?: string;
+  problems?: NewProblems;
   pickers: Picker[];
   attachments: { id: string; icon: string; label: string; preview: string }[];
   /** The active editor's file, while it is not attached. */
@@ -177,6 +196,8 @@ export type FromPage =
   | { type: 'send'; text: string; now: boolean }
   /** Without `at`, the user is asked when. */
   | { type: 'continueLater'; at?: string }
+  | { type: 'sendProblems' | 'lookForProblems' }
+  | { type: 'answerCheck'; command: string; isAccepted: boolean }
   | { type: 'retry'; providerId?: string }
   /** `typed` begins with `@` or `/`. */
   | { type: 'complete'; typed: string }

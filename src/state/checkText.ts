@@ -8,13 +8,14 @@ export function checkWords(check: CheckResult & { isStale?: boolean }, t: (text:
   return check.failedBefore ? t('check failed before too') : t('check failed');
 }
 
+const MAX_LINE_LENGTH = 300;
 const STACK_FRAME = /^\s*(at .*(:\d+|\))[\s{]*$|File ".*", line \d+|\^+$|npm (error|ERR!|notice))/;
 const FAILURE = /\b(\w*error|\w*exception|fail(s|ed|ing|ure)?|not ok|panic(ked)?|expected|assert\w*)\b|[✖✕✗]/i;
 const NO_FAILURE = /^\s*(ok \d|[✓✔√]|# Subtest)|\b(fail\w*|errors?):? 0\b|\b0 (fail\w*|errors?)\b/i;
 
 /** The lines that say what failed, or else the last ones. */
 export function failureLines(output: string, count: number): string {
-  const lines = output.split('\n').filter(line => line.trim());
+  const lines = output.split('\n').flatMap(line => (line.trim() ? line.slice(0, MAX_LINE_LENGTH) : []));
   const said = lines.filter(line => !STACK_FRAME.test(line));
   const failures = said.filter(line => FAILURE.test(line) && !NO_FAILURE.test(line));
   if (said.length <= count || failures.length === 0) return (said.length > 0 ? said : lines).slice(-count).join('\n');

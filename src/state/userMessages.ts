@@ -6,8 +6,14 @@ export const partsOf = ({ payload }: ThreadItem<'userMessage'>): InputPart[] =>
 
 export const isFromCheck = ({ payload }: ThreadItem<'userMessage'>): boolean => payload.triggerKind === 'check';
 
+/** An attached text is sent as its label and one fenced block. */
+export function quotedIn(text: string): { label: string; code: string } | undefined {
+  const [, label, fence = '', code = ''] = /^(\S+|[^\n]*:\d+(?:-\d+)?)\n(`{3,})[^\n`]*\n(.*)\n\2$/s.exec(text) ?? [];
+  return label && /[.:]\w/.test(label) && !code.includes(fence) ? { label, code } : undefined;
+}
+
 /** What the user typed, without what they attached. */
 export function typedTextOf(item: ThreadItem<'userMessage'>): string {
   const [first] = isFromCheck(item) ? [] : partsOf(item);
-  return (first?.type === 'text' && first.text) || '';
+  return (first?.type === 'text' && !quotedIn(first.text ?? '') && first.text) || '';
 }

@@ -161,12 +161,13 @@ export const commands = {
 
 export const languages = {
   onDidChangeDiagnostics: never,
+  getDiagnostics: () => [],
   registerCodeActionsProvider: never,
   registerCodeLensProvider: never,
 } satisfies Some<typeof vscode.languages>;
 
 export const window = {
-  state: { focused: true },
+  state: { focused: true, active: true },
   visibleTextEditors: [],
   tabGroups: { all: [], activeTabGroup: {}, onDidChangeTabs: never, onDidChangeTabGroups: never, close() {} },
   onDidChangeActiveTextEditor: never,
@@ -203,9 +204,10 @@ export const workspace = {
   }),
   getWorkspaceFolder: ({ fsPath }: Uri): unknown =>
     workspace.workspaceFolders.find(({ uri }) => fsPath.startsWith(uri.fsPath)),
-  createFileSystemWatcher: () => ({ ...nothing, onDidCreate: never, onDidChange: never }),
+  createFileSystemWatcher: () => ({ ...nothing, onDidCreate: never, onDidChange: never, onDidDelete: never }),
   onDidChangeConfiguration: never,
   onDidChangeWorkspaceFolders: never,
+  onDidOpenTextDocument: never,
   onDidCloseTextDocument: never,
   onDidChangeTextDocument: never,
   onDidSaveTextDocument: never,

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { ServerNotification } from '../../protocol/serverMessages';
 import type { Thread } from '../../protocol/threads';
-import { isBusy, reduceThreadList, type ThreadList } from '../../state/threadList';
+import { isBusy, isUnseen, reduceThreadList, type ThreadList } from '../../state/threadList';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient } from '../connection/appServerClient';
@@ -10,10 +10,11 @@ import { retryDelay, type Timing } from '../timing';
 
 const DIAL_TIMEOUT_MS = 5000;
 
-/** Which threads of one AppServer are at work. It connects as a probe, so it keeps no server from idling. */
+/** Which threads of one AppServer are at work, or have ended unseen. It connects as a probe, so it keeps no server from idling. */
 export class ActivityWatch extends EventEmitter<{ change: [] }> {
   /** Undefined while that is not known. */
   busy?: Thread[];
+  unseen?: Thread[];
   private client?: AppServerClient;
   private retry?: NodeJS.Timeout;
   private failures = 0;
@@ -62,6 +63,7 @@ export class ActivityWatch extends EventEmitter<{ change: [] }> {
       for (const notification of held.splice(0))
         list = reduceThreadList(list, { type: 'notification', notification, at: new Date().toISOString() });
       this.busy = [...list.values()].filter(isBusy);
+      this.unseen = [...list.values()].filter(isUnseen);
       this.emit('change');
     };
     client.on('notification', notification => {
@@ -75,7 +77,7 @@ export class ActivityWatch extends EventEmitter<{ change: [] }> {
 
   private connectLater(): void {
     if (this.closed) return;
-    this.busy = undefined;
+    this.busy = this.unseen = undefined;
     this.emit('change');
     this.retry = setTimeout(() => void this.connect(), retryDelay(this.failures++, this.timing)).unref();
   }

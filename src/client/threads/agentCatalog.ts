@@ -13,7 +13,7 @@ interface Answer {
 }
 
 /**
- * What a runtime offers around its threads: agents, their models and sign-in methods, defaults and standing permissions.
+ * What a runtime offers around its threads: agents, their models and sign-in methods, defaults, permissions and the check.
  * A getter gives what is known so far. It asks the server on first use and once that is stale, and `change` follows.
  */
 export class AgentCatalog extends EventEmitter<{ change: [] }> {
@@ -23,6 +23,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     super();
     client.on('notification', ({ method }) => {
       if (method === 'config/changed') this.refresh();
+      if (method === 'check/updated') this.refresh('check');
       if (method === 'item/approval/resolved') this.refresh('permissions');
     });
   }
@@ -41,6 +42,10 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     return this.cachedOrRequested('defaults', 'folderDefaults', () =>
       this.client.request('workspace/defaults/read', {}),
     );
+  }
+
+  get check(): ResultOf<'check/read'> | undefined {
+    return this.cachedOrRequested('check', 'checks', () => this.client.request('check/read', {}));
   }
 
   get permissions(): Permission[] {
@@ -72,7 +77,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   }
 
   /** Makes the named answers stale, or all of them. */
-  refresh(...names: ('providers' | 'defaults' | 'permissions')[]): void {
+  refresh(...names: ('providers' | 'defaults' | 'permissions' | 'check')[]): void {
     const stale = [...this.answers].filter(([key]) => names.length === 0 || names.some(name => name === key));
     for (const [, answer] of stale) answer.isStale = true;
     if (stale.length > 0) this.emit('change');

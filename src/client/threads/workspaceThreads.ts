@@ -2,7 +2,14 @@ import { EventEmitter } from 'node:events';
 import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/serverMessages';
 import type { PendingRequest } from '../../protocol/threadFacts';
 import type { Thread, Turn } from '../../protocol/threads';
-import { isBusy, phaseOf, reduceThreadList, type ThreadList, type ThreadListAction } from '../../state/threadList';
+import {
+  isBusy,
+  isUnseen,
+  phaseOf,
+  reduceThreadList,
+  type ThreadList,
+  type ThreadListAction,
+} from '../../state/threadList';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient } from '../connection/appServerClient';
@@ -17,6 +24,8 @@ interface Events {
   change: [];
   /** Any but a delta. */
   notification: [ServerNotification];
+  /** Not for one that was running when the list was read. */
+  turnBegan: [turnId: string];
   turnEnded: [threadId: string, turn: Turn];
 }
 
@@ -48,6 +57,10 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     return [...this.list.values()].filter(thread => phaseOf(thread) === 'running').length;
   }
 
+  get unseenCount(): number {
+    return [...this.list.values()].filter(isUnseen).length;
+  }
+
   get busyCount(): number {
     return [...this.list.values()].filter(isBusy).length;
   }
@@ -61,6 +74,15 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     this.dispatch({ type: 'disconnected' });
     for (const { thread } of this.opened.values()) void thread.follow(conversations);
     if (conversations) await this.load(conversations);
+  }
+
+  /** On a conflict, the list takes the state that the server has. */
+  async markRead(threadId: string, isRead = true): Promise<void> {
+    const thread = this.list.get(threadId);
+    const readState = thread && (await this.conversations?.markRead(thread, isRead));
+    if (!readState || this.list.get(threadId)?.readState !== thread.readState) return;
+    const notification = { method: 'thread/readState/changed', params: { threadId, readState } } as const;
+    this.dispatch({ type: 'notification', notification, at: new Date().toISOString() });
   }
 
   /** Every view of a thread shares one model, which is followed until the last of them releases it. */
@@ -113,6 +135,8 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     const after = this.list.get(threadId);
     if (!after || after === before) return;
     this.holdIfWaiting(conversations, after);
+    const turnId = after.runtime?.activeTurnId;
+    if (turnId && turnId !== before?.runtime?.activeTurnId) this.emit('turnBegan', turnId);
     if (isBusy(before) && !isBusy(after)) this.reportTurnEnd(conversations, threadId).catch(this.logError);
   }
 

@@ -31,6 +31,7 @@ export interface FolderEvents {
   /** Its thread list or its pending requests changed. */
   threads: [Folder];
   notification: [Folder, ServerNotification];
+  turnBegan: [Folder, turnId: string];
   turnEnded: [Folder, threadId: string, Turn];
 }
 
@@ -52,6 +53,7 @@ export class Folder {
     this.threads = new WorkspaceThreads(this.root, this.log)
       .on('change', () => events.emit('threads', this))
       .on('notification', notification => events.emit('notification', this, notification))
+      .on('turnBegan', turnId => events.emit('turnBegan', this, turnId))
       .on('turnEnded', (threadId, turn) => events.emit('turnEnded', this, threadId, turn));
     this.connect();
   }

@@ -10,6 +10,8 @@ export interface TreeNode extends Target {
   label: string;
   description?: string;
   tooltip?: string;
+  /** For a screen reader, where the label and the description do not say it all. */
+  spoken?: string;
   icon?: string;
   color?: string;
   /** Words that the manifest's menus test for. */
@@ -19,18 +21,37 @@ export interface TreeNode extends Target {
   children?: TreeNode[];
 }
 
-function treeItem(node: TreeNode): vscode.TreeItem {
+let commandCount = 0;
+
+/**
+ * VS Code forgets a row's arguments at each redraw, and a click that is on its way then fails. So each target gets a
+ * command of its own, which needs none.
+ */
+function rowCommands({ subscriptions }: vscode.ExtensionContext): (node: TreeNode) => vscode.Command | undefined {
+  const ids = new Map<string, string>();
+  return ({ command, path, threadId }) => {
+    if (!command) return undefined;
+    const key = JSON.stringify([command, path, threadId]);
+    const id = ids.get(key) ?? `_dotcraft.row.${commandCount++}`;
+    const run = (): unknown => vscode.commands.executeCommand(command, { path, threadId });
+    if (!ids.has(key)) subscriptions.push(vscode.commands.registerCommand(id, run));
+    ids.set(key, id);
+    return { command: id, title: '' };
+  };
+}
+
+function treeItem(node: TreeNode, command: vscode.Command | undefined): vscode.TreeItem {
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  const { id, label, description, tooltip, icon, color, offers, command, path, threadId } = node;
+  const { id, label, description, tooltip, spoken, icon, color, offers } = node;
   return {
     id,
     label: redact(label),
     description: description && redact(description),
     tooltip: redact(tooltip ?? [label, description].filter(Boolean).join(' ')),
-    accessibilityInformation: { label: redact([label, description].filter(Boolean).join(', ')) },
+    accessibilityInformation: { label: redact(spoken ?? [label, description].filter(Boolean).join(', ')) },
     iconPath: icon ? new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined) : undefined,
     contextValue: offers?.filter(Boolean).join(' '),
-    command: command ? { command, title: '', arguments: [{ path, threadId }] } : undefined,
+    command,
     collapsibleState: !node.children?.length ? None : node.expanded ? Expanded : Collapsed,
   };
 }
@@ -77,10 +98,11 @@ export function createTree(
     setImmediate(select);
     return (drawn ??= roots());
   };
+  const commandOf = rowCommands(context);
   const view = vscode.window.createTreeView<TreeNode>(viewId, {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getTreeItem: treeItem,
+      getTreeItem: node => treeItem(node, commandOf(node)),
       getParent: ({ id }) => pathTo(drawn ?? [], node => node.id === id).at(-2),
       getChildren: node => (node ? node.children : draw()),
     },

@@ -1,6 +1,6 @@
 // News that goes straight to the few components that it concerns, without a redraw of the page.
 import { signal } from '@preact/signals';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ToPage } from '../../state/chatMessages';
 import type { Transcript } from '../../state/transcript';
 
@@ -19,4 +19,14 @@ export function useMessages(listener: (message: ToPage) => void): void {
     window.addEventListener('message', call);
     return () => window.removeEventListener('message', call);
   }, []);
+}
+
+/** The time, with a redraw this often. */
+export function useNow(everyMs: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs]);
+  return now;
 }

@@ -95,6 +95,9 @@ function Keys({ view }: { view: ChatView }): VNode {
           </dd>
         </div>
       ))}
+      <div>
+        <dt>{t('The last two are also in the command palette: DotCraft: Focus Chat, and Add Selection.')}</dt>
+      </div>
     </dl>
   );
 }

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { l10n } from 'vscode';
 import type { AgentCatalog } from '../../../client/threads/agentCatalog';
 import type { OpenThread } from '../../../client/threads/openThread';
@@ -6,7 +7,7 @@ import { noFeatures, type RuntimeFeatures } from '../../../client/connection/run
 import { isRpcError } from '../../../protocol/rpcErrors';
 import type { ServerNotification } from '../../../protocol/serverMessages';
 import type { ThreadFact } from '../../../protocol/threadFacts';
-import type { Banner, Place, ToPage } from '../../../state/chatMessages';
+import type { Banner, NewProblems, Place, ToPage } from '../../../state/chatMessages';
 import type { Transcript } from '../../../state/transcript';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
@@ -51,6 +52,7 @@ export class Chat extends EventEmitter<Events> {
   newWorktree?: { branchName?: string; baseRef?: string };
   /** The outcome of the last action, where it has one to show. */
   note?: Pick<Banner, 'tone' | 'text'>;
+  problems?: NewProblems;
   /** Stops listening to the present thread and draft, and releases the thread. */
   private leave?: () => void;
 
@@ -105,11 +107,17 @@ export class Chat extends EventEmitter<Events> {
     const lease = threadId ? folder?.threads.open(threadId) : undefined;
     const previous = this.draft;
     this.leave?.();
-    Object.assign(this, { folder, thread: lease?.thread, note: undefined, newWorktree: undefined });
+    Object.assign(this, {
+      folder,
+      thread: lease?.thread,
+      note: undefined,
+      newWorktree: undefined,
+      problems: undefined,
+    });
     this.draft = this.services.drafts.get(this.place);
     this.agent = new AgentChoice(this.services.memory, this.changed, folder, this.thread);
     this.listen(lease?.release);
-    this.catalog?.refresh('providers', 'defaults', 'permissions');
+    this.catalog?.refresh('providers', 'defaults', 'permissions', 'check');
     if (folder && lease) void this.services.links.ensure(folder);
     if (this.transcript) this.onLoaded();
     this.emit('target');
@@ -118,6 +126,12 @@ export class Chat extends EventEmitter<Events> {
 
   planWorktree(choices: Chat['newWorktree']): void {
     this.newWorktree = choices;
+    this.changed();
+  }
+
+  setProblems(problems: NewProblems | undefined): void {
+    if (isDeepStrictEqual(problems, this.problems)) return;
+    this.problems = problems;
     this.changed();
   }
 
@@ -146,7 +160,10 @@ export class Chat extends EventEmitter<Events> {
     const { thread, draft } = this;
     const onReturned = (text: string): void => void this.emit('message', { type: 'returned', text });
     const onArrived = (text: string): void => void this.emit('message', { type: 'arrived', text });
-    const onRecorded = (): void => void this.emit('message', { type: 'changes', changes: thread?.changes?.recorded });
+    const onRecorded = (): void => {
+      this.emit('message', { type: 'changes', changes: thread?.changes?.recorded });
+      this.changed();
+    };
     thread?.on('fact', this.onFact).on('change', this.onThreadChange);
     thread?.changes?.on('recorded', onRecorded).on('progress', this.changed);
     thread?.worktree?.on('change', this.changed);

@@ -2,14 +2,15 @@ import * as vscode from 'vscode';
 import { requestKey } from '../../../protocol/threadFacts';
 import type { Choice } from '../../../protocol/threads';
 import type { Banner, ChatView, Entry } from '../../../state/chatMessages';
-import { newestFirst, parentIdOf, phaseOf } from '../../../state/threadList';
+import { attentionOf, isUnseen, newestFirst, parentIdOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { redact } from '../../../system/logging/secrets';
+import { suggestionBanner } from '../checks/suggestion';
 import { reviewBanners } from '../comments/inChat';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
-import { conversationDetail, conversationName, lastActive, phaseWord, threadName } from '../threads/threadText';
+import { conversationDetail, conversationName, attentionWord, lastActive, threadName } from '../threads/threadText';
 import { commandButton, worktreeBanner } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
@@ -21,7 +22,8 @@ const PREVIEW_LENGTH = 2000;
 const RECENT_THREADS = 5;
 const RECENT_CONVERSATIONS = 3;
 
-function bannersOf({ catalog, note, thread, transcript }: Chat, folder: Folder): Banner[] {
+function bannersOf(chat: Chat, folder: Folder): Banner[] {
+  const { catalog, note, thread, transcript } = chat;
   const { name, state, threads } = folder;
   const banners: Banner[] = [];
   const add = (tone: Banner['tone'], text: string, ...actions: Banner['actions']): void =>
@@ -55,6 +57,8 @@ function bannersOf({ catalog, note, thread, transcript }: Chat, folder: Folder):
   const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.status;
   const nextStep = status && worktreeBanner(status, name, !!thread?.runningTurnId);
   if (nextStep) banners.push(nextStep);
+  const suggestion = chat.agent.provider && transcript?.thread.status !== 'archived' && suggestionBanner(chat);
+  if (suggestion) banners.push(suggestion);
   if (thread?.loadError)
     add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
   if (note) add(note.tone, note.text);
@@ -74,15 +78,22 @@ function waitingElsewhere(chat: Chat, folders: Folder[]): string | undefined {
     : t('{0} threads are waiting: {1}', waiting.length, waiting.join(', '));
 }
 
+/** An empty chat lists them among its recent threads. */
+function endedElsewhere({ folder, threadId }: Chat): ChatView['endedElsewhere'] {
+  const others =
+    folder && threadId ? newestFirst(folder.threads.list).filter(one => isUnseen(one) && one.id !== threadId) : [];
+  const first = others.find(thread => attentionOf(thread) === 'failed') ?? others[0];
+  if (!first) return undefined;
+  const text = t('{0}: {1}', attentionWord(first) ?? '', threadName(first));
+  const hasFailed = attentionOf(first) === 'failed';
+  return { id: first.id, hasFailed, text: others.length > 1 ? t('{0} (and {1} more)', text, others.length - 1) : text };
+}
+
 const recentThreads = ({ threads }: Folder): ChatView['recentThreads'] =>
   newestFirst(threads.list)
     .filter(thread => thread.status !== 'archived' && !parentIdOf(thread))
     .slice(0, RECENT_THREADS)
-    .map(thread => ({
-      id: thread.id,
-      name: threadName(thread),
-      detail: phaseWord(phaseOf(thread)) ?? lastActive(thread),
-    }));
+    .map(thread => ({ id: thread.id, name: threadName(thread), detail: attentionWord(thread) ?? lastActive(thread) }));
 
 function importableIn({ threads }: Folder): ChatView['importable'] {
   const { all = [], listings = [] } = threads.conversations?.importable ?? {};
@@ -145,6 +156,9 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
       ? [...bannersOf(chat, folder), ...reviewBanners(chat)]
       : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
     waitingElsewhere: waitingElsewhere(chat, folders),
+    endedElsewhere: endedElsewhere(chat),
+    checkCommand: chat.catalog?.check?.command,
+    problems: chat.problems,
     pickers: pickersOf(chat, folders.length > 1),
     attachments: draft.attachments.map(({ id, icon, label, part }) => ({
       id,

@@ -2,12 +2,14 @@ import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
 import { chatCommands, type FromPage, type Picker } from '../../../state/chatMessages';
 import type { App } from '../app';
+import { answerSuggestion } from '../checks/suggestion';
 import { answerRequest } from '../comments/inChat';
+import type { ProblemWatch } from '../problems/problemWatch';
 import { commandId } from '../runtime/stateText';
 import { openPicked } from '../threads/importCommands';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
-import { pickEffort, pickFolder, pickMode, pickModel, pickOption } from './agents/pickers';
+import { pickFolder, pickMode, pickModel, pickSetting } from './agents/pickers';
 import { signIn } from './agents/signIn';
 import type { Chat, ChatServices } from './chat';
 import { attachDropped, attachFile, attachImage, attachText, pickFile } from './context/attach';
@@ -27,6 +29,7 @@ export interface Helpers extends ChatServices {
   panels: Panels;
   proposals: Proposals;
   completions: Completions;
+  problems: ProblemWatch;
   outputs: Documents;
 }
 
@@ -42,12 +45,10 @@ function pick({ folders, home }: App, chat: Chat, picker: Picker['id']): Promise
       return pickModel(chat);
     case 'mode':
       return pickMode(chat);
-    case 'effort':
-      return pickEffort(chat);
+    case 'settings':
+      return pickSetting(chat);
     case 'permissions':
       return managePermissions(chat.ownFolder);
-    default:
-      return pickOption(chat, picker.slice('option:'.length));
   }
 }
 
@@ -85,6 +86,12 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return thread?.retry(message.providerId);
     case 'continueLater':
       return thread && continueLater(thread, message.at);
+    case 'answerCheck':
+      return answerSuggestion(chat, message.command, message.isAccepted);
+    case 'sendProblems':
+      return helpers.problems.send(chat);
+    case 'lookForProblems':
+      return helpers.problems.lookFurther(chat);
     case 'reload':
       return thread?.reload();
     case 'loadOlder':

@@ -4,6 +4,7 @@ import { ownPath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { registerCommands, targetFolder, type Target } from '../commands';
 import { EditorLinks } from '../editorLink/editorLinks';
+import { ProblemWatch } from '../problems/problemWatch';
 import { toast } from '../toasts';
 import { chooseAgent, openAgentsFile } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
@@ -76,8 +77,10 @@ export function registerChat(app: App): Panels {
     panels,
     proposals: new Proposals(app),
     completions: new Completions(),
+    problems: new ProblemWatch(app, () => panels.all.map(({ chat }) => chat)),
     outputs: new Documents(context, 'dotcraft'),
   };
+  panels.on('change', () => helpers.problems.follow());
   context.subscriptions.push(services.drafts, services.links, helpers.completions);
 
   const activeChat = (): Chat => {

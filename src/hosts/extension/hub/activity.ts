@@ -3,7 +3,8 @@ import { ActivityWatch } from '../../../client/hub/activityWatch';
 import { endpointOf, recordPath } from '../../../protocol/hub';
 import type { Thread } from '../../../protocol/threads';
 import type { HubView } from '../../../state/hubView';
-import { isBusy } from '../../../state/threadList';
+import { isBusy, isUnseen } from '../../../state/threadList';
+import { readUnseen, workspacesWithUnseen } from '../../../system/fs/unseenThreads';
 import { isLoopbackUrl } from '../../../system/loopback';
 import type { App } from '../app';
 import type { Folder } from '../folder';
@@ -17,6 +18,8 @@ export function localFolderAt({ folders }: App, root: string): Folder | undefine
 /** What every running workspace is doing, also those that this window does not have open. */
 export class Activity extends EventEmitter<{ change: [] }> {
   private readonly watches = new Map<string, ActivityWatch>();
+  /** Read again whenever an AppServer has gone. */
+  private stored?: Map<string, Thread[]>;
 
   constructor(
     private readonly app: App,
@@ -36,6 +39,23 @@ export class Activity extends EventEmitter<{ change: [] }> {
     return threads?.conversations ? [...threads.list.values()].filter(isBusy) : this.watches.get(root)?.busy;
   }
 
+  /** What has ended unseen in other folders, also in those whose AppServers have gone. */
+  get unseenElsewhere(): { root: string; thread: Thread }[] {
+    const { home } = this.app;
+    const stored = (this.stored ??= new Map(
+      workspacesWithUnseen(home).map(root => [root, readUnseen(home, root).filter(isUnseen)]),
+    ));
+    const roots = [...new Set([...this.watches.keys(), ...stored.keys()])].filter(
+      root => !localFolderAt(this.app, root),
+    );
+    return roots.flatMap(root =>
+      ((this.watches.has(root) ? this.watches.get(root)?.unseen : stored.get(root)) ?? []).map(thread => ({
+        root,
+        thread,
+      })),
+    );
+  }
+
   readonly sync = (): void => {
     const wanted = new Map(
       this.model.view.servers.flatMap((record): [string, string][] => {
@@ -48,6 +68,7 @@ export class Activity extends EventEmitter<{ change: [] }> {
       if (wanted.get(root) === watch.url) continue;
       watch.close();
       this.watches.delete(root);
+      this.stored = undefined;
     }
     for (const [root, url] of wanted) {
       if (this.watches.has(root)) continue;

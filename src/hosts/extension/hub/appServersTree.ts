@@ -10,6 +10,7 @@ import { registerCommands, type Target } from '../commands';
 import type { Folder } from '../folder';
 import { lookOf } from '../runtime/stateText';
 import { onSettingChange, setting } from '../settings';
+import { rowOf } from '../threads/threadRow';
 import { toast } from '../toasts';
 import { createTree, type TreeNode } from '../tree';
 import { localFolderAt } from './activity';
@@ -190,6 +191,19 @@ const waitingElsewhere = (app: App, model: HubModel): Target[] =>
     isOwn ? [] : busy.filter(isWaiting).map(({ id }) => ({ path: recordPath(record), threadId: id })),
   );
 
+const unseenNodes = ({ activity }: HubModel): TreeNode[] =>
+  activity.unseenElsewhere.map(({ root, thread }) => {
+    const row = rowOf(thread, []);
+    const description = `${path.basename(root)} · ${row.description}`;
+    return {
+      ...row,
+      description,
+      id: `server ${root} thread ${thread.id}`,
+      path: root,
+      command: 'dotcraft.goToThread',
+    };
+  });
+
 function roots(app: App, model: HubModel): TreeNode[] {
   const { view } = model;
   const servers = serversOf(app, model);
@@ -201,7 +215,13 @@ function roots(app: App, model: HubModel): TreeNode[] {
   )
     return [];
   const groups = [
-    { id: 'inbox', label: t('Inbox'), icon: 'inbox', expanded: true, children: inboxNodes(servers) },
+    {
+      id: 'inbox',
+      label: t('Inbox'),
+      icon: 'inbox',
+      expanded: true,
+      children: [...inboxNodes(servers), ...unseenNodes(model)],
+    },
     { id: 'services', label: t('Services'), icon: 'server-process', children: view.services.map(serviceNode) },
     { id: 'events', label: t('Recent Events'), icon: 'history', children: view.events.map(eventNode) },
   ];
@@ -213,8 +233,8 @@ export function registerAppServersTree(app: App, model: HubModel): void {
   const fetchServicesIfShown = (): void => void (view.visible && model.fetchServices());
   const update = (): void => {
     // The Threads view counts this window's own, and the activity bar adds the two badges up.
-    const value = waitingElsewhere(app, model).length;
-    view.badge = value > 0 ? { value, tooltip: t('{0} waiting in other folders', value) } : undefined;
+    const value = waitingElsewhere(app, model).length + model.activity.unseenElsewhere.length;
+    view.badge = value > 0 ? { value, tooltip: t('{0} waiting or unread in other folders', value) } : undefined;
     redraw();
   };
   model.on('change', update).activity.on('change', update);

@@ -1,16 +1,23 @@
 import * as vscode from 'vscode';
 import type { Importable } from '../../../client/threads/agentConversations';
 import type { Provider, Thread } from '../../../protocol/threads';
-import type { ThreadPhase } from '../../../state/threadList';
+import { attentionOf, phaseOf } from '../../../state/threadList';
 
 const { t } = vscode.l10n;
 
 export const threadName = (thread: Thread | undefined): string => thread?.displayName?.trim() || t('Untitled thread');
 
-export const phaseWord = (phase: ThreadPhase): string | undefined =>
-  ({ waiting: t('Waiting'), planReady: t('Plan ready'), running: t('Working'), failed: t('Failed'), idle: undefined })[
-    phase
-  ];
+export function attentionWord(thread: Thread): string | undefined {
+  if (phaseOf(thread) === 'planReady') return t('Plan ready');
+  const words = {
+    waiting: t('Waiting'),
+    working: t('Working'),
+    failed: t('Failed'),
+    review: t('Ready'),
+    none: undefined,
+  };
+  return words[attentionOf(thread)];
+}
 
 /** Slow to make, so made on first use and kept. */
 const formats: { time?: Intl.DateTimeFormat; date?: Intl.DateTimeFormat } = {};

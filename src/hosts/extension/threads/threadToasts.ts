@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { l10n } from 'vscode';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
 import type { ApprovalDecision, Turn } from '../../../protocol/threads';
+import { checkWords } from '../../../state/checkText';
 import { parentIdOf } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
@@ -52,8 +53,7 @@ export function registerThreadToasts({ folders, home }: App, panels: Panels): vo
       const key = folder.root + requestKey(request);
       if (seen.has(key)) continue;
       seen.set(key, true);
-      if (setting('notifications') !== 'off' && !panels.isInView(folder, request.threadId))
-        requestToast(folder, request);
+      if (setting('notifications') !== 'off' && !panels.showsNewsOf(folder)) requestToast(folder, request);
     }
   });
 
@@ -62,12 +62,18 @@ export function registerThreadToasts({ folders, home }: App, panels: Panels): vo
     // A sub-agent reports to its parent.
     if ((turn.status !== 'completed' && turn.status !== 'failed') || (thread && parentIdOf(thread))) return;
     const key = JSON.stringify([folder.root, threadId, turn.id, turn.startedAt]);
-    if (panels.isInView(folder, threadId)) return void claimToast(home, key);
+    // Without unread state, the chat has no line for a thread that has ended.
+    if (thread?.readState ? panels.showsNewsOf(folder) : panels.isInView(folder, threadId))
+      return void claimToast(home, key);
     if (!(await winsToast(home, key, true))) return;
     const name = threadName(thread);
-    if (turn.status === 'completed')
-      toast('success', t('"{0}" has finished.', name), openThreadAction(folder.root, threadId));
-    else toast('error', t('"{0}" failed: {1}', name, turn.error ?? ''), openThreadAction(folder.root, threadId));
+    const open = openThreadAction(folder.root, threadId);
+    if (turn.status === 'failed') toast('error', t('"{0}" failed: {1}', name, turn.error ?? ''), open);
+    else if (!turn.check) toast('success', t('"{0}" has finished.', name), open);
+    else {
+      const text = t('"{0}" has finished: {1}.', name, checkWords(turn.check, t));
+      toast(turn.check.status === 'passed' ? 'success' : 'error', text, open);
+    }
   };
   folders.on('turnEnded', (...args) => void turnToast(...args));
 }

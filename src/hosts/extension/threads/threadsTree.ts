@@ -1,16 +1,13 @@
 import * as vscode from 'vscode';
 import type { Thread } from '../../../protocol/threads';
-import { newestFirst, parentIdOf, phaseOf, type ThreadPhase } from '../../../state/threadList';
-import { shorten } from '../../../state/toastRules';
+import { attentionOf, isBusy, isUnread, newestFirst, parentIdOf, type Attention } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
 import { createTree, type TreeNode } from '../tree';
-import { lastActive, phaseWord, threadName } from './threadText';
+import { rowOf } from './threadRow';
 
 const { t } = vscode.l10n;
-/** Leaves the time and the agent room in a side bar of the usual width. The tooltip has the whole name. */
-const NAME_LENGTH = 30;
 
 const origins = new Map([
   ['vscode', ''],
@@ -19,13 +16,13 @@ const origins = new Map([
   ['cli', 'CLI'],
 ]);
 
-const looks: Record<ThreadPhase, Pick<TreeNode, 'icon' | 'color'>> = {
-  waiting: { icon: 'bell-dot', color: 'list.warningForeground' },
-  planReady: { icon: 'checklist', color: 'list.warningForeground' },
-  running: { icon: 'loading~spin' },
-  failed: { icon: 'error', color: 'list.errorForeground' },
-  idle: { icon: 'comment' },
-};
+const groupTitles = (): Record<Attention, string> => ({
+  waiting: t('Needs You'),
+  failed: t('Failed'),
+  review: t('Ready to Review'),
+  working: t('Working'),
+  none: t('Done'),
+});
 
 function agentName({ threads }: Folder, thread: Thread): string | undefined {
   const id = thread.configuration?.providerId ?? thread.providerId;
@@ -33,30 +30,25 @@ function agentName({ threads }: Folder, thread: Thread): string | undefined {
   return providers && (providers.find(provider => provider.id === id)?.displayName ?? id ?? undefined);
 }
 
-function threadNode(folder: Folder, thread: Thread, isOpen: boolean): TreeNode {
-  const phase = phaseOf(thread);
-  const [state, name] = [phaseWord(phase), threadName(thread)];
+function threadNode(folder: Folder, thread: Thread): TreeNode {
   const origin = origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel;
-  const worktree = thread.status !== 'archived' && thread.worktree;
-  const description = [!state && lastActive(thread), worktree && t('worktree'), agentName(folder, thread), origin]
-    .filter(Boolean)
-    .join(' · ');
+  const isActive = thread.status !== 'archived';
+  const worktree = isActive && thread.worktree;
+  const isAtRest = isActive && !isBusy(thread);
   return {
-    ...looks[phase],
-    ...(worktree && phase === 'idle' && { icon: 'git-branch' }),
-    ...(isOpen && phase === 'idle' && { icon: 'comment-discussion' }),
+    ...rowOf(thread, [worktree && t('worktree'), agentName(folder, thread), origin]),
     id: `${folder.workspaceFolder.index} thread ${thread.id}`,
     path: folder.root,
-    threadId: thread.id,
-    label: [state, shorten(name, NAME_LENGTH)].filter(Boolean).join(' · '),
-    description,
-    tooltip: [name, state, description].filter(Boolean).join('\n'),
-    offers: ['thread', thread.status === 'archived' ? 'archived' : 'active', !!worktree && 'worktree'],
+    offers: [
+      ...['thread', isActive ? 'active' : 'archived', !!worktree && 'worktree'],
+      isAtRest && folder.features.checks && 'checks',
+      isAtRest && thread.readState && (isUnread(thread) ? 'unread' : 'read'),
+    ],
     command: 'dotcraft.openThread',
   };
 }
 
-function folderContent(folder: Folder, panels: Panels): TreeNode[] {
+function folderContent(folder: Folder): TreeNode[] {
   const { list } = folder.threads;
   const byParent = new Map<string | undefined, Thread[]>();
   for (const thread of newestFirst(list)) {
@@ -64,24 +56,24 @@ function folderContent(folder: Folder, panels: Panels): TreeNode[] {
     if (!byParent.get(parentId)?.push(thread)) byParent.set(parentId, [thread]);
   }
   const node = (thread: Thread): TreeNode => ({
-    ...threadNode(folder, thread, !!panels.showing(folder, thread.id)),
+    ...threadNode(folder, thread),
     children: byParent.get(thread.id)?.map(node),
   });
-  const nodes = (archived: boolean): TreeNode[] =>
-    (byParent.get(undefined) ?? []).filter(({ status }) => (status === 'archived') === archived).map(node);
-  const archive = {
-    id: `${folder.workspaceFolder.index} archive`,
-    label: t('Archived'),
-    icon: 'archive',
-    children: nodes(true),
-  };
-  return archive.children.length > 0 ? [...nodes(false), archive] : nodes(false);
+  const top = byParent.get(undefined) ?? [];
+  const groups = Object.entries(groupTitles()).map(([attention, label]): TreeNode => {
+    const threads = top.filter(thread => thread.status !== 'archived' && attentionOf(thread) === attention);
+    const id = `${folder.workspaceFolder.index} ${attention}`;
+    return { id, label, description: String(threads.length), expanded: true, children: threads.map(node) };
+  });
+  const archived = top.filter(({ status }) => status === 'archived').map(node);
+  const archive = { id: `${folder.workspaceFolder.index} archive`, label: t('Archived'), children: archived };
+  return [...groups, archive].filter(({ children }) => children?.length);
 }
 
 export function registerThreadsTree({ context, folders }: App, panels: Panels): void {
   const roots = (): TreeNode[] => {
     const { all } = folders;
-    if (all.length === 1 && all[0]) return folderContent(all[0], panels);
+    if (all.length === 1 && all[0]) return folderContent(all[0]);
     return all.map(folder => ({
       id: `${folder.workspaceFolder.index} folder`,
       path: folder.root,
@@ -89,7 +81,7 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
       icon: 'root-folder',
       offers: ['folder'],
       expanded: true,
-      children: folderContent(folder, panels),
+      children: folderContent(folder),
     }));
   };
   // A tree's selection cannot be cleared, but it ends with its row's id.
@@ -102,15 +94,17 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
     }));
   const { view, redraw, highlight } = createTree(context, 'dotcraft.threads', () => withIds(roots()));
   const update = (): void => {
-    const value = folders.waitingCount;
-    view.badge = value > 0 ? { value, tooltip: t('{0} waiting', value) } : undefined;
+    const { waitingCount } = folders;
+    const unseenCount = folders.all.reduce((sum, { threads }) => sum + threads.unseenCount, 0);
+    const parts = [waitingCount > 0 && t('{0} waiting', waitingCount), unseenCount > 0 && t('{0} unread', unseenCount)];
+    const value = waitingCount + unseenCount;
+    view.badge = value > 0 ? { value, tooltip: parts.filter(Boolean).join(t(', ')) } : undefined;
     redraw();
   };
   folders.on('threads', update).on('folders', update);
   let highlighted = '';
   panels.on('change', () => {
     const { root, threadId } = panels.active.chat.place;
-    redraw();
     if (highlighted === `${root} ${threadId}`) return;
     highlighted = `${root} ${threadId}`;
     const selected = threadId ? undefined : view.selection[0]?.threadId;

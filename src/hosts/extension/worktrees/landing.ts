@@ -2,9 +2,11 @@
 import * as vscode from 'vscode';
 import type { ApplyOutcome, LeftReason } from '../../../protocol/worktrees';
 import { nameSome, pastObstacles } from '../changes/obstacles';
+import { titleWithCheck } from '../checks/beforeLanding';
 import { ask, commandAction, confirm, openUrl, toast, withProgress, type Action } from '../toasts';
 import { offerToResolve } from './conflicts';
-import { askMessage, prepareCommit, saveWorktreeFiles, unsavedFiles, type Invocation, type Subject } from './subject';
+import type { Invocation } from '../threads/invocation';
+import { askMessage, prepareCommit, saveWorktreeFiles, unsavedFiles, type Subject } from './subject';
 
 const { t } = vscode.l10n;
 
@@ -101,7 +103,8 @@ export async function commitChanges(invocation: Invocation, all = false): Promis
   if (!threadId) return toast('info', t('Open a thread first.'));
   const { client } = folder.conversations;
   if (!client.features.commit) throw new Error(t("This folder's runtime makes no commits. Commit in Source Control."));
-  const message = await askMessage(folder, threadId, t("Commit This Thread's Changes"));
+  const title = await titleWithCheck(invocation, t("Commit This Thread's Changes"));
+  const message = title && (await askMessage(folder, threadId, title));
   if (!message) return;
   const force = {
     title: t('Commit Anyway'),

@@ -3,17 +3,11 @@ import { worktreeChatCommands } from '../../../state/chatMessages';
 import { relativeInside } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
-import { registerCommands, targetFolder, type Target } from '../commands';
+import { registerLazily } from '../threads/invocation';
 
 export function registerWorktrees(app: App, panels: Panels): void {
-  for (const name of [...worktreeChatCommands, 'newWorktreeThread', 'updateWorktree', 'setSetupCommand'] as const) {
-    const run = async (given?: Target): Promise<void> => {
-      const target = given?.path ? given : panels.activeThread;
-      const { worktreeCommands } = await import('./worktreeCommands');
-      await worktreeCommands[name]({ folder: targetFolder(app, target), panels, threadId: target?.threadId });
-    };
-    registerCommands(app, { [name]: run });
-  }
+  const names = [...worktreeChatCommands, 'newWorktreeThread', 'updateWorktree', 'setSetupCommand'] as const;
+  registerLazily(app, panels, names, async () => (await import('./worktreeCommands')).worktreeCommands);
   // The user may have resolved a conflict, or used git in another program.
   const refresh = (file?: string): void => {
     for (const { worktree } of panels.all.flatMap(({ chat, visible }) => (visible && chat.thread) || []))

@@ -5,7 +5,8 @@ import { findRow } from '../../../state/rows';
 import { typedTextOf } from '../../../state/userMessages';
 import { fixSetupPrompt } from '../../../state/worktreeTexts';
 import { asText } from '../toasts';
-import type { Invocation, Subject } from './subject';
+import type { Invocation } from '../threads/invocation';
+import type { Subject } from './subject';
 
 const { t } = vscode.l10n;
 

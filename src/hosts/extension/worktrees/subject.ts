@@ -5,18 +5,13 @@ import type { WorktreeStatus } from '../../../protocol/worktrees';
 import { draftMessage } from '../../../state/worktreeTexts';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
 import { nameSome } from '../changes/obstacles';
-import type { Panels } from '../chat/panels/panels';
+import { titleWithCheck } from '../checks/beforeLanding';
 import type { Folder } from '../folder';
+import type { Invocation } from '../threads/invocation';
 import { threadName } from '../threads/threadText';
 import { asText, confirm, toast } from '../toasts';
 
 const { t } = vscode.l10n;
-
-export interface Invocation {
-  folder: Folder;
-  panels: Panels;
-  threadId?: string;
-}
 
 export interface Subject extends Invocation {
   client: AppServerClient;
@@ -96,5 +91,7 @@ export async function prepareCommit(subject: Subject, title: string): Promise<st
   const hadUnsaved = unsavedFiles(folder).length > 0;
   if (!(await saveWorktreeFiles(subject))) return undefined;
   const mayCommit = (status.hasUncommittedChanges || hadUnsaved) && !status.work?.operation;
-  return mayCommit ? askMessage(folder, threadId, title) : draftMessage(folder.threads.list.get(threadId));
+  const heading = await titleWithCheck(subject, title);
+  if (!heading) return undefined;
+  return mayCommit ? askMessage(folder, threadId, heading) : draftMessage(folder.threads.list.get(threadId));
 }

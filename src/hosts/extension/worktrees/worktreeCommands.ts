@@ -7,7 +7,8 @@ import { asText, confirm, withProgress } from '../toasts';
 import { abortUpdate, askAgentToResolve, openMergeEditor, updateWorktree } from './conflicts';
 import { applyWorktree, commitChanges, landWorktree, publishWorktree, undoApply } from './landing';
 import { editSetupCommand, fixSetup, goOn } from './setup';
-import { localCheckout, onWorktree, statusFor, type Invocation } from './subject';
+import type { Invocation } from '../threads/invocation';
+import { localCheckout, onWorktree, statusFor } from './subject';
 
 const { t } = vscode.l10n;
 

@@ -43,14 +43,14 @@ export function PickerButton({ picker: { id, title, label, icon, note } }: { pic
   return (
     <button
       type="button"
-      class="quiet"
+      class={`quiet ${id}-picker`}
       title={[title, note].filter(Boolean).join('\n')}
-      aria-label={`${title}: ${label}`}
+      aria-label={label ? `${title}: ${label}` : title}
       onClick={() => post({ type: 'pick', picker: id })}
     >
       {icon && <Icon name={icon} />}
-      <span class="name">{label}</span>
-      <Icon name="chevron-down" />
+      {label && <span class="name">{label}</span>}
+      {label && <Icon name="chevron-down" />}
     </button>
   );
 }

@@ -1,13 +1,17 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import type { ThreadItem } from '../../../protocol/items';
+import type { PendingRequest } from '../../../protocol/threadFacts';
 import type { Answers, ApprovalReply } from '../../../protocol/threads';
 import type { ChatView } from '../../../state/chatMessages';
 import { hasPlainAllow, proposedChanges } from '../../../state/proposals';
+import { findRow, type Row } from '../../../state/rows';
 import type { Transcript } from '../../../state/transcript';
 import { box } from '../composer/box';
 import { Boundary, IconButton } from '../controls';
 import { post, t } from '../host';
-import { useMessages } from '../signals';
+import { useMessages, useNow } from '../signals';
+import { duration } from '../words';
 import { ApprovalCard } from './approvalCard';
 import { QuestionCard } from './questionCard';
 
@@ -22,6 +26,17 @@ function useArmed(key: string | undefined): boolean {
     return () => clearTimeout(timer);
   }, [key]);
   return armedKey === key;
+}
+
+function Waited({ request, transcript }: { request: PendingRequest; transcript?: Transcript }): VNode | null {
+  const now = useNow(10_000);
+  const itemIn = ({ turnId, items }: Row): ThreadItem | undefined =>
+    [items.approvalRequest, items.userInputRequest].find(
+      item => turnId === request.turnId && item?.id === request.itemId,
+    );
+  const row = findRow(transcript?.chunks ?? [], one => !!itemIn(one));
+  const ms = now - Date.parse((row && itemIn(row)?.createdAt) ?? '');
+  return ms >= 60_000 ? <p class="waited aside">{t('Waiting for {0}', duration(ms))}</p> : null;
 }
 
 /** One card at a time. It never takes the focus, so that a key meant for the composer cannot answer it. */
@@ -53,6 +68,7 @@ export function Cards({ view, transcript }: { view: ChatView; transcript?: Trans
   };
   return (
     <div class="cards">
+      <Waited request={request} transcript={transcript} />
       {requests.length > 1 && (
         <nav class="pager aside">
           {t('Request {0} of {1}', index + 1, requests.length)}

@@ -9,6 +9,7 @@ import { BannerView } from './banner';
 import { Cards } from './cards';
 import { PlanCard, PlanPanel } from './plan';
 import { Queue } from './queue';
+import { CheckLine, Problems } from './verdicts';
 
 function SignInCard({ view: { signIn, settingUp } }: { view: ChatView }): VNode | null {
   if (!signIn) return null;
@@ -43,6 +44,7 @@ interface Props {
 export function Dock({ view, transcript, changes, busy, showsBanners }: Props): VNode {
   const thread = transcript?.thread;
   const isAsking = view.requests.length > 0;
+  const { endedElsewhere: ended, checkCommand, problems } = view;
   const plan = thread?.plan;
   const awaitsGoAhead = !!plan && !!thread.runtime?.waitingOnPlanConfirmation && view.canSend && !busy;
   return (
@@ -53,6 +55,16 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
           <button type="button" class="line elsewhere" onClick={() => runCommand('showApproval')}>
             <Icon name="bell-dot" />
             <span class="name">{view.waitingElsewhere}</span>
+          </button>
+        )}
+        {ended && !isAsking && (
+          <button
+            type="button"
+            class={`line ended${ended.hasFailed ? '' : ' ready'}`}
+            onClick={() => post({ type: 'openThread', id: ended.id })}
+          >
+            <Icon name={ended.hasFailed ? 'error' : 'circle-filled'} />
+            <span class="name">{ended.text}</span>
           </button>
         )}
         <Boundary data={thread}>
@@ -72,8 +84,11 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
               {...{ transcript, changes, busy }}
               isRecorded={view.can.undo}
               canCommit={view.can.commit && view.canSend}
+              canLookForProblems={!!problems?.canLookFurther}
             />
           )}
+          {thread && checkCommand && view.canSend && !busy && <CheckLine thread={thread} command={checkCommand} />}
+          {problems && !busy && <Problems {...problems} />}
         </Boundary>
       </div>
       <Boundary data={plan}>{awaitsGoAhead && <PlanCard plan={plan} />}</Boundary>

@@ -225,6 +225,7 @@ interface ThreadProps {
   changes?: RecordedChanges;
   isRecorded: boolean;
   canCommit: boolean;
+  canLookForProblems: boolean;
   busy: boolean;
 }
 
@@ -234,6 +235,7 @@ export function ThreadChanges({
   changes,
   isRecorded,
   canCommit,
+  canLookForProblems,
   busy,
 }: ThreadProps): VNode | null {
   const hasEdits = ({ turnId }: { turnId: string }): boolean => !!turns[turnId]?.edits.length;
@@ -266,13 +268,35 @@ export function ThreadChanges({
             {t('Commit…')}
           </Button>
         )}
-        {canWrite && <IconButton icon="add" title={t("Stage This Thread's Changes")} onClick={run('stageChanges')} />}
       </span>
     </>
   );
   return (
     <Fold className="totals" summary={summary}>
-      {() => <FileList set={set} turnId={turnId} canOpen canRevert={canWrite} />}
+      {() => (
+        <>
+          {canWrite && (
+            <p class="further">
+              <Button look="link" aria-label={t("Stage This Thread's Changes")} onClick={run('stageChanges')}>
+                {t('Stage')}
+              </Button>
+              <Button look="link" onClick={run('askForReview')}>
+                {t('Ask Another Agent to Review')}
+              </Button>
+              {canLookForProblems && (
+                <Button
+                  look="link"
+                  title={t('Opens the changed files, since the editor reports errors only in those that are open')}
+                  onClick={() => post({ type: 'lookForProblems' })}
+                >
+                  {t('Look for Errors')}
+                </Button>
+              )}
+            </p>
+          )}
+          <FileList set={set} turnId={turnId} canOpen canRevert={canWrite} />
+        </>
+      )}
     </Fold>
   );
 }

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { failureLines } from '../../../state/checkText';
 import { diffLines } from '../../../state/diffLines';
 import { splitAtPlaces } from '../../../state/fileLinks';
 import { Button } from '../controls';
@@ -8,6 +9,7 @@ import { withHiddenShown } from '../words';
 
 /** Laying out more than this would make typing lag. The whole text opens in an editor. */
 const MAX_SHOWN_OUTPUT = 20_000;
+const MAX_SEARCHED_OUTPUT = 500_000;
 const MAX_LINE_LENGTH = 500;
 const NEAR_END_PX = 8;
 
@@ -26,10 +28,13 @@ export function Output({
   text,
   lastLines,
   followsEnd,
+  hasFailed,
 }: {
   text: string;
   lastLines?: number;
   followsEnd?: boolean;
+  /** The glimpse is then of the lines that say what failed. */
+  hasFailed?: boolean;
 }): VNode {
   const element = useRef<HTMLPreElement>(null);
   const isAtEnd = useRef(followsEnd);
@@ -43,8 +48,11 @@ export function Output({
   }): void => {
     isAtEnd.current = followsEnd && scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
   };
-  const printed = asPrinted(text.slice(-MAX_SHOWN_OUTPUT));
-  const shown = lastLines ? printed.split('\n').slice(-lastLines).join('\n') : printed;
+  const shown = useMemo(() => {
+    if (lastLines && hasFailed) return failureLines(asPrinted(text.slice(-MAX_SEARCHED_OUTPUT)), lastLines);
+    const printed = asPrinted(text.slice(-MAX_SHOWN_OUTPUT));
+    return lastLines ? printed.split('\n').slice(-lastLines).join('\n') : printed;
+  }, [text, lastLines, hasFailed]);
   return (
     <>
       <pre class="output" tabIndex={0} ref={element} onScroll={onScroll}>

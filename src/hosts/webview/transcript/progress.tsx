@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import type { ChatView } from '../../../state/chatMessages';
 import { splitPath } from '../../../state/fileSearch';
 import type { Row } from '../../../state/rows';
@@ -7,10 +6,12 @@ import { summarizeTool } from '../../../state/toolSummary';
 import type { Transcript } from '../../../state/transcript';
 import { Icon } from '../controls';
 import { t } from '../host';
+import { useNow } from '../signals';
 import { duration } from '../words';
 
 function activityOf(row: Row | undefined): string {
   if (row?.items.agentMessage?.completed === false) return t('Writing');
+  if (row?.kind === 'check') return t('Checking');
   const tool = row?.kind === 'tool' ? summarizeTool(row, {}) : undefined;
   if (tool?.outcome !== 'open') return t('Thinking');
   const { name } = splitPath(tool.path ?? '');
@@ -34,11 +35,7 @@ function doing({ chunks, holdUp, lastTurnId }: Transcript, { snapshotProgress, a
 
 /** What the running turn is doing, and for how long it has run. */
 export function Progress({ transcript, view }: { transcript: Transcript; view: ChatView }): VNode {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
+  const now = useNow(1000);
   const startedAt = Date.parse(transcript.turns[transcript.lastTurnId ?? '']?.startedAt ?? '');
   const text = doing(transcript, view);
   return (

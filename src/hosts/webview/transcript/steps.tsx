@@ -99,7 +99,9 @@ export function ToolStep({ row, active }: { row: Row; active: boolean }): VNode 
       {path && <OpenButton path={path} />}
     </>
   );
-  const peek = output && (state === 'failed' || state === 'open') && <Output text={output} lastLines={PEEK_LINES} />;
+  const peek = output && (state === 'failed' || state === 'open') && (
+    <Output text={output} lastLines={PEEK_LINES} hasFailed={state === 'failed'} />
+  );
   return (
     <Fold className={`row step tool ${kind} ${state}`} summary={summary} peek={peek} startsOpen={kind === 'todos'}>
       {() => <Details tool={tool} />}

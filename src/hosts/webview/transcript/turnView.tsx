@@ -22,8 +22,8 @@ interface Props extends TurnChangesProps {
   isAway: () => boolean;
 }
 
-function foldLabel({ startedAt = '', completedAt = '' }: TurnState, { stepCount }: Fold): string {
-  const ms = Date.parse(completedAt) - Date.parse(startedAt);
+function foldLabel({ startedAt = '', completedAt = '', waitedMs = 0 }: TurnState, { stepCount }: Fold): string {
+  const ms = Date.parse(completedAt) - Date.parse(startedAt) - waitedMs;
   return ms >= 1000 ? t('Worked {0} · {1} steps', duration(ms), stepCount) : t('{0} steps', stepCount);
 }
 

@@ -2,9 +2,24 @@ import type { VNode } from 'preact';
 import type { ThreadItem } from '../../../protocol/items';
 import type { InputPart } from '../../../protocol/threads';
 import { mentions, splitAtMentions } from '../../../state/mentions';
-import { partsOf, typedTextOf } from '../../../state/userMessages';
+import { shorten } from '../../../state/toastRules';
+import { partsOf, quotedIn, typedTextOf } from '../../../state/userMessages';
 import { CopyButton, Icon, IconButton, Path } from '../controls';
 import { post, t } from '../host';
+
+const PREVIEW_LENGTH = 2000;
+
+/** Lines of a file open at their place, and any other text in an editor of its own. */
+function Selection({ label, code }: { label: string; code: string }): VNode {
+  const open = (): void =>
+    post(/:\d+(-\d+)?$/.test(label) ? { type: 'openFile', path: label } : { type: 'openText', text: code });
+  return (
+    <button type="button" class="line file" title={shorten(code, PREVIEW_LENGTH)} onClick={open}>
+      <Icon name="selection" />
+      <Path path={label} />
+    </button>
+  );
+}
 
 function Part({ part: { type, text, path, displayPath, url, name, context } }: { part: InputPart }): VNode {
   if (type === 'image' && url?.startsWith('data:image/')) return <img src={url} alt={t('Attached image')} />;
@@ -14,6 +29,8 @@ function Part({ part: { type, text, path, displayPath, url, name, context } }: {
       <p class="quoted">{[title ?? fileName, selectedText ?? quoted ?? preview, comment].filter(Boolean).join('\n')}</p>
     );
   }
+  const quoted = text && !path ? quotedIn(text) : undefined;
+  if (quoted) return <Selection {...quoted} />;
   if (!path) return <p>{text ?? name ?? (type === 'image' ? t('Attached image') : type)}</p>;
   return (
     <button type="button" class="line file" onClick={() => post({ type: 'openFile', path })}>

@@ -46,16 +46,25 @@ function permissionsPicker(permissions: Permission[]): Picker {
   return { id: 'permissions', title: t('Standing Permissions'), label, icon: 'unlock' };
 }
 
-function settingPickers({ config, models }: AgentChoice): Picker[] {
+/** The agent's settings other than its model and mode, each with the value in force. Reasoning effort has no id. */
+export function settingsOf({
+  config,
+  models,
+}: AgentChoice): { id?: string; name: string; value?: string; note?: string }[] {
   const efforts = effortsOf(models, config);
-  const effort = efforts.length > 0 && nameOf(efforts, config.reasoning?.effort);
-  const options = (models?.options ?? []).map(({ id, displayName, description, choices }): Picker => {
-    const value = nameOf(choices, config.options?.[id]);
-    // "On" says nothing without its setting's name.
-    const label = value && choices.length > 2 ? value : [displayName, value].filter(Boolean).join(': ');
-    return { id: `option:${id}`, title: displayName, label, note: description };
-  });
-  return effort ? [{ id: 'effort', title: t('Reasoning Effort'), label: effort }, ...options] : options;
+  const options = (models?.options ?? []).map(({ id, displayName: name, description: note, choices }) => ({
+    ...{ id, name, note },
+    value: nameOf(choices, config.options?.[id]),
+  }));
+  const effort = { name: t('Reasoning Effort'), value: nameOf(efforts, config.reasoning?.effort) };
+  return efforts.length > 0 ? [effort, ...options] : options;
+}
+
+function settingsPicker(agent: AgentChoice): Picker[] {
+  const lines = settingsOf(agent).map(({ name, value = '' }) => t('{0}: {1}', name, value));
+  return lines.length > 0
+    ? [{ id: 'settings', title: t('Agent Settings'), label: '', icon: 'settings', note: lines.join('\n') }]
+    : [];
 }
 
 /** The pickers under the box, each labelled with what is in force. */
@@ -77,10 +86,12 @@ export function pickersOf(chat: Chat, hasManyFolders: boolean): Picker[] {
     if (!provider) return pickers;
   }
   if (features.modelList && features.threadSettings) {
-    const label = nameOf(models?.models, config.model) ?? t('Model');
-    pickers.push({ id: 'model', title: t('Choose Model'), label }, ...settingPickers(agent));
+    // The list has the whole name.
+    const label = nameOf(models?.models, config.model)?.replace(/ \(recommended\)$/i, '') ?? t('Model');
+    pickers.push({ id: 'model', title: t('Choose Model'), label });
   }
   if (features.modes) pickers.push(modePicker(chat));
+  if (features.modelList && features.threadSettings) pickers.push(...settingsPicker(agent));
   const permissions =
     catalog?.permissions.filter(one => !one.switchedOff && (one.threadId ?? threadId) === threadId) ?? [];
   return permissions.length > 0 ? [...pickers, permissionsPicker(permissions)] : pickers;

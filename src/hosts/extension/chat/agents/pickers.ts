@@ -3,7 +3,7 @@ import type { Choice, ModelList } from '../../../../protocol/threads';
 import type { Folder } from '../../folder';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
-import { effortsOf, modeName } from './pickerLabels';
+import { effortsOf, modeName, settingsOf } from './pickerLabels';
 
 const { t } = vscode.l10n;
 
@@ -77,7 +77,7 @@ export async function pickDefaultMode(chat: Chat): Promise<void> {
   catalog.refresh('defaults');
 }
 
-export async function pickOption(chat: Chat, optionId: string): Promise<void> {
+async function pickOption(chat: Chat, optionId: string): Promise<void> {
   const { options } = chat.agent.config;
   const option = (await readModels(chat)).options?.find(({ id }) => id === optionId);
   if (!option) return;
@@ -88,11 +88,23 @@ export async function pickOption(chat: Chat, optionId: string): Promise<void> {
   if (picked?.id) await chat.agent.configure({ options: { ...options, [optionId]: picked.id } });
 }
 
-export async function pickEffort(chat: Chat): Promise<void> {
+async function pickEffort(chat: Chat): Promise<void> {
   const { config, models } = chat.agent;
   const items = itemsFor(effortsOf(models, config), config.reasoning?.effort);
   const picked = await vscode.window.showQuickPick(items, { title: t('Reasoning Effort') });
   if (picked) await chat.agent.configure({ reasoning: { ...config.reasoning, enabled: true, effort: picked.id } });
+}
+
+export async function pickSetting(chat: Chat): Promise<void> {
+  const items = settingsOf(chat.agent).map(({ id, name, value, note }) => ({
+    id,
+    label: asText(name),
+    description: value && asText(value),
+    detail: note && asText(note),
+  }));
+  const picked =
+    items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title: t('Agent Settings') });
+  if (picked) await (picked.id ? pickOption(chat, picked.id) : pickEffort(chat));
 }
 
 export async function pickFolder(chat: Chat, folders: Folder[]): Promise<void> {

@@ -12,7 +12,7 @@ const { t } = vscode.l10n;
 const keptAlive = { retainContextWhenHidden: true };
 
 /** The window's chats. A thread is in one of them at most, so that it has one draft. */
-export class Panels extends EventEmitter<{ change: [] }> {
+export class Panels extends EventEmitter<{ change: []; used: [] }> {
   readonly sidebar: Sidebar;
   /** The one that the user was in last. */
   active: Panel;
@@ -54,6 +54,11 @@ export class Panels extends EventEmitter<{ change: [] }> {
 
   isInView(folder: Folder, threadId: string): boolean {
     return this.showing(folder, threadId)?.visible ?? false;
+  }
+
+  /** A chat of this folder is on show, which has a line for each of its threads that needs the user. */
+  showsNewsOf(folder: Folder): boolean {
+    return this.all.some(({ chat, visible }) => visible && chat.folder === folder);
   }
 
   /** Shows the thread where it is open, or else in `panel`. Without an id it is a new thread. */
@@ -129,6 +134,7 @@ export class Panels extends EventEmitter<{ change: [] }> {
   }
 
   private readonly handle: PageHandler = (chat, message) => {
+    if (message.type !== 'ready') this.emit('used');
     if (message.type === 'focused') this.activate(this.of(chat));
     else this.handleAction(chat, message);
   };

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { phaseOf } from '../../../../state/threadList';
 import { shorten } from '../../../../state/toastRules';
 import { isTurnOver } from '../../../../state/transcript';
-import { phaseWord, threadName } from '../../threads/threadText';
+import { attentionWord, threadName } from '../../threads/threadText';
 import { asText } from '../../toasts';
 import { Chat, type ChatServices } from '../chat';
 import { ChatPage, type PageHandler } from './chatPage';
@@ -18,7 +17,7 @@ export const TAB_TYPE = 'dotcraft.thread';
 export class Tab implements Panel {
   readonly chat: Chat;
   private readonly page: ChatPage;
-  /** A turn has ended while the tab was hidden. */
+  /** A turn has ended while the tab was hidden. It stands in where the runtime keeps no unread state. */
   private isUnread = false;
 
   constructor(
@@ -63,7 +62,7 @@ export class Tab implements Panel {
     // A restored tab keeps its title until its thread is known.
     if (threadId && !thread) return;
     const name = thread ? asText(shorten(threadName(thread), NAME_LENGTH)) : t('New Thread');
-    const state = (thread && phaseWord(phaseOf(thread))) ?? (this.isUnread ? t('Unread') : undefined);
+    const state = (thread && attentionWord(thread)) ?? (this.isUnread && !thread?.readState ? t('Ready') : undefined);
     const title = state ? `${state} · ${name}` : name;
     if (this.panel.title !== title) this.panel.title = title;
   }

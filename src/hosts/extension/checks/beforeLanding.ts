@@ -1,0 +1,28 @@
+import { l10n } from 'vscode';
+import { checkWords } from '../../../state/checkText';
+import { ask } from '../toasts';
+import type { Invocation } from '../threads/invocation';
+import { checkCommands } from './checkCommands';
+
+const { t } = l10n;
+
+/**
+ * Gives the title of a commit's box, with the result for the files as they are now. A failure is asked about first, and
+ * then it is undefined unless the user goes on.
+ */
+export async function titleWithCheck(invocation: Invocation, title: string): Promise<string | undefined> {
+  const { folder, threadId = '' } = invocation;
+  const { client } = folder.conversations;
+  if (!folder.threads.list.get(threadId)?.check) return title;
+  await client.request('check/refresh', {});
+  const { check } = (await client.request('thread/read', { threadId })).thread;
+  if (!check) return title;
+  if (check.status === 'failed' && !check.failedBefore) {
+    const [anyway, again] = [t('Go On Anyway'), t('Run Check')];
+    const detail = check.isStale ? t('The files have changed since {0} failed.', check.command) : check.command;
+    const answer = await ask(t('The check of this work has failed.'), detail, anyway, again);
+    if (answer === again) await checkCommands.runCheck(invocation);
+    if (answer !== anyway) return undefined;
+  }
+  return `${title} · ${checkWords(check, t)}`;
+}

@@ -1,0 +1,47 @@
+// Choosing the folder's check, and running it.
+import * as vscode from 'vscode';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import { asText, toast } from '../toasts';
+import type { Invocation } from '../threads/invocation';
+
+const { t } = vscode.l10n;
+
+function clientOf({ folder }: Invocation): AppServerClient {
+  const { client } = folder.conversations;
+  if (!client.features.checks) throw new Error(t("This folder's runtime runs no check. The bundled one does."));
+  return client;
+}
+
+/** True when there is a check afterwards. */
+async function chooseCheck(invocation: Invocation): Promise<boolean> {
+  const client = clientOf(invocation);
+  const { command, suggestion } = await client.request('check/read', {});
+  // The box has one line, and would join those of a script.
+  const value = command?.includes('\n') ? undefined : (command ?? suggestion?.command);
+  const typed = await vscode.window.showInputBox({
+    title: asText(t('Check of {0}', invocation.folder.name)),
+    prompt: t(
+      'It runs after each turn that changes files, with whatever the agent has written. Leave it empty to run none.',
+    ),
+    placeHolder: command ?? 'npm test',
+    value,
+    ignoreFocusOut: true,
+  });
+  if (typed !== undefined) await client.request('check/update', { command: typed, answered: suggestion?.command });
+  return !!typed?.trim();
+}
+
+async function run(invocation: Invocation, mend: boolean): Promise<void> {
+  const { folder, panels, threadId } = invocation;
+  const client = clientOf(invocation);
+  if (!threadId) return toast('info', t('Open a thread first.'));
+  if (!(await client.request('check/read', {})).command && !(await chooseCheck(invocation))) return;
+  await panels.reveal(folder, threadId);
+  await client.request('check/run', { threadId, mend });
+}
+
+export const checkCommands = {
+  setCheck: chooseCheck,
+  runCheck: invocation => run(invocation, false),
+  fixCheck: invocation => run(invocation, true),
+} satisfies Record<string, (invocation: Invocation) => Promise<unknown>>;

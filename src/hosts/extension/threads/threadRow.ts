@@ -1,0 +1,61 @@
+// How one thread reads in a tree.
+import { l10n } from 'vscode';
+import type { Thread } from '../../../protocol/threads';
+import { checkWords } from '../../../state/checkText';
+import { attentionOf, isUnread, phaseOf } from '../../../state/threadList';
+import { shorten } from '../../../state/toastRules';
+import type { TreeNode } from '../tree';
+import { attentionWord, lastActive, threadName } from './threadText';
+
+const { t } = l10n;
+/** These leave what follows the name room in a side bar of the usual width. The tooltip has the whole name. */
+const NAME_LENGTH = { alone: 28, withOutcome: 19 };
+
+export function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
+  const { check, worktree, status } = thread;
+  const hasPassed = check?.status === 'passed' && !check.isStale;
+  switch (attentionOf(thread)) {
+    case 'waiting':
+      return { icon: phaseOf(thread) === 'planReady' ? 'checklist' : 'bell-dot', color: 'list.warningForeground' };
+    case 'working':
+      return { icon: 'loading~spin' };
+    case 'failed':
+      return { icon: 'error', color: 'list.errorForeground' };
+    case 'review':
+      return hasPassed
+        ? { icon: 'pass-filled', color: 'testing.iconPassed' }
+        : { icon: 'circle-filled', color: 'textLink.foreground' };
+    case 'none':
+      return { icon: hasPassed ? 'pass' : worktree && status !== 'archived' ? 'git-branch' : 'comment' };
+  }
+}
+
+/** Such as `+32 −4 passed`. Every old result is stale sooner or later, which is no news of a thread that is done. */
+function outcomeOf(thread: Thread): string {
+  const { totals, check, runtime } = thread;
+  const attention = attentionOf(thread);
+  if (attention === 'waiting' || attention === 'working') return '';
+  const result = check?.isStale
+    ? attention !== 'none' && t('stale')
+    : check && (check.status === 'passed' ? t('passed') : t('failed'));
+  const isCutOff = attention === 'failed' && runtime?.lastTurnStatus === 'cancelled' && isUnread(thread);
+  return [totals?.fileCount && `+${totals.additions} −${totals.deletions}`, isCutOff ? t('Interrupted') : result]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** `more` follows the outcome, as far as there is room. */
+export function rowOf(thread: Thread, more: (string | false | null | undefined)[]): Omit<TreeNode, 'id'> {
+  const [name, outcome, state] = [threadName(thread), outcomeOf(thread), attentionWord(thread)];
+  const isOver = !['waiting', 'working'].includes(attentionOf(thread));
+  const description = [outcome, isOver && lastActive(thread), ...more].filter(Boolean).join(' · ');
+  const check = thread.check && `${checkWords(thread.check, t)}: ${thread.check.command}`;
+  return {
+    ...lookOf(thread),
+    threadId: thread.id,
+    label: shorten(name, outcome ? NAME_LENGTH.withOutcome : NAME_LENGTH.alone),
+    description,
+    tooltip: [name, state, check, description].filter(Boolean).join('\n'),
+    spoken: [state, name, description].filter(Boolean).join(' · '),
+  };
+}
