@@ -30,7 +30,13 @@ test('the tree shows what works and waits in folders with no window, asks before
     suite.editor.context.waitForEvent('page'),
     window.row('AppServers', /run deploy.*Waiting for you/).click(),
   ]);
-  const other = new EditorWindow(page);
+  await new EditorWindow(page).seeCard('deploy');
+  await page.close();
+  const [again] = await Promise.all([
+    suite.editor.context.waitForEvent('page'),
+    window.command('DotCraft: Show Waiting Approval'),
+  ]);
+  const other = new EditorWindow(again);
   await other.seeCard('deploy');
   await other.button('Allow').click();
   await window.row('AppServers', /asking.*idle/).waitFor();

@@ -8,6 +8,8 @@ import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import type { LaunchSettings } from '../../src/client/hub/hubProgram';
 import { HubSession } from '../../src/client/hub/hubSession';
 import { defaultTiming } from '../../src/client/timing';
+import { ReviewNotes } from '../../src/hosts/extension/changes/reviewNotes';
+import { ownPath } from '../../src/system/fs/paths';
 import { Folders } from '../../src/hosts/extension/folders';
 import { ExtensionLog } from '../../src/hosts/extension/log';
 import { registerThreads } from '../../src/hosts/extension/threads/registerThreads';
@@ -47,7 +49,8 @@ function startExtension(box: Sandbox, storage: Storage) {
   const launchSettings = (): LaunchSettings => ({ home, env, serverPath, build, kind: 'bundled', log: log.info });
   const session = new HubSession(launchSettings, defaultTiming);
   const folders = new Folders({ context, home, log, session });
-  const panels = registerThreads({ context, home, log, launchSettings, session, folders });
+  const notes = new ReviewNotes(ownPath(home, 'reviews'));
+  const panels = registerThreads({ context, home, log, launchSettings, session, folders, notes });
   folders.open();
   session.watch();
   box.defer(() => [folders, session, ...context.subscriptions].forEach(part => part.dispose()));

@@ -5,7 +5,7 @@ import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import { onRow, registerCommands, targetFolder, type Target } from '../commands';
 import { explainState } from '../runtime/stateText';
-import { confirm, toast } from '../toasts';
+import { confirm } from '../toasts';
 import { openPicked, registerImportCommands } from './importCommands';
 import { searchThreads } from './searchThreads';
 import { pickThread } from './threadPicker';
@@ -47,7 +47,7 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       );
       const next = waiting.find(({ folder, threadId }) => !panels.isInView(folder, threadId)) ?? waiting[0];
       if (next) await panels.reveal(next.folder, next.threadId);
-      else toast('info', t('No approval is waiting.'));
+      else await vscode.commands.executeCommand('dotcraft.showApprovalElsewhere');
     },
     renameThread: onThread(async (client, threadId, value) => {
       const displayName = (await vscode.window.showInputBox({ title: t('Rename Thread'), value }))?.trim();
