@@ -62,7 +62,7 @@ test("a change of model takes that model's own effort where it lacks the thread'
   const { chat, user, server } = await inDesktopThread(undefined, { model: 'acme-deep', reasoning });
   await chat.button('Choose Model: acme-deep').click();
   await user.chooses('pick', 'acme-quick');
-  await chat.button('Reasoning Effort: Low').waitFor();
+  await chat.chat.getByTitle('Reasoning Effort: Low').waitFor();
   expect(server.threads.get('thread_1').configuration).toMatchObject({
     model: 'acme-quick',
     reasoning: { effort: 'low' },
@@ -131,7 +131,7 @@ test('a plan that awaits confirmation is a card, and going ahead leaves plan mod
   await chat.seeInChat('Hello from DotCraft', '.agent');
   await chat.turnEnds();
   server.broadcast('thread/status/changed', { threadId: 'thread_1', runtime: { waitingOnPlanConfirmation: true } });
-  await expect.poll(user.threadRows).toMatchObject([{ label: 'Plan ready · From Desktop' }]);
+  await expect.poll(user.threadRows).toMatchObject([{ spoken: expect.stringMatching(/^Plan ready · From Desktop/) }]);
   await chat.button('Go Ahead').click();
   await chat.seeInChat('Go ahead with the plan.', '.user');
   expect(sent('thread/mode/set').mode).toBe('agent');

@@ -16,18 +16,20 @@ test('the model, the mode and each of the settings that the agent offers reach i
   for (const [picker, choice] of [
     ['Choose Model: small', 'large'],
     ['Choose Mode: Ask First', 'Plan'],
-    ['Effort: medium', 'high'],
+    ['Agent Settings', 'high'],
   ]) {
     await chat.button(picker).click();
     await user.chooses('pick', choice);
   }
-  await chat.button('Effort: high').waitFor();
+  await chat.chat.getByTitle('Effort: high').waitFor();
   await chat.send('report');
   await chat.seeInChat('"mode":"plan","model":"large","options":{"effort":"high"}', '.agent');
   await user.command('newThread');
-  await expect.poll(() => chat.texts('.pickers button')).toEqual(['fake', 'large', 'medium', 'Ask First']);
+  await expect.poll(() => chat.texts('.pickers button')).toEqual(['fake', 'large', 'Ask First', '']);
+  await chat.chat.getByTitle('Effort: medium').waitFor();
   await chat.chat.locator('.recent button').click();
-  await expect.poll(() => chat.texts('.pickers button')).toEqual(['fake', 'large', 'high', 'Plan']);
+  await expect.poll(() => chat.texts('.pickers button')).toEqual(['fake', 'large', 'Plan', '']);
+  await chat.chat.getByTitle('Effort: high').waitFor();
 });
 
 test('Auto Edit, picked in the middle of a turn, is named so and answers the card that waits', async () => {

@@ -26,9 +26,8 @@ test('three at once, one off screen, are all reachable, counted, and answered ap
   await offScreen.start('run hidden');
   await window.seeStatus('3 waiting');
   expect(await window.page.locator('.activitybar .badge[aria-label^="DotCraft"] .badge-content').innerText()).toBe('3');
-  await window.toast('hidden').waitFor();
-  // Closing a toast decides nothing.
-  await window.clearNotifications();
+  await window.button('Waiting: run hidden').waitFor();
+  expect(await window.notifications()).toEqual([]);
   await window.button('Next request').click();
   await window.seeCard('right');
   await window.button('Allow').click();
@@ -46,7 +45,7 @@ test('after Allow in one window, a leftover Deny in another changes nothing', as
   const window = await suite.windowOn(folder);
   const other = await suite.editor.open(folder);
   await other.seeStatus('Connected');
-  await other.newThread();
+  await other.hideChat();
   await window.newThread();
   await window.send('run shared ; wait go');
   await other.toast('shared').waitFor();

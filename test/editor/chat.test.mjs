@@ -209,11 +209,12 @@ test('killing the AppServer as Send is pressed keeps the draft, and Restart brin
 
 test('a toast for a failed turn opens that thread, and a thread is renamed, archived and deleted', async () => {
   const window = await inNewThread();
+  await window.hideChat();
   await (await view(box, folder)).say('fail');
   await window.toast('"fail" failed').getByRole('button', { name: 'Open Thread' }).click();
   await window.seeInChat('Quota used up');
   expect(await window.notifications()).toEqual([]);
-  await window.contextMenu(window.row('Threads', 'Failed · fail'), 'Rename Thread…');
+  await window.contextMenu(window.threadIn('Failed', 'fail'), 'Rename Thread…');
   await window.enter('$(zap) Mine', 'Rename Thread');
   await window.rowAction('Threads', '$(zap) Mine', 'Archive Thread');
   await window.row('Threads', '$(zap) Mine').waitFor({ state: 'detached' });

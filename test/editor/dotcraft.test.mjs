@@ -79,7 +79,7 @@ describe.each(['may', 'current'])("the views against DotCraft's %s shapes", gene
       .poll(() => window.texts('.pickers button'))
       .toEqual(generation === 'may' ? ['Ask First'] : ['acme-1', 'Ask First']);
     await window.send('edit it');
-    await window.row('Threads', 'Waiting').waitFor();
+    await window.threadIn('Waiting').waitFor();
     await window.chat.locator('.prompt .file').click();
     await window.page
       .locator('.monaco-diff-editor .view-line')
@@ -99,7 +99,7 @@ describe.each(['may', 'current'])("the views against DotCraft's %s shapes", gene
     await window.send('please fail');
     await window.dialogButton('Save and Send').click();
     await window.seeInChat('Rate limit reached');
-    await window.row('Threads', 'Failed · Fresh thread').waitFor();
+    await window.threadIn('Failed', 'Fresh thread').waitFor();
     expect(fs.readFileSync(`${folder}/b.txt`, 'utf8')).toContain(generation);
   });
 });

@@ -60,7 +60,7 @@ test('a tab whose turn ended while it was hidden is unread until it is shown', a
   await (await window.chatInTab('Dune')).composerHasFocus();
   await window.openFile('a.txt');
   await thread.say('say meanwhile');
-  await window.tab('Unread · Dune').click();
+  await window.tab('Ready · Dune').click();
   await window.tab(/^Dune$/).waitFor();
 });
 

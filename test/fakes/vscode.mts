@@ -54,6 +54,7 @@ export class ThemeColor {}
 export class ThemeIcon {}
 export const CodeActionKind = {};
 export const ProgressLocation = {};
+export const StatusBarAlignment = {};
 export const ViewColumn = {};
 export const QuickPickItemKind = { Separator: -1 };
 export const TreeItemCollapsibleState = { None: 0, Collapsed: 1, Expanded: 2 };
@@ -181,6 +182,7 @@ export const window = {
   showInputBox: (options: vscode.InputBoxOptions) => show('input', options.title ?? '', [], options),
   withProgress: (_: vscode.ProgressOptions, task: (...args: unknown[]) => unknown) =>
     task({}, { onCancellationRequested: never }),
+  createStatusBarItem: () => ({ ...nothing, show() {}, hide() {} }),
   createOutputChannel: () => ({ ...nothing, info() {}, error: (line: string) => workbench.log.push(line) }),
   createTreeView(id: string, { treeDataProvider }: vscode.TreeViewOptions<unknown>) {
     const view = { visible: false, selection: [], onDidChangeVisibility: never } satisfies Some<

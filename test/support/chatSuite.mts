@@ -71,7 +71,11 @@ const user = {
     entry.answer(entry.canPickMany ? [offers(entry)] : offers(entry));
     return entry;
   },
-  threadRows: () => workbench.trees.get('dotcraft.threads')?.getChildren(),
+  /** Those of all groups. */
+  threadRows: () =>
+    (workbench.trees.get('dotcraft.threads')?.getChildren() as { children: unknown[] }[]).flatMap(
+      ({ children }) => children,
+    ),
 };
 
 export function chatSuite() {

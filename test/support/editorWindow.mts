@@ -129,6 +129,13 @@ export class EditorWindow extends ChatPage {
     return this.pane(title).getByRole('treeitem').filter({ hasText: text }).first();
   }
 
+  /** A thread's row by the state in which it is announced, such as `Failed`. */
+  threadIn(state: string, name = '') {
+    return this.pane('Threads')
+      .getByRole('treeitem', { name: `${state} · ${name}` })
+      .first();
+  }
+
   async rowAction(title: string, text: string | RegExp, action: string) {
     const row = this.row(title, text);
     // The button shows only under the pointer, and a row can move away from there.
@@ -195,9 +202,22 @@ export class EditorWindow extends ChatPage {
     await this.chat.locator('.empty').waitFor();
   }
 
+  /** While a chat shows, its folder's threads raise no toasts. */
+  async hideChat() {
+    const bar = this.page.locator('.part.auxiliarybar');
+    if (await bar.isVisible()) await this.command('View: Toggle Secondary Side Bar Visibility');
+    await bar.waitFor({ state: 'hidden' });
+  }
+
   async openThread(name: string | RegExp) {
     await this.showSidebar();
-    await this.row('Threads', name).click();
+    const row = this.row('Threads', name);
+    // A thread whose state changes moves to another group, also from under the pointer.
+    await until(async () => {
+      await row.click();
+      await row.and(this.page.locator('[aria-selected="true"]')).waitFor({ timeout: 5000 });
+      return true;
+    });
   }
 
   /** The chat's side bar is on the right, so it is its left edge that moves. */
