@@ -6,6 +6,10 @@ test('names that begin with the query come first, and scattered letters last', (
   expect(searchFiles(indexFiles([...ranked.toReversed(), 'other.ts']), 'cart', 10)).toEqual(ranked);
 });
 
+test.each(['[id]', 'a+b (1)', '^$.*', '文档', '😀', 'É'])('%s is sought as it is written', name => {
+  expect(searchFiles(indexFiles(['other/i.ts', `app/${name}.ts`]), name.toLowerCase(), 10)).toEqual([`app/${name}.ts`]);
+});
+
 test('any file or folder is found among 200,000', () => {
   const paths = Array.from({ length: 200_000 }, (_, index) => `packages/p${index % 500}/file${index}.ts`);
   const index = indexFiles([...paths, 'packages/p499/']);

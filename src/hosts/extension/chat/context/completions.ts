@@ -8,7 +8,9 @@ import { activeFile, nameOf } from '../files';
 const MAX_COMPLETIONS = 30;
 /** Files come and go, so a list this old is read again. */
 const FRESH_MS = 3000;
-/** A large list takes tens of megabytes. */
+/** Reading holds up typing, so a list that has what is sought lasts this many times as long as it took to read. */
+const FRESH_PER_READING = 30;
+/** A large list takes many megabytes. */
 const KEEP_MS = 120_000;
 
 interface Listing {
@@ -17,6 +19,7 @@ interface Listing {
   index?: FileIndex;
   reading?: Promise<FileIndex>;
   readAt: number;
+  tookMs: number;
 }
 
 /** What the user hides from the Explorer or from search. */
@@ -32,7 +35,16 @@ async function readIndex(checkout: string): Promise<FileIndex> {
   const { glob } = await import('tinyglobby');
   const ignore = hiddenGlobs(checkout);
   const paths = await glob('**', { cwd: checkout, ignore, dot: true, onlyFiles: false, followSymbolicLinks: false });
-  return indexFiles(paths.sort());
+  return indexFiles(paths);
+}
+
+async function readAgain(listing: Listing): Promise<FileIndex> {
+  const startedAt = Date.now();
+  try {
+    return (listing.index = await readIndex(listing.checkout));
+  } finally {
+    Object.assign(listing, { reading: undefined, readAt: Date.now(), tookMs: Date.now() - startedAt });
+  }
 }
 
 function fileCompletion(path: string): Completion {
@@ -65,13 +77,16 @@ export class Completions implements vscode.Disposable {
     if (typed.startsWith('/')) return answer(await commandCompletions(chat, typed));
     const query = typed.replace(/^@"?/, '');
     const uri = query ? undefined : activeFile(chat.folder);
-    const search = (index: FileIndex): void => {
-      const paths = [...(uri ? [nameOf(chat, uri)] : []), ...searchFiles(index, query, MAX_COMPLETIONS)];
-      answer([...new Set(paths)].map(fileCompletion));
+    const search = (index: FileIndex): string[] => {
+      const found = searchFiles(index, query, MAX_COMPLETIONS);
+      answer([...new Set([...(uri ? [nameOf(chat, uri)] : []), ...found])].map(fileCompletion));
+      return found;
     };
-    const { index, reading } = this.list(chat.checkout);
-    if (index) search(index);
-    if (reading) search(await reading);
+    const listing = this.listingOf(chat.checkout);
+    const [best] = listing.index === undefined ? [] : search(listing.index);
+    const isFound = best?.toLowerCase().includes(query.toLowerCase());
+    if (Date.now() - listing.readAt > Math.max(FRESH_MS, isFound ? FRESH_PER_READING * listing.tookMs : 0))
+      search(await (listing.reading ??= readAgain(listing)));
   }
 
   dispose(): void {
@@ -79,14 +94,10 @@ export class Completions implements vscode.Disposable {
     this.listing = undefined;
   }
 
-  private list(checkout: string): Listing {
-    const listing = (this.listing = this.listing?.checkout === checkout ? this.listing : { checkout, readAt: 0 });
+  private listingOf(checkout: string): Listing {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.dispose(), KEEP_MS).unref();
-    if (Date.now() - listing.readAt > FRESH_MS)
-      listing.reading ??= readIndex(checkout)
-        .then(index => (listing.index = index))
-        .finally(() => Object.assign(listing, { reading: undefined, readAt: Date.now() }));
-    return listing;
+    if (this.listing?.checkout !== checkout) this.listing = { checkout, readAt: 0, tookMs: 0 };
+    return this.listing;
   }
 }
