@@ -58,46 +58,46 @@ export async function loginEnvironment(env: Environment): Promise<Environment> {
   };
 }
 
-function askLoginShell(base: Environment): Promise<Environment | undefined> {
+/** Node does what `env -0` does where that may be missing, but takes far longer to start. */
+const PRINT_VARIABLES =
+  process.platform === 'linux' ? '/usr/bin/env -0' : '"$DOTCRAFT_ASK_NODE" -p "$DOTCRAFT_ASK_SCRIPT"';
+
+async function askLoginShell(base: Environment): Promise<Environment | undefined> {
   const mark = randomUUID();
-  // Variables carry the command, because shells disagree about quoting.
+  // Variables carry the script, because shells disagree about quoting.
   const ask = {
     ELECTRON_RUN_AS_NODE: '1',
     // Profiles know this name from VS Code, and skip what would take over the shell, such as `exec tmux`.
     VSCODE_RESOLVING_ENVIRONMENT: '1',
     DOTCRAFT_ASK_NODE: process.execPath,
-    DOTCRAFT_ASK_SCRIPT: `delete process.env.DOTCRAFT_ASK_SCRIPT; '${mark}' + JSON.stringify(process.env) + '${mark}'`,
+    DOTCRAFT_ASK_SCRIPT: String.raw`Object.entries(process.env).map(pair => pair.join('=') + '\0').join('')`,
   };
-  return readMarkedJson(
-    base.SHELL ?? '/bin/sh',
-    ['-i', '-l', '-c', '"$DOTCRAFT_ASK_NODE" -p "$DOTCRAFT_ASK_SCRIPT"'],
-    { ...base, ...ask },
-    mark,
+  const args = ['-i', '-l', '-c', `echo ${mark}; ${PRINT_VARIABLES}; echo ${mark}`];
+  const printed = await readMarked(base.SHELL ?? '/bin/sh', args, { ...base, ...ask }, mark);
+  const pairs = [...printed.trimStart().matchAll(/([^=\0]+)=([^\0]*)\0/g)].map(
+    ([, name = '', value]) => [name, value] as const,
   );
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
 }
 
 /** Windows has no login shell; the user's saved variables play its part. */
-function windowsUserVariables(base: Environment): Promise<Environment | undefined> {
+async function windowsUserVariables(base: Environment): Promise<Environment | undefined> {
   const mark = randomUUID();
   const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; $all = @{};
     foreach ($scope in 'Machine', 'User') { [Environment]::GetEnvironmentVariables($scope).GetEnumerator() |
       ForEach-Object { if ($_.Key -eq 'Path') { $all['Path'] += $_.Value + ';' } elseif ($_.Key -ne 'USERNAME') { $all[$_.Key] = $_.Value } } };
     '${mark}' + ($all | ConvertTo-Json -Compress) + '${mark}'`;
-  return readMarkedJson(
+  const printed = await readMarked(
     windowsProgram('powershell', base),
     ['-NoProfile', '-NonInteractive', '-Command', script],
     base,
     mark,
   );
+  return parseJson(printed) as Environment | undefined;
 }
 
 /** Marks set the answer apart from whatever the user's profile prints. */
-async function readMarkedJson(
-  command: string,
-  args: string[],
-  env: Environment,
-  mark: string,
-): Promise<Environment | undefined> {
+async function readMarked(command: string, args: string[], env: Environment, mark: string): Promise<string> {
   // Detached, so that an interactive shell cannot take over our terminal.
   const shell = spawn(command, args, {
     cwd: os.tmpdir(),
@@ -116,5 +116,6 @@ async function readMarkedJson(
   });
   if (!(await settlesWithin(answered, LOGIN_SHELL_DEADLINE_MS))) shell.kill('SIGKILL');
   shell.stdout.destroy();
-  return parseJson(output.split(mark)[1] ?? '') as Environment | undefined;
+  const [, answer = '', after] = output.split(mark);
+  return after === undefined ? '' : answer;
 }
