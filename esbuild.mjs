@@ -39,16 +39,16 @@ const node = {
 };
 const shebang = '#!/usr/bin/env node';
 const server = { ...node, entryPoints: { server: 'src/hosts/cli/main.ts' } };
+const extension = { ...node, entryPoints: { extension: 'src/hosts/extension/extension.ts' } };
 const others = [
-  { ...node, entryPoints: { extension: 'src/hosts/extension/extension.ts' } },
   { ...node, entryPoints: { editorLink: 'src/hosts/extension/editorLink/link.ts' } },
   { ...common, entryPoints: { chat: 'src/hosts/webview/main.tsx' }, target: 'chrome130', loader: { '.ttf': 'file' } },
 ];
 
 /** An ordinary bundle, turned into a comment behind the code that runs it: see compileCache.ts. */
-async function buildServer() {
+async function buildCached(options, starterOf, banner = '') {
   const result = await esbuild.build({
-    ...server,
+    ...options,
     write: false,
     supported: { 'template-literal': false, 'dynamic-import': false },
   });
@@ -56,12 +56,13 @@ async function buildServer() {
   const code = result.outputFiles[0].text
     .trim()
     .replace(/[^\0-~]/g, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  if (/[\r\n]/.test(code)) throw new Error('The server must be one line.');
-  const source = `(function (require, __filename) {${code}})`;
+  if (/[\r\n]/.test(code)) throw new Error('The bundle must be one line.');
+  const source = `(function (require, __filename, module) {${code}})`;
   const bundleId = createHash('sha256').update(source).digest('hex').slice(0, 16);
-  const contents = `import { runServer } from './src/system/install/compileCache'; runServer('${bundleId}');`;
+  const contents = `import { runExtension, runServer } from './src/system/install/compileCache'; ${starterOf(bundleId)}`;
   const starter = await esbuild.build({ ...node, write: false, stdin: { contents, resolveDir: '.' } });
-  fs.writeFileSync('dist/server.js', `${shebang}\n${starter.outputFiles[0].text}//${source}\n`, { mode: 0o755 });
+  const text = `${banner}${starter.outputFiles[0].text}//${source}\n`;
+  fs.writeFileSync(result.outputFiles[0].path, text, { mode: banner ? 0o755 : 0o644 });
   return result;
 }
 
@@ -85,9 +86,13 @@ fs.mkdirSync('dist');
 writePages();
 if (forDebugging) {
   // Ordinary bundles, because a debugger cannot map code that is held in a comment.
-  for (const options of [{ ...server, banner: { js: shebang } }, ...others])
+  for (const options of [{ ...server, banner: { js: shebang } }, extension, ...others])
     await (watch ? (await esbuild.context(options)).watch() : esbuild.build(options));
 } else {
-  const results = await Promise.all([buildServer(), ...others.map(options => esbuild.build(options))]);
+  const results = await Promise.all([
+    buildCached(server, id => `runServer('${id}');`, `${shebang}\n`),
+    buildCached(extension, id => `export const { activate } = runExtension('${id}');`),
+    ...others.map(options => esbuild.build(options)),
+  ]);
   fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(results));
 }

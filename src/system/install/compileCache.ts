@@ -1,5 +1,5 @@
-// The first code in dist/server.js. The server itself follows as a one-line comment, which Node skips instead of parsing.
-// Compiled code from an earlier start takes the place of that parse. Node 20 has no such cache of its own.
+// The first code in dist/server.js and dist/extension.js. The bundle itself follows as a one-line comment, which Node skips
+// instead of parsing. Compiled code from an earlier start takes the place of that parse. Node 20 has no such cache of its own.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -8,24 +8,32 @@ import vm from 'node:vm';
 /** By then start-up and the first requests have been compiled. */
 const WARM_UP_MS = 3000;
 
-type Server = (load: (name: string) => unknown, filename: string) => void;
+type Bundle = (load: (name: string) => unknown, filename: string, module: { exports: unknown }) => void;
 
 /** `bundleId` names this very code, since V8 checks no more than its length. */
 export function runServer(bundleId: string): void {
+  // Each of these loads only what it has used before.
+  const role = ['hub', 'app-server', 'run'].find(name => name === process.argv[2]) ?? 'client';
+  runBundle(path.join(os.homedir(), '.craft', 'dotcraft-hub', 'server', `${bundleId}-${role}`));
+}
+
+/** Its compiled code lies in the extension's own folder, and goes with it. Gives the bundle's exports. */
+export const runExtension = (bundleId: string): unknown => runBundle(path.join(__dirname, bundleId));
+
+function runBundle(cachePrefix: string): unknown {
   const file = fs.readFileSync(__filename);
   const source = file.toString('latin1', file.lastIndexOf('\n//') + '\n//'.length);
-  // Each of the two servers loads only what it has used before.
-  const role = ['hub', 'app-server'].find(name => name === process.argv[2]) ?? 'client';
-  const name = `${bundleId}-${role}-${process.versions.v8}-${process.arch}.compiled`;
-  const cacheFile = path.join(os.homedir(), '.craft', 'dotcraft-hub', 'server', name);
+  const cacheFile = `${cachePrefix}-${process.versions.v8}-${process.arch}.compiled`;
   const cachedData = attempt(() => fs.readFileSync(cacheFile));
   const script = new vm.Script(source, { filename: __filename, cachedData });
   if (!cachedData || script.cachedDataRejected) keepLater(script, cacheFile);
-  (script.runInThisContext() as Server)(loadBuiltIn, __filename);
+  const bundled = { exports: {} };
+  (script.runInThisContext() as Bundle)(loadExternal, __filename, bundled);
+  return bundled.exports;
 }
 
 /** Each `import` in a bundle copies a module's own properties, so it is handed an heir that has none. */
-function loadBuiltIn(name: string): unknown {
+function loadExternal(name: string): unknown {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- the name is known only now
   const loaded: unknown = require(name);
   return typeof loaded === 'object' ? Object.create(loaded) : loaded;
