@@ -1,31 +1,42 @@
 // From the command's start to its first byte of output, with the runtime and the agent up.
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Project } from '../support/cliProject.mjs';
-import { emptyNode, inSandbox, interleave, ratioRow, timed } from './measure.mjs';
+import { interleave, timed } from './measure.mjs';
+import { besideRelease, guardRow } from './release.mjs';
 
 const ROUNDS = 21;
 
-async function measure(box) {
+/** Gives a contender for each command, by its name. */
+async function prepare({ box, server }) {
   box.useFakeAgent();
   const project = new Project(box, { 'a.txt': 'old\n' }).commitAll();
+  project.cli = (...args) => box.cli(args, { cwd: project.root, server });
   const { threadId } = await project.json('run', 'fill a.txt 3');
   await project.json('run', 'run deploy', '--detach');
   await project.waiting();
+  const other = await project.json('run', 'say hello');
   const firstOutput = args => async () => {
+    const options = { cwd: project.root, env: box.env, stdio: ['ignore', 'pipe', 'inherit'] };
     let exited;
     const ms = await timed(() => {
-      const child = box.spawn(args, { cwd: project.root, stdio: ['ignore', 'pipe', 'inherit'] });
+      const child = spawn(process.execPath, [server, ...args], options);
       exited = once(child, 'exit');
       return once(child.stdout, 'data');
     });
     if ((await exited)[0] !== 0) throw new Error(`${args[0]} failed.`);
     return ms;
   };
-  const commands = [['threads'], ['inbox'], ['diff', threadId], ['run', 'say hello', '--thread', threadId]];
-  const [node, ...times] = await interleave(ROUNDS, emptyNode(box), ...commands.map(firstOutput));
-  return commands.map(([name], index) =>
-    ratioRow(`First output of \`${name}\``, [times[index], node], 'ms', '`node -e 0`', 3),
-  );
+  const commands = [['threads'], ['inbox'], ['diff', threadId], ['run', 'say hello', '--thread', other.threadId]];
+  return new Map(commands.map(args => [args[0], firstOutput(args)]));
 }
 
-export default () => inSandbox(measure);
+async function measure(builds) {
+  const [ours, released] = await Promise.all(builds.map(prepare));
+  const rows = [];
+  for (const [name, command] of ours)
+    rows.push(guardRow(`First output of \`${name}\``, await interleave(ROUNDS, command, released.get(name)), 'ms'));
+  return rows;
+}
+
+export default () => besideRelease(measure);

@@ -8,19 +8,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/sandbox.mjs';
 import { configureCodex } from '../support/scriptedModel.mjs';
 import { codexBinary } from '../tools/programs.mjs';
-import { inRoot, serverPath } from '../../scripts/project.mjs';
-import {
-  connectFolder,
-  dial,
-  emptyNode,
-  inSandbox,
-  interleave,
-  median,
-  ratioRow,
-  request,
-  rssMb,
-  timed,
-} from './measure.mjs';
+import { inRoot } from '../../scripts/project.mjs';
+import { connectFolder, dial, emptyNode, interleave, median, ratioRow, request, rssMb, timed } from './measure.mjs';
+import { besideRelease, guardRow } from './release.mjs';
 
 const ROUNDS = 21;
 const SETTLE_MS = 2000;
@@ -45,7 +35,8 @@ function contender(box, launch) {
   return Object.assign(run, { memory: () => median(memory) });
 }
 
-async function hub(box) {
+async function hub(builds) {
+  const [{ box }] = builds;
   const bareLock = path.join(box.root, 'bare.json');
   const launching = (args, lock) => () => (
     fs.rmSync(lock, { force: true }),
@@ -53,7 +44,7 @@ async function hub(box) {
   );
   const bareArgs = [inRoot('test/bench/bareServer.cjs'), bareLock];
   const contenders = [
-    contender(box, launching([serverPath, 'hub'], box.hubLockPath)),
+    ...builds.map(({ box, server }) => contender(box, launching([server, 'hub'], box.hubLockPath))),
     contender(box, launching(bareArgs, bareLock)),
   ];
   const start = await interleave(ROUNDS, ...contenders);
@@ -67,23 +58,19 @@ async function hub(box) {
     timed(() => request(lock, 'appservers/ensure', { workspacePath, client: { name: 'bench', version: '1' } }, agent));
   const ensure = await interleave(1500, ensuring(box.hubLock()), ensuring(await until(() => readJson(bareLock))));
   agent.destroy();
+  const [memory, releasedMemory, bareMemory] = contenders.map(each => each.memory());
   return [
-    ratioRow('Hub, spawn to status', start, 'ms', 'bare', 1.6),
-    ratioRow(
-      'Hub, memory',
-      contenders.map(each => each.memory()),
-      'MiB',
-      'bare',
-      1.3,
-    ),
+    guardRow('Hub, spawn to status', start, 'ms'),
+    guardRow('Hub, memory', [memory, releasedMemory], 'MiB'),
+    ratioRow('Hub, memory', [memory, bareMemory], 'MiB', 'bare', 1.3),
     ratioRow('Warm ensure', ensure, 'ms', 'bare', 1.5),
   ];
 }
 
-async function appServer(box) {
+async function appServer(builds) {
+  const [{ box }] = builds;
   configureCodex(box, 'http://127.0.0.1:9');
-  const cwd = box.workspace();
-  const launching = (command, args, route) => async () => {
+  const launching = (cwd, command, args, route) => async () => {
     const probe = net.createServer().listen(0, '127.0.0.1');
     await once(probe, 'listening');
     const { port } = probe.address();
@@ -106,23 +93,25 @@ async function appServer(box) {
     };
   };
   const contenders = [
-    contender(box, launching(process.execPath, [serverPath, 'app-server', '--token', 'bench'], '/ws?token=bench')),
-    contender(box, launching(codexBinary(), ['app-server'], '')),
+    ...builds.map(({ box, server }) =>
+      contender(
+        box,
+        launching(box.workspace(), process.execPath, [server, 'app-server', '--token', 'bench'], '/ws?token=bench'),
+      ),
+    ),
+    contender(box, launching(box.workspace(), codexBinary(), ['app-server'], '')),
   ];
   const start = await interleave(ROUNDS, ...contenders);
+  const [memory, releasedMemory, codexMemory] = contenders.map(each => each.memory());
   return [
-    ratioRow('AppServer, spawn to `initialize` answered', start, 'ms', 'Codex', 1.4),
-    ratioRow(
-      'AppServer, idle memory',
-      contenders.map(each => each.memory()),
-      'MiB',
-      'Codex',
-      0.7,
-    ),
+    guardRow('AppServer, spawn to `initialize` answered', start, 'ms'),
+    guardRow('AppServer, idle memory', [memory, releasedMemory], 'MiB'),
+    ratioRow('AppServer, idle memory', [memory, codexMemory], 'MiB', 'Codex', 0.7),
   ];
 }
 
-async function connecting(box) {
+async function connecting(builds) {
+  const [{ box }] = builds;
   const folder = box.workspace();
   const connect = async () => {
     let window;
@@ -131,28 +120,28 @@ async function connecting(box) {
     window.close();
     return ms;
   };
-  const fromNothing = start => async () => {
+  const fromNothing = (box, start) => async () => {
     const ms = await start();
     await box.hubCall('shutdown', {});
     await until(() => box.pids().length === 0);
     return ms;
   };
-  const [live, cli, node] = await interleave(
+  const [live, node, ...cli] = await interleave(
     ROUNDS,
-    fromNothing(connect),
-    fromNothing(() => timed(() => box.connect(folder))),
+    fromNothing(box, connect),
     emptyNode(box),
+    ...builds.map(({ box, server }) => fromNothing(box, () => timed(() => box.connect(box.workspace(), { server })))),
   );
   const warm = await interleave(ROUNDS, connect, emptyNode(box));
   return [
     ratioRow('Nothing running → connected, in a live process', [live, node], 'ms', '`node -e 0`', 7),
-    ratioRow('The same through `dotcraft-hub connect`, its own start included', [cli, node], 'ms', '`node -e 0`', 7),
+    guardRow('The same through `dotcraft-hub connect`, its own start included', cli, 'ms'),
     ratioRow('Everything running → connected, in a live process', warm, 'ms', '`node -e 0`', 0.5),
   ];
 }
 
 export default async () => [
-  ...(await inSandbox(hub)),
-  ...(await inSandbox(appServer)),
-  ...(await inSandbox(connecting)),
+  ...(await besideRelease(hub)),
+  ...(await besideRelease(appServer)),
+  ...(await besideRelease(connecting)),
 ];

@@ -10,7 +10,6 @@ import {
   emptyNode,
   inSandbox,
   interleave,
-  limitRow,
   product,
   ratioRow,
   runTurn,
@@ -157,7 +156,7 @@ async function search(box) {
   );
   return [
     ratioRow('Searching 1,000 threads of 100 items', [searching, node], 'ms', '`node -e 0`', 10),
-    limitRow("A stream's longest pause during that search", pause, ' ms', 50),
+    ratioRow("A stream's longest pause during that search", [pause, node], 'ms', '`node -e 0`', 2.5),
   ];
 }
 
