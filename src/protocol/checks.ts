@@ -20,7 +20,7 @@ export const checkRequests = {
   'check/refresh': z.object({}),
 };
 
-export interface CheckSettings {
+interface CheckSettings {
   command?: string;
   timeoutSeconds: number;
   /** What the project suggests. `script` is what that command runs, where the project says so. */

@@ -11,7 +11,7 @@ export function checkWords(check: CheckResult & { isStale?: boolean }, t: (text:
 const MAX_LINE_LENGTH = 300;
 const STACK_FRAME = /^\s*(at .*(:\d+|\))[\s{]*$|File ".*", line \d+)/;
 const NOT_OWN = /node_modules|node:|site-packages|<anonymous>\)/;
-const NOISE = /^\s*(\^+$|npm (error|ERR!|notice)|throw )/;
+const NOISE = /^\s*(\^+$|npm (error|ERR!|notice)|throw |node:[\w/]+:\d+$)/;
 const FAILURE = /\b(\w*error|\w*exception|fail(s|ed|ing|ure)?|not ok|panic(ked)?|expected|assert\w*)\b|[✖✕✗]/i;
 const NO_FAILURE = /^\s*(ok \d|[✓✔√]|# Subtest)|\b(fail\w*|errors?):? 0\b|\b0 (fail\w*|errors?)\b/i;
 

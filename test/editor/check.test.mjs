@@ -33,11 +33,11 @@ test('three threads that were left are told apart at a glance: one passed, one f
   await window.showSidebar();
   const rows = window.pane('Threads').getByRole('treeitem');
   await expect
-    .poll(async () => (await rows.allTextContents()).map(text => text.replace(/ · .*|(?<=deploy).*/, '')))
+    .poll(async () => (await rows.allTextContents()).map(text => text.replace(/(?<=deploy).*/, '')))
     .toEqual([
       ...['Needs You1', 'run deploy'],
-      ...['Failed1', 'sh echo module.exp…+1 −1 failed'],
-      ...['Ready to Review1', 'sh echo Usage >REA…+1 −0 passed'],
+      ...['Failed1', 'sh echo module.ex…+1 −1 failed'],
+      ...['Ready to Review1', 'sh echo Usage >RE…+1 passed'],
     ]);
   await window.page.locator('.activitybar a[aria-label^="DotCraft"][aria-label*="1 waiting, 2 unread"]').waitFor();
 

@@ -56,7 +56,9 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
     );
   const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.status;
   const nextStep = status && worktreeBanner(status, name, !!thread?.runningTurnId);
-  if (nextStep) banners.push(nextStep);
+  // Work whose check has failed is not urged on anyone.
+  const hasFailed = transcript?.thread.check?.status === 'failed' && nextStep && nextStep.tone === 'info';
+  if (nextStep) banners.push(hasFailed ? { ...nextStep, isQuiet: true } : nextStep);
   const suggestion = chat.agent.provider && transcript?.thread.status !== 'archived' && suggestionBanner(chat);
   if (suggestion) banners.push(suggestion);
   if (thread?.loadError)

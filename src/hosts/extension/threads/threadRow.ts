@@ -2,16 +2,16 @@
 import { l10n } from 'vscode';
 import type { Thread } from '../../../protocol/threads';
 import { checkWords } from '../../../state/checkText';
-import { attentionOf, isUnread, phaseOf } from '../../../state/threadList';
+import { attentionOf, isBusy, isUnread, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import type { TreeNode } from '../tree';
 import { attentionWord, lastActive, threadName } from './threadText';
 
 const { t } = l10n;
 /** These leave what follows the name room in a side bar of the usual width. The tooltip has the whole name. */
-const NAME_LENGTH = { alone: 28, withOutcome: 19 };
+const NAME_LENGTH = { alone: 28, withOutcome: 18 };
 
-export function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
+function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
   const { check, worktree, status } = thread;
   const hasPassed = check?.status === 'passed' && !check.isStale;
   switch (attentionOf(thread)) {
@@ -39,7 +39,8 @@ function outcomeOf(thread: Thread): string {
     ? attention !== 'none' && t('stale')
     : check && (check.status === 'passed' ? t('passed') : t('failed'));
   const isCutOff = attention === 'failed' && runtime?.lastTurnStatus === 'cancelled' && isUnread(thread);
-  return [totals?.fileCount && `+${totals.additions} −${totals.deletions}`, isCutOff ? t('Interrupted') : result]
+  const { additions, deletions } = totals ?? {};
+  return [additions && `+${additions}`, deletions && `−${deletions}`, isCutOff ? t('Interrupted') : result]
     .filter(Boolean)
     .join(' ');
 }
@@ -47,15 +48,16 @@ function outcomeOf(thread: Thread): string {
 /** `more` follows the outcome, as far as there is room. */
 export function rowOf(thread: Thread, more: (string | false | null | undefined)[]): Omit<TreeNode, 'id'> {
   const [name, outcome, state] = [threadName(thread), outcomeOf(thread), attentionWord(thread)];
-  const isOver = !['waiting', 'working'].includes(attentionOf(thread));
-  const description = [outcome, isOver && lastActive(thread), ...more].filter(Boolean).join(' · ');
+  const details = [outcome, !isBusy(thread) && lastActive(thread), ...more].filter(Boolean).join(' · ');
+  // An outcome that needs the user must not be cut short by what follows it.
+  const description = (attentionOf(thread) !== 'none' && outcome) || details;
   const check = thread.check && `${checkWords(thread.check, t)}: ${thread.check.command}`;
   return {
     ...lookOf(thread),
     threadId: thread.id,
     label: shorten(name, outcome ? NAME_LENGTH.withOutcome : NAME_LENGTH.alone),
     description,
-    tooltip: [name, state, check, description].filter(Boolean).join('\n'),
-    spoken: [state, name, description].filter(Boolean).join(' · '),
+    tooltip: [name, state, check, details].filter(Boolean).join('\n'),
+    spoken: [state, name, details].filter(Boolean).join(' · '),
   };
 }

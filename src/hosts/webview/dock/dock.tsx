@@ -50,7 +50,6 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
   return (
     <>
       <div class="dock">
-        {showsBanners && view.banners.map(banner => <BannerView key={banner.text} {...banner} />)}
         {view.waitingElsewhere && (
           <button type="button" class="line elsewhere" onClick={() => runCommand('showApproval')}>
             <Icon name="bell-dot" />
@@ -67,6 +66,7 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
             <span class="name">{ended.text}</span>
           </button>
         )}
+        {showsBanners && view.banners.map(banner => <BannerView key={banner.text} {...banner} />)}
         <Boundary data={thread}>
           {isNearlyFull(thread?.contextUsage) && (
             <p class="note nearly-full">

@@ -73,7 +73,7 @@ export function Problems({ errors, errorCount, unsureCount }: NewProblems): VNod
                 onClick={() => post({ type: 'openFile', path: `${path}:${line}` })}
               >
                 <span class="place">{`${path.split('/').at(-1)}:${line}`}</span>
-                <span class="name aside">{message}</span>
+                <span class="name">{message}</span>
               </button>
             </li>
           ))}

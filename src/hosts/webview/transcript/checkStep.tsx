@@ -9,14 +9,19 @@ import { Output } from './output';
 
 const PEEK_LINES = 6;
 
+/** A worktree's long path would push the file's name out of view. */
+const withoutFolder = (output: string, folder?: string): string =>
+  folder ? output.replaceAll(`file://${folder}/`, '').replaceAll(`${folder}/`, '') : output;
+
 /** One run of the folder's check. Those in a copy only tell whose failure it is, and so are quiet. */
 export function CheckStep({ row, active }: { row: Row; active: boolean }): VNode {
   const item = row.items.commandExecution;
   const { title, output, outcome, exitCode } = summarizeTool(row, useLive(!item?.completed));
   const state = outcome === 'open' && !active ? 'cancelled' : outcome;
-  const inCopy = { checkWithoutTurn: t("Without this turn's changes"), checkOfCopy: t('With them, in the same copy') }[
-    item?.payload.purpose ?? ''
-  ];
+  const inCopy = {
+    checkWithoutTurn: t("Without this turn's changes:"),
+    checkOfCopy: t('With them, in the same copy:'),
+  }[item?.payload.purpose ?? ''];
   const failure = exitCode === undefined ? t('timed out') : t('failed');
   const word = { open: undefined, done: t('passed'), failed: failure }[state as string];
   const icon = { open: 'loading', done: 'pass', failed: 'error' }[state as string] ?? 'circle-slash';
@@ -33,7 +38,13 @@ export function CheckStep({ row, active }: { row: Row; active: boolean }): VNode
     </>
   );
   const hasPeek = output && !inCopy && (state === 'failed' || state === 'open');
-  const peek = hasPeek && <Output text={output} lastLines={PEEK_LINES} hasFailed={state === 'failed'} />;
+  const peek = hasPeek && (
+    <Output
+      text={withoutFolder(output, item?.payload.workingDirectory)}
+      lastLines={PEEK_LINES}
+      hasFailed={state === 'failed'}
+    />
+  );
   return (
     <Fold className={`row step tool command check ${state}`} summary={summary} peek={peek}>
       {() => (output ? <Output text={output} followsEnd /> : <p class="aside">{t('No output.')}</p>)}

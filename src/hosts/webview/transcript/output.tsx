@@ -55,7 +55,7 @@ export function Output({
   }, [text, lastLines, hasFailed]);
   return (
     <>
-      <pre class="output" tabIndex={0} ref={element} onScroll={onScroll}>
+      <pre class={hasFailed ? 'output wraps' : 'output'} tabIndex={0} ref={element} onScroll={onScroll}>
         {splitAtPlaces(shown).map(({ text: piece, isPlace }) =>
           isPlace ? (
             <button type="button" role="link" class="link" onClick={() => post({ type: 'openFile', path: piece })}>
