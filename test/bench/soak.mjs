@@ -13,7 +13,7 @@ import {
   rssMb,
   startThread,
 } from './measure.mjs';
-import { mergeAndDiscard, startingFiles, undoAndRedo } from './soakChanges.mjs';
+import { CHECK, checkAndLand, editDuringTurn, mergeAndDiscard, startingFiles, undoAndRedo } from './soakChanges.mjs';
 
 const DURATION_MS = Number(process.env.SOAK_SECONDS ?? 1800) * 1000;
 const TURNS_PER_THREAD = 40;
@@ -22,12 +22,14 @@ async function soak(box) {
   let seed = 7;
   const random = bound => (seed = (seed * 48271) % 2147483647) % bound;
   box.useFakeAgent();
+  box.write('home/.gitconfig', '[user]\n\tname = Test\n\temail = test@example.com\n');
   // The first is never restarted or killed, so that a leak has time to show.
   const projects = ['steady', 'shaken', 'stirred'].map(name => new Project(box, startingFiles, name).commitAll());
   const folders = projects.map(({ root }) => root);
   const { hub, appServer } = await box.connect(folders[0]);
+  for (const project of projects) await project.json('check', CHECK);
   const acknowledged = folders.map(() => new Map());
-  const counts = { messages: 0, restarts: 0, kills: 0, reopenings: 0, undos: 0, worktrees: 0 };
+  const counts = { messages: 0, restarts: 0, kills: 0, reopenings: 0, undos: 0, worktrees: 0, landings: 0, edits: 0 };
   const failures = [];
   const deadline = Date.now() + DURATION_MS;
 
@@ -69,6 +71,8 @@ async function soak(box) {
         else await client.request('turn/queue/start', { threadId }).catch(() => {});
         if (fate === 3 || fate === 4) await exercise('undos', undoAndRedo, projects[index], step);
         if (fate === 5) await exercise('worktrees', mergeAndDiscard, projects[index], step);
+        if (fate === 6) await exercise('landings', checkAndLand, projects[index], step);
+        if (fate === 7) await exercise('edits', editDuringTurn, projects[index], step);
         await sleep(100);
       } catch {
         // A kill cut this step short. Only what was acknowledged counts.
@@ -124,7 +128,7 @@ async function soak(box) {
       ratioRow(`Soak: ${name}, last tenth`, lateAndMiddle(column), unit, 'sixth tenth', 1.05),
     ),
     limitRow('Soak: acknowledged messages lost or doubled', lost, '', 0),
-    limitRow('Soak: undos and worktrees that failed or left wrong bytes', failures.length, '', 0),
+    limitRow('Soak: undos, checks and landings that failed or left wrong bytes', failures.length, '', 0),
     limitRow('Soak: processes left behind', box.pids().length, '', 0),
   ];
 }

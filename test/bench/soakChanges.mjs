@@ -2,11 +2,16 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../support/sandbox.mjs';
 import { numbered } from '../support/trees.mjs';
 import { product, runTurn, startThread } from './measure.mjs';
 
 const LINES = 40;
 export const startingFiles = { 'notes.txt': numbered(LINES), kept: 'kept\n' };
+
+export const CHECK = 'test -s notes.txt && test ! -e broken';
+const identity = { channelName: 'bench', userId: 'local' };
 
 const edit = step => `sh sed -i ${(step % LINES) + 1}s/.*/step${step}/ notes.txt && rm -f made-* && echo >made-${step}`;
 
@@ -31,7 +36,6 @@ export async function undoAndRedo(client, project, step) {
 }
 
 export async function mergeAndDiscard(client, project, step) {
-  const identity = { channelName: 'bench', userId: 'local' };
   const { thread, worktree } = await client.request('worktree/createAndStart', { identity });
   const before = project.files();
   await runTurn(client, thread.id, edit(step));
@@ -43,5 +47,51 @@ export async function mergeAndDiscard(client, project, step) {
   await product.discardWorktree(new product.Conversations(client, project.root), status, false);
   await client.request('thread/delete', { threadId: thread.id });
   assert.equal(project.git('branch'), '* main\n');
+  return true;
+}
+
+/** The user writes while the agent thinks, and an undo must leave that. */
+export async function editDuringTurn(client, project, step) {
+  const threadId = await startThread(client);
+  const go = path.join(project.root, '..', `go-${threadId}`);
+  let isOver = false;
+  const turn = runTurn(client, threadId, `${edit(step)} ; say written ; wait ${go}`).catch(() => {});
+  void turn.then(() => (isOver = true));
+  const hasSpoken = async () => {
+    const { data } = await client.request('thread/items/list', { threadId });
+    return data.some(({ item }) => item.type === 'agentMessage');
+  };
+  await until(async () => isOver || (await hasSpoken()));
+  // File systems stamp with a clock that lags.
+  await sleep(20);
+  const isDuringTurn = !isOver;
+  project.write('kept', `mine ${step}\n`);
+  fs.writeFileSync(go, '');
+  await turn;
+  await client.request('changes/undo', { threadId });
+  assert.equal(project.read('kept'), `mine ${step}\n`);
+  fs.rmSync(go);
+  await client.request('thread/delete', { threadId });
+  return isDuringTurn;
+}
+
+/** A worktree's first turn breaks the check, its second mends it, and the work is merged into the branch. */
+export async function checkAndLand(client, project, step) {
+  project.git('add', '-A');
+  project.git('commit', '-qm', `Mine ${step}`, '--allow-empty');
+  const { thread, worktree } = await client.request('worktree/createAndStart', { identity });
+  const threadId = thread.id;
+  const checkAfter = async script => {
+    await runTurn(client, threadId, script);
+    const { status, attempts } = (await client.request('thread/read', { threadId })).thread.check;
+    return [status, attempts];
+  };
+  assert.deepEqual(await checkAfter(`${edit(step)} && touch broken`), ['failed', 3]);
+  assert.deepEqual(await checkAfter('sh rm broken'), ['passed', 1]);
+  const notes = fs.readFileSync(path.join(worktree.path, 'notes.txt'), 'utf8');
+  await client.request('worktree/land', { threadId, message: `Step ${step}` });
+  assert.deepEqual([project.git('show', 'HEAD:notes.txt'), project.git('status', '--short')], [notes, '']);
+  await client.request('worktree/discard', { path: worktree.path });
+  await client.request('thread/delete', { threadId });
   return true;
 }

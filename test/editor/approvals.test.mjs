@@ -67,7 +67,8 @@ test('in Chinese, the status bar, the views and the card are translated', async 
   const chinese = await suite.editor.open(folder, { language: 'zh-cn' });
   await chinese.seeStatus('已连接');
   await chinese.showSidebar();
-  await chinese.row('会话', /待处理.*翻译/).click();
+  await chinese.row('会话', '需要你处理').waitFor();
+  await chinese.row('会话', '翻译').click();
   await chinese.button('拒绝').click();
   await chinese.seeInChat('已拒绝');
 });

@@ -9,6 +9,7 @@ const parts =
         'startup',
         'firstText',
         'command',
+        'peer',
         'threads',
         'snapshots',
         'firstSnapshot',
@@ -16,6 +17,7 @@ const parts =
         'isolation',
         'worktrees',
         'growth',
+        'activation',
         'editor',
       ];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
