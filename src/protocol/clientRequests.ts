@@ -122,6 +122,7 @@ export const clientRequests = {
   ...agentHistoryRequests,
   'thread/import': z.object({ identity, providerId: text, sessionId: z.string().check(z.minLength(1)) }),
   'provider/installCommand': z.object({ providerId: z.string() }),
+  'provider/trustFolder': z.object({ providerId: z.string() }),
   'provider/signIn/list': z.object({ providerId: text }),
   'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
   'item/approval/contents': z.object({ threadId, turnId: z.string(), requestId: z.string() }),

@@ -274,6 +274,8 @@ export interface Provider extends Choice {
   usesEditorFiles?: boolean;
   /** Its edits go through the editor, but what its model reads comes from the disk. */
   readToolUsesDisk?: boolean;
+  /** Where it keeps a list of trusted folders. Until it is `trusted`, it ignores the project's own instructions. */
+  folderTrust?: string;
   /** Its own command line can go on with a thread. */
   resumesInTerminal?: boolean;
   /** Why it may change things without asking. */
@@ -283,6 +285,13 @@ export interface Provider extends Choice {
 export interface ProviderList {
   providers?: Provider[];
   /** Well-known agents, with how to get them. This and the rest come from the bundled AppServer only. */
-  wellKnown?: { id: string; displayName: string; installed: boolean; install: string; login: string }[];
+  wellKnown?: {
+    id: string;
+    displayName: string;
+    installed: boolean;
+    canReinstall?: boolean;
+    install: string;
+    login: string;
+  }[];
   settingsError?: string;
 }

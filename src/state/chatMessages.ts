@@ -208,7 +208,7 @@ export type FromPage =
   | { type: 'attachText'; name: string; text: string; size: number }
   | { type: 'attachUris'; uris: string[] }
   | { type: 'removeAttachment' | 'removeQueued' | 'editQueued' | 'sendQueuedNow'; id: string }
-  | { type: 'openThread' | 'installAgent' | 'signIn'; id: string }
+  | { type: 'openThread' | 'installAgent' | 'trustFolder' | 'signIn'; id: string }
   | { type: 'import'; providerId: string; sessionId: string }
   | { type: 'openFile'; path: string }
   | { type: 'showProposal'; key: string; path: string }

@@ -55,6 +55,7 @@ export class PuppetAgent implements Agents {
     read: async () => ({ turns: [{ text: 'Earlier', steps: [] }] }),
     release: async () => ({ command: 'puppet', args: [], env: {} }),
   });
+  async trustFolder() {}
   warm() {}
   discard() {}
   async leave() {}

@@ -7,7 +7,9 @@ export async function executeSlashCommand(
   threadId: string,
   text: string,
 ): Promise<ResultOf<'command/execute'> | undefined> {
-  const [command = '', ...words] = text.trim().split(/\s+/);
+  // DotCraft joins the arguments with spaces, so all after the first line goes as one.
+  const [firstLine = '', rest] = text.trim().split(/(\r?\n.*)/s);
+  const [command = '', ...words] = [...firstLine.trim().split(/\s+/), ...(rest ? [rest] : [])];
   if (!command.startsWith('/') || !client.features.executesCommands) return undefined;
   const { commands } = await client.request('command/list', {});
   if (!commands.some(({ name }) => name === command)) return undefined;

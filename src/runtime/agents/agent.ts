@@ -102,14 +102,24 @@ export interface Choice {
   isDefault?: boolean;
 }
 
+export type FolderTrust = 'trusted' | 'undecided' | 'refused';
+
 export interface AgentCatalog {
   providers: (Choice & {
     usesEditorFiles: boolean;
     readToolUsesDisk: boolean;
     resumesInTerminal: boolean;
     approvalWarning?: string;
+    folderTrust?: FolderTrust;
   })[];
-  wellKnown: { id: string; displayName: string; installed: boolean; install: string; login: string }[];
+  wellKnown: {
+    id: string;
+    displayName: string;
+    installed: boolean;
+    canReinstall: boolean;
+    install: string;
+    login: string;
+  }[];
   settingsError?: string;
 }
 
@@ -189,6 +199,8 @@ export interface Agents {
   installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }>;
   signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }>;
   signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void>;
+  /** Tells an agent, in its own settings, that the user trusts the folder. */
+  trustFolder(providerId: string): Promise<void>;
   /** Gets an agent ready for a new thread's first message. A failure is left for that message to meet. */
   warm(providerId: string | undefined, checkout: AgentPlace): void;
   /** Ends the agents that run in a checkout, so that it can be removed. */

@@ -50,6 +50,11 @@ export const agentHandlers: Handlers = {
 
   'provider/installCommand': ({ providerId }, { runtime }) => runtime.agents.installCommand(providerId),
 
+  'provider/trustFolder': async ({ providerId }, { runtime }) => {
+    await runtime.agents.trustFolder(providerId);
+    return {};
+  },
+
   'provider/signIn/list': ({ providerId }, { runtime }) => runtime.agents.signInMethods(providerId ?? undefined),
 
   'provider/signIn': async ({ providerId, methodId, key }, { runtime }) => {

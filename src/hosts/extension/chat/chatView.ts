@@ -10,7 +10,14 @@ import { reviewBanners } from '../comments/inChat';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
-import { conversationDetail, conversationName, attentionWord, lastActive, threadName } from '../threads/threadText';
+import {
+  agentName,
+  attentionWord,
+  conversationDetail,
+  conversationName,
+  lastActive,
+  threadName,
+} from '../threads/threadText';
 import { commandButton, worktreeBanner } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
@@ -24,6 +31,7 @@ const RECENT_CONVERSATIONS = 3;
 
 function bannersOf(chat: Chat, folder: Folder): Banner[] {
   const { catalog, note, thread, transcript } = chat;
+  const { provider } = chat.agent;
   const { name, state, threads } = folder;
   const banners: Banner[] = [];
   const add = (tone: Banner['tone'], text: string, ...actions: Banner['actions']): void =>
@@ -37,6 +45,17 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
     const text = t('The agents file has a mistake, so the last good settings apply: {0}', settingsError);
     add('warning', text, commandButton(t('Open Agents File'), 'openAgentsFile'));
   }
+  // Someone who has refused is not told again in every thread.
+  const offersTrust = provider?.folderTrust === 'undecided' || (provider?.folderTrust === 'refused' && !thread);
+  if (offersTrust && threads.conversations)
+    add(
+      'warning',
+      t(
+        "{0} does not trust this folder, so it ignores the project's instructions, settings and MCP servers, and always asks.",
+        agentName(provider),
+      ),
+      { title: t('Trust This Folder'), message: { type: 'trustFolder', id: provider.id } },
+    );
   const formerPlace = threads.conversations && threads.list.size === 0 && folder.formerPlace;
   if (formerPlace)
     add(

@@ -119,6 +119,8 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return pick(app, chat, message.picker).then(refocus);
     case 'installAgent':
       return installAgent(chat, message.id, app.home);
+    case 'trustFolder':
+      return chat.ownFolder.conversations.client.request('provider/trustFolder', { providerId: message.id });
     case 'signIn':
       return signIn(chat, message.id);
     case 'complete':

@@ -62,6 +62,10 @@ export class AcpAgents implements Agents {
     return (await this.pool()).signIn(providerId, methodId, key);
   }
 
+  async trustFolder(providerId: string): Promise<void> {
+    (await this.load()).trustFolder(providerId, await this.settings.environment(false));
+  }
+
   warm(providerId: string | undefined, checkout: AgentPlace): void {
     this.inBackground('An agent was not made ready', pool => pool.warm(providerId, checkout));
   }
@@ -111,7 +115,12 @@ export class AcpAgents implements Agents {
 
   private load(): Promise<Catalog> {
     return (this.loadedCatalog ??= import('../catalog/catalog').then(
-      ({ Catalog }) => new Catalog(this.settings.home, () => this.onChange()),
+      ({ Catalog }) =>
+        new Catalog(
+          this.settings.home,
+          () => this.settings.folder().root,
+          () => this.onChange(),
+        ),
     ));
   }
 

@@ -27,6 +27,18 @@ const causes: [Failure['cause'] | 'unauthorized', RegExp][] = [
   ['badRequest', /\b400\b|invalid.request/i],
 ];
 
+/** Numbers that only look like a status: a place in a file, a count, or a part of a name or of a longer number. */
+const NO_STATUS = new RegExp(
+  [
+    /\b(lines?|col(umn)?|char(acter)?|pos(ition)?|offset|row|index|port|pid|byte|version)\W{1,4}\d+/,
+    /\.\w+(:\d+)+|\w[-/.,#]\d+|\d+[-/.,]\d+/,
+    /\b\d+ ?(ms|s|seconds|tokens|bytes|lines|files|characters|[KM]i?B)\b/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gi',
+);
+
 const advice: Record<NonNullable<Failure['cause']>, string> = {
   rateLimitExceeded: 'Its model has reached a rate or usage limit. Wait and send again, or go on with another agent.',
   contextWindowExceeded: 'The conversation no longer fits its model. Compact it, or start a new thread.',
@@ -60,10 +72,9 @@ export function reasonOf(error: unknown): string {
 
 function causeOf(error: unknown): (typeof causes)[number][0] {
   if (at(error, 'code') === AUTH_REQUIRED) return 'unauthorized';
-  const all = `${String(at(error, 'code'))} ${errorMessage(error)} ${JSON.stringify(at(error, 'data'))}`.slice(
-    0,
-    4 * MAX_REASON_LENGTH,
-  );
+  const all = `${String(at(error, 'code'))} ${errorMessage(error)} ${JSON.stringify(at(error, 'data'))}`
+    .slice(0, 4 * MAX_REASON_LENGTH)
+    .replace(NO_STATUS, ' ');
   return causes.find(([, sign]) => sign.test(all))?.[0];
 }
 

@@ -5,13 +5,23 @@ import { errorMessage, ifExists } from '../../../system/errors';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
-const variables = z.optional(z.record(z.string(), z.string()));
-const program = z.object({
-  command: z.string().check(z.minLength(1)),
-  args: z.optional(z.array(z.string())),
-  env: variables,
-});
-const mcpServer = z.union([program, z.object({ type: z.optional(z.string()), url: z.string(), headers: variables })]);
+/** No process can be given a NUL. */
+const word = z.string().check(z.regex(/^[^\0]*$/));
+const variables = z.optional(z.record(word, word));
+const command = word.check(z.minLength(1));
+const program = z.object({ command, args: z.optional(z.array(word)), env: variables });
+/** Other fields are kept, so that they can be named as unknown. */
+const mcpServer = z
+  .looseObject({
+    ...program.shape,
+    command: z.optional(command),
+    type: z.optional(z.string()),
+    url: z.optional(word),
+    headers: variables,
+    disabled: z.optional(z.boolean()),
+    enabled: z.optional(z.boolean()),
+  })
+  .check(z.refine(server => server.command ?? server.url));
 export type McpServerEntry = z.infer<typeof mcpServer>;
 
 const schema = z.object({
@@ -38,12 +48,12 @@ export function parseAgentSettings(text: string): AgentsFileContent {
   const issue = parsed.error.issues[0];
   const path = (issue?.path ?? []) as (string | number)[];
   const node = findNodeAtLocation(tree, path) ?? findNodeAtLocation(tree, path.slice(0, -1)) ?? tree;
-  if (issue?.code === 'invalid_union')
-    throw new Error(
-      `line ${lineAt(node.offset)}: ${path.join('.')} must have a "command" or a "url", and only strings in its other fields`,
-    );
+  const place = `line ${lineAt(node.offset)}: ${path.join('.').replaceAll('\0', '') || 'the top level'}`;
+  if (issue?.code === 'custom') throw new Error(`${place} must have a "command" or a "url"`);
+  if (issue?.code === 'invalid_format' || issue?.code === 'invalid_key')
+    throw new Error(`${place} has a NUL character`);
   const expected = issue?.code === 'invalid_type' ? issue.expected.replace('record', 'object') : 'non-empty string';
-  throw new Error(`line ${lineAt(node.offset)}: ${path.join('.') || 'the top level'} must be of type ${expected}`);
+  throw new Error(`${place} must be of type ${expected}`);
 }
 
 /** The user's agents file. It is read on every use, and a broken one leaves the last good settings in force. */

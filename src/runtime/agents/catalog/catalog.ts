@@ -3,10 +3,10 @@ import { errorMessage } from '../../../system/errors';
 import { agentsFilePath } from '../../../system/fs/paths';
 import type { Environment } from '../../../system/process/programs';
 import type { AgentCatalog } from '../agent';
-import { TurnFailure } from '../../errors';
+import { Refusal, TurnFailure } from '../../errors';
 import { AgentsFile } from './agentsFile';
-import { keysFile } from './keys';
-import { listProviders, type Provider } from './providers';
+import { keysFile, noKeys, type TypedKeys } from './keys';
+import { installFolder, listProviders, type Provider } from './providers';
 import { wellKnownAgents } from '../acp/quirks';
 
 const WATCH_INTERVAL_MS = 2000;
@@ -25,6 +25,7 @@ export class Catalog {
 
   constructor(
     private readonly home: string,
+    private readonly folder: () => string,
     private readonly onChange: () => void,
   ) {
     this.file = new AgentsFile(agentsFilePath(home));
@@ -38,7 +39,7 @@ export class Catalog {
   describe(env: Environment, observed: (id: string) => Observed): AgentCatalog {
     const { providers, defaultId, error } = this.survey(env);
     return {
-      providers: providers.map(({ id, displayName, quirks }) => {
+      providers: providers.map(({ id, displayName, quirks, folderTrust }) => {
         const { usesEditorFiles = false, approvalWarning, isKnown } = observed(id);
         return {
           id,
@@ -46,16 +47,18 @@ export class Catalog {
           isDefault: id === defaultId,
           usesEditorFiles: quirks?.usesEditorFiles ?? usesEditorFiles,
           readToolUsesDisk: !!quirks?.blindRewrite,
+          folderTrust,
           resumesInTerminal: !!quirks?.resumeArgs,
           approvalWarning: approvalWarning ?? (quirks?.askingMode || isKnown ? undefined : UNKNOWN_WARNING),
         };
       }),
-      wellKnown: wellKnownAgents.map(({ id, displayName, packages, login }) => ({
-        id,
-        displayName,
-        install: `npm install -g ${packages.join(' ')}`,
-        login,
-        installed: providers.some(provider => provider.quirks?.id === id),
+      wellKnown: wellKnownAgents.map(quirks => ({
+        id: quirks.id,
+        displayName: quirks.displayName,
+        install: `npm install -g ${quirks.packages.join(' ')}`,
+        login: quirks.login,
+        installed: providers.some(provider => provider.quirks?.id === quirks.id),
+        canReinstall: providers.some(({ command }) => command.startsWith(installFolder(this.home, quirks))),
       })),
       settingsError: error,
     };
@@ -73,15 +76,27 @@ export class Catalog {
     );
   }
 
+  trustFolder(providerId: string, env: Environment): void {
+    const { quirks, displayName, env: own } = this.find(providerId, env);
+    if (!quirks?.trust) throw new Refusal('unsupported', `${displayName} keeps no list of trusted folders.`);
+    quirks.trust.grant({ ...env, ...own }, this.folder());
+    this.onChange();
+    if (this.find(providerId, env).folderTrust !== 'trusted')
+      throw new Refusal(
+        'invalid',
+        `${displayName} still does not trust this folder. A variable in its environment forbids it.`,
+      );
+  }
+
   private survey(env: Environment): { providers: Provider[]; defaultId?: string; error?: string } {
     const { settings, error } = this.file.read();
-    let [keys, keysError]: [Record<string, Record<string, string>>, string?] = [{}];
+    let [keys, keysError]: [TypedKeys, string?] = [noKeys];
     try {
-      ({ keys } = keysFile(this.home).read());
+      keys = keysFile(this.home).read();
     } catch (cause) {
       keysError = errorMessage(cause).replace(/\.$/, '');
     }
-    const providers = listProviders(settings, keys, env, this.home);
+    const providers = listProviders(settings, keys, { env, home: this.home, folder: this.folder() });
     const ids = providers.map(({ id }) => id);
     const strayDefault =
       settings.default && !ids.includes(settings.default)

@@ -1,9 +1,12 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { writeJsonFile } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
 import { findProgram, searchFolders, type Environment } from '../../../system/process/programs';
 import type { TerminalCommand } from '../agent';
 import { Refusal } from '../../errors';
 import { outputOf } from './launch';
-import { installFolder } from './providers';
+import { installedProgram, installFolder } from './providers';
 import { wellKnownAgents } from '../acp/quirks';
 
 /** The npm command that puts the tested version of a well-known agent into our private folder. */
@@ -26,6 +29,15 @@ export async function installCommand(
   if (!(Number.parseInt(version.slice(1)) >= nodeMajor))
     throw new Refusal('unsupported', `${needs}, and ${node} is ${version || 'broken'}. Update it, then try again.`);
   const prefix = makePrivateFolder(installFolder(home, quirks));
+  // npm takes a package that is there, or that a lock file lists, for whole.
+  const leftovers = installedProgram(home, quirks) ? ['node_modules/.package-lock.json'] : ['node_modules'];
+  for (const name of [...leftovers, 'package-lock.json'])
+    await fs.promises.rm(path.join(prefix, name), { recursive: true, force: true });
+  // npm 12 runs only the install scripts that are allowed by name.
+  const names = quirks.builtProgram ? packages.map(spec => spec.slice(0, spec.lastIndexOf('@'))) : [];
+  writeJsonFile(path.join(prefix, 'package.json'), {
+    allowScripts: Object.fromEntries(names.map(name => [name, true])),
+  });
   return {
     command: npm,
     args: ['install', '--prefix', prefix, '--no-audit', '--no-fund', ...packages],

@@ -6,7 +6,9 @@ import { findProgram, searchFolders, type Environment, type Program } from '../.
 import { isSecretName, newToken, rememberSecret } from '../../../system/logging/secrets';
 import { TurnFailure } from '../../errors';
 import type { WorkspaceFiles } from '../../checkouts/files/workspaceFiles';
+import { setUpMcpServers, type ReadyServer } from './mcpServers';
 import type { Provider } from './providers';
+import { distrustNotices, ownEnv } from './trust';
 import type { Launch, Quirks } from '../acp/quirks/quirks';
 
 const HELPER_DEADLINE_MS = 30_000;
@@ -19,6 +21,9 @@ export interface Launched extends Launch {
   /** The checkout that it works in. */
   cwd: string;
   files: WorkspaceFiles;
+  mcpServers: ReadyServer[];
+  /** For each of its threads. */
+  notices: string[];
   approvalWarning?: string;
 }
 
@@ -26,6 +31,7 @@ interface Place {
   home: string;
   cwd: string;
   files: WorkspaceFiles;
+  folder: () => { root: string };
   reaper: Program;
   log: Log;
 }
@@ -59,22 +65,34 @@ export const ownArgs = ({ args }: Provider, quirks?: Quirks): string[] =>
 export async function launch(
   provider: Provider,
   loginEnv: Environment,
-  { home, cwd, files, reaper, log }: Place,
+  { home, cwd, files, folder, reaper, log }: Place,
 ): Promise<Launched> {
   const { args, displayName, quirks } = provider;
-  for (const variables of [
-    provider.env,
-    ...provider.mcpServers.map(server => ('url' in server ? server.headers : server.env)),
-  ])
-    for (const [name, value] of Object.entries(variables ?? {})) if (value && isSecretName(name)) rememberSecret(value);
+  for (const [name, value] of Object.entries(provider.env)) if (isSecretName(name)) rememberSecret(value);
   // OpenCode serves an open HTTP API unless it has a password, and a wrapper script may hide that this is OpenCode.
-  const base = { ...loginEnv, OPENCODE_SERVER_PASSWORD: newToken(), ...provider.env };
+  const base = { ...loginEnv, OPENCODE_SERVER_PASSWORD: newToken(), ...ownEnv(provider, cwd, folder().root) };
   const command = programOf(provider, loginEnv, home);
   const run = (other: string[]): Promise<string | undefined> =>
     outputOf({ command, args: other }, { cwd, env: base, reaper });
   const asking = await quirks?.makeAsk?.({ args, env: base, run });
-  const env = { ...base, ...asking?.env };
+  const mcp = setUpMcpServers(provider, base, home);
+  const env = { ...base, ...asking?.env, ...mcp.env };
+  const notices = [...distrustNotices(provider, cwd), ...mcp.notices];
   const tree = new ProcessTree({ command, args }, { cwd, env, reaper });
   log(`Started ${displayName} (pid ${tree.child.pid}).`);
-  return { provider, tree, command, args, run, env, home, cwd, files, approvalWarning: asking?.approvalWarning };
+  const { approvalWarning } = asking ?? {};
+  return {
+    provider,
+    tree,
+    command,
+    args,
+    run,
+    env,
+    home,
+    cwd,
+    files,
+    mcpServers: mcp.servers,
+    notices,
+    approvalWarning,
+  };
 }

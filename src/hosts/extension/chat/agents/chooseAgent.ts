@@ -51,8 +51,16 @@ export async function installAgent(chat: Chat, providerId: string, home: string)
     // Not in the workspace, whose `.npmrc` could name another registry.
     const exitCode = await runInTerminal(folder, t('Install {0}', agent.displayName), command, home);
     if (exitCode !== 0) throw new Error(t('{0} was not installed. The terminal says why.', agent.displayName));
+    const { wellKnown } = await client.request('provider/list', {});
+    if (!wellKnown?.some(({ id, installed }) => id === providerId && installed))
+      throw new Error(
+        t(
+          '{0} needs its install script, which npm did not run. Look for ignore-scripts in your .npmrc.',
+          agent.displayName,
+        ),
+      );
     chat.catalog?.refresh();
-    if (chat.folder === folder) await useAgent(chat, providerId);
+    if (chat.folder === folder && !agent.installed) await useAgent(chat, providerId);
   });
 }
 
@@ -85,9 +93,9 @@ export async function chooseAgent(chat: Chat, home: string): Promise<void> {
     run: () => provider.id === current?.id || useAgent(chat, provider.id),
   }));
   const missing = wellKnown
-    .filter(({ installed }) => !installed)
-    .map(({ id, displayName, install }) => ({
-      label: asText(t('Install {0}', displayName)),
+    .filter(({ installed, canReinstall }) => !installed || canReinstall)
+    .map(({ id, displayName, install, installed }) => ({
+      label: asText(installed ? t('Install {0} Again', displayName) : t('Install {0}', displayName)),
       description: asText(install.split(' ').at(-1) ?? ''),
       run: () => installAgent(chat, id, home),
     }));

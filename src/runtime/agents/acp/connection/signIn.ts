@@ -3,7 +3,7 @@ import { rememberSecret } from '../../../../system/logging/secrets';
 import type { SignInMethod } from '../../agent';
 import { Refusal } from '../../../errors';
 import type { AgentConnection } from './agentConnection';
-import { keysFile } from '../../catalog/keys';
+import { storeKey } from '../../catalog/keys';
 import { ownArgs } from '../../catalog/launch';
 import { asList, asObject, at } from '../loose';
 
@@ -63,6 +63,7 @@ export async function signIn(connection: AgentConnection, methodId: string, type
   const method = (await signInMethods(connection)).find(({ id }) => id === methodId);
   const key = method?.kind === 'key' ? rememberSecret(typed?.trim() ?? '') : undefined;
   if (!method) throw new Refusal('invalid', `${connection.name} has no such way to sign in.`);
+  if (key?.includes('\0')) throw new Refusal('invalid', 'The key has a NUL character.');
   if (key === '') throw new Refusal('invalid', 'The key is empty.');
   if (method.kind !== 'terminal' && methodId !== OWN_KEY) {
     // Gemini CLI reads a key as a string, and Codex as an object.
@@ -74,11 +75,8 @@ export async function signIn(connection: AgentConnection, methodId: string, type
     );
   }
   const variable = connection.quirks?.keyVariable;
-  const file = keysFile(home);
-  const { [provider.id]: earlier, ...others } = file.read().keys;
   // A stored key would win over any other way of signing in.
-  if (key && variable) file.write({ version: 1, keys: { ...others, [provider.id]: { [variable]: key } } });
-  else if (earlier) file.write({ version: 1, keys: others });
+  storeKey(home, provider, key && variable ? { variable, key } : undefined);
   connection.login = 'renewed';
   // An agent that we do not know may hold its sign-in in memory alone.
   if (connection.quirks || method.kind === 'terminal') connection.retire();

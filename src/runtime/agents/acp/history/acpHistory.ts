@@ -5,6 +5,7 @@ import { Refusal } from '../../../errors';
 import { nameFrom } from '../../../threads/names';
 import type { AgentHistory, AgentPlace, PastConversation, SessionName, TerminalCommand } from '../../agent';
 import { ownArgs, programOf } from '../../catalog/launch';
+import { ownEnv } from '../../catalog/trust';
 import type { AgentConnection } from '../connection/agentConnection';
 import { AUTH_REQUIRED, isGone, reasonOf, refuseIfHeld } from '../failures';
 import { asList, asText, at } from '../loose';
@@ -104,7 +105,7 @@ export class AcpHistory implements AgentHistory {
     return {
       command: programOf(provider, env, this.options.home),
       args: [...ownArgs(provider, quirks), ...quirks.resumeArgs(session.sessionId)],
-      env: { PATH: env.PATH ?? '', ...provider.env },
+      env: { PATH: env.PATH ?? '', ...ownEnv(provider, place.root, this.options.folder().root) },
     };
   }
 

@@ -18,6 +18,7 @@ export const claude: Quirks = {
   keyVariable: 'ANTHROPIC_API_KEY',
   askingMode: 'default',
   looserModes: { acceptEdits: 'edits', auto: 'edits', bypassPermissions: 'everything' },
+  exposesMcpServers: true,
   dropsEmptySessions: true,
   sessionMeta: { claudeCode: { emitRawSDKMessages: wanted.map(subtype => ({ type: 'system', subtype })) } },
 

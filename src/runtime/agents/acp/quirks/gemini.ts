@@ -4,6 +4,7 @@ import path from 'node:path';
 import { ifExists } from '../../../../system/errors';
 import { writeDiskText } from '../../../checkouts/files/diskText';
 import { geminiPath, storedConversations, typedText } from './geminiFiles';
+import { geminiTrust } from './geminiTrust';
 import { textOfChunk, type Quirks } from './quirks';
 
 export const gemini: Quirks = {
@@ -40,6 +41,7 @@ export const gemini: Quirks = {
   },
 
   storedConversations,
+  trust: geminiTrust,
 
   // Each piece is a whole message or thought, as its model got it.
   replayedText: ({ type, text }) =>

@@ -9,6 +9,7 @@ export const openCode: Quirks = {
   args: ['acp'],
   pattern: /\bopencode2?\b/i,
   packages: ['@opencode/cli@2.2.5'],
+  builtProgram: '@opencode/cli/bin/opencode.exe',
   nodeMajor: 20,
   login: 'opencode auth login',
   loginArgs: ['auth', 'login'],

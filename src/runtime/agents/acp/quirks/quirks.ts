@@ -1,6 +1,6 @@
 import type { RequestPermissionRequest, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Environment } from '../../../../system/process/programs';
-import type { ModeEffect, PastConversation, ToolCall } from '../../agent';
+import type { FolderTrust, ModeEffect, PastConversation, ToolCall } from '../../agent';
 import type { Question } from '../../../model';
 import type { Words } from '../translate/updates';
 
@@ -83,6 +83,19 @@ export interface Quirks {
   }): Promise<boolean>;
   /** For an agent that cannot be asked over ACP to take a session out of its history. */
   deleteSession?(sessionId: string, launch: Launch): Promise<unknown>;
+  /** For an agent that ignores a project's own files, and refuses its looser modes, until the user trusts the folder. */
+  trust?: {
+    stateOf(env: Environment, folder: string): FolderTrust;
+    grant(env: Environment, folder: string): void;
+    /** What makes it trust the worktree of a folder that it trusts, which lies elsewhere. */
+    worktreeEnv: Record<string, string>;
+    /** What it would read in a folder. */
+    files: string[];
+  };
+  /** For an agent whose package has a stand-in for its program, at this path, until its install script has run. */
+  builtProgram?: string;
+  /** It puts its MCP servers on a command line, and expands `${NAME}` in them from its environment. */
+  exposesMcpServers?: boolean;
   /** For an agent that cannot be asked over ACP for its conversations. */
   storedConversations?(env: Environment, cwd: string): Promise<PastConversation[]>;
   /** A replayed piece of text without what the agent has added for its model. */

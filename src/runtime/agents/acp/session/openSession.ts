@@ -7,14 +7,19 @@ import type { AgentSessionRef } from '../../../model';
 import type { AgentConnection } from '../connection/agentConnection';
 import { AcpSession, type AcpConnection } from './acpSession';
 import { AUTH_REQUIRED, isGone, METHOD_NOT_FOUND, reasonOf, refuseIfHeld } from '../failures';
-import { mcpServersFor } from './mcpServers';
+import { leftOut } from '../../catalog/mcpServers';
 import type { OfferedSettings } from './sessionSettings';
 
 function openingOf(
-  { launched, quirks }: AcpConnection,
+  { launched, quirks, name }: AcpConnection,
   hello: InitializeResponse,
 ): { params: object; notices: string[] } {
-  const { servers, notices } = mcpServersFor(launched, hello.agentCapabilities?.mcpCapabilities);
+  const notices = [...launched.notices];
+  const servers = launched.mcpServers.filter(server => {
+    if (!('url' in server) || hello.agentCapabilities?.mcpCapabilities?.[server.type]) return true;
+    notices.push(leftOut(server.name, `${name} takes no ${server.type} servers`));
+    return false;
+  });
   return { params: { cwd: launched.cwd, mcpServers: servers, _meta: quirks?.sessionMeta }, notices };
 }
 

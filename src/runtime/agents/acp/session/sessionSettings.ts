@@ -1,6 +1,7 @@
 import { RequestError, type SessionConfigOption, type SessionModeState } from '@agentclientprotocol/sdk';
 import type { AgentOptions, AgentSettings, Choice, ModeEffect } from '../../agent';
 import { TurnFailure } from '../../../errors';
+import { distrustText } from '../../catalog/trust';
 import type { AgentConnection } from '../connection/agentConnection';
 import { AUTH_REQUIRED, reasonOf } from '../failures';
 
@@ -110,7 +111,7 @@ export class SessionSettings {
       ({ id }) => id === 'plan',
     );
     const others = native
-      .filter(entry => entry !== asking && entry !== plan)
+      .filter(entry => entry !== asking && entry !== plan && !this.whyWithheld(NATIVE + entry.id))
       .map(entry => ({ ...entry, id: NATIVE + entry.id }));
     return [{ ...asking, id: 'agent', isDefault: true }, ...(plan ? [plan] : []), ...others];
   }
@@ -164,7 +165,7 @@ export class SessionSettings {
     if (!this.modes.some(({ id }) => id === mode))
       throw new TurnFailure(
         'unsupported',
-        `This agent has no mode "${mode.replace(NATIVE, '')}". Choose another mode.`,
+        this.whyWithheld(mode) ?? `This agent has no mode "${mode.replace(NATIVE, '')}". Choose another mode.`,
       );
     const plansByMode = mode === 'plan' && offers(selectors.get('mode'), 'plan');
     this.applying = true;
@@ -184,6 +185,11 @@ export class SessionSettings {
     } finally {
       this.applying = false;
     }
+  }
+
+  /** An agent offers its looser modes also where it will refuse them. */
+  private whyWithheld(mode: string): string | undefined {
+    return this.allowedIn(mode) && distrustText(this.connection.launched.provider, 'it has no mode that asks less');
   }
 
   private allowedIn(mode: string): ModeEffect['allows'] {
