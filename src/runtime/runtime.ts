@@ -19,6 +19,7 @@ import { Preferences } from './permissions/preferences';
 import { searchFor, type Match } from './threads/search';
 import { checkConfig, withoutLeftovers } from './threads/config';
 import { Outcomes } from './threads/outcomes';
+import { forkName } from './threads/names';
 import { Thread } from './threads/thread';
 import { activityAtRest, summaryOf, type LogRecord, type ThreadLog } from './threads/store/threadLog';
 import type { ThreadStore } from './threads/store/threadStore';
@@ -203,7 +204,13 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return this.create(
       owner ?? header.owner,
       withoutLeftovers({ ...header.config, ...config }, header.config),
-      name ?? header.name,
+      name ??
+        (past.length > 0
+          ? forkName(
+              header.name,
+              this.options.store.summaries().map(other => other.name),
+            )
+          : undefined),
       { origin: { id, past }, worktree: worktree ?? header.worktree },
     );
   }

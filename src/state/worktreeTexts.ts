@@ -7,7 +7,10 @@ const MAX_QUOTED_OUTPUT = 6000;
 
 /** The thread's name, as a subject line: its first sentence, cut between words. */
 export function draftMessage(thread: Pick<Thread, 'displayName'> | undefined): string {
-  const [sentence = ''] = (thread?.displayName ?? '').trim().split(/\n|[.!?](?:\s|$)|[。！？]/);
+  const [sentence = ''] = (thread?.displayName ?? '')
+    .replace(/^Fork \d+: /, '')
+    .trim()
+    .split(/\n|[.!?](?:\s|$)|[。！？]/);
   const isWhole = sentence.length <= MAX_SUBJECT_LENGTH && !sentence.endsWith('…');
   const subject = isWhole ? sentence : sentence.slice(0, MAX_SUBJECT_LENGTH + 1).replace(/[\s,;:]+\S*$|…$/, '');
   return (

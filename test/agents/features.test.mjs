@@ -124,9 +124,10 @@ describeAgents(
       expect(agent.model.lastHistory).not.toContain('PEARL-5');
     });
 
-    test("calls the agents file's MCP server", async () => {
+    test("calls the agents file's MCP server, whose variables are on no command line", async () => {
       agent.model.on('Shout it', ...(shoutingOf[agent.name] ?? plainShout));
       const viewer = await agent.open();
+      if (agent.is('gemini')) await viewer.client.request('provider/trustFolder', { providerId: 'gemini' });
       // Agents connect to their servers in the background, so the first turn may come too soon.
       await until(async () => {
         await viewer.start('Shout it');
@@ -134,6 +135,7 @@ describeAgents(
         return agent.model.lastHistory.includes('HELLO-7!');
       });
       expect(toolsOf(viewer).at(-1).output).toContain('HELLO-7!');
+      expect(agent.box.pids(/-7!/)).toEqual([]);
     });
   },
   { setUp },

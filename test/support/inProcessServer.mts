@@ -80,6 +80,7 @@ export class PuppetAgent implements Agents {
       isOpen: false,
       hasBackgroundWork: false,
       prompt: (request, interrupt) => this.run(request, sink, interrupt),
+      inject: () => undefined,
       follow: async () => ({ cancelled: false }),
       configure: async () => undefined,
     };

@@ -1,5 +1,5 @@
 // Each real agent as a user sets it up, with a key and an endpoint, and with all that would leave the machine switched
-// off. Nothing here makes an agent ask: that is the product's job.
+// off. Nothing here makes an agent ask or trust a folder: that is the product's job.
 import path from 'node:path';
 import { claudeAcp, codeServer, codexAcp, geminiCli, openCode1, openCode2, qwenCode } from '../tools/programs.mjs';
 import { fake, type Sandbox } from './sandbox.mjs';
@@ -27,7 +27,6 @@ const quietSettings = {
   privacy: { usageStatisticsEnabled: false },
   telemetry: { enabled: false },
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-  tools: { useRipgrep: false },
 };
 
 /** All of Gemini CLI's environment but its key. */
@@ -37,9 +36,6 @@ export function configureGemini(box: Sandbox, model: Endpoint) {
     ...offline(),
     SCRIPTED_MODEL_URL: model.url,
     NODE_OPTIONS: `--require ${JSON.stringify(fake('redirectGemini.cjs'))}`,
-    GEMINI_MODEL: 'gemini-2.5-flash',
-    GEMINI_CLI_NO_RELAUNCH: 'true',
-    GEMINI_CLI_TRUST_WORKSPACE: 'true',
   };
 }
 
@@ -48,19 +44,11 @@ function gemini(box: Sandbox, model: Endpoint) {
 }
 
 export function configureCodex(box: Sandbox, modelUrl: string) {
-  const features = [
-    'plugins',
-    'remote_plugin',
-    'apps',
-    'api_key_model_discovery',
-    'model_catalog_lookup',
-    'unbounded_connection_retries',
-  ];
+  const features = ['plugins', 'remote_plugin', 'apps', 'api_key_model_discovery'];
   const config = [
     'model = "scripted"',
     'model_provider = "loopback"',
     'check_for_update_on_startup = false',
-    'web_search = "disabled"',
     'otel.metrics_exporter = "none"',
     'analytics.enabled = false',
     'feedback.enabled = false',
@@ -93,8 +81,6 @@ const claude = (box: Sandbox, model: Endpoint) => ({
 function qwen(box: Sandbox, model: Endpoint) {
   writeJson(box, '.qwen/settings.json', {
     ...quietSettings,
-    ui: { enableFollowupSuggestions: false },
-    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
     // It knows neither of these for a model that it has not heard of.
     model: { generationConfig: { modalities: { image: true }, contextWindowSize: 200_000 } },
     modelProviders: { openai: [{ id: 'second', baseUrl: `${model.url}/v1`, envKey: 'OPENAI_API_KEY' }] },
@@ -104,8 +90,7 @@ function qwen(box: Sandbox, model: Endpoint) {
     OPENAI_API_KEY: MODEL_KEY,
     OPENAI_BASE_URL: `${model.url}/v1`,
     OPENAI_MODEL: 'scripted',
-    QWEN_CODE_NO_RELAUNCH: 'true',
-    ...allSet('QWEN_CODE_DISABLE_PRECONNECT', 'QWEN_DISABLE_AUTO_TITLE'),
+    QWEN_CODE_DISABLE_PRECONNECT: '1',
   };
   return { command: qwenCode(), args: ['--acp'], env };
 }
@@ -127,15 +112,8 @@ const openCode =
       share: 'disabled',
       ...settings,
     });
-    const unwanted = [
-      'AUTOUPDATE',
-      'MODELS_FETCH',
-      'LSP_DOWNLOAD',
-      'DEFAULT_PLUGINS',
-      'CLAUDE_CODE',
-      'EXTERNAL_SKILLS',
-    ];
-    const env = { ...offline(), ...allSet('OPENCODE_PURE', ...unwanted.map(name => `OPENCODE_DISABLE_${name}`)) };
+    const unwanted = ['AUTOUPDATE', 'MODELS_FETCH', 'LSP_DOWNLOAD', 'DEFAULT_PLUGINS'];
+    const env = { ...offline(), ...allSet(...unwanted.map(name => `OPENCODE_DISABLE_${name}`)) };
     return { command: program(), args: ['acp'], env };
   };
 

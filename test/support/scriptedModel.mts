@@ -9,6 +9,9 @@ import type { Sandbox } from './sandbox.mjs';
 
 export { configureCodex, useGemini } from './realAgents.mjs';
 
+/** What the model calls any conversation. */
+export const TITLE = 'A scripted title';
+
 type ToolStep = { [K in keyof Steps]: Record<K, Parameters<Steps[K]>[0]> }[keyof Steps];
 type Step = string | ReturnType<typeof gate> | { thought: string } | { call: (tools: string[]) => Call } | ToolStep;
 export type ModelReply = Step[] | { status: number; message: string };
@@ -53,6 +56,13 @@ function replyAfter(replies: ModelReply[], results: number): ModelReply {
   return ['Done.'];
 }
 
+/** Undefined unless the agent asks for a title, as plain text or in a schema. */
+function titleReply(api: ModelApi, body: Json): ModelReply | undefined {
+  if (/"title"/.test(JSON.stringify(body.text?.format ?? body.output_config?.format ?? '')))
+    return [JSON.stringify({ title: TITLE })];
+  return api.tools(body).length === 0 && /\btitle\b/.test(api.history(body)[0]?.text ?? '') ? [TITLE] : undefined;
+}
+
 export type Model = Awaited<ReturnType<typeof startModel>>;
 
 /**
@@ -90,7 +100,7 @@ export async function startModel(box: Sandbox) {
       model.requests.push({ prompt, history: model.lastHistory, body, url, headers });
     }
     const results = history.slice(asked).filter(entry => entry.role === 'tool').length;
-    const steps = replyAfter(scripts.get(prompt || '') ?? [], results);
+    const steps = titleReply(api, body) ?? replyAfter(scripts.get(prompt || '') ?? [], results);
     if ('status' in steps) return answer(steps.status, api.error(steps.status, steps.message));
     return api.streams(url, body) ? stream(response, api, body, steps) : answer(200, api.whole?.(body));
   });

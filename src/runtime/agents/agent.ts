@@ -63,6 +63,7 @@ export interface SessionListener {
   /** The agent is in this mode, which is not the one that it was told. */
   modeChanged(mode: string): void;
   contextUsed(usage: ContextUsage): void;
+  titled(title: string): void;
   /** The session's `isOpen` or `hasBackgroundWork` has changed. */
   stateChanged(): void;
 }
@@ -155,6 +156,8 @@ export interface AgentSession {
   prompt(request: TurnRequest, interrupt: AbortSignal): Promise<TurnOutcome>;
   /** The same for work that the agent has begun by itself. */
   follow(interrupt: AbortSignal): Promise<TurnOutcome>;
+  /** Adds input to the running prompt. False where the agent has not taken it, and undefined where it takes none. */
+  inject(input: Input[]): Promise<boolean> | undefined;
   /** Applies settings to an open session at once. */
   configure(settings: AgentSettings): Promise<ModeEffect | undefined>;
 }

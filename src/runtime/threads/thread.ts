@@ -159,8 +159,7 @@ export class Thread {
   }
 
   rename(name: string): void {
-    this.record.change({ name });
-    this.options.emit({ type: 'renamed', name });
+    this.record.change({ name, isAutoNamed: false });
   }
 
   setArchived(archived: boolean): void {
@@ -223,6 +222,8 @@ export class Thread {
     if (reply.remember === 'commandRules') this.options.onRulesAdded();
     if (reply.decision === 'cancel') active.interrupt();
     else if (reply.decision === 'decline' && reply.reason?.trim())
-      this.runner.steer(turnId, { input: [{ type: 'text', text: reply.reason }], canApprove: true });
+      this.runner.steer(turnId, { input: [{ type: 'text', text: reply.reason }], canApprove: true }, undefined, {
+        replacesPrompt: true,
+      });
   }
 }

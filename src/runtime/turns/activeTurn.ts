@@ -1,3 +1,4 @@
+import { unlessAborted } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import type { AgentSession, Handover, ModeEffect, ToolCall, TurnOutcome } from '../agents/agent';
 import { TurnActivity } from '../changes/capture/activity';
@@ -66,6 +67,8 @@ export class ActiveTurn {
   /** Ends the agent's current prompt. After steering, the turn goes on with another. */
   private prompt = new AbortController();
   private unsent?: Unsent;
+  /** Settles once the agent has taken each correction, or it has become unsent. */
+  private injections = Promise.resolve();
   private message?: { item: Item; id?: string };
   private failure?: TurnFailure;
   private outcome?: TurnOutcome;
@@ -155,6 +158,16 @@ export class ActiveTurn {
     this.endPrompt();
   }
 
+  /** The same without ending a command that runs, where the agent can take that. What waits must still be withdrawn. */
+  correct(session: AgentSession, unsent: Unsent): void {
+    const injected = this.requests.all.length === 0 && session.inject(unsent.input);
+    if (!injected) return this.steer(unsent);
+    this.endMessage();
+    this.injections = Promise.all([injected.catch(() => false), this.injections]).then(([isTaken]) => {
+      if (!isTaken) this.steer(unsent);
+    });
+  }
+
   modeChanged({ allows, needsNewPrompt }: ModeEffect): void {
     if (!this.takesInput) return;
     this.requests.allow(allows);
@@ -238,6 +251,7 @@ export class ActiveTurn {
     this.unsent = undefined;
     this.prompt = new AbortController();
     const outcome = await this.attempt(() => session.prompt(request, this.prompt.signal));
+    await unlessAborted(this.injections, this.stopped);
     if (outcome?.unsent) this.resend(unsent);
     return outcome;
   }

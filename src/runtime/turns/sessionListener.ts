@@ -9,6 +9,7 @@ interface ReportTarget {
   header(): ThreadHeader;
   /** Stores a change that the thread can go on without. */
   note(change: Partial<ThreadHeader>): void;
+  titled(title: string): void;
   stateChanged(): void;
 }
 
@@ -34,6 +35,7 @@ export function listenerFor(thread: ReportTarget): SessionListener {
       thread.note({ config: { ...config, mode } });
     },
     contextUsed: contextUsage => thread.note({ contextUsage }),
+    titled: title => thread.titled(title),
     stateChanged: () => thread.stateChanged(),
   };
 }

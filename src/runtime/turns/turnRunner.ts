@@ -9,6 +9,7 @@ import type { Checks } from '../checks/checks';
 import type { CheckReason } from '../checks/checkStage';
 import { Refusal } from '../errors';
 import { conversationBefore } from '../threads/handover';
+import { nameFromTitle } from '../threads/names';
 import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
 import type { Preferences } from '../permissions/preferences';
 import { runTurn, type Start } from './runTurn';
@@ -54,6 +55,10 @@ export class TurnRunner {
         active: () => this.active,
         header: () => record.header,
         note: change => this.note(change),
+        titled: title => {
+          const name = nameFromTitle(record.log, title);
+          if (name) this.note({ name });
+        },
         stateChanged: () => {
           this.announceActivity();
           options.onRest();
@@ -149,11 +154,14 @@ export class TurnRunner {
     this.running(turnId).interrupt();
   }
 
-  steer(turnId: string, message: Message, queuedId?: string): void {
+  /** An agent may end its prompt at a denial, so the reason for one `replacesPrompt`. */
+  steer(turnId: string, message: Message, queuedId?: string, { replacesPrompt = false } = {}): void {
     if (this.record.turnOf(message)) return;
     const active = this.running(turnId);
     if (!active.takesInput) throw new Refusal('turnNotRunning', 'The turn is ending.');
-    active.steer({ input: message.input, seq: this.record.steerTurn(active.turn, message, queuedId).seq });
+    const unsent = { input: message.input, seq: this.record.steerTurn(active.turn, message, queuedId).seq };
+    if (replacesPrompt) active.steer(unsent);
+    else active.correct(this.session, unsent);
   }
 
   steerWithQueued(turnId: string, queuedId: string): void {

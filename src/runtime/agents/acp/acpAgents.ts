@@ -98,6 +98,7 @@ export class AcpAgents implements Agents {
         return (inner ??= pool.session(listener, checkout)).prompt(request, interrupt);
       },
       follow: async interrupt => inner?.follow(interrupt) ?? { cancelled: false },
+      inject: input => inner?.inject(input),
       configure: async settings => inner?.configure(settings),
     };
   }

@@ -104,7 +104,9 @@ export class Pool {
   async apart<T>(providerId: string, place: AgentPlace, work: (connection: AgentConnection) => Promise<T>): Promise<T> {
     const { provider, env } = await this.find(providerId, false);
     if (this.closed) throw new TurnFailure('agentCrashed', 'The runtime is stopping.');
-    const started = this.launch(provider, env, place);
+    // It is never prompted, and making an agent ask can take seconds.
+    const quirks = provider.quirks && { ...provider.quirks, makeAsk: undefined };
+    const started = this.launch({ ...provider, quirks }, env, place);
     this.loners.add(started);
     try {
       const connection = await started;

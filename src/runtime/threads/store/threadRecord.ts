@@ -58,6 +58,7 @@ export class ThreadRecord {
     if (header.config !== before) this.emit({ type: 'configured', thread: { header, activity: this.activity() } });
     if (change.contextUsage)
       this.emit({ type: 'contextUsed', usage: change.contextUsage, turnId: this.activity().activeTurnId });
+    if (change.name) this.emit({ type: 'renamed', name: change.name });
     if (change.readState) this.emit({ type: 'readState', readState: change.readState });
     if ('check' in change || change.totals) this.emit({ type: 'outcome', outcome: header });
     if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
@@ -80,7 +81,7 @@ export class ThreadRecord {
     const item = input.length > 0 ? this.itemFor(turn, message, { queued: !!queuedId }) : undefined;
     const name = this.header.name ? undefined : nameFrom(describeInput(input));
     // Unread from the start, since a turn that is cut off has no end at which to say so.
-    const change = { readState: this.readStateWith({ turnId: turn.id }), ...(name && { name }) };
+    const change = { readState: this.readStateWith({ turnId: turn.id }), ...(name && { name, isAutoNamed: true }) };
     this.add([{ turn }, ...(item ? [{ item }] : []), { change }], queuedId);
     if (name) this.emit({ type: 'renamed', name });
     return { turn, item };

@@ -170,7 +170,7 @@ describe('going on in a terminal', () => {
 
   test("gives the agent's own command once our process has let go, and shows what was said there once", async () => {
     const { terminal, link, session, request, viewer, server } = await handedOver();
-    expect(terminal).toMatchObject({ args: ['cli', 'resume', 'own'], cwd: server.workspace });
+    expect(terminal).toMatchObject({ args: ['cli', 'resume', '--no-daemon', 'own'], cwd: server.workspace });
     expect(terminal.env.MY_API_KEY).toBe('sk-the-users-own-key');
     await until(() => link.socket.closed && viewer.transcript.thread.inTerminal);
     session.push(asked('go'), said('There.'));

@@ -63,6 +63,8 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
   /** Opened ahead of need, and given to the next new thread. */
   spare?: Promise<Session>;
   usesEditorFiles = false;
+  /** It takes input while a prompt runs. */
+  steers = false;
   login?: 'refused' | 'renewed';
   private commandList?: AgentCommand[];
   private readonly firstCommands = deferred<void>();
@@ -282,6 +284,7 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
         `${this.name} speaks version ${hello.protocolVersion} of the Agent Client Protocol, and this runtime speaks version 1. Install a release of the agent that speaks version 1.`,
       );
     this.quirks = recognize(hello.agentInfo?.name ?? '') ?? this.quirks;
+    this.steers = at(hello, '_meta', 'steering', 'supported') === true;
     const bareErrorVersions = this.quirks?.bareErrorVersions;
     if (bareErrorVersions)
       this.errorStyle = bareErrorVersions.test(hello.agentInfo?.version ?? '') ? 'bareString' : 'unreadable';

@@ -12,7 +12,8 @@ export const codex: Quirks = {
   nodeMajor: 20,
   login: 'codex-acp login',
   loginArgs: ['login'],
-  resumeArgs: id => ['cli', 'resume', id],
+  // Its background server would keep the session locked after the user has left.
+  resumeArgs: id => ['cli', 'resume', '--no-daemon', id],
   heldElsewhere: /already has an active writer/,
   askingMode: 'read-only',
   looserModes: { 'workspace-write': 'edits', agent: 'edits', 'agent-full-access': 'everything' },

@@ -39,7 +39,7 @@ export const geminiTrust: Quirks['trust'] = {
         .sort(([a], [b]) => b.length - a.length)
         .find(([place, rule]) => {
           const root = canonicalPath(rule === 'TRUST_PARENT' ? path.dirname(place) : place);
-          return samePath(root, folder) || !!relativeInside(root, folder);
+          return relativeInside(root, folder) !== undefined;
         }) ?? [];
     return level === undefined ? 'undecided' : level === 'DO_NOT_TRUST' ? 'refused' : 'trusted';
   },

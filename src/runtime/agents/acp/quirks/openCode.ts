@@ -14,6 +14,7 @@ export const openCode: Quirks = {
   login: 'opencode auth login',
   loginArgs: ['auth', 'login'],
   resumeArgs: id => ['--session', id],
+  listsUntitledAs: /^(New session|Untitled)\b/,
   askingMode: 'build',
   takesModeWithPromptOnly: true,
   retriesSilently: true,

@@ -49,6 +49,8 @@ export interface Quirks {
   loginArgs?: string[];
   /** The arguments with which its own command opens a session. */
   resumeArgs?(sessionId: string): string[];
+  /** For an agent that gives a session's title only in its list: what it calls one that has none yet. */
+  listsUntitledAs?: RegExp;
   /** Its reason for refusing a session that another process has open. */
   heldElsewhere?: RegExp;
   /** The variable from which it reads a key. */

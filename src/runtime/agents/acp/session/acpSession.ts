@@ -2,6 +2,7 @@ import type {
   ContentBlock,
   CreateElicitationRequest,
   CreateElicitationResponse,
+  ListSessionsResponse,
   PromptResponse,
   RequestPermissionRequest,
   RequestPermissionResponse,
@@ -14,6 +15,7 @@ import { FileSession } from '../../../checkouts/files/fileSession';
 import type { Reply } from '../../../model';
 import type { AgentConnection } from '../connection/agentConnection';
 import { failureFrom, retryText } from '../failures';
+import { at } from '../loose';
 import { outcomeOf } from '../translate/outcome';
 import { approveThrough, CANCELLED } from '../translate/permissions';
 import { askThrough } from '../translate/questions';
@@ -44,6 +46,7 @@ export class AcpSession {
   private ignoreUpdatesUntil = 0;
   private reportsWorking = false;
   private reportsBackgroundTasks = false;
+  private hasTitle = false;
   private promptedMode?: string;
 
   constructor(
@@ -84,6 +87,10 @@ export class AcpSession {
     return this.isWorking || this.hasBackgroundWork;
   }
 
+  get takesSteering(): boolean {
+    return this.connection.steers && !!this.work?.prompted && !this.work.stop.signal.aborted;
+  }
+
   get modeEffect(): ModeEffect {
     const { settings, promptedMode, work, connection } = this;
     const needsNewPrompt =
@@ -118,7 +125,18 @@ export class AcpSession {
     this.promptedMode = this.settings.modeInForce;
     for (const text of this.notices.splice(0)) listener.notice(text);
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
+    // A thread does well enough without a title.
+    reply.then(() => this.readListedTitle()).catch(() => {});
     return this.awaitOutcome(work, reply.then(outcomeOf), interrupt);
+  }
+
+  /** False if the prompt has ended meanwhile. */
+  async steer(prompt: ContentBlock[]): Promise<boolean> {
+    if (!this.takesSteering) return false;
+    // Without this, an idle agent would begin a turn that no reply ends.
+    const _meta = { steering: { idleBehavior: 'promptRequired' } };
+    const reply = await this.connection.request('_session/steering', { sessionId: this.id, prompt, _meta });
+    return at(reply, 'outcome') === 'injected';
   }
 
   async follow(interrupt: AbortSignal): Promise<TurnOutcome> {
@@ -146,6 +164,8 @@ export class AcpSession {
     if (this.watcher?.update?.(update)) return;
     if (update.sessionUpdate === 'current_mode_update') this.settings.modeIs(update.currentModeId);
     if (update.sessionUpdate === 'config_option_update') this.settings.optionsAre(update.configOptions);
+    if (update.sessionUpdate === 'session_info_update' && typeof update.title === 'string')
+      this.listener?.titled(update.title);
     const report = reportOf(update);
     switch (report?.type) {
       case 'userMessage':
@@ -262,6 +282,19 @@ export class AcpSession {
     this.noticed.add(text);
     if (this.work) this.listener?.notice(text);
     else this.notices.push(text);
+  }
+
+  private async readListedTitle(): Promise<void> {
+    const { quirks, launched } = this.connection;
+    if (!quirks?.listsUntitledAs || this.hasTitle) return;
+    const { sessions } = await this.connection.request<ListSessionsResponse>(
+      'session/list',
+      { cwd: launched.cwd },
+      'none',
+    );
+    const title = sessions.find(({ sessionId }) => sessionId === this.id)?.title;
+    this.hasTitle = !!title && !quirks.listsUntitledAs.test(title);
+    if (title && this.hasTitle) this.listener?.titled(title);
   }
 
   private reportSilence(): void {

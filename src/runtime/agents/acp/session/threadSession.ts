@@ -9,7 +9,7 @@ import type {
   TurnRequest,
 } from '../../agent';
 import { TurnFailure } from '../../../errors';
-import type { AgentSessionRef } from '../../../model';
+import type { AgentSessionRef, Input } from '../../../model';
 import type { AcpConnection, AcpSession } from './acpSession';
 import { newSession, RestoreFailure, restoreSession } from './openSession';
 import { isSlashCommand, promptContent } from '../translate/promptContent';
@@ -25,6 +25,7 @@ export class ThreadSession implements AgentSession {
   private idle?: { touch(): void; stop(): void };
   /** A preparation that was stopped goes on, and the next one builds on it. */
   private readonly preparing = new SerialQueue();
+  private readonly injections = new SerialQueue();
 
   constructor(
     private readonly listener: SessionListener,
@@ -86,6 +87,16 @@ export class ThreadSession implements AgentSession {
   async follow(interrupt: AbortSignal): Promise<TurnOutcome> {
     const { live } = this;
     return live ? this.working(live, () => live.follow(interrupt)) : { cancelled: false };
+  }
+
+  inject(input: Input[]): Promise<boolean> | undefined {
+    const { live } = this;
+    // An agent takes a command only as a prompt.
+    if (!live?.takesSteering || isSlashCommand(input)) return undefined;
+    return this.injections.run(async () => {
+      const can = (await live.connection.hello).agentCapabilities?.promptCapabilities;
+      return live.steer(await promptContent(input, '', live, can));
+    });
   }
 
   async configure(settings: AgentSettings): Promise<ModeEffect | undefined> {
