@@ -4,7 +4,17 @@ import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
-import type { Item, ModelList, ProviderList, QueuedInput, ReadState, Thread, ThreadSummary, Turn } from './threads';
+import type {
+  Item,
+  ModelList,
+  ProviderList,
+  Question,
+  QueuedInput,
+  ReadState,
+  Thread,
+  ThreadSummary,
+  Turn,
+} from './threads';
 import { worktreeChoices, worktreeRequests, type Created, type WorktreeResults } from './worktrees';
 
 const text = z.nullish(z.string());
@@ -124,7 +134,12 @@ export const clientRequests = {
   'provider/installCommand': z.object({ providerId: z.string() }),
   'provider/trustFolder': z.object({ providerId: z.string() }),
   'provider/signIn/list': z.object({ providerId: text }),
-  'provider/signIn': z.object({ providerId: text, methodId: z.string(), key: text }),
+  'provider/signIn': z.object({
+    providerId: text,
+    methodId: z.string(),
+    key: text,
+    answers: z.nullish(z.record(z.string(), z.object({ answers: z.array(z.string()) }))),
+  }),
   'item/approval/contents': z.object({ threadId, turnId: z.string(), requestId: z.string() }),
   'permission/list': z.object({}),
   'permission/add': z.object({ rule: z.string() }),
@@ -222,6 +237,8 @@ interface Results extends AgentHistoryResults, ChangeResults, CheckResults, Supe
   'provider/list': ProviderList;
   'provider/installCommand': InstallCommand;
   'provider/signIn/list': { providerId: string; methods: SignInMethod[] };
+  /** With `questions` it is not done, and is to be sent again with their `answers`. */
+  'provider/signIn': { questions?: Question[] };
   'item/approval/contents': { files: ProposedFile[] };
   'permission/add': { permission: Permission };
   'permission/list': { permissions: Permission[] };

@@ -74,13 +74,17 @@ export interface RequestAddress {
 
 export type ApprovalRequest = ApprovalDetails & RequestAddress;
 
-interface Question {
+export interface Question {
   id: string;
   header?: string;
   question: string;
   options?: { label: string; description?: string }[];
   isOther?: boolean;
   isSecret?: boolean;
+  /** This and the rest are sent by the bundled AppServer only. */
+  allowsSeveral?: boolean;
+  isRequired?: boolean;
+  isNumber?: boolean;
 }
 
 export interface UserInputRequest extends RequestAddress {

@@ -78,6 +78,9 @@ export interface Question {
   /** Whether it takes free text. */
   isOther: boolean;
   isSecret: boolean;
+  allowsSeveral?: boolean;
+  isRequired?: boolean;
+  isNumber?: boolean;
 }
 
 export interface Image {

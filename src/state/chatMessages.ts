@@ -180,7 +180,8 @@ export type ToPage =
   | { type: 'returned'; text: string }
   /** Text that had gone back has arrived after all, and leaves the box again. */
   | { type: 'arrived'; text: string }
-  | { type: 'completions'; typed: string; completions: Completion[] }
+  /** Without `takesEnter` none is selected at first, since what was typed may be meant as it stands. */
+  | { type: 'completions'; typed: string; completions: Completion[]; takesEnter: boolean }
   /** A key has answered the card that is on show. */
   | { type: 'decideShown'; decision: 'accept' | 'decline' }
   | { type: 'revealRow'; key: string }

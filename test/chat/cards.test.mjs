@@ -165,3 +165,64 @@ test('with the chat hidden, a toast offers Allow only with all the facts', async
   await user.chooses('toast', 'Allow');
   await chat.seeInChat('"optionId":"Yes"', '.agent');
 });
+
+const form = (properties, required) =>
+  request('elicitation/create', {
+    mode: 'form',
+    message: '',
+    requestedSchema: { type: 'object', properties, required },
+  });
+
+test('a question takes several options, and waits for a required number', async () => {
+  const { chat } = await openChat();
+  const tags = { type: 'array', title: 'Which tags?', items: { type: 'string', enum: ['red', 'green', 'blue'] } };
+  await chat.send(form({ tags, count: { type: 'integer', title: 'How many?' } }, ['count']));
+  await chat.seeCard('Which tags?');
+  for (const name of ['red', 'blue']) await chat.chat.getByRole('checkbox', { name }).check();
+  expect(await chat.button('Answer').isDisabled()).toBe(true);
+  await chat.chat.getByLabel('Your own answer').fill('many');
+  expect(await chat.button('Answer').isDisabled()).toBe(true);
+  await chat.chat.getByLabel('Your own answer').fill('3');
+  await chat.button('Answer').click();
+  await chat.seeInChat('{"tags":["red","blue"],"count":3}', '.agent');
+});
+
+test('a typed answer outlasts a reload, unless it is a secret', async () => {
+  const { chat } = await openChat();
+  const pin = { type: 'string', title: 'Which pin?', _meta: { codex: { isSecret: true } } };
+  await chat.send(form({ name: { type: 'string', title: 'What name?' }, pin }));
+  await chat.seeCard('What name?');
+  const boxes = () => chat.chat.getByLabel('Your own answer').all();
+  for (const box of await boxes()) await box.fill('Ada');
+  await chat.page.reload();
+  await chat.seeCard('What name?');
+  expect(await Promise.all((await boxes()).map(box => box.inputValue()))).toEqual(['Ada', '']);
+});
+
+test("a denial's reason outlasts paging to another request, and a reload", async () => {
+  const { chat } = await openChat();
+  await chat.send('runAll one two');
+  await chat.seeInChat('Request 1 of 2', '.pager');
+  await chat.button('Deny with a Reason…').click();
+  const reason = chat.chat.getByLabel('What should it do instead?');
+  await reason.fill('Use three');
+  await chat.button('Next request').click();
+  await chat.seeCard('two');
+  await chat.button('Previous request').click();
+  expect(await reason.inputValue()).toBe('Use three');
+  await chat.page.reload();
+  expect(await reason.inputValue()).toBe('Use three');
+});
+
+test('Esc closes More Choices, and does not stop the turn', async () => {
+  const { chat, read } = await openChat();
+  await chat.send('run make');
+  await chat.seeCard('make');
+  await chat.button('More Choices').click();
+  await chat.chat.locator('.more').waitFor();
+  await chat.page.keyboard.press('Escape');
+  await chat.chat.locator('.more').waitFor({ state: 'detached' });
+  await chat.button('Allow').click();
+  await chat.turnEnds();
+  expect(read('ran.log')).toBe('make\n');
+});

@@ -114,3 +114,17 @@ test('the meter shows how full the context is and the cost, and warns before it 
   await chat.send(usage(850));
   await chat.seeInChat('The context is nearly full', '.nearly-full');
 });
+
+test.each([
+  [
+    'it names the packages of the project',
+    { 'package.json': '{"devDependencies":{"@types/node":"20"}}', 'types.ts': '' },
+  ],
+  ['a file matches only by scattered letters', { 'tiny-pieces.js': '' }],
+])('Enter sends a word after @ as it was typed where %s', async (_, files) => {
+  const { chat } = await openChat({ files });
+  await chat.composer.pressSequentially('say upgrade @types');
+  await chat.chat.getByRole('option').first().waitFor();
+  await chat.composer.press('Enter');
+  await expect.poll(() => chat.texts('.agent')).toEqual(['upgrade @types']);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { chatSuite } from '../support/chatSuite.mjs';
+import { fake } from '../support/sandbox.mjs';
 
 const { openChat } = chatSuite();
 
@@ -71,4 +72,33 @@ test('Install says so when Node.js is too old', async () => {
   const { chat } = await openChat({ prepare });
   await chat.chat.getByTitle('Install Gemini CLI').click();
   await expect.poll(() => chat.texts('.banner')).toEqual([expect.stringMatching(/needs Node.js \d+ or newer.*is v16/)]);
+});
+
+test('an agent that does not trust the folder says so, and has its looser modes once it does', async () => {
+  const prepare = ({ box }) => {
+    const env = { FAKE_OFFERS: JSON.stringify({ modes }) };
+    box.useAgents({ gemini: { command: box.program('gemini', fake('agent.mjs')), env } });
+    box.write('home/.gemini/trustedFolders.json', '{\n  // mine\n  "/elsewhere": "DO_NOT_TRUST"\n}');
+  };
+  const { chat, user, read, folder } = await openChat({ prepare });
+  await chat.seeInChat('Gemini CLI does not trust this folder', '.banner');
+  await chat.button('Trust This Folder').click();
+  await chat.chat.locator('.banner').waitFor({ state: 'detached' });
+  expect(read('../home/.gemini/trustedFolders.json')).toBe(
+    `{\n  // mine\n  "/elsewhere": "DO_NOT_TRUST",\n  "${folder}": "TRUST_FOLDER"\n}`,
+  );
+  await chat.button('Choose Mode: Ask First').click();
+  await user.chooses('pick', 'Auto Edit');
+  await chat.send('report');
+  await chat.seeInChat('"mode":"autoEdit"', '.agent');
+});
+
+test("an agent's question during a sign-in is put to the user", async () => {
+  const FAKE_AUTH_METHODS = JSON.stringify([{ id: 'team', name: 'With a team' }]);
+  const { chat, user, read } = await openChat({
+    prepare: ({ box }) => box.useFakeAgent({ FAKE_AUTH_METHODS, FAKE_LOGGED_OUT: '1' }),
+  });
+  await chat.button('With a team').click();
+  expect((await user.chooses('pick', 'Blue')).text).toBe('Which team?');
+  await expect.poll(() => read('signed-in')).toBe('Blue');
 });

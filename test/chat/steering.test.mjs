@@ -100,3 +100,13 @@ test('a rate limit offers to continue with another agent, which is given the con
   await chat.button('Choose Agent: spare').waitFor();
   expect(await chat.texts('.notice')).toEqual([expect.stringMatching(/taken over.*up to [\d,]+ characters/)]);
 });
+
+test('a double click on Fork makes one fork, with a name of its own', async () => {
+  const { chat, folders } = await openChat();
+  await chat.send('say first');
+  await chat.seeInChat('first', '.agent');
+  await chat.button('Fork from Here').dblclick();
+  await chat.seeInChat('forked here');
+  const names = (await folders.active.conversations.list()).map(({ displayName }) => displayName);
+  expect(names.sort()).toEqual(['Fork 1: say first', 'say first']);
+});

@@ -52,3 +52,27 @@ test("the Allow key, pressed twice, does not answer the card of another thread's
   await user.sees('toast', 'No approval is on show.');
   expect(panels.sidebar.chat.thread.requests).toHaveLength(1);
 });
+
+test('Open in Editor takes a new thread along, with its text and its mode', async () => {
+  const { chat, user, tabs, panels } = await openChat();
+  await chat.button('Choose Mode: Ask First').click();
+  await user.chooses('pick', 'Plan');
+  await chat.button('Choose Mode: Plan').waitFor();
+  await chat.composer.fill('half a plan');
+  await expect.poll(() => panels.sidebar.chat.draft.text).toBe('half a plan');
+  await user.command('openInEditor');
+  const tab = await tabs[0].chatPage;
+  await tab.button('Choose Mode: Plan').waitFor();
+  await chat.button('Choose Mode: Ask First').waitFor();
+  await expect.poll(() => Promise.all([tab.draft(), chat.draft()])).toEqual(['half a plan', '']);
+});
+
+test('a tab that is hidden while its thread works stops saying so when it ends', async () => {
+  const { user, tabs, box } = await openChat();
+  await user.command('newThreadInEditor');
+  await (await tabs[0].chatPage).send('wait go');
+  await expect.poll(() => tabs[0].title).toBe('Working · wait go');
+  tabs[0].setVisible(false);
+  box.write('project/go', '');
+  await expect.poll(() => tabs[0].title).toBe('Ready · wait go');
+});

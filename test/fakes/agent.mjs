@@ -177,6 +177,17 @@ const methods = {
       promptCapabilities: { image: true },
     },
   }),
+  async authenticate() {
+    const requestedSchema = { type: 'object', properties: { team: { type: 'string', enum: ['Red', 'Blue'] } } };
+    const { result } = await call('elicitation/create', {
+      requestId: 1,
+      mode: 'form',
+      message: 'Which team?',
+      requestedSchema,
+    });
+    fs.writeFileSync('signed-in', result.content.team);
+    return {};
+  },
   'session/new': () =>
     FAKE_LOGGED_OUT ? Promise.reject({ code: -32000, message: 'Authentication required' }) : open(randomUUID()),
   'session/list': ({ cwd }) => ({ sessions: history().map(session => ({ ...session, cwd, updates: undefined })) }),

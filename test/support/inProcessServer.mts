@@ -49,7 +49,7 @@ export class PuppetAgent implements Agents {
   commands: Agents['commands'] = async () => [];
   installCommand: Agents['installCommand'] = async () => ({ command: 'npm', args: [], env: {}, packages: [] });
   signInMethods: Agents['signInMethods'] = async () => ({ providerId: 'puppet', methods: [] });
-  signIn: Agents['signIn'] = async () => {};
+  signIn: Agents['signIn'] = async () => undefined;
   history: Agents['history'] = async () => ({
     list: async () => ({ conversations: [], isCurrent: true }),
     read: async () => ({ turns: [{ text: 'Earlier', steps: [] }] }),

@@ -11,6 +11,7 @@ const parts =
         'command',
         'peer',
         'threads',
+        'import',
         'snapshots',
         'firstSnapshot',
         'undo',

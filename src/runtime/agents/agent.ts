@@ -147,6 +147,8 @@ export type SignInMethod = { id: string; name: string; description?: string } & 
   { kind: 'key' | 'agent' } | ({ kind: 'terminal' } & TerminalCommand)
 );
 
+export type SignInInput = { key?: string } & Pick<Reply, 'answers'>;
+
 /** One thread's conversation with its agent. Nothing runs until it is used, and then it listens until it is idle. */
 export interface AgentSession {
   /** Whether a running agent has it, and so may speak. */
@@ -201,7 +203,8 @@ export interface Agents {
   commands(providerId?: string, place?: AgentPlace): Promise<AgentCommand[]>;
   installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }>;
   signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }>;
-  signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void>;
+  /** Gives the agent's questions if it has any, and is then called again with the answers. */
+  signIn(providerId: string | undefined, methodId: string, input: SignInInput): Promise<Question[] | undefined>;
   /** Tells an agent, in its own settings, that the user trusts the folder. */
   trustFolder(providerId: string): Promise<void>;
   /** Gets an agent ready for a new thread's first message. A failure is left for that message to meet. */

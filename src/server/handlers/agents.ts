@@ -57,8 +57,9 @@ export const agentHandlers: Handlers = {
 
   'provider/signIn/list': ({ providerId }, { runtime }) => runtime.agents.signInMethods(providerId ?? undefined),
 
-  'provider/signIn': async ({ providerId, methodId, key }, { runtime }) => {
-    await runtime.agents.signIn(providerId ?? undefined, methodId, key ?? undefined);
-    return {};
+  'provider/signIn': async ({ providerId, methodId, key, answers }, { runtime }) => {
+    const given = answers && Object.fromEntries(Object.entries(answers).map(([id, one]) => [id, one.answers]));
+    const input = { key: key ?? undefined, answers: given ?? undefined };
+    return { questions: await runtime.agents.signIn(providerId ?? undefined, methodId, input) };
   },
 };

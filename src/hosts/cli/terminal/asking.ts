@@ -2,6 +2,7 @@
 import type { Reply } from '../../../client/threads/pendingRequests';
 import type { PendingRequest } from '../../../protocol/threadFacts';
 import type { Answers, ApprovalReply, ApprovalRequest, UserInputRequest } from '../../../protocol/threads';
+import { isAnswered, takesText } from '../../../state/questions';
 import { harmlessLine } from './harmless';
 import type { Keyboard } from './keyboard';
 import { err } from './output';
@@ -51,17 +52,21 @@ async function askQuestions(
   gone: AbortSignal,
 ): Promise<Reply | undefined> {
   const answers: Answers = {};
-  for (const { id, question, options = [], isOther, isSecret } of request.questions) {
+  for (const asked of request.questions) {
+    const { id, question, options = [], isSecret, allowsSeveral } = asked;
     err.line(`  ${question}`, 'bold');
     for (const [index, { label, description }] of options.entries())
       err.line(`  ${index + 1}  ${harmlessLine([label, description].filter(Boolean).join(': '))}`);
-    const takesText = isOther !== false || options.length === 0;
-    const prompt = options.length === 0 ? 'Answer: ' : takesText ? 'Number, or your own words: ' : 'Number: ';
+    const numbers = allowsSeveral ? 'Numbers' : 'Number';
+    const prompt =
+      options.length === 0 ? 'Answer: ' : takesText(asked) ? `${numbers}, or your own words: ` : `${numbers}: `;
     while (!answers[id]) {
       const typed = (await keyboard.ask(prompt, gone, { isSecret }))?.trim();
       if (typed === undefined) return undefined;
-      const answer = options[Number(typed) - 1]?.label ?? (takesText && typed);
-      if (answer) answers[id] = { answers: [answer] };
+      const words = allowsSeveral ? typed.split(/[\s,]+/) : [typed];
+      const chosen = words.flatMap(word => options[Number(word) - 1]?.label ?? []);
+      const given = chosen.length === words.length ? chosen : typed && takesText(asked) ? [typed] : [];
+      if (given.length > 0 && isAnswered(asked, given)) answers[id] = { answers: given };
     }
   }
   return { answers };

@@ -48,8 +48,6 @@ export class Chat extends EventEmitter<Events> {
   thread?: OpenThread;
   draft = new Draft();
   agent: AgentChoice;
-  /** What the user has chosen for the worktree that a new thread is to get. */
-  newWorktree?: { branchName?: string; baseRef?: string };
   /** The outcome of the last action, where it has one to show. */
   note?: Pick<Banner, 'tone' | 'text'>;
   problems?: NewProblems;
@@ -61,7 +59,7 @@ export class Chat extends EventEmitter<Events> {
     readonly tabId?: string,
   ) {
     super();
-    this.agent = new AgentChoice(services.memory, this.changed);
+    this.agent = new AgentChoice(services.memory, this.changed, this.draft);
     const { folders } = services.app;
     folders.on('folders', this.onFolders).on('state', this.changed).on('threads', this.changed);
     folders.on('notification', this.onNotification);
@@ -69,6 +67,11 @@ export class Chat extends EventEmitter<Events> {
 
   get threadId(): string | undefined {
     return this.thread?.id;
+  }
+
+  /** What the user has chosen for the worktree that a new thread is to get. */
+  get newWorktree(): { branchName?: string; baseRef?: string } | undefined {
+    return this.draft.choices?.worktree;
   }
 
   get transcript(): Transcript | undefined {
@@ -107,15 +110,12 @@ export class Chat extends EventEmitter<Events> {
     const lease = threadId ? folder?.threads.open(threadId) : undefined;
     const previous = this.draft;
     this.leave?.();
-    Object.assign(this, {
-      folder,
-      thread: lease?.thread,
-      note: undefined,
-      newWorktree: undefined,
-      problems: undefined,
-    });
+    // A mode that asks less must not lie in wait for some later thread.
+    if (previous.choices && previous.isEmpty && previous === this.services.drafts.get(this.place))
+      previous.choose(undefined);
+    Object.assign(this, { folder, thread: lease?.thread, note: undefined, problems: undefined });
     this.draft = this.services.drafts.get(this.place);
-    this.agent = new AgentChoice(this.services.memory, this.changed, folder, this.thread);
+    this.agent = new AgentChoice(this.services.memory, this.changed, this.draft, folder, this.thread);
     this.listen(lease?.release);
     this.catalog?.refresh('providers', 'defaults', 'permissions', 'check');
     if (folder && lease) void this.services.links.ensure(folder);
@@ -125,8 +125,7 @@ export class Chat extends EventEmitter<Events> {
   }
 
   planWorktree(choices: Chat['newWorktree']): void {
-    this.newWorktree = choices;
-    this.changed();
+    this.draft.choose({ worktree: choices });
   }
 
   setProblems(problems: NewProblems | undefined): void {

@@ -11,6 +11,7 @@ const storedMemory = z.object({
   version: z.literal(1),
   root: z.optional(z.string()),
   threadId: z.optional(z.string()),
+  latestTab: z.optional(z.object({ root: z.string(), threadId: z.optional(z.string()), tabId: z.string() })),
   /** By folder and runtime: the agent and model that its next new thread gets. */
   configs: z.record(z.string(), z.object({ providerId: name, model: name })),
 });
@@ -35,6 +36,14 @@ export class ChatMemory {
 
   setPlace({ root, threadId }: Place): void {
     this.store({ root, threadId });
+  }
+
+  get latestTab(): Place | undefined {
+    return this.stored.latestTab;
+  }
+
+  setLatestTab(latestTab: Stored['latestTab']): void {
+    this.store({ latestTab });
   }
 
   configFor(folder: Folder): ThreadConfig | undefined {

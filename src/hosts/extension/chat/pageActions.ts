@@ -19,6 +19,7 @@ import type { Documents } from './documents';
 import { send } from './drafts/send';
 import { activeFile, columnFor, openFile } from './files';
 import { editAndResend, forkFrom } from './forks';
+import { meansCompletion } from './meansCompletion';
 import type { Panels } from './panels/panels';
 import type { Proposals } from './proposals';
 import { insertInTerminal } from './terminal';
@@ -125,7 +126,12 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return signIn(chat, message.id);
     case 'complete':
       return completions.complete(chat, message.typed, found =>
-        chat.emit('message', { type: 'completions', typed: message.typed, completions: found }),
+        chat.emit('message', {
+          type: 'completions',
+          typed: message.typed,
+          completions: found,
+          takesEnter: meansCompletion(chat.checkout, message.typed, found),
+        }),
       );
     case 'pickFile':
       return pickFile(chat, completions).then(() => panels.of(chat).focus());

@@ -37,7 +37,9 @@ export function registerThreadCommands(app: App, panels: Panels): void {
     openInEditor: (target?: Target) => {
       if (target?.threadId) return panels.openInTab(targetFolder(app, target), target.threadId);
       panels.sidebar.start();
-      return panels.openInTab(panels.sidebar.chat.folder ?? targetFolder(app), panels.sidebar.chat.threadId);
+      return panels.openInTab(panels.sidebar.chat.folder ?? targetFolder(app), panels.sidebar.chat.threadId, {
+        takesDraft: true,
+      });
     },
     openRowInEditor: onRow(target => panels.openInTab(targetFolder(app, target), target.threadId)),
     searchThreads: () => searchThreads(app, panels),

@@ -14,6 +14,7 @@ interface Offer {
   /** What these complete. */
   typed: string;
   completions: Completion[];
+  /** -1 while none is selected, and Enter sends the message. */
   index: number;
 }
 
@@ -59,15 +60,15 @@ function List({ offer, accept }: { offer: Offer; accept: (completion: Completion
 }
 
 /** Offers files after `@`, and commands after a leading `/`. */
-export function useCompletions(listsCommands: boolean): Completing {
+export function useCompletions(listsCommands: boolean, send: () => void): Completing {
   const [offer, setOffer] = useState<Offer>();
   /** What was last asked for. */
   const asked = useRef<string>(undefined);
-  /** Enter came while the list on show was still that of an earlier keystroke. */
-  const acceptsNext = useRef(false);
+  /** Enter or Tab, if it came while the list on show was still that of an earlier keystroke. */
+  const earlyKey = useRef<string>(undefined);
   const close = (): void => {
     asked.current = undefined;
-    acceptsNext.current = false;
+    earlyKey.current = undefined;
     setOffer(undefined);
   };
   const accept = ({ text }: Completion): void => {
@@ -77,15 +78,17 @@ export function useCompletions(listsCommands: boolean): Completing {
   useMessages(message => {
     if (message.type === 'draft') close();
     if (message.type !== 'completions' || message.typed !== asked.current) return;
-    const { typed, completions } = message;
+    const { typed, completions, takesEnter } = message;
     const chosen = offer?.typed === typed ? offer.completions[offer.index]?.text : undefined;
     const index = Math.max(
-      0,
+      takesEnter ? 0 : -1,
       completions.findIndex(({ text }) => text === chosen),
     );
-    if (acceptsNext.current && completions[0]) accept(completions[0]);
+    const key = earlyKey.current;
+    earlyKey.current = undefined;
+    if (key && completions[0] && (takesEnter || key === 'Tab')) accept(completions[0]);
+    else if (key === 'Enter') send();
     else setOffer(completions.length > 0 ? { typed, completions, index } : undefined);
-    acceptsNext.current = false;
   });
   const update = (): void => {
     const typed = typedAtEnd(box.beforeCaret);
@@ -96,17 +99,21 @@ export function useCompletions(listsCommands: boolean): Completing {
   const handleKey = ({ key, shiftKey, ctrlKey, metaKey }: KeyboardEvent): boolean => {
     if (!offer || !asked.current || shiftKey || ctrlKey || metaKey) return false;
     const { completions, index, typed } = offer;
-    const step = { ArrowDown: 1, ArrowUp: completions.length - 1 }[key];
+    const step = { ArrowDown: 1, ArrowUp: completions.length - (index < 0 ? 0 : 1) }[key];
     if (step !== undefined) setOffer({ ...offer, index: (index + step) % completions.length });
     else if (key === 'Escape') close();
     else if (key !== 'Enter' && key !== 'Tab') return false;
-    else if (typed !== asked.current) acceptsNext.current = true;
-    else if (completions[index]) accept(completions[index]);
+    else if (typed !== asked.current) earlyKey.current = key;
+    else if (key === 'Enter' && index < 0) return false;
+    else accept(completions[Math.max(0, index)] as Completion);
     return true;
   };
   return {
     list: offer && <List offer={offer} accept={accept} />,
-    aria: { 'aria-controls': offer && LIST_ID, 'aria-activedescendant': offer && optionId(offer.index) },
+    aria: {
+      'aria-controls': offer && LIST_ID,
+      'aria-activedescendant': offer && offer.index >= 0 ? optionId(offer.index) : undefined,
+    },
     update,
     close,
     handleKey,

@@ -40,7 +40,7 @@ export function Composer({
   busy: boolean;
 }): VNode {
   const [hasText, setHasText] = useState(false);
-  const completing = useCompletions(view.can.listCommands);
+  const completing = useCompletions(view.can.listCommands, () => send(false));
   const noteText = (): void => setHasText(box.text.trim() !== '');
   useMessages(message => {
     if (message.type === 'focus') box.focus();

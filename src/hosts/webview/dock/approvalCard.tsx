@@ -10,6 +10,7 @@ import { Markdown } from '../markdown/markdown';
 import { DiffView } from '../transcript/output';
 import { approvalKey, withHiddenShown } from '../words';
 import { choicesFor, type Choice } from './approvalChoices';
+import { useKept } from './useKept';
 
 const PREVIEW_LINES = 12;
 
@@ -92,10 +93,19 @@ function Subject({
   );
 }
 
-function ReasonBox({ deny, cancel }: { deny: (reason: string) => void; cancel: () => void }): VNode {
+interface ReasonProps {
+  reason: string;
+  /** Undefined closes the box. */
+  setReason: (reason?: string) => void;
+  deny: (reason: string) => void;
+}
+
+function ReasonBox({ reason, setReason, deny }: ReasonProps): VNode {
   const input = useRef<HTMLInputElement>(null);
-  useLayoutEffect(() => void input.current?.focus(), []);
-  const send = (): void => deny(input.current?.value.trim() ?? '');
+  // One that comes back with its card must not take keys that are meant for the composer.
+  useLayoutEffect(() => void (reason || input.current?.focus()), []);
+  const send = (): void => deny(reason.trim());
+  const cancel = (): void => setReason(undefined);
   const onKeyDown = (event: KeyboardEvent): void => {
     if (isComposing(event) || (event.key !== 'Enter' && event.key !== 'Escape')) return;
     event.preventDefault();
@@ -104,7 +114,15 @@ function ReasonBox({ deny, cancel }: { deny: (reason: string) => void; cancel: (
   const label = t('What should it do instead?');
   return (
     <div class="actions reason">
-      <input ref={input} type="text" aria-label={label} placeholder={label} onKeyDown={onKeyDown} />
+      <input
+        ref={input}
+        type="text"
+        aria-label={label}
+        placeholder={label}
+        value={reason}
+        onInput={event => setReason(event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+      />
       <Button look="primary" onClick={send}>
         {t('Deny')}
       </Button>
@@ -117,7 +135,19 @@ const reachOf = ({ reach }: Choice): VNode | null => (reach ? <p class="reach">{
 
 export function ApprovalCard(props: Props): VNode {
   const { request, isBundled, isArmed, answer } = props;
-  const [extra, setExtra] = useState<'more' | 'reason'>();
+  const [reason, setReason] = useKept<string>(props.requestKey);
+  const [showsMore, setShowsMore] = useState(false);
+  const extra = reason === undefined ? showsMore && 'more' : 'reason';
+  useLayoutEffect(() => {
+    // Ahead of the page's own listener, which would stop the turn.
+    const close = (event: KeyboardEvent): void => {
+      if (event.key !== 'Escape' || isComposing(event)) return;
+      event.preventDefault();
+      setShowsMore(false);
+    };
+    if (extra === 'more') document.addEventListener('keydown', close, true);
+    return () => document.removeEventListener('keydown', close, true);
+  }, [extra]);
   const changes = props.changes();
   const title = titleOf(request, changes);
   const { main, standing, more } = choicesFor(request, isBundled);
@@ -153,10 +183,10 @@ export function ApprovalCard(props: Props): VNode {
           ))}
         </div>
       )}
-      {extra === 'reason' ? (
+      {reason !== undefined ? (
         <ReasonBox
-          deny={reason => answer({ decision: 'decline', reason: reason || undefined })}
-          cancel={() => setExtra(undefined)}
+          {...{ reason, setReason }}
+          deny={typed => answer({ decision: 'decline', reason: typed || undefined })}
         />
       ) : (
         <div class="actions">
@@ -166,14 +196,10 @@ export function ApprovalCard(props: Props): VNode {
             icon="comment"
             title={t('Deny with a Reason…')}
             disabled={!isArmed}
-            onClick={() => setExtra('reason')}
+            onClick={() => setReason('')}
           />
           {more.length > 0 && (
-            <IconButton
-              icon="ellipsis"
-              title={t('More Choices')}
-              onClick={() => setExtra(extra ? undefined : 'more')}
-            />
+            <IconButton icon="ellipsis" title={t('More Choices')} onClick={() => setShowsMore(!showsMore)} />
           )}
           <span class="standing">{standing.map(button('secondary'))}</span>
         </div>

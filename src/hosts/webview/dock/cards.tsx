@@ -14,6 +14,7 @@ import { useMessages, useNow } from '../signals';
 import { duration } from '../words';
 import { ApprovalCard } from './approvalCard';
 import { QuestionCard } from './questionCard';
+import { forgetKept } from './useKept';
 
 /** Longer than a double click, and shorter than it takes to read a card. */
 const ARMING_MS = 600;
@@ -50,7 +51,9 @@ export function Cards({ view, transcript }: { view: ChatView; transcript?: Trans
   const { key, request } = requests[index] ?? {};
   const isArmed = useArmed(key);
   const answer = (reply: ApprovalReply | { answers: Answers }): void => {
-    if (key && isArmed) post({ type: 'answer', key, reply });
+    if (!key || !isArmed) return;
+    post({ type: 'answer', key, reply });
+    forgetKept(key);
   };
   useMessages(message => {
     if (message.type !== 'decideShown' || request?.kind !== 'approval') return;
@@ -78,7 +81,7 @@ export function Cards({ view, transcript }: { view: ChatView; transcript?: Trans
       )}
       <Boundary key={key} data={request}>
         {request.kind === 'question' ? (
-          <QuestionCard {...card} request={request} />
+          <QuestionCard {...card} request={request} requestKey={key} />
         ) : (
           <ApprovalCard
             {...card}

@@ -56,7 +56,11 @@ function Ending({ rows, ...props }: Props & { rows: Row[] }): VNode {
             text={() => answer.map(({ items }) => items.agentMessage?.payload.text).join('\n\n')}
           />
           {canFork && (
-            <IconButton icon="repo-forked" title={t('Fork from Here')} onClick={() => post({ type: 'fork', turnId })} />
+            <IconButton
+              icon="repo-forked"
+              title={t('Fork from Here')}
+              onClick={({ detail }) => detail <= 1 && post({ type: 'fork', turnId })}
+            />
           )}
         </div>
       )}

@@ -81,7 +81,7 @@ export function UserMessage({ item, canResend }: { item: ThreadItem<'userMessage
           <IconButton
             icon="edit"
             title={t('Edit and Resend')}
-            onClick={() => post({ type: 'editAndResend', turnId: item.turnId, input })}
+            onClick={({ detail }) => detail <= 1 && post({ type: 'editAndResend', turnId: item.turnId, input })}
           />
         )}
       </span>

@@ -9,10 +9,11 @@ import type {
   Agents,
   AgentSession,
   SessionListener,
+  SignInInput,
   SignInMethod,
   TerminalCommand,
 } from '../agent';
-import type { AgentSessionRef } from '../../model';
+import type { AgentSessionRef, Question } from '../../model';
 import type { Catalog } from '../catalog/catalog';
 import type { AcpOptions, Pool } from './pool';
 import type { Provider } from '../catalog/providers';
@@ -58,8 +59,8 @@ export class AcpAgents implements Agents {
     return (await this.pool()).signInMethods(providerId);
   }
 
-  async signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void> {
-    return (await this.pool()).signIn(providerId, methodId, key);
+  async signIn(providerId: string | undefined, methodId: string, input: SignInInput): Promise<Question[] | undefined> {
+    return (await this.pool()).signIn(providerId, methodId, input);
   }
 
   async trustFolder(providerId: string): Promise<void> {

@@ -104,7 +104,7 @@ export function refuseIfHeld(error: unknown, { name, quirks }: { name: string; q
   if (quirks?.heldElsewhere?.test(reasonOf(error)))
     throw new SessionHeld(
       'unsupported',
-      `${name} has this conversation open in another process. Leave it in its terminal, or let its other threads finish, and try again.`,
+      `${name} has this conversation open in another process. Leave it in its terminal or let its other threads finish, and try again. It can take a minute to let go.`,
     );
 }
 

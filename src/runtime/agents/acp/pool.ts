@@ -7,16 +7,17 @@ import type {
   AgentSession,
   SessionListener,
   SessionName,
+  SignInInput,
   SignInMethod,
 } from '../agent';
-import { TurnFailure } from '../../errors';
-import type { AgentSessionRef } from '../../model';
+import { Refusal, TurnFailure } from '../../errors';
+import type { AgentSessionRef, Question } from '../../model';
 import { AgentConnection, type HostedSession, type Timing } from './connection/agentConnection';
 import { launch } from '../catalog/launch';
 import type { AcpConnection, AcpSession } from './session/acpSession';
 import { mayKeepSpare, offerOf, spareSession } from './session/openSession';
 import type { Provider } from '../catalog/providers';
-import { signIn, signInMethods } from './connection/signIn';
+import { SignInAttempt, signInMethods } from './connection/signIn';
 import { ThreadSession } from './session/threadSession';
 
 const COMMANDS_WAIT_MS = 3000;
@@ -56,6 +57,8 @@ export class Pool {
   private readonly current = new Map<string, Slot>();
   private readonly all = new Set<Promise<AcpConnection>>();
   private readonly loners = new Set<Promise<AgentConnection>>();
+  /** Those that wait for an answer, by agent. */
+  private readonly signIns = new Map<string | undefined, SignInAttempt>();
   /** By agent. */
   readonly latest = new Map<string, AcpConnection>();
   private closed = false;
@@ -171,10 +174,20 @@ export class Pool {
     };
   }
 
-  async signIn(providerId: string | undefined, methodId: string, key?: string): Promise<void> {
-    const connection = await this.connect(providerId);
-    await connection.use(() => signIn(connection, methodId, key));
-    this.onChange();
+  async signIn(
+    providerId: string | undefined,
+    methodId: string,
+    { key, answers }: SignInInput,
+  ): Promise<Question[] | undefined> {
+    const attempt = answers
+      ? this.signIns.get(providerId)
+      : new SignInAttempt(await this.connect(providerId), methodId, key);
+    if (!attempt) throw new Refusal('invalid', 'No sign-in is waiting for an answer.');
+    this.signIns.delete(providerId);
+    const questions = await attempt.next(answers);
+    if (questions) this.signIns.set(providerId, attempt);
+    else this.onChange();
+    return questions;
   }
 
   async close(): Promise<void> {

@@ -3,17 +3,17 @@ import type { OpenThread } from '../../../../client/threads/openThread';
 import type { ModelList, Provider, ThreadConfig } from '../../../../protocol/threads';
 import type { Folder } from '../../folder';
 import type { ChatMemory } from '../chatMemory';
+import type { Draft } from '../drafts/draft';
 
 /** The agent, model and mode of a thread, or those that a new thread will get. */
 export class AgentChoice {
   /** The agent or the sign-in method that is being set up. */
   settingUp?: string;
-  /** What the user has picked for a new thread, beyond its agent and model. */
-  private picked: ThreadConfig = {};
 
   constructor(
     private readonly memory: ChatMemory,
     private readonly onChange: () => void,
+    private readonly draft: Draft,
     private readonly folder?: Folder,
     private readonly thread?: OpenThread,
   ) {}
@@ -39,7 +39,11 @@ export class AgentChoice {
     // The folder's mode may be one that only another agent has.
     const usual = this.catalog?.defaults?.mode;
     const isOffered = this.models?.modes?.some(({ id }) => id === usual) ?? true;
-    return { ...this.agentAndModel, ...(usual && { mode: isOffered ? usual : 'agent' }), ...this.picked };
+    return {
+      ...this.agentAndModel,
+      ...(usual && { mode: isOffered ? usual : 'agent' }),
+      ...this.draft.choices?.config,
+    };
   }
 
   /** May start the agent. */
@@ -61,7 +65,7 @@ export class AgentChoice {
     // A mode that asks less is not remembered here: the user sets the folder's own.
     if ('providerId' in change || 'model' in change) this.memory.setConfig(folder, { providerId, model });
     if (thread) await thread.configure(change);
-    else this.picked = others;
+    else this.draft.choose({ config: others });
     this.onChange();
   }
 

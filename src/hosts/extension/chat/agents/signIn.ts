@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import type { SignInMethod } from '../../../../protocol/agents';
+import type { ResultOf } from '../../../../protocol/clientRequests';
 import { rememberSecret } from '../../../../system/logging/secrets';
 import type { Folder } from '../../folder';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { runInTerminal } from '../terminal';
+import { askDuringSignIn } from './signInQuestions';
 
 const { t } = vscode.l10n;
 
@@ -46,9 +48,13 @@ export function signIn(chat: Chat, methodId: string): Promise<void> {
     const method = methods.find(({ id }) => id === methodId);
     const obtained = method && (await obtain(folder, method));
     if (!obtained) return;
-    // A key too short to be masked would stand in the trace.
-    client.trace(undefined);
-    await client.request('provider/signIn', { providerId, methodId, ...obtained }).finally(() => folder.applyTrace());
+    const send = (input: object): Promise<ResultOf<'provider/signIn'>> => {
+      // A key too short to be masked would stand in the trace.
+      client.trace(undefined);
+      return client.request('provider/signIn', { providerId, methodId, ...input }).finally(() => folder.applyTrace());
+    };
+    let { questions } = await send(obtained);
+    while (questions) ({ questions } = await send({ answers: await askDuringSignIn(questions) }));
     catalog.refresh();
     if (chat.thread === thread && lastTurnWasRefused(chat)) await thread?.retry();
   });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import * as z from 'zod/mini';
-import type { InputPart } from '../../../../protocol/threads';
+import type { InputPart, ThreadConfig } from '../../../../protocol/threads';
 import { withoutArrived, withReturned } from '../../../../state/chatMessages';
 import { mentions } from '../../../../state/mentions';
 import { shorten } from '../../../../state/toastRules';
@@ -14,9 +14,17 @@ const message = z.object({ id: z.string(), input: z.array(part), afterTurnId: z.
 /** A message that has left the box, with all that it takes to put it back. */
 const attempt = z.object({ message, text: z.string(), attachments, now: z.boolean(), isResend: z.boolean() });
 
+const word = z.optional(z.string());
+/** What the user has picked for a new thread, beyond its agent and model. */
+const choices = z.object({
+  config: z.optional(z.custom<ThreadConfig>(value => typeof value === 'object' && value !== null)),
+  worktree: z.optional(z.object({ branchName: word, baseRef: word })),
+});
+
 export const draftContent = z.object({
   text: z.string(),
   attachments,
+  choices: z.optional(choices),
   /** Oldest first. The first may be on its way. */
   outgoing: z.optional(z.array(attempt)),
   /** A message that is back in the box although it may have arrived. */
@@ -54,9 +62,16 @@ export class Draft extends EventEmitter<Events> implements DraftContent {
   attachments: Attachment[] = [];
   outgoing: z.infer<typeof attempt>[] = [];
   unconfirmed: DraftContent['unconfirmed'];
+  choices: DraftContent['choices'];
 
   get isEmpty(): boolean {
     return !this.text && this.attachments.length === 0 && this.outgoing.length === 0;
+  }
+
+  /** Undefined takes them all back. */
+  choose(change: DraftContent['choices']): void {
+    this.choices = change && { ...this.choices, ...change };
+    this.emit('change');
   }
 
   setText(text: string): void {

@@ -55,10 +55,11 @@ export class Drafts {
     if (returned !== undefined) draft.setText(withReturned(typed, typed.startsWith(returned) ? '' : returned));
   }
 
-  /** A new thread's draft goes with the thread that its first message has created. */
+  /** A new thread's draft goes with the thread that its first message has created, or into a tab. */
   move(draft: Draft, to: Place): void {
     const from = this.keyFor(draft);
     if (from !== undefined) this.loaded.delete(from);
+    if (to.threadId) draft.choices = undefined;
     this.loaded.set(keyOf(to), draft);
     this.save(draft);
     if (from !== undefined) this.write(from, undefined);
@@ -97,7 +98,7 @@ export class Drafts {
     clearTimeout(this.timers.get(draft));
     this.timers.delete(draft);
     const key = this.keyFor(draft);
-    if (key !== undefined) this.write(key, draft.isEmpty ? undefined : draft);
+    if (key !== undefined) this.write(key, draft.isEmpty && !draft.choices ? undefined : draft);
   }
 
   private read(key: string): DraftContent | undefined {
@@ -116,8 +117,9 @@ export class Drafts {
   private write(key: string, content: DraftContent | undefined): boolean {
     const file = this.fileOf(key);
     try {
-      const { text, attachments, outgoing, unconfirmed } = content ?? {};
-      if (content) writeJsonFile(file, { version: FORMAT_VERSION, key, text, attachments, outgoing, unconfirmed });
+      const { text, attachments, choices, outgoing, unconfirmed } = content ?? {};
+      if (content)
+        writeJsonFile(file, { version: FORMAT_VERSION, key, text, attachments, choices, outgoing, unconfirmed });
       else fs.rmSync(file, { force: true });
       return true;
     } catch (error) {

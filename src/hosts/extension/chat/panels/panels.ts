@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
 import type { Place } from '../../../../state/chatMessages';
@@ -78,19 +79,30 @@ export class Panels extends EventEmitter<{ change: []; used: [] }> {
     return active.chat;
   }
 
-  async openInTab(folder: Folder, threadId: string | undefined): Promise<void> {
+  /** With `takesDraft`, a new thread is the one that has been begun in the side bar. */
+  async openInTab(folder: Folder, threadId: string | undefined, { takesDraft = false } = {}): Promise<void> {
     const shown = this.showing(folder, threadId);
     if (shown && shown !== this.sidebar) return shown.focus();
     const panel = vscode.window.createWebviewPanel(TAB_TYPE, t('New Thread'), vscode.ViewColumn.Active, {
       ...keptAlive,
       enableFindWidget: true,
     });
-    const tab = this.addTab(panel, folder, { threadId });
+    const place = { root: folder.root, threadId, tabId: randomUUID() };
+    const { chat } = this.sidebar;
+    if (takesDraft && !threadId && chat.isOpen(folder, undefined) && chat.draft.outgoing.length === 0) {
+      this.services.drafts.move(chat.draft, place);
+      chat.open(folder, undefined);
+    }
+    this.services.memory.setLatestTab(place);
+    const tab = this.addTab(panel, folder, place);
     this.activate(tab);
     await tab.focus();
   }
 
-  private restoreTab(panel: vscode.WebviewPanel, place: Place | undefined): void {
+  private restoreTab(panel: vscode.WebviewPanel, stored: Place | undefined): void {
+    // A page stores its place once it has loaded, and a reload can come sooner.
+    const { latestTab } = this.services.memory;
+    const place = stored ?? (this.all.some(({ chat }) => chat.tabId === latestTab?.tabId) ? undefined : latestTab);
     const folder = this.services.app.folders.at(place?.root);
     // VS Code restores a tab only once it is shown, and by then its thread may have another.
     const shown = folder && this.showing(folder, place?.threadId);

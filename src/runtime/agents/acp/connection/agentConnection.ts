@@ -13,12 +13,14 @@ import type { Log } from '../../../../system/logging/logFile';
 import type { ProcessTree } from '../../../../system/process/processTree';
 import type { AgentCommand, AgentOptions } from '../../agent';
 import { Refusal, TurnFailure } from '../../../errors';
+import type { Question, Reply } from '../../../model';
 import { linkAgent, type ErrorStyle, type LinkedSession } from './agentLink';
 import { crashFailure, failureFrom, isInnerFailure } from '../failures';
 import type { Launched } from '../../catalog/launch';
 import { asText, at } from '../loose';
 import { recognize } from '../quirks';
 import type { Quirks } from '../quirks/quirks';
+import { askThrough } from '../translate/questions';
 
 const EXIT_GRACE_MS = 1000;
 const MAX_EARLY_NOTIFICATIONS = 50;
@@ -66,6 +68,8 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
   /** It takes input while a prompt runs. */
   steers = false;
   login?: 'refused' | 'renewed';
+  /** Takes its questions while the user signs in. */
+  askUser?: (questions: Question[]) => Promise<Reply>;
   private commandList?: AgentCommand[];
   private readonly firstCommands = deferred<void>();
   private readonly tree: ProcessTree;
@@ -87,6 +91,7 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
     this.quirks = launched.provider.quirks;
     this.link = linkAgent(this.tree.child, {
       session: id => this.sessions.get(id),
+      elicit: async request => (this.askUser ? askThrough(request, this.askUser) : { action: 'decline' }),
       notified: (method, params) => this.route(method, params),
       onFileRead: () => (this.usesEditorFiles = true),
       onOverlongLine: () => {

@@ -30,6 +30,8 @@ export interface LinkedSession {
 
 interface Handlers {
   session: (sessionId: string) => LinkedSession | undefined;
+  /** For a question that belongs to no session. */
+  elicit: (request: CreateElicitationRequest) => Promise<CreateElicitationResponse>;
   notified: (method: string, params: unknown) => void;
   onFileRead: () => void;
   onOverlongLine: () => void;
@@ -111,7 +113,10 @@ export function linkAgent(child: ChildProcessWithoutNullStreams, handlers: Handl
     .onRequest('session/request_permission', permissionRequest, ({ params, signal }) =>
       session(params.sessionId).requestPermission(params, signal),
     )
-    .onRequest('elicitation/create', ({ params, signal }) => session(asObject(params).sessionId).elicit(params, signal))
+    .onRequest('elicitation/create', ({ params, signal }) => {
+      const { sessionId } = asObject(params);
+      return sessionId ? session(sessionId).elicit(params, signal) : handlers.elicit(params);
+    })
     .onRequest('fs/read_text_file', async ({ params: { sessionId, path, line, limit } }) => {
       onFileRead();
       return {

@@ -1,7 +1,9 @@
 import type { AuthMethod } from '@agentclientprotocol/sdk';
+import { deferred } from '../../../../system/async';
 import { rememberSecret } from '../../../../system/logging/secrets';
 import type { SignInMethod } from '../../agent';
 import { Refusal } from '../../../errors';
+import type { Question, Reply } from '../../../model';
 import type { AgentConnection } from './agentConnection';
 import { storeKey } from '../../catalog/keys';
 import { ownArgs } from '../../catalog/launch';
@@ -58,7 +60,7 @@ export async function signInMethods(connection: AgentConnection): Promise<SignIn
 }
 
 /** Agents read their credentials when they start, so the process is replaced afterwards. */
-export async function signIn(connection: AgentConnection, methodId: string, typed?: string): Promise<void> {
+async function signIn(connection: AgentConnection, methodId: string, typed?: string): Promise<void> {
   const { home, provider } = connection.launched;
   const method = (await signInMethods(connection)).find(({ id }) => id === methodId);
   const key = method?.kind === 'key' ? rememberSecret(typed?.trim() ?? '') : undefined;
@@ -80,4 +82,32 @@ export async function signIn(connection: AgentConnection, methodId: string, type
   connection.login = 'renewed';
   // An agent that we do not know may hold its sign-in in memory alone.
   if (connection.quirks || method.kind === 'terminal') connection.retire();
+}
+
+/** One sign-in, during which the agent may have questions. */
+export class SignInAttempt {
+  private readonly done: Promise<undefined>;
+  private asked = deferred<Question[]>();
+  private reply?: (reply: Reply) => void;
+
+  constructor(connection: AgentConnection, methodId: string, key?: string) {
+    connection.askUser = questions =>
+      new Promise(resolve => {
+        this.reply = resolve;
+        this.asked.resolve(questions);
+      });
+    this.done = connection
+      .use(() => signIn(connection, methodId, key))
+      .then(() => undefined)
+      .finally(() => (connection.askUser = undefined));
+  }
+
+  /** Answers what was asked last. Gives the next questions, or undefined once the user is signed in. */
+  next(answers?: Reply['answers']): Promise<Question[] | undefined> {
+    if (answers) {
+      this.asked = deferred();
+      this.reply?.({ decision: Object.keys(answers).length > 0 ? 'accept' : 'cancel', answers });
+    }
+    return Promise.race([this.done, this.asked.promise]);
+  }
 }

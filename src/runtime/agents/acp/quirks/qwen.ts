@@ -43,6 +43,7 @@ export const qwen: Quirks = {
         })),
         isOther: true,
         isSecret: false,
+        ...(at(question, 'multiSelect') === true && { allowsSeveral: true }),
       })),
       answer: answers => ({
         answers: Object.fromEntries(Object.entries(answers).map(([id, all]) => [id, all.join(', ')])),

@@ -26,13 +26,14 @@ function choicesOf(property: unknown): { label: string; description: string; val
   });
 }
 
-function fieldsOf(properties: Record<string, unknown>, message: string): Field[] {
+function fieldsOf(properties: Record<string, unknown>, message: string, required: unknown[]): Field[] {
   const noteKeyOf = (key: string): string | undefined =>
     ['_custom', '_note', '_other'].map(suffix => key + suffix).find(other => Object.hasOwn(properties, other));
   const notes = new Set(Object.keys(properties).map(noteKeyOf));
   const keys = Object.keys(properties).filter(key => !notes.has(key));
   return keys.map(id => {
     const property = properties[id];
+    const type = at(property, 'type');
     const noteKey = noteKeyOf(id);
     const all = choicesOf(property);
     const other = noteKey ? all.find(({ label }) => /^(none of the above|other)$/i.test(label)) : undefined;
@@ -49,8 +50,11 @@ function fieldsOf(properties: Record<string, unknown>, message: string): Field[]
         options: choices.map(({ label, description }) => ({ label, description })),
         isOther: !!noteKey || choices.length === 0,
         isSecret: at(property, '_meta', 'codex', 'isSecret') === true,
+        ...(type === 'array' && choices.length > 0 && { allowsSeveral: true }),
+        ...(required.includes(id) && { isRequired: true }),
+        ...((type === 'number' || type === 'integer') && { isNumber: true }),
       },
-      type: at(property, 'type'),
+      type,
       values: new Map(choices.map(({ label, value }) => [label, value])),
       noteKey,
       otherValue: other?.value,
@@ -81,11 +85,13 @@ export async function askThrough(
   if (request.mode !== 'form') return { action: 'decline' };
   const properties = asObject(at(request, 'requestedSchema', 'properties'));
   const isEmpty = Object.keys(properties).length === 0;
-  const fields = fieldsOf(isEmpty ? confirmation : properties, request.message);
+  const required = asList(at(request, 'requestedSchema', 'required'));
+  const fields = fieldsOf(isEmpty ? confirmation : properties, request.message, required);
   const questions = fields.map(({ question }) => (isEmpty ? { ...question, question: request.message } : question));
   const { decision, answers = {} } = await ask(questions);
   const content = Object.fromEntries(fields.flatMap(field => contentOf(field, answers[field.question.id])));
   if (decision === 'cancel') return { action: 'cancel' };
   if (isEmpty) return content.confirmed ? { action: 'accept', content: {} } : { action: 'decline' };
-  return Object.keys(content).length > 0 ? { action: 'accept', content } : { action: 'decline' };
+  const isWhole = questions.every(({ id, isRequired }) => !isRequired || answers[id]?.length);
+  return isWhole && Object.keys(content).length > 0 ? { action: 'accept', content } : { action: 'decline' };
 }

@@ -44,6 +44,26 @@ describe('installing', () => {
     );
   });
 
+  test('allows the one install script that is needed, and takes away a package that was never built', async () => {
+    const { box, request } = await scriptedAgent();
+    box.env.PATH = box.bin;
+    for (const name of ['npm', 'node']) box.write(`bin/${name}`, '#!/bin/sh\necho v22.1.0', { mode: 0o755 });
+    const prefix = path.join(box.home, '.craft/dotcraft-hub/agents/opencode');
+    const install = text => {
+      for (const file of ['@opencode/cli/bin/opencode.exe', '.bin/opencode'])
+        box.write(path.join(prefix, 'node_modules', file), text, { mode: 0o755 });
+    };
+    const listed = async () => (await request('provider/list')).wellKnown.find(({ id }) => id === 'opencode');
+    install('built');
+    expect(await listed()).toMatchObject({ installed: true, canReinstall: true });
+    install('echo "Error: its postinstall script was not run."');
+    expect(await listed()).toMatchObject({ installed: false });
+    await request('provider/installCommand', { providerId: 'opencode' });
+    expect(filesUnder(prefix).map(file => fs.readFileSync(file, 'utf8'))).toEqual([
+      '{"allowScripts":{"@opencode/cli":true}}',
+    ]);
+  });
+
   test('names a missing npm', () => expect(install({ node: 'v22.1.0' })).rejects.toThrow('npm is not on your PATH'));
 
   test('names a Node that is too old', () =>
@@ -63,6 +83,19 @@ describe('signing in', () => {
     expect([...server.log, ...server.agent.log].join()).not.toContain(key);
   });
 
+  test('the newer of a typed key and one in the agents file is used', async () => {
+    const { box, request, exchange } = await scriptedAgent({ name: 'claude-agent-acp' });
+    const { first } = JSON.parse(fs.readFileSync(path.join(box.home, '.craft/acp-agents.json'), 'utf8')).agents;
+    const putInFile = ANTHROPIC_API_KEY =>
+      box.useAgents({ first: { ...first, env: { ...first.env, ANTHROPIC_API_KEY } } });
+    const used = async () => (await exchange('go', 'done')).link.env.ANTHROPIC_API_KEY;
+    putInFile('first-in-the-file');
+    await request('provider/signIn', { methodId: 'dotcraft-key', key });
+    expect(await used()).toBe(key);
+    putInFile('second-in-the-file');
+    expect(await used()).toBe('second-in-the-file');
+  });
+
   test("a terminal method is the agent's command with that method's arguments, and carries no key", async () => {
     const authMethods = [{ id: 'login', name: 'Log in', type: 'terminal', args: ['--login'] }];
     const { request } = await scriptedAgent({ hello: { authMethods } });
@@ -80,6 +113,25 @@ test('MCP servers come from the agents file, and one that the agent cannot take 
     { name: 'local', command: expect.stringMatching(/^\/.*sh$/), args: [], env: [{ name: 'A', value: 'b' }] },
   ]);
   expect(JSON.stringify(await request('thread/read', { includeTurns: true }))).toMatch(/far\W+ is left out/);
+});
+
+test("an MCP server's fields are honoured, or named as unknown", async () => {
+  const mcpServers = {
+    off: { command: 'sh', disabled: true },
+    odd: { command: 'sh', cwd: '/srv' },
+    wiki: { url: 'http://127.0.0.1:9/${PART:-mcp}', headers: { Authorization: 'Bearer ${MY_API_KEY}' } },
+    lacking: { command: 'sh', env: { A: '${NOT_THERE}' } },
+  };
+  const hello = { agentCapabilities: { mcpCapabilities: { http: true } } };
+  const { exchange, heard, viewer } = await scriptedAgent({ hello, file: { mcpServers } });
+  await exchange('go', 'done');
+  expect(heard('session/new')[0].mcpServers).toMatchObject([
+    { name: 'odd' },
+    { url: 'http://127.0.0.1:9/mcp', headers: [{ value: 'Bearer sk-the-users-own-key' }] },
+  ]);
+  expect(JSON.stringify(viewer.transcript.chunks)).toMatch(
+    /odd.* do nothing: cwd.*lacking.* NOT_THERE, which is not set/,
+  );
 });
 
 test("a thread's option is kept, and applied again in a new process", async () => {

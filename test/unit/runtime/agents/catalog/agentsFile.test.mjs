@@ -21,6 +21,9 @@ test('reads the same with a BOM, CRLF, comments and trailing commas, and keeps t
 test.each([
   ['{"agents": {"x": {\n"command": "a",\n"args": "--acp"}}}', 'line 3: agents.x.args must be of type array'],
   ['{"agents": {\n"x": {}}}', 'line 2: agents.x.command must be of type string'],
+  ['{"agents": {"x": {"command": "a",\n"env": {"A": "b\\u0000"}}}}', 'line 2: agents.x.env.A has a NUL character'],
+  ['{"mcpServers": {\n"x": {"args": []}}}', 'line 2: mcpServers.x must have a "command" or a "url"'],
+  ['{"mcpServers": {"x": {"url": "u",\n"disabled": "yes"}}}', 'line 2: mcpServers.x.disabled must be of type boolean'],
   ['[]', 'line 1: the top level must be of type object'],
 ])('names the line and the field of a mistake: %j', (text, message) => {
   expect(() => parseAgentSettings(text)).toThrow(message);

@@ -61,3 +61,14 @@ test('drafts of the first format are reported as not moved while they cannot be 
   box.write(folder, 'a file in the way');
   expect(window().migrate({ version: 1, entries: [['/project\na', { text: 'kept', attachments: [] }]] })).toBe(false);
 });
+
+test('what was picked for a new thread outlasts the window, until the thread is made', () => {
+  const folder = sandbox().folder('drafts');
+  const reopened = () => new Drafts(folder, () => {});
+  const choices = { config: { mode: 'plan' }, worktree: { baseRef: 'main' } };
+  reopened().get({ root: '/a' }).choose(choices);
+  const drafts = reopened();
+  expect(drafts.get({ root: '/a' }).choices).toEqual(choices);
+  drafts.move(drafts.get({ root: '/a' }), { root: '/a', threadId: 'thread_1' });
+  expect(fs.readdirSync(folder)).toEqual([]);
+});

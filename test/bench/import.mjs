@@ -1,0 +1,84 @@
+// Importing from the fake agent, which replays at once, so that the time is the runtime's own.
+import assert from 'node:assert/strict';
+import { asked, edited, fakeHistory, ran, said } from '../support/replays.mjs';
+import { fake, until } from '../support/sandbox.mjs';
+import {
+  cpuMs,
+  dialFolder,
+  inSandbox,
+  interleave,
+  limitRow,
+  ratioRow,
+  runTurn,
+  startThread,
+  timed,
+} from './measure.mjs';
+
+const ROUNDS = 5;
+const identity = { channelName: 'bench', userId: 'local' };
+
+/** Each turn has two messages, and a command or an edit. */
+const conversation = messages => ({
+  sessionId: `of${messages}`,
+  updates: Array.from({ length: messages / 2 }, (_, turn) => [
+    asked(`Message ${turn}. ${'Do it. '.repeat(30)}`),
+    turn % 2
+      ? ran(`npm test ${turn}`, 'ok\n'.repeat(100))
+      : edited(`file${turn}.js`, 'a\n'.repeat(50), 'a\nb\n'.repeat(25)),
+    said(`Answer ${turn}. ${'It is done. '.repeat(50)}`),
+  ]).flat(),
+});
+
+async function measure(box) {
+  const folder = box.workspace();
+  const sizes = [5000, 500];
+  const agent = size => ({
+    command: process.execPath,
+    args: [fake('agent.mjs')],
+    env: fakeHistory(box, [conversation(size)], size),
+  });
+  box.useAgents(Object.fromEntries(sizes.map(size => [`agent${size}`, agent(size)])));
+  await box.connect(folder);
+  const { pid } = box.workspaceLock(folder);
+  const client = await dialFolder(box, folder);
+  box.defer(() => client.close());
+  const importing = async size => {
+    const { thread } = await client.request('thread/import', {
+      identity,
+      providerId: `agent${size}`,
+      sessionId: `of${size}`,
+    });
+    assert.equal(thread.turnCount, size / 2);
+    await client.request('thread/delete', { threadId: thread.id });
+  };
+  const processorTime = async size => {
+    const before = cpuMs(pid);
+    await importing(size);
+    return cpuMs(pid) - before;
+  };
+  const wall = await interleave(ROUNDS, ...sizes.map(size => () => timed(() => importing(size))));
+  const processor = await interleave(ROUNDS, ...sizes.map(size => () => processorTime(size)));
+
+  const threadId = await startThread(client);
+  const streaming = runTurn(client, threadId, 'stream 100000 100');
+  streaming.catch(() => {});
+  let [last, gap] = [0, 0];
+  client.on('notification', ({ method }) => {
+    if (method !== 'item/agentMessage/delta') return;
+    gap = Math.max(gap, performance.now() - (last || performance.now()));
+    last = performance.now();
+  });
+  await until(() => last);
+  const [longestGap] = await interleave(ROUNDS, async () => {
+    gap = 0;
+    await importing(5000);
+    return Math.max(gap, performance.now() - last);
+  });
+  return [
+    ratioRow('Import 5,000 messages', wall, 'ms', '500 messages', 12),
+    ratioRow("Import 5,000 messages, the AppServer's processor time", processor, 'ms', '500 messages', 12),
+    limitRow('Longest pause meanwhile in a stream of 100 deltas a second', longestGap, ' ms', 100),
+  ];
+}
+
+export default () => inSandbox(measure);
