@@ -36,6 +36,9 @@ export async function undoAndRedo(client, project, step) {
 }
 
 export async function mergeAndDiscard(client, project, step) {
+  // The notes are carried in uncommitted. A file that was carried in would not be deleted by the merge.
+  project.git('add', '-A', '--', '.', ':!notes.txt');
+  project.git('commit', '-qm', `Mine ${step}`, '--allow-empty');
   const { thread, worktree } = await client.request('worktree/createAndStart', { identity });
   const before = project.files();
   await runTurn(client, thread.id, edit(step));

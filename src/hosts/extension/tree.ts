@@ -113,6 +113,9 @@ export function createTree(
     if (!drawn) return;
     const next = roots();
     if (shapeOf(drawn) !== shapeOf(next)) {
+      const parentIn = (nodes: TreeNode[]): unknown => highlighted && pathTo(nodes, highlighted).at(-2)?.id;
+      // A row that moves to another parent loses its highlight.
+      if (parentIn(drawn) !== parentIn(next)) wanted = highlighted;
       drawn = undefined;
       return changed.fire(undefined);
     }
@@ -124,6 +127,7 @@ export function createTree(
   const redraw = (): void => void (timer ??= setTimeout(update, REDRAW_DELAY_MS));
   /** The row to highlight as soon as it is on show. */
   let wanted: ((node: TreeNode) => boolean) | undefined;
+  let highlighted: typeof wanted;
   const select = (): void => {
     const node = wanted && drawn && !timer && view.visible ? pathTo(drawn, wanted).at(-1) : undefined;
     if (!node) return;
@@ -133,7 +137,7 @@ export function createTree(
   };
   context.subscriptions.push(view, changed, view.onDidChangeVisibility(select), { dispose: () => clearTimeout(timer) });
   const highlight = (matches: (node: TreeNode) => boolean): void => {
-    wanted = matches;
+    wanted = highlighted = matches;
     select();
   };
   return { view, redraw, highlight };

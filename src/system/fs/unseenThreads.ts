@@ -7,6 +7,9 @@ import { jsonFilesIn, readStored, writeJsonFile } from './jsonFile';
 import { ownPath, pathKey } from './paths';
 import { isWorkspace } from './workspace';
 
+/** Scripts never mark their threads as read, and each turn rewrites the file. */
+const MAX_THREADS = 100;
+
 const stored = z.object({
   version: z.literal(1),
   workspace: z.string(),
@@ -19,8 +22,10 @@ const fileOf = (home: string, workspace: string): string =>
 export const readUnseen = (home: string, workspace: string): ThreadSummary[] =>
   readStored(fileOf(home, workspace), stored).value?.threads ?? [];
 
+/** `threads` has the latest first. */
 export function writeUnseen(home: string, workspace: string, threads: ThreadSummary[]): void {
-  if (threads.length > 0) writeJsonFile(fileOf(home, workspace), { version: 1, workspace, threads });
+  if (threads.length > 0)
+    writeJsonFile(fileOf(home, workspace), { version: 1, workspace, threads: threads.slice(0, MAX_THREADS) });
   else fs.rmSync(fileOf(home, workspace), { force: true });
 }
 
