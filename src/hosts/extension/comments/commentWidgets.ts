@@ -1,6 +1,7 @@
 // Draws the stored comments in every open review and proposed edit, by VS Code's Comments API.
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
+import { requestKey } from '../../../protocol/threadFacts';
 import { anchorAt, linesOf, locate } from '../../../state/codeAnchor';
 import type { App } from '../app';
 import type { ReviewComment } from '../changes/reviewNotes';
@@ -32,7 +33,13 @@ export class CommentWidgets {
     };
     const drawAll = (): void => vscode.workspace.textDocuments.forEach(document => this.draw(document));
     app.notes.on('change', drawAll);
-    app.folders.on('threads', drawAll);
+    // A comment moves from a proposed edit to the reviews once that edit no longer waits.
+    let waiting = '';
+    app.folders.on('threads', () => {
+      const before = waiting;
+      waiting = app.folders.all.flatMap(({ threads }) => threads.requests.map(requestKey)).join();
+      if (waiting !== before) drawAll();
+    });
     app.context.subscriptions.push(
       this.controller,
       vscode.workspace.onDidOpenTextDocument(document => this.draw(document)),
@@ -53,8 +60,8 @@ export class CommentWidgets {
     // A selection of whole lines ends at the start of the next.
     const last = end.character === 0 && end.line > start.line ? end.line - 1 : end.line;
     const anchor = anchorAt(linesOf(document.getText()), start.line, last);
-    const { file, side, requestKey } = place;
-    const comment = { id: randomUUID(), file, side, requestKey, anchor, text: text.trim() };
+    const { file, side } = place;
+    const comment = { id: randomUUID(), file, side, requestKey: place.requestKey, anchor, text: text.trim() };
     this.app.notes.update(place, ({ comments }) => ({ comments: [...comments, comment] }));
     widget.dispose();
     // A review opens as a preview, which the next file would replace.
