@@ -71,7 +71,8 @@ test('comments on three lines of two files outlast a reload, reach the model pai
   );
   await widgetWith(window, 'Rename this').waitFor({ state: 'detached' });
 
-  await window.page.locator('.codelens-decoration').getByText('Mark as Viewed').last().click();
+  await window.tab('Thread: Add tax').waitFor();
+  await window.page.locator('.multiDiffEntry').filter({ hasText: 'price.txt' }).getByText('Mark as Viewed').click();
   await statusItem(window, '1 of 2 viewed').waitFor();
   await project.cli('allow', (await project.waiting()).id);
   await lineWith(window, 'percentage').waitFor();
