@@ -50,9 +50,11 @@ async function play(editor, project) {
   await first.composerHasFocus();
   await first.resizeChat(400);
   await first.composer.fill(TASK);
+  await first.chat.locator('.banner.warning button').click();
   await first.chat.locator('.banner .output').waitFor();
   await shoot(first, 'first-start');
   await first.chat.locator('.banner button').first().click();
+  await first.chat.locator('.banner').waitFor({ state: 'detached' });
   await first.composer.fill('');
   await first.close();
 
@@ -63,6 +65,8 @@ async function play(editor, project) {
   const window = await open();
   const thread = window.page.getByRole('treeitem').filter({ hasText: 'Count the' });
   await thread.waitFor();
+  await window.page.locator('.notification-toast').waitFor();
+  await window.clearNotifications();
   await shoot(window, 'first-return');
   await thread.click();
   await window.chat.locator('.check-result').waitFor();

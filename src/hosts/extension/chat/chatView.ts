@@ -78,12 +78,13 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
   // Work whose check has failed is not urged on anyone.
   const hasFailed = transcript?.thread.check?.status === 'failed' && nextStep && nextStep.tone === 'info';
   if (nextStep) banners.push(hasFailed ? { ...nextStep, isQuiet: true } : nextStep);
-  const suggestion = chat.agent.provider && transcript?.thread.status !== 'archived' && suggestionBanner(chat);
-  if (suggestion) banners.push(suggestion);
   if (thread?.loadError)
     add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
   if (note) add(note.tone, note.text);
-  return banners;
+  // One offer at a time.
+  const mayOffer = banners.length === 0 && chat.agent.provider && transcript?.thread.status !== 'archived';
+  const suggestion = mayOffer && suggestionBanner(chat);
+  return suggestion ? [suggestion] : banners;
 }
 
 function waitingElsewhere(chat: Chat, folders: Folder[]): string | undefined {

@@ -8,8 +8,9 @@ import type { TreeNode } from '../tree';
 import { attentionWord, lastActive, threadName } from './threadText';
 
 const { t } = l10n;
-/** These leave what follows the name room in a side bar of the usual width. The tooltip has the whole name. */
-const NAME_LENGTH = { alone: 28, withOutcome: 18 };
+/** What a side bar of the usual width has room for, beside the icon. The tooltip has the whole name. */
+const ROW_LENGTH = 29;
+const MIN_NAME_LENGTH = 16;
 
 function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
   const { check, worktree, status } = thread;
@@ -55,7 +56,7 @@ export function rowOf(thread: Thread, more: (string | false | null | undefined)[
   return {
     ...lookOf(thread),
     threadId: thread.id,
-    label: shorten(name, outcome ? NAME_LENGTH.withOutcome : NAME_LENGTH.alone),
+    label: shorten(name, Math.max(MIN_NAME_LENGTH, ROW_LENGTH - outcome.length)),
     description,
     tooltip: [name, state, check, details].filter(Boolean).join('\n'),
     spoken: [state, name, details].filter(Boolean).join(' · '),
