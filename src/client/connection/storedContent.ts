@@ -41,7 +41,11 @@ export class ContentReader {
   private readonly queue = new SerialQueue();
   private readonly waiting = new Map<string, ReturnType<typeof deferred<Buffer>>>();
 
-  constructor(private readonly client: AppServerClient) {}
+  /** With `threadId` it reads from that thread's worktree. */
+  constructor(
+    private readonly client: AppServerClient,
+    private readonly threadId?: string,
+  ) {}
 
   read(contentId: string): Promise<Buffer> {
     const answer = this.waiting.get(contentId) ?? deferred<Buffer>();
@@ -53,13 +57,18 @@ export class ContentReader {
   private async readSome(): Promise<void> {
     const contentIds = [...this.waiting.keys()].slice(0, MAX_IDS_PER_REQUEST);
     if (contentIds.length === 0) return;
-    const { contents } = await this.client.request('changes/contents', { contentIds }).catch(() => ({ contents: [] }));
+    const { client, threadId } = this;
+    const { contents } = await (
+      threadId
+        ? client.request('worktree/contents', { threadId, contentIds })
+        : client.request('changes/contents', { contentIds })
+    ).catch(() => ({ contents: [] }));
     // What is large, or could not be read, is asked for alone, which also gives the cause.
     for (const [index, id] of contentIds.slice(0, contents.length || 1).entries()) {
       const [base64, answer] = [contents[index], this.waiting.get(id)];
       this.waiting.delete(id);
       if (typeof base64 === 'string') answer?.resolve(Buffer.from(base64, 'base64'));
-      else await readStoredContent(this.client, id).then(answer?.resolve, answer?.reject);
+      else await readStoredContent(client, id, threadId).then(answer?.resolve, answer?.reject);
     }
   }
 }

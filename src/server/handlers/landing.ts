@@ -1,6 +1,7 @@
 // Reviewing a worktree's work, and bringing it to where it belongs.
 import type { ApplyOutcome } from '../../protocol/worktrees';
 import type { WriteChoices } from '../../runtime/changes/model';
+import { Blobs } from '../../runtime/changes/store/blobs';
 import { noteFiles, restoreFiles } from '../../runtime/changes/threadChanges';
 import { nameFiles } from '../../runtime/checkouts/git/paths';
 import { commitThread } from '../../runtime/checkouts/threadCommit';
@@ -108,6 +109,12 @@ export const landingHandlers: Handlers = {
     read(runtime, threadId, async ({ trees }) => {
       const [bytes, start] = [await trees.git.run(['cat-file', 'blob', contentId]), offset ?? 0];
       return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
+    }),
+
+  'worktree/contents': ({ threadId, contentIds }, { runtime }) =>
+    read(runtime, threadId, async ({ trees }) => {
+      const contents = await new Blobs(trees.git).readWithin(contentIds, CONTENT_PAGE_BYTES);
+      return { contents: contents.map(bytes => bytes && bytes.toString('base64')) };
     }),
 
   'worktree/merge': ({ threadId, ...choices }, { runtime }) =>

@@ -4,8 +4,7 @@ import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import { ContentReader, readChangedFiles, readStoredContent } from '../../../client/connection/storedContent';
-import { SerialQueue } from '../../../system/async';
+import { ContentReader, readChangedFiles } from '../../../client/connection/storedContent';
 import type { App } from '../app';
 import { clientOf, sideAt, type ChangeTarget, type SideAddress } from './target';
 
@@ -24,6 +23,7 @@ export interface ListedFile {
 
 export interface Listing {
   client: AppServerClient;
+  reader: ContentReader;
   root: string;
   files: Map<string, ListedFile>;
   /** More than `files` holds, for a worktree with very many. */
@@ -44,7 +44,7 @@ async function listRecorded(client: AppServerClient, { threadId, turnId, meanwhi
     client.request('changes/list', { threadId }),
   ]);
   const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
-  return { client, root, isUndone, files: byPath(files), fileCount: files.length };
+  return { client, reader: new ContentReader(client), root, isUndone, files: byPath(files), fileCount: files.length };
 }
 
 async function listWorktree(client: AppServerClient, { path, threadId }: ChangeTarget): Promise<Listing> {
@@ -55,17 +55,23 @@ async function listWorktree(client: AppServerClient, { path, threadId }: ChangeT
   const side = (contentId?: string): ListedFile['before'] => (contentId ? { contentId } : undefined);
   const listed = files.map(file => ({ ...file, before: side(file.before), after: side(file.after) }));
   const root = thread.effectiveWorkspacePath ?? path;
-  return { client, root, base, isUndone: false, files: byPath(listed), fileCount };
+  return {
+    client,
+    reader: new ContentReader(client, threadId),
+    root,
+    base,
+    isUndone: false,
+    files: byPath(listed),
+    fileCount,
+  };
 }
 
 export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });
   private readonly listings = new Map<string, Promise<Listing>>();
-  private readonly readers = new WeakMap<AppServerClient, ContentReader>();
+  private readonly followed = new WeakSet<AppServerClient>();
   /** The content that each address was last read as. */
   private readonly served = new Map<string, { uri: vscode.Uri; contentId?: string; version: number }>();
-  /** A worktree's contents come one to a request, and a connection takes only so many at once. */
-  private readonly worktreeReads = new SerialQueue();
   private version = 0;
 
   constructor(
@@ -117,12 +123,9 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   }
 
   async contentOf(address: SideAddress): Promise<Uint8Array | undefined> {
-    const { client, files } = await this.listing(address);
+    const { reader, files } = await this.listing(address);
     const contentId = files.get(address.file)?.[address.side]?.contentId;
-    if (!contentId) return undefined;
-    return address.againstBase
-      ? this.worktreeReads.run(() => readStoredContent(client, contentId, address.threadId))
-      : this.readers.get(client)?.read(contentId);
+    return contentId ? reader.read(contentId) : undefined;
   }
 
   private async readSide(uri: vscode.Uri, address: SideAddress): Promise<Uint8Array> {
@@ -142,8 +145,8 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     const signal = AbortSignal.timeout(CONNECT_WAIT_MS);
     while (folder.state.kind === 'starting') await once(this.app.folders, 'state', { signal });
     const client = clientOf(folder);
-    if (!this.readers.has(client)) {
-      this.readers.set(client, new ContentReader(client));
+    if (!this.followed.has(client)) {
+      this.followed.add(client);
       client.on('notification', ({ method, params }) => {
         if (method === 'changes/updated' || (method === 'worktree/updated' && !params.setup))
           void this.refresh(params.threadId);

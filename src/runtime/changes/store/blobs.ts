@@ -89,6 +89,22 @@ export class Blobs {
     throw new MissingContent();
   }
 
+  /** As many as fit, in order, with null for one that is missing. */
+  async readWithin(ids: string[], maxBytes: number): Promise<(Buffer | null)[]> {
+    this.expect(ids);
+    const found: (Buffer | null)[] = [];
+    let room = maxBytes;
+    for (const id of ids) {
+      const bytes = await this.read(id).catch((error: unknown) =>
+        error instanceof MissingContent ? null : Promise.reject(error as Error),
+      );
+      room -= bytes?.length ?? 0;
+      if (room < 0) break;
+      found.push(bytes);
+    }
+    return found;
+  }
+
   /** Gives the id. `isStored` says that the store has these bytes already. */
   async add(bytes: Buffer, id = contentIdOf(bytes), isStored = false): Promise<string> {
     if (isStored) this.loaded.set(id, bytes);

@@ -10,7 +10,7 @@ import { SnapshotError, type ChangeEvent } from '../model';
 import { hunksOf, type HunkRanges } from '../restore/hunks';
 import { migrate } from '../timeline/migrate';
 import { Timeline } from '../timeline/timeline';
-import { contentIdOf, MissingContent } from './blobs';
+import { contentIdOf } from './blobs';
 import { timelineFile, timelineFiles } from './layout';
 import { defaultLimits, type SnapshotLimits } from './limits';
 import { ObjectStore } from './objectStore';
@@ -107,20 +107,7 @@ export class ChangeStore {
 
   /** The first of these that fit in `maxBytes`. One that is no longer stored is null. */
   contents(contentIds: string[], maxBytes: number): Promise<(Buffer | null)[]> {
-    return this.use(async objects => {
-      const blobs = objects.blobs().expect(contentIds);
-      const found: (Buffer | null)[] = [];
-      let room = maxBytes;
-      for (const id of contentIds) {
-        const bytes = await blobs
-          .read(id)
-          .catch((error: unknown) => (error instanceof MissingContent ? null : Promise.reject(error as Error)));
-        room -= bytes?.length ?? 0;
-        if (room < 0) break;
-        found.push(bytes);
-      }
-      return found;
-    });
+    return this.use(objects => objects.blobs().readWithin(contentIds, maxBytes));
   }
 
   hunks(before: string, after: string): Promise<HunkRanges[]> {

@@ -136,6 +136,8 @@ test('the review and the patch show the branch against its base', async () => {
     { path: 'b', additions: 1 },
   ]);
   expect(atob((await thread.call('worktree/content', { contentId: files[1].after })).base64)).toBe('added\n');
+  const { contents } = await thread.call('worktree/contents', { contentIds: files.map(({ after }) => after) });
+  expect(contents.map(atob)).toEqual(['new\n', 'added\n']);
   fs.writeFileSync(path.join(folder.root, '../patch'), await readWorktreePatch(client, thread.threadId));
   folder.git('apply', '../patch');
   expect(folder.changes()).toBe(' M a\n?? b\n');
