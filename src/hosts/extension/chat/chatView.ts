@@ -10,14 +10,7 @@ import { reviewBanners } from '../comments/inChat';
 import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
-import {
-  agentName,
-  attentionWord,
-  conversationDetail,
-  conversationName,
-  lastActive,
-  threadName,
-} from '../threads/threadText';
+import { agentName, attentionWord, conversationName, lastActive, threadName } from '../threads/threadText';
 import { commandButton, worktreeBanner } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
@@ -126,7 +119,7 @@ function importableIn({ threads }: Folder): ChatView['importable'] {
       id: conversation.id,
       providerId: conversation.agent.id,
       name: conversationName(conversation),
-      detail: conversationDetail(conversation),
+      detail: agentName(conversation.agent),
     }));
   return hasMore || all.length > 0 ? { conversations, hasMore } : undefined;
 }
