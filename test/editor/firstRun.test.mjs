@@ -77,7 +77,7 @@ test('Choose Agent leads to the agents file, which completes its keys and report
   box.write('home/.craft/acp-agents.json', '{\n"agents": oops}');
   await window.seeInChat('line 2', '.banner');
   box.useFakeAgent();
-  await window.chat.locator('.banner').waitFor({ state: 'detached' });
+  await window.chat.locator('.banner').filter({ hasText: 'line 2' }).waitFor({ state: 'detached' });
   await window.button('Choose Agent: fake').waitFor();
 });
 
