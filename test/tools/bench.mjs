@@ -17,6 +17,7 @@ const parts =
         'undo',
         'isolation',
         'worktrees',
+        'checks',
         'growth',
         'activation',
         'editor',

@@ -4,16 +4,14 @@ import path from 'node:path';
 import { entriesOf } from '../../system/fs/jsonFile';
 import { makePrivateFolder, resolveInside } from '../../system/fs/paths';
 import type { Environment } from '../../system/process/programs';
-import { isLeftOut } from '../changes/capture/survey';
 import { contentOf, contentsOf, deltasOf, modeOf, MODES, reversed, type Delta, type Edit } from '../changes/model';
 import type { ChangeStore } from '../changes/store/changeStore';
 import { sumOf } from '../changes/timeline/sum';
+import { copyCheckout } from './copyCheckout';
 import { isSameFailure } from './failureText';
 import type { CheckPurpose, Run } from './model';
 import type { Runner } from './runAsItem';
 
-const MAX_COPY_BYTES = 2 * 1024 ** 3;
-const MAX_COPY_MS = 60_000;
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
 interface Subject {
@@ -21,23 +19,6 @@ interface Subject {
   root: string;
   edits: Edit[];
   failure: Run;
-}
-
-/** Dependencies and build output are copied, and not linked, because the check may write to them. */
-async function copyCheckout(root: string, copy: string, stop: AbortSignal): Promise<void> {
-  const deadline = Date.now() + MAX_COPY_MS;
-  let bytes = 0;
-  const filter = async (source: string): Promise<boolean> => {
-    stop.throwIfAborted();
-    const name = path.relative(root, source).replaceAll(path.sep, '/');
-    if (path.basename(name) === '.git' || isLeftOut(name)) return false;
-    const stat = await fs.lstat(source);
-    if ((bytes += stat.size) > MAX_COPY_BYTES || Date.now() > deadline)
-      throw new Error('The checkout is larger than 2 GiB, or takes over a minute to copy.');
-    return stat.isFile() || stat.isDirectory() || stat.isSymbolicLink();
-  };
-  const exactly = { verbatimSymlinks: true, preserveTimestamps: true, mode: fs.constants.COPYFILE_FICLONE };
-  await fs.cp(root, copy, { recursive: true, filter, ...exactly });
 }
 
 async function writeInto(copy: string, store: ChangeStore, deltas: Delta[]): Promise<void> {
@@ -88,6 +69,7 @@ export async function failsWithoutTurn(
     // It may have failed only for being a copy. One that repeats the real failure can be trusted.
     return isSameFailure(await runWith(changes.flatMap(deltasOf), 'checkOfCopy'), failure, [copy, root]);
   } finally {
-    await fs.rm(holder, REMOVAL).catch(() => {});
+    // The agent need not wait for this.
+    fs.rm(holder, REMOVAL).catch(() => {});
   }
 }

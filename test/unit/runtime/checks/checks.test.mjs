@@ -89,7 +89,7 @@ test.each([
   expect([thread.runs(), thread.agent.turns.length]).toEqual([runs, 1]);
   for (const [file, content] of Object.entries({ ...files, ...written, 'deps/last': `${thread.root}\n` }))
     expect(fs.readFileSync(path.join(thread.root, file), 'utf8')).toBe(content);
-  expect(fs.readdirSync(path.join(thread.server.runtime.checks.options.folder, 'copies'))).toEqual([]);
+  await expect.poll(() => fs.readdirSync(path.join(thread.server.runtime.checks.options.folder, 'copies'))).toEqual([]);
 });
 
 test('a known result spares the copy, and the user can send an old failure after all', async () => {
