@@ -48,7 +48,9 @@ describeAgents(
       const { command, env } = agent.entry;
       if (!agent.is('codex')) return run(command, once[agent.name]([], prompt), env);
       terminalPrograms();
-      const tmux = (...args) => run('tmux', ['-S', path.join(agent.box.root, 'tmux'), ...args], env);
+      // It fetches announcements whatever its settings say, and the scripted model passes nothing on.
+      const offline = { ...env, HTTPS_PROXY: agent.model.url };
+      const tmux = (...args) => run('tmux', ['-S', path.join(agent.box.root, 'tmux'), ...args], offline);
       const screen = async () => (await tmux('capture-pane', '-p')).stdout;
       await tmux('new-session', '-d', command, 'cli', '--no-daemon', prompt);
       // Enter answers its question whether to trust the folder.
@@ -59,6 +61,13 @@ describeAgents(
       );
       await tmux('kill-server');
       await until(() => agent.box.pids(new RegExp(prompt)).length === 0);
+    }
+
+    /** A new thread, after the one click that Gemini CLI needs. */
+    async function openTrusted() {
+      const viewer = await agent.open();
+      if (agent.is('gemini')) await viewer.client.request('provider/trustFolder', { providerId: 'gemini' });
+      return viewer;
     }
 
     if (agent.is('gemini'))
@@ -73,13 +82,12 @@ describeAgents(
         expect((await client.request('model/list', {})).modes.map(({ id }) => id)).toEqual(['agent', 'plan']);
         expect((await viewer.say('Untrusted', { mode: 'native:autoEdit' })).error).toContain('does not trust');
         expect((await client.request('thread/read', { threadId })).thread.configuration.mode).toBe('agent');
-        await client.request('provider/trustFolder', { providerId: 'gemini' });
       });
 
     test("the project's instructions reach its model, also in a worktree", async () => {
-      const viewer = await agent.start('Rules here', ['Read.']);
-      await viewer.ended();
-      agent.model.on('Rules there', ['Read.']);
+      for (const prompt of ['Rules here', 'Rules there']) agent.model.on(prompt, ['Read.']);
+      const viewer = await openTrusted();
+      await viewer.say('Rules here');
       const { identity } = viewer.conversations;
       await viewer.open((await viewer.client.request('worktree/createAndStart', { identity })).thread.id);
       await viewer.say('Rules there');
@@ -89,7 +97,7 @@ describeAgents(
 
     test('every mode in the picker can be chosen, and its own title then names the thread', async () => {
       agent.model.on('In this mode', ['Fine.']);
-      const viewer = await agent.open();
+      const viewer = await openTrusted();
       const { client, threadId } = viewer;
       const { modes } = await client.request('model/list', { threadId });
       expect(modes.length).toBeGreaterThan(agent.is('opencode1', 'opencode2') ? 1 : 3);
@@ -105,8 +113,8 @@ describeAgents(
     test('a conversation from its own command line is listed, imported and continued, here and there', async () => {
       agent.model.on('AMBER-2', [{ read: agent.write('seen.txt', 'seen\n') }], ['Begun at home.']);
       for (const place of ['here', 'there', 'again']) agent.model.on(`Go-${place}`, [`Said ${place}.`]);
+      const viewer = await openTrusted();
       await sayAtHome('AMBER-2', 'Begun at home.');
-      const viewer = await agent.open();
       const { conversations, client } = viewer;
       await conversations.importable.refresh({ start: true, only: agent.name });
       const listed = conversations.importable.all;

@@ -77,7 +77,7 @@ async function measure(box) {
   return [
     ratioRow('Import 5,000 messages', wall, 'ms', '500 messages', 12),
     ratioRow("Import 5,000 messages, the AppServer's processor time", processor, 'ms', '500 messages', 12),
-    limitRow('Longest pause meanwhile in a stream of 100 deltas a second', longestGap, ' ms', 100),
+    limitRow("A stream's longest pause during that import", longestGap, ' ms', 50),
   ];
 }
 

@@ -12,11 +12,12 @@ import { markAfter, messageBodies, shownText, stepBodies, turnsAfter } from './p
 
 /** A batch is stored in one go, which must not hold up a running stream. */
 const BATCH_ITEMS = 200;
-const NOTICE = {
+
+const noticeAfter = (count: number): ItemBody => ({
   type: 'systemNotice',
   kind: 'imported',
-  text: "The turns above come from the agent's own history. Their changes to files were not recorded, and cannot be undone.",
-} as const;
+  text: `${count === 1 ? 'The turn above comes' : `The ${count} turns above come`} from the agent's own history. Changes to files were not recorded there, and cannot be undone.`,
+});
 
 /** Without those that are, or were, a thread's. */
 export async function importable(
@@ -48,7 +49,7 @@ async function store(thread: Thread, session: SessionName, all: PastTurn[], adde
     const left = added.length - index - 1;
     batch.push({
       turn: { id: `turn_${randomUUID()}`, status: 'completed', startedAt: now, completedAt: now },
-      bodies: left > 0 ? bodies : [...bodies, NOTICE],
+      bodies: left > 0 ? bodies : [...bodies, noticeAfter(added.length)],
     });
     if ((size += bodies.length) >= BATCH_ITEMS && left > 0) flush(left);
   }

@@ -50,7 +50,7 @@ function noticeText({
     noOutput: t('The agent ended the turn without an answer.'),
     compacted: t('Earlier messages were summarised.'),
     forked: t('This thread was forked here.'),
-    imported: t("The turns above come from the agent's own history, and cannot be undone."),
+    imported: t("Turns from the agent's own history end here. They cannot be undone."),
     filesUndone: t('Changes were undone in {0}.', files),
     filesReverted: t('Changes were reverted in {0}.', files),
     filesRedone: t('Changes were redone in {0}.', files),
