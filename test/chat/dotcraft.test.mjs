@@ -158,3 +158,16 @@ test('the reason for a Deny follows as guidance, since the refusal cannot carry 
     .poll(() => sent('turn/steer'))
     .toMatchObject({ expectedTurnId: 'turn_002', input: [{ text: 'Not that file' }] });
 });
+
+test("DotCraft's unread thread is ready to review until it is opened, also if its state has moved on meanwhile", async () => {
+  const unread = revision => ({ thread_1: { revision, firstUnread: { type: 'turn', turnId: 'turn_001' } } });
+  const { chat, user, server } = await openDotcraftChat(
+    'current',
+    ({ settings }) => (settings.readStates = unread('a')),
+  );
+  await expect.poll(user.threadRows).toMatchObject([{ spoken: expect.stringMatching(/^Ready · From Desktop/) }]);
+  server.settings.readStates = unread('b');
+  await chat.chat.locator('.recent button').click();
+  await expect.poll(user.threadRows).toMatchObject([{ spoken: expect.stringMatching(/^From Desktop/) }]);
+  expect(server.settings.readStates).toEqual({ thread_1: { revision: 'b+', firstUnread: null } });
+});

@@ -158,3 +158,15 @@ test('the end stays in view when a turn folds its steps and lists its files at o
   await expect.poll(() => isInView(chat.chat.locator('.changes'))).toBe(true);
   expect(await chat.button('Go to the end').count()).toBe(0);
 });
+
+test('a sent selection is a chip that opens its lines', async () => {
+  const { chat, outside, folder } = await openChat({ files: { 'a.ts': 'one\ntwo\n' } });
+  await chat.send('say first');
+  await chat.seeInChat('first', '.agent');
+  const input = ['say so', 'a.ts:2\n```ts\ntwo\n```'].map(text => ({ type: 'text', text }));
+  await (await outside()).say('', { input });
+  await chat.button('a.ts:2').click();
+  await expect
+    .poll(() => workbench.executed.find(([id]) => id === 'vscode.open')?.slice(1))
+    .toMatchObject([{ fsPath: `${folder}/a.ts` }, { selection: { start: { line: 1 } } }]);
+});

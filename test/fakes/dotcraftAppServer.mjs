@@ -103,7 +103,15 @@ export async function startDotcraftAppServer(generation, workspacePath, token = 
         data: [...threads.values()]
           .filter(thread => (!isMay && scope === 'workspace') || crossChannelOrigins.includes(thread.originChannel))
           .map(header),
+        readStates: settings.readStates,
       }),
+      'thread/readState/update': ({ id }, { expectedRevision, operation }) => {
+        const readState = settings.readStates[id];
+        if (expectedRevision !== readState.revision)
+          throw { code: -32600, message: 'Conflict', data: { reason: 'readStateConflict', readState } };
+        const firstUnread = operation.type === 'read' ? null : { type: 'threadStart' };
+        return { readState: (settings.readStates[id] = { revision: `${expectedRevision}+`, firstUnread }) };
+      },
       'thread/start': (_, { identity, config }) => {
         if (!settings.hasDefaultModel && !config?.model) throw new Error('No model is configured.');
         const thread = addThread(identity.channelName, 'Fresh thread', config);
