@@ -4,7 +4,7 @@ import type { Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
 import type { Choice, ThreadConfig } from '../../../protocol/threads';
 import { timeText } from '../../../state/laterTime';
-import { newestFirst, parentIdOf } from '../../../state/threadList';
+import { listOf, newestFirst, parentIdOf } from '../../../state/threadList';
 import { shortId } from './ids';
 import { findThread, loadThread } from './workspaceLink';
 import { reportSetup, startInWorktree, type StartFlags } from './worktreeStart';
@@ -52,7 +52,7 @@ async function configFor(
 }
 
 async function latestThread(conversations: Conversations): Promise<string> {
-  const listed = new Map((await conversations.list()).map(thread => [thread.id, thread]));
+  const listed = listOf(await conversations.list());
   const latest = newestFirst(listed).find(thread => thread.status !== 'archived' && !parentIdOf(thread));
   if (!latest) throw new Error('There is no thread to continue.');
   return latest.id;

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { serverPath } from '../../../../scripts/project.mjs';
+import { readUnseen } from '../../../../src/system/fs/unseenThreads';
 import { Project } from '../../../support/cliProject.mjs';
 import { sandbox } from '../../../support/fixtures.mjs';
 import { signal, until } from '../../../support/sandbox.mjs';
@@ -46,6 +47,7 @@ test("a failed check exits 1, and each thread's state is listed, also once the r
   expect(await project.json('threads')).toMatchObject(both);
 
   const cutOff = await project.json('run', '--detach', 'wait');
+  await until(() => readUnseen(project.box.home, project.root).some(({ id }) => id === cutOff.threadId));
   signal(project.box.workspaceLock(project.root).pid, 'SIGKILL');
   await project.cli('shutdown');
   await until(() => project.box.hubs().length + project.box.appServers().length === 0);
