@@ -2,19 +2,9 @@
 import assert from 'node:assert/strict';
 import { asked, edited, fakeHistory, ran, said } from '../support/replays.mjs';
 import { fake, until } from '../support/sandbox.mjs';
-import {
-  cpuMs,
-  dialFolder,
-  inSandbox,
-  interleave,
-  limitRow,
-  ratioRow,
-  runTurn,
-  startThread,
-  timed,
-} from './measure.mjs';
+import { cpuMs, dialFolder, inSandbox, interleave, limitRow, ratioRow, runTurn, startThread } from './measure.mjs';
 
-const ROUNDS = 5;
+const ROUNDS = 7;
 const identity = { channelName: 'bench', userId: 'local' };
 
 /** Each turn has two messages, and a command or an edit. */
@@ -42,22 +32,18 @@ async function measure(box) {
   const { pid } = box.workspaceLock(folder);
   const client = await dialFolder(box, folder);
   box.defer(() => client.close());
-  const importing = async size => {
-    const { thread } = await client.request('thread/import', {
-      identity,
-      providerId: `agent${size}`,
-      sessionId: `of${size}`,
-    });
+  /** Gives how much `meter` rises during an import. The thread is then deleted, so that it can be imported again. */
+  const during = (meter, size) => async () => {
+    const before = meter();
+    const session = { providerId: `agent${size}`, sessionId: `of${size}` };
+    const { thread } = await client.request('thread/import', { identity, ...session });
+    const rise = meter() - before;
     assert.equal(thread.turnCount, size / 2);
     await client.request('thread/delete', { threadId: thread.id });
+    return rise;
   };
-  const processorTime = async size => {
-    const before = cpuMs(pid);
-    await importing(size);
-    return cpuMs(pid) - before;
-  };
-  const wall = await interleave(ROUNDS, ...sizes.map(size => () => timed(() => importing(size))));
-  const processor = await interleave(ROUNDS, ...sizes.map(size => () => processorTime(size)));
+  const wall = await interleave(ROUNDS, ...sizes.map(size => during(() => performance.now(), size)));
+  const processor = await interleave(ROUNDS, ...sizes.map(size => during(() => cpuMs(pid), size)));
 
   const threadId = await startThread(client);
   const streaming = runTurn(client, threadId, 'stream 100000 100');
@@ -68,11 +54,11 @@ async function measure(box) {
     gap = Math.max(gap, performance.now() - (last || performance.now()));
     last = performance.now();
   });
-  await until(() => last);
   const [longestGap] = await interleave(ROUNDS, async () => {
+    const seen = last;
+    await until(() => last > seen);
     gap = 0;
-    await importing(5000);
-    return Math.max(gap, performance.now() - last);
+    return during(() => gap, 5000)();
   });
   return [
     ratioRow('Import 5,000 messages', wall, 'ms', '500 messages', 12),

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { workbench } from '../fakes/vscode.mjs';
 import { chatSuite } from '../support/chatSuite.mjs';
 
 const { openChat, openDotcraftChat } = chatSuite();
@@ -75,4 +76,15 @@ test('a tab that is hidden while its thread works stops saying so when it ends',
   tabs[0].setVisible(false);
   box.write('project/go', '');
   await expect.poll(() => tabs[0].title).toBe('Ready · wait go');
+});
+
+test('a tab comes back after a reload that came before its page had stored its place', async () => {
+  const { chat, user, tabs } = await openChat();
+  await chat.send('say kept');
+  await chat.seeInChat('kept', '.agent');
+  await user.command('openInEditor');
+  tabs[0].dispose();
+  await workbench.serializers.get('dotcraft.thread').deserializeWebviewPanel(workbench.createPanel(''), undefined);
+  const tab = await tabs[1].chatPage;
+  await expect.poll(() => tab.texts('.agent')).toEqual(['kept']);
 });

@@ -83,6 +83,7 @@ const fresh = ({ settings = {}, createPanel }: Start) => ({
   clipboard: '',
   commands: new Map<string, (...args: unknown[]) => unknown>(),
   views: new Map<string, ViewProvider>(),
+  serializers: new Map<string, vscode.WebviewPanelSerializer>(),
   trees: new Map<string, vscode.TreeDataProvider<unknown>>(),
   /** What was asked of VS Code's own commands, as `[id, ...arguments]`. */
   executed: [] as unknown[][],
@@ -192,7 +193,8 @@ export const window = {
   },
   createWebviewPanel: (_: string, title: string) => workbench.createPanel?.(title),
   registerWebviewViewProvider: (id: string, provider: ViewProvider) => register(workbench.views, id, provider),
-  registerWebviewPanelSerializer: never,
+  registerWebviewPanelSerializer: (type: string, serializer: vscode.WebviewPanelSerializer) =>
+    register(workbench.serializers, type, serializer),
 } satisfies Some<typeof vscode.window>;
 
 export const workspace = {
