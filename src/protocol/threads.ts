@@ -114,6 +114,8 @@ export interface CheckResult {
   attempts: number;
   /** It fails without the turn's changes too. */
   failedBefore?: boolean;
+  /** But its output now names failures that it did not name then. */
+  hasNewFailures?: boolean;
 }
 
 /** What a thread's work has come to. Sent by the bundled AppServer only. */

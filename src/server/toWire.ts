@@ -222,8 +222,8 @@ export const wireReadState = ({ revision, firstUnread }: ReadState = { revision:
 
 export function wireThreadOutcome({ check, totals }: ThreadOutcome): wire.ThreadOutcome {
   if (!check) return { check, totals };
-  const { command, status, exitCode, attempts, failedBefore, isStale = false } = check;
-  return { check: { command, status, exitCode, attempts, failedBefore, isStale }, totals };
+  const { command, status, exitCode, attempts, failedBefore, hasNewFailures, isStale = false } = check;
+  return { check: { command, status, exitCode, attempts, failedBefore, hasNewFailures, isStale }, totals };
 }
 
 export function wireSummary(summary: Omit<ThreadSummary, 'hasPermissions'>, activity: Activity): wire.ThreadSummary {

@@ -1,11 +1,16 @@
 // How a check and its output read.
 import type { CheckResult } from '../protocol/threads';
 
+/** It fails, and that is not known to be all older than the turn. */
+export const isBroken = ({ status, failedBefore, hasNewFailures }: CheckResult): boolean =>
+  status === 'failed' && (!failedBefore || !!hasNewFailures);
+
 /** A few words for a list, a banner or a question. `t` translates. */
 export function checkWords(check: CheckResult & { isStale?: boolean }, t: (text: string) => string = String): string {
-  if (check.status === 'passed') return check.isStale ? t('check passed earlier') : t('check passed');
-  if (check.isStale) return t('check failed earlier');
-  return check.failedBefore ? t('check failed before too') : t('check failed');
+  if (check.status === 'passed') return check.isStale ? t('check stale, had passed') : t('check passed');
+  if (check.isStale) return t('check stale, had failed');
+  if (check.hasNewFailures) return t('check has old and new failures');
+  return check.failedBefore ? t('check fails without this work too') : t('check failed');
 }
 
 const MAX_LINE_LENGTH = 300;

@@ -212,12 +212,17 @@ export class EditorWindow extends ChatPage {
   async openThread(name: string | RegExp) {
     await this.showSidebar();
     const row = this.row('Threads', name);
-    // A thread whose state changes moves to another group, also from under the pointer.
+    const folded = this.pane('Threads').locator('[aria-expanded="false"][aria-level="1"]').filter({ hasText: /\d$/ });
+    // A thread whose state changes moves to another group, and a click can then land on another row.
     await until(async () => {
-      await row.click();
-      await row.and(this.page.locator('[aria-selected="true"]')).waitFor({ timeout: 5000 });
+      for (const group of await folded.all()) await group.click({ timeout: 2000 });
+      const label = (await row.locator('.label-name').innerText({ timeout: 5000 })).replace(/…$/, '');
+      await row.click({ timeout: 5000 });
+      const titles = [this.chat.locator('.thread-title h1'), this.page.locator('.tabs-container .tab.active')];
+      const timeout = 15_000;
+      await Promise.any(titles.map(title => title.filter({ hasText: label }).first().waitFor({ timeout })));
       return true;
-    });
+    }, 60_000);
   }
 
   /** The chat's side bar is on the right, so it is its left edge that moves. */

@@ -20,7 +20,7 @@ function ofEnd({ status, check }: Turn): HubNotification | undefined {
   const usual = notifications[status];
   if (!usual || !check || status !== 'completed') return usual;
   if (check.status === 'passed') return { ...usual, title: 'Turn completed, check passed' };
-  const title = check.failedBefore ? 'Check failed, as it did before the turn' : 'Check failed';
+  const title = check.failedBefore && !check.hasNewFailures ? 'Check failed, also without the turn' : 'Check failed';
   return { ...notifications.failed, title };
 }
 

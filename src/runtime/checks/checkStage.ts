@@ -6,15 +6,18 @@ import type { ChangeTracker } from '../changes/changeTracker';
 import type { Checkout } from '../checkouts/checkout';
 import type { ActiveTurn } from '../turns/activeTurn';
 import type { CheckoutChecks, Checks } from './checks';
-import { failureMessage } from './failureText';
+import { failureMessage, hasNewFailures } from './failureText';
 import type { CheckResult, Run, StoredCheck } from './model';
 import { runAsItem, type Runner } from './runAsItem';
-import { failsWithoutTurn } from './withoutTurn';
+import { failureWithoutTurn } from './withoutTurn';
 
 const MAX_ATTEMPTS = 3;
+const PASSED: Run = { exitCode: 0, output: '' };
 
 /** Why a turn runs the check: because it may have changed files, or because the user asked, with or without a mend. */
 export type CheckReason = 'afterTurn' | 'asked' | 'askedToMend';
+
+type Origin = Pick<CheckResult, 'failedBefore' | 'hasNewFailures'>;
 
 export interface CheckContext {
   active: ActiveTurn;
@@ -41,12 +44,13 @@ export class CheckStage {
     const { active, checks, checkout, earlier } = context;
     this.shared = checks.in(checkout);
     this.runner = (script, place, stop) => runAsItem(active.items, checks, { ...place, script, command }, stop);
-    if (earlier) this.remember(earlier);
+    // A failure is of no use without its output, which is not stored.
+    if (earlier?.command === command && earlier.status === 'passed') this.remember(earlier.files, PASSED);
   }
 
   /** A failure that the agent is to mend is left with the turn, as its next input. */
   async run(stop: AbortSignal): Promise<void> {
-    const { active, recording, save } = this.context;
+    const { active, checkout, recording, save } = this.context;
     const progress = this.reason === 'afterTurn' && !this.result ? await recording.soFar() : 'settled';
     // Without snapshots, any call that can write may have.
     if (progress === undefined ? active.activity.windows.length === 0 : progress !== 'settled' && !progress.hasChanged)
@@ -56,15 +60,25 @@ export class CheckStage {
     const { run, files, isStale } = ran;
     const status = run.exitCode === 0 ? 'passed' : 'failed';
     const attempts = (this.result?.attempts ?? 0) + 1;
-    const keep = (failedBefore?: boolean): void => {
-      this.result = { command: this.command, status, exitCode: run.exitCode, attempts, failedBefore };
-      save({ ...this.result, files, isStale });
+    const keep = (origin?: Origin): void => {
+      this.result = { command: this.command, status, exitCode: run.exitCode, attempts, ...origin };
+      save({ ...this.result, ...this.originInThread(status, files), files, isStale });
     };
     keep();
-    this.remember({ command: this.command, status, files });
-    if (status === 'passed' || this.reason === 'asked' || attempts >= MAX_ATTEMPTS) return;
-    if (typeof progress === 'object' && (await this.failedBefore(progress, run, stop))) keep(true);
-    else if (!stop.aborted) active.tell(failureMessage(this.command, run));
+    const mayMend = status === 'failed' && this.reason !== 'asked' && attempts < MAX_ATTEMPTS;
+    const older = mayMend && typeof progress === 'object' ? await this.olderFailure(progress, run, stop) : undefined;
+    this.remember(files, status === 'passed' ? PASSED : run);
+    if (older) keep({ failedBefore: true, hasNewFailures: hasNewFailures(older, run, checkout.root) || undefined });
+    else if (mayMend && !stop.aborted) active.tell(failureMessage(this.command, run));
+  }
+
+  /** What an earlier turn broke stays the thread's doing, and a repeat on the same files changes nothing about whose it is. */
+  private originInThread(status: CheckResult['status'], files: string[]): Origin {
+    const { earlier } = this.context;
+    if (status === 'passed' || earlier?.status !== 'failed' || earlier.command !== this.command) return {};
+    const { failedBefore, hasNewFailures } = earlier;
+    const isSame = files.some(fingerprint => earlier.files.includes(fingerprint));
+    return isSame || !failedBefore || hasNewFailures ? { failedBefore, hasNewFailures } : {};
   }
 
   /** A stop does not wait for another thread's run, but it does for the end of this one's processes. */
@@ -101,24 +115,27 @@ export class CheckStage {
     return mayRepeat ? this.runOnFiles(stop, others) : { run, files: [before], isStale: true };
   }
 
-  /** False also where it cannot be found out. */
-  private async failedBefore({ first, own, isAlone }: Progress, failure: Run, stop: AbortSignal): Promise<boolean> {
+  /** How it fails without the turn's changes. Undefined if it does not, or if that cannot be found out. */
+  private async olderFailure(
+    { first, own, isAlone }: Progress,
+    failure: Run,
+    stop: AbortSignal,
+  ): Promise<Run | undefined> {
     const { tracker, checks, checkout, log } = this.context;
     try {
-      const known = this.shared.known.get(this.keyOf(await tracker.fingerprint(first)));
-      if (known === 'failed' || (known && isAlone)) return known === 'failed';
+      const known = isAlone && this.shared.known.get(this.keyOf(await tracker.fingerprint(first)));
+      if (known) return known === PASSED ? undefined : known;
       const subject = { command: this.command, root: checkout.root, edits: own, failure };
       const tools = { folder: checks.options.folder, store: tracker.store, run: this.runner };
-      return !!(await this.inQueue(() => failsWithoutTurn(subject, tools, stop), stop));
+      return await this.inQueue(() => failureWithoutTurn(subject, tools, stop), stop);
     } catch (error) {
       if (!stop.aborted) log(`The check was not tried without the turn's changes: ${errorMessage(error)}`);
-      return false;
+      return undefined;
     }
   }
 
-  private remember({ command, status, files }: Pick<StoredCheck, 'command' | 'status' | 'files'>): void {
-    if (command === this.command)
-      for (const fingerprint of files) this.shared.known.set(this.keyOf(fingerprint), status);
+  private remember(files: string[], run: Run): void {
+    for (const fingerprint of files) this.shared.known.set(this.keyOf(fingerprint), run);
   }
 
   private keyOf(fingerprint: string): string {

@@ -6,16 +6,16 @@ import { suggestCheck, type Suggestion } from '../../system/fs/suggestions';
 import type { Environment, Program } from '../../system/process/programs';
 import type { Checkout } from '../checkouts/checkout';
 import { FolderCommand } from '../commands/folderCommand';
-import type { CheckResult } from './model';
+import type { Run } from './model';
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
-const MAX_KNOWN_RESULTS = 100;
+const MAX_KNOWN_RESULTS = 20;
 
 export interface CheckoutChecks {
   /** Two runs in one place would share ports and build folders. */
   queue: SerialQueue;
   /** By command and fingerprint. */
-  known: LRUCache<string, CheckResult['status']>;
+  known: LRUCache<string, Run>;
   /** The files that the check is known to write. */
   outputs: Set<string>;
 }

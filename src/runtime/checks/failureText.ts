@@ -6,6 +6,7 @@ const TAIL_LENGTH = 6000;
 const FIRST_FAILURE_LENGTH = 3000;
 /** Reporters that print each test as it ends have the failure far above their last lines. */
 const FAILED_TEST = /^\s*(not ok \d|✖|✕|FAIL\b|FAILED\b|--- FAIL)/m;
+const FAILURE = /^(not ok|[✖✕×]|FAIL|--- FAIL)|\b\w*(Error|Exception)\b:|\berror\b/;
 const ALIKE_SHARE = 0.7;
 
 const plain = (output: string): string => stripVTControlCharacters(output).replaceAll('\r\n', '\n').trimEnd();
@@ -24,13 +25,21 @@ export function failureMessage(command: string, { exitCode, output }: Run): stri
   ].join('\n\n');
 }
 
-/** Whether two runs failed in the same way, whatever their folders, times and counts. */
+/** Without what differs from run to run: folders, times and counts. */
+function linesOf({ output }: Run, roots: string[]): Set<string> {
+  const text = roots.reduce((rest, root) => rest.replaceAll(root, ''), plain(output));
+  return new Set(text.replace(/[\d.]+/g, '').split(/\s*\n\s*/));
+}
+
 export function isSameFailure(one: Run, other: Run, roots: string[]): boolean {
-  const linesOf = ({ output }: Run): Set<string> => {
-    const text = roots.reduce((rest, root) => rest.replaceAll(root, ''), plain(output));
-    return new Set(text.replace(/[\d.]+/g, '').split(/\s*\n\s*/));
-  };
-  const [mine, theirs] = [linesOf(one), linesOf(other)];
+  const [mine, theirs] = [linesOf(one, roots), linesOf(other, roots)];
   const shared = [...mine].filter(line => theirs.has(line)).length;
   return one.exitCode === other.exitCode && shared >= ALIKE_SHARE * Math.max(mine.size, theirs.size);
+}
+
+export function hasNewFailures(before: Run, now: Run, root: string): boolean {
+  const old = linesOf(before, [root]);
+  return (
+    before.exitCode !== now.exitCode || [...linesOf(now, [root])].some(line => FAILURE.test(line) && !old.has(line))
+  );
 }

@@ -7,6 +7,8 @@ export interface CheckResult {
   attempts: number;
   /** It fails without the turn's changes too. */
   failedBefore?: boolean;
+  /** But its output now names failures that it did not name then. */
+  hasNewFailures?: boolean;
 }
 
 /** A thread's latest result. */

@@ -45,11 +45,12 @@ const environmentIn =
     PYTHONPATH: [path.join(copy, 'src'), copy, env.PYTHONPATH].filter(Boolean).join(path.delimiter),
   });
 
-export async function failsWithoutTurn(
+/** Gives that run, as if it had been in the checkout. Undefined if it passed, or if the copy cannot be trusted. */
+export async function failureWithoutTurn(
   { command, root, edits, failure }: Subject,
   { folder, store, run }: { folder: string; store: ChangeStore; run: Runner },
   stop: AbortSignal,
-): Promise<boolean> {
+): Promise<Run | undefined> {
   const copies = makePrivateFolder(path.join(folder, 'copies'));
   for (const left of entriesOf(copies))
     if (!path.basename(left).startsWith(`${process.pid}-`)) await fs.rm(left, REMOVAL);
@@ -61,13 +62,14 @@ export async function failsWithoutTurn(
   };
   try {
     const changes = await sumOf(await store.objects(), edits);
-    if (changes.length === 0) return false;
+    if (changes.length === 0) return undefined;
     await copyCheckout(root, copy, stop);
     const without = await runWith(changes.map(reversed).flatMap(deltasOf), 'checkWithoutTurn');
-    if (without.exitCode === 0 || stop.aborted) return false;
-    if (isSameFailure(without, failure, [copy, root])) return true;
+    if (without.exitCode === 0 || stop.aborted) return undefined;
     // It may have failed only for being a copy. One that repeats the real failure can be trusted.
-    return isSameFailure(await runWith(changes.flatMap(deltasOf), 'checkOfCopy'), failure, [copy, root]);
+    const repeats = (inCopy: Run): boolean => isSameFailure(inCopy, failure, [copy, root]);
+    const isTrusted = repeats(without) || repeats(await runWith(changes.flatMap(deltasOf), 'checkOfCopy'));
+    return isTrusted ? { ...without, output: without.output.replaceAll(copy, root) } : undefined;
   } finally {
     // The agent need not wait for this.
     fs.rm(holder, REMOVAL).catch(() => {});

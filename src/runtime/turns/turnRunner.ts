@@ -275,7 +275,7 @@ export class TurnRunner {
     const turn = this.record.endTurn(ended, ended.status !== 'cancelled' || this.halted);
     const { queue, name } = this.record.header;
     this.phase = { kind: 'idle' };
-    const brokeCheck = turn.check?.status === 'failed' && !turn.check.failedBefore;
+    const brokeCheck = turn.check?.status === 'failed' && (!turn.check.failedBefore || turn.check.hasNewFailures);
     if (turn.status !== 'completed' || brokeCheck) this.paused = new Set(queue.map(({ id }) => id));
     const next = queue.find(entry => isDue(entry) && !this.paused.has(entry.id) && !this.halted);
     this.options.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });

@@ -33,7 +33,11 @@ export const check = command({
     if (run !== undefined) {
       const thread = await loadThread(conversations, (await findThread(conversations, run)).id);
       const { turn } = await client.request('check/run', { threadId: thread.id, mend: fix });
-      return (await import('./turnCommands')).followTurn(conversations, thread, turn.id, json);
+      const exitCode = await (await import('./turnCommands')).followTurn(conversations, thread, turn.id, json);
+      // A terminal has been told already.
+      if (thread.transcript?.turns[turn.id]?.check?.status === 'passed' && !json && !err.isTerminal)
+        out.line('The check passed.');
+      return exitCode;
     }
     if (isUpdate) {
       const kept = off ? undefined : (given ?? (await client.request('check/read', {})).command);

@@ -37,7 +37,13 @@ export interface TurnResult {
   text: string;
   stopReason?: string;
   undoable?: boolean;
-  check?: { status: string; exitCode: number | null; attempts: number; failedBefore?: boolean };
+  check?: {
+    status: string;
+    exitCode: number | null;
+    attempts: number;
+    failedBefore?: boolean;
+    hasNewFailures?: boolean;
+  };
   error?: string;
   resetsAt?: string;
   worktree?: string;
@@ -64,6 +70,7 @@ export function resultOf(
       exitCode: check.exitCode ?? null,
       attempts: check.attempts,
       failedBefore: check.failedBefore,
+      hasNewFailures: check.hasNewFailures,
     },
     error: turn?.error ?? undefined,
     resetsAt: turn?.resetsAt,
@@ -85,9 +92,9 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
   return !turn?.failure;
 }
 
-function reportCheck({ threadId, check }: TurnResult): number {
+function reportCheck({ threadId, check, worktree }: TurnResult): number {
   if (!check) return 0;
-  const { status, exitCode, attempts, failedBefore } = check;
+  const { status, exitCode, attempts, failedBefore, hasNewFailures } = check;
   const tries = attempts > 1 ? `, after ${attempts} attempts` : '';
   if (status === 'passed') {
     if (err.isTerminal) err.line(`The check passed${tries}.`, 'green');
@@ -99,8 +106,10 @@ function reportCheck({ threadId, check }: TurnResult): number {
   );
   if (failedBefore)
     err.line(
-      `It failed before this turn too, so the agent was not told. To tell it: dotcraft-hub check --run ${shortId(threadId)} --fix`,
+      `It already failed without this turn's changes, so the agent was not told${hasNewFailures ? ', but it now has NEW failures' : ''}. To tell it: dotcraft-hub check --run ${shortId(threadId)} --fix`,
     );
+  if (failedBefore && worktree)
+    err.line('A new worktree has no dependencies until a set-up installs them, such as: dotcraft-hub setup "npm ci"');
   return 1;
 }
 

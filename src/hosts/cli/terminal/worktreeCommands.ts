@@ -49,12 +49,32 @@ function refuse(what: string, files: string[], advice: string): number {
 const updateAdvice = (threadId: string): string =>
   `Resolve it in the worktree with: dotcraft-hub update ${shortId(threadId)} [--resolve]`;
 
-/** Landing work is never refused for its check, but it says so where that has not passed. */
-async function beforeLanding({ conversations, threadId }: Subject): Promise<void> {
+/** The command does as it is told, but says where the check has not passed. Work that has landed counts as seen. */
+async function landing({ conversations, threadId }: Subject, land: () => Promise<number>): Promise<number> {
   const { check } = (await listFresh(conversations)).find(({ id }) => id === threadId) ?? {};
   if (check && (check.isStale || check.status === 'failed'))
-    err.line(`The ${checkWords(check)}${check.isStale ? ', and the files have changed since' : ''}.`, 'yellow');
-  await markSeen(conversations, threadId);
+    err.line(`Warning: this work has not passed its check (${checkWords(check)}).`, 'yellow');
+  const exitCode = await land();
+  if (exitCode === 0) await markSeen(conversations, threadId);
+  return exitCode;
+}
+
+async function commitChanges({ client, threadId, message }: Subject, all?: boolean): Promise<number> {
+  const { commit: id, ...outcome } = await client.request('thread/commit', { threadId, message, all });
+  sayMeanwhile('not committed', outcome);
+  if (outcome.withheld)
+    err.line(`Ignored by git, and so not committed: ${harmlessLine(outcome.withheld.join(', '))}`, 'yellow');
+  if (!id && outcome.obstacles.length === 0) throw new Error('The thread has no changes to commit.');
+  const exitCode = report(outcome, `Committed ${id?.slice(0, 8)}, with`);
+  if (outcome.obstacles.some(({ reason }) => reason === 'clash'))
+    err.line("Those lines may also hold another thread's uncommitted changes, or yours. Commit those first.");
+  return exitCode;
+}
+
+async function push({ client, threadId, message }: Subject): Promise<number> {
+  const { remote, branchName, url } = await client.request('worktree/publish', { threadId, message });
+  out.line(`Pushed ${branchName} to ${remote}.${url ? ` Open a pull request at ${url}` : ''}`);
+  return 0;
 }
 
 async function apply({ client, threadId }: Subject, force?: boolean): Promise<number> {
@@ -125,10 +145,9 @@ export const merge = command({
       throw new UsageError('-m goes with --commit, and --undo and --force do not.');
     const subject = await subjectOf(thread, message);
     const { client, threadId } = subject;
-    if (!undo) await beforeLanding(subject);
-    if (!commit && !undo) return apply(subject, force);
+    if (!commit && !undo) return landing(subject, () => apply(subject, force));
     requireLanding(client);
-    if (commit) return land(subject);
+    if (commit) return landing(subject, () => land(subject));
     return report(
       await client.request('worktree/merge/undo', { threadId, force, keep }),
       'Took the merge out of',
@@ -143,15 +162,8 @@ export const commit = command({
   flags: { ...MESSAGE_FLAG, all: { help: 'Also commit what changed meanwhile.' } },
   async run({ thread, message: given, all }) {
     const subject = await subjectOf(thread, given);
-    const { client, threadId, message } = subject;
-    requireLanding(client);
-    await beforeLanding(subject);
-    const { commit: id, ...outcome } = await client.request('thread/commit', { threadId, message, all });
-    sayMeanwhile('not committed', outcome);
-    if (outcome.withheld)
-      err.line(`Ignored by git, and so not committed: ${harmlessLine(outcome.withheld.join(', '))}`, 'yellow');
-    if (!id && outcome.obstacles.length === 0) throw new Error('The thread has no changes to commit.');
-    return report(outcome, `Committed ${id?.slice(0, 8)}, with`);
+    requireLanding(subject.client);
+    return landing(subject, () => commitChanges(subject, all));
   },
 });
 
@@ -212,12 +224,8 @@ export const publish = command({
   flags: MESSAGE_FLAG,
   async run({ thread, message: given }) {
     const subject = await subjectOf(thread, given);
-    const { client, threadId, message } = subject;
-    requireLanding(client);
-    await beforeLanding(subject);
-    const { remote, branchName, url } = await client.request('worktree/publish', { threadId, message });
-    out.line(`Pushed ${branchName} to ${remote}.${url ? ` Open a pull request at ${url}` : ''}`);
-    return 0;
+    requireLanding(subject.client);
+    return landing(subject, () => push(subject));
   },
 });
 

@@ -1,5 +1,5 @@
 import { l10n } from 'vscode';
-import { checkWords } from '../../../state/checkText';
+import { checkWords, isBroken } from '../../../state/checkText';
 import { ask } from '../toasts';
 import type { Invocation } from '../threads/invocation';
 import { checkCommands } from './checkCommands';
@@ -17,7 +17,7 @@ export async function titleWithCheck(invocation: Invocation, title: string): Pro
   await client.request('check/refresh', {});
   const { check } = (await client.request('thread/read', { threadId })).thread;
   if (!check) return title;
-  if (check.status === 'failed' && !check.failedBefore) {
+  if (isBroken(check)) {
     const [anyway, again] = [t('Go On Anyway'), t('Run Check')];
     const detail = check.isStale ? t('The files have changed since {0} failed.', check.command) : check.command;
     const answer = await ask(t('The check of this work has failed.'), detail, anyway, again);

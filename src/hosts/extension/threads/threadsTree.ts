@@ -62,7 +62,8 @@ function folderContent(folder: Folder): TreeNode[] {
   const top = byParent.get(undefined) ?? [];
   const groups = Object.entries(groupTitles()).map(([attention, label]): TreeNode => {
     const threads = top.filter(thread => thread.status !== 'archived' && attentionOf(thread) === attention);
-    const id = `${folder.workspaceFolder.index} ${attention}`;
+    // A group that was folded opens again when it has news, which a new id brings about.
+    const id = `${folder.workspaceFolder.index} ${attention} ${attention === 'none' ? '' : threads[0]?.id}`;
     return { id, label, description: String(threads.length), expanded: true, children: threads.map(node) };
   });
   const archived = top.filter(({ status }) => status === 'archived').map(node);

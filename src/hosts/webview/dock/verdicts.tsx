@@ -15,7 +15,8 @@ function lookOf({ check }: Thread): [icon: string, text: string] {
       check.status === 'passed' ? t('Passed, but the files have changed') : t('Failed, but the files have changed'),
     ];
   if (check.status === 'passed') return ['pass', t('Check passed')];
-  return ['error', check.failedBefore ? t('Check failed before this turn too') : t('Check failed')];
+  if (check.hasNewFailures) return ['error', t('Check failed before, and has new failures')];
+  return ['error', check.failedBefore ? t('Check fails without this turn too') : t('Check failed')];
 }
 
 const action = (title: string, command: ChatCommand): VNode => (

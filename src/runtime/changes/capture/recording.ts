@@ -163,7 +163,10 @@ export class Recording {
     notes.ignored = [...new Set([...notes.ignored, ...before.ignored, ...after.ignored])].filter(file =>
       changed.has(file),
     );
-    notes.unrecorded = [...new Set([...notes.unrecorded, ...unrecorded])];
+    const wasAtWork = ({ windows }: Times): boolean =>
+      windows.some(({ start, end = Infinity }) => start <= after.takenAt && end > before.takenAt);
+    const isChecks = !wasAtWork(this.times) && [...this.others].some(times => times.isCheck && wasAtWork(times));
+    if (!isChecks) notes.unrecorded = [...new Set([...notes.unrecorded, ...unrecorded])];
     if (after.head && after.head !== before.head) {
       const times = {
         since: notes.earlierAt ?? before.takenAt,

@@ -121,8 +121,17 @@ export async function undo(
   all: boolean,
 ): Promise<Outcome & { turnIds: string[] }> {
   const standing = turns.filter(turn => select([turn], all).own.length > 0 || turn.failure).map(requireReadable);
-  const { own, meanwhile } = select(turns, all);
-  const outcome = await takeBack(context, 'undo', own, standing);
+  let { meanwhile } = select(turns, all);
+  let outcome = await takeBack(context, 'undo', select(turns, all).own, standing);
+  // Where the check has reformatted the turn's own lines, they cannot go without that.
+  const clashes = new Set(outcome.obstacles.flatMap(({ path, reason }) => (reason === 'clash' ? path : [])));
+  const isInTheWay = ({ edit }: PlacedEdit): boolean => edit.author === 'duringCheck' && clashes.has(edit.path);
+  if (meanwhile.some(isInTheWay)) {
+    const staying = new Set(meanwhile.flatMap(placed => (isInTheWay(placed) ? [] : placed.edit)));
+    const going = select(turns, true).own.filter(({ edit }) => !staying.has(edit));
+    outcome = await takeBack(context, 'undo', going, standing);
+    meanwhile = meanwhile.filter(({ edit }) => staying.has(edit));
+  }
   const left = [...new Set(turns.flatMap(turn => turn.unrecorded))];
   return { ...outcome, left, meanwhile: reasonsOf(meanwhile), turnIds: standing.map(turn => turn.turnId) };
 }

@@ -11,6 +11,7 @@ const CHECK = 'grep -q good a.txt || { echo "Error: not good"; exit 3; }';
 function setUp() {
   const box = sandbox();
   box.useFakeAgent();
+  box.write('home/.gitconfig', '[user]\n\tname = Test\n\temail = test@example.com\n');
   return new Project(box, { 'a.txt': 'good\n', 'package.json': '{"scripts":{"test":"mocha"}}' }).commitAll();
 }
 
@@ -57,7 +58,7 @@ test("a failed check exits 1, and each thread's state is listed, also once the r
 
   project.write('a.txt', 'good, by hand\n');
   expect((await project.json('threads')).at(-1).check).toBe('stale');
-  expect((await project.cli('commit', passed.threadId)).stderr).toContain('the files have changed since');
+  expect((await project.cli('commit', passed.threadId)).stderr).toContain('check stale, had passed');
   fs.writeFileSync(`${failed.worktree}/a.txt`, 'good again\n');
   expect((await project.json('check', '--run', failed.threadId)).check.status).toBe('passed');
   expect(await project.json('inbox', '--all')).toMatchObject([{ id: failed.threadId, attention: 'review' }, {}]);

@@ -76,21 +76,32 @@ test('after two more tries the thread reads as failed, and its queue waits', asy
   expect(thread.agent.turns).toHaveLength(3);
   expect(await thread.listed()).toMatchObject({ runtime: { queuePaused: true } });
   expect(await thread.state()).toEqual(['failed', 'failed']);
+
+  // A later turn is not sent after it, and does not make it somebody else's.
+  await thread.edits(await thread.start('something else'), { 'b.txt': 'new' });
+  expect((await thread.viewer.ended()).check.failedBefore).toBe(true);
+  expect((await thread.listed()).check.failedBefore).toBeUndefined();
 });
 
 test.each([
-  ['in the same way', { 'b.txt': 'new' }, ['check', 'checkWithoutTurn']],
-  ['in another way', { 'a.txt': 'worse' }, ['check', 'checkWithoutTurn', 'checkOfCopy']],
-])('a check that failed %s before the turn is not sent, and no file is touched', async (_, written, runs) => {
-  const files = { 'a.txt': 'bad', '.gitignore': 'deps/\n', 'deps/run.sh': `echo $PWD >deps/last; ${GOOD}` };
-  const thread = await checked('sh deps/run.sh', files);
-  await thread.edits(await thread.start('go'), written);
-  expect((await thread.viewer.ended()).check).toMatchObject({ status: 'failed', attempts: 1, failedBefore: true });
-  expect([thread.runs(), thread.agent.turns.length]).toEqual([runs, 1]);
-  for (const [file, content] of Object.entries({ ...files, ...written, 'deps/last': `${thread.root}\n` }))
-    expect(fs.readFileSync(path.join(thread.root, file), 'utf8')).toBe(content);
-  await expect.poll(() => fs.readdirSync(path.join(thread.server.runtime.checks.options.folder, 'copies'))).toEqual([]);
-});
+  ['in the same way', { 'b.txt': 'new' }, ['check', 'checkWithoutTurn'], undefined],
+  ['in another way', { 'a.txt': 'worse' }, ['check', 'checkWithoutTurn', 'checkOfCopy'], true],
+])(
+  'a check that failed %s before the turn is not sent, and no file is touched',
+  async (_, written, runs, hasNewFailures) => {
+    const files = { 'a.txt': 'bad', '.gitignore': 'deps/\n', 'deps/run.sh': `echo $PWD >deps/last; ${GOOD}` };
+    const thread = await checked('sh deps/run.sh', files);
+    await thread.edits(await thread.start('go'), written);
+    expect((await thread.viewer.ended()).check).toMatchObject({ status: 'failed', attempts: 1, failedBefore: true });
+    expect((await thread.viewer.ended()).check.hasNewFailures).toBe(hasNewFailures);
+    expect([thread.runs(), thread.agent.turns.length]).toEqual([runs, 1]);
+    for (const [file, content] of Object.entries({ ...files, ...written, 'deps/last': `${thread.root}\n` }))
+      expect(fs.readFileSync(path.join(thread.root, file), 'utf8')).toBe(content);
+    await expect
+      .poll(() => fs.readdirSync(path.join(thread.server.runtime.checks.options.folder, 'copies')))
+      .toEqual([]);
+  },
+);
 
 test('a known result spares the copy, and the user can send an old failure after all', async () => {
   const thread = await checked(GOOD, { 'a.txt': 'bad' });
@@ -143,6 +154,22 @@ test("what the check writes is not the turn's, and leaves its result fresh", asy
   expect(await thread.state()).toEqual(['review', 'passed']);
   await thread.request('changes/undo');
   expect(Object.keys(readTree(thread.root))).toContain('report.txt');
+});
+
+test("undo takes back a formatter's rewrite of the turn's own lines, and nothing else of the check's", async () => {
+  const files = { 'a.txt': 'one\n', '.gitignore': 'cache/\n', 'cache/old': '' };
+  const thread = await checked("sed -i 's/  */ /g' a.txt; echo >report.txt; mktemp cache/XXXX", files);
+  await thread.edits(await thread.start('go'), { 'a.txt': 'two   words\n' });
+  await thread.viewer.ended();
+  expect(await thread.state()).toEqual(['review', 'passed']);
+  expect(await thread.request('changes/undo')).toMatchObject({
+    obstacles: [],
+    left: [],
+    meanwhile: [{ path: 'report.txt' }],
+  });
+  expect(fs.readFileSync(`${thread.root}/a.txt`, 'utf8')).toBe('one\n');
+  await thread.request('changes/redo');
+  expect(fs.readFileSync(`${thread.root}/a.txt`, 'utf8')).toBe('two words\n');
 });
 
 test('a result is stale while the files differ, but for ignored ones, and goes with its command', async () => {
