@@ -98,13 +98,15 @@ if (unknown) {
 packageExtension();
 fs.mkdirSync(inRoot('out'), { recursive: true });
 
-// Every suite spends much of its time waiting, so two run at once. The longest starts first, and the rest queue beside it.
-const queue = names.toSorted((a, b) => Number(b === 'editor') - Number(a === 'editor'));
+// Suites spend much of their time waiting, so two run at once, the longest first. An editor needs both cores of a small
+// machine to keep VS Code's own timeouts, so its suite runs alone.
+const queue = names.filter(name => name !== 'editor').sort((a, b) => Number(b === 'agents') - Number(a === 'agents'));
 const results = new Map();
 async function work() {
   for (let name = queue.shift(); name; name = queue.shift()) results.set(name, await runSuite(name));
 }
 await Promise.all([work(), work()]);
+if (names.includes('editor')) results.set('editor', await runSuite('editor'));
 
 const sum = field => [...results.values()].reduce((total, result) => total + result[field], 0);
 console.log();
