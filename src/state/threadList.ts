@@ -33,8 +33,8 @@ export function attentionOf(thread: Thread): Attention {
   if (status === 'archived') return 'none';
   if (phase !== 'idle')
     return ({ waiting: 'waiting', planReady: 'waiting', running: 'working', failed: 'failed' } as const)[phase];
-  // A failure that has been seen, of files that have changed since, is no longer the thread's state.
-  if (check?.status === 'failed' && (unread || !check.isStale)) return 'failed';
+  // Other changes do not mend a failure, but an undo of all the thread's own does.
+  if (check?.status === 'failed' && (!check.isStale || thread.totals?.fileCount)) return 'failed';
   // Unread and stopped means that it was cut off.
   return !unread
     ? 'none'

@@ -70,6 +70,9 @@ test('a TypeScript error that a turn brings is listed, and one that was there be
   await window.chat.locator('.totals:not(.problems) summary .name').click();
   await window.button('Look for Errors').click();
   await window.seeInChat('2 new errors', '.problems');
+  await window.send('sh echo // note >>a.ts');
+  await window.seeInChat('Changed 1 file', '.changes');
+  await window.seeInChat('2 new errors', '.problems');
   await window.button('Send to Agent').click();
   await window.seeInChat(
     /a\.ts:1: Type 'number' is not .*\nb\.ts:2: Cannot find name 'missing'\. \(ts 2304\)/,

@@ -9,7 +9,7 @@ import { byPrefix, shortId } from './ids';
 import { err, out } from './output';
 import { howToAnswer, inboxId, showRequest, standingChoice, summaryOf } from './requestText';
 import { refuseInAgentsTree, runningWorkspaces } from './runningWorkspaces';
-import { outcomeText, unseenThreads } from './seen';
+import { outcomeText, unseenThreads, type Unseen } from './seen';
 import { joinWorkspace, loadThread } from './workspaceLink';
 
 interface Entry {
@@ -40,9 +40,10 @@ async function waitingIn(workspacePath: string): Promise<Entry[]> {
 
 const entriesOf = async (roots: string[]): Promise<Entry[]> => (await Promise.all(roots.map(waitingIn))).flat();
 
-function endText(thread: Thread): string {
+function endText({ thread, isStopped }: Omit<Unseen, 'workspacePath'>): string {
   const ended = thread.runtime?.lastTurnStatus === 'cancelled' ? 'Interrupted' : 'Failed';
-  return [attentionOf(thread) === 'failed' ? ended : 'Ready to review', outcomeText(thread)].filter(Boolean).join(': ');
+  const outcome = outcomeText(thread) + (isStopped && thread.check ? ', as of when its runtime stopped' : '');
+  return [attentionOf(thread) === 'failed' ? ended : 'Ready to review', outcome].filter(Boolean).join(': ');
 }
 
 export const inbox = command({
@@ -63,10 +64,10 @@ export const inbox = command({
           threadName,
           summary: summaryOf(request),
         })),
-        ...unseen.map(({ workspacePath, thread }) => ({
+        ...unseen.map(({ workspacePath, thread, isStopped }) => ({
           ...{ kind: 'finished', id: thread.id, threadId: thread.id, workspacePath },
           ...{ threadName: thread.displayName ?? null, attention: attentionOf(thread), check: checkStateOf(thread) },
-          summary: endText(thread),
+          summary: endText({ thread, isStopped }),
         })),
       ]);
       return 0;
@@ -79,11 +80,11 @@ export const inbox = command({
       showRequest(out, request);
       out.line(`  ${howToAnswer(id, request, shortId(request.threadId))}`, 'dim');
     }
-    for (const [index, { workspacePath, thread }] of unseen.entries()) {
+    for (const [index, { workspacePath, thread, isStopped }] of unseen.entries()) {
       if (index + entries.length > 0) out.line();
       const name = harmlessLine(thread.displayName ?? 'Untitled thread');
       out.line(`${shortId(thread.id)}  ${name}`, attentionOf(thread) === 'failed' ? 'red' : 'green');
-      out.line(`  ${endText(thread)}`);
+      out.line(`  ${endText({ thread, isStopped })}`);
       out.line(`  In ${harmlessLine(workspacePath)}, see it with: dotcraft-hub attach ${shortId(thread.id)}`, 'dim');
     }
     return 0;

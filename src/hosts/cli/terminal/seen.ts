@@ -24,13 +24,24 @@ export async function markSeen(conversations: Conversations, threadId: string): 
 export const markSeenIfShown = async (conversations: Conversations, threadId: string): Promise<unknown> =>
   out.isTerminal && markSeen(conversations, threadId);
 
+export interface Unseen {
+  workspacePath: string;
+  thread: Thread;
+  /** Nothing has compared its check's result with the files since. */
+  isStopped: boolean;
+}
+
 /** What has ended unseen in the `running` workspaces, and in those whose AppServers have gone. */
-export async function unseenThreads(running: string[]): Promise<{ workspacePath: string; thread: Thread }[]> {
+export async function unseenThreads(running: string[]): Promise<Unseen[]> {
   const home = os.homedir();
-  const unseenIn = async (workspacePath: string): Promise<{ workspacePath: string; thread: Thread }[]> => {
+  const unseenIn = async (workspacePath: string): Promise<Unseen[]> => {
     const conversations = running.includes(workspacePath) ? await joinWorkspace(workspacePath) : undefined;
     const threads = conversations ? await listFresh(conversations) : readUnseen(home, workspacePath);
-    return newestFirst(listOf(threads.filter(isUnseen))).map(thread => ({ workspacePath, thread }));
+    return newestFirst(listOf(threads.filter(isUnseen))).map(thread => ({
+      workspacePath,
+      thread,
+      isStopped: !conversations,
+    }));
   };
   return (await Promise.all([...new Set([...running, ...workspacesWithUnseen(home)])].map(unseenIn))).flat();
 }

@@ -20,7 +20,7 @@ export async function titleWithCheck(invocation: Invocation, title: string): Pro
   if (isBroken(check)) {
     const [anyway, again] = [t('Go On Anyway'), t('Run Check')];
     const detail = check.isStale ? t('The files have changed since {0} failed.', check.command) : check.command;
-    const answer = await ask(t('The check of this work has failed.'), detail, anyway, again);
+    const answer = await ask(t('The check of this work has failed.'), detail, again, anyway);
     if (answer === again) await checkCommands.runCheck(invocation);
     if (answer !== anyway) return undefined;
   }

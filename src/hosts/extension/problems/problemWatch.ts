@@ -81,7 +81,9 @@ export class ProblemWatch {
       const { turnId } = subject;
       const known = this.turns.get(chat);
       const turn =
-        known?.turnId === turnId ? known : new TurnProblems(chat, this.editor, turnId, this.baselines.get(turnId));
+        known?.turnId === turnId
+          ? known
+          : new TurnProblems(chat, this.editor, turnId, this.baselines.get(turnId), known);
       this.turns.set(chat, turn);
       // Reports that came just before the turn's end have yet to settle.
       if (turn !== known) this.updateSoon();

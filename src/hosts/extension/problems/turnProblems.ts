@@ -16,8 +16,19 @@ const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).re
 const isText = ({ after, binary, ignored }: ChangedFile): boolean =>
   !!after && after.type !== 'link' && !binary && !ignored;
 
+/** Those of the present `errors` that are among the `earlier` ones, at their present lines. */
+function stillAmong(errors: FileError[], earlier: FileError[]): FileError[] {
+  const others = withoutOld(errors, earlier);
+  return errors.filter(error => !others.includes(error));
+}
+
 export class TurnProblems {
   private readonly found = new Map<string, ReturnType<typeof newErrors>>();
+  /** By path, as last read. */
+  private listed = new Map<string, FileError[]>();
+  /** What the thread's earlier turns brought stays listed until it is mended. */
+  private readonly inherited: Map<string, FileError[]>;
+  private readonly threadId: string | undefined;
   private readonly contents = new Map<string, string>();
 
   constructor(
@@ -25,16 +36,30 @@ export class TurnProblems {
     private readonly editor: EditorErrors,
     readonly turnId: string,
     private readonly baselines: Map<string, Baseline> | undefined,
-  ) {}
+    earlier?: TurnProblems,
+  ) {
+    this.threadId = chat.threadId;
+    this.inherited = new Map(earlier?.threadId === this.threadId ? earlier?.listed : []);
+  }
 
   async read({ files }: TurnChanges): Promise<NewProblems> {
-    const listed: NewProblems['errors'] = [];
+    const byPath = new Map(
+      [...this.inherited].map(([path, old]) => [path, stillAmong(errorsAt(fileUri(this.chat, path)), old)]),
+    );
     let unsureCount = 0;
     for (const file of files.filter(isText)) {
       const { certain, unsure } = await this.errorsIn(file);
-      for (const { line, message, rule } of certain) listed.push({ path: file.path, line: line + 1, message, rule });
-      unsureCount += unsure.length;
+      const inherited = byPath.get(file.path) ?? [];
+      byPath.set(
+        file.path,
+        [...withoutOld(certain, inherited), ...inherited].sort((a, b) => a.line - b.line),
+      );
+      unsureCount += withoutOld(unsure, inherited).length;
     }
+    this.listed = byPath;
+    const listed = [...byPath].flatMap(([path, errors]) =>
+      errors.map(({ line, message, rule }) => ({ path, line: line + 1, message, rule })),
+    );
     const canLookFurther = this.unopened(files).length > 0;
     return { errors: listed.slice(0, MAX_LISTED), errorCount: listed.length, unsureCount, canLookFurther };
   }
@@ -64,11 +89,8 @@ export class TurnProblems {
     if (text === written && this.editor.isSettled(uri, stat.mtimeMs))
       this.found.set(path, newErrors(errors, this.baselines?.get(fileUri(this.chat, oldPath).toString()), sides));
     // What others have typed since is not the turn's, so the list can then only shrink.
-    const remaining = (found: FileError[] = []): FileError[] => {
-      const others = withoutOld(errors, found);
-      return errors.filter(error => !others.includes(error));
-    };
-    return { certain: remaining(this.found.get(path)?.certain), unsure: remaining(this.found.get(path)?.unsure) };
+    const { certain = [], unsure = [] } = this.found.get(path) ?? {};
+    return { certain: stillAmong(errors, certain), unsure: stillAmong(errors, unsure) };
   }
 
   private async content(contentId: string): Promise<string> {

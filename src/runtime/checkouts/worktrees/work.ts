@@ -1,6 +1,6 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
 import { Refusal } from '../../errors';
-import { nameFiles, statWithin } from '../git/paths';
+import { encodePath, nameFiles, statWithin } from '../git/paths';
 import {
   pathsOfKind,
   readStatus,
@@ -21,6 +21,8 @@ export interface Site {
   /** The workspace's own working tree. */
   folder: Repository;
   trees: Trees;
+  /** What the check has written, by its path in the checkout. */
+  checkOutputs: () => string[];
 }
 
 /** `from` and `to` leave out what was carried in, except in `entangled` files, where both have it. */
@@ -95,7 +97,15 @@ export async function readWork(site: Site): Promise<Work> {
   if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
   const [base, current] = await Promise.all([commonTree(site, mergeBase), currentTree(trees, worktree, status)]);
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
-  const { tree, conflicts: entangled } = await trees.merge(start, current, base, AS_PATCH);
+  // A report that git does not ignore is no part of the work.
+  const untracked = new Set(pathsOfKind(status, 'untracked'));
+  const reports = site.checkOutputs().map(file => encodePath(site.folder.prefix + file));
+  const own = await trees.take(
+    current,
+    start,
+    reports.filter(file => untracked.has(file)),
+  );
+  const { tree, conflicts: entangled } = await trees.merge(start, own, base, AS_PATCH);
   const from = await trees.take(base, start, entangled);
   return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, entangled, from, to: tree };
 }

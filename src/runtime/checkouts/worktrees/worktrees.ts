@@ -15,6 +15,7 @@ import { openRepository, type Repository } from '../git/repository';
 import { Trees } from '../git/trees';
 import type { Worktree } from '../model';
 import { uncommittedFiles } from './carry';
+import { checkOutputs } from './checkOutputs';
 import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked } from './gitWorktree';
 import { planWorktree, type WorktreeChoices } from './plan';
 import type { WorktreeRecord } from './record';
@@ -249,7 +250,15 @@ export class Worktrees {
     if (old) save(await this.store.use(objects => upgrade(old, objects, folder, trees)));
     const branchName = await renamedBranch(worktree, record.branchName);
     if (branchName) save({ branchName });
-    return { record, save, folder, worktree, trees };
+    const { checkout } = record;
+    return {
+      record,
+      save,
+      folder,
+      worktree,
+      trees,
+      checkOutputs: () => checkOutputs(this.store.timeline(checkout), checkout),
+    };
   }
 
   private queueOf(record: WorktreeRecord): SerialQueue {

@@ -63,3 +63,13 @@ test("a failed check exits 1, and each thread's state is listed, also once the r
   expect((await project.json('check', '--run', failed.threadId)).check.status).toBe('passed');
   expect(await project.json('inbox', '--all')).toMatchObject([{ id: failed.threadId, attention: 'review' }, {}]);
 });
+
+test("a report that the check writes neither lands with a worktree's work nor stands in its way", async () => {
+  const project = setUp();
+  await project.cli('check', 'date +%N >report.txt; date +%N >second.txt');
+  project.write('report.txt', 'carried in\n');
+  const { threadId } = await project.json('run', '--worktree', 'sh echo new >b.txt');
+  expect((await project.cli('merge', threadId, '--commit')).code).toBe(0);
+  expect(project.git('show', '--name-only', '--format=')).toBe('b.txt\n');
+  expect(project.read('report.txt')).toBe('carried in\n');
+});

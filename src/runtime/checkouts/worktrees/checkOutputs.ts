@@ -1,0 +1,15 @@
+import type { Timeline } from '../../changes/timeline/timeline';
+import { sight } from '../../changes/capture/activity';
+import { contentOf, groupBy } from '../../changes/model';
+import { contentIdOf } from '../../changes/store/blobs';
+
+/** The checkout's files that only its check has written, and that are still as it left them. */
+export function checkOutputs(timeline: Timeline, root: string): string[] {
+  const turns = [...timeline.threads.values()].flatMap(history => history.turns).sort((a, b) => a.endedAt - b.endedAt);
+  const edits = turns.flatMap(turn => turn.edits);
+  return [...groupBy(edits, edit => edit.path)].flatMap(([path, all]) => {
+    const last = all.every(({ author, included }) => author === 'duringCheck' && !included) && all.at(-1)?.after;
+    const bytes = last && sight(root, path)?.file?.bytes;
+    return bytes && contentIdOf(bytes) === contentOf(last) ? path : [];
+  });
+}
