@@ -98,7 +98,10 @@ async function importOnce(
   providerId: string | undefined,
   owner: Owner,
 ): Promise<Imported> {
-  const earlier = (await runtime.threadsBySession()).get(sessionId);
+  const owners = await runtime.threadsBySession();
+  // One that is a thread is in no list, where a client could have completed the start of its id.
+  const alike = [...owners].filter(([id]) => id.startsWith(sessionId));
+  const earlier = owners.get(sessionId) ?? (!providerId && alike.length === 1 ? alike[0]?.[1] : undefined);
   if (earlier) {
     await runtime.operate(earlier, thread => catchUp(runtime, thread));
     return { threadId: earlier };

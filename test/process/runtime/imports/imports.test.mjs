@@ -218,7 +218,8 @@ test('the import command lists, imports by the start of an id, and names what is
   expect(listed).toMatchObject({ code: 0, stderr: expect.stringContaining('broken listed nothing') });
   expect((await cli('import', '--agent', 'fake')).stdout).toMatch(/^abc-123 +fake +\d+d {2}Sums \P{Cc}*\n$/u);
   const { threadId } = JSON.parse((await cli('import', 'abc', '--json')).stdout);
-  expect(JSON.parse((await cli('import', 'abc-123', '--json')).stdout)).toEqual({ threadId });
+  for (const id of ['abc-123', 'abc'])
+    expect(JSON.parse((await cli('import', id, '--json')).stdout)).toEqual({ threadId });
   expect((await cli('attach', threadId)).stdout).toContain('Fixed.');
   expect(await cli('import', 'xyz')).toMatchObject({ code: 1, stderr: expect.stringContaining('No agent lists') });
   expect((await cli('import', '--agent', 'nobody')).stderr).toContain('The agents are fake, broken.');
