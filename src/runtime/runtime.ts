@@ -18,6 +18,7 @@ import type { Activity, Config, Owner, RuntimeEvent, ThreadHeader, ThreadSummary
 import { Preferences } from './permissions/preferences';
 import { searchFor, type Match } from './threads/search';
 import { checkConfig, withoutLeftovers } from './threads/config';
+import { ThreadDefaults } from './threads/defaults';
 import { Outcomes } from './threads/outcomes';
 import { forkName } from './threads/names';
 import { Thread } from './threads/thread';
@@ -49,6 +50,7 @@ interface RuntimeOptions {
 /** A workspace's threads. A thread is in memory only while its agent has it open or somebody holds it. */
 export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly preferences: Preferences;
+  readonly defaults: ThreadDefaults;
   readonly checkouts: Checkouts;
   readonly checks: Checks;
   readonly outcomes: Outcomes;
@@ -61,6 +63,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     super();
     this.setMaxListeners(0);
     this.preferences = new Preferences(options.store.preferencesFile);
+    this.defaults = new ThreadDefaults(this.preferences, options.agents, options.log);
     options.agents.onCatalogChange(() => this.emit('event', { type: 'agentsChanged' }));
     this.on('event', event => {
       if (event.type === 'queue') this.schedule.set(event.threadId, scheduledTime(event.queue));
@@ -134,20 +137,6 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   serves(path: string): boolean {
     return path.length <= MAX_PATH_LENGTH && samePath(path, this.workspace);
-  }
-
-  /** The settings of a new thread, with the folder's own where the caller names none. */
-  async withDefaults(config: Config): Promise<Config> {
-    const { mode, providerId, model } = this.preferences.read();
-    if (config.providerId) this.rememberChoice(config);
-    const isThere = async (): Promise<boolean> =>
-      (await this.agents.catalog()).providers.some(({ id }) => id === providerId);
-    const remembered =
-      !config.providerId && providerId && (await isThere()) ? { providerId, ...(model && { model }) } : {};
-    const settings: Config = { ...remembered, ...config };
-    // An agent's own modes are its alone.
-    const fits = !mode?.startsWith('native:') || !providerId || settings.providerId === providerId;
-    return mode && fits ? { mode, ...settings } : settings;
   }
 
   create(owner: Owner, config: Config, name?: string, origin?: ThreadOrigin): ThreadView {
@@ -328,17 +317,6 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     }
   }
 
-  private rememberChoice({ providerId, model }: Config): void {
-    const known = this.preferences.read();
-    if (!providerId || (known.providerId === providerId && known.model === model)) return;
-    const modeIsLeftOver = known.mode?.startsWith('native:') && known.providerId && known.providerId !== providerId;
-    try {
-      this.preferences.update({ providerId, model, ...(modeIsLeftOver && { mode: undefined }) });
-    } catch (error) {
-      this.options.log(`The choice of agent was not remembered: ${errorMessage(error)}`);
-    }
-  }
-
   private threadFrom(log: ThreadLog): Thread {
     const threadId = log.header.id;
     return new Thread(log, {
@@ -347,7 +325,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       checks: this.checks,
       preferences: this.preferences,
       onRulesAdded: () => this.reviewRequests(),
-      onAgentChosen: config => this.rememberChoice(config),
+      onAgentChosen: config => this.defaults.rememberChoice(config),
       emit: event => this.emit('event', { ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),
     });

@@ -2,13 +2,13 @@
 import { LRUCache } from 'lru-cache';
 import { SerialQueue } from '../../system/async';
 import { errorMessage } from '../../system/errors';
-import { isFolder } from '../../system/fs/paths';
-import { GIT_FATAL, type Git } from '../../system/process/git';
+import type { Git } from '../../system/process/git';
 import { Refusal } from '../errors';
 import { fingerprintOf } from './capture/fingerprint';
 import { failureOf } from './capture/recorder';
 import { TurnRecorder, type TurnRecording, type TurnStart } from './capture/turnRecorder';
 import { deltasOf, pathsOf, type Delta, type Edit, type Outcome, type Snapshot, type WriteChoices } from './model';
+import { patchOf } from './patch';
 import { gitTracesOf, takeBackTraces } from './restore/gitTraces';
 import { Journal } from './restore/journal';
 import { Merger } from './restore/merge';
@@ -23,7 +23,6 @@ import {
 } from './restore/operations';
 import { planWrites, type Plan } from './restore/plan';
 import { stage } from './restore/stage';
-import { ignoredAmong } from './restore/userIndex';
 import { WorkTree } from './restore/workTree';
 import type { ChangeStore } from './store/changeStore';
 import { agentNote } from './timeline/agentNote';
@@ -163,37 +162,20 @@ export class ChangeTracker {
     return sharedMarker(this.timeline, threadId)(await sum);
   }
 
-  /** Without `choice`, of the whole thread. Its paths start at the repository's top, where `git apply` expects them. */
+  /** Without `choice`, of the whole thread. */
   async patch(threadId: string, choice?: TurnChoice): Promise<Patch> {
     await this.upToDate(threadId);
     const turns = choice
       ? this.turnsOf(threadId, choice, 'read').map(requireReadable)
       : keptTurns(this.timeline.of(threadId));
-    const git = await this.store.readingGit(this.root);
-    return this.store.use(async objects => {
-      const [changes, prefix] = await Promise.all([
-        sumOf(objects, shownOf(turns, !!choice)),
-        // A worktree may have been discarded.
-        isFolder(this.root) ? git.tryRun(['rev-parse', '--show-prefix'], { expected: [GIT_FATAL] }) : undefined,
-      ]);
-      // A folder that its repository ignores is recorded as if it were in none.
-      const isTracked =
-        prefix !== undefined &&
-        (!prefix || (await git.tryRun(['check-ignore', '--quiet', '--no-index', '.'])) === undefined);
-      const ignored = isTracked
-        ? await ignoredAmong(git, this.workTree(), changes.flatMap(pathsOf), 'index')
-        : new Set<string>();
-      for (const change of changes) if (change.ignored) for (const path of pathsOf(change)) ignored.add(path);
-      const deltas = changes.flatMap(deltasOf).filter(({ path }) => !ignored.has(path));
-      const bytes = await objects.patch(deltas.map(delta => ({ ...delta, path: (prefix ?? '') + delta.path })));
-      return {
-        turnId: choice && turns[0]?.turnId,
-        contentId: this.store.offer(bytes),
-        unrecorded: [...new Set(turns.flatMap(turn => turn.unrecorded))],
-        meanwhile: reasonsOf(select(turns).meanwhile),
-        withheld: [...ignored],
-      };
-    });
+    const { bytes, withheld } = await patchOf(this.store, this.root, this.workTree(), shownOf(turns, !!choice));
+    return {
+      turnId: choice && turns[0]?.turnId,
+      contentId: this.store.offer(bytes),
+      unrecorded: [...new Set(turns.flatMap(turn => turn.unrecorded))],
+      meanwhile: reasonsOf(select(turns).meanwhile),
+      withheld,
+    };
   }
 
   /** Has what changed meanwhile count as the turn's, or no longer. Without `files`, all of it. */

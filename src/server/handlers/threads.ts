@@ -50,7 +50,7 @@ export async function prepareStart(
   { runtime, feed, replyFirst }: Caller,
 ): Promise<(worktree?: Worktree) => ResultOf<'thread/start'>> {
   requireOrdinary(runtime, params);
-  const config = await runtime.withDefaults(configFrom(params.config));
+  const config = await runtime.defaults.applyTo(configFrom(params.config));
   return worktree => {
     replyFirst();
     const view = runtime.create(ownerFrom(params.identity), config, params.displayName ?? undefined, { worktree });
