@@ -63,6 +63,6 @@ export async function loadThread(conversations: Conversations, threadId: string)
 export function requireFeature({ features, server }: AppServerClient, name: keyof RuntimeFeatures, what: string): void {
   if (!features[name])
     throw new Error(
-      `This workspace's runtime, ${server.serverInfo.name} ${server.serverInfo.version}, does not offer ${what}. The bundled one of this release does.`,
+      `This workspace's runtime, ${server.serverInfo.name} ${server.serverInfo.version}, does not offer ${what}. The bundled one of this release does, and an older one gives way to it after Update Hub, or: dotcraft-hub shutdown`,
     );
 }
