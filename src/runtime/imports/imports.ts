@@ -6,6 +6,7 @@ import type { AgentHistory, PastTurn, SessionName, TerminalCommand } from '../ag
 import { Refusal, SessionHeld, TurnFailure } from '../errors';
 import { describeInput, type AgentSessionRef, type ItemBody, type Owner, type ThreadView } from '../model';
 import type { Runtime } from '../runtime';
+import { isHandover } from '../threads/handover';
 import { nameFrom } from '../threads/names';
 import type { Thread } from '../threads/thread';
 import { markAfter, messageBodies, shownText, stepBodies, turnsAfter } from './pastTurns';
@@ -27,7 +28,10 @@ export async function importable(
 ): ReturnType<AgentHistory['list']> {
   const { conversations, isCurrent } = await (await runtime.agents.history()).list(providerId, mayStart);
   const taken = conversations.length > 0 ? await runtime.threadsBySession() : undefined;
-  return { conversations: conversations.filter(({ id }) => !taken?.has(id)), isCurrent };
+  return {
+    conversations: conversations.filter(({ id, title = '' }) => !taken?.has(id) && !isHandover(title)),
+    isCurrent,
+  };
 }
 
 /** Stores the end of a replay. Each batch moves the mark, so that an import that was cut off can be finished. */

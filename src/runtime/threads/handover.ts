@@ -6,6 +6,10 @@ import type { ThreadLog } from './store/threadLog';
 export const MAX_HANDOVER_LENGTH = 60_000;
 const MAX_MESSAGE_LENGTH = 12_000;
 const MAX_RESULT_LENGTH = 600;
+const OPENING = '<earlier_conversation>';
+
+/** Whether a message, or the title that an agent made of it, is one that handed a thread over. */
+export const isHandover = (text: string): boolean => text.startsWith(OPENING);
 
 const shortened = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length / 2)}\n[…]\n${text.slice(-length / 2)}`;
@@ -60,7 +64,7 @@ export function conversationBefore(log: ThreadLog, seq: number, privateFiles = n
   }
   if (lines.length === 0) return '';
   return [
-    '<earlier_conversation>',
+    OPENING,
     'You are taking over this conversation. This is its record so far; do not do again what it shows as done.',
     ...lines.reverse(),
     '</earlier_conversation>',

@@ -152,7 +152,7 @@ async function recordedPatch(subject: Subject, prefix: string | undefined, whole
     err.line(`Ignored by git, and so not in the patch: ${harmlessLine(patch.withheld.join(', '))}`, 'yellow');
   const bytes = await readStoredContent(client, patch.contentId);
   if (bytes.length === 0 && !patch.meanwhile && !patch.withheld && patch.unrecorded.length === 0)
-    err.line('No files were changed.');
+    err.line('No changes to files were recorded.');
   return bytes;
 }
 
@@ -219,7 +219,7 @@ export const undo = command({
     throw new Error(
       isBlocked
         ? 'The latest turn has no changes of its own to undo. Name an earlier one with --turn.'
-        : 'There are no changes to undo.',
+        : 'There are no recorded changes to undo.',
     );
   },
 });

@@ -72,7 +72,10 @@ whole id and --agent. Importing one again gives the same thread.`,
     if (!providerId) reportFailures(importable);
     const { id, displayName = '', turnCount = 0 } = await conversations.import(providerId, sessionId);
     if (json) out.json({ threadId: id });
-    else out.line(`Thread ${shortId(id)} has its ${counted(turnCount, 'turn')}: ${harmlessLine(displayName ?? '')}`);
+    else
+      out.line(
+        `Imported as thread ${shortId(id)}, with ${counted(turnCount, 'turn')}: ${harmlessLine(displayName ?? '')}`,
+      );
     return 0;
   },
 });

@@ -74,7 +74,7 @@ export async function undoTurns(
       ...(outcome.meanwhile && !isInView ? [undoAll] : []),
     );
   else if (outcome.turnIds.length === 0 && !params.andLater && !outcome.git)
-    toast('info', t('There are no changes to undo.'));
+    toast('info', t('There are no recorded changes to undo.'));
   if (outcome.git) tellOfGit(folder, threadId, outcome.git);
   return outcome;
 }

@@ -68,6 +68,14 @@ describe('listing', () => {
     expect(await (await withHistory({}, { on: { 'session/list': page } })).listed()).toEqual(['newer', 'older']);
   });
 
+  test('leaves out a session that began with a handover, also once its thread is gone', async () => {
+    const titles = { handed: '<earlier_conversation> You are taking over', own: 'Fix the sum' };
+    const list = ({ cwd }) => ({
+      sessions: Object.entries(titles).map(([sessionId, title]) => ({ sessionId, cwd, title })),
+    });
+    expect(await (await withHistory({}, { on: { 'session/list': list } })).listed()).toEqual(['own']);
+  });
+
   test("leaves out a thread's own session, also where an older release stored the thread", async () => {
     const { exchange, listed, endProcess, box, viewer } = await withHistory({ session1: past, old: past });
     await exchange('go', 'done');
@@ -220,7 +228,13 @@ test('the import command lists, imports by the start of an id, and names what is
   const { threadId } = JSON.parse((await cli('import', 'abc', '--json')).stdout);
   for (const id of ['abc-123', 'abc'])
     expect(JSON.parse((await cli('import', id, '--json')).stdout)).toEqual({ threadId });
+  expect((await cli('import', 'abc')).stdout).toMatch(/^Imported as thread \w+, with 1 turn: Sums/);
   expect((await cli('attach', threadId)).stdout).toContain('Fixed.');
+  expect((await cli('diff', threadId)).stderr).toBe('No changes to files were recorded.\n');
+  expect(await cli('undo', threadId)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no recorded changes'),
+  });
   expect(await cli('import', 'xyz')).toMatchObject({ code: 1, stderr: expect.stringContaining('No agent lists') });
   expect((await cli('import', '--agent', 'nobody')).stderr).toContain('The agents are fake, broken.');
 });
