@@ -210,6 +210,7 @@ export type FromPage =
   | { type: 'attachUris'; uris: string[] }
   | { type: 'removeAttachment' | 'removeQueued' | 'editQueued' | 'sendQueuedNow'; id: string }
   | { type: 'openThread' | 'installAgent' | 'trustFolder' | 'signIn'; id: string }
+  | { type: 'declineTrust' }
   | { type: 'import'; providerId: string; sessionId: string }
   | { type: 'openFile'; path: string }
   | { type: 'showProposal'; key: string; path: string }

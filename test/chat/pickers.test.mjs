@@ -74,6 +74,18 @@ test('Install says so when Node.js is too old', async () => {
   await expect.poll(() => chat.texts('.banner')).toEqual([expect.stringMatching(/needs Node.js \d+ or newer.*is v16/)]);
 });
 
+test('someone who will not trust the folder is asked again only in an empty chat', async () => {
+  const prepare = ({ box }) => box.useAgents({ gemini: { command: box.program('gemini', fake('agent.mjs')) } });
+  const { chat, user, read } = await openChat({ prepare });
+  await chat.seeInChat('Gemini CLI does not trust this folder', '.banner');
+  await chat.send('say hello');
+  await chat.chat.locator('.banner').getByRole('button', { name: 'No', exact: true }).click();
+  await chat.chat.locator('.banner').waitFor({ state: 'detached' });
+  expect(() => read('../home/.gemini/trustedFolders.json')).toThrow('ENOENT');
+  await user.command('newThread');
+  await chat.button('Trust This Folder').waitFor();
+});
+
 test('an agent that does not trust the folder says so, and has its looser modes once it does', async () => {
   const prepare = ({ box }) => {
     const env = { FAKE_OFFERS: JSON.stringify({ modes }) };

@@ -14,6 +14,8 @@ const storedMemory = z.object({
   latestTab: z.optional(z.object({ root: z.string(), threadId: z.optional(z.string()), tabId: z.string() })),
   /** By folder and runtime: the agent and model that its next new thread gets. */
   configs: z.record(z.string(), z.object({ providerId: name, model: name })),
+  /** Folders that the user does not want an agent to trust. */
+  untrusted: z.optional(z.array(z.string())),
 });
 type Stored = z.infer<typeof storedMemory>;
 
@@ -52,6 +54,14 @@ export class ChatMemory {
 
   setConfig(folder: Folder, config: ThreadConfig): void {
     this.store({ configs: { ...this.stored.configs, [configKey(folder)]: config } });
+  }
+
+  hasDeclinedTrust({ root }: Folder): boolean {
+    return !!this.stored.untrusted?.includes(root);
+  }
+
+  declineTrust({ root }: Folder): void {
+    this.store({ untrusted: [...new Set(this.stored.untrusted).add(root)] });
   }
 
   private store(change: Partial<Stored>): void {

@@ -39,8 +39,9 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
     add('warning', text, commandButton(t('Open Agents File'), 'openAgentsFile'));
   }
   // Someone who has refused is not told again in every thread.
-  const offersTrust = provider?.folderTrust === 'undecided' || (provider?.folderTrust === 'refused' && !thread);
-  if (offersTrust && threads.conversations)
+  const hasRefused = provider?.folderTrust === 'refused' || chat.services.memory.hasDeclinedTrust(folder);
+  const isUntrusted = provider?.folderTrust === 'undecided' || provider?.folderTrust === 'refused';
+  if (isUntrusted && !(hasRefused && thread) && threads.conversations)
     add(
       'warning',
       t(
@@ -48,6 +49,7 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
         agentName(provider),
       ),
       { title: t('Trust This Folder'), message: { type: 'trustFolder', id: provider.id } },
+      ...(thread ? [{ title: t('No'), message: { type: 'declineTrust' } as const }] : []),
     );
   const formerPlace = threads.conversations && threads.list.size === 0 && folder.formerPlace;
   if (formerPlace)

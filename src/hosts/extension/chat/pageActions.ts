@@ -122,6 +122,9 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return installAgent(chat, message.id, app.home);
     case 'trustFolder':
       return chat.ownFolder.conversations.client.request('provider/trustFolder', { providerId: message.id });
+    case 'declineTrust':
+      chat.services.memory.declineTrust(chat.ownFolder);
+      return chat.changed();
     case 'signIn':
       return signIn(chat, message.id);
     case 'complete':
