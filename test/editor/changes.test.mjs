@@ -138,7 +138,9 @@ test('a review of many files is whole, follows the agent and a reload, and leads
   await page.keyboard.press("Control+Shift+'");
   await window.chat.getByText('a-later.txt:1', { exact: true }).waitFor();
   await window.chat.getByRole('button', { name: /^Remove/ }).click();
-  await page.locator('.multiDiffEditor').getByRole('button', { name: 'Open File' }).first().click();
+  // The diff reuses its entries, so their order in the page is not the one on screen.
+  const entry = page.locator('.multiDiffEntry').filter({ hasText: 'a-indented.txt', visible: true });
+  await entry.getByRole('button', { name: 'Open File' }).click();
   await page.locator('.monaco-editor[data-uri^="vscode-remote"][data-uri$="a-indented.txt"]').waitFor();
   fs.rmSync(at('many'), { recursive: true });
 });

@@ -219,7 +219,7 @@ test('a toast for a failed turn opens that thread, and a thread is renamed, arch
   await window.rowAction('Threads', '$(zap) Mine', 'Archive Thread');
   await window.row('Threads', '$(zap) Mine').waitFor({ state: 'detached' });
   await window.button('Unarchive').click();
-  await window.contextMenu(window.row('Threads', '$(zap) Mine'), 'Delete Thread');
+  await window.contextMenu(window.threadIn('Failed').filter({ hasText: '$(zap) Mine' }), 'Delete Thread');
   await window.dialogButton('Delete').click();
   await window.chat.locator('.empty').waitFor();
 });

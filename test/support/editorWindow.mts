@@ -152,9 +152,14 @@ export class EditorWindow extends ChatPage {
   }
 
   async contextMenu(target: Locator, entry: string, whileOpen?: () => unknown) {
-    await target.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: entry });
-    await item.waitFor();
+    // A row can move away from under the pointer, which then opens another menu or none.
+    await until(async () => {
+      if (await this.page.locator('.monaco-menu').isVisible()) await this.page.keyboard.press('Escape');
+      await target.click({ button: 'right', timeout: 10_000 });
+      await item.waitFor({ timeout: 10_000 });
+      return true;
+    }, 60_000);
     await whileOpen?.();
     // A menu ignores clicks for a moment after it opens.
     await until(async () => !(await item.isVisible()) || (await item.click({ timeout: 1000 })));
