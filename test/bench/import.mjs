@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { asked, edited, fakeHistory, ran, said } from '../support/replays.mjs';
 import { fake, until } from '../support/sandbox.mjs';
-import { cpuMs, dialFolder, inSandbox, interleave, limitRow, ratioRow, runTurn, startThread } from './measure.mjs';
+import { cpuMs, dialFolder, emptyNode, inSandbox, interleave, ratioRow, runTurn, startThread } from './measure.mjs';
 
 const ROUNDS = 7;
 const identity = { channelName: 'bench', userId: 'local' };
@@ -54,16 +54,17 @@ async function measure(box) {
     gap = Math.max(gap, performance.now() - (last || performance.now()));
     last = performance.now();
   });
-  const [longestGap] = await interleave(ROUNDS, async () => {
+  const longestGap = async () => {
     const seen = last;
     await until(() => last > seen);
     gap = 0;
     return during(() => gap, 5000)();
-  });
+  };
+  const pause = await interleave(ROUNDS, longestGap, emptyNode(box));
   return [
     ratioRow('Import 5,000 messages', wall, 'ms', '500 messages', 12),
     ratioRow("Import 5,000 messages, the AppServer's processor time", processor, 'ms', '500 messages', 12),
-    limitRow("A stream's longest pause during that import", longestGap, ' ms', 50),
+    ratioRow("A stream's longest pause during that import", pause, 'ms', '`node -e 0`', 2.5),
   ];
 }
 
