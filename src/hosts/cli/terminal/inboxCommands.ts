@@ -1,6 +1,6 @@
 import type { Conversations } from '../../../client/threads/conversations';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
-import type { ApprovalReply, Thread } from '../../../protocol/threads';
+import type { ApprovalReply } from '../../../protocol/threads';
 import { findRow } from '../../../state/rows';
 import { attentionOf, checkStateOf, phaseOf } from '../../../state/threadList';
 import { command, JSON_FLAG } from '../command';
