@@ -139,10 +139,10 @@ export class Editor {
     const before = this.extensionHosts();
     const window = new EditorWindow(await this.context.newPage());
     // A language pack is in the Marketplace. Extensions follow this variable, which is what the pack would set.
+    // It is text, because tsx adds a helper to a function that the page does not have.
     if (language)
       await window.page.addInitScript(
-        code => Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => code, set() {} }),
-        language,
+        `Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => ${JSON.stringify(language)}, set() {} })`,
       );
     await window.page.goto(
       `${this.origin}/?${new URLSearchParams({ [folderOrWorkspace.endsWith('.code-workspace') ? 'workspace' : 'folder']: folderOrWorkspace })}`,
