@@ -110,6 +110,9 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
     highlighted = `${root} ${threadId}`;
     const selected = threadId ? undefined : view.selection[0]?.threadId;
     if (selected) clearings.set(selected, (clearings.get(selected) ?? 0) + 1);
-    highlight(node => !!threadId && node.path === root && node.threadId === threadId);
+    // Highlighting an archived thread would unfold the archive.
+    highlight(
+      node => !!threadId && node.path === root && node.threadId === threadId && !node.offers?.includes('archived'),
+    );
   });
 }
