@@ -112,6 +112,7 @@ export type NoticeKind =
   | 'stoppedEarly'
   | 'noOutput'
   | 'agentNotice'
+  | 'settingsIgnored'
   | 'notRemembered'
   | 'rulesSwitchedOff';
 

@@ -82,6 +82,8 @@ describeAgents(
         expect((await client.request('model/list', {})).modes.map(({ id }) => id)).toEqual(['agent', 'plan']);
         expect((await viewer.say('Untrusted', { mode: 'native:autoEdit' })).error).toContain('does not trust');
         expect((await client.request('thread/read', { threadId })).thread.configuration.mode).toBe('agent');
+        const piped = await agent.box.cli(['run', 'Untrusted'], { cwd: agent.folder });
+        expect(piped).toMatchObject({ code: 0, stderr: expect.stringContaining('so it ignores GEMINI.md') });
       });
 
     test("the project's instructions reach its model, also in a worktree", async () => {

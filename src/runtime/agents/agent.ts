@@ -55,7 +55,8 @@ export interface SessionListener {
   /** The agent writes this file through us, which `work` does. */
   write(file: string, work: () => Promise<void>): Promise<void>;
   plan(entries: PlanEntry[]): void;
-  notice(text: string): void;
+  /** `settingsIgnored` is for what the user has set up and the agent goes without. */
+  notice(text: string, kind?: 'settingsIgnored'): void;
   retrying(text: string): void;
   /** `withdrawn` aborts when the agent no longer needs the answer. */
   approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply>;

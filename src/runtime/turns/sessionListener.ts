@@ -26,7 +26,7 @@ export function listenerFor(thread: ReportTarget): SessionListener {
     write: (file, work) =>
       new Promise(resolve => thread.inTurn(turn => resolve(turn ? turn.activity.write(file, work) : work()))),
     session: (session, handover) => thread.active()?.session(session, handover),
-    notice: text => thread.active()?.notice('agentNotice', text),
+    notice: (text, kind) => thread.active()?.notice(kind ?? 'agentNotice', text),
     retrying: text => thread.active()?.retrying(text),
     modeChanged(mode) {
       const { config } = thread.header();

@@ -37,6 +37,7 @@ export class AcpSession {
   hasAnswered = false;
   private readonly calls: TrackedCalls;
   private readonly watcher?: Watcher;
+  private readonly notices: string[] = [];
   private readonly noticed = new Set<string>();
   private listener?: SessionListener;
   private onLost?: () => void;
@@ -53,7 +54,7 @@ export class AcpSession {
     readonly id: string,
     readonly connection: AcpConnection,
     /** Held until there is a turn to show them in. */
-    private readonly notices: string[],
+    private readonly ignoredSettings: string[],
     initialMode?: string,
   ) {
     const { launched, quirks, approvalWarning } = connection;
@@ -63,7 +64,7 @@ export class AcpSession {
     this.files = new FileSession(launched.files);
     this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
     this.watcher = quirks?.watch?.(this.signals());
-    if (approvalWarning && !initialMode) notices.push(`${connection.name}: ${approvalWarning}`);
+    if (approvalWarning && !initialMode) this.notices.push(`${connection.name}: ${approvalWarning}`);
   }
 
   get offer(): AgentOptions {
@@ -123,6 +124,7 @@ export class AcpSession {
     this.listener = listener;
     this.hasAnswered = false;
     this.promptedMode = this.settings.modeInForce;
+    for (const text of this.ignoredSettings.splice(0)) listener.notice(text, 'settingsIgnored');
     for (const text of this.notices.splice(0)) listener.notice(text);
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
     // A thread does well enough without a title.
