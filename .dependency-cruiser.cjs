@@ -12,6 +12,19 @@ const mayImport = {
   'hosts/webview': ['protocol', 'state'],
 };
 
+/** The runtime's layers, from the top. Each part imports only from the lines below its own, and the shared files. */
+const runtimeLayers = [
+  ['imports', 'landing'],
+  ['threads'],
+  ['turns'],
+  ['history'],
+  ['checks', 'agents'],
+  ['checkouts', 'permissions'],
+  ['changes', 'jobs'],
+  ['git'],
+];
+const sharedFiles = '(model|errors|text|privateFile)\\.ts';
+
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 
 module.exports = {
@@ -22,6 +35,22 @@ module.exports = {
         { path: `^src/${folder}/` },
         { path: '^src/', pathNot: `^src/(${[folder, ...others].join('|')})/` },
       ),
+    ),
+    ...runtimeLayers.flatMap((parts, index) =>
+      parts.map(part => {
+        const allowed = [part, ...runtimeLayers.slice(index + 1).flat()];
+        return forbid(
+          `layer-of-runtime/${part}`,
+          { path: `^src/runtime/${part}/` },
+          { path: '^src/runtime/', pathNot: `^src/runtime/((${allowed.join('|')})/|${sharedFiles})` },
+        );
+      }),
+    ),
+    forbid('runtime-shared-files', { path: `^src/runtime/${sharedFiles}` }, { path: '^src/runtime/[^/]+/' }),
+    forbid(
+      'runtime-folder-without-a-layer',
+      {},
+      { path: '^src/runtime/[^/]+/', pathNot: `^src/runtime/(${runtimeLayers.flat().join('|')})/` },
     ),
     forbid('vscode-in-the-extension-only', { pathNot: '^src/hosts/extension/' }, { path: '^vscode$|@types/vscode/' }),
     forbid('acp-behind-the-agent-interface', { pathNot: '^src/runtime/agents/acp/' }, { path: '@agentclientprotocol' }),

@@ -1,6 +1,4 @@
-import type { ChangeEvent } from './changes/model';
-import type { CheckPurpose, CheckResult, StoredCheck } from './checks/model';
-import type { SetupState, Worktree } from './checkouts/model';
+// What agents, permissions and threads all speak of.
 
 export type Input =
   | { type: 'text'; text: string }
@@ -32,11 +30,6 @@ export interface Message {
   grants?: Grants;
   /** It waits in the queue until this time. */
   sendAt?: string;
-}
-
-export interface QueuedMessage extends Message {
-  id: string;
-  createdAt: string;
 }
 
 export interface FileChange {
@@ -88,6 +81,36 @@ export interface Image {
   data: string;
 }
 
+/** Both sides are the whole file, wherever that could be worked out. */
+export interface ProposedEdit {
+  path: string;
+  /** Undefined for a new file. */
+  oldText?: string;
+  /** Undefined for a file that is deleted. */
+  newText?: string;
+  movedFrom?: string;
+}
+
+/** All that is known so far about one tool call, in one form for every agent. */
+export interface ToolCall {
+  id: string;
+  kind: 'command' | 'read' | 'search' | 'edit' | 'plan' | 'other';
+  title: string;
+  status: 'pending' | 'running' | 'completed' | 'failed';
+  /** What the agent says of the call before it runs. For a plan, the plan. */
+  description?: string;
+  command?: string;
+  cwd?: string;
+  paths: string[];
+  input?: Record<string, unknown>;
+  edits: ProposedEdit[];
+  output: string;
+  /** What the latest report added to `output`, where the agent sends it in pieces. */
+  appended?: string;
+  images?: Image[];
+  exitCode?: number;
+}
+
 export interface ApprovalSubject {
   requestId: string;
   callId: string;
@@ -102,68 +125,6 @@ export interface ApprovalSubject {
   options?: ApprovalOption[];
   /** The standing permissions that would cover it. */
   offers?: { threadEdits?: boolean; commandRules?: CommandRule[]; commandPrefix?: string };
-}
-
-export type NoticeKind =
-  | 'contextLost'
-  | 'contextHandoff'
-  | 'forked'
-  | 'imported'
-  | 'stoppedEarly'
-  | 'noOutput'
-  | 'agentNotice'
-  | 'settingsIgnored'
-  | 'notRemembered'
-  | 'rulesSwitchedOff';
-
-export type ItemBody =
-  | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean; from?: 'check' }
-  | { type: 'agentMessage' | 'reasoningContent'; text: string }
-  | { type: 'toolCall'; callId: string; toolName: string; arguments: Record<string, unknown> }
-  | {
-      type: 'toolResult';
-      callId: string;
-      toolName: string;
-      result: string;
-      success: boolean;
-      changes?: FileChange[];
-      images?: Image[];
-    }
-  | {
-      type: 'commandExecution';
-      callId: string;
-      command: string;
-      cwd: string;
-      output: string;
-      outcome: 'inProgress' | 'completed' | 'failed' | 'cancelled';
-      exitCode?: number;
-      purpose?: CheckPurpose;
-    }
-  | { type: 'approvalRequest'; subject: ApprovalSubject }
-  | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision; rule?: string }
-  | { type: 'userInputRequest'; requestId: string; questions: Question[] }
-  | { type: 'userInputResponse'; requestId: string; answers: Record<string, string[]> }
-  | { type: 'error'; code: FailureCode; message: string }
-  | { type: 'systemNotice'; kind: NoticeKind; text: string }
-  | FilesNotice;
-
-export type BodyOf<Type extends ItemBody['type']> = Extract<ItemBody, { type: Type }>;
-
-export interface FilesNotice {
-  type: 'systemNotice';
-  kind: 'filesUndone' | 'filesReverted' | 'filesRedone' | 'filesMerged';
-  text: string;
-  /** The names in `text`, for a client that words the notice itself. */
-  files: string;
-}
-
-export interface Item<Body extends ItemBody = ItemBody> {
-  /** Its place in the thread, fixed when it starts. */
-  seq: number;
-  turnId: string;
-  createdAt: string;
-  completedAt?: string;
-  body: Body;
 }
 
 export type FailureCode =
@@ -190,33 +151,10 @@ export interface Usage {
   totalTokens: number;
 }
 
-export interface Turn {
-  id: string;
-  status: 'running' | 'completed' | 'failed' | 'cancelled';
-  startedAt: string;
-  completedAt?: string;
-  clientMessageId?: string;
-  /** The senders' ids of the messages that were added while it ran. */
-  steeredBy?: string[];
-  failure?: Failure;
-  /** Why its answer was cut short, in the agent's word. */
-  stopReason?: string;
-  usage?: Usage;
-  /** How long it waited for the user. */
-  waitedMs?: number;
-  check?: CheckResult;
-}
-
 export interface PlanEntry {
   content: string;
   priority: string;
   status: string;
-}
-
-export interface Owner {
-  channelName: string;
-  userId: string;
-  channelContext?: string;
 }
 
 export interface Config {
@@ -255,99 +193,6 @@ export interface ReplayMark {
   steps: number;
   readAt: string;
 }
-
-export interface ReadState {
-  /** Grows with each change, so that a reader cannot mark as read what it has not seen. */
-  revision: number;
-  /** Present while the thread is unread. Without a turn, the user has marked it so. */
-  firstUnread?: { turnId?: string };
-}
-
-/** What a thread's work has come to. */
-export interface ThreadOutcome {
-  check?: StoredCheck | null;
-  totals?: { fileCount: number; additions: number; deletions: number };
-}
-
-/** What a listing needs. */
-export interface ThreadSummary extends ThreadOutcome {
-  readState?: ReadState;
-  worktree?: Worktree;
-  id: string;
-  name?: string;
-  archived: boolean;
-  owner: Owner;
-  createdAt: string;
-  lastActiveAt: string;
-  turnCount: number;
-  lastTurnStatus?: Turn['status'];
-  providerId?: string;
-  hasPermissions: boolean;
-  /** When its scheduled message is due. */
-  sendAt?: string;
-  /** The agents' sessions that it has had. A summary from an older release lacks them. */
-  sessionIds?: string[];
-}
-
-export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPermissions' | 'sendAt'> {
-  config: Config;
-  session?: AgentSessionRef;
-  plan?: PlanEntry[];
-  queue: QueuedMessage[];
-  /** Scope keys that the user has allowed for the whole thread. */
-  allowedScopes: string[];
-  /** What each of them stands for. */
-  scopeTexts: Record<string, string>;
-  allowsEdits: boolean;
-  contextUsage?: ContextUsage;
-  forkedFromId?: string;
-  /** The session that it was made from, which is the user's own and is never deleted. */
-  importedSessionId?: string;
-  /** Its name is its first message or its agent's title, and so gives way to a later title. */
-  isAutoNamed?: boolean;
-}
-
-export interface Activity {
-  activeTurnId?: string;
-  waitingOnApproval: boolean;
-  waitingOnInput?: boolean;
-  hasBackgroundWork?: boolean;
-  queuePaused: boolean;
-  lastTurnStatus?: Turn['status'];
-}
-
-export interface ThreadView {
-  header: ThreadHeader;
-  activity: Activity;
-}
-
-export type RequestItem = Item<BodyOf<'approvalRequest' | 'userInputRequest'>>;
-
-export type ThreadEvent =
-  | ChangeEvent
-  | { type: 'worktreeUpdated'; setup?: SetupState }
-  | { type: 'created' | 'configured' | 'historyChanged'; thread: ThreadView }
-  | { type: 'renamed'; name: string }
-  | { type: 'modeChanged'; mode: string }
-  | { type: 'archived'; archived: boolean }
-  | { type: 'deleted' }
-  | { type: 'readState'; readState: ReadState }
-  | { type: 'outcome'; outcome: ThreadOutcome }
-  | { type: 'activity'; activity: Activity }
-  | { type: 'queue'; queue: QueuedMessage[] }
-  | { type: 'plan'; plan: PlanEntry[] }
-  | { type: 'turnStarted'; turn: Turn; item?: Item }
-  | { type: 'turnEnded'; turn: Turn; name?: string }
-  | { type: 'itemStarted' | 'itemCompleted' | 'approvalResolved' | 'questionResolved'; item: Item }
-  | { type: 'delta'; item: Item; text: string }
-  | { type: 'retrying'; turnId: string; text: string }
-  | { type: 'contextUsed'; usage: ContextUsage; turnId?: string }
-  | { type: 'approvalRequested' | 'questionAsked'; item: RequestItem; name?: string };
-
-export type RuntimeEvent =
-  | (ThreadEvent & { threadId: string })
-  | { type: 'agentsChanged'; threadId?: undefined }
-  | { type: 'checkChanged'; threadId?: undefined };
 
 /** A message's text, and the files that the text does not mention. */
 export function describeInput(input: Input[]): string {

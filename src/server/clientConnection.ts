@@ -115,7 +115,7 @@ export class ClientConnection {
       runtime,
       feed: phase.feed,
       operate: (threadId, action) =>
-        runtime.operate(threadId, thread => {
+        runtime.threads.operate(threadId, thread => {
           this.outbox.holdUntilReply(id, threadId);
           return action(thread);
         }),

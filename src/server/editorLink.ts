@@ -12,7 +12,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { DOCUMENT_STATE_METHOD, NOT_SAVED, type DocumentState } from '../protocol/editorLink';
 import { PRODUCT_NAME } from '../protocol/hub';
 import { rpcErrorCodes } from '../protocol/rpcErrors';
-import { withLf } from '../runtime/checkouts/files/diskText';
+import { withLf } from '../runtime/text';
 import { FileRefusal, type Editor, type OpenDocument } from '../runtime/checkouts/files/editor';
 import type { WorkspaceFiles } from '../runtime/checkouts/files/workspaceFiles';
 import { createConnection } from '../transport/connection';

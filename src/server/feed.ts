@@ -1,6 +1,6 @@
 import type { ClientCapabilities } from '../protocol/clientRequests';
 import { isDelta, type ServerNotification } from '../protocol/serverMessages';
-import type { Item, RequestItem, RuntimeEvent, Turn } from '../runtime/model';
+import type { Item, RequestItem, RuntimeEvent, Turn } from '../runtime/history/model';
 import type { Runtime } from '../runtime/runtime';
 import { replyFrom } from './fromWire';
 import { isFeedEvent, notificationsFor } from './notifications';
@@ -48,7 +48,7 @@ export class Feed {
   attach(threadId: string): void {
     // An operation may run after its connection has closed.
     if (this.disposed) return;
-    const { thread, release } = this.runtime.hold(threadId);
+    const { thread, release } = this.runtime.threads.hold(threadId);
     this.detach(threadId);
     this.attached.set(threadId, release);
     for (const { item } of thread.requests) this.askClient(threadId, item);
@@ -85,7 +85,7 @@ export class Feed {
     if ('item' in event && event.item && !this.wants(event.item)) return;
     if (event.type === 'agentsChanged' && this.capabilities.configChange === false) return;
     const itemsOf = (turnId: string): Item[] =>
-      this.runtime.use(threadId, thread => itemsOfEndedTurn(thread, turnId)).filter(item => this.wants(item));
+      this.runtime.threads.use(threadId, thread => itemsOfEndedTurn(thread, turnId)).filter(item => this.wants(item));
     for (const notification of notificationsFor(event, this.runtime.workspace, itemsOf)) this.notify(notification);
     if (event.type === 'approvalRequested' || event.type === 'questionAsked') this.askClient(threadId, event.item);
     if (event.type === 'turnEnded') this.followed.delete(threadId);
@@ -106,7 +106,9 @@ export class Feed {
     if (!this.abilities[method === 'item/approval/request' ? 'canApprove' : 'canAnswer']) return;
     this.ask(method, params)
       .then(result =>
-        this.runtime.use(threadId, thread => thread.answer(item.turnId, params.requestId, replyFrom(method, result))),
+        this.runtime.threads.use(threadId, thread =>
+          thread.answer(item.turnId, params.requestId, replyFrom(method, result)),
+        ),
       )
       .catch(() => {});
   }

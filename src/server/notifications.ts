@@ -1,5 +1,5 @@
 import type { ServerNotification } from '../protocol/serverMessages';
-import type { Item, RuntimeEvent } from '../runtime/model';
+import type { Item, RuntimeEvent } from '../runtime/history/model';
 import {
   itemId,
   wireActivity,

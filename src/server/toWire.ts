@@ -2,22 +2,19 @@ import type { ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
 import { isApproved } from '../runtime/permissions/approvals';
 import { rootOf, type Worktree } from '../runtime/checkouts/model';
-import {
-  describeInput,
-  type Activity,
-  type ContextUsage,
-  type Input,
-  type Item,
-  type ItemBody,
-  type PlanEntry,
-  type QueuedMessage,
-  type ReadState,
-  type RequestItem,
-  type ThreadOutcome,
-  type ThreadSummary,
-  type ThreadView,
-  type Turn,
-} from '../runtime/model';
+import { describeInput, type ContextUsage, type Input, type PlanEntry } from '../runtime/model';
+import type {
+  Activity,
+  Item,
+  ItemBody,
+  QueuedMessage,
+  ReadState,
+  RequestItem,
+  ThreadOutcome,
+  ThreadSummary,
+  ThreadView,
+  Turn,
+} from '../runtime/history/model';
 
 const MAX_LISTED_LENGTH = 16 * 1024;
 

@@ -1,6 +1,6 @@
 // How many of a turn's items go into one message.
 import { Refusal } from '../runtime/errors';
-import type { Item } from '../runtime/model';
+import type { Item } from '../runtime/history/model';
 import type { Thread } from '../runtime/threads/thread';
 
 const MAX_WHOLE_BYTES = 32 * 1024 * 1024;

@@ -7,20 +7,13 @@ import { AppServerClient } from '../../src/client/connection/appServerClient';
 import type { ClientCapabilities } from '../../src/protocol/clientRequests';
 import { AcpAgents } from '../../src/runtime/agents/acp/acpAgents';
 import type { AcpOptions } from '../../src/runtime/agents/acp/pool';
-import type {
-  Agents,
-  AgentSession,
-  SessionListener,
-  ToolCall,
-  TurnOutcome,
-  TurnRequest,
-} from '../../src/runtime/agents/agent';
+import type { Agents, AgentSession, SessionListener, TurnOutcome, TurnRequest } from '../../src/runtime/agents/agent';
 import { changesFolder } from '../../src/runtime/changes/store/layout';
 import type { SnapshotLimits } from '../../src/runtime/changes/store/limits';
 import { WorkspaceFiles } from '../../src/runtime/checkouts/files/workspaceFiles';
-import type { Decision } from '../../src/runtime/model';
+import type { Decision, ToolCall } from '../../src/runtime/model';
 import { Runtime } from '../../src/runtime/runtime';
-import { ThreadStore } from '../../src/runtime/threads/store/threadStore';
+import { ThreadStore } from '../../src/runtime/history/threadStore';
 import { ClientConnection } from '../../src/server/clientConnection';
 import { runtimeHandlers, type ServerOptions } from '../../src/server/serverOptions';
 import { jsonLinesTransport } from '../../src/transport/jsonLines';

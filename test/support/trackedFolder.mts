@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { ToolCall } from '../../src/runtime/agents/agent';
+import type { ToolCall } from '../../src/runtime/model';
 import { TurnActivity } from '../../src/runtime/changes/capture/activity';
 import { ChangeTracker } from '../../src/runtime/changes/changeTracker';
 import type { WriteChoices } from '../../src/runtime/changes/model';

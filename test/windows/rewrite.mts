@@ -1,7 +1,7 @@
 import type { Delta } from '../../src/runtime/changes/model';
 import { Journal } from '../../src/runtime/changes/restore/journal';
 import { WorkTree } from '../../src/runtime/changes/restore/workTree';
-import { contentIdOf, type Blobs } from '../../src/runtime/changes/store/blobs';
+import { contentIdOf, type Blobs } from '../../src/runtime/git/blobs';
 import { Timeline } from '../../src/runtime/changes/timeline/timeline';
 import type { Project } from '../support/cliProject.mjs';
 

@@ -7,7 +7,7 @@ import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
 import { AcpAgents } from '../../runtime/agents/acp/acpAgents';
 import { changesFolder } from '../../runtime/changes/store/layout';
 import { Runtime } from '../../runtime/runtime';
-import { threadsFolder, ThreadStore } from '../../runtime/threads/store/threadStore';
+import { threadsFolder, ThreadStore } from '../../runtime/history/threadStore';
 import { ClientConnection } from '../../server/clientConnection';
 import type { Handlers } from '../../server/handlers/handler';
 import { runtimeHandlers } from '../../server/serverOptions';

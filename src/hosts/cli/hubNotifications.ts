@@ -1,5 +1,5 @@
 import type { HubNotification } from '../../protocol/hub';
-import type { RuntimeEvent, Turn } from '../../runtime/model';
+import type { RuntimeEvent, Turn } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';

@@ -1,7 +1,7 @@
 import type { ThreadSummary } from '../../protocol/threads';
-import type { RuntimeEvent } from '../../runtime/model';
+import type { RuntimeEvent } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
-import { activityAtRest } from '../../runtime/threads/store/threadLog';
+import { activityAtRest } from '../../runtime/history/threadLog';
 import { wireReadState, wireSummary } from '../../server/toWire';
 import { errorMessage } from '../../system/errors';
 import { readUnseen, writeUnseen } from '../../system/fs/unseenThreads';
@@ -15,7 +15,7 @@ const WRITE_AFTER_MS = 250;
 export function recordUnseen(runtime: Runtime, home: string, log: Log): void {
   const changed = new Map<string, ThreadSummary | undefined>();
   const entryOf = (threadId: string): ThreadSummary | undefined =>
-    runtime.use(threadId, ({ header }) =>
+    runtime.threads.use(threadId, ({ header }) =>
       header.readState?.firstUnread && !header.archived
         ? { ...wireSummary(header, activityAtRest(header)), readState: wireReadState(header.readState) }
         : undefined,

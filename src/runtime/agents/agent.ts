@@ -4,43 +4,13 @@ import type {
   ApprovalOption,
   Config,
   ContextUsage,
-  Image,
   Input,
   PlanEntry,
   Question,
   Reply,
+  ToolCall,
   Usage,
 } from '../model';
-
-/** Both sides are the whole file, wherever that could be worked out. */
-export interface ProposedEdit {
-  path: string;
-  /** Undefined for a new file. */
-  oldText?: string;
-  /** Undefined for a file that is deleted. */
-  newText?: string;
-  movedFrom?: string;
-}
-
-/** All that is known so far about one tool call, in one form for every agent. */
-export interface ToolCall {
-  id: string;
-  kind: 'command' | 'read' | 'search' | 'edit' | 'plan' | 'other';
-  title: string;
-  status: 'pending' | 'running' | 'completed' | 'failed';
-  /** What the agent says of the call before it runs. For a plan, the plan. */
-  description?: string;
-  command?: string;
-  cwd?: string;
-  paths: string[];
-  input?: Record<string, unknown>;
-  edits: ProposedEdit[];
-  output: string;
-  /** What the latest report added to `output`, where the agent sends it in pieces. */
-  appended?: string;
-  images?: Image[];
-  exitCode?: number;
-}
 
 /** Why an agent is given the conversation so far as text. */
 export type Handover = 'contextLost' | 'contextHandoff';

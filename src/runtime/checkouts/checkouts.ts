@@ -2,6 +2,7 @@ import { canonicalPath, pathKey, relativeInside } from '../../system/fs/paths';
 import { worktreesFolder } from '../../system/fs/worktreePlaces';
 import type { ChangeTracker } from '../changes/changeTracker';
 import type { ChangeStore, StoreOptions } from '../changes/store/changeStore';
+import { unfinishedRoots } from '../changes/store/layout';
 import { Checkout } from './checkout';
 import type { Editor } from './files/editor';
 import { WorkspaceFiles } from './files/workspaceFiles';
@@ -20,6 +21,8 @@ export class Checkouts {
     private readonly prepareWorktree?: (root: string) => Promise<void>,
   ) {
     this.folder = this.at(workspace);
+    // Opening a checkout's changes finishes what an earlier process left.
+    for (const root of unfinishedRoots(options.folder)) void this.at(root).changes();
   }
 
   /** The checkout that a thread names. */

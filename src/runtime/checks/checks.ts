@@ -5,7 +5,7 @@ import { SerialQueue } from '../../system/async';
 import { suggestCheck, type Suggestion } from '../../system/fs/suggestions';
 import type { Environment, Program } from '../../system/process/programs';
 import type { Checkout } from '../checkouts/checkout';
-import { FolderCommand } from '../commands/folderCommand';
+import { FolderCommand } from '../jobs/folderCommand';
 import type { Run } from './model';
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -26,6 +26,7 @@ interface Options {
   folder: string;
   environment: () => Promise<Environment>;
   reaper?: Program;
+  emit: (event: { type: 'checkChanged' }) => void;
 }
 
 export class Checks {
@@ -45,6 +46,11 @@ export class Checks {
     const found = suggestCheck(this.options.workspace);
     const suggestion = found && { ...found, isNew: settings.isWorthOffering(found) };
     return { command: settings.command, timeoutSeconds, suggestion };
+  }
+
+  configure(...settings: Parameters<FolderCommand['set']>): void {
+    this.settings.set(...settings);
+    this.options.emit({ type: 'checkChanged' });
   }
 
   in(checkout: Checkout): CheckoutChecks {

@@ -1,3 +1,5 @@
+import type { Environment } from '../../system/process/programs';
+
 /** How a turn's check ended. */
 export interface CheckResult {
   command: string;
@@ -25,3 +27,11 @@ export interface Run {
   exitCode?: number;
   output: string;
 }
+
+export interface RunPlace {
+  cwd: string;
+  purpose: CheckPurpose;
+  adapt?: (env: Environment) => Environment;
+}
+
+export type Runner = (script: string, place: RunPlace, stop: AbortSignal) => Promise<Run>;

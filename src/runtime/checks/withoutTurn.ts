@@ -9,8 +9,7 @@ import type { ChangeStore } from '../changes/store/changeStore';
 import { sumOf } from '../changes/timeline/sum';
 import { copyCheckout } from './copyCheckout';
 import { isSameFailure } from './failureText';
-import type { CheckPurpose, Run } from './model';
-import type { Runner } from './runAsItem';
+import type { CheckPurpose, Run, Runner } from './model';
 
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 

@@ -2,13 +2,15 @@
 import { randomUUID } from 'node:crypto';
 import { pacer } from '../../system/async';
 import { removeSecrets } from '../../system/logging/secrets';
-import type { AgentHistory, PastTurn, SessionName, TerminalCommand } from '../agents/agent';
+import type { AgentHistory, Agents, PastTurn, SessionName, TerminalCommand } from '../agents/agent';
+import type { Checkouts } from '../checkouts/checkouts';
 import { Refusal, SessionHeld, TurnFailure } from '../errors';
-import { describeInput, type AgentSessionRef, type ItemBody, type Owner, type ThreadView } from '../model';
-import type { Runtime } from '../runtime';
-import { isHandover } from '../threads/handover';
-import { nameFrom } from '../threads/names';
+import { describeInput, type AgentSessionRef } from '../model';
+import type { ItemBody, Owner, ThreadView } from '../history/model';
+import { isHandover } from '../history/handover';
+import { nameFrom } from '../text';
 import type { Thread } from '../threads/thread';
+import type { Threads } from '../threads/threads';
 import { markAfter, messageBodies, shownText, stepBodies, turnsAfter } from './pastTurns';
 
 /** A batch is stored in one go, which must not hold up a running stream. */
@@ -19,20 +21,6 @@ const noticeAfter = (count: number): ItemBody => ({
   kind: 'imported',
   text: `${count === 1 ? 'The turn above comes' : `The ${count} turns above come`} from the agent's own history. Changes to files were not recorded there, and cannot be undone.`,
 });
-
-/** Without those that are, or were, a thread's. */
-export async function importable(
-  runtime: Runtime,
-  providerId: string,
-  mayStart: boolean,
-): ReturnType<AgentHistory['list']> {
-  const { conversations, isCurrent } = await (await runtime.agents.history()).list(providerId, mayStart);
-  const taken = conversations.length > 0 ? await runtime.threadsBySession() : undefined;
-  return {
-    conversations: conversations.filter(({ id, title = '' }) => !taken?.has(id) && !isHandover(title)),
-    isCurrent,
-  };
-}
 
 /** Stores the end of a replay. Each batch moves the mark, so that an import that was cut off can be finished. */
 async function store(thread: Thread, session: SessionName, all: PastTurn[], added: PastTurn[]): Promise<void> {
@@ -67,76 +55,10 @@ function hasMessage(thread: Thread): (text: string) => boolean {
   return text => (known ??= read()).has(shownText(text));
 }
 
-/** Adds what the thread's session has gained since its mark. To be called from an operation. */
-export function catchUp(runtime: Runtime, thread: Thread): Promise<void> {
-  const { session } = thread.header;
-  const mark = session?.mark;
-  if (!mark) return Promise.resolve();
-  return thread.whileIdle("reading its agent's history", async () => {
-    const { turns } = await (await runtime.agents.history()).read(session, thread.checkout);
-    const added = turnsAfter(turns, mark, hasMessage(thread));
-    await store(thread, session, turns, added);
-    const type = added.length > 0 ? 'historyChanged' : 'configured';
-    runtime.emit('event', { type, threadId: thread.header.id, thread: thread.view });
-  });
-}
-
-/** The same ahead of a message, which is held back only by what would fail its turn and then pass. */
-export const catchUpIfPossible = (runtime: Runtime, thread: Thread): Promise<void> =>
-  catchUp(runtime, thread).catch((error: unknown) => {
-    if (error instanceof SessionHeld || !(error instanceof Refusal || error instanceof TurnFailure)) throw error;
-  });
-
-/** By runtime and session. */
-const underWay = new WeakMap<Runtime, Map<string, Promise<Imported>>>();
-
 interface Imported {
   threadId: string;
   /** It has yet to be announced. */
   created?: ThreadView;
-}
-
-async function importOnce(
-  runtime: Runtime,
-  sessionId: string,
-  providerId: string | undefined,
-  owner: Owner,
-): Promise<Imported> {
-  const owners = await runtime.threadsBySession();
-  // One that is a thread is in no list, where a client could have completed the start of its id.
-  const alike = [...owners].filter(([id]) => id.startsWith(sessionId));
-  const earlier = owners.get(sessionId) ?? (!providerId && alike.length === 1 ? alike[0]?.[1] : undefined);
-  if (earlier) {
-    await runtime.operate(earlier, thread => catchUp(runtime, thread));
-    return { threadId: earlier };
-  }
-  if (!providerId)
-    throw new Refusal('invalid', `No agent lists a conversation "${sessionId}" here. If one has it, name that agent.`);
-  const session = { providerId, sessionId };
-  const { title, turns } = await (await runtime.agents.history()).read(session, runtime.checkouts.folder);
-  const name = nameFrom(removeSecrets(title ?? turns.find(({ text }) => text)?.text ?? ''));
-  const imported = { importedSessionId: sessionId, isAutoNamed: true };
-  const threadId = runtime.createUnannounced(owner, { providerId }, name, { imported }).header.id;
-  return runtime.operate(threadId, async thread => {
-    await store(thread, session, turns, turns);
-    return { threadId, created: thread.view };
-  });
-}
-
-/** A session that a thread has already gives that thread, brought up to date. */
-export async function importSession(
-  runtime: Runtime,
-  sessionId: string,
-  providerId: string | undefined,
-  owner: Owner,
-): Promise<Imported> {
-  const running = underWay.get(runtime) ?? new Map<string, Promise<Imported>>();
-  underWay.set(runtime, running);
-  const other = running.get(sessionId);
-  if (other) return { threadId: (await other).threadId };
-  const own = importOnce(runtime, sessionId, providerId, owner).finally(() => running.delete(sessionId));
-  running.set(sessionId, own);
-  return own;
 }
 
 function requireResumable({ header: { session, config }, activity }: Thread): AgentSessionRef {
@@ -147,17 +69,92 @@ function requireResumable({ header: { session, config }, activity }: Thread): Ag
   return session;
 }
 
-/** Hands the thread's session to the agent's own command line. To be called from an operation. */
-export async function leaveForTerminal(runtime: Runtime, thread: Thread): Promise<TerminalCommand> {
-  thread.requireUnarchived();
-  thread.checkout.requireExists();
-  thread.control.requireIdle('going on in a terminal');
-  const session = requireResumable(thread);
-  const history = await runtime.agents.history();
-  const command = await history.release(session, thread.checkout);
-  if (session.mark) await catchUp(runtime, thread);
-  else await store(thread, session, (await history.read(session, thread.checkout)).turns, []);
-  thread.addPast([], { ...session, ...thread.header.session, inTerminal: true });
-  runtime.emit('event', { type: 'configured', threadId: thread.header.id, thread: thread.view });
-  return command;
+export class Imports {
+  /** By session. */
+  private readonly underWay = new Map<string, Promise<Imported>>();
+
+  constructor(private readonly parts: { agents: Agents; threads: Threads; checkouts: Checkouts }) {}
+
+  /** Without those that are, or were, a thread's. */
+  async list(providerId: string, mayStart: boolean): ReturnType<AgentHistory['list']> {
+    const { conversations, isCurrent } = await (await this.parts.agents.history()).list(providerId, mayStart);
+    const taken = this.threadsBySession();
+    return {
+      conversations: conversations.filter(({ id, title = '' }) => !taken.has(id) && !isHandover(title)),
+      isCurrent,
+    };
+  }
+
+  /** A session that a thread has already gives that thread, brought up to date. */
+  async importSession(sessionId: string, providerId: string | undefined, owner: Owner): Promise<Imported> {
+    const other = this.underWay.get(sessionId);
+    if (other) return { threadId: (await other).threadId };
+    const own = this.importOnce(sessionId, providerId, owner).finally(() => this.underWay.delete(sessionId));
+    this.underWay.set(sessionId, own);
+    return own;
+  }
+
+  /** Adds what the thread's session has gained since its mark. To be called from an operation. */
+  async catchUp(thread: Thread): Promise<void> {
+    const { session } = thread.header;
+    if (!session?.mark) return;
+    thread.control.requireIdle("reading its agent's history");
+    const { turns } = await (await this.parts.agents.history()).read(session, thread.checkout);
+    const added = turnsAfter(turns, session.mark, hasMessage(thread));
+    await store(thread, session, turns, added);
+    thread.announce(added.length > 0 ? 'historyChanged' : 'configured');
+  }
+
+  /** The same ahead of a message, which is held back only by what would fail its turn and then pass. */
+  catchUpIfPossible(thread: Thread): Promise<void> {
+    return this.catchUp(thread).catch((error: unknown) => {
+      if (error instanceof SessionHeld || !(error instanceof Refusal || error instanceof TurnFailure)) throw error;
+    });
+  }
+
+  /** Hands the thread's session to the agent's own command line. To be called from an operation. */
+  async leaveForTerminal(thread: Thread): Promise<TerminalCommand> {
+    thread.requireUnarchived();
+    thread.checkout.requireExists();
+    thread.control.requireIdle('going on in a terminal');
+    const session = requireResumable(thread);
+    const history = await this.parts.agents.history();
+    const command = await history.release(session, thread.checkout);
+    if (session.mark) await this.catchUp(thread);
+    else await store(thread, session, (await history.read(session, thread.checkout)).turns, []);
+    thread.addPast([], { ...session, ...thread.header.session, inTerminal: true });
+    thread.announce('configured');
+    return command;
+  }
+
+  private async importOnce(sessionId: string, providerId: string | undefined, owner: Owner): Promise<Imported> {
+    const { agents, threads, checkouts } = this.parts;
+    const owners = this.threadsBySession();
+    // One that is a thread is in no list, where a client could have completed the start of its id.
+    const alike = [...owners].filter(([id]) => id.startsWith(sessionId));
+    const earlier = owners.get(sessionId) ?? (!providerId && alike.length === 1 ? alike[0]?.[1] : undefined);
+    if (earlier) {
+      await threads.operate(earlier, thread => this.catchUp(thread));
+      return { threadId: earlier };
+    }
+    if (!providerId)
+      throw new Refusal(
+        'invalid',
+        `No agent lists a conversation "${sessionId}" here. If one has it, name that agent.`,
+      );
+    const session = { providerId, sessionId };
+    const { title, turns } = await (await agents.history()).read(session, checkouts.folder);
+    const name = nameFrom(removeSecrets(title ?? turns.find(({ text }) => text)?.text ?? ''));
+    const imported = { importedSessionId: sessionId, isAutoNamed: true };
+    const threadId = threads.createUnannounced(owner, { providerId }, name, { imported }).header.id;
+    return threads.operate(threadId, async thread => {
+      await store(thread, session, turns, turns);
+      return { threadId, created: thread.view };
+    });
+  }
+
+  private threadsBySession(): Map<string, string> {
+    const summaries = this.parts.threads.summaries();
+    return new Map(summaries.flatMap(({ id, sessionIds = [] }) => sessionIds.map(sessionId => [sessionId, id])));
+  }
 }

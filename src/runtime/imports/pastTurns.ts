@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto';
 import { removeSecrets } from '../../system/logging/secrets';
 import type { PastStep, PastTurn } from '../agents/agent';
-import type { ItemBody, ReplayMark } from '../model';
-import { clip } from '../turns/longText';
+import type { ReplayMark } from '../model';
+import type { ItemBody } from '../history/model';
+import { clip } from '../text';
 import { callBody, commandBody, resultBody } from '../turns/toolBodies';
 
 const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 16);

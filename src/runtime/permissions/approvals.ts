@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { ToolCall } from '../agents/agent';
-import { changesOf, displayPath } from '../turns/fileChanges';
-import type { ApprovalSubject, Decision, Reply } from '../model';
+import { changesOf, displayPath } from '../changes/fileChanges';
+import type { ApprovalSubject, Decision, Reply, ToolCall } from '../model';
 
 export const isApproved = (decision: Decision): boolean => decision.startsWith('accept');
 

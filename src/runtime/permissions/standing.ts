@@ -1,6 +1,5 @@
 // What the user has allowed ahead of time, and what more they could allow.
-import type { ToolCall } from '../agents/agent';
-import type { ApprovalSubject, CommandRule } from '../model';
+import type { ApprovalSubject, CommandRule, ToolCall } from '../model';
 import { judge, type Verdict } from './commandRules';
 import { isOrdinaryPlace } from './places';
 

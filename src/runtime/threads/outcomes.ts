@@ -4,14 +4,13 @@ import type { Log } from '../../system/logging/logFile';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checkouts } from '../checkouts/checkouts';
 import type { Checks } from '../checks/checks';
-import type { RuntimeEvent, ThreadSummary } from '../model';
-import type { Thread } from './thread';
+import type { RuntimeEvent } from '../history/model';
+import type { Threads } from './threads';
 
 interface Options {
   checks: Checks;
   checkouts: Checkouts;
-  summaries: () => ThreadSummary[];
-  use: <T>(id: string, action: (thread: Thread) => T) => T;
+  threads: Threads;
   log: Log;
 }
 
@@ -29,8 +28,8 @@ export class Outcomes {
 
   /** Compares the results with the files as they are now. A result of another command is dropped. */
   async refreshChecks(within?: Checkout[]): Promise<void> {
-    const { checkouts, summaries } = this.options;
-    const checked = summaries().filter(({ check, archived }) => check && !archived);
+    const { checkouts, threads } = this.options;
+    const checked = threads.summaries().filter(({ check, archived }) => check && !archived);
     const places = new Set(checked.map(summary => checkouts.of(summary)));
     await Promise.all([...places].filter(one => within?.includes(one) ?? true).map(one => this.refreshSoon(one)));
   }
@@ -40,8 +39,8 @@ export class Outcomes {
   }
 
   private async afterChange(threadId: string): Promise<void> {
-    const { use, checks, checkouts } = this.options;
-    await use(threadId, async thread => {
+    const { threads, checks, checkouts } = this.options;
+    await threads.use(threadId, async thread => {
       const changes = await (await thread.checkout.changes()).read(threadId);
       const sum = (side: 'additions' | 'deletions'): number => changes.reduce((total, one) => total + one[side], 0);
       thread.setOutcome({
@@ -65,16 +64,16 @@ export class Outcomes {
   }
 
   private async refresh(checkout: Checkout): Promise<void> {
-    const { checks, checkouts, summaries, use } = this.options;
+    const { checks, checkouts, threads } = this.options;
     const { command } = checks.settings;
-    const listed = summaries().filter(one => one.check && !one.archived && checkouts.of(one) === checkout);
+    const listed = threads.summaries().filter(one => one.check && !one.archived && checkouts.of(one) === checkout);
     const canCompare = checkout.state === 'ready' && listed.some(({ check }) => check?.command === command);
     const tracker = canCompare ? await checkout.changes() : undefined;
     const now = await tracker?.fingerprint(await tracker.snapshot());
     for (const { id, check } of listed) {
       const isStale = now ? !check?.files.includes(now) : !!check?.isStale;
       if (!check || (check.command === command && isStale === !!check.isStale)) continue;
-      use(id, thread => {
+      threads.use(id, thread => {
         // A newer result may have come meanwhile.
         if (JSON.stringify(thread.header.check) === JSON.stringify(check))
           thread.setOutcome({ check: check.command === command ? { ...check, isStale } : null });

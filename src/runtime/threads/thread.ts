@@ -1,26 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
-import type {
-  Activity,
-  Config,
-  FilesNotice,
-  Input,
-  Item,
-  Message,
-  Reply,
-  ThreadHeader,
-  ThreadOutcome,
-  ThreadView,
-  Turn,
-} from '../model';
+import type { Config, Input, Message, Reply } from '../model';
+import type { Activity, FilesNotice, Item, ThreadHeader, ThreadOutcome, ThreadView, Turn } from '../history/model';
 import type { PendingRequest } from '../turns/pendingRequests';
 import { TurnRunner, type RunnerOptions } from '../turns/turnRunner';
 import { checkConfig, withoutLeftovers } from './config';
-import { forkRecords, type ForkPoint } from './fork';
-import { pageOf, pageOfItems, type Page, type PageQuery } from './history';
-import type { LogRecord, ThreadLog } from './store/threadLog';
-import { ThreadRecord } from './store/threadRecord';
+import { forkRecords, type ForkPoint } from '../history/fork';
+import { pageOf, pageOfItems, type Page, type PageQuery } from '../history/pages';
+import type { LogRecord, ThreadLog } from '../history/threadLog';
+import { ThreadRecord } from '../history/threadRecord';
 
 /** Reading a session takes seconds, which a message sent right after an import is spared. */
 const MARK_FRESH_MS = 5 * 60_000;
@@ -138,6 +127,10 @@ export class Thread {
 
   addNotice(notice: Omit<FilesNotice, 'type'>): void {
     this.record.addNotice(notice);
+  }
+
+  announce(type: 'configured' | 'historyChanged'): void {
+    this.options.emit({ type, thread: this.view });
   }
 
   addPast(...past: Parameters<ThreadRecord['addPast']>): void {

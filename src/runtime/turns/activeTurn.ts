@@ -1,23 +1,11 @@
 import { unlessAborted } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
-import type { AgentSession, Handover, ModeEffect, ToolCall, TurnOutcome } from '../agents/agent';
+import type { AgentSession, Handover, ModeEffect, TurnOutcome } from '../agents/agent';
 import { TurnActivity } from '../changes/capture/activity';
 import { Refusal, TurnFailure } from '../errors';
-import { MAX_HANDOVER_LENGTH } from '../threads/handover';
-import type {
-  AgentSessionRef,
-  ApprovalOption,
-  Input,
-  Item,
-  Message,
-  NoticeKind,
-  PlanEntry,
-  Question,
-  Reply,
-  ThreadEvent,
-  ThreadHeader,
-  Turn,
-} from '../model';
+import { MAX_HANDOVER_LENGTH } from '../history/handover';
+import type { AgentSessionRef, ApprovalOption, Input, Message, PlanEntry, Question, Reply, ToolCall } from '../model';
+import type { Item, NoticeKind, ThreadEvent, ThreadHeader, Turn } from '../history/model';
 import { PendingRequests } from './pendingRequests';
 import { isApproved } from '../permissions/approvals';
 import type { Preferences } from '../permissions/preferences';

@@ -1,6 +1,6 @@
 import { deferred } from '../../system/async';
 import { errorMessage } from '../../system/errors';
-import type { ModeEffect, ToolCall } from '../agents/agent';
+import type { ModeEffect } from '../agents/agent';
 import { agentGrantIn, approvalSubject } from '../permissions/approvals';
 import { ruleText } from '../permissions/commandRules';
 import type {
@@ -9,13 +9,11 @@ import type {
   CommandRule,
   Decision,
   Message,
-  NoticeKind,
   Question,
   Reply,
-  RequestItem,
-  ThreadEvent,
-  ThreadHeader,
+  ToolCall,
 } from '../model';
+import type { NoticeKind, RequestItem, ThreadEvent, ThreadHeader } from '../history/model';
 import type { Preferences } from '../permissions/preferences';
 import { coveringRules, isOrdinaryEdit, offersFor } from '../permissions/standing';
 import type { TurnItems } from './turnItems';

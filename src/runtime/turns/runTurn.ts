@@ -1,8 +1,9 @@
 // A turn's stages, in order.
 import type { AgentSession } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
-import type { CheckContext, CheckReason } from '../checks/checkStage';
-import type { Input, Turn } from '../model';
+import type { CheckContext, CheckReason } from './checkStage';
+import type { Input } from '../model';
+import type { Turn } from '../history/model';
 import type { ActiveTurn, Unsent } from './activeTurn';
 
 interface TurnContext extends Pick<CheckContext, 'checks' | 'earlier' | 'save' | 'log'> {
@@ -40,12 +41,7 @@ export async function runTurn(active: ActiveTurn, start: Start, context: TurnCon
     const { command } = checks.settings;
     const reason = start.kind === 'check' ? start.reason : 'afterTurn';
     const check = command
-      ? new (await import('../checks/checkStage')).CheckStage(command, reason, {
-          ...context,
-          active,
-          tracker,
-          recording,
-        })
+      ? new (await import('./checkStage')).CheckStage(command, reason, { ...context, active, tracker, recording })
       : undefined;
     while (active.takesInput) {
       if (check) await active.betweenPrompts(signal => check.run(signal));

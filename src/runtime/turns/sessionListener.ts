@@ -1,6 +1,7 @@
 import type { ActiveTurn } from './activeTurn';
 import type { SessionListener } from '../agents/agent';
-import type { Reply, ThreadHeader } from '../model';
+import type { Reply } from '../model';
+import type { ThreadHeader } from '../history/model';
 
 interface ReportTarget {
   /** Gives a report to the running turn, or to one that it begins. `turn` is undefined if none can begin. */

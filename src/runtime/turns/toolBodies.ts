@@ -1,9 +1,9 @@
 // A tool call as the bodies of its items. These are pure, and `root` is the checkout's.
 import { removeSecrets } from '../../system/logging/secrets';
-import type { ToolCall } from '../agents/agent';
-import type { BodyOf } from '../model';
-import { changesOf, displayPath } from './fileChanges';
-import { clip } from './longText';
+import type { ToolCall } from '../model';
+import type { BodyOf } from '../history/model';
+import { changesOf, displayPath } from '../changes/fileChanges';
+import { clip } from '../text';
 
 const MAX_INPUT_LENGTH = 16 * 1024;
 

@@ -1,5 +1,5 @@
-import type { ToolCall } from '../agents/agent';
-import type { BodyOf, Decision, Item } from '../model';
+import type { Decision, ToolCall } from '../model';
+import type { BodyOf, Item } from '../history/model';
 import { isApproved } from '../permissions/approvals';
 import { callBody, commandBody, resultBody, type Ending } from './toolBodies';
 import type { TurnItems } from './turnItems';

@@ -1,6 +1,6 @@
 import { SecretFilter } from '../../system/logging/secrets';
-import { extend } from './longText';
-import type { Item, ItemBody, ThreadEvent } from '../model';
+import { extend } from '../text';
+import type { Item, ItemBody, ThreadEvent } from '../history/model';
 
 const MAX_MESSAGE_LENGTH = 2 * 1024 * 1024;
 const CUT_OFF = '\n\n… The rest of this message is left out, because it is longer than the limit of 2 MiB.';

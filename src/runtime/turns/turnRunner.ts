@@ -6,16 +6,24 @@ import { ActiveTurn } from './activeTurn';
 import type { Agents, AgentSession } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checks } from '../checks/checks';
-import type { CheckReason } from '../checks/checkStage';
+import type { CheckReason } from './checkStage';
 import { Refusal } from '../errors';
-import { conversationBefore } from '../threads/handover';
-import { nameFromTitle } from '../threads/names';
-import type { Activity, Item, Message, QueuedMessage, ThreadEvent, ThreadHeader, Turn } from '../model';
+import { conversationBefore } from '../history/handover';
+import { nameFromTitle } from '../history/names';
+import type { Message } from '../model';
+import {
+  isDue,
+  type Activity,
+  type Item,
+  type QueuedMessage,
+  type ThreadEvent,
+  type ThreadHeader,
+  type Turn,
+} from '../history/model';
 import type { Preferences } from '../permissions/preferences';
 import { runTurn, type Start } from './runTurn';
-import { isDue, requireReplaceable } from './schedule';
 import { listenerFor } from './sessionListener';
-import type { ThreadRecord } from '../threads/store/threadRecord';
+import type { ThreadRecord } from '../history/threadRecord';
 
 const MAX_QUEUED = 100;
 
@@ -32,6 +40,12 @@ export interface RunnerOptions {
 
 /** A turn prepares until its agent has a session, and stops from an interrupt until its end is stored. */
 type Phase = { kind: 'idle' | 'restoring' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
+
+/** The same message may be moved to another time. Any other would lose what was typed. */
+function requireReplaceable(queue: QueuedMessage[], { input }: Message): void {
+  if (queue.some(other => other.sendAt && JSON.stringify(other.input) !== JSON.stringify(input)))
+    throw new Refusal('invalid', 'This thread already has a scheduled message. Remove that from its queue first.');
+}
 
 /** What a thread is doing: its phase, the operations that wait their turn, and the messages that wait theirs. */
 export class TurnRunner {

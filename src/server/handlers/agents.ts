@@ -1,13 +1,13 @@
 import type { Checkout } from '../../runtime/checkouts/checkout';
 import { TurnFailure } from '../../runtime/errors';
-import type { ThreadHeader } from '../../runtime/model';
+import type { ThreadHeader } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
 import type { Handlers } from './handler';
 
 type Named = { providerId?: string | null; threadId?: string | null };
 
 const headerOf = (runtime: Runtime, { threadId }: Named): ThreadHeader | undefined =>
-  threadId ? runtime.use(threadId, ({ header }) => header) : undefined;
+  threadId ? runtime.threads.use(threadId, ({ header }) => header) : undefined;
 
 const agentOf = (runtime: Runtime, named: Named): string | undefined =>
   named.providerId ?? headerOf(runtime, named)?.config.providerId;

@@ -2,7 +2,7 @@ import type { ChangedFile, ChangeSet, FileSide, LeftOut, WriteOutcome } from '..
 import type { ParamsOf } from '../../protocol/clientRequests';
 import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
 import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices } from '../../runtime/changes/model';
-import { restoreFiles } from '../../runtime/changes/threadChanges';
+import { restoreFiles } from '../../runtime/threads/restores';
 import type { ListedChange } from '../../runtime/changes/timeline/listing';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/threads/thread';
@@ -86,7 +86,10 @@ function withTracker<T>(
   { threadId, turnId }: { threadId: string; turnId?: string | null },
   action: (tracker: ChangeTracker, choice: TurnChoice, root: string) => Promise<T> | T,
 ): Promise<T> {
-  const [checkout, choice] = runtime.use(threadId, thread => [thread.checkout, choiceOf(thread, turnId)] as const);
+  const [checkout, choice] = runtime.threads.use(
+    threadId,
+    thread => [thread.checkout, choiceOf(thread, turnId)] as const,
+  );
   return checkout.changes().then(tracker => action(tracker, choice, checkout.root));
 }
 

@@ -5,10 +5,11 @@ export const checkHandlers: Handlers = {
   'check/read': (_, { runtime }) => runtime.checks.describe(),
 
   'check/update': async ({ command, answered, timeoutSeconds }, { runtime }) => {
-    await runtime.setCheck(command ?? undefined, {
+    runtime.checks.configure(command ?? undefined, {
       answered: answered ?? undefined,
       timeoutSeconds: timeoutSeconds ?? undefined,
     });
+    await runtime.outcomes.refreshChecks();
     return {};
   },
 

@@ -1,7 +1,7 @@
 import type { Page, ParamsOf } from '../../protocol/clientRequests';
 import type * as wire from '../../protocol/threads';
-import type { PageQuery } from '../../runtime/threads/history';
-import type { Item } from '../../runtime/model';
+import type { PageQuery } from '../../runtime/history/pages';
+import type { Item } from '../../runtime/history/model';
 import type { Thread } from '../../runtime/threads/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
 import { refuseUnhonoured } from '../fromWire';
@@ -80,7 +80,7 @@ export const historyHandlers: Handlers = {
     }),
 
   'thread/read': ({ threadId, includeTurns }, { runtime }) =>
-    runtime.use(threadId, thread => {
+    runtime.threads.use(threadId, thread => {
       const turns = includeTurns
         ? turnsPage(thread, { limit: Infinity, sortDirection: 'ascending', itemsView: 'full' }).data
         : undefined;
@@ -88,10 +88,10 @@ export const historyHandlers: Handlers = {
       return { thread: { ...wireThread(thread.view, runtime.workspace), turns }, readState };
     }),
 
-  'thread/turns/list': (query, { runtime }) => runtime.use(query.threadId, thread => turnsPage(thread, query)),
+  'thread/turns/list': (query, { runtime }) => runtime.threads.use(query.threadId, thread => turnsPage(thread, query)),
 
   'thread/items/list': (query, { runtime }) =>
-    runtime.use(query.threadId, thread => {
+    runtime.threads.use(query.threadId, thread => {
       const scope = `items ${query.threadId}`;
       const { entries, next } = thread.items(pageQuery(scope, query, DEFAULT_ITEMS), query.turnId ?? undefined);
       return {

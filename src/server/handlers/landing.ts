@@ -1,15 +1,15 @@
 // Reviewing a worktree's work, and bringing it to where it belongs.
 import type { ApplyOutcome } from '../../protocol/worktrees';
 import type { WriteChoices } from '../../runtime/changes/model';
-import { Blobs } from '../../runtime/changes/store/blobs';
-import { noteFiles, restoreFiles } from '../../runtime/changes/threadChanges';
-import { nameFiles } from '../../runtime/checkouts/git/paths';
-import { commitThread } from '../../runtime/checkouts/threadCommit';
-import { planApply } from '../../runtime/checkouts/worktrees/apply';
-import { commitWork, publish, settledWork } from '../../runtime/checkouts/worktrees/branch';
-import { abortOperation, update } from '../../runtime/checkouts/worktrees/update';
-import { writeIntoFolder } from '../../runtime/checkouts/worktrees/intoFolder';
-import { land } from '../../runtime/checkouts/worktrees/land';
+import { Blobs } from '../../runtime/git/blobs';
+import { noteFiles, restoreFiles } from '../../runtime/threads/restores';
+import { nameFiles } from '../../runtime/git/paths';
+import { commitThread } from '../../runtime/landing/folderCommit';
+import { planApply } from '../../runtime/landing/apply';
+import { commitWork, publish, settledWork } from '../../runtime/landing/branch';
+import { abortOperation, update } from '../../runtime/landing/update';
+import { writeIntoFolder } from '../../runtime/landing/intoFolder';
+import { land } from '../../runtime/landing/land';
 import { onlyInFolder } from '../../runtime/checkouts/worktrees/loss';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import { reviewedFiles, storePatch } from '../../runtime/checkouts/worktrees/review';
@@ -35,9 +35,9 @@ async function change<T>(
   action: (site: Site) => Promise<T>,
 ): Promise<T> {
   const record = await recordOf(runtime, threadId);
-  return runtime
+  return runtime.threads
     .whileWorktreeIdle(record, doing, () => read(runtime, threadId, action))
-    .finally(() => runtime.announceWorktree(record));
+    .finally(() => runtime.threads.announceWorktree(record));
 }
 
 /** A commit or a merge takes the files on disk, and would leave this text behind. */
@@ -58,7 +58,7 @@ async function apply(runtime: Runtime, threadId: string, site: Site, choices: Wr
   const outcome = await writeIntoFolder(store, tracker, threadId, folder.prefix, writes, choices);
   if (outcome.obstacles.length > 0) return wireOutcome(outcome);
   site.save({ applied });
-  runtime.use(threadId, thread => noteFiles(thread, 'merge', outcome.written));
+  runtime.threads.use(threadId, thread => noteFiles(thread, 'merge', outcome.written));
   const named = left.slice(0, MAX_NAMED);
   return {
     ...wireOutcome(outcome),
@@ -124,12 +124,12 @@ export const landingHandlers: Handlers = {
 
   'worktree/merge/undo': async ({ threadId, ...choices }, { runtime, operate }) => {
     const tracker = await runtime.checkouts.folder.changes();
-    const { worktree } = runtime.use(threadId, ({ header }) => header);
+    const { worktree } = runtime.threads.use(threadId, ({ header }) => header);
     if (worktree) await requireOtherCopy(runtime, threadId, choices);
     const outcome = await operate(threadId, thread =>
       restoreFiles(thread, 'undo', () => tracker.undoApply(threadId, choicesFrom(choices, runtime))),
     );
-    if (worktree) runtime.announceWorktree(worktree);
+    if (worktree) runtime.threads.announceWorktree(worktree);
     return wireOutcome(outcome);
   },
 
@@ -171,7 +171,7 @@ export const landingHandlers: Handlers = {
     }),
 
   'thread/commit': async ({ threadId, message, ...choices }, { runtime, operate }) => {
-    if (runtime.use(threadId, ({ header }) => header.worktree))
+    if (runtime.threads.use(threadId, ({ header }) => header.worktree))
       return change(runtime, threadId, 'committing', async site => {
         requireSaved(runtime, site, choices.unsaved);
         const commit = await commitWork(site, message);

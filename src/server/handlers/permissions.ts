@@ -1,5 +1,5 @@
-import { displayPath } from '../../runtime/turns/fileChanges';
-import { addRule, listPermissions, removePermission } from '../../runtime/permissions/permissionList';
+import { displayPath } from '../../runtime/changes/fileChanges';
+import { addRule, listPermissions, removePermission } from '../../runtime/threads/permissionList';
 import { checkConfig } from '../../runtime/threads/config';
 import { wireError } from '../errors';
 import { configFrom } from '../fromWire';
@@ -26,7 +26,7 @@ export const permissionHandlers: Handlers = {
   },
 
   'item/approval/contents': ({ threadId, turnId, requestId }, { runtime }) =>
-    runtime.use(threadId, thread => {
+    runtime.threads.use(threadId, thread => {
       const call = thread.pendingRequest(turnId, requestId)?.call;
       if (!call) throw wireError('InvalidParams', 'That approval no longer waits.');
       const files = call.edits.map(({ path, oldText, newText }) => ({

@@ -1,7 +1,7 @@
 import type { SearchHit } from '../../protocol/agents';
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import type { Worktree } from '../../runtime/checkouts/model';
-import type { Owner, ThreadSummary } from '../../runtime/model';
+import type { Owner, ThreadSummary } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/threads/thread';
 import { decodeCursor, encodeCursor } from '../cursors';
@@ -53,7 +53,9 @@ export async function prepareStart(
   const config = await runtime.defaults.applyTo(configFrom(params.config));
   return worktree => {
     replyFirst();
-    const view = runtime.create(ownerFrom(params.identity), config, params.displayName ?? undefined, { worktree });
+    const view = runtime.threads.create(ownerFrom(params.identity), config, params.displayName ?? undefined, {
+      worktree,
+    });
     feed.attach(view.header.id);
     return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
   };
@@ -71,7 +73,7 @@ export function forkThread(
     seq: forkPoint.itemId ? Number(forkPoint.itemId.replace('item_', '')) : undefined,
     position: forkPoint.position ?? 'after',
   };
-  const view = runtime.fork(threadId, point ?? undefined, {
+  const view = runtime.threads.fork(threadId, point ?? undefined, {
     owner: identity ? ownerFrom(identity) : undefined,
     config: configFrom(config),
     name: displayName ?? undefined,
@@ -86,9 +88,9 @@ export const threadHandlers: Handlers = {
   'thread/fork': forkThread,
 
   'thread/search': async ({ searchTerm, archived, limit, cursor }, { runtime }) => {
-    const find = runtime.search(searchTerm);
+    const find = runtime.threads.search(searchTerm);
     const from = decodeCursor('search', cursor, / thread_/);
-    const threads = newestFirst(runtime.list()).filter(
+    const threads = newestFirst(runtime.threads.list()).filter(
       ({ summary, key }) => summary.archived === !!archived && key <= (from ?? key),
     );
     const data: SearchHit[] = [];
@@ -111,7 +113,7 @@ export const threadHandlers: Handlers = {
     { runtime },
   ) => {
     requireOwnWorkspace(runtime, identity.workspacePath);
-    const matched = newestFirst(runtime.list()).filter(({ summary: { owner, archived, name = '' } }) => {
+    const matched = newestFirst(runtime.threads.list()).filter(({ summary: { owner, archived, name = '' } }) => {
       const isOwn = owner.userId === identity.userId && owner.channelContext === (identity.channelContext ?? undefined);
       const inScope = scope === 'workspace' || isOwn || crossChannelOrigins?.includes(owner.channelName);
       return (
@@ -162,7 +164,7 @@ export const threadHandlers: Handlers = {
   'thread/config/update': ({ threadId, config }, caller) =>
     change(caller, threadId, thread => thread.configure(configFrom(config))),
   'thread/delete': ({ threadId }, { runtime }) => {
-    runtime.delete(threadId);
+    runtime.threads.delete(threadId);
     return {};
   },
 };

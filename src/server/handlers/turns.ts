@@ -36,10 +36,10 @@ export const turnHandlers: Handlers = {
   },
 
   'turn/prepare': ({ threadId, providerId }, { runtime }) => {
-    if (!threadId) runtime.prepare(providerId ?? undefined, runtime.checkouts.folder);
+    if (!threadId) runtime.threads.prepare(providerId ?? undefined, runtime.checkouts.folder);
     else
-      runtime.use(threadId, ({ header, control, checkout }) => {
-        if (!control.hasOpenSession) runtime.prepare(header.config.providerId, checkout);
+      runtime.threads.use(threadId, ({ header, control, checkout }) => {
+        if (!control.hasOpenSession) runtime.threads.prepare(header.config.providerId, checkout);
       });
     return {};
   },

@@ -1,7 +1,7 @@
 // What the worktree handlers share: finding a thread's worktree, and saying how it stands.
 import path from 'node:path';
 import type { WorktreeStatus } from '../../protocol/worktrees';
-import { decodePath } from '../../runtime/checkouts/git/paths';
+import { decodePath } from '../../runtime/git/paths';
 import type { Worktree } from '../../runtime/checkouts/model';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
@@ -20,7 +20,7 @@ export const wirePaths = (worktree: Worktree, files: string[]): string[] =>
   files.slice(0, MAX_NAMED).map(file => wirePath(worktree, file));
 
 export function worktreeOf(runtime: Runtime, threadId: string): Worktree {
-  const { worktree } = runtime.use(threadId, ({ header }) => header);
+  const { worktree } = runtime.threads.use(threadId, ({ header }) => header);
   if (!worktree) throw new Refusal('invalid', 'This thread works in the folder itself, not in a worktree.');
   return worktree;
 }

@@ -55,7 +55,7 @@ export const worktreeHandlers: Handlers = {
   'worktree/createAndStart': async (params, caller) => createWith(caller, params, await prepareStart(params, caller)),
 
   'worktree/createAndFork': ({ sourceThreadId: threadId, ...params }, caller) => {
-    if (caller.runtime.use(threadId, thread => thread.header.worktree))
+    if (caller.runtime.threads.use(threadId, thread => thread.header.worktree))
       throw new Refusal('unsupported', 'That thread works in a worktree already. Merge it, and fork from the folder.');
     return createWith(caller, params, worktree => {
       caller.replyFirst();
@@ -93,7 +93,7 @@ export const worktreeHandlers: Handlers = {
 
   'worktree/list': async (_, { runtime }) => {
     const all = (await runtime.worktrees()).list();
-    return { data: await Promise.all(all.map(one => statusOf(runtime, one, runtime.threadsIn(one)[0]?.id))) };
+    return { data: await Promise.all(all.map(one => statusOf(runtime, one, runtime.threads.inWorktree(one)[0]?.id))) };
   },
 
   'worktree/status': async ({ threadId, unsaved }, { runtime }) => ({
@@ -102,7 +102,7 @@ export const worktreeHandlers: Handlers = {
 
   'worktree/remove': async (params, { runtime }) => {
     const record = await removable(runtime, params);
-    if (runtime.threadsIn(record).some(thread => !thread.archived))
+    if (runtime.threads.inWorktree(record).some(thread => !thread.archived))
       throw wireError('WorktreeInUse', 'A thread works in this worktree. Archive it first.');
     await (await runtime.worktrees()).remove(record);
     return {};
@@ -111,11 +111,11 @@ export const worktreeHandlers: Handlers = {
   'worktree/discard': async (params, { runtime }) => {
     const worktrees = await runtime.worktrees();
     const record = worktrees.at(params.path);
-    await runtime.whileWorktreeIdle(record, 'discarding its worktree', async () =>
+    await runtime.threads.whileWorktreeIdle(record, 'discarding its worktree', async () =>
       worktrees.remove(await removable(runtime, params)),
     );
-    for (const { id, archived } of runtime.threadsIn(record))
-      if (!archived) await runtime.operate(id, thread => thread.setArchived(true));
+    for (const { id, archived } of runtime.threads.inWorktree(record))
+      if (!archived) await runtime.threads.operate(id, thread => thread.setArchived(true));
     return {};
   },
 

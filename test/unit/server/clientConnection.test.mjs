@@ -139,7 +139,7 @@ describe('connections', () => {
   test('an error thrown in the runtime stays off the wire', async () => {
     const server = startServer(sandbox());
     server.agent.options = () => Promise.reject(new Error('MARKER'));
-    server.runtime.list = () => {
+    server.runtime.threads.list = () => {
       throw new Error('MARKER');
     };
     const raw = await server.raw({});

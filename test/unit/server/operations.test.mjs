@@ -50,7 +50,7 @@ test('another thread streams meanwhile, and events are numbered as they are sent
 
 test('a thread stays in memory while an operation waits, and no longer', async () => {
   const { server, end } = await withSlowRename();
-  expect(server.runtime.loadedCount).toBe(2);
+  expect(server.runtime.threads.loadedCount).toBe(2);
   await end();
-  await expect.poll(() => server.runtime.loadedCount).toBe(1);
+  await expect.poll(() => server.runtime.threads.loadedCount).toBe(1);
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fileChange } from '../../../src/runtime/turns/fileChanges';
+import { fileChange } from '../../../src/runtime/changes/fileChanges';
 import { patchesOf, proposedSides, sidesFromArguments } from '../../../src/state/diffSides';
 import { sidesOfPatches } from '../../../src/state/patchSides';
 

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
-import type { ProposedEdit, ToolCall } from '../../agents/agent';
+import type { ProposedEdit, ToolCall } from '../../model';
 import type { Author } from '../model';
 
 /** Agents announce a call up to some tens of milliseconds after its first write, and later on a busy machine. */

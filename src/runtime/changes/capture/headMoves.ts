@@ -2,7 +2,7 @@
 import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
 import { contentOf, modeOf, versionOf, type Delta, type Version } from '../model';
 import type { Merger } from '../restore/merge';
-import { Blobs } from '../store/blobs';
+import { Blobs } from '../../git/blobs';
 import { takeRawMoves } from '../store/objectStore';
 import type { Times } from './activity';
 import { couldWrite, type FileState, type Step } from './attribution';

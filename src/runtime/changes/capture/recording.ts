@@ -17,7 +17,7 @@ import {
 } from '../model';
 import type { Access, Change, Delta, Edit, Snapshot, SnapshotFailure } from '../model';
 import { Merger } from '../restore/merge';
-import { contentIdOf } from '../store/blobs';
+import { contentIdOf } from '../../git/blobs';
 import { runningTurnFile } from '../store/layout';
 import type { ObjectStore } from '../store/objectStore';
 import type { TurnEntry } from '../timeline/entries';

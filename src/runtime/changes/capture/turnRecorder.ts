@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { settlesWithin, type SerialQueue } from '../../../system/async';
 import { errorMessage } from '../../../system/errors';
 import { contentOf, type Delta, type Edit, type Snapshot } from '../model';
-import { contentIdOf } from '../store/blobs';
+import { contentIdOf } from '../../git/blobs';
 import type { ChangeStore } from '../store/changeStore';
 import { rootNamedIn, runningTurnFiles } from '../store/layout';
 import type { TurnEntry } from '../timeline/entries';

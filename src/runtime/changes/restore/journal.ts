@@ -8,7 +8,7 @@ import { errorMessage } from '../../../system/errors';
 import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { Refusal } from '../../errors';
 import { contentOf, pathsOf, reversed, type Access, type Delta, type WriteChoices } from '../model';
-import type { Blobs } from '../store/blobs';
+import type { Blobs } from '../../git/blobs';
 import { journalFile } from '../store/layout';
 import { storedDelta, storedEntry, type RestoreEntry } from '../timeline/entries';
 import type { Timeline } from '../timeline/timeline';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { diff3Merge } from 'node-diff3';
 import { contentOf, modeOf, MODES, versionOf, type Version } from '../model';
-import type { Blobs } from '../store/blobs';
+import type { Blobs } from '../../git/blobs';
 import type { ObjectStore } from '../store/objectStore';
 
 /** Larger files go to git, whose process costs more than a small merge does but holds nobody up. */

@@ -3,7 +3,7 @@ import { openElsewhere } from '../../../system/process/openFiles';
 import type { FileState } from '../capture/attribution';
 import { changesSomething, contentOf, contentsOf, deltasOf, foldersOf, pathsOf } from '../model';
 import type { Access, Delta, Move, Obstacle, WriteChoices } from '../model';
-import { MissingContent } from '../store/blobs';
+import { MissingContent } from '../../git/blobs';
 import { EMPTY_CONTENT } from '../store/objectStore';
 import type { Merger } from './merge';
 import { inSteps } from './progress';

@@ -4,7 +4,7 @@ import { joinWithNul, type Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import { contentOf, contentsOf, deltasOf, groupBy, modeOf, MODES, versionOf } from '../model';
 import type { Delta, Move, Obstacle, Outcome, Version } from '../model';
-import { Blobs, writeBlobs } from '../store/blobs';
+import { Blobs, writeBlobs } from '../../git/blobs';
 import type { Merged, Merger } from './merge';
 import type { RestoreContext } from './operations';
 import { inSteps } from './progress';

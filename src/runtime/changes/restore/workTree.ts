@@ -9,7 +9,7 @@ import { hasExecutableBit } from '../../../system/process/git';
 import { accessOf } from '../capture/access';
 import { CLOCK_TICK_MS } from '../capture/difference';
 import { foldersOf, groupBy, modeOf, MODES, versionOf, type Access } from '../model';
-import { contentIdOf } from '../store/blobs';
+import { contentIdOf } from '../../git/blobs';
 
 /** Virus scanners and indexers hold files for a moment on Windows. */
 const BUSY_RETRIES_MS = [20, 50, 150, 400];

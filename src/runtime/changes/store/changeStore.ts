@@ -10,7 +10,7 @@ import { SnapshotError, type ChangeEvent } from '../model';
 import { hunksOf, type HunkRanges } from '../restore/hunks';
 import { migrate } from '../timeline/migrate';
 import { Timeline } from '../timeline/timeline';
-import { contentIdOf } from './blobs';
+import { contentIdOf } from '../../git/blobs';
 import { timelineFile, timelineFiles } from './layout';
 import { defaultLimits, type SnapshotLimits } from './limits';
 import { ObjectStore } from './objectStore';

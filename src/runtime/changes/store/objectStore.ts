@@ -9,7 +9,7 @@ import { makePrivateFolder } from '../../../system/fs/paths';
 import { Git, joinWithNul, splitAtNul } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
 import { changesSomething, versionOf, type Change, type Delta, type Version } from '../model';
-import { Blobs, contentIdOf, writeBlobs } from './blobs';
+import { Blobs, contentIdOf, writeBlobs } from '../../git/blobs';
 import { recorderFolders, staleMarker } from './layout';
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';

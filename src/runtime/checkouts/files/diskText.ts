@@ -7,8 +7,6 @@ import { FileRefusal } from './editor';
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const BOM = '\uFEFF';
 
-export const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
-
 export type DiskText = { kind: 'missing' } | { kind: 'notUtf8' } | { kind: 'text'; text: string; bom: boolean };
 
 export function readDiskText(file: string): DiskText {

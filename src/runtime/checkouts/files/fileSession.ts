@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { canonicalPath } from '../../../system/fs/paths';
-import type { ProposedEdit } from '../../agents/agent';
-import { BOM, matchLineEndings, readDiskText, withLf, writeDiskText } from './diskText';
+import type { ProposedEdit } from '../../model';
+import { BOM, matchLineEndings, readDiskText, writeDiskText } from './diskText';
+import { withLf } from '../../text';
 import { FileRefusal } from './editor';
 import type { CurrentText, WorkspaceFiles } from './workspaceFiles';
 

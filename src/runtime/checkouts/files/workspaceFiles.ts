@@ -1,7 +1,8 @@
 import { resolve as resolvePath } from 'node:path';
 import { SerialQueue } from '../../../system/async';
 import { canonicalPath, resolveInside } from '../../../system/fs/paths';
-import { readDiskText, withLf } from './diskText';
+import { readDiskText } from './diskText';
+import { withLf } from '../../text';
 import { FileRefusal, type Editor, type OpenDocument } from './editor';
 
 export interface CurrentText {

@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../../system/errors';
 import { isFile } from '../../../system/fs/paths';
-import { diskPath, isFileOrLink, nameFiles, readFields, statWithin, writeFields } from '../git/paths';
-import { pathsOfKind, readStatus, type Repository } from '../git/repository';
-import type { Trees } from '../git/trees';
+import { diskPath, isFileOrLink, nameFiles, readFields, statWithin, writeFields } from '../../git/paths';
+import { pathsOfKind, readStatus, type Repository } from '../../git/repository';
+import type { Trees } from '../../git/trees';
 import type { Patch } from './record';
 
 const INCLUDE_FILE = '.worktreeinclude';

@@ -1,7 +1,7 @@
 import type { Timeline } from '../../changes/timeline/timeline';
 import { sight } from '../../changes/capture/activity';
 import { contentOf, groupBy } from '../../changes/model';
-import { contentIdOf } from '../../changes/store/blobs';
+import { contentIdOf } from '../../git/blobs';
 
 /** The checkout's files that only its check has written, and that are still as it left them. */
 export function checkOutputs(timeline: Timeline, root: string): string[] {

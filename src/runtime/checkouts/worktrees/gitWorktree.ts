@@ -6,8 +6,8 @@ import { makePrivateFolder, relativeInside, samePath, workspaceLockPath } from '
 import { ownerFileOf } from '../../../system/fs/worktreePlaces';
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
-import { listWorktrees, resolveCommit, type Repository } from '../git/repository';
-import type { Trees } from '../git/trees';
+import { listWorktrees, resolveCommit, type Repository } from '../../git/repository';
+import type { Trees } from '../../git/trees';
 import { carryChanges, copyIncluded } from './carry';
 import { nestedFolder } from './plan';
 import type { Patch, WorktreeRecord } from './record';

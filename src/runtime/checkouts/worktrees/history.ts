@@ -1,9 +1,9 @@
 // What a branch's commits hold besides the thread's work.
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
-import { nameFiles } from '../git/paths';
+import { nameFiles } from '../../git/paths';
 import type { WorktreeRecord } from './record';
-import type { Trees } from '../git/trees';
+import type { Trees } from '../../git/trees';
 
 /** The entries of a reflog at which a commit was made, and not just moved to. */
 const MADE_HERE =

@@ -1,8 +1,8 @@
 // What removing a worktree would lose: whatever is neither in the folder nor on another branch at this moment.
 import fs from 'node:fs';
 import type { Git } from '../../../system/process/git';
-import { decodePath, diskPath, readFields } from '../git/paths';
-import { countCommits, pathsOfKind, type Repository } from '../git/repository';
+import { decodePath, diskPath, readFields } from '../../git/paths';
+import { countCommits, pathsOfKind, type Repository } from '../../git/repository';
 import { readFolder, readWork, type Site, type Work } from './work';
 
 export interface Loss {

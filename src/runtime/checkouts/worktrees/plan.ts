@@ -5,7 +5,7 @@ import path from 'node:path';
 import { canonicalPath, craftFolder, relativeInside } from '../../../system/fs/paths';
 import { worktreesFolder } from '../../../system/fs/worktreePlaces';
 import { Refusal } from '../../errors';
-import { resolveCommit, type Repository } from '../git/repository';
+import { resolveCommit, type Repository } from '../../git/repository';
 import type { WorktreeRecord } from './record';
 
 const MAX_SLUG_LENGTH = 32;

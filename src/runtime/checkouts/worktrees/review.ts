@@ -1,5 +1,5 @@
 // A worktree's work, as something to read.
-import { readFields } from '../git/paths';
+import { readFields } from '../../git/paths';
 import type { Site, Work } from './work';
 
 export interface ReviewedFile {

@@ -1,8 +1,8 @@
 // Keeps a worktree's turns waiting until its set-up has succeeded or was skipped.
 import { OutputTail } from '../../../system/process/outputTail';
 import type { Environment, Program } from '../../../system/process/programs';
-import type { FolderCommand } from '../../commands/folderCommand';
-import { runScript } from '../../commands/runScript';
+import type { FolderCommand } from '../../jobs/folderCommand';
+import { runScript } from '../../jobs/runScript';
 import { Refusal } from '../../errors';
 import type { Checkouts } from '../checkouts';
 import type { SetupState } from '../model';

@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Git } from '../../../system/process/git';
-import { countCommits, pathsOfKind, stoppedOperation, type Operation } from '../git/repository';
-import { readConflicts } from './branch';
+import { countCommits, pathsOfKind, stoppedOperation, type Operation } from '../../git/repository';
+import { readConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
 import type { WorktreeRecord } from './record';
 import { readWork, type Site } from './work';

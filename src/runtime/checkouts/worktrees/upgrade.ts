@@ -4,9 +4,9 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { readStored } from '../../../system/fs/jsonFile';
 import type { Git } from '../../../system/process/git';
-import { encodePath, readFields, statWithin } from '../git/paths';
-import { resolveCommit, type Repository } from '../git/repository';
-import type { Trees } from '../git/trees';
+import { encodePath, readFields, statWithin } from '../../git/paths';
+import { resolveCommit, type Repository } from '../../git/repository';
+import type { Trees } from '../../git/trees';
 import type { FirstRecord, WorktreeRecord } from './record';
 
 const baseline = z.object({ version: z.literal(1), tree: z.string() });

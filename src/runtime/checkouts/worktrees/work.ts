@@ -1,6 +1,6 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
 import { Refusal } from '../../errors';
-import { encodePath, nameFiles, statWithin } from '../git/paths';
+import { encodePath, nameFiles, statWithin } from '../../git/paths';
 import {
   pathsOfKind,
   readStatus,
@@ -8,8 +8,8 @@ import {
   stoppedOperation,
   type Repository,
   type Status,
-} from '../git/repository';
-import type { Trees } from '../git/trees';
+} from '../../git/repository';
+import type { Trees } from '../../git/trees';
 import { droppedForkPoint } from './history';
 import type { Patch, WorktreeRecord } from './record';
 

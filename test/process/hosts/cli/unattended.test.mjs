@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { threadsFolder } from '../../../../src/runtime/threads/store/threadStore';
+import { threadsFolder } from '../../../../src/runtime/history/threadStore';
 import { serverPath } from '../../../../scripts/project.mjs';
 import { Project } from '../../../support/cliProject.mjs';
 import { sandbox } from '../../../support/fixtures.mjs';

@@ -81,11 +81,11 @@ describe('threads', () => {
     await agent.prompted();
     viewer.client.close();
     agent.turn.say('nobody is watching');
-    expect(server.runtime.loadedCount).toBe(1);
+    expect(server.runtime.threads.loadedCount).toBe(1);
     agent.turn.finish();
-    await until(() => server.runtime.loadedCount === 0);
+    await until(() => server.runtime.threads.loadedCount === 0);
     const reads = vi.spyOn(fs, 'readFileSync');
-    expect(server.runtime.list()).toMatchObject([{ activity: { lastTurnStatus: 'completed' } }]);
+    expect(server.runtime.threads.list()).toMatchObject([{ activity: { lastTurnStatus: 'completed' } }]);
     expect(reads.mock.calls.map(([file]) => path.extname(file))).toEqual(['.json']);
     reads.mockRestore();
   });

@@ -2,7 +2,7 @@ import { RequestError, type ListSessionsResponse } from '@agentclientprotocol/sd
 import { samePath } from '../../../../system/fs/paths';
 import { removeSecrets } from '../../../../system/logging/secrets';
 import { Refusal } from '../../../errors';
-import { nameFrom } from '../../../threads/names';
+import { nameFrom } from '../../../text';
 import type { AgentHistory, AgentPlace, PastConversation, SessionName, TerminalCommand } from '../../agent';
 import { ownArgs, programOf } from '../../catalog/launch';
 import { ownEnv } from '../../catalog/trust';

@@ -1,7 +1,6 @@
 import type { ContentBlock, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import type { ToolCall } from '../../agent';
-import { clip, extend } from '../../../turns/longText';
-import type { Image } from '../../../model';
+import { clip, extend } from '../../../text';
+import type { Image, ToolCall } from '../../../model';
 import { asList, asNumber, asObject, asText, at } from '../loose';
 
 const MAX_IMAGE_LENGTH = 1024 * 1024;

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { LRUCache } from 'lru-cache';
-import type { ToolCall } from '../../agent';
+import type { ToolCall } from '../../../model';
 import type { FileSession } from '../../../checkouts/files/fileSession';
 import type { Quirks } from '../quirks/quirks';
 import { mergeToolCall } from './toolCalls';

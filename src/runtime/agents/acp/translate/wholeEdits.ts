@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import type { ProposedEdit, ToolCall } from '../../agent';
-import { withLf } from '../../../checkouts/files/diskText';
+import type { ProposedEdit, ToolCall } from '../../../model';
+import { withLf } from '../../../text';
 import { readDiskText } from '../../../checkouts/files/diskText';
 import { asText, at } from '../loose';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { threadsFolder } from '../../../../../src/runtime/threads/store/threadStore';
+import { threadsFolder } from '../../../../../src/runtime/history/threadStore';
 import { dial, openWindow, sandbox, text, view } from '../../../../support/fixtures.mjs';
 import { acpAgents, startServer } from '../../../../support/inProcessServer.mjs';
 import { environmentOf, fake, isRunning, signal, until } from '../../../../support/sandbox.mjs';

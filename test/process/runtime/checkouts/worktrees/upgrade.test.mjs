@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { inRoot } from '../../../../../scripts/project.mjs';
 import { changesFolder } from '../../../../../src/runtime/changes/store/layout';
-import { threadsFolder } from '../../../../../src/runtime/threads/store/threadStore';
+import { threadsFolder } from '../../../../../src/runtime/history/threadStore';
 import { Project } from '../../../../support/cliProject.mjs';
 import { sandbox } from '../../../../support/fixtures.mjs';
 import { numbered } from '../../../../support/trees.mjs';

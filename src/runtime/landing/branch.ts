@@ -1,0 +1,126 @@
+// What is done on a worktree's own branch: committing its work, and publishing it.
+import fs from 'node:fs';
+import { readConflicts } from '../checkouts/worktrees/conflicts';
+import { Refusal } from '../errors';
+import { catchUpIndex, commitOnly, resetIndex } from '../git/commit';
+import { diskPath, nameFiles, readFields, statWithin, writeFields } from '../git/paths';
+import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation } from '../git/repository';
+import { indexInfo } from '../git/trees';
+import { baseName } from '../checkouts/worktrees/base';
+import { requireNoCarriedCommits } from '../checkouts/worktrees/history';
+import { hasMarkers, readWork, requireResolved, type Site, type Work } from '../checkouts/worktrees/work';
+
+/** Commits a merge whose conflicts are all resolved. Gives those that are not. */
+export async function concludeMerge({ worktree }: Site): Promise<string[]> {
+  if (stoppedOperation(worktree) !== 'merge') return [];
+  const { git, top } = worktree;
+  const { open, resolved } = await readConflicts(worktree, pathsOfKind(await readStatus(worktree, 'no'), 'unmerged'));
+  const staged = readFields(
+    await git.run(['diff', '--cached', '--name-only', '-z', '--pickaxe-regex', '-S^<{7} ', '--diff-filter=AM']),
+  );
+  const isMarked = (file: string): boolean =>
+    !!statWithin(top, file)?.isFile() && hasMarkers(fs.readFileSync(diskPath(top, file)));
+  if (open.length > 0 || staged.some(isMarked)) return [...open, ...staged.filter(isMarked)];
+  await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], {
+    input: writeFields([...resolved, ...staged]),
+  });
+  await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], 'Git did not commit the merge.');
+  return [];
+}
+
+/** The work, once no conflict is open in it. */
+export async function settledWork(site: Site): Promise<Work> {
+  await concludeMerge(site);
+  const work = await readWork(site);
+  await requireResolved(site, work);
+  return work;
+}
+
+/** From now on these files hold nothing that was carried in. */
+export async function forgetCarried({ record: { carried }, save, trees }: Site, files: string[]): Promise<void> {
+  if (carried && files.length > 0)
+    save({ carried: { from: carried.from, to: await trees.take(carried.to, carried.from, files) } });
+}
+
+/** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
+export async function commitWork(site: Site, message: string): Promise<string | undefined> {
+  const { worktree, folder, trees } = site;
+  const { status, from, to, entangled, mergeBase, baseTip } = await settledWork(site);
+  await requireNoCarriedCommits(trees, site.record, { mergeBase, baseTip });
+  if (entangled.length > 0) {
+    const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
+    const onBase = new Set(await trees.changedPaths(mergeBase, baseTip));
+    const usersOwn = entangled.filter(file => stillOpen.has(file) || !onBase.has(file));
+    if (usersOwn.length > 0)
+      throw new Refusal(
+        'invalid',
+        `The thread's changes build on uncommitted ones of yours in ${nameFiles(usersOwn)}. Commit yours first, or apply the work to the folder.`,
+      );
+  }
+  await catchUpIndex(worktree.git);
+  const changes = await trees.diff(status.head, to);
+  if (changes.length > 0) await trees.publish(to, status.head);
+  const { commit } = await commitOnly(worktree, message, git =>
+    git.run(['update-index', '-z', '--index-info'], { input: indexInfo(changes) }),
+  );
+  if (entangled.length > 0) site.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
+  await forgetCarried(site, entangled);
+  if (commit)
+    await resetIndex(
+      worktree.git,
+      changes.map(({ path }) => path),
+    );
+  return commit;
+}
+
+export interface PublishOutcome {
+  remote: string;
+  branchName: string;
+  /** The page for a pull request, where the remote names one. */
+  url?: string;
+}
+
+async function remoteFor({ worktree: { git }, record }: Site, branch: string): Promise<string> {
+  const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
+  const keys = [
+    `branch.${branch}.pushRemote`,
+    'remote.pushDefault',
+    `branch.${branch}.remote`,
+    `branch.${baseName(record)}.remote`,
+  ];
+  const configured = await Promise.all(keys.map(key => git.tryRun(['config', '--get', key])));
+  const remote =
+    [...configured, 'origin'].find(name => name && remotes.includes(name)) ??
+    (remotes.length === 1 ? remotes[0] : undefined);
+  if (remote) return remote;
+  throw new Refusal(
+    'invalid',
+    remotes.length > 0
+      ? "The repository has several remotes. Name one in git's setting remote.pushDefault."
+      : 'The repository has no remote to publish to.',
+  );
+}
+
+/** Commits the work, and pushes the branch. It never forces. */
+export async function publish(site: Site, message: string): Promise<PublishOutcome> {
+  const { status, baseTip, isBaseRewritten } = await settledWork(site);
+  if (isBaseRewritten)
+    throw new Refusal(
+      'invalid',
+      `The branch has commits that ${baseName(site.record)} has since dropped or rewritten. Update the worktree first.`,
+    );
+  const { branch } = status;
+  if (!branch) throw new Refusal('invalid', 'The worktree is on no branch.');
+  const remote = await remoteFor(site, branch);
+  await commitWork(site, message);
+  if (await isAncestor(site.worktree.git, 'HEAD', baseTip))
+    throw new Refusal('invalid', 'The branch has no work to publish.');
+  const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];
+  const printed = await runForUser(site.worktree.git, push, `Git did not push to ${remote}.`);
+  const links = [...printed.matchAll(/^remote:.*?(https?:\/\/\S+)/gm)].map(([, url = '']) => url);
+  return {
+    remote,
+    branchName: branch,
+    url: links.find(url => URL.canParse(url) && /pull|merge.request|compare/i.test(url)),
+  };
+}

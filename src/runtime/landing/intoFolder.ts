@@ -1,0 +1,28 @@
+import type { ChangeTracker } from '../changes/changeTracker';
+import { versionOf, type Outcome, type Version, type WriteChoices } from '../changes/model';
+import type { ChangeStore } from '../changes/store/changeStore';
+import { decodePath } from '../git/paths';
+import type { FileContent, PlannedWrite } from './apply';
+
+/** Makes planned writes through the folder's journal, so that they are all or nothing, and can be taken out again. */
+export function writeIntoFolder(
+  store: ChangeStore,
+  tracker: ChangeTracker,
+  threadId: string,
+  prefix: string,
+  writes: PlannedWrite[],
+  { isUnsaved }: WriteChoices,
+): Promise<Outcome> {
+  return store.use(async objects => {
+    const contents = writes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+    const ids = await objects.putAll(contents.map(({ bytes }) => bytes));
+    const versions = new Map(contents.map((content, index) => [content, versionOf(content.mode, ids[index] ?? '')]));
+    const version = (content?: FileContent): Version => (content && versions.get(content)) ?? null;
+    const deltas = writes.map(({ path, before, after }) => ({
+      path: decodePath(path).slice(prefix.length),
+      before: version(before),
+      after: version(after),
+    }));
+    return tracker.apply(threadId, deltas, { isUnsaved });
+  });
+}

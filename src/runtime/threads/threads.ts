@@ -1,0 +1,229 @@
+import { randomUUID } from 'node:crypto';
+import { errorMessage } from '../../system/errors';
+import type { Checkout } from '../checkouts/checkout';
+import type { Checkouts } from '../checkouts/checkouts';
+import type { SetupState, Worktree } from '../checkouts/model';
+import { Refusal } from '../errors';
+import type { ForkPoint } from '../history/fork';
+import type { Activity, Owner, RuntimeEvent, ThreadHeader, ThreadSummary, ThreadView } from '../history/model';
+import { forkName } from '../history/names';
+import { searchFor, type Match } from '../history/search';
+import { activityAtRest, type LogRecord, type ThreadLog } from '../history/threadLog';
+import type { ThreadStore } from '../history/threadStore';
+import type { Config } from '../model';
+import type { RunnerOptions } from '../turns/turnRunner';
+import { checkConfig, withoutLeftovers } from './config';
+import type { ThreadDefaults } from './defaults';
+import { Thread } from './thread';
+
+interface ThreadOrigin {
+  origin?: { id: string; past: LogRecord[] };
+  worktree?: Worktree;
+  imported?: Pick<ThreadHeader, 'importedSessionId' | 'isAutoNamed'>;
+}
+
+interface Options extends Pick<RunnerOptions, 'agents' | 'checks' | 'preferences' | 'log'> {
+  store: ThreadStore;
+  checkouts: Checkouts;
+  defaults: ThreadDefaults;
+  emit: (event: RuntimeEvent) => void;
+}
+
+/** A workspace's threads. A thread is in memory only while its agent has it open or somebody holds it. */
+export class Threads {
+  private readonly loaded = new Map<string, { thread: Thread; holders: number }>();
+
+  constructor(private readonly options: Options) {}
+
+  get loadedCount(): number {
+    return this.loaded.size;
+  }
+
+  get busy(): boolean {
+    return [...this.loaded.values()].some(
+      ({ thread: { activity } }) => activity.activeTurnId || activity.hasBackgroundWork,
+    );
+  }
+
+  summaries(): ThreadSummary[] {
+    return this.options.store.summaries();
+  }
+
+  /** A thread's forks work in its worktree too. */
+  inWorktree({ id }: Worktree): ThreadSummary[] {
+    return this.summaries().filter(({ worktree }) => worktree?.id === id);
+  }
+
+  /** Keeps turns away from a thread's forks too, since they work in the same worktree. */
+  whileWorktreeIdle<T>(worktree: Worktree, action: string, work: () => Promise<T>): Promise<T> {
+    const ids = this.inWorktree(worktree)
+      .flatMap(({ id, archived }) => (archived ? [] : id))
+      .sort();
+    return ids.reduceRight((inner, id) => () => this.operate(id, thread => thread.whileIdle(action, inner)), work)();
+  }
+
+  announceWorktree(worktree: Worktree, setup?: SetupState): void {
+    for (const { id } of this.inWorktree(worktree)) this.options.emit({ type: 'worktreeUpdated', threadId: id, setup });
+  }
+
+  create(owner: Owner, config: Config, name?: string, origin?: ThreadOrigin): ThreadView {
+    return this.announce(this.createUnannounced(owner, config, name, origin));
+  }
+
+  createUnannounced(
+    owner: Owner,
+    config: Config,
+    name?: string,
+    { origin, worktree, imported }: ThreadOrigin = {},
+  ): ThreadView {
+    const now = new Date().toISOString();
+    const header = {
+      id: `thread_${randomUUID()}`,
+      name,
+      worktree,
+      archived: false,
+      owner,
+      createdAt: now,
+      lastActiveAt: now,
+      turnCount: 0,
+      config: checkConfig(config),
+      queue: [],
+      allowedScopes: [],
+      scopeTexts: {},
+      allowsEdits: false,
+      forkedFromId: origin?.id,
+      ...imported,
+    };
+    return this.threadFrom(this.options.store.create(header, origin?.past ?? [])).view;
+  }
+
+  announce(view: ThreadView): ThreadView {
+    const { header } = view;
+    this.options.emit({ type: 'created', threadId: header.id, thread: view });
+    this.prepare(header.config.providerId, this.options.checkouts.of(header));
+    return view;
+  }
+
+  /** Starts what a first message would wait for: the agent with a session, and the checkout's first snapshot. */
+  prepare(providerId: string | undefined, checkout: Checkout): void {
+    if (checkout.state !== 'ready') return;
+    this.options.agents.warm(providerId, checkout);
+    void checkout.changes().then(tracker => tracker.prepare());
+  }
+
+  fork(
+    id: string,
+    point: ForkPoint | undefined,
+    { owner, config, name, worktree }: { owner?: Owner; config: Config; name?: string; worktree?: Worktree },
+  ): ThreadView {
+    const { header, past } = this.use(id, source => ({ header: source.header, past: source.recordsUpTo(point) }));
+    return this.create(
+      owner ?? header.owner,
+      withoutLeftovers({ ...header.config, ...config }, header.config),
+      name ??
+        (past.length > 0
+          ? forkName(
+              header.name,
+              this.summaries().map(other => other.name),
+            )
+          : undefined),
+      { origin: { id, past }, worktree: worktree ?? header.worktree },
+    );
+  }
+
+  /** Gives a function that finds `text` in one thread. */
+  search(text: string): (thread: ThreadSummary) => Promise<Match | undefined> {
+    const find = searchFor(text);
+    return ({ id, name }) => find(this.options.store.logFile(id), name);
+  }
+
+  list(): { summary: ThreadSummary; activity: Activity }[] {
+    this.options.store.rescan();
+    return this.summaries().map(summary => ({
+      summary,
+      activity: this.loaded.get(summary.id)?.thread.activity ?? activityAtRest(summary),
+    }));
+  }
+
+  /** Keeps a thread in memory until `release` is called. */
+  hold(id: string): { thread: Thread; release: () => void } {
+    const entry = this.loaded.get(id) ?? { thread: this.threadFrom(this.options.store.open(id)), holders: 0 };
+    this.loaded.set(id, entry);
+    entry.holders++;
+    const release = (): void => {
+      entry.holders--;
+      this.unloadIfUnused(id);
+    };
+    return { thread: entry.thread, release };
+  }
+
+  /** Reads a thread as it is now. The thread stays in memory until a promise that `action` returns has settled. */
+  use<T>(id: string, action: (thread: Thread) => T): T {
+    const { thread, release } = this.hold(id);
+    let result: T | undefined;
+    try {
+      return (result = action(thread));
+    } finally {
+      if (result instanceof Promise) result.then(release, release);
+      else release();
+    }
+  }
+
+  /** Changes a thread, once its earlier operations have ended. `action` may wait. */
+  async operate<T>(id: string, action: (thread: Thread) => T | Promise<T>): Promise<T> {
+    return this.use(id, thread =>
+      thread.control.operations.run(() => {
+        if (this.loaded.get(id)?.thread !== thread) throw new Refusal('threadNotFound', 'There is no such thread.');
+        return action(thread);
+      }),
+    );
+  }
+
+  /** Needs no readable log, so that a damaged thread can be deleted too. */
+  delete(id: string): void {
+    this.loaded.get(id)?.thread.control.requireIdle('deleting it');
+    const { session, importedSessionId } = this.headerOf(id) ?? {};
+    this.options.store.delete(id);
+    if (session) this.options.agents.discard(session, session.sessionId === importedSessionId ? 'close' : 'delete');
+    this.options.checkouts
+      .store()
+      .then(store => store.forget(id))
+      .catch((error: unknown) => this.options.log(`Its snapshots were not removed: ${errorMessage(error)}`));
+    this.loaded.delete(id);
+    this.options.emit({ type: 'deleted', threadId: id });
+  }
+
+  reviewRequests(): void {
+    for (const { thread } of this.loaded.values()) thread.reviewRequests();
+  }
+
+  /** Resolves once the end of each running turn is stored. */
+  async halt(): Promise<void> {
+    await Promise.all([...this.loaded.values()].map(({ thread }) => thread.control.halt()));
+  }
+
+  private headerOf(id: string): ThreadHeader | undefined {
+    try {
+      return this.use(id, ({ header }) => header);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private threadFrom(log: ThreadLog): Thread {
+    const threadId = log.header.id;
+    return new Thread(log, {
+      ...this.options,
+      checkout: this.options.checkouts.of(log.header),
+      onRulesAdded: () => this.reviewRequests(),
+      onAgentChosen: config => this.options.defaults.rememberChoice(config),
+      emit: event => this.options.emit({ ...event, threadId }),
+      onRest: () => this.unloadIfUnused(threadId),
+    });
+  }
+
+  private unloadIfUnused(id: string): void {
+    const entry = this.loaded.get(id);
+    if (entry?.holders === 0 && entry.thread.control.isAtRest) this.loaded.delete(id);
+  }
+}
