@@ -1,8 +1,9 @@
 import path from 'node:path';
+import pLimit from 'p-limit';
 import { openRequest } from '../client/hub/http';
 import type { ProcessState, ServiceRecord } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
-import { SerialQueue, withDeadline } from '../system/async';
+import { withDeadline } from '../system/async';
 import { errorMessage, parseJson } from '../system/errors';
 import { LOOPBACK } from '../system/loopback';
 import { OutputTail } from '../system/process/outputTail';
@@ -17,7 +18,7 @@ const READY_TYPE = 'dotcraft.managed-service.ready';
 /** Keeps one registered service. It is never restarted unasked, and its credentials live in memory only. */
 export class ServiceSupervisor {
   record!: ServiceRecord;
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
   private tree?: ProcessTree;
 
   constructor(
@@ -28,16 +29,16 @@ export class ServiceSupervisor {
   }
 
   get busy(): boolean {
-    return this.tree !== undefined || !this.queue.idle;
+    return this.tree !== undefined || this.queue.activeCount > 0;
   }
 
   ensure(executable?: string | null): Promise<ServiceRecord> {
-    return this.queue.run(() => (this.tree ? this.record : this.start(requireExecutable(executable))));
+    return this.queue(() => (this.tree ? this.record : this.start(requireExecutable(executable))));
   }
 
   restart(executable?: string | null): Promise<ServiceRecord> {
     const command = requireExecutable(executable);
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       await this.stopNow();
       return this.start(command);
     });
@@ -45,7 +46,7 @@ export class ServiceSupervisor {
 
   stop(): Promise<ServiceRecord> {
     if (this.hub.stopping.aborted && this.record.state === 'starting') void this.tree?.end(0);
-    return this.queue.run(() => this.stopNow());
+    return this.queue(() => this.stopNow());
   }
 
   private set(state: ProcessState, fields: Partial<ServiceRecord> = {}): ServiceRecord {

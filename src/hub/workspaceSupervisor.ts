@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { AppServerClient } from '../client/connection/appServerClient';
 import { reachOwner } from '../client/connection/workspaceOwner';
 import { endpointOf, workspaceLock, type RuntimeTools, type WorkspaceLock } from '../protocol/hub';
 import { HubError } from '../protocol/hubErrors';
-import { SerialQueue, settlesWithin } from '../system/async';
+import { settlesWithin } from '../system/async';
 import { build } from '../system/install/build';
 import { errorMessage } from '../system/errors';
 import { isLockHeld, readLock } from '../system/locks/lockFile';
@@ -24,7 +25,7 @@ const RENEW_EVERY_MS = 500;
 export class WorkspaceSupervisor {
   record: ServerRecord;
   listed = false;
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
   private process?: AppServerLink;
   /** A link to an AppServer that somebody else started. Its end is how we learn that the server has gone. */
   private external?: AppServerClient;
@@ -40,12 +41,12 @@ export class WorkspaceSupervisor {
   }
 
   get busy(): boolean {
-    return this.process !== undefined || !this.queue.idle;
+    return this.process !== undefined || this.queue.activeCount > 0;
   }
 
   async inspect(): Promise<ServerRecord> {
     if (!this.busy && !this.external && fs.existsSync(workspaceLockPath(this.path)))
-      await this.queue.run(() => this.adopt());
+      await this.queue(() => this.adopt());
     return this.record;
   }
 
@@ -64,13 +65,13 @@ export class WorkspaceSupervisor {
   }
 
   ensure(tools?: RuntimeTools | null): Promise<ServerRecord> {
-    return this.queue.run(() => this.ensureNow(tools));
+    return this.queue(() => this.ensureNow(tools));
   }
 
   stop(): Promise<ServerRecord> {
     // A restart asked for after this stop must not join one from before it.
     this.restarting = undefined;
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       await this.stopNow({ stopped: true });
       if (this.record.state === 'exited') this.ended({ state: 'stopped', pid: null }, { stopped: true });
       return this.record;
@@ -79,21 +80,19 @@ export class WorkspaceSupervisor {
 
   /** Restarts that overlap are one restart. */
   restart(tools?: RuntimeTools | null): Promise<ServerRecord> {
-    const restart: Promise<ServerRecord> = (this.restarting ??= this.queue
-      .run(async () => {
-        await this.stopNow({ stopped: true, restarting: true });
-        return this.ensureNow(tools);
-      })
-      .finally(() => {
-        if (this.restarting === restart) this.restarting = undefined;
-      }));
+    const restart: Promise<ServerRecord> = (this.restarting ??= this.queue(async () => {
+      await this.stopNow({ stopped: true, restarting: true });
+      return this.ensureNow(tools);
+    }).finally(() => {
+      if (this.restarting === restart) this.restarting = undefined;
+    }));
     return restart;
   }
 
   /** For the Hub's own end. It does not wait for a start that hangs. With `handOver`, a server that has work goes on. */
   async shutDown(handOver: boolean): Promise<void> {
     if (this.record.state === 'starting') void this.process?.end(0);
-    await this.queue.run(async () => {
+    await this.queue(async () => {
       if (!handOver || (await this.stopsIfIdle())) return this.stopNow({ hubStopping: true });
       this.process?.release();
       this.process = undefined;
@@ -197,7 +196,7 @@ export class WorkspaceSupervisor {
       await this.ensureNow();
     };
     while (this.process === outdated && !this.hub.stopping.aborted) {
-      await this.queue.run(renew).catch((error: unknown) => this.hub.log(errorMessage(error)));
+      await this.queue(renew).catch((error: unknown) => this.hub.log(errorMessage(error)));
       await sleep(RENEW_EVERY_MS, undefined, { ref: false });
     }
   }

@@ -15,23 +15,6 @@ export function pacer(): { isDue(): boolean; pause(): Promise<void> } {
   };
 }
 
-/** Runs tasks one after another, in the order given. */
-export class SerialQueue {
-  private tail: Promise<unknown> = Promise.resolve();
-  private length = 0;
-
-  get idle(): boolean {
-    return this.length === 0;
-  }
-
-  run<T>(task: () => Promise<T> | T): Promise<T> {
-    this.length++;
-    const result = this.tail.then(task).finally(() => this.length--);
-    this.tail = result.catch(() => {});
-    return result;
-  }
-}
-
 /** Gives up waiting after `ms`. The work itself goes on. */
 export function withDeadline<T>(work: Promise<T>, ms: number, makeError: () => Error): Promise<T> {
   return new Promise((resolve, reject) => {

@@ -1,6 +1,7 @@
+import pLimit from 'p-limit';
 import type { ChangedFile } from '../../protocol/changes';
 import type { ParamsOf } from '../../protocol/clientRequests';
-import { deferred, SerialQueue } from '../../system/async';
+import { deferred } from '../../system/async';
 import type { AppServerClient } from './appServerClient';
 
 const MAX_IDS_PER_REQUEST = 500;
@@ -38,7 +39,7 @@ export async function readChangedFiles(
 
 /** Reads thousands of files that are asked for at once, with one request at a time, since a connection takes only so many. */
 export class ContentReader {
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
   private readonly waiting = new Map<string, ReturnType<typeof deferred<Buffer>>>();
 
   /** With `threadId` it reads from that thread's worktree. */
@@ -50,7 +51,7 @@ export class ContentReader {
   read(contentId: string): Promise<Buffer> {
     const answer = this.waiting.get(contentId) ?? deferred<Buffer>();
     this.waiting.set(contentId, answer);
-    void this.queue.run(() => this.readSome());
+    void this.queue(() => this.readSome());
     return answer.promise;
   }
 

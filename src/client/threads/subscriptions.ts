@@ -1,13 +1,13 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { ResumeResult } from '../../protocol/clientRequests';
 import { isRpcError } from '../../protocol/rpcErrors';
-import { SerialQueue } from '../../system/async';
 import type { AppServerClient } from '../connection/appServerClient';
 import type { PendingRequests } from './pendingRequests';
 
 interface Subscription {
   holders: Set<object>;
   attached: boolean;
-  steps: SerialQueue;
+  steps: LimitFunction;
 }
 
 /** Which threads a connection is attached to. It stays attached to each for as long as something holds it. */
@@ -29,14 +29,14 @@ export class Subscriptions {
     const subscription = this.of(threadId);
     if (subscription.holders.has(holder)) return;
     subscription.holders.add(holder);
-    await subscription.steps.run(() => (subscription.attached ? undefined : this.attach(threadId, subscription)));
+    await subscription.steps(() => (subscription.attached ? undefined : this.attach(threadId, subscription)));
   }
 
   /** Attaches afresh. Of the events that come after `onDetached`, none is in the snapshot. */
   holdWithSnapshot(threadId: string, holder: object, onDetached: () => void): Promise<ResumeResult> {
     const subscription = this.of(threadId);
     subscription.holders.add(holder);
-    return subscription.steps.run(async () => {
+    return subscription.steps(async () => {
       if (this.hasSnapshots && subscription.attached) await this.client.request('thread/unsubscribe', { threadId });
       onDetached();
       // A whole turn can be very long, so it is asked for only where the pages leave it out.
@@ -47,22 +47,18 @@ export class Subscriptions {
   async release(threadId: string, holder: object): Promise<void> {
     const subscription = this.byThread.get(threadId);
     if (!subscription?.holders.delete(holder)) return;
-    await subscription.steps.run(async () => {
+    await subscription.steps(async () => {
       // DotCraft's earliest server never asks again, so a client that has left would miss an approval.
       if (subscription.holders.size > 0 || !subscription.attached || !this.hasSnapshots) return;
       subscription.attached = false;
       await this.client.request('thread/unsubscribe', { threadId }).catch(() => {});
     });
-    if (subscription.holders.size === 0 && !subscription.attached && subscription.steps.idle)
+    if (subscription.holders.size === 0 && !subscription.attached && subscription.steps.activeCount === 0)
       this.byThread.delete(threadId);
   }
 
   private of(threadId: string): Subscription {
-    const subscription = this.byThread.get(threadId) ?? {
-      holders: new Set(),
-      attached: false,
-      steps: new SerialQueue(),
-    };
+    const subscription = this.byThread.get(threadId) ?? { holders: new Set(), attached: false, steps: pLimit(1) };
     this.byThread.set(threadId, subscription);
     return subscription;
   }

@@ -1,9 +1,9 @@
+import pLimit from 'p-limit';
 import type { ResumeResult } from '../../protocol/clientRequests';
 import { parseItem } from '../../protocol/items';
 import { isRpcError } from '../../protocol/rpcErrors';
 import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/serverMessages';
 import type { ThreadFact } from '../../protocol/threadFacts';
-import { SerialQueue } from '../../system/async';
 import { withRunningTurn } from '../dotcraft/history';
 import type { Conversations } from './conversations';
 import { factOf } from './facts';
@@ -21,7 +21,7 @@ export class ThreadFeed {
   /** Events that wait until the snapshot has been applied. */
   private held?: ServerNotification[] = [];
   private closed = false;
-  private readonly pages = new SerialQueue();
+  private readonly pages = pLimit(1);
 
   constructor(
     private readonly conversations: Conversations,
@@ -32,7 +32,7 @@ export class ThreadFeed {
   }
 
   load(): Promise<void> {
-    return this.pages.run(async () => {
+    return this.pages(async () => {
       if (this.closed) return;
       const resumed = await this.resume();
       this.history = new ThreadHistory(this.conversations.client, this.threadId, resumed);
@@ -56,7 +56,7 @@ export class ThreadFeed {
   }
 
   loadOlder(): Promise<void> {
-    return this.pages.run(async () => {
+    return this.pages(async () => {
       const history = await this.history?.older();
       if (history && !this.closed) this.listener.onFact({ type: 'older', history });
     });

@@ -1,6 +1,6 @@
 // One checkout's recorded changes. Its snapshots and the writes to its files go through one queue.
 import { LRUCache } from 'lru-cache';
-import { SerialQueue } from '../../system/async';
+import pLimit from 'p-limit';
 import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/process/git';
 import { Refusal } from '../errors';
@@ -53,7 +53,7 @@ interface FilesAround {
 }
 
 export class ChangeTracker {
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
   private readonly recorder: TurnRecorder;
   private readonly recovered: Promise<void>;
   /** A review asks for the same sum once for each page. */
@@ -87,7 +87,7 @@ export class ChangeTracker {
     const refuse = (error: unknown): never => {
       throw new Refusal('storageFailed', `${this.root} could not be recorded. ${failureOf(error).message}`);
     };
-    return this.queue.run(() => this.store.use(() => this.recorder.take().catch(refuse)));
+    return this.queue(() => this.store.use(() => this.recorder.take().catch(refuse)));
   }
 
   /** Takes a turn's first snapshot. It does not throw. */
@@ -293,7 +293,7 @@ export class ChangeTracker {
         };
         return action({ store, merger, tree, threadId, history: timeline.of(threadId), choices, carryOut });
       });
-    return this.queue.run(run).finally(() => this.operations.delete(operation));
+    return this.queue(run).finally(() => this.operations.delete(operation));
   }
 
   private workTree(): WorkTree {
@@ -302,9 +302,7 @@ export class ChangeTracker {
 
   private async inBackground(what: string, task: () => unknown): Promise<void> {
     const release = this.store.hold();
-    await this.queue
-      .run(task)
-      .catch((error: unknown) => this.store.options.log(`${what} failed: ${errorMessage(error)}`));
+    await this.queue(task).catch((error: unknown) => this.store.options.log(`${what} failed: ${errorMessage(error)}`));
     release();
   }
 }

@@ -1,7 +1,7 @@
 // A workspace's check: its command, and what is known of its results in each checkout.
 import path from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { SerialQueue } from '../../system/async';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { suggestCheck, type Suggestion } from '../../system/fs/suggestions';
 import type { Environment, Program } from '../../system/process/programs';
 import type { Checkout } from '../checkouts/checkout';
@@ -13,7 +13,7 @@ const MAX_KNOWN_RESULTS = 20;
 
 export interface CheckoutChecks {
   /** Two runs in one place would share ports and build folders. */
-  queue: SerialQueue;
+  queue: LimitFunction;
   /** By command and fingerprint. */
   known: LRUCache<string, Run>;
   /** The files that the check is known to write. */
@@ -55,7 +55,7 @@ export class Checks {
 
   in(checkout: Checkout): CheckoutChecks {
     const checks = this.byCheckout.get(checkout) ?? {
-      queue: new SerialQueue(),
+      queue: pLimit(1),
       known: new LRUCache({ max: MAX_KNOWN_RESULTS }),
       outputs: new Set(),
     };

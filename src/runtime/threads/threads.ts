@@ -172,7 +172,7 @@ export class Threads {
   /** Changes a thread, once its earlier operations have ended. `action` may wait. */
   async operate<T>(id: string, action: (thread: Thread) => T | Promise<T>): Promise<T> {
     return this.use(id, thread =>
-      thread.control.operations.run(() => {
+      thread.control.operations(() => {
         if (this.loaded.get(id)?.thread !== thread) throw new Refusal('threadNotFound', 'There is no such thread.');
         return action(thread);
       }),

@@ -85,7 +85,7 @@ export class CheckStage {
   private async inQueue<T>(work: () => Promise<T>, stop: AbortSignal): Promise<T | undefined> {
     let running: Promise<T> | undefined;
     await unlessAborted(
-      this.shared.queue.run(() => (stop.aborted ? undefined : (running = work()))),
+      this.shared.queue(() => (stop.aborted ? undefined : (running = work()))),
       stop,
     );
     const result = await running;

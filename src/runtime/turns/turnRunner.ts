@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { SerialQueue } from '../../system/async';
+import pLimit from 'p-limit';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import { ActiveTurn } from './activeTurn';
@@ -49,7 +49,7 @@ function requireReplaceable(queue: QueuedMessage[], { input }: Message): void {
 
 /** What a thread is doing: its phase, the operations that wait their turn, and the messages that wait theirs. */
 export class TurnRunner {
-  readonly operations = new SerialQueue();
+  readonly operations = pLimit(1);
   readonly session: AgentSession;
   private phase: Phase = { kind: 'idle' };
   /** Messages that were queued before a stop, a failure or a restart. They wait for the user. */
@@ -91,7 +91,9 @@ export class TurnRunner {
   }
 
   get isAtRest(): boolean {
-    return this.phase.kind === 'idle' && this.operations.idle && this.record.log.isSaved && !this.session.isOpen;
+    return (
+      this.phase.kind === 'idle' && this.operations.activeCount === 0 && this.record.log.isSaved && !this.session.isOpen
+    );
   }
 
   get activity(): Activity {
@@ -232,7 +234,7 @@ export class TurnRunner {
       : reason
         ? { kind: 'check', reason }
         : { kind: 'agent' };
-    this.finishing = this.run(active, start).then(ended => this.operations.run(() => this.finish(ended)));
+    this.finishing = this.run(active, start).then(ended => this.operations(() => this.finish(ended)));
     void this.finishing.then(this.options.onRest);
     return turn;
   }
@@ -256,7 +258,7 @@ export class TurnRunner {
       }
       report(this.active?.ended === false ? this.active : undefined);
     };
-    void Promise.resolve(this.active?.ended && this.finishing).then(() => this.operations.run(deliver));
+    void Promise.resolve(this.active?.ended && this.finishing).then(() => this.operations(deliver));
   }
 
   private note(change: Partial<ThreadHeader>): void {

@@ -153,7 +153,7 @@ export const landingHandlers: Handlers = {
     change(runtime, threadId, 'merging its branch', async site => {
       requireSaved(runtime, site, unsaved);
       const { isUnsaved } = choicesFrom({ unsaved }, runtime);
-      const outcome = await (await runtime.worktrees()).landing.run(() => land(site, message, isUnsaved));
+      const outcome = await (await runtime.worktrees()).landing(() => land(site, message, isUnsaved));
       const named = (list: 'conflicts' | 'uncommitted' | 'unsaved'): string[] => wirePaths(site.record, outcome[list]);
       return {
         base: baseName(site.record),

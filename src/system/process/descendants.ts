@@ -1,7 +1,7 @@
 // Finds and ends what a process has started.
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SerialQueue } from '../async';
+import pLimit from 'p-limit';
 import { isAlive, listProcesses } from './processTable';
 import { windowsProgram } from './programs';
 import type { Sighting } from './windowsProcesses';
@@ -61,7 +61,7 @@ export class MarkedDescendants implements Descendants {
 
 /** On Windows: whatever was seen to descend from the root. */
 export class SightedDescendants implements Descendants {
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
   private couldList = true;
 
   constructor(
@@ -75,11 +75,11 @@ export class SightedDescendants implements Descendants {
   }
 
   get isNoting(): boolean {
-    return !this.queue.idle;
+    return this.queue.activeCount > 0;
   }
 
   note(): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const { descendantsIn, listWindowsProcesses } = await import('./windowsProcesses');
       const table = await listWindowsProcesses();
       this.couldList = table.length > 0;

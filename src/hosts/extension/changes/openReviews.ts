@@ -1,8 +1,8 @@
 // VS Code's multi-file diff keeps the list of files that it was opened with, and loses it on a reload. So a review whose
 // list is out of date is opened anew, once it is in view.
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { SerialQueue } from '../../../system/async';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
 import { allTabs, closeTabs } from './tabs';
@@ -28,7 +28,7 @@ const isInFront = (tab: vscode.Tab): boolean => tab.isActive && tab.group.isActi
 
 export class OpenReviews {
   private readonly reviews = new Map<string, { target: ChangeTarget; shown?: string; newTitle?: string }>();
-  private readonly queue = new SerialQueue();
+  private readonly queue = pLimit(1);
 
   constructor(
     private readonly app: App,
@@ -43,7 +43,7 @@ export class OpenReviews {
 
   /** False when there is nothing to show. */
   open(title: string, address: ChangeTarget): Promise<boolean> {
-    return this.queue.run(async () => this.show(title, address, await this.resourcesOf(address)));
+    return this.queue(async () => this.show(title, address, await this.resourcesOf(address)));
   }
 
   /** The reviews that match become this one, each once it is in view. */
@@ -66,9 +66,9 @@ export class OpenReviews {
           await this.show(review.newTitle ?? title, review.target, resources, title);
       }
     };
-    this.queue
-      .run(refresh)
-      .catch((error: unknown) => this.app.log.info(`A review was not refreshed: ${errorMessage(error)}`));
+    this.queue(refresh).catch((error: unknown) =>
+      this.app.log.info(`A review was not refreshed: ${errorMessage(error)}`),
+    );
   }
 
   private async show(title: string, address: ChangeTarget, resources: Resource[], oldTitle = title): Promise<boolean> {

@@ -1,10 +1,10 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
-import { SerialQueue } from '../../../system/async';
 
 const TYPING_PAUSE_MS = 600;
 const MAX_WAIT_FOR_PAUSE_MS = 4000;
 
-const saves = new SerialQueue();
+const saves = pLimit(1);
 
 function changesOnSave(document: vscode.TextDocument): boolean {
   const settings = vscode.workspace.getConfiguration(undefined, document);
@@ -60,7 +60,7 @@ async function bringToFront(document: vscode.TextDocument): Promise<() => Thenab
  * so another document is brought to the front for a moment, while the user is not typing.
  */
 export function saveUnformatted(document: vscode.TextDocument): Promise<boolean> {
-  return saves.run(async () => {
+  return saves(async () => {
     if (!changesOnSave(document)) return (await document.save()) || !document.isDirty;
     if (!tabOf(document)?.isActive && !(await typingPause())) return false;
     const putBack = tabOf(document)?.isActive ? undefined : await bringToFront(document);

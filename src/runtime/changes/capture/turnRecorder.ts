@@ -1,6 +1,7 @@
 // Records the turns of one checkout: a snapshot as each begins and ends, and more where two authors may meet in one file.
 import fs from 'node:fs';
-import { settlesWithin, type SerialQueue } from '../../../system/async';
+import type { LimitFunction } from 'p-limit';
+import { settlesWithin } from '../../../system/async';
 import { errorMessage } from '../../../system/errors';
 import { contentOf, type Delta, type Edit, type Snapshot } from '../model';
 import { contentIdOf } from '../../git/blobs';
@@ -55,7 +56,7 @@ export class TurnRecorder {
   constructor(
     private readonly store: ChangeStore,
     private readonly root: string,
-    private readonly queue: SerialQueue,
+    private readonly queue: LimitFunction,
   ) {
     this.snapshots = new Snapshots(store, root);
   }
@@ -90,7 +91,7 @@ export class TurnRecorder {
         this.cutAround(isOpen);
       },
     });
-    const opening = this.queue.run(async () => {
+    const opening = this.queue(async () => {
       const first = (isUnprompted && snapshots.last) || (await this.take());
       if (!recording.failure && !stop.aborted) recording.start(first);
     });
@@ -99,7 +100,7 @@ export class TurnRecorder {
     const first = recording.notes.last;
     const soFar = async (): Promise<Progress | undefined> => {
       if (!first || recording.failure) return undefined;
-      const entry = await this.queue.run(() => this.entrySoFar(recording)).catch(() => undefined);
+      const entry = await this.queue(() => this.entrySoFar(recording)).catch(() => undefined);
       if (!entry) return undefined;
       const own = entry.edits.filter(({ author }) => author === 'turn');
       const isAlone = entry.edits.every(({ author, ignored }) => author === 'turn' || ignored);
@@ -108,8 +109,7 @@ export class TurnRecorder {
     const end = async (): Promise<void> => {
       stopCutting();
       activity.closeAll();
-      const ending =
-        recording.notes.last && !recording.failure ? this.queue.run(() => this.entryOf(recording)) : undefined;
+      const ending = recording.notes.last && !recording.failure ? this.queue(() => this.entryOf(recording)) : undefined;
       const entry = (ending && (await this.waitFor(recording, ending))) ?? recording.emptyEntry();
       this.record(recording, { ...entry, unrecorded: [...entry.unrecorded, ...activity.outside] });
       release();
@@ -122,7 +122,7 @@ export class TurnRecorder {
     work: () => Promise<T>,
   ): Promise<{ result: T; before?: Snapshot; after?: Snapshot; byOthers: Set<string> }> {
     const { checks, recordings } = this.snapshots;
-    const take = (): Promise<Snapshot | undefined> => this.queue.run(() => this.take()).catch(() => undefined);
+    const take = (): Promise<Snapshot | undefined> => this.queue(() => this.take()).catch(() => undefined);
     const before = await take();
     const window: Window = { start: (before?.takenAt ?? Date.now()) + 1 };
     const times: Times = { windows: [window], waits: [], isCheck: true };
@@ -205,7 +205,7 @@ export class TurnRecorder {
   /** Takes a snapshot within a turn, and gives its time. One that fails is made up for by the next. */
   private async cut(): Promise<number> {
     const asked = Date.now();
-    const cut = (this.nextCut ??= this.queue.run(async () => {
+    const cut = (this.nextCut ??= this.queue(async () => {
       this.nextCut = undefined;
       return this.isRecording ? (await this.take()).takenAt : asked;
     })).catch(() => asked);

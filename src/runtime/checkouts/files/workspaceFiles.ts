@@ -1,5 +1,5 @@
 import { resolve as resolvePath } from 'node:path';
-import { SerialQueue } from '../../../system/async';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { canonicalPath, resolveInside } from '../../../system/fs/paths';
 import { readDiskText } from './diskText';
 import { withLf } from '../../text';
@@ -15,7 +15,7 @@ export interface CurrentText {
 
 /** A checkout's files as the user sees them: unsaved text where there is some, else the disk. */
 export class WorkspaceFiles {
-  private readonly writes = new Map<string, SerialQueue>();
+  private readonly writes = new Map<string, LimitFunction>();
 
   constructor(
     private readonly root: string,
@@ -35,12 +35,12 @@ export class WorkspaceFiles {
 
   /** Two threads must not both pass the check for changes and then both write. Other files do not wait. */
   async exclusively(file: string, write: () => Promise<void>): Promise<void> {
-    const queue = this.writes.get(file) ?? new SerialQueue();
+    const queue = this.writes.get(file) ?? pLimit(1);
     this.writes.set(file, queue);
     try {
-      await queue.run(write);
+      await queue(write);
     } finally {
-      if (queue.idle) this.writes.delete(file);
+      if (queue.activeCount === 0) this.writes.delete(file);
     }
   }
 

@@ -1,6 +1,7 @@
 // Copies into a new worktree what git does not bring: the user's uncommitted changes, and the ignored files that they name.
 import fs from 'node:fs';
 import path from 'node:path';
+import pLimit from 'p-limit';
 import { ifExists } from '../../../system/errors';
 import { isFile } from '../../../system/fs/paths';
 import { diskPath, isFileOrLink, nameFiles, readFields, statWithin, writeFields } from '../../git/paths';
@@ -34,6 +35,7 @@ async function copyFiles(from: string, to: string, files: string[], cancel: Abor
   };
   const unreadable: string[] = [];
   const copy = async (file: string): Promise<void> => {
+    if (cancel.aborted) return;
     const [source, target, folder] = [diskPath(from, file), diskPath(to, file), path.posix.dirname(file)];
     try {
       const stat = fs.lstatSync(source);
@@ -48,10 +50,8 @@ async function copyFiles(from: string, to: string, files: string[], cancel: Abor
       unreadable.push(file);
     }
   };
-  for (let start = 0; start < files.length; start += COPIES_AT_ONCE) {
-    cancel.throwIfAborted();
-    await Promise.all(files.slice(start, start + COPIES_AT_ONCE).map(copy));
-  }
+  await pLimit(COPIES_AT_ONCE).map(files, copy);
+  cancel.throwIfAborted();
   return unreadable;
 }
 

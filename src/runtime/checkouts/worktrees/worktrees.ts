@@ -1,7 +1,7 @@
 // A workspace's worktrees, from their making to their removal.
 import fs from 'node:fs';
 import path from 'node:path';
-import { SerialQueue } from '../../../system/async';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { errorMessage } from '../../../system/errors';
 import { samePath } from '../../../system/fs/paths';
 import { suggestSetup, type Suggestion } from '../../../system/fs/suggestions';
@@ -45,10 +45,10 @@ export class Worktrees {
   readonly setupCommand: FolderCommand;
   readonly setups: SetupRuns;
   /** Merges into a base branch wait here for each other. */
-  readonly landing = new SerialQueue();
+  readonly landing = pLimit(1);
   /** Git can trip over a worktree that another git is just making or removing. */
-  private readonly lifecycle = new SerialQueue();
-  private readonly queues = new WeakMap<WorktreeRecord, SerialQueue>();
+  private readonly lifecycle = pLimit(1);
+  private readonly queues = new WeakMap<WorktreeRecord, LimitFunction>();
   /** Those that no turn has waited for yet. */
   private readonly unused = new WeakSet<WorktreeRecord>();
   private readonly making = new Map<string, AbortController>();
@@ -157,7 +157,7 @@ export class Worktrees {
         throw new Refusal('storageFailed', `The worktree could not be made: ${errorMessage(error)}`);
       }
     };
-    return this.lifecycle.run(make).finally(() => this.making.delete(operationId));
+    return this.lifecycle(make).finally(() => this.making.delete(operationId));
   }
 
   cancelCreate(operationId: string): void {
@@ -166,7 +166,7 @@ export class Worktrees {
 
   /** Runs `action` while nothing else of ours uses the worktree's git. */
   use<T>(record: WorktreeRecord, action: (site: Site) => Promise<T>): Promise<T> {
-    return this.queueOf(record).run(async () => {
+    return this.queueOf(record)(async () => {
       try {
         return await action(await this.open(record));
       } catch (error) {
@@ -194,15 +194,11 @@ export class Worktrees {
       await this.open(record).catch(() => {});
       await this.requireRemovable(record);
       this.records.save(record, { state: 'removing' });
-      await this.lifecycle
-        .run(() => this.removeNow(record))
-        .catch((error: unknown) => {
-          throw new Refusal('storageFailed', `The worktree could not be removed: ${errorMessage(error)}`);
-        });
+      await this.lifecycle(() => this.removeNow(record)).catch((error: unknown) => {
+        throw new Refusal('storageFailed', `The worktree could not be removed: ${errorMessage(error)}`);
+      });
     };
-    return this.queueOf(record)
-      .run(remove)
-      .finally(() => this.options.onChange(record));
+    return this.queueOf(record)(remove).finally(() => this.options.onChange(record));
   }
 
   /** The record comes first, so that a crash leaves nothing that `recover` does not know of. */
@@ -261,8 +257,8 @@ export class Worktrees {
     };
   }
 
-  private queueOf(record: WorktreeRecord): SerialQueue {
-    const queue = this.queues.get(record) ?? new SerialQueue();
+  private queueOf(record: WorktreeRecord): LimitFunction {
+    const queue = this.queues.get(record) ?? pLimit(1);
     this.queues.set(record, queue);
     return queue;
   }

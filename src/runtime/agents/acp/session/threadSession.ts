@@ -1,4 +1,5 @@
-import { SerialQueue, unlessAborted, watchIdle } from '../../../../system/async';
+import pLimit from 'p-limit';
+import { unlessAborted, watchIdle } from '../../../../system/async';
 import type {
   AgentSession,
   AgentSettings,
@@ -24,8 +25,8 @@ export class ThreadSession implements AgentSession {
   private wanted: AgentSettings = {};
   private idle?: { touch(): void; stop(): void };
   /** A preparation that was stopped goes on, and the next one builds on it. */
-  private readonly preparing = new SerialQueue();
-  private readonly injections = new SerialQueue();
+  private readonly preparing = pLimit(1);
+  private readonly injections = pLimit(1);
 
   constructor(
     private readonly listener: SessionListener,
@@ -33,7 +34,7 @@ export class ThreadSession implements AgentSession {
   ) {}
 
   get isOpen(): boolean {
-    return !!this.live || !this.preparing.idle;
+    return !!this.live || this.preparing.activeCount > 0;
   }
 
   get hasBackgroundWork(): boolean {
@@ -42,7 +43,7 @@ export class ThreadSession implements AgentSession {
 
   async prompt(request: TurnRequest, interrupt: AbortSignal): Promise<TurnOutcome> {
     this.wanted = request;
-    const prepared = this.preparing.run(() => this.prepare(request));
+    const prepared = this.preparing(() => this.prepare(request));
     void prepared.catch(() => {}).then(() => interrupt.aborted && this.listener.stateChanged());
     const session = await unlessAborted(prepared, interrupt);
     if (!session) return { cancelled: true, unsent: true };
@@ -52,7 +53,7 @@ export class ThreadSession implements AgentSession {
       const history = this.needsHistory && !isSlashCommand(request.input) ? request.history() : '';
       const content = await promptContent(request.input, history, session, hello.agentCapabilities?.promptCapabilities);
       await unlessAborted(
-        this.preparing.run(() => this.applyWanted(session)),
+        this.preparing(() => this.applyWanted(session)),
         interrupt,
       );
       if (interrupt.aborted) return { cancelled: true, unsent: true };
@@ -93,7 +94,7 @@ export class ThreadSession implements AgentSession {
     const { live } = this;
     // An agent takes a command only as a prompt.
     if (!live?.takesSteering || isSlashCommand(input)) return undefined;
-    return this.injections.run(async () => {
+    return this.injections(async () => {
       const can = (await live.connection.hello).agentCapabilities?.promptCapabilities;
       return live.steer(await promptContent(input, '', live, can));
     });
@@ -103,7 +104,7 @@ export class ThreadSession implements AgentSession {
     // A change of agent waits for the next prompt.
     if (this.wanted.providerId && settings.providerId !== this.wanted.providerId) return undefined;
     this.wanted = settings;
-    return this.preparing.run(async () => {
+    return this.preparing(async () => {
       const { live } = this;
       if (!live) return undefined;
       await live.connection.use(() => this.applyWanted(live));
@@ -162,12 +163,16 @@ export class ThreadSession implements AgentSession {
     let periods = 0;
     const isBusy = (): boolean => {
       periods = session.isWorking || !session.hasBackgroundWork ? 0 : periods + 1;
-      return session.isWorking || !this.preparing.idle || (session.hasBackgroundWork && periods < BACKGROUND_PERIODS);
+      return (
+        session.isWorking ||
+        this.preparing.activeCount > 0 ||
+        (session.hasBackgroundWork && periods < BACKGROUND_PERIODS)
+      );
     };
     this.idle = watchIdle(
       session.connection.timing.idleMs,
       isBusy,
-      () => void this.preparing.run(() => this.release()).then(() => this.listener.stateChanged()),
+      () => void this.preparing(() => this.release()).then(() => this.listener.stateChanged()),
     );
     session.belongTo(() => this.live === session && this.drop());
     return (this.live = session);
