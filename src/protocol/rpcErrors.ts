@@ -45,6 +45,16 @@ export class RpcError extends Error {
   }
 }
 
+/** The bundled runtime of an earlier release is still running, and lacks what was asked of it. */
+export class OutdatedRuntimeError extends RpcError {
+  constructor() {
+    super(
+      rpcErrorCodes.MethodNotFound,
+      "This folder's runtime is of an earlier release. Run Update Hub in the editor, or: dotcraft-hub shutdown",
+    );
+  }
+}
+
 /** Compares numbers, which are the only part that every DotCraft generation sends. */
 export const isRpcError = (error: unknown, kind: RpcErrorKind): boolean =>
   error instanceof RpcError && error.code === rpcErrorCodes[kind];

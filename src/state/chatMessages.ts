@@ -110,16 +110,9 @@ export interface ChatView {
   connected: boolean;
   canSend: boolean;
   loading: boolean;
-  /** What the runtime offers. */
-  can: {
-    chooseAgent: boolean;
-    fork: boolean;
-    listCommands: boolean;
-    schedule: boolean;
-    undo: boolean;
-    commit: boolean;
-    continueInTerminal: boolean;
-  };
+  /** The runtime is the bundled one, which has agents to choose from, undo, commits and scheduled messages. */
+  isBundled: boolean;
+  can: { fork: boolean; listCommands: boolean; continueInTerminal: boolean };
   banners: Banner[];
   /** Names another thread that waits for the user. */
   waitingElsewhere?: string;

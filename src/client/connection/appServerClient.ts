@@ -1,12 +1,14 @@
 import { EventEmitter } from 'node:events';
 import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
 import { writesFiles } from '../../protocol/changes';
-import type { ClientMethod, InitializeResult, ParamsOf, ResultOf } from '../../protocol/clientRequests';
+import type { ClientMethod, InitializeResult, ParamsOf, ResultOf, ServerCapabilities } from '../../protocol/clientRequests';
 import {
   MAX_CLIENT_MESSAGE_BYTES,
   MessageTooLargeError,
   OutcomeUnknownError,
+  OutdatedRuntimeError,
   RpcError,
+  rpcErrorCodes,
   type RpcErrorData,
 } from '../../protocol/rpcErrors';
 import type { ServerNotification, ServerRequests } from '../../protocol/serverMessages';
@@ -17,7 +19,6 @@ import { redact, rememberSecret } from '../../system/logging/secrets';
 import { createConnection } from '../../transport/connection';
 import type { Transport } from '../../transport/transport';
 import { modernize } from '../dotcraft/notifications';
-import { featuresOf, noFeatures } from './runtimeFeatures';
 
 /** Long enough for an agent's cold start behind `model/list`. */
 const REQUEST_TIMEOUT_MS = 90_000;
@@ -29,7 +30,6 @@ export type Greeting = ParamsOf<'initialize'>;
 /** One initialized connection to an AppServer of any generation. */
 export class AppServerClient extends EventEmitter<{ notification: [ServerNotification]; close: [] }> {
   server!: InitializeResult;
-  features = noFeatures;
   closed = false;
   private readonly connection: MessageConnection;
 
@@ -47,6 +47,15 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
     this.connection.listen();
   }
 
+  get capabilities(): ServerCapabilities {
+    return this.server.capabilities;
+  }
+
+  /** It is our own runtime, and not DotCraft's. */
+  get isBundled(): boolean {
+    return !!this.capabilities.acpAgents;
+  }
+
   /** Completes the handshake, or closes the transport. */
   static async open(transport: Transport, greeting: Greeting, signal?: AbortSignal): Promise<AppServerClient> {
     const client = new AppServerClient(transport);
@@ -59,7 +68,6 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
         serverInfo: { name: '', version: '', ...result.serverInfo },
         capabilities: result.capabilities ?? {},
       };
-      client.features = featuresOf(client.server.capabilities);
       await client.connection.sendNotification('initialized', {});
       return client;
     } catch (error) {
@@ -96,6 +104,7 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
       // The library's own error numbers overlap DotCraft's, so the number cannot tell a lost link.
       if (this.closed) throw new OutcomeUnknownError('The connection to the AppServer was lost.');
       const { code, message, data } = error as ResponseError<RpcErrorData | undefined>;
+      if (code === rpcErrorCodes.MethodNotFound && this.server?.capabilities.acpAgents) throw new OutdatedRuntimeError();
       const detail = typeof data?.detail === 'string' && !message.includes(data.detail) ? ` ${data.detail}` : '';
       throw new RpcError(code, redact(message + detail), data);
     }

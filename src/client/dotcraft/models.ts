@@ -6,7 +6,7 @@ export async function withListedModel(
   client: AppServerClient,
   config: ThreadConfig,
 ): Promise<ThreadConfig | undefined> {
-  if (config.model || client.features.agentChoice || !client.features.modelList) return undefined;
+  if (config.model || client.isBundled || !client.capabilities.modelCatalogManagement) return undefined;
   const { providerId, models = [] } = await client.request('model/list', { providerId: config.providerId });
   const model = models.find(({ isDefault }) => isDefault) ?? models[0];
   return model && { ...config, providerId, model: model.id };

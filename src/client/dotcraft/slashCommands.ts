@@ -10,7 +10,7 @@ export async function executeSlashCommand(
   // DotCraft joins the arguments with spaces, so all after the first line goes as one.
   const [firstLine = '', rest] = text.trim().split(/(\r?\n.*)/s);
   const [command = '', ...words] = [...firstLine.trim().split(/\s+/), ...(rest ? [rest] : [])];
-  if (!command.startsWith('/') || !client.features.executesCommands) return undefined;
+  if (!command.startsWith('/') || client.isBundled || !client.capabilities.commandManagement) return undefined;
   const { commands } = await client.request('command/list', {});
   if (!commands.some(({ name }) => name === command)) return undefined;
   return client.request('command/execute', { threadId, command, arguments: words });

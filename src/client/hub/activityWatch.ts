@@ -47,7 +47,7 @@ export class ActivityWatch extends EventEmitter<{ change: [] }> {
       client = this.client = await AppServerClient.dial(this.url, probeGreeting, dialing);
       if (this.closed) return client.close();
       client.on('close', () => this.connectLater());
-      if (client.features.threads) await this.follow(client, new Conversations(client, this.root).list());
+      if (client.capabilities.threadManagement) await this.follow(client, new Conversations(client, this.root).list());
     } catch (error) {
       if (this.failures === 0 && !this.closed) this.log(`Could not watch ${this.root}: ${errorMessage(error)}`);
       if (client) client.close();

@@ -3,7 +3,6 @@ import type { Permission, SignInMethod } from '../../protocol/agents';
 import type { ResultOf } from '../../protocol/clientRequests';
 import type { ModelList, ProviderList } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
-import type { RuntimeFeatures } from '../connection/runtimeFeatures';
 
 interface Answer {
   value?: unknown;
@@ -29,28 +28,27 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   }
 
   get providers(): ProviderList | undefined {
-    return this.cachedOrRequested('providers', 'agentChoice', () => this.client.request('provider/list', {}));
+    return this.cachedOrRequested('providers', () => this.client.request('provider/list', {}));
   }
 
   /** Resolves once {@link providers} has its answer, where the runtime has agents. */
   async loadProviders(): Promise<void> {
-    if (this.client.features.agentChoice && !this.answers.get('providers')?.value)
+    if (this.client.isBundled && !this.answers.get('providers')?.value)
       await this.read('providers', () => this.client.request('provider/list', {}));
   }
 
   get defaults(): ResultOf<'workspace/defaults/read'> | undefined {
-    return this.cachedOrRequested('defaults', 'folderDefaults', () =>
+    return this.cachedOrRequested('defaults', () =>
       this.client.request('workspace/defaults/read', {}),
     );
   }
 
   get check(): ResultOf<'check/read'> | undefined {
-    return this.cachedOrRequested('check', 'checks', () => this.client.request('check/read', {}));
+    return this.cachedOrRequested('check', () => this.client.request('check/read', {}));
   }
 
   get permissions(): Permission[] {
-    const read = (): Promise<ResultOf<'permission/list'>> => this.client.request('permission/list', {});
-    return this.cachedOrRequested('permissions', 'standingPermissions', read)?.permissions ?? [];
+    return this.cachedOrRequested('permissions', () => this.client.request('permission/list', {}))?.permissions ?? [];
   }
 
   /** Unlike the getters, it never asks. */
@@ -60,9 +58,8 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
 
   /** Asks unless the answer is fresh, which may start the agent. */
   prefetchModels(providerId: string | undefined, threadId?: string): void {
-    this.cachedOrRequested(`models ${providerId}`, 'modelList', () =>
-      this.client.request('model/list', { providerId, threadId }),
-    );
+    if (this.client.capabilities.modelCatalogManagement && this.isStale(`models ${providerId}`))
+      this.readModels(providerId, threadId).catch(() => {});
   }
 
   /** Asks afresh. A thread's own agent knows best, since its settings can depend on its model. */
@@ -73,7 +70,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   signInMethods(providerId: string): SignInMethod[] | undefined {
     const read = (): Promise<ResultOf<'provider/signIn/list'>> =>
       this.client.request('provider/signIn/list', { providerId });
-    return this.cachedOrRequested(`signIn ${providerId}`, 'agentSetup', read)?.methods;
+    return this.cachedOrRequested(`signIn ${providerId}`, read)?.methods;
   }
 
   /** Makes the named answers stale, or all of them. */
@@ -83,9 +80,14 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     if (stale.length > 0) this.emit('change');
   }
 
-  private cachedOrRequested<T>(key: string, feature: keyof RuntimeFeatures, request: () => Promise<T>): T | undefined {
+  private isStale(key: string): boolean {
+    return this.answers.get(key)?.isStale ?? true;
+  }
+
+  /** Only the bundled runtime is asked. */
+  private cachedOrRequested<T>(key: string, request: () => Promise<T>): T | undefined {
     // These only name things. The action that needs one asks again, and reports the failure.
-    if (this.client.features[feature] && (this.answers.get(key)?.isStale ?? true))
+    if (this.client.isBundled && this.isStale(key))
       this.read(key, request).catch(() => {});
     return this.answers.get(key)?.value as T | undefined;
   }

@@ -37,7 +37,7 @@ export class AgentConversations extends EventEmitter<{ change: [] }> {
 
   /** Resolves once all have answered. Only with `start` are agents started for it. */
   async refresh({ start = false, only }: { start?: boolean; only?: string } = {}): Promise<void> {
-    if (!this.client.features.agentHistory) return;
+    if (!this.client.isBundled) return;
     const { providers = [] } = await this.client.request('provider/list', {});
     for (const id of this.byAgent.keys()) if (!providers.some(agent => agent.id === id)) this.byAgent.delete(id);
     const wanted = providers.filter(({ id }) => id === (only ?? id));

@@ -40,7 +40,7 @@ export class Subscriptions {
       if (this.hasSnapshots && subscription.attached) await this.client.request('thread/unsubscribe', { threadId });
       onDetached();
       // A whole turn can be very long, so it is asked for only where the pages leave it out.
-      return this.attach(threadId, subscription, !this.client.features.liveHistoryPages);
+      return this.attach(threadId, subscription, !this.client.isBundled);
     });
   }
 
@@ -78,7 +78,7 @@ export class Subscriptions {
         request => request.threadId === threadId && asked.includes(request) && !open.has(request.requestId),
       );
     }
-    if (!currentState || this.client.features.explicitSubscribe) {
+    if (!currentState || this.client.capabilities.threadSubscriptions) {
       await this.client.request('thread/subscribe', { threadId }).catch((error: unknown) => {
         if (!isRpcError(error, 'MethodNotFound')) throw error;
       });

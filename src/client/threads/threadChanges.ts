@@ -22,7 +22,7 @@ export class ThreadChanges extends EventEmitter<{ recorded: []; progress: [] }> 
   /** Without a connection, the list stays as it was last seen. */
   follow(client: AppServerClient | undefined): void {
     this.client?.off('notification', this.observe);
-    this.client = client?.features.snapshots ? client.on('notification', this.observe) : undefined;
+    this.client = client?.isBundled ? client.on('notification', this.observe) : undefined;
     this.progress = undefined;
     this.refresh().catch(this.onError);
   }

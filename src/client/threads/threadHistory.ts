@@ -36,7 +36,7 @@ export class ThreadHistory {
     const { client, threadId } = this;
     try {
       // On DotCraft a turn's changed files are added up from its items, so none of them may be missing.
-      const items = await (client.features.liveHistoryPages ? this.olderItems() : this.olderWholeTurns());
+      const items = await (client.isBundled ? this.olderItems() : this.olderWholeTurns());
       return { items, turns: await this.turnsBackTo(items[0]?.turnId), hasOlder: !this.items.atStart };
     } catch (error) {
       const turns = await readUnpagedTurns(client, threadId, error);

@@ -68,7 +68,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   /** Call it with each new connection, and with none when one is lost. Resolves when the list has been read. */
   async follow(client: AppServerClient | undefined): Promise<void> {
     if (client === this.conversations?.client) return;
-    const conversations = (this.conversations = client?.features.threads
+    const conversations = (this.conversations = client?.capabilities.threadManagement
       ? new Conversations(client, this.workspacePath, this.channelName)
       : undefined);
     this.dispatch({ type: 'disconnected' });

@@ -1,6 +1,6 @@
 import { l10n } from 'vscode';
 import { HubError, type HubErrorCode } from '../../protocol/hubErrors';
-import { MessageTooLargeError, OutcomeUnknownError } from '../../protocol/rpcErrors';
+import { MessageTooLargeError, OutcomeUnknownError, OutdatedRuntimeError } from '../../protocol/rpcErrors';
 import { errorMessage } from '../../system/errors';
 
 const { t } = l10n;
@@ -79,5 +79,7 @@ export function errorText(error: unknown): string {
   if (error instanceof MessageTooLargeError)
     return t('The message is larger than 4 MiB. Remove an image or some text.');
   if (error instanceof OutcomeUnknownError) return t('The runtime did not answer. Try again once it is connected.');
+  if (error instanceof OutdatedRuntimeError)
+    return t('The runtime of this folder is of an earlier release. Run "Update Hub", and try again once it is idle.');
   return errorMessage(error);
 }

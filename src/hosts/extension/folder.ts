@@ -4,9 +4,10 @@ import { conversationCapabilities, type Conversations } from '../../client/threa
 import { FolderConnection } from '../../client/connection/folderConnection';
 import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
-import { noFeatures, type RuntimeFeatures } from '../../client/connection/runtimeFeatures';
+import type { AppServerClient } from '../../client/connection/appServerClient';
 import { WorkspaceThreads } from '../../client/threads/workspaceThreads';
 import type { HubSession } from '../../client/hub/hubSession';
+import type { ServerCapabilities } from '../../protocol/clientRequests';
 import type { ServerNotification } from '../../protocol/serverMessages';
 import type { Turn } from '../../protocol/threads';
 import { distinctName } from '../../state/folderNames';
@@ -75,14 +76,28 @@ export class Folder {
     return this.connection.state;
   }
 
-  get features(): RuntimeFeatures {
-    return this.connection.client?.features ?? noFeatures;
+  get capabilities(): ServerCapabilities {
+    return this.connection.client?.capabilities ?? {};
+  }
+
+  get isBundled(): boolean {
+    return !!this.connection.client?.isBundled;
   }
 
   /** For an action that needs the runtime. Throws with the reason why it is not there. */
   get conversations(): Conversations {
     if (!this.threads.conversations) throw new Error(explainState(this.name, this.state));
     return this.threads.conversations;
+  }
+
+  get client(): AppServerClient {
+    return this.conversations.client;
+  }
+
+  /** For what DotCraft's runtime lacks. `refusal` says what to do there. */
+  bundledClient(refusal: string): AppServerClient {
+    if (!this.client.isBundled) throw new Error(refusal);
+    return this.client;
   }
 
   /** Kept in the editor's own storage: a workspace's files must not be able to redirect its conversations. */

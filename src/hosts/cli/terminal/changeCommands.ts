@@ -10,7 +10,7 @@ import { harmlessLine } from './harmless';
 import { byPrefix } from './ids';
 import { counted, err, out } from './output';
 import { markSeen, markSeenIfShown } from './seen';
-import { findThread, loadThread, openWorkspace } from './workspaceLink';
+import { findThread, loadThread, openWorkspace, requireBundled } from './workspaceLink';
 
 const MAX_NAMED = 20;
 
@@ -31,10 +31,7 @@ interface Subject {
 async function subjectOf(prefix: string, needs?: 'turnChanges'): Promise<Subject> {
   const conversations = await openWorkspace();
   const { client } = conversations;
-  if (needs && !client.server.capabilities[needs])
-    throw new Error(
-      `This workspace's runtime, ${client.server.serverInfo.name}, does not offer that. The bundled one does.`,
-    );
+  if (needs) requireBundled(client);
   const { id: threadId, worktree } = await findThread(conversations, prefix);
   return { conversations, client, threadId, isInWorktree: !!worktree };
 }
@@ -166,8 +163,8 @@ export const diff = command({
   async run({ thread, turn, all }) {
     if (all && turn) throw new UsageError('--all is the whole thread, so it takes no --turn.');
     const subject = await subjectOf(thread, all ? 'turnChanges' : undefined);
-    const isRecorded = subject.client.features.snapshots;
-    const isBranch = all && subject.isInWorktree && subject.client.features.worktreeLanding;
+    const isRecorded = subject.client.isBundled;
+    const isBranch = all && subject.isInWorktree ;
     const patch = await (isBranch
       ? readWorktreePatch(subject.client, subject.threadId)
       : isRecorded

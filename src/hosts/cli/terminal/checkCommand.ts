@@ -3,7 +3,7 @@ import { command, JSON_FLAG, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { err, out } from './output';
 import { refuseInAgentsTree } from './runningWorkspaces';
-import { findThread, loadThread, openWorkspace, requireFeature } from './workspaceLink';
+import { findThread, loadThread, openWorkspace, requireBundled } from './workspaceLink';
 
 export const check = command({
   summary: 'Show or set the command that checks each turn which changes files',
@@ -29,7 +29,7 @@ export const check = command({
     if (isUpdate) await refuseInAgentsTree('Setting the check');
     const conversations = await openWorkspace();
     const { client } = conversations;
-    requireFeature(client, 'checks', 'a check');
+    requireBundled(client, 'a check');
     if (run !== undefined) {
       const thread = await loadThread(conversations, (await findThread(conversations, run)).id);
       const { turn } = await client.request('check/run', { threadId: thread.id, mend: fix });

@@ -6,7 +6,7 @@ import { harmlessLine } from './harmless';
 import { byPrefix, shortId } from './ids';
 import { counted, err, out } from './output';
 import { age } from './threadCommands';
-import { openWorkspace } from './workspaceLink';
+import { openWorkspace, requireBundled } from './workspaceLink';
 
 /** Gives whether every agent has answered. */
 function reportFailures({ listings }: AgentConversations): boolean {
@@ -62,8 +62,7 @@ whole id and --agent. Importing one again gives the same thread.`,
   async run({ session, agent, json }) {
     const conversations = await openWorkspace();
     const { client, importable } = conversations;
-    if (!client.features.agentHistory)
-      throw new Error(`This workspace's runtime, ${client.server.serverInfo.name}, imports no conversations.`);
+    requireBundled(client, 'importing conversations');
     const ids = (await client.request('provider/list', {})).providers?.map(({ id }) => id) ?? [];
     if (agent !== undefined && !ids.includes(agent))
       throw new Error(`There is no agent "${agent}".${ids.length > 0 ? ` The agents are ${ids.join(', ')}.` : ''}`);

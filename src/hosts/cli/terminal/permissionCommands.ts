@@ -6,7 +6,7 @@ import { shortId } from './ids';
 import { out } from './output';
 import { ruleText } from './requestText';
 import { refuseInAgentsTree } from './runningWorkspaces';
-import { openWorkspace, requireFeature } from './workspaceLink';
+import { openWorkspace, requireBundled } from './workspaceLink';
 
 function describe({ kind, text, threadId = '', switchedOff }: Permission): string {
   const thread = `in thread ${shortId(threadId)}`;
@@ -34,7 +34,7 @@ and is refused if a * stands for its end.`,
       throw new UsageError('permissions takes "add RULE" or "remove RULE", with the rule in quotes.');
     if (action === 'add') await refuseInAgentsTree('permissions add');
     const { client } = await openWorkspace();
-    requireFeature(client, 'unattendedWork', 'permissions');
+    requireBundled(client, 'permissions');
     const show = (listed: Permission[], lead = ''): number => {
       if (json) out.json(listed);
       else out.line(listed.map(one => lead + describe(one)).join('\n') || 'Nothing is allowed without asking.');

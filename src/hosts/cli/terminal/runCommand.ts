@@ -13,7 +13,7 @@ import { markSeenIfShown } from './seen';
 import { warnOfActivatedTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
-import { currentWorkspace, openWorkspace, requireFeature } from './workspaceLink';
+import { currentWorkspace, openWorkspace, requireBundled } from './workspaceLink';
 import { checkStartFlags, WORKTREE_FLAGS } from './worktreeStart';
 
 type Flags = Parameters<typeof run.run>[0];
@@ -76,7 +76,7 @@ async function runTurn(flags: Flags): Promise<number> {
   const conversations = await openWorkspace(root);
   const { client } = conversations;
   if (grants ?? flags.at)
-    requireFeature(client, 'unattendedWork', '--allow, --allow-edits, --on-request deny and --at');
+    requireBundled(client, '--allow, --allow-edits, --on-request deny and --at');
   const thread = await threadFor(conversations, flags, text);
   const sendAt = flags.at && (laterTime(flags.at) ?? new Date()).toISOString();
   const message = { ...thread.compose([{ type: 'text', text }]), grants, sendAt };

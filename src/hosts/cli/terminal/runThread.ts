@@ -31,19 +31,18 @@ async function configFor(
   { agent, model, mode }: ThreadFlags,
   current?: ThreadConfig | null,
 ): Promise<ThreadConfig> {
-  const { agentChoice, folderDefaults, modelList } = client.features;
   const config: ThreadConfig = {};
   if (agent && agent !== current?.providerId) {
     config.providerId = idOf(
       'agent',
       agent,
-      agentChoice ? ((await client.request('provider/list', {})).providers ?? []) : undefined,
+      client.isBundled ? ((await client.request('provider/list', {})).providers ?? []) : undefined,
     );
     if (current) config.model = undefined;
   }
   if (!model && !mode) return config;
-  const usual = current ?? (folderDefaults ? await client.request('workspace/defaults/read', {}) : {});
-  const offer = modelList
+  const usual = current ?? (client.isBundled ? await client.request('workspace/defaults/read', {}) : {});
+  const offer = client.capabilities.modelCatalogManagement
     ? await client.request('model/list', { providerId: config.providerId ?? usual.providerId })
     : undefined;
   if (model) config.model = idOf('model', model, offer?.models?.length ? offer.models : undefined);

@@ -10,7 +10,7 @@ import { joinWorkspace } from './workspaceLink';
 
 /** With every check's result compared with the files first. */
 export async function listFresh(conversations: Conversations): Promise<Thread[]> {
-  if (conversations.client.features.checks) await conversations.client.request('check/refresh', {});
+  if (conversations.client.isBundled) await conversations.client.request('check/refresh', {});
   return conversations.list();
 }
 

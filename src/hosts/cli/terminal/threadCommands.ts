@@ -83,7 +83,7 @@ export const archive = command({
   async run({ thread, undo }) {
     const conversations = await openWorkspace();
     const { id: threadId, displayName, worktree } = await findThread(conversations, thread);
-    if (!undo && worktree && !conversations.client.features.snapshots)
+    if (!undo && worktree && !conversations.client.isBundled)
       throw new Error('This runtime removes a worktree along with its thread. Use discard for that.');
     await conversations.client.request(undo ? 'thread/unarchive' : 'thread/archive', { threadId });
     out.line(`${undo ? 'Unarchived' : 'Archived'}: ${harmlessLine(displayName ?? 'Untitled thread')}`);

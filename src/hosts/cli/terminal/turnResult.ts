@@ -80,7 +80,7 @@ export function resultOf(
 
 /** Says what the turn changed, and gives whether that can be undone. */
 export async function reportChanges(client: AppServerClient, { threadId, turnId }: TurnResult): Promise<boolean> {
-  if (!client.features.snapshots) return false;
+  if (!client.isBundled) return false;
   const turn = (await client.request('changes/list', { threadId })).turns.find(other => other.turnId === turnId);
   if (turn?.failure) err.line(`This turn cannot be undone. ${turn.failure.message}`, 'yellow');
   for (const { path, reason } of err.isTerminal ? (turn?.meanwhile?.files.slice(0, MAX_NAMED) ?? []) : [])

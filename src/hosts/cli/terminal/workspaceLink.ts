@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import type { RuntimeFeatures } from '../../../client/connection/runtimeFeatures';
 import { reachOwner } from '../../../client/connection/workspaceOwner';
 import { conversationCapabilities, Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
@@ -60,9 +59,7 @@ export async function loadThread(conversations: Conversations, threadId: string)
   return thread;
 }
 
-export function requireFeature({ features, server }: AppServerClient, name: keyof RuntimeFeatures, what: string): void {
-  if (!features[name])
-    throw new Error(
-      `This workspace's runtime, ${server.serverInfo.name} ${server.serverInfo.version}, does not offer ${what}. The bundled one of this release does, and an older one gives way to it after Update Hub, or: dotcraft-hub shutdown`,
-    );
+export function requireBundled({ isBundled, server }: AppServerClient, what = 'that'): void {
+  if (!isBundled)
+    throw new Error(`This workspace's runtime, ${server.serverInfo.name}, does not offer ${what}. The bundled one does.`);
 }

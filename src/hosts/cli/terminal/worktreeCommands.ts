@@ -1,6 +1,6 @@
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { Conversations } from '../../../client/threads/conversations';
-import { discardWorktree } from '../../../client/threads/discardWorktree';
+import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork, type LeftReason, type WorktreeStatus } from '../../../protocol/worktrees';
 import { checkWords } from '../../../state/checkText';
 import { draftMessage, resolvePrompt } from '../../../state/worktreeTexts';
@@ -10,8 +10,7 @@ import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { counted, err, out } from './output';
 import { listFresh, markSeen } from './seen';
-import { findThread, openWorkspace } from './workspaceLink';
-import { requireLanding } from './worktreeStart';
+import { findThread, openWorkspace, requireBundled } from './workspaceLink';
 
 const MESSAGE_FLAG = {
   message: { short: 'm', value: 'TEXT', help: "The commit's message. By default it is the thread's name." },
@@ -78,7 +77,7 @@ async function push({ client, threadId, message }: Subject): Promise<number> {
 }
 
 async function apply({ client, threadId }: Subject, force?: boolean): Promise<number> {
-  if (!client.features.worktreeApply) requireLanding(client);
+  requireBundled(client);
   const {
     otherBranch,
     uncommitted = [],
@@ -146,7 +145,7 @@ export const merge = command({
     const subject = await subjectOf(thread, message);
     const { client, threadId } = subject;
     if (!commit && !undo) return landing(subject, () => apply(subject, force));
-    requireLanding(client);
+    requireBundled(client);
     if (commit) return landing(subject, () => land(subject));
     return report(
       await client.request('worktree/merge/undo', { threadId, force, keep }),
@@ -162,7 +161,7 @@ export const commit = command({
   flags: { ...MESSAGE_FLAG, all: { help: 'Also commit what changed meanwhile.' } },
   async run({ thread, message: given, all }) {
     const subject = await subjectOf(thread, given);
-    requireLanding(subject.client);
+    requireBundled(subject.client);
     return landing(subject, () => commitChanges(subject, all));
   },
 });
@@ -179,7 +178,7 @@ export const update = command({
     'Uncommitted work is committed first. A conflict stays in the worktree:\nresolve it there, and update again.',
   async run({ thread, resolve, abort, message: given }): Promise<number> {
     const { client, threadId, message } = await subjectOf(thread, given);
-    requireLanding(client);
+    requireBundled(client);
     if (abort) {
       await client.request('worktree/abort', { threadId });
       out.line('The worktree is as it was before the update.');
@@ -224,7 +223,7 @@ export const publish = command({
   flags: MESSAGE_FLAG,
   async run({ thread, message: given }) {
     const subject = await subjectOf(thread, given);
-    requireLanding(subject.client);
+    requireBundled(subject.client);
     return landing(subject, () => push(subject));
   },
 });
@@ -258,7 +257,7 @@ export const discard = command({
   details: "The worktree's branch can stand for THREAD, also after the thread was deleted.",
   async run({ thread, force }) {
     const conversations = await openWorkspace();
-    if (!conversations.client.features.worktrees) requireLanding(conversations.client);
+    if (!conversations.client.capabilities.gitWorktrees) requireBundled(conversations.client);
     const status = await statusNamed(conversations, thread);
     if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
       throw new Error('Nothing was removed. Merge it first, or pass --force.');

@@ -12,7 +12,7 @@ import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { err, out } from './output';
 import { refuseInAgentsTree } from './runningWorkspaces';
-import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
+import { currentWorkspace, findThread, openWorkspace, requireBundled } from './workspaceLink';
 
 const SHOWN_LINES = 30;
 
@@ -39,11 +39,6 @@ export function checkStartFlags({ thread, worktree, branch, base, clean }: Start
     throw new Error(
       `This is a worktree, and a new thread would work on ${workspace}. Run it there, or name the worktree's thread with --thread.`,
     );
-}
-
-export function requireLanding({ features, server }: AppServerClient): void {
-  if (!features.worktreeLanding)
-    throw new Error(`This workspace's runtime, ${server.serverInfo.name}, does not offer that. The bundled one does.`);
 }
 
 function printFailure(threadId: string, { exitCode, outputTail = '' }: Setup): void {
@@ -87,8 +82,8 @@ export async function startInWorktree(
   task: string,
   { branch, base, clean }: StartFlags,
 ): Promise<string> {
-  if (!client.features.worktrees) throw new Error("This workspace's runtime has no worktrees.");
-  if (client.features.worktreeLanding && err.isTerminal) await mentionSuggestion(client);
+  if (!client.capabilities.gitWorktrees) throw new Error("This workspace's runtime has no worktrees.");
+  if (client.isBundled && err.isTerminal) await mentionSuggestion(client);
   const choices = { task: task.slice(0, 500), branchName: branch, baseRef: base, copyDirtyChanges: !clean };
   const {
     thread,
@@ -113,7 +108,7 @@ export const setup = command({
     if (given !== undefined) await refuseInAgentsTree('Setting the set-up command');
     const conversations = await openWorkspace();
     const { client } = conversations;
-    requireLanding(client);
+    requireBundled(client);
     if (skip !== undefined) {
       const { id: threadId } = await findThread(conversations, skip);
       const { status } = await client.request('worktree/status', { threadId });

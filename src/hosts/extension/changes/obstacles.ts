@@ -7,7 +7,6 @@ import { RpcError } from '../../../protocol/rpcErrors';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { Folder } from '../folder';
 import { asText, toast } from '../toasts';
-import { clientOf } from './target';
 
 const { t } = vscode.l10n;
 const MAX_NAMED = 10;
@@ -70,7 +69,7 @@ async function withCancel<T>(
     report(100 * (share - shown));
     shown = share;
   };
-  const request = watchWriting(clientOf(folder), threadId, { onProgress, cancelled: cancel.signal }, send);
+  const request = watchWriting(folder.client, threadId, { onProgress, cancelled: cancel.signal }, send);
   try {
     const outcome = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Window, title: 'DotCraft' },

@@ -10,7 +10,7 @@ import { ReviewFiles } from './reviewFiles';
 import { ReviewLenses } from './reviewLenses';
 import type { ThreadAddress } from './reviewNotes';
 import { closeTabs } from './tabs';
-import { clientOf, REVIEW_SCHEME, sideAt, sideUri, type ChangeTarget, type SideAddress } from './target';
+import { REVIEW_SCHEME, sideAt, sideUri, type ChangeTarget, type SideAddress } from './target';
 import { viewedIn } from './viewed';
 import { showViewedCount } from './viewedStatus';
 
@@ -53,7 +53,7 @@ export class Reviews {
     const target = { ...given, path: folder.root };
     if (target.againstBase) return this.showWorktree(folder, target);
     const title = titleOf(folder, target);
-    const isRecorded = clientOf(folder).features.snapshots;
+    const isRecorded = folder.client.isBundled;
     if (isRecorded && !target.file) return this.open.open(title, target);
     const resources = await (isRecorded ? this.fromSnapshots(target) : this.fromPatches(folder, target));
     const [first] = resources;
@@ -75,7 +75,7 @@ export class Reviews {
   /** The fix will be a later turn, so a review of one turn gives way to that of the whole thread. */
   private async widen({ path: root, threadId }: ThreadAddress): Promise<void> {
     const folder = this.app.folders.at(root);
-    if (!folder?.features.snapshots) return;
+    if (!folder?.isBundled) return;
     const isOfOneTurn = (target: ChangeTarget): boolean =>
       target.threadId === threadId && !!target.turnId && !target.meanwhile;
     const whole = { path: folder.root, threadId };

@@ -6,7 +6,7 @@ import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { ContentReader, readChangedFiles } from '../../../client/connection/storedContent';
 import type { App } from '../app';
-import { clientOf, sideAt, type ChangeTarget, type SideAddress } from './target';
+import { sideAt, type ChangeTarget, type SideAddress } from './target';
 
 const { t } = vscode.l10n;
 /** A restored review is read before its folder has connected. */
@@ -144,7 +144,7 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     if (!folder) throw vscode.FileSystemError.FileNotFound(target.path);
     const signal = AbortSignal.timeout(CONNECT_WAIT_MS);
     while (folder.state.kind === 'starting') await once(this.app.folders, 'state', { signal });
-    const client = clientOf(folder);
+    const client = folder.client;
     if (!this.followed.has(client)) {
       this.followed.add(client);
       client.on('notification', ({ method, params }) => {

@@ -8,7 +8,7 @@ export function reportSaves({ folders, context }: App): void {
   const report = (document: vscode.TextDocument): void => {
     if (!changed.delete(document) || document.uri.scheme !== 'file') return;
     for (const { connection, remoteAddress } of folders.all) {
-      if (!remoteAddress && connection.client?.features.snapshots)
+      if (!remoteAddress && connection.client?.isBundled)
         connection.client.request('changes/saved', { path: document.uri.fsPath }).catch(() => {});
     }
   };

@@ -1,7 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import { OutcomeUnknownError } from '../../../protocol/rpcErrors';
 import type { Folder } from '../folder';
 
 const { t } = vscode.l10n;
@@ -55,14 +54,5 @@ export const sideAt = (uri: vscode.Uri | undefined): SideAddress | undefined =>
 
 export const activeSide = (): SideAddress | undefined => sideAt(vscode.window.activeTextEditor?.document.uri);
 
-export function clientOf({ connection: { client } }: Folder): AppServerClient {
-  if (!client) throw new OutcomeUnknownError('There is no connection to the AppServer.');
-  return client;
-}
-
-export function recordingClientOf(folder: Folder): AppServerClient {
-  const client = clientOf(folder);
-  if (!client.features.snapshots)
-    throw new Error(t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."));
-  return client;
-}
+export const recordingClientOf = (folder: Folder): AppServerClient =>
+  folder.bundledClient(t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."));

@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { l10n } from 'vscode';
 import type { AgentCatalog } from '../../../client/threads/agentCatalog';
 import type { OpenThread } from '../../../client/threads/openThread';
-import { noFeatures, type RuntimeFeatures } from '../../../client/connection/runtimeFeatures';
 import { isRpcError } from '../../../protocol/rpcErrors';
 import type { ServerNotification } from '../../../protocol/serverMessages';
 import type { ThreadFact } from '../../../protocol/threadFacts';
@@ -94,8 +93,8 @@ export class Chat extends EventEmitter<Events> {
     return ownCheckout ?? this.folder?.root ?? '';
   }
 
-  get features(): RuntimeFeatures {
-    return this.folder?.features ?? noFeatures;
+  get isBundled(): boolean {
+    return !!this.folder?.isBundled;
   }
 
   get catalog(): AgentCatalog | undefined {

@@ -142,7 +142,7 @@ function agentsOf(chat: Chat): Pick<ChatView, 'installable' | 'otherAgents' | 's
 
 /** Everything that the page shows around the transcript. */
 export function chatView(chat: Chat, folders: Folder[]): ChatView {
-  const { folder, thread, transcript, draft, features } = chat;
+  const { folder, thread, transcript, draft } = chat;
   const connected = !!folder?.threads.conversations;
   const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
   const worktree = thread?.worktree?.status;
@@ -159,13 +159,10 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     connected,
     loading: connected && !!thread && !transcript && !thread.loadError,
     canSend: connected && isWritable && worktree?.exists !== false,
+    isBundled: chat.isBundled,
     can: {
-      chooseAgent: features.agentChoice,
-      fork: features.fork,
-      schedule: features.unattendedWork,
-      listCommands: features.commandList,
-      undo: features.snapshots,
-      commit: features.commit,
+      fork: !!folder?.capabilities.threadFork,
+      listCommands: !!folder?.capabilities.commandManagement,
       continueInTerminal:
         isWritable && !!transcript?.lastTurnId && !folder?.remoteAddress && !!chat.agent.provider?.resumesInTerminal,
     },

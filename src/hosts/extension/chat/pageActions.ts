@@ -54,15 +54,15 @@ function pick({ folders, home }: App, chat: Chat, picker: Picker['id']): Promise
 }
 
 /** Where the runtime records no snapshots, a review is made from the diffs that it has sent. */
-function patchesOf({ transcript, features }: Chat, turnId: string | undefined): string[] | undefined {
-  const turn = features.snapshots ? undefined : transcript?.turns[turnId ?? ''];
+function patchesOf({ transcript, isBundled }: Chat, turnId: string | undefined): string[] | undefined {
+  const turn = isBundled ? undefined : transcript?.turns[turnId ?? ''];
   return turn && (turn.diff ? [turn.diff] : turn.edits.flatMap(({ change }) => change.diff ?? []));
 }
 
 function onTyped(chat: Chat, text: string): void {
-  const { draft, folder, features, threadId, agent } = chat;
+  const { draft, folder, isBundled, threadId, agent } = chat;
   // An agent's start and a large folder's first snapshot take seconds, which pass while the user types.
-  if (!draft.text && features.snapshots && !chat.newWorktree)
+  if (!draft.text && isBundled && !chat.newWorktree)
     folder?.connection.client?.request('turn/prepare', { threadId, providerId: agent.providerId }).catch(() => {});
   draft.setText(text);
 }
@@ -121,7 +121,7 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'installAgent':
       return installAgent(chat, message.id, app.home);
     case 'trustFolder':
-      return chat.ownFolder.conversations.client.request('provider/trustFolder', { providerId: message.id });
+      return chat.ownFolder.client.request('provider/trustFolder', { providerId: message.id });
     case 'declineTrust':
       chat.services.memory.declineTrust(chat.ownFolder);
       return chat.changed();

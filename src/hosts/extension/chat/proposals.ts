@@ -30,7 +30,7 @@ const currentText = async (uri: vscode.Uri): Promise<string> =>
 
 async function sidesOf(chat: Chat, folder: Folder, request: ApprovalRequest, file: string): Promise<Sides | undefined> {
   const { threadId, turnId, requestId, changes } = request;
-  if (chat.features.proposalContents && changes) {
+  if (chat.isBundled && changes) {
     const { client } = folder.conversations;
     const { files } = await client.request('item/approval/contents', { threadId, turnId, requestId });
     const whole = files.find(({ path }) => path === file);

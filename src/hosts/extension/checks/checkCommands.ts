@@ -6,15 +6,12 @@ import type { Invocation } from '../threads/invocation';
 
 const { t } = vscode.l10n;
 
-function clientOf({ folder }: Invocation): AppServerClient {
-  const { client } = folder.conversations;
-  if (!client.features.checks) throw new Error(t("This folder's runtime runs no check. The bundled one does."));
-  return client;
-}
+const checkingClient = ({ folder }: Invocation): AppServerClient =>
+  folder.bundledClient(t("This folder's runtime runs no check. The bundled one does."));
 
 /** True when there is a check afterwards. */
 async function chooseCheck(invocation: Invocation): Promise<boolean> {
-  const client = clientOf(invocation);
+  const client = checkingClient(invocation);
   const { command, suggestion } = await client.request('check/read', {});
   // The box has one line, and would join those of a script.
   const value = command?.includes('\n') ? undefined : (command ?? suggestion?.command);
@@ -33,7 +30,7 @@ async function chooseCheck(invocation: Invocation): Promise<boolean> {
 
 async function run(invocation: Invocation, mend: boolean): Promise<void> {
   const { folder, panels, threadId } = invocation;
-  const client = clientOf(invocation);
+  const client = checkingClient(invocation);
   if (!threadId) return toast('info', t('Open a thread first.'));
   if (!(await client.request('check/read', {})).command && !(await chooseCheck(invocation))) return;
   await panels.reveal(folder, threadId);

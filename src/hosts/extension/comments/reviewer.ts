@@ -11,7 +11,7 @@ import { shorten } from '../../../state/toastRules';
 import { typedTextOf } from '../../../state/userMessages';
 import type { App } from '../app';
 import type { ThreadAddress } from '../changes/reviewNotes';
-import { clientOf, type ChangeTarget } from '../changes/target';
+import { type ChangeTarget } from '../changes/target';
 import { targetFolder } from '../commands';
 import type { Folder } from '../folder';
 import { threadName } from '../threads/threadText';
@@ -25,7 +25,7 @@ const openThread = (address: ThreadAddress): Thenable<unknown> =>
   vscode.commands.executeCommand('dotcraft.openThread', address);
 
 async function patchOf(folder: Folder, { threadId, turnId }: ChangeTarget): Promise<string> {
-  const client = clientOf(folder);
+  const client = folder.client;
   if (!turnId && folder.threads.list.get(threadId)?.worktree) return String(await readWorktreePatch(client, threadId));
   const { contentId } = await client.request('changes/patch', { threadId, turnId, wholeThread: !turnId });
   return String(await readStoredContent(client, contentId));
@@ -81,7 +81,7 @@ async function startReviewer(app: App, target: ChangeTarget, providerId: string,
 export async function askForReview(app: App, target: ChangeTarget): Promise<void> {
   const folder = targetFolder(app, target);
   const { conversations } = folder;
-  if (!folder.features.snapshots || !folder.features.agentChoice)
+  if (!folder.isBundled)
     throw new Error(t("This folder's runtime cannot hand a thread's changes to another agent."));
   const patch = await patchOf(folder, target);
   if (!patch) return toast('info', t('There are no changes to review.'));
@@ -96,7 +96,7 @@ export async function sendFindings(app: App, address: ThreadAddress): Promise<vo
   const folder = targetFolder(app, address);
   const { reviewOf } = app.notes.of(address);
   if (!reviewOf) return toast('info', t('Open a thread that was asked to review another first.'));
-  const { items } = await new ThreadHistory(folder.conversations.client, address.threadId).older();
+  const { items } = await new ThreadHistory(folder.client, address.threadId).older();
   const turnId = items.at(-1)?.turnId;
   const findings = findingsIn(items.filter(item => item.turnId === turnId));
   if (!findings || folder.threads.list.get(address.threadId)?.runtime?.running)

@@ -39,7 +39,7 @@ export class EditorLinks implements vscode.Disposable {
   private async sync(folder: Folder): Promise<boolean> {
     const { state } = folder;
     // A remote AppServer works on other files than this window's.
-    const path = state.kind === 'connected' && !folder.remoteAddress && state.client.features.editorLinkPath;
+    const path = state.kind === 'connected' && !folder.remoteAddress && state.client.capabilities.editorLink?.path;
     if (!path || !this.wanted.has(folder) || !setting('editorLink.enabled')) {
       this.drop(folder);
       return false;

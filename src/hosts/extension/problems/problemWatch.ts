@@ -34,7 +34,7 @@ export class ProblemWatch {
     this.editor = new EditorErrors(app.context, () => this.updateSoon());
     app.context.subscriptions.push({ dispose: () => clearTimeout(this.timer) });
     app.folders.on('turnBegan', (folder, turnId) => {
-      if (folder.features.snapshots) this.baselines.set(turnId, this.editor.baselines());
+      if (folder.isBundled) this.baselines.set(turnId, this.editor.baselines());
     });
   }
 

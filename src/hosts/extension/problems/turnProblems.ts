@@ -96,7 +96,7 @@ export class TurnProblems {
   private async content(contentId: string): Promise<string> {
     const text =
       this.contents.get(contentId) ??
-      textOf(await readStoredContent(this.chat.ownFolder.conversations.client, contentId));
+      textOf(await readStoredContent(this.chat.ownFolder.client, contentId));
     this.contents.set(contentId, text);
     return text;
   }

@@ -28,7 +28,7 @@ export async function openPicked(panels: Panels, picked: Picked | undefined, pan
 
 async function catchUp(folder: Folder, threadId: string): Promise<void> {
   await withProgress(t('Reading what was said in the terminal…'), () =>
-    folder.conversations.client.request('thread/catchUp', { threadId }),
+    folder.client.request('thread/catchUp', { threadId }),
   );
 }
 
@@ -42,7 +42,7 @@ async function terminalCommand(folder: Folder, threadId: string): Promise<Result
 }
 
 async function continueInTerminal(folder: Folder, threadId: string): Promise<void> {
-  if (!folder.conversations.client.features.agentHistory || folder.remoteAddress)
+  if (!folder.client.isBundled || folder.remoteAddress)
     throw new Error(t('Only a thread of the bundled runtime on this machine can go on in a terminal.'));
   const command = await withProgress(t('Handing the thread to a terminal…'), () => terminalCommand(folder, threadId));
   await runInTerminal(folder, asText(threadName(folder.threads.list.get(threadId))), command, command.cwd);
@@ -62,7 +62,7 @@ export function registerImportCommands(app: App, panels: Panels): void {
   registerCommands(app, {
     importConversation: async (target?: Target) => {
       const folder = targetFolder(app, target);
-      if (!folder.conversations.client.features.agentHistory)
+      if (!folder.client.isBundled)
         throw new Error(t('This runtime imports no conversations. The bundled one does.'));
       const picked = await pickThread([folder], 'import');
       await openPicked(panels, picked, panels.active.chat.threadId ? undefined : panels.active);

@@ -58,7 +58,7 @@ function pickHit(app: App): Promise<HitItem | undefined> {
 async function revealMatch(chat: Chat, { turnId, itemId }: SearchHit, term: string): Promise<void> {
   const { thread } = chat;
   // A match that could have been located, and was not, is in the title.
-  if (!thread || (!itemId && chat.features.searchLocatesMatches)) return;
+  if (!thread || (!itemId && chat.isBundled)) return;
   const isMatch = ({ key, items: { userMessage, agentMessage } }: Row): boolean =>
     turnId && itemId
       ? key === itemKey(turnId, itemId)

@@ -59,7 +59,7 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       const detail = t(
         'DotCraft then removes its worktree, with the ignored files in it, unless it has uncommitted changes. The branch stays.',
       );
-      const removesWorktree = thread?.worktree && client.features.archivingRemovesWorktree;
+      const removesWorktree = thread?.worktree && !client.isBundled;
       if (!removesWorktree || (await confirm(t('Archive "{0}"?', name), detail, t('Archive'))))
         await client.request('thread/archive', { threadId });
     }),

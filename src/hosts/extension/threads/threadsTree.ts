@@ -41,7 +41,7 @@ function threadNode(folder: Folder, thread: Thread): TreeNode {
     path: folder.root,
     offers: [
       ...['thread', isActive ? 'active' : 'archived', !!worktree && 'worktree'],
-      isAtRest && folder.features.checks && 'checks',
+      isAtRest && folder.isBundled && 'checks',
       isAtRest && thread.readState && (isUnread(thread) ? 'unread' : 'read'),
     ],
     command: 'dotcraft.openThread',

@@ -68,7 +68,7 @@ export async function undoApply({ folder, threadId = '' }: Invocation): Promise<
   await pastObstacles(
     folder,
     { question: t('The work cannot simply be taken out of {0}.', folder.name), force, canSkip: true },
-    choices => folder.conversations.client.request('worktree/merge/undo', { threadId, ...choices }),
+    choices => folder.client.request('worktree/merge/undo', { threadId, ...choices }),
   );
 }
 
@@ -101,8 +101,7 @@ export async function publishWorktree(subject: Subject): Promise<void> {
 export async function commitChanges(invocation: Invocation, all = false): Promise<void> {
   const { folder, threadId } = invocation;
   if (!threadId) return toast('info', t('Open a thread first.'));
-  const { client } = folder.conversations;
-  if (!client.features.commit) throw new Error(t("This folder's runtime makes no commits. Commit in Source Control."));
+  const client = folder.bundledClient(t("This folder's runtime makes no commits. Commit in Source Control."));
   const title = await titleWithCheck(invocation, t("Commit This Thread's Changes"));
   const message = title && (await askMessage(folder, threadId, title));
   if (!message) return;

@@ -11,9 +11,7 @@ import type { Subject } from './subject';
 const { t } = vscode.l10n;
 
 export async function editSetupCommand({ folder }: Invocation): Promise<void> {
-  const { client } = folder.conversations;
-  if (!client.features.worktreeLanding)
-    throw new Error(t('This runtime keeps its own settings. Change them in DotCraft.'));
+  const client = folder.bundledClient(t('This runtime keeps its own settings. Change them in DotCraft.'));
   const { command } = await client.request('worktree/setup/read', {});
   // The box has one line, and would join those of a script.
   const value = command?.includes('\n') ? undefined : command;

@@ -14,11 +14,11 @@ const { t } = vscode.l10n;
 type Answers = Pick<ParamsOf<'worktree/createAndStart'>, 'copyDirtyChanges' | 'environmentPath'>;
 
 async function pickBase(
-  { conversations: { client }, features }: Folder,
+  { client }: Folder,
   current?: string,
 ): Promise<string | undefined> {
   const title = t('Base of the Worktree');
-  if (!features.worktreeLanding) return vscode.window.showInputBox({ title, value: current });
+  if (!client.isBundled) return vscode.window.showInputBox({ title, value: current });
   const items = client
     .request('worktree/options', {})
     .then(({ branches, currentBranch }) =>
@@ -91,7 +91,7 @@ export async function askBeforeWorktree(
   folder: Folder,
   baseRef: string | undefined,
 ): Promise<Answers | undefined> {
-  if (!folder.features.worktreeLanding) return askForDotcraft(app, folder);
+  if (!folder.isBundled) return askForDotcraft(app, folder);
   const { client } = folder.conversations;
   const { currentBranch, uncommittedCount, suggestion, setupCommand } = await client.request('worktree/options', {});
   // Changes that were made on one branch do not fit another.

@@ -29,7 +29,7 @@ export async function statusFor({ folder, threadId }: Invocation): Promise<Workt
   const { client } = folder.conversations;
   if (threadId && folder.threads.list.get(threadId)?.worktree)
     return (await client.request('worktree/status', { threadId, unsaved: unsavedFiles(folder) })).status;
-  const { data } = client.features.worktrees ? await client.request('worktree/list', {}) : { data: [] };
+  const { data } = client.capabilities.gitWorktrees ? await client.request('worktree/list', {}) : { data: [] };
   if (data.length === 0) return void toast('info', t('{0} has no worktrees.', folder.name));
   const items = data.map(status => ({
     status,
@@ -41,11 +41,9 @@ export async function statusFor({ folder, threadId }: Invocation): Promise<Workt
 
 /** For a command that needs the bundled runtime, and a worktree that still has its thread. */
 export const onWorktree =
-  (run: (subject: Subject) => Promise<unknown>, needs: 'worktreeLanding' | 'worktreeApply' = 'worktreeLanding') =>
+  (run: (subject: Subject) => Promise<unknown>) =>
   async (invocation: Invocation): Promise<unknown> => {
-    const { client } = invocation.folder.conversations;
-    if (!client.features[needs])
-      throw new Error(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
+    const client = invocation.folder.bundledClient(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
     const status = await statusFor(invocation);
     if (!status) return;
     if (!status.exists) throw new Error(t('That worktree has been removed.'));

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { discardWorktree } from '../../../client/threads/discardWorktree';
+import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
 import { nameSome } from '../changes/obstacles';
 import { threadName } from '../threads/threadText';
@@ -38,7 +38,7 @@ async function showActions(invocation: Invocation): Promise<void> {
     [work, 'diff-multiple', t('Review'), 'reviewWorktree', t('{0} against {1}', branchName, work?.base ?? '')],
     [work?.canLand, 'git-merge', t('Merge into {0}', work?.base ?? ''), 'landWorktree', t('Commits the work first')],
     [
-      folder.features.worktreeApply,
+      folder.isBundled,
       'arrow-down',
       t('Apply to {0}', folder.name),
       'mergeWorktree',
@@ -68,7 +68,7 @@ async function showActions(invocation: Invocation): Promise<void> {
 
 export const worktreeCommands = {
   async newWorktreeThread({ folder, panels }) {
-    if (!folder.conversations.client.features.worktrees) throw new Error(t("This folder's runtime has no worktrees."));
+    if (!folder.client.capabilities.gitWorktrees) throw new Error(t("This folder's runtime has no worktrees."));
     (await panels.reveal(folder, undefined)).planWorktree({});
   },
 
@@ -93,7 +93,7 @@ export const worktreeCommands = {
   reviewWorktree: onWorktree(async ({ folder, threadId }) =>
     vscode.commands.executeCommand('dotcraft.reviewChanges', { path: folder.root, threadId, againstBase: true }),
   ),
-  mergeWorktree: onWorktree(applyWorktree, 'worktreeApply'),
+  mergeWorktree: onWorktree(applyWorktree),
   undoApply,
   commitChanges,
   landWorktree: onWorktree(landWorktree),

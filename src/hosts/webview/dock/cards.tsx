@@ -42,7 +42,7 @@ function Waited({ request, transcript }: { request: PendingRequest; transcript?:
 
 /** One card at a time. It never takes the focus, so that a key meant for the composer cannot answer it. */
 export function Cards({ view, transcript }: { view: ChatView; transcript?: Transcript }): VNode | null {
-  const { requests, checkout, can } = view;
+  const { requests, checkout, isBundled } = view;
   const [chosenKey, setChosenKey] = useState<string>();
   const index = Math.max(
     0,
@@ -88,7 +88,7 @@ export function Cards({ view, transcript }: { view: ChatView; transcript?: Trans
             request={request}
             requestKey={key}
             checkout={checkout}
-            isBundled={can.chooseAgent}
+            isBundled={isBundled}
             changes={() => proposedChanges(transcript, request)}
           />
         )}

@@ -82,8 +82,8 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
           {transcript && view.connected && (
             <ThreadChanges
               {...{ transcript, changes, busy }}
-              isRecorded={view.can.undo}
-              canCommit={view.can.commit && view.canSend}
+              isRecorded={view.isBundled}
+              canCommit={view.canSend}
               canLookForProblems={!!problems?.canLookFurther}
             />
           )}

@@ -38,21 +38,21 @@ function waysToWait({ resetsAt: at }: Failure): Banner['actions'] {
   return [{ title: t('Continue at {0}', timeText(at)), message: { type: 'continueLater', at } }, later];
 }
 
-function remediesFor(failure: Failure, { can, otherAgents, signIn }: ChatView): Banner['actions'] {
+function remediesFor(failure: Failure, { isBundled, otherAgents, signIn }: ChatView): Banner['actions'] {
   const command = (title: string, name: ChatCommand): Banner['actions'] => [
     { title, message: { type: 'command', command: name } },
   ];
   const { code, providerError } = failure;
   if (isLimit(failure))
     return [
-      ...(can.schedule ? waysToWait(failure) : []),
+      ...(isBundled ? waysToWait(failure) : []),
       ...otherAgents.map(({ id, name }) => ({
         title: t('Continue with {0}', name),
         message: { type: 'retry', providerId: id } as const,
       })),
     ];
   if (providerError === 'contextWindowExceeded') return command(t('New Thread'), 'newThread');
-  if (!can.chooseAgent) return [];
+  if (!isBundled) return [];
   if (code === 'noAgent') return command(t('Choose Agent…'), 'chooseAgent');
   if (code === 'notLoggedIn' && !signIn) return command(t('Open Agents File'), 'openAgentsFile');
   return code === 'agentCrashed' ? command(t('Show Log'), 'showLog') : [];

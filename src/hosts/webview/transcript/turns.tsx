@@ -48,7 +48,7 @@ export function Turns({ transcript, view, changes, revealedKey, isAway }: Props)
           canFork={view.can.fork}
           view={isLast && turn.status === 'failed' ? view : undefined}
           revealedKey={revealedKey?.startsWith(`${turnId}/`) ? revealedKey : undefined}
-          isRecorded={view.can.undo}
+          isRecorded={view.isBundled}
           recorded={own}
           canWrite={!!own && canWrite}
           canRedo={changes?.redo?.turnIds.includes(turnId) ?? false}

@@ -6,7 +6,7 @@ import { AgentCatalog } from '../../../../src/client/threads/agentCatalog';
 function openCatalog() {
   const answers = [];
   const client = Object.assign(new EventEmitter(), {
-    features: { agentChoice: true },
+    isBundled: true,
     request: () => new Promise(resolve => answers.push(resolve)),
   });
   return { catalog: new AgentCatalog(client), answers };

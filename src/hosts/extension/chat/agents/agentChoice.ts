@@ -50,7 +50,7 @@ export class AgentChoice {
   prefetchModels(): void {
     const { thread } = this;
     // A worktree thread's own agent is asked, once it may run, so that no second one starts in the folder.
-    const inWorktree = this.folder?.features.agentChoice && thread?.transcript?.thread.worktree;
+    const inWorktree = this.folder?.isBundled && thread?.transcript?.thread.worktree;
     const isReady =
       !inWorktree ||
       (!!thread.worktree?.status?.exists && !/^(running|failed)$/.test(thread.worktree.status.setup?.status ?? ''));
@@ -84,7 +84,7 @@ export class AgentChoice {
   }
 
   private get hasAgent(): boolean {
-    return !!this.provider || !this.folder?.features.agentChoice;
+    return !!this.provider || !this.folder?.isBundled;
   }
 
   /** A new thread gets the agent and model that were picked last, here or else by any client of the folder. */

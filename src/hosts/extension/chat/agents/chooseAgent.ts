@@ -43,7 +43,7 @@ export async function installAgent(chat: Chat, providerId: string, home: string)
   const { client, catalog } = folder.conversations;
   const agent = catalog.providers?.wellKnown?.find(({ id }) => id === providerId);
   if (!agent) return;
-  if (folder.remoteAddress || !chat.features.agentSetup) return showCommand(agent.install);
+  if (folder.remoteAddress) return showCommand(agent.install);
   const command = await client.request('provider/installCommand', { providerId });
   const detail = t("npm will install {0} into DotCraft Hub's own folder.", command.packages.join(', '));
   if (!(await confirm(t('Install {0}?', agent.displayName), detail, t('Install')))) return;
@@ -65,7 +65,7 @@ export async function installAgent(chat: Chat, providerId: string, home: string)
 }
 
 async function pickSignIn(chat: Chat): Promise<void> {
-  const listed = chat.ownFolder.conversations.client.request('provider/signIn/list', {
+  const listed = chat.ownFolder.client.request('provider/signIn/list', {
     providerId: chat.agent.providerId,
   });
   const items = listed.then(({ methods }) =>
@@ -82,7 +82,7 @@ const section = (label: string, entries: Entry[]): Entry[] =>
 
 export async function chooseAgent(chat: Chat, home: string): Promise<void> {
   const { client, catalog } = chat.ownFolder.conversations;
-  if (!chat.features.agentChoice)
+  if (!chat.isBundled)
     return toast('info', t("This folder runs on DotCraft's own agent. Set its providers in DotCraft."));
   const { providers = [], wellKnown = [] } = await client.request('provider/list', {});
   catalog.refresh('providers');
@@ -99,10 +99,9 @@ export async function chooseAgent(chat: Chat, home: string): Promise<void> {
       description: asText(install.split(' ').at(-1) ?? ''),
       run: () => installAgent(chat, id, home),
     }));
-  const signInEntries =
-    current && chat.features.agentSetup
-      ? [{ label: asText(t('Sign in to {0}', current.displayName ?? current.id)), run: () => pickSignIn(chat) }]
-      : [];
+  const signInEntries = current
+    ? [{ label: asText(t('Sign in to {0}', current.displayName ?? current.id)), run: () => pickSignIn(chat) }]
+    : [];
   const agentsFile = {
     label: t('Open Agents File'),
     description: t('Add any ACP agent'),

@@ -19,7 +19,7 @@ function permissionItem(permission: Permission): Item {
   return { permission, label: asText(what), description: asText(where), detail };
 }
 
-async function addRule({ conversations: { client } }: Folder): Promise<void> {
+async function addRule({ client }: Folder): Promise<void> {
   const rule = await vscode.window.showInputBox({
     title: t('Add a Command Rule'),
     prompt: t('The start of a command that tests, lints or builds. Any other is allowed exactly as you type it.'),
@@ -35,7 +35,7 @@ async function addRule({ conversations: { client } }: Folder): Promise<void> {
   );
 }
 
-async function takeBack({ conversations: { client } }: Folder, items: Item[], first?: Permission): Promise<void> {
+async function takeBack({ client }: Folder, items: Item[], first?: Permission): Promise<void> {
   const ticked = await vscode.window.showQuickPick(
     items.map(item => ({ ...item, picked: item.permission === first })),
     {
@@ -52,12 +52,10 @@ async function takeBack({ conversations: { client } }: Folder, items: Item[], fi
 
 /** Lists what the user has allowed for good. They can add a rule, or take some back. */
 export async function managePermissions(folder: Folder): Promise<void> {
-  const { client, catalog } = folder.conversations;
-  if (!client.features.standingPermissions)
-    throw new Error(t('This runtime keeps its own settings. Change them in DotCraft.'));
+  const client = folder.bundledClient(t('This runtime keeps its own settings. Change them in DotCraft.'));
   const items = (await client.request('permission/list', {})).permissions.map(permissionItem);
   const add: Item = { label: `$(add) ${t('Add a Command Rule…')}` };
-  const chosen = await vscode.window.showQuickPick(client.features.unattendedWork ? [add, ...items] : items, {
+  const chosen = await vscode.window.showQuickPick([add, ...items], {
     title: t('Standing Permissions'),
     placeHolder:
       items.length > 0
@@ -65,5 +63,5 @@ export async function managePermissions(folder: Folder): Promise<void> {
         : t('Nothing in {0} is allowed without asking.', folder.name),
   });
   if (chosen) await (chosen === add ? addRule(folder) : takeBack(folder, items, chosen.permission));
-  catalog.refresh('permissions');
+  folder.conversations.catalog.refresh('permissions');
 }

@@ -32,11 +32,11 @@ export function effortsOf(list: ModelList | undefined, { model }: ThreadConfig):
   }));
 }
 
-function modePicker({ agent: { config, models, provider }, features, thread }: Chat): Picker {
+function modePicker({ agent: { config, models, provider }, isBundled, thread }: Chat): Picker {
   const label = modeName(config.mode ?? 'agent', models?.modes);
   const picker = { id: 'mode', title: t('Choose Mode'), label } as const;
   if (provider?.approvalWarning) return { ...picker, icon: 'warning', note: provider.approvalWarning };
-  const waits = !features.modesApplyAtOnce && thread?.runningTurnId && thread.modeChangedIn === thread.runningTurnId;
+  const waits = !isBundled && thread?.runningTurnId && thread.modeChangedIn === thread.runningTurnId;
   return waits ? { ...picker, label: t('{0} (from the next turn)', label) } : picker;
 }
 
@@ -69,7 +69,8 @@ function settingsPicker(agent: AgentChoice): Picker[] {
 
 /** The pickers under the box, each labelled with what is in force. */
 export function pickersOf(chat: Chat, hasManyFolders: boolean): Picker[] {
-  const { folder, agent, features, catalog, threadId } = chat;
+  const { folder, agent, catalog, threadId } = chat;
+  const { modelCatalogManagement, configOverride, modeSwitch } = folder?.capabilities ?? {};
   const { provider, config, models } = agent;
   const pickers: Picker[] = [];
   if (folder && !threadId && hasManyFolders)
@@ -80,18 +81,18 @@ export function pickersOf(chat: Chat, hasManyFolders: boolean): Picker[] {
     pickers.push({ id: 'worktree', title: t('New Worktree'), label, icon: 'git-branch' });
   }
   if (threadId && !chat.transcript) return pickers;
-  if (features.agentChoice) {
+  if (chat.isBundled) {
     const label = provider?.displayName ?? agent.providerId ?? t('Choose Agent…');
     pickers.push({ id: 'agent', title: t('Choose Agent'), label });
     if (!provider) return pickers;
   }
-  if (features.modelList && features.threadSettings) {
+  if (modelCatalogManagement && configOverride) {
     // The list has the whole name.
     const label = nameOf(models?.models, config.model)?.replace(/ \(recommended\)$/i, '') ?? t('Model');
     pickers.push({ id: 'model', title: t('Choose Model'), label });
   }
-  if (features.modes) pickers.push(modePicker(chat));
-  if (features.modelList && features.threadSettings) pickers.push(...settingsPicker(agent));
+  if (modeSwitch) pickers.push(modePicker(chat));
+  if (modelCatalogManagement && configOverride) pickers.push(...settingsPicker(agent));
   const permissions =
     catalog?.permissions.filter(one => !one.switchedOff && (one.threadId ?? threadId) === threadId) ?? [];
   return permissions.length > 0 ? [...pickers, permissionsPicker(permissions)] : pickers;

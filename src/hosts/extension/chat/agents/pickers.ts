@@ -24,7 +24,7 @@ const itemsFor = (choices: Choice[], current: string | null | undefined): Choice
 const readModels = (chat: Chat): Promise<ModelList> =>
   chat.ownFolder.conversations.catalog.readModels(
     chat.agent.providerId,
-    chat.features.agentChoice ? chat.threadId : undefined,
+    chat.isBundled ? chat.threadId : undefined,
   );
 
 export async function pickModel(chat: Chat): Promise<void> {
@@ -41,7 +41,7 @@ export async function pickModel(chat: Chat): Promise<void> {
 }
 
 async function modeItems(chat: Chat, current: string | null | undefined): Promise<ChoiceItem[]> {
-  const { modes, errorMessage }: Partial<ModelList> = chat.features.agentChoice
+  const { modes, errorMessage }: Partial<ModelList> = chat.isBundled
     ? await readModels(chat)
     : { modes: [{ id: 'agent' }, { id: 'plan' }] };
   if (!modes) throw new Error(errorMessage);
@@ -52,11 +52,10 @@ async function modeItems(chat: Chat, current: string | null | undefined): Promis
 }
 
 export async function pickMode(chat: Chat): Promise<void> {
-  const { folderDefaults, modesApplyAtOnce } = chat.features;
-  const more: ChoiceItem[] = folderDefaults
+  const more: ChoiceItem[] = chat.isBundled
     ? [{ label: '', kind: vscode.QuickPickItemKind.Separator }, { label: t('Set the Mode for New Threads…') }]
     : [];
-  const when = modesApplyAtOnce ? t('A mode applies at once.') : t('A mode applies from the next turn.');
+  const when = chat.isBundled ? t('A mode applies at once.') : t('A mode applies from the next turn.');
   const items = modeItems(chat, chat.agent.config.mode).then(modes => [...modes, ...more]);
   const picked = await vscode.window.showQuickPick(items, {
     title: t('Choose Mode'),
@@ -67,14 +66,12 @@ export async function pickMode(chat: Chat): Promise<void> {
 
 export async function pickDefaultMode(chat: Chat): Promise<void> {
   const { name, conversations } = chat.ownFolder;
-  if (!chat.features.folderDefaults)
-    throw new Error(t('This runtime keeps its own settings. Change them in DotCraft.'));
-  const { client, catalog } = conversations;
+  const client = chat.ownFolder.bundledClient(t('This runtime keeps its own settings. Change them in DotCraft.'));
   const items = client.request('workspace/defaults/read', {}).then(({ mode }) => modeItems(chat, mode));
   const picked = await vscode.window.showQuickPick(items, { title: asText(t('Mode for New Threads in {0}', name)) });
   if (!picked) return;
   await client.request('workspace/defaults/update', { mode: picked.id === 'agent' ? null : picked.id });
-  catalog.refresh('defaults');
+  conversations.catalog.refresh('defaults');
 }
 
 async function pickOption(chat: Chat, optionId: string): Promise<void> {

@@ -53,7 +53,7 @@ function fileCompletion(path: string): Completion {
 }
 
 async function commandCompletions({ folder, threadId, agent }: Chat, typed: string): Promise<Completion[]> {
-  const listed = await folder?.conversations.client.request('command/list', { threadId, providerId: agent.providerId });
+  const listed = await folder?.client.request('command/list', { threadId, providerId: agent.providerId });
   const query = typed.toLowerCase();
   const rank = (name: string): number => (name.toLowerCase().startsWith(query) ? 0 : 1);
   return (listed?.commands ?? [])

@@ -86,7 +86,7 @@ export async function send(services: ChatServices, chat: Chat, text: string, now
     services.drafts.move(draft, { root: folder.root, threadId: id });
     if (chat.draft === draft) chat.open(folder, id);
     // The bundled runtime holds the turn back itself.
-    if (created?.setup?.status === 'failed' && !folder.features.worktreeLanding)
+    if (created?.setup?.status === 'failed' && !folder.isBundled)
       throw new Error(
         `${t('The set-up failed. Send the message again to go on without it.')}\n${created.setup.outputTail ?? ''}`,
       );
