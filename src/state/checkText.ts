@@ -1,12 +1,13 @@
 // How a check and its output read.
 import type { CheckResult } from '../protocol/threads';
+import { english } from './translate';
 
 /** It fails, and that is not known to be all older than the turn. */
 export const isBroken = ({ status, failedBefore, hasNewFailures }: CheckResult): boolean =>
   status === 'failed' && (!failedBefore || !!hasNewFailures);
 
-/** A few words for a list, a banner or a question. `t` translates. */
-export function checkWords(check: CheckResult & { isStale?: boolean }, t: (text: string) => string = String): string {
+/** A few words for a list, a banner or a question. */
+export function checkWords(check: CheckResult & { isStale?: boolean }, t = english): string {
   if (check.status === 'passed') return check.isStale ? t('check stale, had passed') : t('check passed');
   if (check.isStale) return t('check stale, had failed');
   if (check.hasNewFailures) return t('check has old and new failures');

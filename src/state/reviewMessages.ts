@@ -3,7 +3,9 @@ import type { ThreadItem } from '../protocol/items';
 import type { InputPart } from '../protocol/threads';
 import type { CodeAnchor, Location } from './codeAnchor';
 import { fenced } from './fenced';
+import { nameSome } from './fileNotes';
 import { shorten } from './toastRules';
+import { english } from './translate';
 
 const MAX_QUOTED_LINES = 40;
 const MAX_TASK_LENGTH = 4000;
@@ -57,7 +59,7 @@ function withinLimit(patch: string): { diff: string; leftOut: string[] } {
 
 export function reviewRequest(task: string, patch: string): InputPart[] {
   const { diff, leftOut } = withinLimit(patch);
-  const named = [...leftOut.slice(0, MAX_NAMED_FILES), ...(leftOut.length > MAX_NAMED_FILES ? ['…'] : [])];
+  const named = nameSome(leftOut, english, MAX_NAMED_FILES);
   const paragraphs = [
     'Review the attached changes, which another agent has made to the files here. Look for bugs, missed cases and ' +
       'anything that departs from the task. Change nothing, and propose no plan. Reply with your findings, the most ' +

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Severity } from '../../protocol/hub';
+import { nameSome } from '../../state/fileNotes';
 import { claimDelay, plain, shorten } from '../../state/toastRules';
 import { claim } from '../../system/locks/claims';
 import { redact } from '../../system/logging/secrets';
@@ -52,6 +53,9 @@ export async function winsToast(home: string, key: string, hasFolder: boolean | 
   await sleep(delay);
   return claimToast(home, key);
 }
+
+/** For a dialog's detail. */
+export const fileLines = (files: string[]): string => nameSome(files, t).join('\n');
 
 /** A modal question. Undefined when the user cancels. */
 export const ask = (question: string, detail: string, ...answers: string[]): Thenable<string | undefined> =>

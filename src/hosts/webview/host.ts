@@ -1,4 +1,5 @@
 import type { ChatCommand, FromPage, Place } from '../../state/chatMessages';
+import { english, type Translate } from '../../state/translate';
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void; setState(state: Place): void };
 
@@ -17,8 +18,7 @@ export const runCommand = (command: ChatCommand): void => post({ type: 'command'
 export const setStrings = (bundle: Record<string, string>): void => void (strings = bundle);
 
 /** Translates with the extension's own bundle, as `vscode.l10n.t` does. */
-export const t = (text: string, ...values: (string | number)[]): string =>
-  (strings[text] ?? text).replace(/\{(\d)\}/g, (_, index: string) => String(values[Number(index)]));
+export const t: Translate = (text, ...values) => english(strings[text] ?? text, ...values);
 
 /** VS Code hands this back when it restores a tab. */
 export function setPlace(now: Place): void {

@@ -20,7 +20,7 @@ const REJOIN_EVERY_MS = 500;
 
 export const KEYS = 'On a terminal, Ctrl-C stops the turn, and Ctrl-D leaves it running.';
 
-interface Subject {
+interface Followed {
   root: string;
   thread: OpenThread;
   printer: Printer;
@@ -45,18 +45,18 @@ export class Follower {
   private isOver = false;
 
   constructor(
-    private readonly subject: Subject,
+    private readonly followed: Followed,
     public conversations: Conversations,
   ) {}
 
   /** Resolves when the turn ends or the user leaves, with the reason if it was stopped from here. */
   async follow(): Promise<Stop | undefined> {
-    const { root, thread, stopped, mayLeave = true } = this.subject;
+    const { root, thread, stopped, mayLeave = true } = this.followed;
     const interrupt = (): void => this.stop('interrupted');
     const abort = (): void => this.stop(stopped?.reason as Stop);
     if (this.keyboard && thread.runningTurnId)
       err.line(
-        `Thread ${shortId(thread.id)}. Ctrl-C ${this.subject.turnId() ? 'stops the turn' : 'withdraws the message'}${mayLeave ? ', Ctrl-D leaves it running' : ''}.`,
+        `Thread ${shortId(thread.id)}. Ctrl-C ${this.followed.turnId() ? 'stops the turn' : 'withdraws the message'}${mayLeave ? ', Ctrl-D leaves it running' : ''}.`,
         'dim',
       );
     this.mayAnswer = !!this.keyboard && !(await isInAgentsTree([root]));
@@ -80,7 +80,7 @@ export class Follower {
   private watch({ client }: Conversations): void {
     let hasSaidSo = false;
     client.on('notification', ({ method, params }) => {
-      if (method === 'thread/deleted' && params.threadId === this.subject.thread.id)
+      if (method === 'thread/deleted' && params.threadId === this.followed.thread.id)
         this.done.reject(new Error('The thread was deleted.'));
       if (method !== 'changes/progress' || hasSaidSo || !err.isTerminal) return;
       hasSaidSo = true;
@@ -90,7 +90,7 @@ export class Follower {
   }
 
   private async rejoin(): Promise<void> {
-    const { root, thread } = this.subject;
+    const { root, thread } = this.followed;
     for (let attempt = 0; attempt < REJOIN_ATTEMPTS && !this.isOver; attempt++) {
       const conversations = await joinWorkspace(root);
       if (conversations) {
@@ -104,10 +104,10 @@ export class Follower {
 
   /** A second Ctrl-C does not wait for the agent. A message that is still queued is taken out, or it would run later. */
   private stop(reason: Stop): void {
-    const { thread, turnId, messageId } = this.subject;
+    const { thread, turnId, messageId } = this.followed;
     if (this.isOver) return;
     if (this.stoppedBy)
-      return reason === 'interrupted' && this.subject.mayLeave !== false ? this.done.resolve() : undefined;
+      return reason === 'interrupted' && this.followed.mayLeave !== false ? this.done.resolve() : undefined;
     this.stoppedBy = reason;
     const stop = async (): Promise<void> => {
       if (!turnId()) {
@@ -124,7 +124,7 @@ export class Follower {
   }
 
   private readonly update = (): void => {
-    const { thread, printer } = this.subject;
+    const { thread, printer } = this.followed;
     const { transcript, requests, loadError } = thread;
     if (this.isOver) return;
     if (loadError) return this.done.reject(loadError as Error);
@@ -133,20 +133,20 @@ export class Follower {
       if (!requests.some(request => requestKey(request) === key)) withdrawal.abort();
       return;
     }
-    const turnId = this.subject.turnId();
+    const turnId = this.followed.turnId();
     if (transcript && turnId) {
       printer.print(transcript, turnId);
       if (isTurnOver(transcript.turns[turnId]?.status)) return this.done.resolve();
     } else if (transcript?.thread.runtime?.queuePaused && !this.stoppedBy) return this.done.resolve();
     const [request] = requests;
     if (!request || this.stoppedBy) return;
-    if (this.subject.failsOnRequest && request.turnId === turnId) return this.fail(request);
+    if (this.followed.failsOnRequest && request.turnId === turnId) return this.fail(request);
     if (this.keyboard && this.mayAnswer) this.put(this.keyboard, request).catch(this.done.reject);
     else for (const waiting of requests) this.announce(waiting);
   };
 
   private async put(keyboard: Keyboard, request: PendingRequest): Promise<void> {
-    const { thread, printer } = this.subject;
+    const { thread, printer } = this.followed;
     const { key, withdrawal } = (this.asking = { key: requestKey(request), withdrawal: new AbortController() });
     if (request.kind === 'approval' && request.changes && request.callId) printer.shownCalls?.add(request.callId);
     const reply = await ask(keyboard, request, withdrawal.signal);
@@ -164,10 +164,10 @@ export class Follower {
   }
 
   private announce(request: PendingRequest): void {
-    const id = inboxId(this.subject.root, request);
+    const id = inboxId(this.followed.root, request);
     if (this.announced.has(id)) return;
     this.announced.add(id);
-    this.subject.printer.waits?.(request, id);
+    this.followed.printer.waits?.(request, id);
     err.line('The turn waits for you:', 'yellow');
     showRequest(err, request);
     err.line(howToAnswer(id, request, shortId(request.threadId)));

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
-import { harmless } from './harmless';
+import type { FileNote } from '../../../state/fileNotes';
+import { harmless, harmlessLine } from './harmless';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
@@ -43,6 +44,11 @@ export class Output {
     this.endLine();
     this.write(text, style);
     this.write('\n');
+  }
+
+  note({ heading, files }: FileNote, style: Style): void {
+    this.line(heading, style);
+    for (const file of files) this.line(`  ${harmlessLine(file)}`);
   }
 
   diff(patch: string, indent = ''): void {

@@ -9,7 +9,7 @@ import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { err, out } from './output';
 import { listFresh, outcomeText } from './seen';
-import { currentWorkspace, findThread, openWorkspace } from './workspaceLink';
+import { currentWorkspace, openWorkspace, reachThread } from './workspaceLink';
 
 const MAX_NAME_LENGTH = 60;
 
@@ -81,12 +81,11 @@ export const archive = command({
   details: 'Archiving cancels a scheduled message, and --undo does not restore that.',
   examples: ['archive 81c2', 'archive 81c2 --undo'],
   async run({ thread, undo }) {
-    const conversations = await openWorkspace();
-    const { id: threadId, displayName, worktree } = await findThread(conversations, thread);
-    if (!undo && worktree && !conversations.client.isBundled)
+    const { client, threadId, summary } = await reachThread(thread);
+    if (!undo && summary.worktree && !client.isBundled)
       throw new Error('This runtime removes a worktree along with its thread. Use discard for that.');
-    await conversations.client.request(undo ? 'thread/unarchive' : 'thread/archive', { threadId });
-    out.line(`${undo ? 'Unarchived' : 'Archived'}: ${harmlessLine(displayName ?? 'Untitled thread')}`);
+    await client.request(undo ? 'thread/unarchive' : 'thread/archive', { threadId });
+    out.line(`${undo ? 'Unarchived' : 'Archived'}: ${harmlessLine(summary.displayName ?? 'Untitled thread')}`);
     return 0;
   },
 });

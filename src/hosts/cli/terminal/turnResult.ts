@@ -1,15 +1,13 @@
 // How a followed turn has ended, for stderr, for the exit code and as JSON.
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { OpenThread } from '../../../client/threads/openThread';
+import { meanwhileText } from '../../../state/changeText';
+import { nameSome } from '../../../state/fileNotes';
 import { timeText } from '../../../state/laterTime';
-import { meanwhileText } from '../../../state/meanwhile';
 import { isTurnOver } from '../../../state/transcript';
-import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { counted, err } from './output';
 import { answerOf } from './turnPrinter';
-
-const MAX_NAMED = 10;
 
 /** Why this command stopped the turn. */
 export type Stop = 'interrupted' | 'terminated' | 'timeout' | 'request';
@@ -83,8 +81,8 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
   if (!client.isBundled) return false;
   const turn = (await client.request('changes/list', { threadId })).turns.find(other => other.turnId === turnId);
   if (turn?.failure) err.line(`This turn cannot be undone. ${turn.failure.message}`, 'yellow');
-  for (const { path, reason } of err.isTerminal ? (turn?.meanwhile?.files.slice(0, MAX_NAMED) ?? []) : [])
-    if (reason) err.line(`Changed meanwhile: ${harmlessLine(path)}: ${meanwhileText(reason)}`, 'dim');
+  const meanwhile = turn?.meanwhile?.files.flatMap(({ path, reason }) => (reason ? `${path}: ${meanwhileText(reason)}` : []));
+  if (meanwhile?.length && err.isTerminal) err.note({ heading: 'Changed meanwhile:', files: nameSome(meanwhile) }, 'dim');
   if (turn?.fileCount && err.isTerminal) {
     const totals = `${counted(turn.fileCount, 'file')} changed, +${turn.additions} -${turn.deletions}`;
     err.line(`${totals}. See them with: dotcraft-hub diff ${shortId(threadId)}`, 'dim');

@@ -52,6 +52,27 @@ export async function openWorkspace(root = currentWorkspace()): Promise<Conversa
 export const findThread = async (conversations: Conversations, prefix: string): Promise<ThreadSummary> =>
   byPrefix(await conversations.list(), prefix, 'thread');
 
+/** The thread that a command was given, with the link to its workspace. */
+export interface ThreadLink {
+  conversations: Conversations;
+  client: AppServerClient;
+  threadId: string;
+  summary: ThreadSummary;
+}
+
+export async function reachThread(prefix: string): Promise<ThreadLink> {
+  const conversations = await openWorkspace();
+  const summary = await findThread(conversations, prefix);
+  return { conversations, client: conversations.client, threadId: summary.id, summary };
+}
+
+/** For a command that DotCraft's runtime does not offer. */
+export async function reachBundledThread(prefix: string): Promise<ThreadLink> {
+  const link = await reachThread(prefix);
+  requireBundled(link.client);
+  return link;
+}
+
 export async function loadThread(conversations: Conversations, threadId: string): Promise<OpenThread> {
   const thread = new (await import('../../../client/threads/openThread')).OpenThread(threadId);
   await thread.follow(conversations);

@@ -1,46 +1,38 @@
-import type { AppServerClient } from '../../../client/connection/appServerClient';
-import type { Conversations } from '../../../client/threads/conversations';
 import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
-import { hasUnmergedWork, type LeftReason, type WorktreeStatus } from '../../../protocol/worktrees';
+import type { Conversations } from '../../../client/threads/conversations';
+import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
 import { checkWords } from '../../../state/checkText';
+import { lossNote, mergedText, notAppliedNote, pushedText, replacedNote, updatedText } from '../../../state/landingText';
 import { draftMessage, resolvePrompt } from '../../../state/worktreeTexts';
 import { command, UsageError } from '../command';
-import { report, sayMeanwhile, SKIP } from './changeCommands';
+import { report, reportRestore, sayLeftOut, SKIP } from './changeCommands';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
-import { counted, err, out } from './output';
+import { err, out } from './output';
 import { listFresh, markSeen } from './seen';
-import { findThread, openWorkspace, requireBundled } from './workspaceLink';
+import { findThread, openWorkspace, reachBundledThread, requireBundled, type ThreadLink } from './workspaceLink';
 
 const MESSAGE_FLAG = {
   message: { short: 'm', value: 'TEXT', help: "The commit's message. By default it is the thread's name." },
 };
 
-const LEFT_REASONS: Record<LeftReason, string> = {
-  outside: 'it lies outside this folder, and --commit brings it',
-  name: 'its name is not UTF-8, and --commit brings it',
-  repository: 'it is a submodule or another repository, so commit and push within it',
-  carried: 'deleting it would remove uncommitted changes of yours',
-};
-
-interface Subject {
-  conversations: Conversations;
-  client: AppServerClient;
-  threadId: string;
+interface Landing extends ThreadLink {
+  /** For the commit of whatever work is not committed yet. */
   message: string;
 }
 
-async function subjectOf(prefix: string, message?: string): Promise<Subject> {
+async function prepareLanding(prefix: string, message?: string): Promise<Landing> {
   if (message?.trim() === '') throw new UsageError('The commit message is empty.');
-  const conversations = await openWorkspace();
-  const thread = await findThread(conversations, prefix);
-  return { conversations, client: conversations.client, threadId: thread.id, message: message ?? draftMessage(thread) };
+  const link = await reachBundledThread(prefix);
+  return { ...link, message: message ?? draftMessage(link.summary) };
 }
 
+const statusOf = async ({ client, threadId }: ThreadLink): Promise<WorktreeStatus> =>
+  (await client.request('worktree/status', { threadId })).status;
+
 /** Gives the exit code. */
-function refuse(what: string, files: string[], advice: string): number {
-  err.line(what, 'red');
-  for (const file of files) err.line(`  ${harmlessLine(file)}`);
+function refuse(heading: string, files: string[], advice: string): number {
+  err.note({ heading, files }, 'red');
   err.line(advice);
   return 1;
 }
@@ -49,20 +41,19 @@ const updateAdvice = (threadId: string): string =>
   `Resolve it in the worktree with: dotcraft-hub update ${shortId(threadId)} [--resolve]`;
 
 /** The command does as it is told, but says where the check has not passed. Work that has landed counts as seen. */
-async function landing({ conversations, threadId }: Subject, land: () => Promise<number>): Promise<number> {
+async function land(landing: Landing, how: (landing: Landing) => Promise<number>): Promise<number> {
+  const { conversations, threadId } = landing;
   const { check } = (await listFresh(conversations)).find(({ id }) => id === threadId) ?? {};
   if (check && (check.isStale || check.status === 'failed'))
     err.line(`Warning: this work has not passed its check (${checkWords(check)}).`, 'yellow');
-  const exitCode = await land();
+  const exitCode = await how(landing);
   if (exitCode === 0) await markSeen(conversations, threadId);
   return exitCode;
 }
 
-async function commitChanges({ client, threadId, message }: Subject, all?: boolean): Promise<number> {
+async function commitChanges({ client, threadId, message }: Landing, all?: boolean): Promise<number> {
   const { commit: id, ...outcome } = await client.request('thread/commit', { threadId, message, all });
-  sayMeanwhile('not committed', outcome);
-  if (outcome.withheld)
-    err.line(`Ignored by git, and so not committed: ${harmlessLine(outcome.withheld.join(', '))}`, 'yellow');
+  sayLeftOut(outcome, 'commit');
   if (!id && outcome.obstacles.length === 0) throw new Error('The thread has no changes to commit.');
   const exitCode = report(outcome, `Committed ${id?.slice(0, 8)}, with`);
   if (outcome.obstacles.some(({ reason }) => reason === 'clash'))
@@ -70,47 +61,35 @@ async function commitChanges({ client, threadId, message }: Subject, all?: boole
   return exitCode;
 }
 
-async function push({ client, threadId, message }: Subject): Promise<number> {
-  const { remote, branchName, url } = await client.request('worktree/publish', { threadId, message });
-  out.line(`Pushed ${branchName} to ${remote}.${url ? ` Open a pull request at ${url}` : ''}`);
+async function push({ client, threadId, message }: Landing): Promise<number> {
+  const outcome = await client.request('worktree/publish', { threadId, message });
+  out.line(pushedText(outcome) + (outcome.url ? ` Open a pull request at ${outcome.url}` : ''));
   return 0;
 }
 
-async function apply({ client, threadId }: Subject, force?: boolean): Promise<number> {
-  requireBundled(client);
-  const {
-    otherBranch,
-    uncommitted = [],
-    left,
-    leftReasons = [],
-    ...outcome
-  } = await client.request('worktree/merge', { threadId, force });
+async function apply({ client, threadId }: Landing, force?: boolean): Promise<number> {
+  const outcome = await client.request('worktree/merge', { threadId, force });
+  const { otherBranch, uncommitted = [], obstacles } = outcome;
   if (otherBranch !== undefined)
     throw new Error(
       `The folder is on ${otherBranch || 'no branch'}, which is not the worktree's base. Switch back, or pass --force to bring the work here.`,
     );
   const first =
     uncommitted.length > 0 ? `First commit the folder's changes to ${harmlessLine(uncommitted.join(', '))}. ` : '';
-  const code = report({ ...outcome, left: [] }, 'Merged');
-  if (outcome.obstacles.some(({ reason }) => reason === 'clash')) err.line(first + updateAdvice(threadId));
-  left.forEach((file, index) =>
-    err.line(
-      `Left in the worktree: ${harmlessLine(file)} (${LEFT_REASONS[leftReasons[index] ?? 'outside']}).`,
-      'yellow',
-    ),
-  );
-  return code;
+  const exitCode = report(outcome, 'Merged');
+  if (obstacles.some(({ reason }) => reason === 'clash')) err.line(first + updateAdvice(threadId));
+  if (outcome.left.length > 0) err.note(notAppliedNote(outcome), 'yellow');
+  return exitCode;
 }
 
-async function land({ client, threadId, message }: Subject): Promise<number> {
-  const { base, conflicts, uncommitted, unsaved, commit } = await client.request('worktree/land', {
-    threadId,
-    message,
-  });
+async function mergeIntoBase(landing: Landing): Promise<number> {
+  const { client, threadId, message } = landing;
+  const outcome = await client.request('worktree/land', { threadId, message });
+  const { base, conflicts, uncommitted, unsaved } = outcome;
   if (conflicts.length > 0)
     return refuse(`Nothing was merged, because these files conflict with ${base}:`, conflicts, updateAdvice(threadId));
   if (uncommitted.length + unsaved.length > 0) {
-    const { work } = (await client.request('worktree/status', { threadId })).status;
+    const { work } = await statusOf(landing);
     const undo = `If they come from an earlier merge, take that out with: dotcraft-hub merge ${shortId(threadId)} --undo`;
     return refuse(
       `Nothing was merged, because ${base} has uncommitted or unsaved changes in these files:`,
@@ -118,9 +97,7 @@ async function land({ client, threadId, message }: Subject): Promise<number> {
       `Commit or stash them first, or merge without --commit.${work?.canUndoApply ? `\n${undo}` : ''}`,
     );
   }
-  out.line(
-    commit ? `Merged into ${base}, which is now at ${commit.slice(0, 8)}.` : `${base} has all of this work already.`,
-  );
+  out.line(mergedText(outcome));
   return 0;
 }
 
@@ -142,16 +119,10 @@ export const merge = command({
     if (keep && !undo) throw new UsageError('--skip goes with --undo.');
     if (commit ? (undo ?? force) : message !== undefined)
       throw new UsageError('-m goes with --commit, and --undo and --force do not.');
-    const subject = await subjectOf(thread, message);
-    const { client, threadId } = subject;
-    if (!commit && !undo) return landing(subject, () => apply(subject, force));
-    requireBundled(client);
-    if (commit) return landing(subject, () => land(subject));
-    return report(
-      await client.request('worktree/merge/undo', { threadId, force, keep }),
-      'Took the merge out of',
-      '--force replaces them all the same.',
-    );
+    const landing = await prepareLanding(thread, message);
+    if (!undo) return land(landing, commit ? mergeIntoBase : () => apply(landing, force));
+    const outcome = await landing.client.request('worktree/merge/undo', { threadId: landing.threadId, force, keep });
+    return reportRestore(outcome, 'Took the merge out of', '--force replaces them all the same.');
   },
 });
 
@@ -159,11 +130,8 @@ export const commit = command({
   summary: "Commit a thread's changes, and nothing else",
   operands: { thread: 'required' },
   flags: { ...MESSAGE_FLAG, all: { help: 'Also commit what changed meanwhile.' } },
-  async run({ thread, message: given, all }) {
-    const subject = await subjectOf(thread, given);
-    requireBundled(subject.client);
-    return landing(subject, () => commitChanges(subject, all));
-  },
+  run: async ({ thread, message, all }) =>
+    land(await prepareLanding(thread, message), landing => commitChanges(landing, all)),
 });
 
 export const update = command({
@@ -177,31 +145,25 @@ export const update = command({
   details:
     'Uncommitted work is committed first. A conflict stays in the worktree:\nresolve it there, and update again.',
   async run({ thread, resolve, abort, message: given }): Promise<number> {
-    const { client, threadId, message } = await subjectOf(thread, given);
-    requireBundled(client);
+    const landing = await prepareLanding(thread, given);
+    const { client, threadId, message } = landing;
     if (abort) {
       await client.request('worktree/abort', { threadId });
       out.line('The worktree is as it was before the update.');
       return 0;
     }
     let outcome = await client.request('worktree/update', { threadId, message });
-    const { base, replaced, wasBehind } = outcome;
-    if (replaced.length > 0)
-      err.line(
-        `These no longer hold your uncommitted changes in the worktree: ${harmlessLine(replaced.join(', '))}`,
-        'yellow',
-      );
-    const readStatus = async (): Promise<WorktreeStatus> =>
-      (await client.request('worktree/status', { threadId })).status;
+    const { base, wasBehind } = outcome;
+    if (outcome.replaced.length > 0) err.note(replacedNote(outcome), 'yellow');
     if (resolve && outcome.conflicts.length > 0) {
-      const prompt = resolvePrompt(base, outcome.conflicts, (await readStatus()).work?.operation);
+      const prompt = resolvePrompt(base, outcome.conflicts, (await statusOf(landing)).work?.operation);
       const { run } = await import('./runCommand');
       const code = await run.run({ prompt, thread: threadId });
       if (code !== 0) return code;
       outcome = await client.request('worktree/update', { threadId, message });
     }
     if (outcome.conflicts.length > 0) {
-      const { path, work } = await readStatus();
+      const { path, work } = await statusOf(landing);
       const then =
         work?.operation === 'rebase'
           ? 'then run git add and git rebase --continue there.'
@@ -212,7 +174,7 @@ export const update = command({
         `Resolve them in ${path}, ${then}\nOr pass --resolve or --abort.`,
       );
     }
-    out.line(wasBehind ? `Merged ${base} into the worktree.` : `The worktree has all of ${base} already.`);
+    out.line(updatedText({ ...outcome, wasBehind }));
     return 0;
   },
 });
@@ -221,17 +183,11 @@ export const publish = command({
   summary: "Commit a worktree thread's work, and push its branch",
   operands: { thread: 'required' },
   flags: MESSAGE_FLAG,
-  async run({ thread, message: given }) {
-    const subject = await subjectOf(thread, given);
-    requireBundled(subject.client);
-    return landing(subject, () => push(subject));
-  },
+  run: async ({ thread, message }) => land(await prepareLanding(thread, message), push),
 });
 
-async function confirmLoss({ unmergedFiles = [], aheadCount }: WorktreeStatus): Promise<boolean> {
-  err.line('The worktree holds work that is not merged:', 'yellow');
-  for (const file of unmergedFiles) err.line(`  ${harmlessLine(file)}`);
-  if (aheadCount > 0) err.line(`  ${counted(aheadCount, 'commit')}`);
+async function confirmLoss(status: WorktreeStatus): Promise<boolean> {
+  err.note(lossNote(status), 'yellow');
   const { hasKeyboard, Keyboard } = await import('./keyboard');
   if (!hasKeyboard()) return false;
   const keyboard = new Keyboard();

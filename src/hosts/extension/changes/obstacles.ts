@@ -2,14 +2,14 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { watchWriting } from '../../../client/threads/writeFiles';
-import { canForce, type Obstacle, type WriteOutcome } from '../../../protocol/changes';
+import { canForce, type WriteOutcome } from '../../../protocol/changes';
 import { RpcError } from '../../../protocol/rpcErrors';
+import { obstacleText } from '../../../state/changeText';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { Folder } from '../folder';
-import { asText, toast } from '../toasts';
+import { ask, fileLines, toast } from '../toasts';
 
 const { t } = vscode.l10n;
-const MAX_NAMED = 10;
 
 export interface Choices {
   force?: boolean;
@@ -28,21 +28,10 @@ interface Wording {
   canSkip: boolean;
 }
 
-const reasonText = (reason: Obstacle['reason']): string =>
-  ({
-    clash: t('the same lines were changed since'),
-    unsaved: t('has unsaved changes'),
-    inTheWay: t('it is in use, or something that cannot be recorded is in its place'),
-    lost: t('its stored content is damaged'),
-  })[reason];
-
-export function nameSome(lines: string[], separator = ', '): string {
-  const more = lines.length > MAX_NAMED ? [t('and {0} more', lines.length - MAX_NAMED)] : [];
-  return [...lines.slice(0, MAX_NAMED), ...more].join(separator);
-}
-
-const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument[] =>
+export const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument[] =>
   remoteAddress ? [] : vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
+
+export const unsavedFiles = (folder: Folder): string[] => unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
 
 /** Undefined when it was cancelled in time. The notification appears with the first progress, so a quick request has none. */
 async function withCancel<T>(
@@ -91,7 +80,7 @@ export async function pastObstacles<T extends WriteOutcome>(
 ): Promise<T | undefined> {
   const choices: Omit<Choices, 'unsaved'> = { keep: [] };
   for (;;) {
-    const unsaved = unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
+    const unsaved = unsavedFiles(folder);
     const outcome = await withCancel(folder, wording.threadId, operationId =>
       send({ ...choices, unsaved, operationId }),
     );
@@ -109,13 +98,9 @@ export async function pastObstacles<T extends WriteOutcome>(
     const buttons = [toSave.length > 0 && save, wording.canSkip && skip, force?.title].filter(
       title => typeof title === 'string',
     );
-    const files = obstacles.map(({ path: file, reason }) => `${file}: ${reasonText(reason)}`);
-    const detail = [nameSome(files, '\n'), [t('Nothing has been changed.'), force?.detail ?? []].flat().join(' ')];
-    const chosen = await vscode.window.showWarningMessage(
-      wording.question,
-      { modal: true, detail: asText(detail.join('\n\n')) },
-      ...buttons,
-    );
+    const files = fileLines(obstacles.map(obstacle => obstacleText(obstacle, t)));
+    const detail = `${files}\n\n${t('Nothing has been changed.')} ${force?.detail ?? ''}`;
+    const chosen = await ask(wording.question, detail.trimEnd(), ...buttons);
     if (!chosen) return undefined;
     if (chosen === save) for (const document of toSave) await document.save();
     else if (chosen === skip) choices.keep.push(...obstacles.map(obstacle => obstacle.path));

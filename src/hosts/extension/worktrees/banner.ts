@@ -2,7 +2,7 @@
 import { l10n } from 'vscode';
 import type { Setup, WorktreeStatus, WorktreeWork } from '../../../protocol/worktrees';
 import type { Banner, ChatCommand } from '../../../state/chatMessages';
-import { nameSome } from '../changes/obstacles';
+import { nameSome } from '../../../state/fileNotes';
 
 const { t } = l10n;
 
@@ -44,7 +44,7 @@ function workBanner(
       commandButton(t('Open Merge Editor'), 'openMergeEditor'),
       abort,
     ];
-    return { tone: 'warning', text: t('Conflicts with {0}: {1}', base, nameSome(conflicts)), actions };
+    return { tone: 'warning', text: t('Conflicts with {0}: {1}', base, nameSome(conflicts, t).join(', ')), actions };
   }
   if (operation === 'merge')
     return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, review, abort] };

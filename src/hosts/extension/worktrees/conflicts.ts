@@ -1,9 +1,11 @@
 // Updating a worktree from its base, and the ways out of a conflict.
 import * as vscode from 'vscode';
+import { noteText } from '../../../state/fileNotes';
+import { replacedNote, updatedText } from '../../../state/landingText';
 import { resolvePrompt } from '../../../state/worktreeTexts';
-import { nameSome } from '../changes/obstacles';
-import { ask, confirm, toast, withProgress } from '../toasts';
-import { localCheckout, prepareCommit, saveWorktreeFiles, unsavedFiles, type Subject } from './subject';
+import { unsavedFiles } from '../changes/obstacles';
+import { ask, confirm, fileLines, toast, withProgress } from '../toasts';
+import { localCheckout, prepareCommit, saveWorktreeFiles, type Subject } from './subject';
 
 const { t } = vscode.l10n;
 
@@ -39,18 +41,12 @@ export async function openMergeEditor({ folder, status }: Subject, conflicts: st
 
 /** Gives the conflicts at which it has stopped. */
 async function update({ client, folder, threadId, status }: Subject, message: string): Promise<string[]> {
-  const { base, conflicts, replaced, wasBehind } = await withProgress(
-    t('Updating from {0}…', status.work?.base ?? ''),
-    () => client.request('worktree/update', { threadId, message, unsaved: unsavedFiles(folder) }),
+  const outcome = await withProgress(t('Updating from {0}…', status.work?.base ?? ''), () =>
+    client.request('worktree/update', { threadId, message, unsaved: unsavedFiles(folder) }),
   );
-  if (replaced.length > 0)
-    toast('warning', t('These no longer hold your uncommitted changes in the worktree: {0}', nameSome(replaced)));
-  else if (conflicts.length === 0)
-    toast(
-      'info',
-      wasBehind ? t('Merged {0} into the worktree.', base) : t('The worktree has all of {0} already.', base),
-    );
-  return conflicts;
+  if (outcome.replaced.length > 0) toast('warning', noteText(replacedNote(outcome, t), t));
+  else if (outcome.conflicts.length === 0) toast('info', updatedText(outcome, t));
+  return outcome.conflicts;
 }
 
 export async function updateWorktree(subject: Subject): Promise<void> {
@@ -64,7 +60,7 @@ export async function updateWorktree(subject: Subject): Promise<void> {
 export async function offerToResolve(subject: Subject, files: string[], message?: string): Promise<void> {
   const base = subject.status.work?.base ?? '';
   const [byAgent, byHand] = [t('Ask the Agent to Resolve'), t('Open Merge Editor')];
-  const detail = `${nameSome(files, '\n')}\n\n${t('Nothing has landed. Either way {0} is merged into the worktree, and the conflict is resolved there.', base)}`;
+  const detail = `${fileLines(files)}\n\n${t('Nothing has landed. Either way {0} is merged into the worktree, and the conflict is resolved there.', base)}`;
   const choice = await ask(t('This work conflicts with {0}.', base), detail, byAgent, byHand);
   const settled = choice && (message ?? (await prepareCommit(subject, t('Update from {0}', base))));
   const conflicts = settled ? await update(subject, settled) : [];

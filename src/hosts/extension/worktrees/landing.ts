@@ -1,12 +1,15 @@
 // The ways in which a thread's work lands: applied, committed, merged or published.
 import * as vscode from 'vscode';
-import type { ApplyOutcome, LeftReason } from '../../../protocol/worktrees';
-import { nameSome, pastObstacles } from '../changes/obstacles';
+import type { ApplyOutcome } from '../../../protocol/worktrees';
+import { leftOutText } from '../../../state/changeText';
+import { noteText } from '../../../state/fileNotes';
+import { mergedText, notAppliedNote, pushedText } from '../../../state/landingText';
+import { pastObstacles, unsavedFiles } from '../changes/obstacles';
 import { titleWithCheck } from '../checks/beforeLanding';
-import { ask, commandAction, confirm, openUrl, toast, withProgress, type Action } from '../toasts';
+import { ask, commandAction, confirm, fileLines, openUrl, toast, withProgress, type Action } from '../toasts';
 import { offerToResolve } from './conflicts';
 import type { Invocation } from '../threads/invocation';
-import { askMessage, prepareCommit, saveWorktreeFiles, unsavedFiles, type Subject } from './subject';
+import { askMessage, prepareCommit, saveWorktreeFiles, type Subject } from './subject';
 
 const { t } = vscode.l10n;
 
@@ -17,14 +20,6 @@ const discardAction = ({ folder, threadId }: Subject): Action =>
 function announce(subject: Subject, text: string): void {
   if (!subject.panels.isInView(subject.folder, subject.threadId)) toast('info', text, discardAction(subject));
 }
-
-const leftText = (reason: LeftReason): string =>
-  ({
-    outside: t('it lies outside this folder, and merging the branch brings it'),
-    name: t('its name is not UTF-8, and merging the branch brings it'),
-    repository: t('it is a submodule or another repository, so commit and push within it'),
-    carried: t('deleting it would remove uncommitted changes of yours'),
-  })[reason];
 
 export async function applyWorktree(subject: Subject, force = false): Promise<void> {
   const { client, folder, threadId, status } = subject;
@@ -37,7 +32,7 @@ export async function applyWorktree(subject: Subject, force = false): Promise<vo
     return clashes.length > 0 ? { ...answer, obstacles: [] } : answer;
   });
   if (!outcome) return;
-  const { otherBranch, uncommitted = [], written, left, leftReasons = [] } = outcome;
+  const { otherBranch, uncommitted = [], written, left } = outcome;
   if (otherBranch !== undefined) {
     const detail = t(
       'The worktree began from {0}, and {1} is now on {2}.',
@@ -48,7 +43,7 @@ export async function applyWorktree(subject: Subject, force = false): Promise<vo
     if (await confirm(t('Apply the work to another branch?'), detail, t('Apply Anyway')))
       await applyWorktree(subject, true);
   } else if (uncommitted.length > 0) {
-    const detail = `${nameSome(uncommitted, '\n')}\n\n${t('Nothing has been changed. Commit those changes, and then apply again to resolve the conflict in the worktree.')}`;
+    const detail = `${fileLines(uncommitted)}\n\n${t('Nothing has been changed. Commit those changes, and then apply again to resolve the conflict in the worktree.')}`;
     const choice = await ask(
       t('This work conflicts with uncommitted changes in {0}.', folder.name),
       detail,
@@ -56,10 +51,8 @@ export async function applyWorktree(subject: Subject, force = false): Promise<vo
     );
     if (choice) await vscode.commands.executeCommand('workbench.view.scm');
   } else if (clashes.length > 0) await offerToResolve(subject, clashes);
-  else if (left.length > 0) {
-    const named = left.map((file, index) => `${file} (${leftText(leftReasons[index] ?? 'outside')})`);
-    toast('warning', t('Applied to {0}, except for these: {1}', folder.name, nameSome(named, '; ')));
-  } else if (written > 0) announce(subject, t('Applied to {0}.', folder.name));
+  else if (left.length > 0) toast('warning', `${t('Applied to {0}.', folder.name)} ${noteText(notAppliedNote(outcome, t), t)}`);
+  else if (written > 0) announce(subject, t('Applied to {0}.', folder.name));
   else toast('info', t('There was nothing new to apply.'));
 }
 
@@ -76,13 +69,13 @@ export async function landWorktree(subject: Subject): Promise<void> {
   const { client, folder, threadId, status } = subject;
   const message = await prepareCommit(subject, t('Merge into {0}', status.work?.base ?? ''));
   if (!message) return;
-  const { base, conflicts, uncommitted, unsaved } = await withProgress(
-    t('Merging into {0}…', status.work?.base ?? ''),
-    () => client.request('worktree/land', { threadId, message, unsaved: unsavedFiles(folder) }),
+  const outcome = await withProgress(t('Merging into {0}…', status.work?.base ?? ''), () =>
+    client.request('worktree/land', { threadId, message, unsaved: unsavedFiles(folder) }),
   );
+  const { base, conflicts, uncommitted, unsaved } = outcome;
   if (conflicts.length > 0) return offerToResolve(subject, conflicts, message);
-  if (uncommitted.length + unsaved.length === 0) return announce(subject, t('Merged into {0}.', base));
-  const detail = `${nameSome([...uncommitted, ...unsaved], '\n')}\n\n${t('Nothing has been merged. Commit or stash your changes first, or apply the work beside them.')}`;
+  if (uncommitted.length + unsaved.length === 0) return announce(subject, mergedText(outcome, t));
+  const detail = `${fileLines([...uncommitted, ...unsaved])}\n\n${t('Nothing has been merged. Commit or stash your changes first, or apply the work beside them.')}`;
   if (await confirm(t('These files have uncommitted changes on {0}.', base), detail, t('Apply to {0}', folder.name)))
     await applyWorktree(subject);
 }
@@ -91,11 +84,12 @@ export async function publishWorktree(subject: Subject): Promise<void> {
   const { client, folder, threadId, status } = subject;
   const message = await prepareCommit(subject, t('Publish {0}', status.branchName));
   if (!message) return;
-  const { remote, branchName, url } = await withProgress(t('Publishing {0}…', status.branchName), () =>
+  const outcome = await withProgress(t('Publishing {0}…', status.branchName), () =>
     client.request('worktree/publish', { threadId, message, unsaved: unsavedFiles(folder) }),
   );
+  const { url } = outcome;
   const open = url ? [{ title: t('Open Pull Request on {0}', new URL(url).host), run: () => openUrl(url) }] : [];
-  toast('info', t('Pushed {0} to {1}.', branchName, remote), ...open);
+  toast('info', pushedText(outcome, t), ...open);
 }
 
 export async function commitChanges(invocation: Invocation, all = false): Promise<void> {
@@ -115,11 +109,10 @@ export async function commitChanges(invocation: Invocation, all = false): Promis
     choices => client.request('thread/commit', { threadId, message, all, ...choices }),
   );
   if (!outcome) return;
-  const { commit, left, withheld = [], meanwhile } = outcome;
-  const leftOut = [...left, ...withheld, ...(meanwhile ?? []).map(({ path }) => path)];
+  const { commit, meanwhile } = outcome;
   const done = commit ? t('Committed as {0}.', commit.slice(0, 8)) : t('This thread has nothing more to commit.');
   const rest = meanwhile
     ? [{ title: t('Commit What Changed Meanwhile…'), run: () => commitChanges(invocation, true) }]
     : [];
-  toast('info', leftOut.length > 0 ? `${done} ${t('These were left out: {0}', nameSome(leftOut))}` : done, ...rest);
+  toast('info', `${done} ${leftOutText(outcome, 'commit', t)}`.trim(), ...rest);
 }

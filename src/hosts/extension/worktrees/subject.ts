@@ -4,12 +4,12 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import type { WorktreeStatus } from '../../../protocol/worktrees';
 import { draftMessage } from '../../../state/worktreeTexts';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
-import { nameSome } from '../changes/obstacles';
+import { unsavedDocuments, unsavedFiles } from '../changes/obstacles';
 import { titleWithCheck } from '../checks/beforeLanding';
 import type { Folder } from '../folder';
 import type { Invocation } from '../threads/invocation';
 import { threadName } from '../threads/threadText';
-import { asText, confirm, toast } from '../toasts';
+import { asText, confirm, fileLines, toast } from '../toasts';
 
 const { t } = vscode.l10n;
 
@@ -18,11 +18,6 @@ export interface Subject extends Invocation {
   threadId: string;
   status: WorktreeStatus;
 }
-
-const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument[] =>
-  remoteAddress ? [] : vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
-
-export const unsavedFiles = (folder: Folder): string[] => unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
 
 /** The thread's worktree, or else one that the user picks, which may have outlived its thread. */
 export async function statusFor({ folder, threadId }: Invocation): Promise<WorktreeStatus | undefined> {
@@ -64,10 +59,8 @@ export async function saveWorktreeFiles({ folder, status }: Subject): Promise<bo
     relativeInside(status.path, canonicalPath(uri.fsPath));
   const unsaved = unsavedDocuments(folder).filter(nameOf);
   if (unsaved.length === 0) return true;
-  const detail = t(
-    'These files of the worktree have unsaved changes: {0}',
-    nameSome(unsaved.flatMap(document => nameOf(document) ?? [])),
-  );
+  const files = unsaved.flatMap(document => nameOf(document) ?? []);
+  const detail = `${t('These files of the worktree have unsaved changes:')}\n${fileLines(files)}`;
   if (!(await confirm(t('Save your files first?'), detail, t('Save and Continue')))) return false;
   return (await Promise.all(unsaved.map(async document => document.save()))).every(Boolean);
 }

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
-import { nameSome } from '../changes/obstacles';
+import { lossNote } from '../../../state/landingText';
 import { threadName } from '../threads/threadText';
-import { asText, confirm, withProgress } from '../toasts';
+import { asText, confirm, fileLines, withProgress } from '../toasts';
 import { abortUpdate, askAgentToResolve, openMergeEditor, updateWorktree } from './conflicts';
 import { applyWorktree, commitChanges, landWorktree, publishWorktree, undoApply } from './landing';
 import { editSetupCommand, fixSetup, goOn } from './setup';
@@ -16,15 +16,10 @@ async function discard(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
   const status = await statusFor(invocation);
   if (!status) return;
-  const { unmergedFiles = [], aheadCount, worktree } = status;
   const isUnmerged = hasUnmergedWork(status);
-  const lost = [
-    t('The worktree and the branch {0} are removed for good, with work that is not merged.', worktree.branchName),
-    nameSome(unmergedFiles, '\n'),
-    aheadCount > 0 && t('Commits on the branch: {0}', aheadCount),
-  ];
+  const { heading, files } = lossNote(status, t);
   const question = t('Discard the work of "{0}"?', threadName(folder.threads.list.get(status.threadId ?? '')));
-  if (isUnmerged && !(await confirm(question, lost.filter(Boolean).join('\n\n'), t('Discard')))) return;
+  if (isUnmerged && !(await confirm(question, `${heading}\n\n${fileLines(files)}`.trim(), t('Discard')))) return;
   await withProgress(t('Removing the worktree…'), () => discardWorktree(folder.conversations, status, isUnmerged));
 }
 

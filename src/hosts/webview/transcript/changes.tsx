@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { ChangedFile, ChangeSet, TurnChanges } from '../../../protocol/changes';
 import type { ChatCommand, RecordedChanges } from '../../../state/chatMessages';
-import { meanwhileText } from '../../../state/meanwhile';
+import { meanwhileText } from '../../../state/changeText';
 import { sumChanges } from '../../../state/reportedChanges';
 import type { Transcript, TurnState } from '../../../state/transcript';
 import { Button, Counts, Fold, Icon, IconButton, Path } from '../controls';

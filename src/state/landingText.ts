@@ -1,0 +1,42 @@
+// How an apply, an update, a merge, a push and a discard read, in the command and in the editor.
+import type { ApplyOutcome, WorktreeResults, WorktreeStatus } from '../protocol/worktrees';
+import type { FileNote } from './fileNotes';
+import { english } from './translate';
+
+export function notAppliedNote({ left, leftReasons = [] }: ApplyOutcome, t = english): FileNote {
+  const reasons = {
+    outside: t('it lies outside this folder, and merging the branch brings it'),
+    name: t('its name is not UTF-8, and merging the branch brings it'),
+    repository: t('it is a submodule or another repository, so commit and push within it'),
+    carried: t('deleting it would remove uncommitted changes of yours'),
+  };
+  return {
+    heading: t('Left in the worktree:'),
+    files: left.map((file, index) => `${file} (${reasons[leftReasons[index] ?? 'outside']})`),
+  };
+}
+
+export const replacedNote = ({ replaced }: WorktreeResults['worktree/update'], t = english): FileNote => ({
+  heading: t('These no longer hold your uncommitted changes in the worktree:'),
+  files: replaced,
+});
+
+export const updatedText = ({ base, wasBehind }: WorktreeResults['worktree/update'], t = english): string =>
+  wasBehind ? t('Merged {0} into the worktree.', base) : t('The worktree has all of {0} already.', base);
+
+export const mergedText = ({ base, commit }: WorktreeResults['worktree/land'], t = english): string =>
+  commit
+    ? t('Merged into {0}, which is now at {1}.', base, commit.slice(0, 8))
+    : t('{0} has all of this work already.', base);
+
+export const pushedText = ({ branchName, remote }: WorktreeResults['worktree/publish'], t = english): string =>
+  t('Pushed {0} to {1}.', branchName, remote);
+
+/** What a discard would lose. */
+export const lossNote = ({ worktree, unmergedFiles = [], aheadCount }: WorktreeStatus, t = english): FileNote => ({
+  heading: t('The worktree and the branch {0} would be removed for good, with work that is not merged.', worktree.branchName),
+  files: [
+    ...(aheadCount === 0 ? [] : [aheadCount === 1 ? t('1 commit') : t('{0} commits', aheadCount)]),
+    ...unmergedFiles,
+  ],
+});
