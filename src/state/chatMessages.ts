@@ -5,25 +5,6 @@ import type { Transcript } from './transcript';
 
 // What the extension and the chat page say to each other. None of it holds a token or an endpoint.
 
-export const worktreeChatCommands = [
-  'worktreeActions',
-  'reviewWorktree',
-  'mergeWorktree',
-  'undoApply',
-  'commitChanges',
-  'landWorktree',
-  'publishWorktree',
-  'resolveConflicts',
-  'openMergeEditor',
-  'abortUpdate',
-  'openWorktree',
-  'openWorktreeTerminal',
-  'discardWorktree',
-  'retrySetup',
-  'skipSetup',
-  'fixSetup',
-] as const;
-
 /** The commands that the page may ask for. Each is given the page's thread. */
 export const chatCommands = [
   'setUp',
@@ -56,7 +37,22 @@ export const chatCommands = [
   'discardComments',
   'askForReview',
   'sendFindings',
-  ...worktreeChatCommands,
+  'worktreeActions',
+  'reviewWorktree',
+  'mergeWorktree',
+  'undoApply',
+  'commitChanges',
+  'landWorktree',
+  'publishWorktree',
+  'resolveConflicts',
+  'openMergeEditor',
+  'abortUpdate',
+  'openWorktree',
+  'openWorktreeTerminal',
+  'discardWorktree',
+  'retrySetup',
+  'skipSetup',
+  'fixSetup',
   'connectRemote',
 ] as const;
 export type ChatCommand = (typeof chatCommands)[number];
@@ -99,7 +95,7 @@ export interface NewProblems {
 
 export interface ChatView {
   /** Where the page is, for it to come back to after a reload. */
-  place: Place;
+  place: ChatAddress;
   /** The thread's name, where no tab shows it. */
   title?: string;
   /** The branch of the thread's worktree. */
@@ -142,7 +138,7 @@ export interface ChatView {
   snapshotProgress?: { done: number; total: number };
 }
 
-export interface Place {
+export interface ChatAddress {
   root?: string;
   threadId?: string;
   tabId?: string;
@@ -182,7 +178,7 @@ export type ToPage =
 
 export type FromPage =
   /** `memory` is what this page had in this very window before a reload. */
-  | { type: 'ready'; memory?: Place & { text: string } }
+  | { type: 'ready'; memory?: ChatAddress & { text: string } }
   | { type: 'focused' | 'stop' | 'loadOlder' | 'reload' }
   | { type: 'startQueue' | 'acceptPlan' | 'pickFile' | 'attachActiveFile' }
   | { type: 'draft' | 'copy' | 'openText' | 'insertInTerminal'; text: string }

@@ -1,15 +1,15 @@
-import type { ChatCommand, FromPage, Place } from '../../state/chatMessages';
+import type { ChatCommand, FromPage, ChatAddress } from '../../state/chatMessages';
 import { english, type Translate } from '../../state/translate';
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPage): void; setState(state: Place): void };
+declare function acquireVsCodeApi(): { postMessage(message: FromPage): void; setState(state: ChatAddress): void };
 
-type Memory = Place & { text: string };
+type Memory = ChatAddress & { text: string };
 
 const api = acquireVsCodeApi();
 /** A window's pages share their session storage. */
 const MEMORY_KEY = `dotcraft chat ${document.body.dataset.tab}`;
 let strings: Record<string, string> = {};
-let place: Place | undefined;
+let place: ChatAddress | undefined;
 
 export const post = (message: FromPage): void => api.postMessage(message);
 
@@ -21,7 +21,7 @@ export const setStrings = (bundle: Record<string, string>): void => void (string
 export const t: Translate = (text, ...values) => english(strings[text] ?? text, ...values);
 
 /** VS Code hands this back when it restores a tab. */
-export function setPlace(now: Place): void {
+export function setPlace(now: ChatAddress): void {
   if (JSON.stringify(now) !== JSON.stringify(place)) api.setState(now);
   place = now;
 }

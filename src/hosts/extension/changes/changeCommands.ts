@@ -1,71 +1,62 @@
 import * as vscode from 'vscode';
-import type { InputPart } from '../../../protocol/threads';
 import type { App } from '../app';
-import type { Folder } from '../folder';
+import type { Panels } from '../chat/panels/panels';
+import { onThread, registerOnThreads, type ThreadCommand } from '../threads/invocation';
 import { toast } from '../toasts';
-import type { Reviews } from './review';
+import { registerReviews } from './registerReviews';
 import { recordingClientOf, sideAt, type ChangeTarget } from './target';
 import { redo, revert, stage, undoTurns } from './undo';
 import { chooseViewed, setViewed, viewedIn } from './viewed';
 
 const { t } = vscode.l10n;
 
-export interface CommandContext {
-  app: App;
-  folder: Folder;
-  reviews: Reviews;
-  restoreMessage: (target: ChangeTarget, input: InputPart[]) => unknown;
-}
+const askForFile = (): void => toast('info', t('Put the cursor in a file of a review first.'));
 
-const include =
-  (included: boolean) =>
-  ({ folder }: CommandContext, { threadId, turnId = '', file }: ChangeTarget): Promise<unknown> =>
+const include = (included: boolean): ThreadCommand =>
+  onThread(({ folder }, { threadId, turnId = '', file }) =>
     recordingClientOf(folder).request('changes/include', {
       threadId,
       turnId,
       paths: file ? [file] : undefined,
       included,
-    });
+    }),
+  );
 
-export const changeCommands = {
-  async reviewChanges({ folder, reviews }, target) {
-    if (!(await reviews.show(folder, target))) toast('info', t('There are no changes to review.'));
-  },
-
-  async revertFile({ folder }, { threadId, turnId, file, meanwhile }) {
-    if (file) await revert(folder, { threadId, turnId, path: file, meanwhile });
-    else toast('info', t('Put the cursor in a file of a review first.'));
-  },
-
-  async revertHunk({ folder, reviews }, given) {
+export function registerChangeCommands(app: App, panels: Panels): void {
+  const reviews = registerReviews(app);
+  const hunkAtCursor = async (): Promise<ChangeTarget | undefined> => {
     const editor = vscode.window.activeTextEditor;
-    const contentId = editor && reviews.files.contentIdAt(editor.document.uri);
-    const atCursor = editor &&
-      contentId && { ...sideAt(editor.document.uri), hunk: { contentId, line: editor.selection.active.line + 1 } };
-    const { threadId, turnId, file, meanwhile, hunk }: Partial<ChangeTarget> = given.hunk ? given : atCursor || {};
-    if (threadId && file) await revert(folder, { threadId, turnId, path: file, meanwhile, hunk });
-    else toast('info', t('Put the cursor in a file of a review first.'));
-  },
-
-  undoTurn: ({ folder }, { threadId, turnId, meanwhile }) => undoTurns(folder, { threadId, turnId, all: meanwhile }),
-
-  async undoToHere({ folder, restoreMessage }, target) {
-    const outcome = await undoTurns(folder, { threadId: target.threadId, turnId: target.turnId, andLater: true });
-    if (outcome?.input) await restoreMessage(target, outcome.input);
-  },
-
-  redo: ({ folder }, { threadId }) => redo(folder, threadId),
-
-  stageChanges: ({ folder }, { threadId }) => stage(folder, threadId),
-
-  async toggleViewed({ app, reviews }, target) {
-    const file = target.file && (await reviews.files.listing(target)).files.get(target.file);
-    if (file) setViewed(app, target, [file], viewedIn(app, target)(file) ? [] : [file]);
-    else toast('info', t('Put the cursor in a file of a review first.'));
-  },
-
-  chooseViewed: async ({ app, reviews }, target) => chooseViewed(app, target, await reviews.files.listing(target)),
-
-  includeChanges: include(true),
-  excludeChanges: include(false),
-} satisfies Record<string, (context: CommandContext, target: ChangeTarget) => unknown>;
+    const contentId = editor && (await reviews()).files.contentIdAt(editor.document.uri);
+    const side = contentId && sideAt(editor.document.uri);
+    return side ? { ...side, hunk: { contentId, line: editor.selection.active.line + 1 } } : undefined;
+  };
+  registerOnThreads(app, panels, {
+    reviewChanges: onThread(async ({ folder }, target) => {
+      if (!(await (await reviews()).show(folder, target))) toast('info', t('There are no changes to review.'));
+    }),
+    undoTurn: onThread((invocation, { turnId, meanwhile }) => undoTurns(invocation, { turnId, all: meanwhile })),
+    undoToHere: onThread(async (invocation, { threadId, turnId }) => {
+      const outcome = await undoTurns(invocation, { turnId, andLater: true });
+      if (outcome?.input) (await panels.reveal(invocation.folder, threadId)).draft.putBack(outcome.input);
+    }),
+    redo: onThread(redo),
+    stageChanges: onThread(invocation => stage(invocation)),
+    includeChanges: include(true),
+    excludeChanges: include(false),
+  });
+  const inReview = {
+    revertFile: onThread((invocation, { turnId, file, meanwhile }) =>
+      file ? revert(invocation, { turnId, path: file, meanwhile }) : askForFile(),
+    ),
+    revertHunk: onThread(async (invocation, target) => {
+      const { threadId, turnId, file, meanwhile, hunk } = (target.hunk ? target : await hunkAtCursor()) ?? {};
+      return threadId && file ? revert({ ...invocation, threadId }, { turnId, path: file, meanwhile, hunk }) : askForFile();
+    }),
+    toggleViewed: onThread(async (_, target) => {
+      const file = target.file && (await (await reviews()).files.listing(target)).files.get(target.file);
+      return file ? setViewed(app, target, [file], viewedIn(app, target)(file) ? [] : [file]) : askForFile();
+    }),
+    chooseViewed: onThread(async (_, target) => chooseViewed(app, target, await (await reviews()).files.listing(target))),
+  };
+  registerOnThreads(app, panels, inReview, sideAt);
+}

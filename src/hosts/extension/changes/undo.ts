@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { WriteOutcome } from '../../../protocol/changes';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
 import { heldByGitText, leftOutText, takenOffBranchText } from '../../../state/changeText';
-import type { Folder } from '../folder';
+import type { ThreadInvocation } from '../threads/invocation';
 import { commandAction, toast } from '../toasts';
 import { pastObstacles } from './obstacles';
 import { recordingClientOf } from './target';
@@ -11,7 +11,7 @@ const { t } = vscode.l10n;
 
 const forceDetail = (): string => t('Going ahead replaces what these files hold now. Redo brings it back.');
 
-async function undoInGit(folder: Folder, threadId: string): Promise<void> {
+async function undoInGit({ folder, threadId }: ThreadInvocation): Promise<void> {
   const wording = { threadId, question: t('Some files cannot simply be unstaged.'), canSkip: false };
   const outcome = await pastObstacles(folder, wording, choices =>
     recordingClientOf(folder).request('changes/undoInGit', { threadId, ...choices }),
@@ -19,22 +19,22 @@ async function undoInGit(folder: Folder, threadId: string): Promise<void> {
   if (outcome?.formerHead) toast('info', takenOffBranchText(outcome.formerHead, t));
 }
 
-function tellOfGit(folder: Folder, threadId: string, held: NonNullable<WriteOutcome['git']>): void {
+function tellOfGit(invocation: ThreadInvocation, held: NonNullable<WriteOutcome['git']>): void {
   const title = held.commits > 0 ? t('Take Back Commits') : t('Unstage');
-  const actions = held.stagedFiles + held.commits > 0 ? [{ title, run: () => undoInGit(folder, threadId) }] : [];
+  const actions = held.stagedFiles + held.commits > 0 ? [{ title, run: () => undoInGit(invocation) }] : [];
   toast('warning', heldByGitText(held, t), ...actions);
 }
 
 export async function undoTurns(
-  folder: Folder,
-  params: Pick<ParamsOf<'changes/undo'>, 'threadId' | 'turnId' | 'andLater' | 'all'>,
+  invocation: ThreadInvocation,
+  params: Pick<ParamsOf<'changes/undo'>, 'turnId' | 'andLater' | 'all'>,
 ): Promise<ResultOf<'changes/undo'> | undefined> {
-  const { threadId } = params;
+  const { folder, threadId } = invocation;
   const force = { title: t('Undo Anyway'), detail: forceDetail() };
   const outcome = await pastObstacles(
     folder,
     { threadId, question: t('Some files cannot simply be undone.'), force, canSkip: true },
-    choices => recordingClientOf(folder).request('changes/undo', { ...params, ...choices }),
+    choices => recordingClientOf(folder).request('changes/undo', { threadId, ...params, ...choices }),
   );
   if (!outcome) return undefined;
   // From the chat, what changed meanwhile is in view beside the button.
@@ -42,7 +42,7 @@ export async function undoTurns(
   const leftOut = leftOutText(isInView ? { ...outcome, meanwhile: undefined } : outcome, 'restore', t);
   const undoAll = {
     title: t('Undo These Too'),
-    run: () => undoTurns(folder, { ...params, turnId: params.turnId ?? outcome.turnIds[0], all: true }),
+    run: () => undoTurns(invocation, { ...params, turnId: params.turnId ?? outcome.turnIds[0], all: true }),
   };
   if (leftOut)
     toast(
@@ -52,11 +52,11 @@ export async function undoTurns(
     );
   else if (outcome.turnIds.length === 0 && !params.andLater && !outcome.git)
     toast('info', t('There are no recorded changes to undo.'));
-  if (outcome.git) tellOfGit(folder, threadId, outcome.git);
+  if (outcome.git) tellOfGit(invocation, outcome.git);
   return outcome;
 }
 
-export async function redo(folder: Folder, threadId: string): Promise<void> {
+export async function redo({ folder, threadId }: ThreadInvocation): Promise<void> {
   const force = {
     title: t('Redo Anyway'),
     detail: t('Going ahead replaces what these files hold now, and keeps copies of it.'),
@@ -78,20 +78,21 @@ export async function redo(folder: Folder, threadId: string): Promise<void> {
 }
 
 export async function revert(
-  folder: Folder,
-  params: Pick<ParamsOf<'changes/revert'>, 'threadId' | 'turnId' | 'path' | 'hunk' | 'meanwhile'>,
+  { folder, threadId }: ThreadInvocation,
+  params: Pick<ParamsOf<'changes/revert'>, 'turnId' | 'path' | 'hunk' | 'meanwhile'>,
 ): Promise<void> {
   const force = { title: t('Revert Anyway'), detail: forceDetail() };
   const outcome = await pastObstacles(
     folder,
-    { threadId: params.threadId, question: t('This change cannot simply be reverted.'), force, canSkip: false },
-    choices => recordingClientOf(folder).request('changes/revert', { ...params, ...choices }),
+    { threadId, question: t('This change cannot simply be reverted.'), force, canSkip: false },
+    choices => recordingClientOf(folder).request('changes/revert', { threadId, ...params, ...choices }),
   );
   if (outcome?.meanwhile) toast('info', t('What changed meanwhile in {0} was kept.', params.path));
   else if (outcome?.unchanged) toast('info', leftOutText(outcome, 'restore', t));
 }
 
-export async function stage(folder: Folder, threadId: string, all = false): Promise<void> {
+export async function stage(invocation: ThreadInvocation, all = false): Promise<void> {
+  const { folder, threadId } = invocation;
   const force = {
     title: t('Stage Anyway'),
     detail: t("Going ahead stages these files as the thread left them, with others' lines in them."),
@@ -109,6 +110,6 @@ export async function stage(folder: Folder, threadId: string, all = false): Prom
       : written === 1
         ? t("Staged this thread's changes in 1 file.")
         : t("Staged this thread's changes in {0} files.", written);
-  const actions = meanwhile ? [{ title: t('Stage These Too'), run: () => stage(folder, threadId, true) }] : [];
+  const actions = meanwhile ? [{ title: t('Stage These Too'), run: () => stage(invocation, true) }] : [];
   toast('info', `${done} ${leftOutText(outcome, 'stage', t)}`.trim(), ...actions);
 }

@@ -6,7 +6,7 @@ import type { OpenThread } from '../../../client/threads/openThread';
 import { isRpcError } from '../../../protocol/rpcErrors';
 import type { ServerNotification } from '../../../protocol/serverMessages';
 import type { ThreadFact } from '../../../protocol/threadFacts';
-import type { Banner, NewProblems, Place, ToPage } from '../../../state/chatMessages';
+import type { Banner, NewProblems, ChatAddress, ToPage } from '../../../state/chatMessages';
 import type { Transcript } from '../../../state/transcript';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
@@ -83,7 +83,7 @@ export class Chat extends EventEmitter<Events> {
     return this.folder;
   }
 
-  get place(): Place {
+  get place(): ChatAddress {
     return { root: this.folder?.root, threadId: this.threadId, tabId: this.tabId };
   }
 

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { ThreadConfig } from '../../../protocol/threads';
-import type { Place } from '../../../state/chatMessages';
+import type { ChatAddress } from '../../../state/chatMessages';
 import type { Folder } from '../folder';
 
 const STORAGE_KEY = 'chat';
@@ -32,15 +32,15 @@ export class ChatMemory {
   }
 
   /** Where the side bar's chat was last. */
-  get place(): Place {
+  get place(): ChatAddress {
     return this.stored;
   }
 
-  setPlace({ root, threadId }: Place): void {
+  setPlace({ root, threadId }: ChatAddress): void {
     this.store({ root, threadId });
   }
 
-  get latestTab(): Place | undefined {
+  get latestTab(): ChatAddress | undefined {
     return this.stored.latestTab;
   }
 

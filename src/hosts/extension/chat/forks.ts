@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import type { InputPart } from '../../../protocol/threads';
 import { outline } from '../../../state/outline';
+import { undoTurns } from '../changes/undo';
 import { ask } from '../toasts';
 import type { Chat } from './chat';
+import type { Panels } from './panels/panels';
 
 const { t } = vscode.l10n;
 
@@ -24,15 +26,14 @@ function changedFilesSince({ transcript, thread }: Chat, turnId: string): boolea
 }
 
 /** Goes on in a copy of the thread that ends before this turn, with the turn's message back in the box. */
-export async function editAndResend(chat: Chat, turnId: string, input: InputPart[]): Promise<void> {
+export async function editAndResend(panels: Panels, chat: Chat, turnId: string, input: InputPart[]): Promise<void> {
   const { ownFolder: folder, threadId = '' } = chat;
   if (changedFilesSince(chat, turnId)) {
     const [undo, keep] = [t('Undo the Files'), t('Keep the Files')];
     const detail = t('The agent has changed files since this message. The new thread will know nothing of that.');
     const choice = await ask(t('Undo the files too?'), detail, undo, keep);
     if (!choice) return;
-    const { undoTurns } = await import('../changes/undo');
-    if (choice === undo && !(await undoTurns(folder, { threadId, turnId, andLater: true }))) return;
+    if (choice === undo && !(await undoTurns({ folder, panels, threadId }, { turnId, andLater: true }))) return;
   }
   const fork = await folder.conversations.fork(threadId, { turnId, position: 'before' });
   chat.open(folder, fork.id);

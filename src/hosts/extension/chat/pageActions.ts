@@ -7,6 +7,7 @@ import { answerRequest } from '../comments/inChat';
 import type { ProblemWatch } from '../problems/problemWatch';
 import { commandId } from '../runtime/stateText';
 import { openPicked } from '../threads/importCommands';
+import { pickWorktreeChoices } from '../worktrees/start';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
 import { pickFolder, pickMode, pickModel, pickSetting } from './agents/pickers';
@@ -39,7 +40,7 @@ function pick({ folders, home }: App, chat: Chat, picker: Picker['id']): Promise
     case 'folder':
       return pickFolder(chat, folders.all);
     case 'worktree':
-      return import('../worktrees/start').then(({ pickWorktreeChoices }) => pickWorktreeChoices(chat));
+      return pickWorktreeChoices(chat);
     case 'agent':
       return chooseAgent(chat, home);
     case 'model':
@@ -115,7 +116,7 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'fork':
       return forkFrom(chat, message.turnId).then(refocus);
     case 'editAndResend':
-      return editAndResend(chat, message.turnId, message.input).then(refocus);
+      return editAndResend(panels, chat, message.turnId, message.input).then(refocus);
     case 'pick':
       return pick(app, chat, message.picker).then(refocus);
     case 'installAgent':

@@ -1,8 +1,8 @@
 import { l10n } from 'vscode';
 import { checkWords, isBroken } from '../../../state/checkText';
 import { ask } from '../toasts';
-import type { Invocation } from '../threads/invocation';
-import { checkCommands } from './checkCommands';
+import type { ThreadInvocation } from '../threads/invocation';
+import { runCheck } from './checkCommands';
 
 const { t } = l10n;
 
@@ -10,9 +10,9 @@ const { t } = l10n;
  * Gives the title of a commit's box, with the result for the files as they are now. A failure is asked about first, and
  * then it is undefined unless the user goes on.
  */
-export async function titleWithCheck(invocation: Invocation, title: string): Promise<string | undefined> {
-  const { folder, threadId = '' } = invocation;
-  const { client } = folder.conversations;
+export async function titleWithCheck(invocation: ThreadInvocation, title: string): Promise<string | undefined> {
+  const { folder, threadId } = invocation;
+  const { client } = folder;
   if (!folder.threads.list.get(threadId)?.check) return title;
   await client.request('check/refresh', {});
   const { check } = (await client.request('thread/read', { threadId })).thread;
@@ -21,7 +21,7 @@ export async function titleWithCheck(invocation: Invocation, title: string): Pro
     const [anyway, again] = [t('Go On Anyway'), t('Run Check')];
     const detail = check.isStale ? t('The files have changed since {0} failed.', check.command) : check.command;
     const answer = await ask(t('The check of this work has failed.'), detail, again, anyway);
-    if (answer === again) await checkCommands.runCheck(invocation);
+    if (answer === again) await runCheck(invocation, false);
     if (answer !== anyway) return undefined;
   }
   return `${title} · ${checkWords(check, t)}`;

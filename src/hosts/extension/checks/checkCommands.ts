@@ -1,8 +1,8 @@
 // Choosing the folder's check, and running it.
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import { asText, toast } from '../toasts';
-import type { Invocation } from '../threads/invocation';
+import { onThread, type Invocation, type ThreadInvocation } from '../threads/invocation';
+import { asText } from '../toasts';
 
 const { t } = vscode.l10n;
 
@@ -28,17 +28,16 @@ async function chooseCheck(invocation: Invocation): Promise<boolean> {
   return !!typed?.trim();
 }
 
-async function run(invocation: Invocation, mend: boolean): Promise<void> {
+export async function runCheck(invocation: ThreadInvocation, fixes: boolean): Promise<void> {
   const { folder, panels, threadId } = invocation;
   const client = checkingClient(invocation);
-  if (!threadId) return toast('info', t('Open a thread first.'));
   if (!(await client.request('check/read', {})).command && !(await chooseCheck(invocation))) return;
   await panels.reveal(folder, threadId);
-  await client.request('check/run', { threadId, mend });
+  await client.request('check/run', { threadId, mend: fixes });
 }
 
 export const checkCommands = {
   setCheck: chooseCheck,
-  runCheck: invocation => run(invocation, false),
-  fixCheck: invocation => run(invocation, true),
-} satisfies Record<string, (invocation: Invocation) => Promise<unknown>>;
+  runCheck: onThread(invocation => runCheck(invocation, false)),
+  fixCheck: onThread(invocation => runCheck(invocation, true)),
+};

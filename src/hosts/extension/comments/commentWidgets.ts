@@ -5,7 +5,7 @@ import { requestKey } from '../../../protocol/threadFacts';
 import { anchorAt, linesOf, locate } from '../../../state/codeAnchor';
 import type { App } from '../app';
 import type { ReviewComment } from '../changes/reviewNotes';
-import { placeAt, takesComments, waitingKeyOf, type Place } from './places';
+import { placeAt, takesComments, waitingKeyOf, type CommentableSide } from './places';
 
 const { t } = vscode.l10n;
 const { Editing, Preview } = vscode.CommentMode;
@@ -13,7 +13,7 @@ const { Editing, Preview } = vscode.CommentMode;
 /** What VS Code hands back to a comment's commands. */
 export interface ShownComment extends vscode.Comment {
   id: string;
-  place: Place;
+  place: CommentableSide;
   document: vscode.TextDocument;
   savedText: string;
 }
@@ -114,7 +114,7 @@ export class CommentWidgets {
 
   private drawOne(
     document: vscode.TextDocument,
-    place: Place,
+    place: CommentableSide,
     lines: string[],
     { id, anchor, text }: ReviewComment,
     old: vscode.CommentThread | undefined,

@@ -6,6 +6,7 @@ import type { Chat } from '../chat/chat';
 import { threadName } from '../threads/threadText';
 import { commandButton } from '../worktrees/banner';
 import { sendLabel } from './places';
+import { sendComments } from './sendComments';
 
 const { t } = l10n;
 
@@ -35,5 +36,5 @@ export async function answerRequest(chat: Chat, key: string, reply: Reply): Prom
   const address = { path: folder.root, threadId: thread.id };
   const hasComments = services.app.notes.of(address).comments.some(({ requestKey }) => requestKey === key);
   if (!hasComments || !('decision' in reply) || reply.decision !== 'decline') return thread.answer(key, reply);
-  return (await import('./sendComments')).sendComments(services.app, address, reply.reason);
+  return sendComments(services.app, address, reply.reason);
 }

@@ -8,15 +8,15 @@ const { t } = vscode.l10n;
 export const PROPOSAL_SCHEME = 'dotcraft-proposal';
 
 /** A document that takes comments: one side of a file, in a thread's review or proposed edit. */
-export type Place = ThreadAddress & Pick<ReviewComment, 'file' | 'side' | 'requestKey'>;
+export type CommentableSide = ThreadAddress & Pick<ReviewComment, 'file' | 'side' | 'requestKey'>;
 
 export const takesComments = ({ uri }: vscode.TextDocument): boolean =>
   uri.scheme === REVIEW_SCHEME || uri.scheme === PROPOSAL_SCHEME;
 
-export const proposalUri = (uri: vscode.Uri, place: Place): vscode.Uri => uri.with({ fragment: JSON.stringify(place) });
+export const proposalUri = (uri: vscode.Uri, place: CommentableSide): vscode.Uri => uri.with({ fragment: JSON.stringify(place) });
 
-export const placeAt = (uri: vscode.Uri | undefined): Place | undefined =>
-  uri?.scheme === PROPOSAL_SCHEME && uri.fragment ? (JSON.parse(uri.fragment) as Place) : sideAt(uri);
+export const placeAt = (uri: vscode.Uri | undefined): CommentableSide | undefined =>
+  uri?.scheme === PROPOSAL_SCHEME && uri.fragment ? (JSON.parse(uri.fragment) as CommentableSide) : sideAt(uri);
 
 /** The approval that a comment was written on, for as long as it waits. After that it is a comment like any other. */
 export const waitingKeyOf = ({ folders }: App, { path }: ThreadAddress, comment: ReviewComment): string | undefined =>

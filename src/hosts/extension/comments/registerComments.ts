@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
 import type { App } from '../app';
-import type { ChangeTarget } from '../changes/target';
 import type { Panels } from '../chat/panels/panels';
 import { registerCommands } from '../commands';
+import { onThread, registerOnThreads } from '../threads/invocation';
 import { threadName } from '../threads/threadText';
-import { asText, toast } from '../toasts';
+import { asText } from '../toasts';
 import type { CommentWidgets, ShownComment } from './commentWidgets';
 import { placeAt, sendLabel, takesComments } from './places';
+import { askForReview, sendFindings } from './reviewer';
+import { discardComments, sendComments } from './sendComments';
 
 const { t } = vscode.l10n;
 
@@ -21,14 +23,14 @@ function widgetsOnDemand(app: App): () => Promise<CommentWidgets> {
 }
 
 /** A button in the status bar, for as long as the thread that the user is in has comments. */
-function showSendButton(app: App, panels: Panels, current: () => ChangeTarget | undefined): void {
+function showSendButton(app: App, panels: Panels): void {
   const item = vscode.window.createStatusBarItem('dotcraft.comments', vscode.StatusBarAlignment.Left, -1);
   item.name = t('Review Comments');
   item.command = 'dotcraft.sendComments';
   item.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
   let shown: string | undefined;
   const draw = (): void => {
-    const thread = current();
+    const thread = placeAt(vscode.window.activeTextEditor?.document.uri) ?? panels.activeThread;
     const label = thread && sendLabel(app, thread);
     if (!!label !== !!shown) void vscode.commands.executeCommand('setContext', 'dotcraft.hasComments', !!label);
     shown = label;
@@ -44,28 +46,21 @@ function showSendButton(app: App, panels: Panels, current: () => ChangeTarget | 
 
 export function registerComments(app: App, panels: Panels): void {
   const widgets = widgetsOnDemand(app);
-  const current = (): ChangeTarget | undefined =>
-    placeAt(vscode.window.activeTextEditor?.document.uri) ?? panels.activeThread;
-  // A menu passes a document's address or a comment's widget, the chat and the tree a thread, and the palette nothing.
-  const onThread =
-    (run: (thread: ChangeTarget) => Promise<void>) =>
-    (given?: ChangeTarget | vscode.Uri | vscode.CommentThread): unknown => {
-      const named = given instanceof vscode.Uri ? placeAt(given) : given && 'uri' in given ? placeAt(given.uri) : given;
-      const thread = named ?? current();
-      return thread?.threadId ? run(thread) : toast('info', t('Open a thread first.'));
-    };
   registerCommands(app, {
     addComment: async (reply: vscode.CommentReply) => (await widgets()).add(reply),
     editComment: async (shown: ShownComment) => (await widgets()).edit(shown),
     saveComment: async (shown: ShownComment) => (await widgets()).save(shown),
     cancelCommentEdit: async (shown: ShownComment) => (await widgets()).cancel(shown),
     deleteComment: async (shown: ShownComment) => (await widgets()).delete(shown),
-    sendComments: onThread(async thread => (await import('./sendComments')).sendComments(app, thread)),
-    discardComments: onThread(async thread => (await import('./sendComments')).discardComments(app, thread)),
-    askForReview: onThread(async thread => (await import('./reviewer')).askForReview(app, thread)),
-    sendFindings: onThread(async thread => (await import('./reviewer')).sendFindings(app, thread)),
   });
-  showSendButton(app, panels, current);
+  const commands = {
+    sendComments: onThread((_, target) => sendComments(app, target)),
+    discardComments: onThread((_, target) => discardComments(app, target)),
+    askForReview: onThread((_, target) => askForReview(app, target)),
+    sendFindings: onThread((_, target) => sendFindings(app, target)),
+  };
+  registerOnThreads(app, panels, commands, placeAt);
+  showSendButton(app, panels);
   app.notes.on('change', () => panels.all.forEach(({ chat }) => chat.changed()));
   app.folders.on('notification', ({ root }, { method, params }) => {
     if (method === 'thread/deleted') app.notes.remove({ path: root, threadId: params.threadId });

@@ -14,7 +14,7 @@ const { t } = vscode.l10n;
 const REMEMBERED_TURNS = 30;
 
 /** A remote runtime has other files than this window. */
-function subjectOf({ folder, thread }: Chat): TurnChanges | undefined {
+function watchedTurnOf({ folder, thread }: Chat): TurnChanges | undefined {
   const isLinked = folder?.threads.conversations && !folder.remoteAddress && setting('editorLink.enabled');
   const turn = thread?.changes?.recorded?.turns.findLast(({ fileCount }) => fileCount > 0);
   return isLinked && !thread?.runningTurnId && turn?.state === 'applied' ? turn : undefined;
@@ -24,7 +24,7 @@ export class ProblemWatch {
   private readonly editor: EditorErrors;
   private readonly baselines = new LRUCache<string, Map<string, Baseline>>({ max: REMEMBERED_TURNS });
   private readonly turns = new WeakMap<Chat, TurnProblems>();
-  private readonly subjects = new WeakMap<Chat, TurnChanges | undefined>();
+  private readonly watchedTurns = new WeakMap<Chat, TurnChanges | undefined>();
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -41,17 +41,17 @@ export class ProblemWatch {
   /** A chat may show another turn now. */
   follow(): void {
     for (const chat of this.chats()) {
-      const subject = subjectOf(chat);
-      if (this.subjects.get(chat) === subject) continue;
-      this.subjects.set(chat, subject);
-      if (this.turns.get(chat)?.turnId !== subject?.turnId) chat.setProblems(undefined);
+      const watched = watchedTurnOf(chat);
+      if (this.watchedTurns.get(chat) === watched) continue;
+      this.watchedTurns.set(chat, watched);
+      if (this.turns.get(chat)?.turnId !== watched?.turnId) chat.setProblems(undefined);
       void this.update(chat);
     }
   }
 
   async lookFurther(chat: Chat): Promise<void> {
-    const subject = subjectOf(chat);
-    if (subject) await this.turns.get(chat)?.openMore(subject);
+    const watched = watchedTurnOf(chat);
+    if (watched) await this.turns.get(chat)?.openMore(watched);
   }
 
   async send(chat: Chat): Promise<void> {
@@ -70,15 +70,15 @@ export class ProblemWatch {
     clearTimeout(this.timer);
     const all = (): void => this.chats().forEach(chat => void this.update(chat));
     // A timer may fire a moment early by the clock that `isSettled` reads.
-    if (this.chats().some(chat => this.subjects.get(chat))) this.timer = setTimeout(all, SETTLE_MS + 50);
+    if (this.chats().some(chat => this.watchedTurns.get(chat))) this.timer = setTimeout(all, SETTLE_MS + 50);
   }
 
   private async update(chat: Chat): Promise<void> {
-    const subject = subjectOf(chat);
-    if (!subject) return;
+    const watched = watchedTurnOf(chat);
+    if (!watched) return;
     try {
       const { TurnProblems } = await import('./turnProblems');
-      const { turnId } = subject;
+      const { turnId } = watched;
       const known = this.turns.get(chat);
       const turn =
         known?.turnId === turnId
@@ -87,8 +87,8 @@ export class ProblemWatch {
       this.turns.set(chat, turn);
       // Reports that came just before the turn's end have yet to settle.
       if (turn !== known) this.updateSoon();
-      const problems = await turn.read(subject);
-      if (subjectOf(chat) === subject) chat.setProblems(problems);
+      const problems = await turn.read(watched);
+      if (watchedTurnOf(chat) === watched) chat.setProblems(problems);
     } catch (error) {
       this.app.log.info(`New problems could not be listed: ${errorMessage(error)}`);
     }

@@ -9,6 +9,7 @@ import { runInTerminal } from '../chat/terminal';
 import { registerCommands, targetFolder, type Target } from '../commands';
 import type { Folder } from '../folder';
 import { asText, withProgress } from '../toasts';
+import { onThread, registerOnThreads } from './invocation';
 import { pickThread, type Picked } from './threadPicker';
 import { threadName } from './threadText';
 
@@ -52,27 +53,21 @@ async function continueInTerminal(folder: Folder, threadId: string): Promise<voi
 export function registerImportCommands(app: App, panels: Panels): void {
   /** A second click must not open a second terminal on the same session. */
   const inTerminal = new Set<string>();
-  const onThread =
-    (action: (folder: Folder, threadId: string) => Promise<void>) =>
-    (...args: [Target?]): Promise<void> => {
-      const target = args.length > 0 ? args[0] : panels.activeThread;
-      if (!target?.threadId) throw new Error(t('Open a thread first.'));
-      return action(targetFolder(app, target), target.threadId);
-    };
   registerCommands(app, {
     importConversation: async (target?: Target) => {
       const folder = targetFolder(app, target);
-      if (!folder.client.isBundled)
-        throw new Error(t('This runtime imports no conversations. The bundled one does.'));
+      if (!folder.client.isBundled) throw new Error(t('This runtime imports no conversations. The bundled one does.'));
       const picked = await pickThread([folder], 'import');
       await openPicked(panels, picked, panels.active.chat.threadId ? undefined : panels.active);
     },
-    continueInTerminal: onThread(async (folder, threadId) => {
+  });
+  registerOnThreads(app, panels, {
+    continueInTerminal: onThread(async ({ folder, threadId }) => {
       if (inTerminal.has(threadId))
         return void (await vscode.commands.executeCommand('workbench.action.terminal.focus'));
       inTerminal.add(threadId);
       await continueInTerminal(folder, threadId).finally(() => inTerminal.delete(threadId));
     }),
-    returnFromTerminal: onThread(catchUp),
+    returnFromTerminal: onThread(({ folder, threadId }) => catchUp(folder, threadId)),
   });
 }

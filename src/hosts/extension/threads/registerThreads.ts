@@ -1,10 +1,12 @@
 import type { App } from '../app';
-import { registerChanges } from '../changes/registerChanges';
+import { registerChangeCommands } from '../changes/changeCommands';
+import { reportSaves } from '../changes/saves';
 import type { Panels } from '../chat/panels/panels';
 import { registerChat } from '../chat/registerChat';
-import { registerChecks } from '../checks/registerChecks';
-import { targetFolder } from '../commands';
-import { registerWorktrees } from '../worktrees/registerWorktrees';
+import { checkCommands } from '../checks/checkCommands';
+import { keepChecksFresh } from '../checks/keepFresh';
+import { keepWorktreesFresh, worktreeCommands } from '../worktrees/worktreeCommands';
+import { registerOnThreads } from './invocation';
 import { registerThreadCommands } from './threadCommands';
 import { registerThreadsTree } from './threadsTree';
 import { registerThreadToasts } from './threadToasts';
@@ -16,13 +18,11 @@ export function registerThreads(app: App): Panels {
   registerThreadsTree(app, panels);
   registerThreadCommands(app, panels);
   registerThreadToasts(app, panels);
-  registerChanges(app, {
-    current: () => panels.activeThread,
-    restoreMessage: async (target, input) =>
-      (await panels.reveal(targetFolder(app, target), target.threadId)).draft.putBack(input),
-  });
-  registerWorktrees(app, panels);
-  registerChecks(app, panels);
+  registerChangeCommands(app, panels);
+  registerOnThreads(app, panels, { ...worktreeCommands, ...checkCommands });
   registerUnread(app, panels);
+  reportSaves(app);
+  keepChecksFresh(app);
+  keepWorktreesFresh(app, panels);
   return panels;
 }

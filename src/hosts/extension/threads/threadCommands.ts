@@ -1,12 +1,10 @@
 import * as vscode from 'vscode';
-import type { AppServerClient } from '../../../client/connection/appServerClient';
-import type { Thread } from '../../../protocol/threads';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import { onRow, registerCommands, targetFolder, type Target } from '../commands';
-import { explainState } from '../runtime/stateText';
 import { confirm } from '../toasts';
 import { openPicked, registerImportCommands } from './importCommands';
+import { onThread, registerOnThreads } from './invocation';
 import { searchThreads } from './searchThreads';
 import { pickThread } from './threadPicker';
 import { threadName } from './threadText';
@@ -14,15 +12,6 @@ import { threadName } from './threadText';
 const { t } = vscode.l10n;
 
 export function registerThreadCommands(app: App, panels: Panels): void {
-  const onThread = (
-    action: (client: AppServerClient, threadId: string, name: string, thread?: Thread) => Promise<unknown>,
-  ): ReturnType<typeof onRow> =>
-    onRow(target => {
-      const { connection, threads, name, state } = targetFolder(app, target);
-      if (!connection.client) throw new Error(explainState(name, state));
-      const thread = threads.list.get(target.threadId ?? '');
-      return target.threadId && action(connection.client, target.threadId, threadName(thread), thread);
-    });
   const newThread = (target?: Target): Promise<unknown> => panels.reveal(targetFolder(app, target), undefined);
   registerImportCommands(app, panels);
   registerCommands(app, {
@@ -51,22 +40,27 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       if (next) await panels.reveal(next.folder, next.threadId);
       else await vscode.commands.executeCommand('dotcraft.showApprovalElsewhere');
     },
-    renameThread: onThread(async (client, threadId, value) => {
+  });
+  registerOnThreads(app, panels, {
+    renameThread: onThread(async ({ folder, threadId }) => {
+      const value = threadName(folder.threads.list.get(threadId));
       const displayName = (await vscode.window.showInputBox({ title: t('Rename Thread'), value }))?.trim();
-      if (displayName) await client.request('thread/rename', { threadId, displayName });
+      if (displayName) await folder.client.request('thread/rename', { threadId, displayName });
     }),
-    archiveThread: onThread(async (client, threadId, name, thread) => {
+    archiveThread: onThread(async ({ folder, threadId }) => {
+      const thread = folder.threads.list.get(threadId);
       const detail = t(
         'DotCraft then removes its worktree, with the ignored files in it, unless it has uncommitted changes. The branch stays.',
       );
-      const removesWorktree = thread?.worktree && !client.isBundled;
-      if (!removesWorktree || (await confirm(t('Archive "{0}"?', name), detail, t('Archive'))))
-        await client.request('thread/archive', { threadId });
+      const removesWorktree = thread?.worktree && !folder.client.isBundled;
+      if (!removesWorktree || (await confirm(t('Archive "{0}"?', threadName(thread)), detail, t('Archive'))))
+        await folder.client.request('thread/archive', { threadId });
     }),
-    unarchiveThread: onThread((client, threadId) => client.request('thread/unarchive', { threadId })),
-    deleteThread: onThread(async (client, threadId, name) => {
+    unarchiveThread: onThread(({ folder, threadId }) => folder.client.request('thread/unarchive', { threadId })),
+    deleteThread: onThread(async ({ folder, threadId }) => {
+      const name = threadName(folder.threads.list.get(threadId));
       if (await confirm(t('Delete "{0}"?', name), t('Its history cannot be restored.'), t('Delete')))
-        await client.request('thread/delete', { threadId });
+        await folder.client.request('thread/delete', { threadId });
     }),
   });
 }

@@ -8,22 +8,22 @@ import { pastObstacles, unsavedFiles } from '../changes/obstacles';
 import { titleWithCheck } from '../checks/beforeLanding';
 import { ask, commandAction, confirm, fileLines, openUrl, toast, withProgress, type Action } from '../toasts';
 import { offerToResolve } from './conflicts';
-import type { Invocation } from '../threads/invocation';
-import { askMessage, prepareCommit, saveWorktreeFiles, type Subject } from './subject';
+import type { ThreadInvocation } from '../threads/invocation';
+import { askMessage, prepareCommit, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
-const discardAction = ({ folder, threadId }: Subject): Action =>
+const discardAction = ({ folder, threadId }: WorktreeInvocation): Action =>
   commandAction(t('Discard Worktree'), 'dotcraft.discardWorktree', { path: folder.root, threadId });
 
 /** A chat that is on show says the same, and a toast would cover its box. */
-function announce(subject: Subject, text: string): void {
-  if (!subject.panels.isInView(subject.folder, subject.threadId)) toast('info', text, discardAction(subject));
+function announce(invocation: WorktreeInvocation, text: string): void {
+  if (!invocation.panels.isInView(invocation.folder, invocation.threadId)) toast('info', text, discardAction(invocation));
 }
 
-export async function applyWorktree(subject: Subject, force = false): Promise<void> {
-  const { client, folder, threadId, status } = subject;
-  if (!(await saveWorktreeFiles(subject))) return;
+export async function applyWorktree(invocation: WorktreeInvocation, force = false): Promise<void> {
+  const { client, folder, threadId, status } = invocation;
+  if (!(await saveWorktreeFiles(invocation))) return;
   let clashes: string[] = [];
   const wording = { question: t('The work cannot be applied to {0}.', folder.name), canSkip: false };
   const outcome = await pastObstacles(folder, wording, async ({ unsaved }): Promise<ApplyOutcome> => {
@@ -41,7 +41,7 @@ export async function applyWorktree(subject: Subject, force = false): Promise<vo
       otherBranch || t('no branch'),
     );
     if (await confirm(t('Apply the work to another branch?'), detail, t('Apply Anyway')))
-      await applyWorktree(subject, true);
+      await applyWorktree(invocation, true);
   } else if (uncommitted.length > 0) {
     const detail = `${fileLines(uncommitted)}\n\n${t('Nothing has been changed. Commit those changes, and then apply again to resolve the conflict in the worktree.')}`;
     const choice = await ask(
@@ -50,13 +50,13 @@ export async function applyWorktree(subject: Subject, force = false): Promise<vo
       t('Open Source Control'),
     );
     if (choice) await vscode.commands.executeCommand('workbench.view.scm');
-  } else if (clashes.length > 0) await offerToResolve(subject, clashes);
+  } else if (clashes.length > 0) await offerToResolve(invocation, clashes);
   else if (left.length > 0) toast('warning', `${t('Applied to {0}.', folder.name)} ${noteText(notAppliedNote(outcome, t), t)}`);
-  else if (written > 0) announce(subject, t('Applied to {0}.', folder.name));
+  else if (written > 0) announce(invocation, t('Applied to {0}.', folder.name));
   else toast('info', t('There was nothing new to apply.'));
 }
 
-export async function undoApply({ folder, threadId = '' }: Invocation): Promise<void> {
+export async function undoApply({ folder, threadId }: ThreadInvocation): Promise<void> {
   const force = { title: t('Take It Out Anyway'), detail: t('Going ahead replaces what these files hold now.') };
   await pastObstacles(
     folder,
@@ -65,24 +65,24 @@ export async function undoApply({ folder, threadId = '' }: Invocation): Promise<
   );
 }
 
-export async function landWorktree(subject: Subject): Promise<void> {
-  const { client, folder, threadId, status } = subject;
-  const message = await prepareCommit(subject, t('Merge into {0}', status.work?.base ?? ''));
+export async function landWorktree(invocation: WorktreeInvocation): Promise<void> {
+  const { client, folder, threadId, status } = invocation;
+  const message = await prepareCommit(invocation, t('Merge into {0}', status.work?.base ?? ''));
   if (!message) return;
   const outcome = await withProgress(t('Merging into {0}…', status.work?.base ?? ''), () =>
     client.request('worktree/land', { threadId, message, unsaved: unsavedFiles(folder) }),
   );
   const { base, conflicts, uncommitted, unsaved } = outcome;
-  if (conflicts.length > 0) return offerToResolve(subject, conflicts, message);
-  if (uncommitted.length + unsaved.length === 0) return announce(subject, mergedText(outcome, t));
+  if (conflicts.length > 0) return offerToResolve(invocation, conflicts, message);
+  if (uncommitted.length + unsaved.length === 0) return announce(invocation, mergedText(outcome, t));
   const detail = `${fileLines([...uncommitted, ...unsaved])}\n\n${t('Nothing has been merged. Commit or stash your changes first, or apply the work beside them.')}`;
   if (await confirm(t('These files have uncommitted changes on {0}.', base), detail, t('Apply to {0}', folder.name)))
-    await applyWorktree(subject);
+    await applyWorktree(invocation);
 }
 
-export async function publishWorktree(subject: Subject): Promise<void> {
-  const { client, folder, threadId, status } = subject;
-  const message = await prepareCommit(subject, t('Publish {0}', status.branchName));
+export async function publishWorktree(invocation: WorktreeInvocation): Promise<void> {
+  const { client, folder, threadId, status } = invocation;
+  const message = await prepareCommit(invocation, t('Publish {0}', status.branchName));
   if (!message) return;
   const outcome = await withProgress(t('Publishing {0}…', status.branchName), () =>
     client.request('worktree/publish', { threadId, message, unsaved: unsavedFiles(folder) }),
@@ -92,9 +92,8 @@ export async function publishWorktree(subject: Subject): Promise<void> {
   toast('info', pushedText(outcome, t), ...open);
 }
 
-export async function commitChanges(invocation: Invocation, all = false): Promise<void> {
+export async function commitChanges(invocation: ThreadInvocation, all = false): Promise<void> {
   const { folder, threadId } = invocation;
-  if (!threadId) return toast('info', t('Open a thread first.'));
   const client = folder.bundledClient(t("This folder's runtime makes no commits. Commit in Source Control."));
   const title = await titleWithCheck(invocation, t("Commit This Thread's Changes"));
   const message = title && (await askMessage(folder, threadId, title));

@@ -6,7 +6,7 @@ import { typedTextOf } from '../../../state/userMessages';
 import { fixSetupPrompt } from '../../../state/worktreeTexts';
 import { asText } from '../toasts';
 import type { Invocation } from '../threads/invocation';
-import type { Subject } from './subject';
+import type { WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
@@ -30,7 +30,7 @@ async function waitingThread({
   folder,
   threadId,
   status,
-}: Subject): Promise<{ thread?: OpenThread; isWaiting: boolean }> {
+}: WorktreeInvocation): Promise<{ thread?: OpenThread; isWaiting: boolean }> {
   const { thread } = await panels.reveal(folder, threadId);
   await thread?.loaded;
   const { turns = {}, lastTurnId = '' } = thread?.transcript ?? {};
@@ -40,15 +40,15 @@ async function waitingThread({
   };
 }
 
-export async function goOn(subject: Subject, method: 'worktree/runSetup' | 'worktree/skipSetup'): Promise<void> {
-  const { thread, isWaiting } = await waitingThread(subject);
-  await subject.client.request(method, { threadId: subject.threadId });
+export async function goOn(invocation: WorktreeInvocation, method: 'worktree/runSetup' | 'worktree/skipSetup'): Promise<void> {
+  const { thread, isWaiting } = await waitingThread(invocation);
+  await invocation.client.request(method, { threadId: invocation.threadId });
   if (isWaiting) await thread?.retry();
 }
 
-export async function fixSetup(subject: Subject): Promise<void> {
-  const { client, threadId, status } = subject;
-  const { thread } = await waitingThread(subject);
+export async function fixSetup(invocation: WorktreeInvocation): Promise<void> {
+  const { client, threadId, status } = invocation;
+  const { thread } = await waitingThread(invocation);
   if (!thread || !status.setup) return;
   const message = findRow(thread.transcript?.chunks ?? [], ({ items }) => !!items.userMessage)?.items.userMessage;
   await client.request('worktree/skipSetup', { threadId });

@@ -2,13 +2,16 @@ import * as vscode from 'vscode';
 import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
 import { lossNote } from '../../../state/landingText';
+import { relativeInside } from '../../../system/fs/paths';
+import type { App } from '../app';
+import type { Panels } from '../chat/panels/panels';
+import { onThread, type Invocation, type ThreadCommand } from '../threads/invocation';
 import { threadName } from '../threads/threadText';
 import { asText, confirm, fileLines, withProgress } from '../toasts';
 import { abortUpdate, askAgentToResolve, openMergeEditor, updateWorktree } from './conflicts';
 import { applyWorktree, commitChanges, landWorktree, publishWorktree, undoApply } from './landing';
 import { editSetupCommand, fixSetup, goOn } from './setup';
-import type { Invocation } from '../threads/invocation';
-import { localCheckout, onWorktree, statusFor } from './subject';
+import { localCheckout, onWorktree, statusFor } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
@@ -89,17 +92,29 @@ export const worktreeCommands = {
     vscode.commands.executeCommand('dotcraft.reviewChanges', { path: folder.root, threadId, againstBase: true }),
   ),
   mergeWorktree: onWorktree(applyWorktree),
-  undoApply,
-  commitChanges,
+  undoApply: onThread(undoApply),
+  commitChanges: onThread(invocation => commitChanges(invocation)),
   landWorktree: onWorktree(landWorktree),
   publishWorktree: onWorktree(publishWorktree),
   updateWorktree: onWorktree(updateWorktree),
-  resolveConflicts: onWorktree(subject => askAgentToResolve(subject, subject.status.work?.conflicts ?? [])),
-  openMergeEditor: onWorktree(subject => openMergeEditor(subject, subject.status.work?.conflicts ?? [])),
+  resolveConflicts: onWorktree(invocation => askAgentToResolve(invocation, invocation.status.work?.conflicts ?? [])),
+  openMergeEditor: onWorktree(invocation => openMergeEditor(invocation, invocation.status.work?.conflicts ?? [])),
   abortUpdate: onWorktree(abortUpdate),
   discardWorktree: discard,
   setSetupCommand: editSetupCommand,
-  retrySetup: onWorktree(subject => goOn(subject, 'worktree/runSetup')),
-  skipSetup: onWorktree(subject => goOn(subject, 'worktree/skipSetup')),
+  retrySetup: onWorktree(invocation => goOn(invocation, 'worktree/runSetup')),
+  skipSetup: onWorktree(invocation => goOn(invocation, 'worktree/skipSetup')),
   fixSetup: onWorktree(fixSetup),
-} satisfies Record<string, (invocation: Invocation) => Promise<unknown>>;
+} satisfies Record<string, ThreadCommand>;
+
+/** The user may have resolved a conflict, or used git in another program. */
+export function keepWorktreesFresh({ context }: App, panels: Panels): void {
+  const refresh = (file?: string): void => {
+    for (const { worktree } of panels.all.flatMap(({ chat, visible }) => (visible && chat.thread) || []))
+      if (worktree?.value && (!file || relativeInside(worktree.value.path, file))) worktree.refresh();
+  };
+  context.subscriptions.push(
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => refresh(uri.fsPath)),
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
+  );
+}

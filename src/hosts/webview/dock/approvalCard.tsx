@@ -65,7 +65,7 @@ function ProposedChange({ change, lines, open }: { change: FileChange; lines: nu
   );
 }
 
-function Subject({
+function RequestDetails({
   request,
   requestKey,
   changes,
@@ -171,7 +171,7 @@ export function ApprovalCard(props: Props): VNode {
         <span class="name">{title}</span>
       </h2>
       <div class="scrolls">
-        <Subject {...props} changes={changes} />
+        <RequestDetails {...props} changes={changes} />
       </div>
       {extra === 'more' && (
         <div class="more">

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { withReturned, type Place } from '../../../../state/chatMessages';
+import { withReturned, type ChatAddress } from '../../../../state/chatMessages';
 import { errorMessage } from '../../../../system/errors';
 import type { Log } from '../../../../system/logging/logFile';
 import { readStored, writeJsonFile } from '../../../../system/fs/jsonFile';
@@ -17,7 +17,7 @@ const draftFile = z.extend(draftContent, { version: z.literal(FORMAT_VERSION) })
 const allDraftsVersion1 = z.object({ version: z.literal(1), entries: z.array(z.tuple([z.string(), draftContent])) });
 
 /** A new thread has a draft in the side bar, and another in each tab. */
-const keyOf = ({ root, threadId, tabId }: Place): string => `${root}\n${threadId ?? (tabId ? `tab ${tabId}` : '')}`;
+const keyOf = ({ root, threadId, tabId }: ChatAddress): string => `${root}\n${threadId ?? (tabId ? `tab ${tabId}` : '')}`;
 
 /**
  * Drafts by thread, a file for each. The editor's own storage is one value for all of a folder's windows,
@@ -34,7 +34,7 @@ export class Drafts {
     private readonly log: Log,
   ) {}
 
-  get(place: Place): Draft {
+  get(place: ChatAddress): Draft {
     const key = keyOf(place);
     const known = this.loaded.get(key);
     if (known) return known;
@@ -49,14 +49,14 @@ export class Drafts {
   }
 
   /** What a page held in this window before a reload. Another window may have written the file since. */
-  remember(place: Place, typed: string): void {
+  remember(place: ChatAddress, typed: string): void {
     const draft = this.get(place);
     const returned = this.untouched.get(draft);
     if (returned !== undefined) draft.setText(withReturned(typed, typed.startsWith(returned) ? '' : returned));
   }
 
   /** A new thread's draft goes with the thread that its first message has created, or into a tab. */
-  move(draft: Draft, to: Place): void {
+  move(draft: Draft, to: ChatAddress): void {
     const from = this.keyFor(draft);
     if (from !== undefined) this.loaded.delete(from);
     if (to.threadId) draft.choices = undefined;
@@ -65,7 +65,7 @@ export class Drafts {
     if (from !== undefined) this.write(from, undefined);
   }
 
-  remove(place: Place): void {
+  remove(place: ChatAddress): void {
     this.loaded.get(keyOf(place))?.removeAllListeners();
     this.loaded.delete(keyOf(place));
     this.write(keyOf(place), undefined);

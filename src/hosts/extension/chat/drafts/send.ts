@@ -6,6 +6,7 @@ import { mentionsIn } from '../../../../state/mentions';
 import { relativeInside } from '../../../../system/fs/paths';
 import type { Folder } from '../../folder';
 import { ask, commandAction, toast } from '../../toasts';
+import { askBeforeWorktree, createInWorktree } from '../../worktrees/start';
 import type { AgentChoice } from '../agents/agentChoice';
 import type { Chat, ChatServices } from '../chat';
 import { sendOutgoing } from './outbox';
@@ -13,7 +14,6 @@ import { sendOutgoing } from './outbox';
 const { t } = vscode.l10n;
 
 const MAX_TASK_LENGTH = 500;
-const worktrees = (): Promise<typeof import('../../worktrees/start')> => import('../../worktrees/start');
 
 /** The hint about unsaved files comes once for each folder. */
 const hinted = new WeakSet<Folder>();
@@ -73,15 +73,13 @@ export async function send(services: ChatServices, chat: Chat, text: string, now
   let answers: object | undefined;
   const mayGo = async (): Promise<boolean> => {
     if (!newWorktree) return offerToSave(services, agent, folder, worktree?.path);
-    answers = await (await worktrees()).askBeforeWorktree(services.app, folder, newWorktree.baseRef);
+    answers = await askBeforeWorktree(services.app, folder, newWorktree.baseRef);
     return !!answers;
   };
   const create = async (): Promise<string> => {
     const created =
       newWorktree &&
-      (await (
-        await worktrees()
-      ).createInWorktree(folder, config, { ...newWorktree, ...answers, task: text.slice(0, MAX_TASK_LENGTH) }));
+      (await createInWorktree(folder, config, { ...newWorktree, ...answers, task: text.slice(0, MAX_TASK_LENGTH) }));
     const { id } = created?.thread ?? (await folder.conversations.create(config));
     services.drafts.move(draft, { root: folder.root, threadId: id });
     if (chat.draft === draft) chat.open(folder, id);

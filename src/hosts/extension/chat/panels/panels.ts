@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import * as vscode from 'vscode';
-import type { Place } from '../../../../state/chatMessages';
+import type { ChatAddress } from '../../../../state/chatMessages';
 import type { Folder } from '../../folder';
 import type { Chat, ChatServices } from '../chat';
 import type { PageHandler } from './chatPage';
@@ -30,7 +30,7 @@ export class Panels extends EventEmitter<{ change: []; used: [] }> {
       this.sidebar,
       vscode.window.registerWebviewViewProvider(CHAT_VIEW_ID, this.sidebar, { webviewOptions: keptAlive }),
       vscode.window.registerWebviewPanelSerializer(TAB_TYPE, {
-        deserializeWebviewPanel: (panel, place: Place | undefined) => Promise.resolve(this.restoreTab(panel, place)),
+        deserializeWebviewPanel: (panel, place: ChatAddress | undefined) => Promise.resolve(this.restoreTab(panel, place)),
       }),
     );
   }
@@ -99,7 +99,7 @@ export class Panels extends EventEmitter<{ change: []; used: [] }> {
     await tab.focus();
   }
 
-  private restoreTab(panel: vscode.WebviewPanel, stored: Place | undefined): void {
+  private restoreTab(panel: vscode.WebviewPanel, stored: ChatAddress | undefined): void {
     // A page stores its place once it has loaded, and a reload can come sooner.
     const { latestTab } = this.services.memory;
     const place = stored ?? (this.all.some(({ chat }) => chat.tabId === latestTab?.tabId) ? undefined : latestTab);
@@ -111,7 +111,7 @@ export class Panels extends EventEmitter<{ change: []; used: [] }> {
     void shown?.focus();
   }
 
-  private addTab(panel: vscode.WebviewPanel, folder: Folder, { threadId, tabId }: Place): Tab {
+  private addTab(panel: vscode.WebviewPanel, folder: Folder, { threadId, tabId }: ChatAddress): Tab {
     const tab = new Tab(this.services, panel, this.handle, tabId);
     tab.chat.open(folder, threadId);
     if (threadId && this.sidebar.chat.isOpen(folder, threadId)) this.sidebar.chat.open(folder, undefined);

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Place } from '../../../../state/chatMessages';
+import type { ChatAddress } from '../../../../state/chatMessages';
 import { deferred } from '../../../../system/async';
 import { Chat, type ChatServices } from '../chat';
 import { ChatPage, type PageHandler } from './chatPage';
@@ -27,7 +27,7 @@ export class Sidebar implements Panel, vscode.WebviewViewProvider, vscode.Dispos
   }
 
   /** Goes back to where it was, unless it is somewhere already. */
-  start({ root, threadId }: Place = this.chat.services.memory.place): void {
+  start({ root, threadId }: ChatAddress = this.chat.services.memory.place): void {
     const { folders } = this.chat.services.app;
     const folder = folders.at(root);
     if (!this.chat.folder && folders.active) this.chat.open(folder ?? folders.active, folder && threadId);

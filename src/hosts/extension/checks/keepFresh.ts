@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
-import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
-import { registerLazily } from '../threads/invocation';
 
 /** Each refresh takes a snapshot, and a build writes files all the time. */
 const REFRESH_EVERY_MS = 1500;
@@ -13,7 +11,7 @@ const hasResults = ({ threads }: Folder): boolean =>
   [...threads.list.values()].some(({ check, status }) => check && status !== 'archived');
 
 /** The runtime watches no files, so a window tells it when results may have gone stale. */
-function keepFresh({ context, folders, log }: App): void {
+export function keepChecksFresh({ context, folders, log }: App): void {
   const due = new Map<Folder, NodeJS.Timeout>();
   const refresh = (folder: Folder): void => {
     const ask = (): void =>
@@ -44,10 +42,4 @@ function keepFresh({ context, folders, log }: App): void {
     vscode.window.onDidChangeWindowState(({ focused }) => focused && refreshAll()),
     { dispose: () => due.forEach(timer => clearTimeout(timer)) },
   );
-}
-
-export function registerChecks(app: App, panels: Panels): void {
-  const names = ['setCheck', 'runCheck', 'fixCheck'] as const;
-  registerLazily(app, panels, names, async () => (await import('./checkCommands')).checkCommands);
-  keepFresh(app);
 }

@@ -7,15 +7,14 @@ import { canonicalPath, relativeInside } from '../../../system/fs/paths';
 import { unsavedDocuments, unsavedFiles } from '../changes/obstacles';
 import { titleWithCheck } from '../checks/beforeLanding';
 import type { Folder } from '../folder';
-import type { Invocation } from '../threads/invocation';
+import type { Invocation, ThreadInvocation } from '../threads/invocation';
 import { threadName } from '../threads/threadText';
 import { asText, confirm, fileLines, toast } from '../toasts';
 
 const { t } = vscode.l10n;
 
-export interface Subject extends Invocation {
+export interface WorktreeInvocation extends ThreadInvocation {
   client: AppServerClient;
-  threadId: string;
   status: WorktreeStatus;
 }
 
@@ -36,7 +35,7 @@ export async function statusFor({ folder, threadId }: Invocation): Promise<Workt
 
 /** For a command that needs the bundled runtime, and a worktree that still has its thread. */
 export const onWorktree =
-  (run: (subject: Subject) => Promise<unknown>) =>
+  (run: (invocation: WorktreeInvocation) => Promise<unknown>) =>
   async (invocation: Invocation): Promise<unknown> => {
     const client = invocation.folder.bundledClient(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
     const status = await statusFor(invocation);
@@ -54,7 +53,7 @@ export function localCheckout(folder: Folder, { threadId, path, exists }: Worktr
 }
 
 /** Git takes the files on disk. False when the user would rather not save. */
-export async function saveWorktreeFiles({ folder, status }: Subject): Promise<boolean> {
+export async function saveWorktreeFiles({ folder, status }: WorktreeInvocation): Promise<boolean> {
   const nameOf = ({ uri }: vscode.TextDocument): string | undefined =>
     relativeInside(status.path, canonicalPath(uri.fsPath));
   const unsaved = unsavedDocuments(folder).filter(nameOf);
@@ -77,12 +76,12 @@ export async function askMessage(folder: Folder, threadId: string, title: string
 }
 
 /** Saves, and asks for a message if there may be something to commit. Undefined when the user cancels. */
-export async function prepareCommit(subject: Subject, title: string): Promise<string | undefined> {
-  const { folder, threadId, status } = subject;
+export async function prepareCommit(invocation: WorktreeInvocation, title: string): Promise<string | undefined> {
+  const { folder, threadId, status } = invocation;
   const hadUnsaved = unsavedFiles(folder).length > 0;
-  if (!(await saveWorktreeFiles(subject))) return undefined;
+  if (!(await saveWorktreeFiles(invocation))) return undefined;
   const mayCommit = (status.hasUncommittedChanges || hadUnsaved) && !status.work?.operation;
-  const heading = await titleWithCheck(subject, title);
+  const heading = await titleWithCheck(invocation, title);
   if (!heading) return undefined;
   return mayCommit ? askMessage(folder, threadId, heading) : draftMessage(folder.threads.list.get(threadId));
 }
