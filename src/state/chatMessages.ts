@@ -135,7 +135,6 @@ export interface ChatView {
   signIn?: { agent: string; methods: Entry[] };
   /** An install or a sign-in that is under way. */
   settingUp?: string;
-  snapshotProgress?: { done: number; total: number };
 }
 
 export interface ChatAddress {

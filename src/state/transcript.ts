@@ -23,7 +23,7 @@ export interface Transcript {
   lastTurnId?: string;
   hasOlder: boolean;
   /** What holds the turn up, such as a retry. It lasts until the turn moves on. */
-  holdUp?: { kind: string; text?: string };
+  holdUp?: { kind: string; text?: string } | { kind: 'snapshot'; done: number; total: number };
 }
 
 const holdUpKinds = new Set(['streamError', 'compacting']);
@@ -133,6 +133,8 @@ function withNotification(state: Transcript, notification: ServerNotification): 
     const { kind, fallbackText, message } = params;
     return { ...state, holdUp: holdUpKinds.has(kind) ? { kind, text: fallbackText ?? message } : undefined };
   }
+  if (method === 'changes/progress')
+    return { ...state, holdUp: params.done < params.total ? { kind: 'snapshot', ...params } : undefined };
   if (method === 'turn/diff/updated') {
     const turn = state.turns[params.turnId];
     return turn ? { ...state, turns: { ...state.turns, [params.turnId]: { ...turn, diff: params.diff } } } : state;

@@ -3,15 +3,16 @@ import { EventEmitter } from 'node:events';
 import { isRpcError, OutcomeUnknownError } from '../../protocol/rpcErrors';
 import type { PendingRequest, ThreadFact } from '../../protocol/threadFacts';
 import type { InputPart, ThreadConfig } from '../../protocol/threads';
+import type { WorktreeStatus } from '../../protocol/worktrees';
+import type { RecordedChanges } from '../../state/chatMessages';
 import { isTurnOver, reduceTranscript, runningTurnId, type Transcript } from '../../state/transcript';
 import type { AppServerClient } from '../connection/appServerClient';
 import { executeSlashCommand } from '../dotcraft/slashCommands';
 import type { Conversations } from './conversations';
+import type { FollowedAnswer } from './followedAnswer';
 import type { Reply } from './pendingRequests';
 import { hasArrived, sendMessage, type Outgoing } from './sendMessage';
-import type { ThreadChanges } from './threadChanges';
 import { ThreadFeed } from './threadFeed';
-import type { ThreadWorktree } from './threadWorktree';
 
 interface Events {
   /** It has been applied to `transcript`. */
@@ -37,8 +38,8 @@ export class OpenThread extends EventEmitter<Events> {
   /** Only a view that shows `changes` and `worktree` passes them, since following them costs requests. */
   constructor(
     readonly id: string,
-    readonly changes?: ThreadChanges,
-    readonly worktree?: ThreadWorktree,
+    readonly changes?: FollowedAnswer<RecordedChanges>,
+    readonly worktree?: FollowedAnswer<WorktreeStatus>,
   ) {
     super();
   }
@@ -185,8 +186,9 @@ export class OpenThread extends EventEmitter<Events> {
   private apply(fact: ThreadFact): void {
     const before = this.transcript;
     this.transcript = reduceTranscript(before, fact);
-    if (fact.type === 'snapshot') this.changes?.follow(this.conversations?.client);
-    if (fact.type === 'snapshot' && fact.thread.worktree) this.worktree?.follow(this.conversations?.client);
+    const client = this.conversations?.client;
+    if (fact.type === 'snapshot' && client?.isBundled) this.changes?.follow(client);
+    if (fact.type === 'snapshot' && fact.thread.worktree) this.worktree?.follow(client);
     this.emit('fact', fact);
     if (this.transcript?.thread !== before?.thread) this.changed();
   }

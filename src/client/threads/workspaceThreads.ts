@@ -14,10 +14,10 @@ import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import type { AppServerClient } from '../connection/appServerClient';
 import { Conversations } from './conversations';
+import { FollowedAnswer } from './followedAnswer';
 import { OpenThread } from './openThread';
-import { ThreadChanges } from './threadChanges';
 import { lastTurn } from './threadHistory';
-import { ThreadWorktree } from './threadWorktree';
+import { changesQuery, worktreeQuery } from './threadQueries';
 
 interface Events {
   /** The list, the pending requests or the catalog changed. */
@@ -39,12 +39,14 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   list: ThreadList = new Map();
   /** Present while there is a connection to a server that has threads. */
   conversations?: Conversations;
+  private isListed = false;
   private readonly opened = new Map<string, { thread: OpenThread; leases: Set<ThreadLease> }>();
 
   constructor(
     private readonly workspacePath: string,
     private readonly log: Log,
-    private readonly channelName?: string,
+    /** It is another window's folder, whose requests are not to be asked here. */
+    private readonly onlyWatches = false,
   ) {
     super();
   }
@@ -57,20 +59,22 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     return [...this.list.values()].filter(thread => phaseOf(thread) === 'running').length;
   }
 
-  get unseenCount(): number {
-    return [...this.list.values()].filter(isUnseen).length;
+  get unseen(): Thread[] {
+    return [...this.list.values()].filter(isUnseen);
   }
 
-  get busyCount(): number {
-    return [...this.list.values()].filter(isBusy).length;
+  /** The threads that work or wait. Undefined while that is not known. */
+  get busy(): Thread[] | undefined {
+    return this.isListed ? [...this.list.values()].filter(isBusy) : undefined;
   }
 
   /** Call it with each new connection, and with none when one is lost. Resolves when the list has been read. */
   async follow(client: AppServerClient | undefined): Promise<void> {
     if (client === this.conversations?.client) return;
     const conversations = (this.conversations = client?.capabilities.threadManagement
-      ? new Conversations(client, this.workspacePath, this.channelName)
+      ? new Conversations(client, this.workspacePath)
       : undefined);
+    this.isListed = false;
     this.dispatch({ type: 'disconnected' });
     for (const { thread } of this.opened.values()) void thread.follow(conversations);
     if (conversations) await this.load(conversations);
@@ -90,8 +94,8 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     const entry = this.opened.get(threadId) ?? {
       thread: new OpenThread(
         threadId,
-        new ThreadChanges(threadId, this.logError),
-        new ThreadWorktree(threadId, this.logError),
+        new FollowedAnswer(changesQuery(threadId, this.logError), this.logError),
+        new FollowedAnswer(worktreeQuery(threadId), this.logError),
       ),
       leases: new Set(),
     };
@@ -120,10 +124,11 @@ export class WorkspaceThreads extends EventEmitter<Events> {
       else this.observe(conversations, notification);
       this.emit('notification', notification);
     });
-    const threads = (await conversations.list().catch(this.logError)) ?? [];
+    const threads = await conversations.list().catch(this.logError);
     if (this.conversations !== conversations) return;
-    this.dispatch({ type: 'listed', threads });
-    for (const thread of threads) this.holdIfWaiting(conversations, thread);
+    this.isListed = !!threads;
+    this.dispatch({ type: 'listed', threads: threads ?? [] });
+    for (const thread of this.list.values()) this.holdIfWaiting(conversations, thread);
     for (const notification of held) this.observe(conversations, notification);
     held = undefined;
   }
@@ -133,7 +138,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     const before = this.list.get(threadId);
     this.dispatch({ type: 'notification', notification, at: new Date().toISOString() });
     const after = this.list.get(threadId);
-    if (!after || after === before) return;
+    if (!after || after === before || this.onlyWatches) return;
     this.holdIfWaiting(conversations, after);
     const turnId = after.runtime?.activeTurnId;
     if (turnId && turnId !== before?.runtime?.activeTurnId) this.emit('turnBegan', turnId);
@@ -143,7 +148,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   /** A server asks only the connections that are attached to a thread. */
   private holdIfWaiting({ subscriptions }: Conversations, thread: Thread): void {
     if (!isBusy(thread)) void subscriptions.release(thread.id, this);
-    else if (phaseOf(thread) === 'waiting') subscriptions.hold(thread.id, this).catch(this.logError);
+    else if (phaseOf(thread) === 'waiting' && !this.onlyWatches) subscriptions.hold(thread.id, this).catch(this.logError);
   }
 
   private async reportTurnEnd({ client }: Conversations, threadId: string): Promise<void> {

@@ -43,7 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const hubModel = new HubModel(app);
   registerStatusBar(app);
-  registerRuntimeCommands(app);
+  registerRuntimeCommands(app, hubModel.activity);
   registerRemoteCommands(app);
   registerFailureToasts(app);
   registerAppServersTree(app, hubModel);

@@ -159,16 +159,16 @@ export class Chat extends EventEmitter<Events> {
     const onReturned = (text: string): void => void this.emit('message', { type: 'returned', text });
     const onArrived = (text: string): void => void this.emit('message', { type: 'arrived', text });
     const onRecorded = (): void => {
-      this.emit('message', { type: 'changes', changes: thread?.changes?.recorded });
+      this.emit('message', { type: 'changes', changes: thread?.changes?.value });
       this.changed();
     };
     thread?.on('fact', this.onFact).on('change', this.onThreadChange);
-    thread?.changes?.on('recorded', onRecorded).on('progress', this.changed);
+    thread?.changes?.on('change', onRecorded);
     thread?.worktree?.on('change', this.changed);
     draft.on('change', this.changed).on('returned', onReturned).on('arrived', onArrived);
     this.leave = () => {
       thread?.off('fact', this.onFact).off('change', this.onThreadChange);
-      thread?.changes?.off('recorded', onRecorded).off('progress', this.changed);
+      thread?.changes?.off('change', onRecorded);
       thread?.worktree?.off('change', this.changed);
       draft.off('change', this.changed).off('returned', onReturned).off('arrived', onArrived);
       release?.();

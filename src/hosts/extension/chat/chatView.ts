@@ -68,7 +68,7 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
       t('This thread has gone to a terminal. What is said there shows here when you leave it.'),
       commandButton(t('Show It Now'), 'returnFromTerminal'),
     );
-  const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.status;
+  const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.value;
   const nextStep = status && worktreeBanner(status, name, !!thread?.runningTurnId);
   // Work whose check has failed is not urged on anyone.
   const hasFailed = transcript?.thread.check?.status === 'failed' && nextStep && nextStep.tone === 'info';
@@ -145,7 +145,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
   const { folder, thread, transcript, draft } = chat;
   const connected = !!folder?.threads.conversations;
   const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
-  const worktree = thread?.worktree?.status;
+  const worktree = thread?.worktree?.value;
   const uri = activeFile(folder);
   const suggested = uri && nameOf(chat, uri);
   return {
@@ -189,6 +189,5 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     recentThreads: folder && !thread ? recentThreads(folder) : [],
     importable: folder && !thread ? importableIn(folder) : undefined,
     settingUp: chat.agent.settingUp,
-    snapshotProgress: thread?.changes?.progress,
   };
 }

@@ -19,7 +19,7 @@ function changedFilesSince({ transcript, thread }: Chat, turnId: string): boolea
   const turnIds = [...outline(transcript?.chunks ?? [], transcript?.lastTurnId).keys()];
   const since = new Set(turnIds.slice(turnIds.indexOf(turnId)));
   return (
-    thread?.changes?.recorded?.turns.some(
+    thread?.changes?.value?.turns.some(
       turn => turn.state === 'applied' && turn.fileCount > 0 && since.has(turn.turnId),
     ) ?? false
   );

@@ -16,7 +16,7 @@ const REMEMBERED_TURNS = 30;
 /** A remote runtime has other files than this window. */
 function watchedTurnOf({ folder, thread }: Chat): TurnChanges | undefined {
   const isLinked = folder?.threads.conversations && !folder.remoteAddress && setting('editorLink.enabled');
-  const turn = thread?.changes?.recorded?.turns.findLast(({ fileCount }) => fileCount > 0);
+  const turn = thread?.changes?.value?.turns.findLast(({ fileCount }) => fileCount > 0);
   return isLinked && !thread?.runningTurnId && turn?.state === 'applied' ? turn : undefined;
 }
 

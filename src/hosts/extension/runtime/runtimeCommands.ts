@@ -1,22 +1,17 @@
-import { once } from 'node:events';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { FolderConnection } from '../../../client/connection/folderConnection';
-import { ActivityWatch } from '../../../client/hub/activityWatch';
-import { endpointOf } from '../../../protocol/hub';
-import { settlesWithin } from '../../../system/async';
-import { isLoopbackUrl } from '../../../system/loopback';
 import { pathKey, samePath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { checkTrust, onRowOrActiveFolder, registerCommands, reportError, targetFolder, type Target } from '../commands';
 import type { Folder } from '../folder';
+import type { Activity } from '../hub/activity';
 import { dealWithFrozenHub } from '../hub/frozenHub';
 import { onSettingChange, setting } from '../settings';
 import { asText, commandAction, confirm, toast, withProgress } from '../toasts';
 import { explainState } from './stateText';
 
 const { t } = vscode.l10n;
-const ASK_DEADLINE_MS = 5000;
 
 type Operation = 'start' | 'stop' | 'restart';
 
@@ -44,18 +39,13 @@ const confirmInterruption = (operation: Operation, name: string, busyCount: numb
     operation === 'stop' ? t('Stop') : t('Restart'),
   );
 
-/** The Hub's own word on the state, and then the AppServer's on its threads. */
-async function busyCountAt({ session, log }: App, root: string): Promise<number | undefined> {
+/** The Hub's own word on the state comes first, since the view may be behind. */
+async function busyCountAt({ session }: App, activity: Activity, root: string): Promise<number | undefined> {
   const record = await session.hub?.client.inspect(root);
-  const url = record?.state === 'running' ? endpointOf(record, 'appServerWebSocket') : undefined;
-  if (!url || !isLoopbackUrl(url)) return 0;
-  const watch = new ActivityWatch(url, root, session.timing, log.info);
-  await settlesWithin(once(watch, 'change'), ASK_DEADLINE_MS);
-  watch.close();
-  return watch.busy?.length;
+  return record?.state === 'running' ? activity.busyIn(root)?.length : 0;
 }
 
-async function operate(app: App, operation: Operation, target?: Target): Promise<void> {
+async function operate(app: App, activity: Activity, operation: Operation, target?: Target): Promise<void> {
   if (!checkTrust()) return;
   const own = app.folders.at(target?.path);
   const isOwn =
@@ -65,7 +55,7 @@ async function operate(app: App, operation: Operation, target?: Target): Promise
   if (usesHub && (await dealWithFrozenHub(app)) === 'kept') return;
   if (elsewhere) {
     const name = path.basename(elsewhere);
-    const busyCount = operation === 'start' ? 0 : await busyCountAt(app, elsewhere);
+    const busyCount = operation === 'start' ? 0 : await busyCountAt(app, activity, elsewhere);
     if (busyCount !== 0 && !(await confirmInterruption(operation, name, busyCount))) return;
     return withProgress(progressTitle(operation, name), () => operateThroughHub(app, operation, elsewhere));
   }
@@ -76,7 +66,7 @@ async function operate(app: App, operation: Operation, target?: Target): Promise
       explainState(folder.name, folder.state),
       commandAction(t('Set Up'), 'dotcraft.setUp', { path: folder.root }),
     );
-  const { busyCount } = folder.threads;
+  const busyCount = folder.threads.busy?.length ?? 0;
   const interrupts = operation !== 'start' && busyCount > 0 && usesHub;
   if (interrupts && !(await confirmInterruption(operation, folder.name, busyCount))) return;
   await withProgress(progressTitle(operation, folder.name), () => folder.connection[operation]());
@@ -96,7 +86,7 @@ async function folderToSetUp(app: App, target?: Target): Promise<Folder | undefi
   return (await vscode.window.showQuickPick(items, { placeHolder: t('Choose the folder to set up') }))?.folder;
 }
 
-export function registerRuntimeCommands(app: App): void {
+export function registerRuntimeCommands(app: App, activity: Activity): void {
   const tried = new WeakSet<Folder>();
   const setUpUnasked = (folder: Folder): void => {
     if (
@@ -112,9 +102,9 @@ export function registerRuntimeCommands(app: App): void {
   app.folders.on('state', setUpUnasked);
   app.context.subscriptions.push(onSettingChange('setUp', () => app.folders.all.forEach(setUpUnasked)));
   registerCommands(app, {
-    start: onRowOrActiveFolder(target => operate(app, 'start', target)),
-    stop: onRowOrActiveFolder(target => operate(app, 'stop', target)),
-    restart: onRowOrActiveFolder(target => operate(app, 'restart', target)),
+    start: onRowOrActiveFolder(target => operate(app, activity, 'start', target)),
+    stop: onRowOrActiveFolder(target => operate(app, activity, 'stop', target)),
+    restart: onRowOrActiveFolder(target => operate(app, activity, 'restart', target)),
     setUpAlways: () =>
       vscode.workspace.getConfiguration('dotcraft').update('setUp', 'always', vscode.ConfigurationTarget.Global),
     setUp: async (target?: Target) => {

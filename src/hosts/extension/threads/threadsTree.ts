@@ -96,7 +96,7 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
   const { view, redraw, highlight } = createTree(context, 'dotcraft.threads', () => withIds(roots()));
   const update = (): void => {
     const { waitingCount } = folders;
-    const unseenCount = folders.all.reduce((sum, { threads }) => sum + threads.unseenCount, 0);
+    const unseenCount = folders.all.reduce((sum, { threads }) => sum + threads.unseen.length, 0);
     const parts = [waitingCount > 0 && t('{0} waiting', waitingCount), unseenCount > 0 && t('{0} unread', unseenCount)];
     const value = waitingCount + unseenCount;
     view.badge = value > 0 ? { value, tooltip: parts.filter(Boolean).join(t(', ')) } : undefined;

@@ -25,9 +25,9 @@ function activityOf(row: Row | undefined): string {
   }[tool.kind];
 }
 
-function doing({ chunks, holdUp, lastTurnId }: Transcript, { snapshotProgress, awaitsSetup }: ChatView): string {
+function doing({ chunks, holdUp, lastTurnId }: Transcript, { awaitsSetup }: ChatView): string {
   if (awaitsSetup) return t('Waiting for the set-up');
-  if (snapshotProgress) return t('Recording files for undo: {0} of {1}', snapshotProgress.done, snapshotProgress.total);
+  if (holdUp && 'total' in holdUp) return t('Recording files for undo: {0} of {1}', holdUp.done, holdUp.total);
   if (holdUp?.kind === 'compacting') return t('Summarising earlier messages');
   if (holdUp) return holdUp.text ? t('Retrying: {0}', holdUp.text) : t('Retrying');
   return activityOf(chunks.at(-1)?.findLast(({ turnId }) => turnId === lastTurnId));

@@ -53,7 +53,7 @@ export class AgentChoice {
     const inWorktree = this.folder?.isBundled && thread?.transcript?.thread.worktree;
     const isReady =
       !inWorktree ||
-      (!!thread.worktree?.status?.exists && !/^(running|failed)$/.test(thread.worktree.status.setup?.status ?? ''));
+      (!!thread.worktree?.value?.exists && !/^(running|failed)$/.test(thread.worktree.value.setup?.status ?? ''));
     if (this.hasAgent && isReady && (!thread || thread.transcript))
       this.catalog?.prefetchModels(this.providerId, inWorktree ? thread.id : undefined);
   }

@@ -116,7 +116,7 @@ export class ChatPage implements vscode.Disposable {
     this.shownView = '';
     this.isViewOutdated = true;
     this.post({ type: 'transcript', transcript: this.chat.transcript });
-    this.post({ type: 'changes', changes: this.chat.thread?.changes?.recorded });
+    this.post({ type: 'changes', changes: this.chat.thread?.changes?.value });
     this.flush();
   };
 
