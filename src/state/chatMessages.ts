@@ -205,6 +205,11 @@ export type FromPage =
   | { type: 'fork'; turnId: string }
   | { type: 'editAndResend'; turnId: string; input: InputPart[] };
 
+export const commandButton = (title: string, command: ChatCommand): Banner['actions'][number] => ({
+  title,
+  message: { type: 'command', command },
+});
+
 export const withReturned = (draft: string, returned: string): string => [returned, draft].filter(Boolean).join('\n\n');
 
 export const withoutArrived = (draft: string, arrived: string): string =>

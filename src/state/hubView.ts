@@ -1,4 +1,4 @@
-import { isDeliberateExit, type AppServerRecord, type HubEvent, type ServiceRecord } from '../protocol/hub';
+import { isDeliberateExit, type HubEvent, type ServiceRecord } from '../protocol/hub';
 
 const KEPT_EVENTS = 50;
 
@@ -13,53 +13,18 @@ export interface LifecycleEvent {
 
 export type ServiceView = Omit<ServiceRecord, 'endpoint' | 'accessToken'>;
 
-export interface HubView {
-  servers: AppServerRecord[];
-  services: ServiceView[];
-  /** Newest first. */
-  events: LifecycleEvent[];
+/** A service's endpoint and token are credentials, which nothing that is shown may hold. */
+export function serviceViewOf({ serviceId, state, pid, version, lastError, recentStderr }: ServiceRecord): ServiceView {
+  return { serviceId, state, pid, version, lastError, recentStderr };
 }
 
-export type HubViewAction =
-  | { type: 'servers'; servers: AppServerRecord[] }
-  | { type: 'services'; services: ServiceRecord[] }
-  | { type: 'event'; event: HubEvent }
-  | { type: 'hubGone' };
-
-export const emptyHubView: HubView = { servers: [], services: [], events: [] };
-
-export function reduceHubView(view: HubView, action: HubViewAction): HubView {
-  switch (action.type) {
-    case 'servers':
-      return { ...view, servers: action.servers };
-    // A service's endpoint and token are credentials, which nothing that is shown may hold.
-    case 'services':
-      return {
-        ...view,
-        services: action.services.map(({ serviceId, state, pid, version, lastError, recentStderr }) => ({
-          serviceId,
-          state,
-          pid,
-          version,
-          lastError,
-          recentStderr,
-        })),
-      };
-    case 'hubGone':
-      return { ...view, servers: [], services: [] };
-    case 'event': {
-      const { kind, at, workspacePath, data } = action.event;
-      if (!/^(hub|appserver)\./.test(kind)) return view;
-      const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
-      const event = {
-        kind,
-        at,
-        workspacePath,
-        pid: number(data.pid),
-        exitCode: number(data.exitCode),
-        deliberate: isDeliberateExit(action.event),
-      };
-      return { ...view, events: [event, ...view.events].slice(0, KEPT_EVENTS) };
-    }
-  }
+/** Newest first. An event's data may hold endpoints, so only its numbers are kept. */
+export function withEvent(events: LifecycleEvent[], event: HubEvent): LifecycleEvent[] {
+  const { kind, at, workspacePath, data } = event;
+  const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+  const [pid, exitCode] = [number(data.pid), number(data.exitCode)];
+  return [{ kind, at, workspacePath, pid, exitCode, deliberate: isDeliberateExit(event) }, ...events].slice(
+    0,
+    KEPT_EVENTS,
+  );
 }

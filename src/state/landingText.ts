@@ -34,7 +34,10 @@ export const pushedText = ({ branchName, remote }: WorktreeResults['worktree/pub
 
 /** What a discard would lose. */
 export const lossNote = ({ worktree, unmergedFiles = [], aheadCount }: WorktreeStatus, t = english): FileNote => ({
-  heading: t('The worktree and the branch {0} would be removed for good, with work that is not merged.', worktree.branchName),
+  heading: t(
+    'The worktree and the branch {0} would be removed for good, with work that is not merged.',
+    worktree.branchName,
+  ),
   files: [
     ...(aheadCount === 0 ? [] : [aheadCount === 1 ? t('1 commit') : t('{0} commits', aheadCount)]),
     ...unmergedFiles,

@@ -1,10 +1,19 @@
 // Both sides of each file in a turn's unified diffs, for a runtime that keeps no snapshots.
-import type { StructuredPatch } from 'diff';
-import { passages, patchesOf, sideOf, type Sides } from './diffSides';
+import { parsePatch, type StructuredPatch } from 'diff';
+import { withLf, type Sides } from './proposals';
+
+const sideOf = ({ lines }: StructuredPatch['hunks'][number], sign: '+' | '-'): string[] =>
+  lines.filter(line => line[0] === ' ' || line[0] === sign).map(line => line.slice(1));
+
+function passages(patches: StructuredPatch[]): Sides {
+  const side = (sign: '+' | '-'): string =>
+    patches.flatMap(({ hunks }) => hunks.map(hunk => [...sideOf(hunk, sign), ''].join('\n'))).join('⋯\n');
+  return { before: side('-'), after: side('+'), whole: false };
+}
 
 export function patchesByFile(diffs: string[]): Map<string, StructuredPatch[]> {
   const byFile = new Map<string, StructuredPatch[]>();
-  for (const patch of patchesOf(diffs)) {
+  for (const patch of diffs.flatMap(diff => parsePatch(withLf(diff)))) {
     const name = patch.newFileName === '/dev/null' ? patch.oldFileName : patch.newFileName;
     const file = name?.replace(/^[ab]\//, '');
     if (file) byFile.set(file, [...(byFile.get(file) ?? []), patch]);
@@ -25,7 +34,7 @@ function takeBack(lines: string[], { hunks }: StructuredPatch): string[] | undef
 
 /** Whole files where `current` is still what the patches left, else the changed passages. */
 export function sidesOfPatches(current: string, patches: StructuredPatch[]): Sides {
-  const after = current.replaceAll('\r\n', '\n');
+  const after = withLf(current);
   const before = patches
     .reduceRight<string[] | undefined>((lines, patch) => lines && takeBack(lines, patch), after.split('\n'))
     ?.join('\n');

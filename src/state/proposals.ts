@@ -1,6 +1,15 @@
 import type { ApprovalRequest, FileChange } from '../protocol/threads';
 import type { Transcript } from './transcript';
 
+export interface Sides {
+  before: string;
+  after: string;
+  /** False when the file no longer fits the diff, so that only the changed passages can be shown. */
+  whole: boolean;
+}
+
+export const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
+
 const withSlashes = (path: string): string => path.replaceAll('\\', '/');
 
 /** The arguments of the write that an approval is about, where they say what it will write. */
@@ -18,6 +27,22 @@ export function proposalArguments(
     callId ? call?.callId === callId : namesTarget(call?.arguments?.path),
   )?.arguments;
   return typeof (found?.content ?? found?.newText) === 'string' ? found : undefined;
+}
+
+/** DotCraft's approvals carry no diff, but the call's arguments say what it will write. */
+export function sidesFromArguments(
+  current: string,
+  { content, oldText, newText, replaceAll }: Record<string, unknown>,
+): Sides | undefined {
+  const before = withLf(current);
+  if (typeof content === 'string') return { before, after: withLf(content), whole: true };
+  if (typeof oldText !== 'string' || typeof newText !== 'string') return undefined;
+  if (!before.includes(withLf(oldText))) return { before: oldText, after: newText, whole: false };
+  return {
+    before,
+    after: before[replaceAll ? 'replaceAll' : 'replace'](withLf(oldText), () => withLf(newText)),
+    whole: true,
+  };
 }
 
 const signed = (sign: string, text: unknown): string[] =>

@@ -1,7 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
 import { writesFiles } from '../../protocol/changes';
-import type { ClientMethod, InitializeResult, ParamsOf, ResultOf, ServerCapabilities } from '../../protocol/clientRequests';
+import type {
+  ClientMethod,
+  InitializeResult,
+  ParamsOf,
+  ResultOf,
+  ServerCapabilities,
+} from '../../protocol/clientRequests';
 import {
   MAX_CLIENT_MESSAGE_BYTES,
   MessageTooLargeError,
@@ -104,7 +110,8 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
       // The library's own error numbers overlap DotCraft's, so the number cannot tell a lost link.
       if (this.closed) throw new OutcomeUnknownError('The connection to the AppServer was lost.');
       const { code, message, data } = error as ResponseError<RpcErrorData | undefined>;
-      if (code === rpcErrorCodes.MethodNotFound && this.server?.capabilities.acpAgents) throw new OutdatedRuntimeError();
+      if (code === rpcErrorCodes.MethodNotFound && this.server?.capabilities.acpAgents)
+        throw new OutdatedRuntimeError();
       const detail = typeof data?.detail === 'string' && !message.includes(data.detail) ? ` ${data.detail}` : '';
       throw new RpcError(code, redact(message + detail), data);
     }

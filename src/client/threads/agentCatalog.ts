@@ -38,9 +38,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   }
 
   get defaults(): ResultOf<'workspace/defaults/read'> | undefined {
-    return this.cachedOrRequested('defaults', () =>
-      this.client.request('workspace/defaults/read', {}),
-    );
+    return this.cachedOrRequested('defaults', () => this.client.request('workspace/defaults/read', {}));
   }
 
   get check(): ResultOf<'check/read'> | undefined {
@@ -87,8 +85,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   /** Only the bundled runtime is asked. */
   private cachedOrRequested<T>(key: string, request: () => Promise<T>): T | undefined {
     // These only name things. The action that needs one asks again, and reports the failure.
-    if (this.client.isBundled && this.isStale(key))
-      this.read(key, request).catch(() => {});
+    if (this.client.isBundled && this.isStale(key)) this.read(key, request).catch(() => {});
     return this.answers.get(key)?.value as T | undefined;
   }
 

@@ -148,7 +148,8 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   /** A server asks only the connections that are attached to a thread. */
   private holdIfWaiting({ subscriptions }: Conversations, thread: Thread): void {
     if (!isBusy(thread)) void subscriptions.release(thread.id, this);
-    else if (phaseOf(thread) === 'waiting' && !this.onlyWatches) subscriptions.hold(thread.id, this).catch(this.logError);
+    else if (phaseOf(thread) === 'waiting' && !this.onlyWatches)
+      subscriptions.hold(thread.id, this).catch(this.logError);
   }
 
   private async reportTurnEnd({ client }: Conversations, threadId: string): Promise<void> {

@@ -35,11 +35,13 @@ export function registerCommands(app: App, commands: Record<string, (...args: ne
   }
 }
 
+export const warnOfLostRow = (): void => toast('warning', t('The list has changed, so nothing was done. Try again.'));
+
 /** For a command in a row's menu. VS Code passes `undefined` for a row that is gone, or is being redrawn. */
 export const onRow =
   (run: (target: Target) => unknown) =>
   (target?: Target): unknown =>
-    target ? run(target) : toast('warning', t('The list has changed, so nothing was done. Try again.'));
+    target ? run(target) : warnOfLostRow();
 
 /** For one that is also in the palette, which passes nothing. A lost row must not come to mean the active folder. */
 export const onRowOrActiveFolder =

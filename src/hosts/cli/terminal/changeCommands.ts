@@ -2,7 +2,13 @@ import { readStoredContent } from '../../../client/connection/storedContent';
 import { readWorktreePatch } from '../../../client/threads/worktreePatch';
 import { watchWriting } from '../../../client/threads/writeFiles';
 import { canForce, type WriteOutcome } from '../../../protocol/changes';
-import { heldByGitText, leftOutNotes, obstacleText, takenOffBranchText, type FileAction } from '../../../state/changeText';
+import {
+  heldByGitText,
+  leftOutNotes,
+  obstacleText,
+  takenOffBranchText,
+  type FileAction,
+} from '../../../state/changeText';
 import { nameSome } from '../../../state/fileNotes';
 import { command, UsageError } from '../command';
 import { harmlessLine } from './harmless';
@@ -96,11 +102,7 @@ async function reportedPatch({ conversations, threadId }: ThreadLink, prefix: st
 
 async function recordedPatch(link: ThreadLink, prefix: string | undefined, wholeThread: boolean): Promise<Buffer> {
   const { client, threadId } = link;
-  const patch = await client.request('changes/patch', {
-    threadId,
-    turnId: await turnIdOf(link, prefix),
-    wholeThread,
-  });
+  const patch = await client.request('changes/patch', { threadId, turnId: await turnIdOf(link, prefix), wholeThread });
   const hasLeftOut = sayLeftOut({ ...patch, left: patch.unrecorded }, 'patch');
   const bytes = await readStoredContent(client, patch.contentId);
   if (bytes.length === 0 && !hasLeftOut) err.line('No changes to files were recorded.');

@@ -75,8 +75,7 @@ async function runTurn(flags: Flags): Promise<number> {
   }
   const conversations = await openWorkspace(root);
   const { client } = conversations;
-  if (grants ?? flags.at)
-    requireBundled(client, '--allow, --allow-edits, --on-request deny and --at');
+  if (grants ?? flags.at) requireBundled(client, '--allow, --allow-edits, --on-request deny and --at');
   const thread = await threadFor(conversations, flags, text);
   const sendAt = flags.at && (laterTime(flags.at) ?? new Date()).toISOString();
   const message = { ...thread.compose([{ type: 'text', text }]), grants, sendAt };

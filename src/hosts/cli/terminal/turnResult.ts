@@ -81,8 +81,11 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
   if (!client.isBundled) return false;
   const turn = (await client.request('changes/list', { threadId })).turns.find(other => other.turnId === turnId);
   if (turn?.failure) err.line(`This turn cannot be undone. ${turn.failure.message}`, 'yellow');
-  const meanwhile = turn?.meanwhile?.files.flatMap(({ path, reason }) => (reason ? `${path}: ${meanwhileText(reason)}` : []));
-  if (meanwhile?.length && err.isTerminal) err.note({ heading: 'Changed meanwhile:', files: nameSome(meanwhile) }, 'dim');
+  const meanwhile = turn?.meanwhile?.files.flatMap(({ path, reason }) =>
+    reason ? `${path}: ${meanwhileText(reason)}` : [],
+  );
+  if (meanwhile?.length && err.isTerminal)
+    err.note({ heading: 'Changed meanwhile:', files: nameSome(meanwhile) }, 'dim');
   if (turn?.fileCount && err.isTerminal) {
     const totals = `${counted(turn.fileCount, 'file')} changed, +${turn.additions} -${turn.deletions}`;
     err.line(`${totals}. See them with: dotcraft-hub diff ${shortId(threadId)}`, 'dim');

@@ -82,5 +82,7 @@ export async function loadThread(conversations: Conversations, threadId: string)
 
 export function requireBundled({ isBundled, server }: AppServerClient, what = 'that'): void {
   if (!isBundled)
-    throw new Error(`This workspace's runtime, ${server.serverInfo.name}, does not offer ${what}. The bundled one does.`);
+    throw new Error(
+      `This workspace's runtime, ${server.serverInfo.name}, does not offer ${what}. The bundled one does.`,
+    );
 }

@@ -2,7 +2,14 @@ import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
 import type { Conversations } from '../../../client/threads/conversations';
 import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
 import { checkWords } from '../../../state/checkText';
-import { lossNote, mergedText, notAppliedNote, pushedText, replacedNote, updatedText } from '../../../state/landingText';
+import {
+  lossNote,
+  mergedText,
+  notAppliedNote,
+  pushedText,
+  replacedNote,
+  updatedText,
+} from '../../../state/landingText';
 import { draftMessage, resolvePrompt } from '../../../state/worktreeTexts';
 import { command, UsageError } from '../command';
 import { report, reportRestore, sayLeftOut, SKIP } from './changeCommands';

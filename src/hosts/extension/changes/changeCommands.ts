@@ -50,13 +50,17 @@ export function registerChangeCommands(app: App, panels: Panels): void {
     ),
     revertHunk: onThread(async (invocation, target) => {
       const { threadId, turnId, file, meanwhile, hunk } = (target.hunk ? target : await hunkAtCursor()) ?? {};
-      return threadId && file ? revert({ ...invocation, threadId }, { turnId, path: file, meanwhile, hunk }) : askForFile();
+      return threadId && file
+        ? revert({ ...invocation, threadId }, { turnId, path: file, meanwhile, hunk })
+        : askForFile();
     }),
     toggleViewed: onThread(async (_, target) => {
       const file = target.file && (await (await reviews()).files.listing(target)).files.get(target.file);
       return file ? setViewed(app, target, [file], viewedIn(app, target)(file) ? [] : [file]) : askForFile();
     }),
-    chooseViewed: onThread(async (_, target) => chooseViewed(app, target, await (await reviews()).files.listing(target))),
+    chooseViewed: onThread(async (_, target) =>
+      chooseViewed(app, target, await (await reviews()).files.listing(target)),
+    ),
   };
   registerOnThreads(app, panels, inReview, sideAt);
 }

@@ -55,4 +55,6 @@ export const sideAt = (uri: vscode.Uri | undefined): SideAddress | undefined =>
 export const activeSide = (): SideAddress | undefined => sideAt(vscode.window.activeTextEditor?.document.uri);
 
 export const recordingClientOf = (folder: Folder): AppServerClient =>
-  folder.bundledClient(t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."));
+  folder.bundledClient(
+    t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."),
+  );

@@ -45,11 +45,7 @@ export async function undoTurns(
     run: () => undoTurns(invocation, { ...params, turnId: params.turnId ?? outcome.turnIds[0], all: true }),
   };
   if (leftOut)
-    toast(
-      outcome.left.length > 0 ? 'warning' : 'info',
-      leftOut,
-      ...(outcome.meanwhile && !isInView ? [undoAll] : []),
-    );
+    toast(outcome.left.length > 0 ? 'warning' : 'info', leftOut, ...(outcome.meanwhile && !isInView ? [undoAll] : []));
   else if (outcome.turnIds.length === 0 && !params.andLater && !outcome.git)
     toast('info', t('There are no recorded changes to undo.'));
   if (outcome.git) tellOfGit(invocation, outcome.git);

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { requestKey } from '../../../protocol/threadFacts';
 import type { Choice } from '../../../protocol/threads';
-import type { Banner, ChatView, Entry } from '../../../state/chatMessages';
+import { commandButton, type Banner, type ChatView, type Entry } from '../../../state/chatMessages';
 import { attentionOf, isUnseen, newestFirst, parentIdOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { redact } from '../../../system/logging/secrets';
@@ -11,7 +11,7 @@ import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
 import { agentName, attentionWord, conversationName, lastActive, threadName } from '../threads/threadText';
-import { commandButton, worktreeBanner } from '../worktrees/banner';
+import { worktreeBanner } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
 import type { Chat } from './chat';

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { ApprovalRequest } from '../../../protocol/threads';
-import type { Sides } from '../../../state/diffSides';
-import { hasPlainAllow, proposalArguments } from '../../../state/proposals';
+import { hasPlainAllow, proposalArguments, sidesFromArguments, type Sides } from '../../../state/proposals';
 import { isFile } from '../../../system/fs/paths';
 import type { App } from '../app';
+import { allTabs } from '../changes/tabs';
 import { placeAt, PROPOSAL_SCHEME, proposalUri } from '../comments/places';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';
@@ -29,20 +29,15 @@ const currentText = async (uri: vscode.Uri): Promise<string> =>
   isFile(uri.fsPath) ? (await vscode.workspace.openTextDocument(uri)).getText() : '';
 
 async function sidesOf(chat: Chat, folder: Folder, request: ApprovalRequest, file: string): Promise<Sides | undefined> {
-  const { threadId, turnId, requestId, changes } = request;
-  if (chat.isBundled && changes) {
-    const { client } = folder.conversations;
-    const { files } = await client.request('item/approval/contents', { threadId, turnId, requestId });
-    const whole = files.find(({ path }) => path === file);
-    if (whole) return { before: whole.before ?? '', after: whole.after ?? '', whole: true };
-  }
-  const { proposedSides, sidesFromArguments } = await import('../../../state/diffSides');
-  const current = await currentText(fileUri(chat, file));
-  if (!changes) return sidesFromArguments(current, proposalArguments(chat.transcript, request) ?? {});
-  const diffs = changes.filter(change => change.path === file).map(({ diff }) => diff);
-  if (!diffs.every(diff => diff !== undefined))
-    throw new Error(t('This change is too large for the runtime to send its diff.'));
-  return proposedSides(current, diffs);
+  const { threadId, turnId, requestId } = request;
+  if (!chat.isBundled)
+    return sidesFromArguments(
+      await currentText(fileUri(chat, file)),
+      proposalArguments(chat.transcript, request) ?? {},
+    );
+  const { files } = await folder.client.request('item/approval/contents', { threadId, turnId, requestId });
+  const proposed = files.find(({ path }) => path === file);
+  return proposed && { before: proposed.before ?? '', after: proposed.after ?? '', whole: true };
 }
 
 /** Edits that wait for approval, in the diff editor. A tab lasts as long as its request. */
@@ -115,9 +110,7 @@ export class Proposals {
   private async closeAnswered(): Promise<void> {
     for (const [query, { folder, key }] of this.shown)
       if (!folder.threads.conversations?.requests.get(key)) this.shown.delete(query);
-    const stale = vscode.window.tabGroups.all
-      .flatMap(({ tabs }) => tabs)
-      .filter(tab => proposedUri(tab) && !this.shown.has(proposedUri(tab)?.query ?? ''));
+    const stale = allTabs().filter(tab => proposedUri(tab) && !this.shown.has(proposedUri(tab)?.query ?? ''));
     // The user may close one first.
     if (stale.length > 0) await vscode.window.tabGroups.close(stale, true).then(undefined, () => {});
   }

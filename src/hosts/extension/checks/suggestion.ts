@@ -1,8 +1,7 @@
 // The chat's offer of the check that the project suggests.
 import { l10n } from 'vscode';
-import type { Banner } from '../../../state/chatMessages';
+import { commandButton, type Banner } from '../../../state/chatMessages';
 import type { Chat } from '../chat/chat';
-import { commandButton } from '../worktrees/banner';
 
 const { t } = l10n;
 

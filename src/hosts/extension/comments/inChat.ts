@@ -1,10 +1,9 @@
 // What a chat shows of its thread's review, and what its Deny does with comments.
 import { l10n } from 'vscode';
 import type { Reply } from '../../../client/threads/pendingRequests';
-import type { Banner } from '../../../state/chatMessages';
+import { commandButton, type Banner } from '../../../state/chatMessages';
 import type { Chat } from '../chat/chat';
 import { threadName } from '../threads/threadText';
-import { commandButton } from '../worktrees/banner';
 import { sendLabel } from './places';
 import { sendComments } from './sendComments';
 

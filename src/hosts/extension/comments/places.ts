@@ -13,7 +13,8 @@ export type CommentableSide = ThreadAddress & Pick<ReviewComment, 'file' | 'side
 export const takesComments = ({ uri }: vscode.TextDocument): boolean =>
   uri.scheme === REVIEW_SCHEME || uri.scheme === PROPOSAL_SCHEME;
 
-export const proposalUri = (uri: vscode.Uri, place: CommentableSide): vscode.Uri => uri.with({ fragment: JSON.stringify(place) });
+export const proposalUri = (uri: vscode.Uri, place: CommentableSide): vscode.Uri =>
+  uri.with({ fragment: JSON.stringify(place) });
 
 export const placeAt = (uri: vscode.Uri | undefined): CommentableSide | undefined =>
   uri?.scheme === PROPOSAL_SCHEME && uri.fragment ? (JSON.parse(uri.fragment) as CommentableSide) : sideAt(uri);

@@ -81,8 +81,7 @@ async function startReviewer(app: App, target: ChangeTarget, providerId: string,
 export async function askForReview(app: App, target: ChangeTarget): Promise<void> {
   const folder = targetFolder(app, target);
   const { conversations } = folder;
-  if (!folder.isBundled)
-    throw new Error(t("This folder's runtime cannot hand a thread's changes to another agent."));
+  if (!folder.isBundled) throw new Error(t("This folder's runtime cannot hand a thread's changes to another agent."));
   const patch = await patchOf(folder, target);
   if (!patch) return toast('info', t('There are no changes to review.'));
   const provider = await pickReviewer(conversations, folder.threads.list.get(target.threadId));

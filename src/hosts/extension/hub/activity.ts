@@ -2,9 +2,8 @@ import { EventEmitter } from 'node:events';
 import { parseRemoteAddress, RemoteConnection } from '../../../client/connection/remoteConnection';
 import { probeGreeting } from '../../../client/connection/workspaceOwner';
 import { WorkspaceThreads } from '../../../client/threads/workspaceThreads';
-import { endpointOf, recordPath } from '../../../protocol/hub';
+import { endpointOf, recordPath, type AppServerRecord } from '../../../protocol/hub';
 import type { Thread } from '../../../protocol/threads';
-import type { HubView } from '../../../state/hubView';
 import { isUnseen } from '../../../state/threadList';
 import { readUnseen, workspacesWithUnseen } from '../../../system/fs/unseenThreads';
 import { isLoopbackUrl } from '../../../system/loopback';
@@ -31,7 +30,7 @@ export class Activity extends EventEmitter<{ change: [] }> {
 
   constructor(
     private readonly app: App,
-    private readonly model: { view: HubView },
+    private readonly model: { servers: AppServerRecord[] },
   ) {
     super();
     app.folders
@@ -59,7 +58,7 @@ export class Activity extends EventEmitter<{ change: [] }> {
 
   readonly sync = (): void => {
     const wanted = new Map(
-      this.model.view.servers.flatMap((record): [string, string][] => {
+      this.model.servers.flatMap((record): [string, string][] => {
         const [root, url] = [recordPath(record), endpointOf(record, 'appServerWebSocket')];
         const isWatchable = record.state === 'running' && url && isLoopbackUrl(url);
         return isWatchable && !localFolderAt(this.app, root) ? [[root, url]] : [];

@@ -50,25 +50,14 @@ function detailNodes(parent: string, details: Detail[], stderr: string | null | 
 }
 
 const isWaiting = (thread: Thread): boolean => phaseOf(thread) === 'waiting';
-const waitingLook = { icon: 'bell-dot', color: 'list.warningForeground' };
 
 function activityLook(busy: Thread[]): { words: string[]; icon?: string; color?: string } {
   const waiting = busy.filter(isWaiting).length;
   const working = busy.length - waiting;
   const words = [waiting > 0 ? t('{0} waiting', waiting) : [], working > 0 ? t('{0} working', working) : []].flat();
-  if (waiting > 0) return { words, ...waitingLook };
+  if (waiting > 0) return { words, icon: 'bell-dot', color: 'list.warningForeground' };
   return working > 0 ? { words, icon: 'loading~spin', color: undefined } : { words: [t('idle')] };
 }
-
-const threadNode = (root: string, thread: Thread): TreeNode => ({
-  ...(isWaiting(thread) ? waitingLook : { icon: 'loading~spin' }),
-  id: `server ${root} thread ${thread.id}`,
-  path: root,
-  threadId: thread.id,
-  label: thread.displayName ?? t('Untitled thread'),
-  description: isWaiting(thread) ? t('Waiting for you') : t('Working'),
-  command: 'dotcraft.goToThread',
-});
 
 function remoteNode({ name, root, state, remoteAddress = '' }: Folder): TreeNode {
   return {
@@ -164,9 +153,9 @@ function eventNode({ kind, at, workspacePath, exitCode, deliberate }: LifecycleE
   };
 }
 
-function serversOf(app: App, { view, activity }: HubModel): Server[] {
-  const paths = view.servers.map(recordPath);
-  return view.servers
+function serversOf(app: App, { servers, activity }: HubModel): Server[] {
+  const paths = servers.map(recordPath);
+  return servers
     .map(record => {
       const root = recordPath(record);
       const busy = record.state === 'running' ? activity.busyIn(root) : undefined;
@@ -175,55 +164,43 @@ function serversOf(app: App, { view, activity }: HubModel): Server[] {
     .sort((a, b) => Number(b.isOwn) - Number(a.isOwn));
 }
 
-/** What works or waits anywhere, with those that wait first. */
-function inboxNodes(servers: Server[]): TreeNode[] {
-  return servers
-    .flatMap(({ record, name, busy = [] }) => busy.map(thread => ({ thread, name, root: recordPath(record) })))
-    .sort((a, b) => Number(isWaiting(b.thread)) - Number(isWaiting(a.thread)))
-    .map(({ thread, name, root }) => {
-      const node = threadNode(root, thread);
-      return { ...node, description: `${name} · ${node.description}` };
-    });
-}
-
 const waitingElsewhere = (app: App, model: HubModel): Target[] =>
   serversOf(app, model).flatMap(({ record, busy = [], isOwn }) =>
     isOwn ? [] : busy.filter(isWaiting).map(({ id }) => ({ path: recordPath(record), threadId: id })),
   );
 
-const unseenNodes = ({ activity }: HubModel): TreeNode[] =>
-  activity.unseenElsewhere.map(({ root, thread }) => {
+/** What waits anywhere, then what works, and then what has ended unseen in other folders. */
+function inboxNodes(servers: Server[], { activity }: HubModel): TreeNode[] {
+  const busyThreads = servers
+    .flatMap(({ record, busy = [] }) => busy.map(thread => ({ thread, root: recordPath(record) })))
+    .sort((a, b) => Number(isWaiting(b.thread)) - Number(isWaiting(a.thread)));
+  return [...busyThreads, ...activity.unseenElsewhere].map(({ root, thread }) => {
     const row = rowOf(thread, []);
-    const description = `${path.basename(root)} · ${row.description}`;
+    const folderName = servers.find(({ record }) => recordPath(record) === root)?.name ?? path.basename(root);
+    const state = isWaiting(thread) ? t('Waiting for you') : row.description || t('Working');
     return {
       ...row,
-      description,
+      description: `${folderName} · ${state}`,
       id: `server ${root} thread ${thread.id}`,
       path: root,
       command: 'dotcraft.goToThread',
     };
   });
+}
 
 function roots(app: App, model: HubModel): TreeNode[] {
-  const { view } = model;
   const servers = serversOf(app, model);
   const remotes = app.folders.all.filter(folder => folder.remoteAddress).map(remoteNode);
   // With nothing to show, the welcome content says what to do.
   if (
     servers.length + remotes.length === 0 &&
-    view.services.every(({ state, serviceId }) => state === 'stopped' && !setting(`services.${serviceId}.executable`))
+    model.services.every(({ state, serviceId }) => state === 'stopped' && !setting(`services.${serviceId}.executable`))
   )
     return [];
   const groups = [
-    {
-      id: 'inbox',
-      label: t('Inbox'),
-      icon: 'inbox',
-      expanded: true,
-      children: [...inboxNodes(servers), ...unseenNodes(model)],
-    },
-    { id: 'services', label: t('Services'), icon: 'server-process', children: view.services.map(serviceNode) },
-    { id: 'events', label: t('Recent Events'), icon: 'history', children: view.events.map(eventNode) },
+    { id: 'inbox', label: t('Inbox'), icon: 'inbox', expanded: true, children: inboxNodes(servers, model) },
+    { id: 'services', label: t('Services'), icon: 'server-process', children: model.services.map(serviceNode) },
+    { id: 'events', label: t('Recent Events'), icon: 'history', children: model.events.map(eventNode) },
   ];
   return [...remotes, ...servers.map(serverNode), ...groups.filter(group => group.children.length > 0)];
 }

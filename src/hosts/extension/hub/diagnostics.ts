@@ -13,7 +13,7 @@ import type { HubModel } from './hubModel';
 
 const { t } = vscode.l10n;
 
-function diagnostics({ session, folders, launchSettings }: App, { view }: HubModel): string {
+function diagnostics({ session, folders, launchSettings }: App, model: HubModel): string {
   const settings = launchSettings();
   const report = {
     extension: build,
@@ -33,15 +33,15 @@ function diagnostics({ session, folders, launchSettings }: App, { view }: HubMod
       remoteAddress,
       server: connection.client?.server.serverInfo,
     })),
-    appServers: view.servers.map(record => ({
+    appServers: model.servers.map(record => ({
       ...record,
       workspacePath: recordPath(record),
       canonicalWorkspacePath: undefined,
       endpoints: undefined,
       serviceStatus: undefined,
     })),
-    services: view.services,
-    recentEvents: view.events,
+    services: model.services,
+    recentEvents: model.events,
   };
   return redact(JSON.stringify(report, null, 2));
 }

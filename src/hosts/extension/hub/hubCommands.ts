@@ -25,7 +25,7 @@ async function confirmInterruption(
   const live = servers
     .filter(record => !['stopped', 'exited'].includes(record.state) && !isExternal(record))
     .map(recordPath);
-  const services = model.view.services.filter(({ state }) => state === 'running').map(({ serviceId }) => serviceId);
+  const services = model.services.filter(({ state }) => state === 'running').map(({ serviceId }) => serviceId);
   if (services.length === 0 && live.every(root => folders.at(root) && busyCount(root) === 0)) return true;
   const names = live.map(root => {
     const busy = busyCount(root);
@@ -80,7 +80,7 @@ export function registerHubCommands(app: App, model: HubModel): void {
       vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(root), { forceNewWindow: true }),
     ),
     openDashboard: onRow(async target => {
-      const record = model.view.servers.find(server => recordPath(server) === target.path);
+      const record = model.servers.find(server => recordPath(server) === target.path);
       const url = record && endpointOf(record, 'dashboard');
       if (url && /^https?:\/\//.test(url)) await openUrl(url);
     }),

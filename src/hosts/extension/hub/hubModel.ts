@@ -2,8 +2,8 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCapability } from '../../../client/hub/hubDiscovery';
 import { retryDelay } from '../../../client/timing';
-import { MANAGED_SERVICE_IDS } from '../../../protocol/hub';
-import { emptyHubView, reduceHubView, type HubView, type HubViewAction } from '../../../state/hubView';
+import { MANAGED_SERVICE_IDS, type AppServerRecord } from '../../../protocol/hub';
+import { serviceViewOf, withEvent, type LifecycleEvent, type ServiceView } from '../../../state/hubView';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
 import { Activity } from './activity';
@@ -12,7 +12,9 @@ const MAX_FETCH_FAILURES = 6;
 
 /** What is known of the Hub's AppServers and services. It fetches when an event or a gap says so, and never on a timer. */
 export class HubModel extends EventEmitter<{ change: [] }> {
-  view: HubView = emptyHubView;
+  servers: AppServerRecord[] = [];
+  services: ServiceView[] = [];
+  events: LifecycleEvent[] = [];
   readonly activity: Activity;
   private fetching = false;
   private outdated = false;
@@ -23,10 +25,10 @@ export class HubModel extends EventEmitter<{ change: [] }> {
     this.on('change', this.activity.sync);
     app.session.on('state', ({ kind }) => {
       if (kind === 'connected') void this.fetchServers();
-      else if (kind !== 'reconnecting') this.dispatch({ type: 'hubGone' });
+      else if (kind !== 'reconnecting') this.update({ servers: [], services: [] });
     });
     app.session.on('event', event => {
-      this.dispatch({ type: 'event', event });
+      if (/^(hub|appserver)\./.test(event.kind)) this.update({ events: withEvent(this.events, event) });
       if (event.kind.startsWith('appserver.')) void this.fetchServers();
     });
   }
@@ -41,7 +43,7 @@ export class HubModel extends EventEmitter<{ change: [] }> {
       this.outdated = false;
       try {
         const servers = await hub.client.call('GET /v1/appservers', {});
-        if (hub === this.app.session.hub) this.dispatch({ type: 'servers', servers });
+        if (hub === this.app.session.hub) this.update({ servers });
       } catch (error) {
         this.app.log.error(`Could not list AppServers: ${errorMessage(error)}`);
         this.outdated = true;
@@ -59,13 +61,11 @@ export class HubModel extends EventEmitter<{ change: [] }> {
       ids.map(async id => hub?.client.call('GET /v1/services/by-id', { id }).catch(() => undefined)),
     );
     if (hub === this.app.session.hub)
-      this.dispatch({ type: 'services', services: replies.filter(service => service !== undefined) });
+      this.update({ services: replies.filter(service => service !== undefined).map(serviceViewOf) });
   }
 
-  private dispatch(action: HubViewAction): void {
-    const view = reduceHubView(this.view, action);
-    if (view === this.view) return;
-    this.view = view;
+  private update(change: Partial<Pick<HubModel, 'servers' | 'services' | 'events'>>): void {
+    Object.assign(this, change);
     this.emit('change');
   }
 }

@@ -1,6 +1,7 @@
 // The errors that the editor reports, and how far each report can be trusted.
 import * as vscode from 'vscode';
 import type { Baseline, FileError } from '../../../state/newErrors';
+import { allTabs } from '../changes/tabs';
 
 /** A language server reports in steps, such as syntax and then types. */
 export const SETTLE_MS = 1500;
@@ -24,10 +25,8 @@ export function errorsAt(uri: vscode.Uri, text = documentAt(uri)?.getText()): Fi
 
 /** Most language servers look only at the files that have a tab. */
 export const filesInTabs = (): string[] =>
-  vscode.window.tabGroups.all.flatMap(({ tabs }) =>
-    tabs.flatMap(({ input }) =>
-      input instanceof vscode.TabInputText && documentAt(input.uri) ? input.uri.toString() : [],
-    ),
+  allTabs().flatMap(({ input }) =>
+    input instanceof vscode.TabInputText && documentAt(input.uri) ? input.uri.toString() : [],
   );
 
 export class EditorErrors {

@@ -94,9 +94,7 @@ export class TurnProblems {
   }
 
   private async content(contentId: string): Promise<string> {
-    const text =
-      this.contents.get(contentId) ??
-      textOf(await readStoredContent(this.chat.ownFolder.client, contentId));
+    const text = this.contents.get(contentId) ?? textOf(await readStoredContent(this.chat.ownFolder.client, contentId));
     this.contents.set(contentId, text);
     return text;
   }

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { App } from '../app';
 import type { ChangeTarget } from '../changes/target';
 import type { Panels } from '../chat/panels/panels';
-import { registerCommands, targetFolder } from '../commands';
+import { registerCommands, targetFolder, warnOfLostRow } from '../commands';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';
 
@@ -11,6 +11,8 @@ export interface Invocation {
   folder: Folder;
   panels: Panels;
   threadId?: string;
+  /** VS Code passes `undefined` for a row that is gone, which must not come to mean the active chat's thread. */
+  isLostRow?: boolean;
 }
 
 export interface ThreadInvocation extends Invocation {
@@ -35,11 +37,11 @@ export function registerOnThreads(
   };
   for (const [name, command] of Object.entries(commands)) {
     const run = (...args: [Argument?]): unknown => {
-      // VS Code passes `undefined` for a row that is gone, which must not come to mean the active chat's thread.
       const isLostRow = args.length > 0 && !args[0];
       const active = targetAt?.(vscode.window.activeTextEditor?.document.uri) ?? panels.activeThread;
       const target = isLostRow ? undefined : (named(args[0]) ?? active);
-      return command({ folder: targetFolder(app, target ?? active), panels, threadId: target?.threadId }, target);
+      const folder = targetFolder(app, target ?? active);
+      return command({ folder, panels, threadId: target?.threadId, isLostRow }, target);
     };
     registerCommands(app, { [name]: run });
   }
@@ -48,7 +50,7 @@ export function registerOnThreads(
 /** For a command that cannot do without a thread. */
 export const onThread =
   (run: (invocation: ThreadInvocation, target: ChangeTarget) => unknown): ThreadCommand =>
-  (invocation, target) =>
-    target?.threadId
-      ? run({ ...invocation, threadId: target.threadId }, target)
-      : toast('info', vscode.l10n.t('Open a thread first.'));
+  (invocation, target) => {
+    if (target?.threadId) return run({ ...invocation, threadId: target.threadId }, target);
+    return invocation.isLostRow ? warnOfLostRow() : toast('info', vscode.l10n.t('Open a thread first.'));
+  };

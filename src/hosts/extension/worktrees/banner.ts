@@ -1,15 +1,10 @@
 // The one next step of a worktree thread, when there is one.
 import { l10n } from 'vscode';
 import type { Setup, WorktreeStatus, WorktreeWork } from '../../../protocol/worktrees';
-import type { Banner, ChatCommand } from '../../../state/chatMessages';
+import { commandButton, type Banner } from '../../../state/chatMessages';
 import { nameSome } from '../../../state/fileNotes';
 
 const { t } = l10n;
-
-export const commandButton = (title: string, command: ChatCommand): Banner['actions'][number] => ({
-  title,
-  message: { type: 'command', command },
-});
 
 function setupBanner({ status, command = '', outputTail }: Setup): Banner | undefined {
   if (status === 'running')

@@ -18,7 +18,8 @@ const discardAction = ({ folder, threadId }: WorktreeInvocation): Action =>
 
 /** A chat that is on show says the same, and a toast would cover its box. */
 function announce(invocation: WorktreeInvocation, text: string): void {
-  if (!invocation.panels.isInView(invocation.folder, invocation.threadId)) toast('info', text, discardAction(invocation));
+  if (!invocation.panels.isInView(invocation.folder, invocation.threadId))
+    toast('info', text, discardAction(invocation));
 }
 
 export async function applyWorktree(invocation: WorktreeInvocation, force = false): Promise<void> {
@@ -51,7 +52,8 @@ export async function applyWorktree(invocation: WorktreeInvocation, force = fals
     );
     if (choice) await vscode.commands.executeCommand('workbench.view.scm');
   } else if (clashes.length > 0) await offerToResolve(invocation, clashes);
-  else if (left.length > 0) toast('warning', `${t('Applied to {0}.', folder.name)} ${noteText(notAppliedNote(outcome, t), t)}`);
+  else if (left.length > 0)
+    toast('warning', `${t('Applied to {0}.', folder.name)} ${noteText(notAppliedNote(outcome, t), t)}`);
   else if (written > 0) announce(invocation, t('Applied to {0}.', folder.name));
   else toast('info', t('There was nothing new to apply.'));
 }

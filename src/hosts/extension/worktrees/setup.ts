@@ -40,7 +40,10 @@ async function waitingThread({
   };
 }
 
-export async function goOn(invocation: WorktreeInvocation, method: 'worktree/runSetup' | 'worktree/skipSetup'): Promise<void> {
+export async function goOn(
+  invocation: WorktreeInvocation,
+  method: 'worktree/runSetup' | 'worktree/skipSetup',
+): Promise<void> {
   const { thread, isWaiting } = await waitingThread(invocation);
   await invocation.client.request(method, { threadId: invocation.threadId });
   if (isWaiting) await thread?.retry();

@@ -13,10 +13,7 @@ const { t } = vscode.l10n;
 
 type Answers = Pick<ParamsOf<'worktree/createAndStart'>, 'copyDirtyChanges' | 'environmentPath'>;
 
-async function pickBase(
-  { client }: Folder,
-  current?: string,
-): Promise<string | undefined> {
+async function pickBase({ client }: Folder, current?: string): Promise<string | undefined> {
   const title = t('Base of the Worktree');
   if (!client.isBundled) return vscode.window.showInputBox({ title, value: current });
   const items = client

@@ -35,13 +35,7 @@ async function showActions(invocation: Invocation): Promise<void> {
   const entries: [isOffered: unknown, icon: string, label: string, command: string, description?: string][] = [
     [work, 'diff-multiple', t('Review'), 'reviewWorktree', t('{0} against {1}', branchName, work?.base ?? '')],
     [work?.canLand, 'git-merge', t('Merge into {0}', work?.base ?? ''), 'landWorktree', t('Commits the work first')],
-    [
-      folder.isBundled,
-      'arrow-down',
-      t('Apply to {0}', folder.name),
-      'mergeWorktree',
-      t('As uncommitted changes'),
-    ],
+    [folder.isBundled, 'arrow-down', t('Apply to {0}', folder.name), 'mergeWorktree', t('As uncommitted changes')],
     [work?.canUndoApply, 'discard', t('Take It Out of {0}', folder.name), 'undoApply'],
     [work, 'git-commit', t('Commit…'), 'commitChanges'],
     [work, 'cloud-upload', t('Publish'), 'publishWorktree', t('Pushes the branch')],

@@ -37,7 +37,9 @@ export async function statusFor({ folder, threadId }: Invocation): Promise<Workt
 export const onWorktree =
   (run: (invocation: WorktreeInvocation) => Promise<unknown>) =>
   async (invocation: Invocation): Promise<unknown> => {
-    const client = invocation.folder.bundledClient(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
+    const client = invocation.folder.bundledClient(
+      t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."),
+    );
     const status = await statusFor(invocation);
     if (!status) return;
     if (!status.exists) throw new Error(t('That worktree has been removed.'));

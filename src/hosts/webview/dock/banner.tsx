@@ -4,6 +4,23 @@ import { Button, Icon } from '../controls';
 import { post } from '../host';
 import { Output } from '../transcript/output';
 
+export function Actions({ actions, isQuiet }: Pick<Banner, 'actions' | 'isQuiet'>): VNode | null {
+  if (actions.length === 0) return null;
+  return (
+    <div class="actions">
+      {actions.map(({ title, message }, index) => (
+        <Button
+          key={title}
+          look={index === 0 && !isQuiet ? 'primary' : 'secondary'}
+          onClick={({ detail }) => detail <= 1 && post(message)}
+        >
+          {title}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
 export function BannerView({ tone, text, output, isQuiet, actions }: Banner): VNode {
   return (
     <div class={`banner ${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
@@ -12,19 +29,7 @@ export function BannerView({ tone, text, output, isQuiet, actions }: Banner): VN
         <span>{text}</span>
       </p>
       {output && <Output text={output} followsEnd />}
-      {actions.length > 0 && (
-        <div class="actions">
-          {actions.map(({ title, message }, index) => (
-            <Button
-              key={title}
-              look={index === 0 && !isQuiet ? 'primary' : 'secondary'}
-              onClick={({ detail }) => detail <= 1 && post(message)}
-            >
-              {title}
-            </Button>
-          ))}
-        </div>
-      )}
+      <Actions actions={actions} isQuiet={isQuiet} />
     </div>
   );
 }

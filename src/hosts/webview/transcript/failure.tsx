@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
-import type { Banner, ChatCommand, ChatView } from '../../../state/chatMessages';
+import { commandButton, type Banner, type ChatView } from '../../../state/chatMessages';
 import { timeText } from '../../../state/laterTime';
-import { Button, Icon } from '../controls';
-import { post, t } from '../host';
+import { Icon } from '../controls';
+import { Actions } from '../dock/banner';
+import { t } from '../host';
 
 export interface Failure {
   message?: string | null;
@@ -39,9 +40,6 @@ function waysToWait({ resetsAt: at }: Failure): Banner['actions'] {
 }
 
 function remediesFor(failure: Failure, { isBundled, otherAgents, signIn }: ChatView): Banner['actions'] {
-  const command = (title: string, name: ChatCommand): Banner['actions'] => [
-    { title, message: { type: 'command', command: name } },
-  ];
   const { code, providerError } = failure;
   if (isLimit(failure))
     return [
@@ -51,11 +49,11 @@ function remediesFor(failure: Failure, { isBundled, otherAgents, signIn }: ChatV
         message: { type: 'retry', providerId: id } as const,
       })),
     ];
-  if (providerError === 'contextWindowExceeded') return command(t('New Thread'), 'newThread');
+  if (providerError === 'contextWindowExceeded') return [commandButton(t('New Thread'), 'newThread')];
   if (!isBundled) return [];
-  if (code === 'noAgent') return command(t('Choose Agent…'), 'chooseAgent');
-  if (code === 'notLoggedIn' && !signIn) return command(t('Open Agents File'), 'openAgentsFile');
-  return code === 'agentCrashed' ? command(t('Show Log'), 'showLog') : [];
+  if (code === 'noAgent') return [commandButton(t('Choose Agent…'), 'chooseAgent')];
+  if (code === 'notLoggedIn' && !signIn) return [commandButton(t('Open Agents File'), 'openAgentsFile')];
+  return code === 'agentCrashed' ? [commandButton(t('Show Log'), 'showLog')] : [];
 }
 
 /** With a `view` it is the last turn's, and offers the ways forward. */
@@ -70,15 +68,7 @@ export function FailureView({ failure, view }: { failure: Failure; view?: ChatVi
         <strong>{adviceFor(failure)}</strong>
       </p>
       {failure.message && <p class="detail">{failure.message}</p>}
-      {actions.length > 0 && (
-        <div class="actions">
-          {actions.map(({ title, message }) => (
-            <Button key={title} onClick={({ detail }) => detail <= 1 && post(message)}>
-              {title}
-            </Button>
-          ))}
-        </div>
-      )}
+      <Actions actions={actions} isQuiet />
     </div>
   );
 }

@@ -151,7 +151,7 @@ test("undo says that the turn's commit is still there, and --git takes it back",
     'run',
     'sh echo new >a && git -c user.name=A -c user.email=a@example.invalid commit -qam Work',
   );
-  expect((await project.cli('undo', threadId)).stderr).toMatch(/1 commit.*--git/);
+  expect((await project.cli('undo', threadId)).stderr).toMatch(/not pushed: 1\.\n.*--git/);
   expect((await project.cli('undo', threadId, '--git')).code).toBe(0);
   expect(project.git('log', '--format=%s') + project.git('status', '--short')).toBe('Start\n');
 });

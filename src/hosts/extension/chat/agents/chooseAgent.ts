@@ -65,9 +65,7 @@ export async function installAgent(chat: Chat, providerId: string, home: string)
 }
 
 async function pickSignIn(chat: Chat): Promise<void> {
-  const listed = chat.ownFolder.client.request('provider/signIn/list', {
-    providerId: chat.agent.providerId,
-  });
+  const listed = chat.ownFolder.client.request('provider/signIn/list', { providerId: chat.agent.providerId });
   const items = listed.then(({ methods }) =>
     methods.map(({ id, name, description }) => choiceItem({ id, displayName: name, description }, false)),
   );

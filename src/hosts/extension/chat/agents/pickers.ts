@@ -22,10 +22,7 @@ const itemsFor = (choices: Choice[], current: string | null | undefined): Choice
   choices.map(choice => choiceItem(choice, current ? choice.id === current : !!choice.isDefault));
 
 const readModels = (chat: Chat): Promise<ModelList> =>
-  chat.ownFolder.conversations.catalog.readModels(
-    chat.agent.providerId,
-    chat.isBundled ? chat.threadId : undefined,
-  );
+  chat.ownFolder.conversations.catalog.readModels(chat.agent.providerId, chat.isBundled ? chat.threadId : undefined);
 
 export async function pickModel(chat: Chat): Promise<void> {
   const { providerId, model } = chat.agent.config;

@@ -17,7 +17,8 @@ const draftFile = z.extend(draftContent, { version: z.literal(FORMAT_VERSION) })
 const allDraftsVersion1 = z.object({ version: z.literal(1), entries: z.array(z.tuple([z.string(), draftContent])) });
 
 /** A new thread has a draft in the side bar, and another in each tab. */
-const keyOf = ({ root, threadId, tabId }: ChatAddress): string => `${root}\n${threadId ?? (tabId ? `tab ${tabId}` : '')}`;
+const keyOf = ({ root, threadId, tabId }: ChatAddress): string =>
+  `${root}\n${threadId ?? (tabId ? `tab ${tabId}` : '')}`;
 
 /**
  * Drafts by thread, a file for each. The editor's own storage is one value for all of a folder's windows,

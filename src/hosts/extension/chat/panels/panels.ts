@@ -30,7 +30,8 @@ export class Panels extends EventEmitter<{ change: []; used: [] }> {
       this.sidebar,
       vscode.window.registerWebviewViewProvider(CHAT_VIEW_ID, this.sidebar, { webviewOptions: keptAlive }),
       vscode.window.registerWebviewPanelSerializer(TAB_TYPE, {
-        deserializeWebviewPanel: (panel, place: ChatAddress | undefined) => Promise.resolve(this.restoreTab(panel, place)),
+        deserializeWebviewPanel: (panel, place: ChatAddress | undefined) =>
+          Promise.resolve(this.restoreTab(panel, place)),
       }),
     );
   }
