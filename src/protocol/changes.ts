@@ -8,7 +8,9 @@ const paths = z.nullish(z.array(z.string()));
 
 const flag = z.nullish(z.boolean());
 const offset = z.nullish(z.int().check(z.gte(0)));
-const contentId = z.string().check(z.regex(/^[0-9a-f]{40}$/));
+const contentId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+/** Of the thread whose worktree the content belongs to, for what was listed `againstBase`. */
+const inWorktreeOf = z.nullish(threadId);
 
 /** What a client may say to any request that writes files. */
 export const writeChoices = {
@@ -24,15 +26,18 @@ export const writeChoices = {
 
 export const changeRequests = {
   'changes/list': z.object({ threadId }),
-  /** One turn's files, or without `turnId` the sum of the turns that are not undone, from the file at `offset` on. */
-  'changes/read': z.object({ threadId, turnId, meanwhile: flag, offset }),
+  /**
+   * One turn's files, or without `turnId` the sum of the turns that are not undone, from the file at `offset` on.
+   * With `againstBase`, all of the work in the thread's worktree.
+   */
+  'changes/read': z.object({ threadId, turnId, meanwhile: flag, againstBase: flag, offset }),
   /** Without `turnId` or `wholeThread`, the last turn that changed files. */
-  'changes/patch': z.object({ threadId, turnId, wholeThread: flag }),
-  'changes/content': z.object({ contentId, offset }),
+  'changes/patch': z.object({ threadId, turnId, wholeThread: flag, againstBase: flag }),
+  'changes/content': z.object({ contentId, offset, threadId: inWorktreeOf }),
   /** As many of them as fit in a reply, in order. That is none if the first is large. */
-  'changes/contents': z.object({ contentIds: z.array(contentId).check(z.maxLength(1000)) }),
+  'changes/contents': z.object({ contentIds: z.array(contentId).check(z.maxLength(1000)), threadId: inWorktreeOf }),
   /** The runs of changed lines that `changes/revert` goes by. */
-  'changes/hunks': z.object({ before: contentId, after: contentId }),
+  'changes/hunks': z.object({ before: contentId, after: contentId, threadId: inWorktreeOf }),
   /** Has what changed meanwhile count as the turn's, or no longer. Without `paths`, all of it. */
   'changes/include': z.object({ threadId, turnId: z.string(), paths, included: z.boolean() }),
   /** Without `turnId`, the latest turn that changed files and is not undone. `all` adds what changed meanwhile. */
@@ -159,7 +164,7 @@ type HunkRanges = Record<'before' | 'after', { start: number; end: number }>;
 
 export interface ChangeResults {
   'changes/list': ThreadChanges;
-  'changes/read': ChangeSet & { root: string };
+  'changes/read': ChangeSet & { root: string; base?: string };
   'changes/patch': LeftOut & { turnId: string; contentId: string; unrecorded: string[] };
   'changes/content': { base64: string; size: number };
   /** In base64, or null for one that is no longer stored. */

@@ -7,7 +7,6 @@ import type { Worktree } from './threads';
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
 const threadId = z.string();
-const contentId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
 const { unsaved } = writeChoices;
 /** For the commit of whatever work is not committed yet. */
 const message = z.string().check(z.trim(), z.minLength(1));
@@ -40,10 +39,6 @@ export const worktreeRequests = {
   /** Without `command` there is none. `answered` is a suggestion that is not to be offered again. */
   'worktree/setup/update': z.object({ command: text, answered: text }),
   'worktree/skipSetup': z.object({ threadId }),
-  'worktree/diff': z.object({ threadId, withPatch: flag }),
-  'worktree/content': z.object({ threadId, contentId, offset: z.nullish(z.int().check(z.gte(0))) }),
-  /** As `changes/contents`. */
-  'worktree/contents': z.object({ threadId, contentIds: z.array(contentId).check(z.maxLength(1000)) }),
   'worktree/update': z.object({ threadId, message, unsaved }),
   'worktree/abort': z.object({ threadId }),
   'worktree/land': z.object({ threadId, message, unsaved }),
@@ -104,17 +99,6 @@ export const hasUnmergedWork = (status: WorktreeStatus): boolean =>
   status.hasCommitsAheadOfBase ||
   (status.unmergedFiles ? status.unmergedFiles.length > 0 : status.hasUncommittedChanges);
 
-interface WorktreeFile {
-  path: string;
-  oldPath?: string;
-  /** Ids for `worktree/content`. */
-  before?: string;
-  after?: string;
-  binary: boolean;
-  additions: number;
-  deletions: number;
-}
-
 export type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
 
 export interface ApplyOutcome extends WriteOutcome {
@@ -147,9 +131,6 @@ export interface WorktreeResults {
     suggestion?: { command: string; source: string };
   };
   'worktree/setup/read': { command?: string };
-  'worktree/diff': { base: string; files: WorktreeFile[]; fileCount: number; patchId?: string };
-  'worktree/content': { base64: string; size: number };
-  'worktree/contents': { contents: (string | null)[] };
   /** `replaced` are carried-in files that now have the base's content. */
   'worktree/update': { base: string; conflicts: string[]; wasBehind: boolean; replaced: string[] };
   /** While any of the lists has a file, the base is as it was. */

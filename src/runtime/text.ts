@@ -23,3 +23,9 @@ export function nameFrom(text: string): string | undefined {
   const characters = [...firstLine.trim()];
   return characters.slice(0, NAME_LENGTH).join('') + (characters.length > NAME_LENGTH ? '…' : '') || undefined;
 }
+
+/** The first few, for a message. */
+export function nameSome(names: string[], limit = 10): string {
+  const more = names.length > limit ? ` and ${names.length - limit} more` : '';
+  return names.slice(0, limit).join(', ') + more;
+}

@@ -14,9 +14,7 @@ export async function readStoredContent(
 ): Promise<Buffer> {
   const pages: Buffer[] = [];
   for (let offset = 0; ;) {
-    const { base64, size } = await (threadId
-      ? client.request('worktree/content', { threadId, contentId, offset })
-      : client.request('changes/content', { contentId, offset }));
+    const { base64, size } = await client.request('changes/content', { threadId, contentId, offset });
     const page = Buffer.from(base64, 'base64');
     pages.push(page);
     offset += page.length;
@@ -59,11 +57,9 @@ export class ContentReader {
     const contentIds = [...this.waiting.keys()].slice(0, MAX_IDS_PER_REQUEST);
     if (contentIds.length === 0) return;
     const { client, threadId } = this;
-    const { contents } = await (
-      threadId
-        ? client.request('worktree/contents', { threadId, contentIds })
-        : client.request('changes/contents', { contentIds })
-    ).catch(() => ({ contents: [] }));
+    const { contents } = await client
+      .request('changes/contents', { threadId, contentIds })
+      .catch(() => ({ contents: [] }));
     // What is large, or could not be read, is asked for alone, which also gives the cause.
     for (const [index, id] of contentIds.slice(0, contents.length || 1).entries()) {
       const [base64, answer] = [contents[index], this.waiting.get(id)];

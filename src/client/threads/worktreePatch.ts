@@ -3,6 +3,6 @@ import { readStoredContent } from '../connection/storedContent';
 
 /** All of a worktree's work against its base, as a patch that `git apply` takes. */
 export async function readWorktreePatch(client: AppServerClient, threadId: string): Promise<Buffer> {
-  const { patchId = '' } = await client.request('worktree/diff', { threadId, withPatch: true });
-  return readStoredContent(client, patchId, threadId);
+  const { contentId } = await client.request('changes/patch', { threadId, againstBase: true });
+  return readStoredContent(client, contentId);
 }

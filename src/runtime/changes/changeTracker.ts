@@ -168,7 +168,7 @@ export class ChangeTracker {
     const turns = choice
       ? this.turnsOf(threadId, choice, 'read').map(requireReadable)
       : keptTurns(this.timeline.of(threadId));
-    const { bytes, withheld } = await patchOf(this.store, this.root, this.workTree(), shownOf(turns, !!choice));
+    const { bytes, withheld } = await patchOf(this.store, this.root, shownOf(turns, !!choice));
     return {
       turnId: choice && turns[0]?.turnId,
       contentId: this.store.offer(bytes),

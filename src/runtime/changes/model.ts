@@ -1,14 +1,8 @@
-/** A file at one moment: git's mode and the id of its bytes, as `100644 3b18e5…`. Null where there is no file. */
-export type Version = string | null;
+import { contentOf, type LineCounts, type Version } from '../git/diff';
+import { foldersOf } from '../git/paths';
 
 /** What git does not record of a file or a folder: its permissions, owner and group, as `640:1000:1000`. */
 export type Access = string;
-
-export const MODES = { file: '100644', executable: '100755', link: '120000' } as const;
-
-export const versionOf = (mode: string, contentId: string): string => `${mode} ${contentId}`;
-export const modeOf = (version: string): string => version.slice(0, 6);
-export const contentOf = (version: string): string => version.slice(7);
 
 /** One path going from one version to another. Paths are relative to a checkout, with `/`. */
 export interface Delta {
@@ -25,11 +19,7 @@ export interface Move extends Delta {
 }
 
 /** A move as people see it. */
-export interface Change extends Move {
-  binary: boolean;
-  additions: number;
-  deletions: number;
-}
+export type Change = Move & LineCounts;
 
 export const pathsOf = ({ path, oldPath }: Move): string[] => (oldPath === undefined ? [path] : [oldPath, path]);
 
@@ -63,13 +53,6 @@ export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, 
     if (!groups.get(key)?.push(item)) groups.set(key, [item]);
   }
   return groups;
-}
-
-/** The path's folders, outermost first. */
-export function foldersOf(path: string): string[] {
-  const folders: string[] = [];
-  for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.push(path.slice(0, end));
-  return folders;
 }
 
 /** Whether a path is one of `entries`, or lies in a folder among them. A folder's path ends in `/`. */

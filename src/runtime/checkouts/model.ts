@@ -1,3 +1,5 @@
+import path from 'node:path';
+
 /** A real `git worktree` on a branch of its own. */
 export interface Worktree {
   id: string;
@@ -22,3 +24,7 @@ export type CheckoutState = 'creating' | 'settingUp' | 'ready' | 'failed' | 'rem
 /** The folder that a thread's agent, files and snapshots are about. */
 export const rootOf = ({ worktree }: { worktree?: Worktree }, workspace: string): string =>
   worktree?.checkout ?? workspace;
+
+/** Git names files from the repository's top, and we from the checkout. */
+export const pathInCheckout = ({ path: top, checkout }: Worktree, file: string): string =>
+  path.relative(checkout, path.join(top, file)).replaceAll(path.sep, '/') || '.';

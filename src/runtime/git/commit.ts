@@ -1,15 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { randomUUID } from 'node:crypto';
-import { ifExists } from '../../system/errors';
 import type { Git } from '../../system/process/git';
 import { Refusal } from '../errors';
-import { nameFiles, readFields, writeFields } from './paths';
+import { nameSome } from '../text';
 import { readStatus, resolveCommit, runForUser, stoppedOperation, type Repository } from './repository';
-
-/** The files in which the index differs from a commit. */
-const stagedAgainst = async (git: Git, commit: string): Promise<string[]> =>
-  readFields(await git.run(['diff-index', '--cached', '--name-only', '-z', commit]));
+import { copyIndex, runOnFiles, stagedAgainst } from './userIndex';
 
 /** The files that have more on disk than the index holds. */
 export async function unstagedFiles(repository: Repository): Promise<Set<string>> {
@@ -23,7 +19,7 @@ async function commitIndex(repository: Repository, message: string): Promise<voi
   const [parent, planned] = await Promise.all([resolveCommit(git, 'HEAD'), git.text(['write-tree'])]);
   const leftOut = await unstagedFiles(repository);
   await runForUser(git, ['commit', '--quiet', '--file=-'], 'Git did not make the commit.', message);
-  const byHooks = readFields(await git.run(['diff-tree', '-r', '-z', '--name-only', planned, 'HEAD', '--']));
+  const byHooks = await git.list(['diff-tree', '-r', '-z', '--name-only', planned, 'HEAD', '--']);
   const suspects = byHooks.filter(file => leftOut.has(file));
   if (suspects.length === 0) return;
   // A hook such as lint-staged puts those lines aside and back, so that they are still unstaged.
@@ -33,7 +29,7 @@ async function commitIndex(repository: Repository, message: string): Promise<voi
   await git.run(['update-ref', '-m', 'reset: taking a commit back', ...(parent ? ['HEAD', parent] : ['-d', 'HEAD'])]);
   throw new Refusal(
     'invalid',
-    `A commit hook added uncommitted changes of yours in ${nameFiles(taken)}, so the commit was taken back. Commit yours first.`,
+    `A commit hook added uncommitted changes of yours in ${nameSome(taken)}, so the commit was taken back. Commit yours first.`,
   );
 }
 
@@ -55,8 +51,7 @@ export async function commitOnly(
   const index = path.join(gitDir, `index-${randomUUID()}`);
   const own = git.with(top, { GIT_INDEX_FILE: index });
   try {
-    // A copy keeps the files' times, without which git would read every file.
-    ifExists(() => fs.cpSync(path.join(gitDir, 'index'), index, { preserveTimestamps: true }));
+    copyIndex(repository, index);
     await own.run(['read-tree', '--reset', head]);
     await stage(own);
     if ((await stagedAgainst(own, head)).length === 0) return { staged: [] };
@@ -67,13 +62,8 @@ export async function commitOnly(
   // The real index follows the commit, except where it holds something of the user's.
   const usersOwn = new Set(await stagedAgainst(git, head));
   const behind = (await stagedAgainst(git, 'HEAD')).filter(file => !usersOwn.has(file));
-  if (behind.length > 0) await resetIndex(git, behind);
+  await runOnFiles(git, ['reset', '--quiet'], behind);
   return { commit: await git.text(['rev-parse', 'HEAD']), staged: [...usersOwn] };
-}
-
-export async function resetIndex(git: Git, files: string[]): Promise<void> {
-  const args = ['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  await git.run(args, { input: writeFields(files), env: { GIT_LITERAL_PATHSPECS: '1' } });
 }
 
 /** A crash just after `commitOnly` has committed leaves entries in the index as they were in the commit before. */
@@ -83,5 +73,5 @@ export async function catchUpIndex(git: Git): Promise<void> {
   if (!parent) return;
   const newer = new Set(await stagedAgainst(git, parent));
   const behind = staged.filter(file => !newer.has(file));
-  if (behind.length > 0) await resetIndex(git, behind);
+  await runOnFiles(git, ['reset', '--quiet'], behind);
 }

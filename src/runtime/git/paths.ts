@@ -1,18 +1,17 @@
-// Git's paths are bytes, and need not be UTF-8. They are held here with one character for each byte.
+// Paths within a working tree, with `/`. A name that is not UTF-8 is held as `fileNames.ts` describes.
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../system/errors';
+import { encodeNames } from '../../system/fs/fileNames';
 
-export const readFields = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
+export const diskPath = (root: string, file: string): string | Buffer => encodeNames(`${root}/${file}`);
 
-export const writeFields = (fields: string[]): Buffer =>
-  Buffer.from(fields.map(field => `${field}\0`).join(''), 'latin1');
-
-export const decodePath = (file: string): string => Buffer.from(file, 'latin1').toString();
-
-export const encodePath = (file: string): string => Buffer.from(file).toString('latin1');
-
-export const diskPath = (root: string, file: string): Buffer => Buffer.from(`${encodePath(root)}/${file}`, 'latin1');
+/** The path's folders, outermost first. */
+export function foldersOf(path: string): string[] {
+  const folders: string[] = [];
+  for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.push(path.slice(0, end));
+  return folders;
+}
 
 /** What is at `file`, unless the way there leads through a link. */
 export function statWithin(root: string, file: string): fs.Stats | undefined {
@@ -23,10 +22,12 @@ export function statWithin(root: string, file: string): fs.Stats | undefined {
 
 export const isFileOrLink = (stat: fs.Stats | undefined): boolean => !!stat && (stat.isFile() || stat.isSymbolicLink());
 
-const MAX_NAMED = 10;
-
-/** For a message. */
-export function nameFiles(files: string[]): string {
-  const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '';
-  return files.slice(0, MAX_NAMED).map(decodePath).join(', ') + more;
+/** Gives the function that tells the files with a folder that passes `test`. Each folder is tested once. */
+export function inFolderThat(test: (folder: string) => boolean): (file: string) => boolean {
+  const known = new Map<string, boolean>();
+  return file =>
+    foldersOf(file).some(folder => {
+      if (!known.has(folder)) known.set(folder, test(folder));
+      return known.get(folder);
+    });
 }

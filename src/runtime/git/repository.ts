@@ -1,12 +1,12 @@
 // What the user's own git says about one of a repository's working trees.
 import fs from 'node:fs';
 import path from 'node:path';
-import { GitError, type Git } from '../../system/process/git';
+import { GIT_FATAL, GitError, type Git } from '../../system/process/git';
 import { redact } from '../../system/logging/secrets';
 import { Refusal } from '../errors';
-import { readFields } from './paths';
 
 const MAX_OUTPUT_LENGTH = 2000;
+const GIT_PATHS = ['objects', 'hooks', 'index', 'info/exclude', 'HEAD', 'logs/HEAD', 'reftable/tables.list'] as const;
 
 export interface Repository {
   /** It runs in `top`. */
@@ -15,26 +15,44 @@ export interface Repository {
   /** The way from `top` to the folder that was asked about. It is empty, or ends with `/`. */
   prefix: string;
   gitDir: string;
-  objects: string;
-  hooks: string;
+  /** Where git keeps these, which settings and worktrees move. */
+  paths: Record<(typeof GIT_PATHS)[number], string>;
 }
 
-export async function openRepository(git: Git, folder: string): Promise<Repository> {
-  const asked = [
-    '--path-format=absolute',
-    '--show-toplevel',
-    '--git-dir',
-    '--git-path',
-    'objects',
-    '--git-path',
-    'hooks',
-    '--show-prefix',
-  ];
-  const answer = await git.text(['rev-parse', ...asked]).catch((error: Error) => {
-    throw new Refusal('invalid', `This needs a git repository, and ${folder} is in none. (${error.message})`);
+/** The repository around the folder in which `git` runs. Refuses with git's own reason. */
+export async function openRepository(git: Git): Promise<Repository> {
+  const asked = ['--show-toplevel', '--git-dir', '--show-prefix', ...GIT_PATHS.flatMap(name => ['--git-path', name])];
+  const answer = await git.text(['rev-parse', ...asked]).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    const reason = error.message.replace(/^git rev-parse failed: (fatal: )?/, '');
+    throw new Refusal('invalid', `This needs a git repository. Git refuses this folder: ${reason}`);
   });
-  const [top = '', gitDir = '', objects = '', hooks = '', prefix = ''] = answer.split('\n');
-  return { git: git.with(top, {}), top: path.resolve(top), prefix, gitDir, objects, hooks };
+  const [top = '', gitDir = '', prefix = '', ...found] = answer.split('\n');
+  const absolute = (file = ''): string => path.resolve(git.cwd, file);
+  const paths = Object.fromEntries(GIT_PATHS.map((name, index) => [name, absolute(found[index])]));
+  return {
+    git: git.with(top, {}),
+    top: absolute(top),
+    prefix,
+    gitDir: absolute(gitDir),
+    paths: paths as Repository['paths'],
+  };
+}
+
+/** Whether the repository ignores the folder that it was opened from. */
+export const ignoresFolder = async ({ git, top, prefix }: Repository): Promise<boolean> =>
+  !!prefix &&
+  (await git.with(path.join(top, prefix), {}).tryRun(['check-ignore', '--quiet', '--no-index', '.'])) !== undefined;
+
+/** Undefined outside a repository, and in a folder that its repository ignores. */
+export async function findRepository(git: Git): Promise<Repository | undefined> {
+  try {
+    const repository = await openRepository(git);
+    return (await ignoresFolder(repository)) ? undefined : repository;
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
 }
 
 export interface StatusEntry {
@@ -54,7 +72,7 @@ export interface Status {
 /** The user's settings hide nothing from it. */
 export async function readStatus({ git }: Repository, untracked: 'all' | 'no' = 'all'): Promise<Status> {
   const format = ['--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=none'];
-  const lines = readFields(await git.run(['status', ...format, `--untracked-files=${untracked}`]));
+  const lines = await git.list(['status', ...format, `--untracked-files=${untracked}`]);
   const header = (name: string): string => lines.find(line => line.startsWith(`# ${name} `))?.split(' ')[2] ?? '';
   const entries = lines.flatMap((line): StatusEntry[] => {
     if (line.startsWith('? '))
@@ -65,7 +83,7 @@ export async function readStatus({ git }: Repository, untracked: 'all' | 'no' = 
       ? [{ path: rest.slice(5).join(' '), code, kind: submodule?.startsWith('S') ? 'repository' : 'tracked' }]
       : [];
   });
-  const branch = Buffer.from(header('branch.head'), 'latin1').toString();
+  const branch = header('branch.head');
   return { head: header('branch.oid'), branch: branch === '(detached)' ? undefined : branch, entries };
 }
 
@@ -87,10 +105,12 @@ export const stoppedOperation = ({ gitDir }: Repository): Operation | undefined 
   Object.entries(OPERATIONS).find(([mark]) => fs.existsSync(path.join(gitDir, mark)))?.[1];
 
 export const resolveCommit = (git: Git, name: string): Promise<string | undefined> =>
-  git.tryRun(['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`], { expected: [1, 128] });
+  git.tryRun(['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`], {
+    expected: [1, GIT_FATAL],
+  });
 
 export const isAncestor = async (git: Git, ancestor: string, commit: string): Promise<boolean> =>
-  (await git.tryRun(['merge-base', '--is-ancestor', ancestor, commit])) !== undefined;
+  (await git.tryRun(['merge-base', '--is-ancestor', ancestor, commit], { expected: [1, GIT_FATAL] })) !== undefined;
 
 export const countCommits = async (git: Git, ...selection: string[]): Promise<number> =>
   Number(await git.text(['rev-list', '--count', '--ignore-missing', ...selection]));

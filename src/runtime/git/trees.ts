@@ -3,8 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateFolder } from '../../system/fs/paths';
 import type { Git } from '../../system/process/git';
-import { isFileOrLink, readFields, statWithin, writeFields } from './paths';
+import { diffTrees, type TreeChange } from './diff';
+import { isFileOrLink, statWithin } from './paths';
 import type { Repository } from './repository';
+import { setEntries, updateIndex } from './userIndex';
 
 const SETTINGS = [
   'core.splitIndex=false',
@@ -13,25 +15,11 @@ const SETTINGS = [
   'core.hooksPath=/dev/null',
 ];
 
-/** Each side is a mode and an object id with a space between, and is absent where there is no file. */
-export interface TreeChange {
-  path: string;
-  before?: string;
-  after?: string;
-}
-
 export interface MergeResult {
   /** It has our side of each file that conflicts. */
   tree: string;
   conflicts: string[];
 }
-
-export const isSubmodule = ({ before, after }: TreeChange): boolean =>
-  [before, after].some(side => side?.startsWith('160000'));
-
-/** For `update-index --index-info`. */
-export const indexInfo = (changes: TreeChange[]): Buffer =>
-  writeFields(changes.map(({ path, before = '', after }) => `${after ?? `0 ${before.slice(7)}`}\t${path}`));
 
 export class Trees {
   readonly git: Git;
@@ -45,7 +33,7 @@ export class Trees {
     this.objects = path.join(folder, 'objects');
     fs.writeFileSync(
       path.join(makePrivateFolder(path.join(this.objects, 'info')), 'alternates'),
-      `${repository.objects}\n`,
+      `${repository.paths.objects}\n`,
     );
     this.git = repository.git.with(repository.top, { GIT_OBJECT_DIRECTORY: this.objects }, SETTINGS);
   }
@@ -59,15 +47,8 @@ export class Trees {
     return this.git.text(['rev-parse', `${commit}^{tree}`]);
   }
 
-  async diff(before: string, after: string): Promise<TreeChange[]> {
-    if (before === after) return [];
-    const fields = readFields(await this.git.run(['diff-tree', '-r', '-z', '--ignore-submodules=none', before, after]));
-    const side = (mode?: string, id?: string): string | undefined => (Number(mode) ? `${mode} ${id}` : undefined);
-    return fields.flatMap((field, index) => {
-      if (index % 2 === 1) return [];
-      const [oldMode, newMode, oldId, newId] = field.slice(1).split(' ');
-      return { path: fields[index + 1] ?? '', before: side(oldMode, oldId), after: side(newMode, newId) };
-    });
+  diff(before: string, after: string): Promise<TreeChange[]> {
+    return diffTrees(this.git, before, after, '--ignore-submodules=none');
   }
 
   async changedPaths(before: string, after: string): Promise<string[]> {
@@ -79,7 +60,7 @@ export class Trees {
     const wanted = new Set(files);
     const changes = wanted.size > 0 ? (await this.diff(tree, source)).filter(change => wanted.has(change.path)) : [];
     if (changes.length === 0) return tree;
-    return this.edit(tree, git => git.run(['update-index', '-z', '--index-info'], { input: indexInfo(changes) }));
+    return this.edit(tree, git => setEntries(git, changes));
   }
 
   /** `tree`, with these files as `git add` would find them in `root`. */
@@ -89,9 +70,8 @@ export class Trees {
     const absent = files.filter(file => !present.has(file));
     return this.edit(tree, async index => {
       const git = index.with(root, { GIT_DIR: gitDir, GIT_WORK_TREE: root });
-      if (absent.length > 0)
-        await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: writeFields(absent) });
-      await git.run(['update-index', '--add', '--replace', '-z', '--stdin'], { input: writeFields([...present]) });
+      await updateIndex(git, ['--force-remove'], absent);
+      await updateIndex(git, ['--add', '--replace'], [...present]);
     });
   }
 
@@ -106,10 +86,9 @@ export class Trees {
       if (attributes.length > 0) await git.run(['checkout-index', '-u', '-z', '--stdin'], { input: attributes });
       const isClean =
         (await git.tryRun(['merge-recursive', '--histogram', ...[base].flat(), '--', ours, theirs])) !== undefined;
-      const unmerged = isClean ? [] : readFields(await git.run(['ls-files', '-z', '--unmerged']));
+      const unmerged = isClean ? [] : await git.list(['ls-files', '-z', '--unmerged']);
       const conflicts = [...new Set(unmerged.map(entry => entry.slice(entry.indexOf('\t') + 1)))];
-      if (!isClean)
-        await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: writeFields(conflicts) });
+      await updateIndex(git, ['--force-remove'], conflicts);
       const tree = await this.take(await git.text(['write-tree']), ours, conflicts);
       // Some conflicts, such as a folder that was split by renames, leave no entry in the index.
       return { tree, conflicts: isClean || conflicts.length > 0 ? conflicts : ['.'] };
@@ -125,7 +104,7 @@ export class Trees {
   /** Writes files as a checkout would, through the user's filters, into a folder that lasts as long as `use`. */
   checkOut<T>(tree: string, files: string[], use: (root: string) => T | Promise<T>): Promise<T> {
     return this.withIndex(tree, async (git, root) => {
-      await git.run(['checkout-index', `--prefix=${root}/`, '-z', '--stdin'], { input: writeFields(files) });
+      await git.run(['checkout-index', `--prefix=${root}/`, '-z', '--stdin'], { input: files });
       return use(root);
     });
   }

@@ -1,8 +1,8 @@
 // Works out what bringing a worktree's work into the folder would write there. It writes nothing itself.
 import fs from 'node:fs';
-import { decodePath, diskPath, encodePath, isFileOrLink, statWithin } from '../git/paths';
+import { diskPath, isFileOrLink, statWithin } from '../git/paths';
 import { pathsOfKind, type Status } from '../git/repository';
-import { isSubmodule, type TreeChange } from '../git/trees';
+import { isSubmodule, modeOf, MODES, type TreeChange, type Version } from '../git/diff';
 import type { Patch } from '../checkouts/worktrees/record';
 import { readFolder, withPatch, type Site, type Work } from '../checkouts/worktrees/work';
 
@@ -18,8 +18,8 @@ export interface PlannedWrite {
   after?: FileContent;
 }
 
-/** `outside` the workspace's folder; a `name` that is not UTF-8; another `repository`; the deletion of `carried` work. */
-type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
+/** `outside` the workspace's folder; another `repository`; the deletion of `carried` work. */
+type LeftReason = 'outside' | 'repository' | 'carried';
 
 export interface ApplyPlan {
   /** When there are any, there are no writes. */
@@ -51,13 +51,13 @@ async function startingPoint(
   return trees.take(from, await withPatch(trees, from, applied), kept);
 }
 
-function readContent(root: string, file: string, mode = ''): FileContent | undefined {
+function readContent(root: string, file: string, version: Version): FileContent | undefined {
   const stat = statWithin(root, file);
   if (!isFileOrLink(stat)) return undefined;
   const place = diskPath(root, file);
   return stat?.isSymbolicLink()
-    ? { mode: '120000', bytes: fs.readlinkSync(place, 'buffer') }
-    : { mode: mode.slice(0, 6), bytes: fs.readFileSync(place) };
+    ? { mode: MODES.link, bytes: fs.readlinkSync(place, 'buffer') }
+    : { mode: modeOf(version ?? ''), bytes: fs.readFileSync(place) };
 }
 
 /** Git would check a file out with its configured line endings, which need not be those that the folder's copy has. */
@@ -92,8 +92,7 @@ function leftBehind({ folder }: Site, { status, entangled }: Work, changes: Tree
   const reasonFor = (change: TreeChange): LeftReason | undefined => {
     const { path, after } = change;
     if (isSubmodule(change)) return 'repository';
-    if (!path.startsWith(encodePath(folder.prefix))) return 'outside';
-    if (encodePath(decodePath(path)) !== path) return 'name';
+    if (!path.startsWith(folder.prefix)) return 'outside';
     return !after && entangled.includes(path) ? 'carried' : undefined;
   };
   const reasons = new Map(changes.map(change => [change.path, reasonFor(change)]));
@@ -119,7 +118,7 @@ export async function planApply(site: Site, work: Work): Promise<ApplyPlan> {
   const changes = await trees.diff(folderTree, merged.tree);
   // The folder may be in a conflict of its own, and a rename may lead out of it.
   const unmerged = new Set(pathsOfKind(status, 'unmerged'));
-  const blocked = changes.filter(({ path }) => unmerged.has(path) || !path.startsWith(encodePath(folder.prefix)));
+  const blocked = changes.filter(({ path }) => unmerged.has(path) || !path.startsWith(folder.prefix));
   const conflicts = [...merged.conflicts, ...blocked.map(({ path }) => path)];
   if (conflicts.length === 0)
     return {

@@ -2,10 +2,11 @@
 import fs from 'node:fs';
 import { readConflicts } from '../checkouts/worktrees/conflicts';
 import { Refusal } from '../errors';
-import { catchUpIndex, commitOnly, resetIndex } from '../git/commit';
-import { diskPath, nameFiles, readFields, statWithin, writeFields } from '../git/paths';
+import { catchUpIndex, commitOnly } from '../git/commit';
+import { diskPath, statWithin } from '../git/paths';
+import { nameSome } from '../text';
 import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation } from '../git/repository';
-import { indexInfo } from '../git/trees';
+import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
 import { baseName } from '../checkouts/worktrees/base';
 import { requireNoCarriedCommits } from '../checkouts/worktrees/history';
 import { hasMarkers, readWork, requireResolved, type Site, type Work } from '../checkouts/worktrees/work';
@@ -15,15 +16,19 @@ export async function concludeMerge({ worktree }: Site): Promise<string[]> {
   if (stoppedOperation(worktree) !== 'merge') return [];
   const { git, top } = worktree;
   const { open, resolved } = await readConflicts(worktree, pathsOfKind(await readStatus(worktree, 'no'), 'unmerged'));
-  const staged = readFields(
-    await git.run(['diff', '--cached', '--name-only', '-z', '--pickaxe-regex', '-S^<{7} ', '--diff-filter=AM']),
-  );
+  const staged = await git.list([
+    'diff',
+    '--cached',
+    '--name-only',
+    '-z',
+    '--pickaxe-regex',
+    '-S^<{7} ',
+    '--diff-filter=AM',
+  ]);
   const isMarked = (file: string): boolean =>
     !!statWithin(top, file)?.isFile() && hasMarkers(fs.readFileSync(diskPath(top, file)));
   if (open.length > 0 || staged.some(isMarked)) return [...open, ...staged.filter(isMarked)];
-  await git.run(['update-index', '--add', '--remove', '-z', '--stdin'], {
-    input: writeFields([...resolved, ...staged]),
-  });
+  await updateIndex(git, ['--add', '--remove'], [...resolved, ...staged]);
   await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], 'Git did not commit the merge.');
   return [];
 }
@@ -54,20 +59,19 @@ export async function commitWork(site: Site, message: string): Promise<string | 
     if (usersOwn.length > 0)
       throw new Refusal(
         'invalid',
-        `The thread's changes build on uncommitted ones of yours in ${nameFiles(usersOwn)}. Commit yours first, or apply the work to the folder.`,
+        `The thread's changes build on uncommitted ones of yours in ${nameSome(usersOwn)}. Commit yours first, or apply the work to the folder.`,
       );
   }
   await catchUpIndex(worktree.git);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);
-  const { commit } = await commitOnly(worktree, message, git =>
-    git.run(['update-index', '-z', '--index-info'], { input: indexInfo(changes) }),
-  );
+  const { commit } = await commitOnly(worktree, message, git => setEntries(git, changes));
   if (entangled.length > 0) site.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
   await forgetCarried(site, entangled);
   if (commit)
-    await resetIndex(
+    await runOnFiles(
       worktree.git,
+      ['reset', '--quiet'],
       changes.map(({ path }) => path),
     );
   return commit;

@@ -1,7 +1,7 @@
 import type { ChangeTracker } from '../changes/changeTracker';
-import { versionOf, type Outcome, type Version, type WriteChoices } from '../changes/model';
+import type { Outcome, WriteChoices } from '../changes/model';
+import { versionOf, type Version } from '../git/diff';
 import type { ChangeStore } from '../changes/store/changeStore';
-import { decodePath } from '../git/paths';
 import type { FileContent, PlannedWrite } from './apply';
 
 /** Makes planned writes through the folder's journal, so that they are all or nothing, and can be taken out again. */
@@ -19,7 +19,7 @@ export function writeIntoFolder(
     const versions = new Map(contents.map((content, index) => [content, versionOf(content.mode, ids[index] ?? '')]));
     const version = (content?: FileContent): Version => (content && versions.get(content)) ?? null;
     const deltas = writes.map(({ path, before, after }) => ({
-      path: decodePath(path).slice(prefix.length),
+      path: path.slice(prefix.length),
       before: version(before),
       after: version(after),
     }));

@@ -2,7 +2,6 @@
 // so a conflict, a hook that fails or a crash leaves nothing half-done in the folder.
 import path from 'node:path';
 import { Refusal } from '../errors';
-import { decodePath, writeFields } from '../git/paths';
 import {
   countCommits,
   listWorktrees,
@@ -14,6 +13,7 @@ import {
   type StatusEntry,
 } from '../git/repository';
 import type { Trees } from '../git/trees';
+import { updateIndex } from '../git/userIndex';
 import { commitWork, settledWork } from './branch';
 import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
 import { abortOperation, update } from './update';
@@ -83,7 +83,7 @@ export async function land(
   if (conflicts.length > 0) return { ...outcome, conflicts };
 
   const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;
-  const target = place ? await openRepository(git.with(place, {}), place) : undefined;
+  const target = place ? await openRepository(git.with(place, {})) : undefined;
   let applied: string[] = [];
   if (target) {
     const written = new Set(await trees.changedPaths(baseTip, tree));
@@ -93,7 +93,7 @@ export async function land(
     for (const file of applied) dirty.delete(file);
     for (const file of written) {
       if (dirty.has(file)) outcome.uncommitted.push(file);
-      else if (await isUnsaved(path.join(target.top, decodePath(file)))) outcome.unsaved.push(file);
+      else if (await isUnsaved(path.join(target.top, file))) outcome.unsaved.push(file);
     }
     if (outcome.uncommitted.length + outcome.unsaved.length > 0) return outcome;
   }
@@ -110,10 +110,7 @@ export async function land(
   const commit = isStraight && policy !== 'false' ? head : await mergeCommit(site, tree, baseTip, head);
   const failure = `Git did not move ${branch}.`;
   // Git moves over a changed file only if the index has it as the new commit does.
-  if (applied.length > 0)
-    await target?.git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-      input: writeFields(applied),
-    });
+  if (target) await updateIndex(target.git, ['--add', '--remove', '--replace'], applied);
   if (target)
     await runForUser(
       target.git,

@@ -1,9 +1,10 @@
 // Brings a worktree up to date with its base.
 import fs from 'node:fs';
 import { Refusal } from '../errors';
-import { diskPath, writeFields } from '../git/paths';
+import { diskPath } from '../git/paths';
 import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation, type Repository } from '../git/repository';
 import { baseName } from '../checkouts/worktrees/base';
+import { runOnFiles } from '../git/userIndex';
 import { commitWork, concludeMerge, forgetCarried, settledWork } from './branch';
 import { abandonedCopies } from '../checkouts/worktrees/loss';
 import { commonTree, readWork, type Site, type Work } from '../checkouts/worktrees/work';
@@ -19,20 +20,10 @@ async function dropCarriedCopies(site: Site, work: Work): Promise<string[]> {
   const tracked = copies.flatMap(({ path, before }) => (before ? path : []));
   await worktree.git.run(['reset', '--quiet']);
   const abandoned = (await abandonedCopies(site, work)).filter(file => incoming.has(file) && carried.has(file));
-  if (abandoned.length > 0) {
-    const stash = [
-      'stash',
-      'push',
-      '--include-untracked',
-      '-m',
-      `Carried into ${record.branchName}`,
-      '--pathspec-from-file=-',
-      '--pathspec-file-nul',
-    ];
-    await worktree.git.run(stash, { input: writeFields(abandoned.map(file => `:(literal)${file}`)) });
-  }
+  const stash = ['stash', 'push', '--include-untracked', '-m', `Carried into ${record.branchName}`];
+  await runOnFiles(worktree.git, stash, abandoned);
   for (const { path, before } of copies) if (!before) fs.rmSync(diskPath(worktree.top, path), { force: true });
-  await worktree.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: writeFields(tracked) });
+  await worktree.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: tracked });
   await forgetCarried(
     site,
     copies.map(({ path }) => path),
@@ -70,9 +61,7 @@ async function resolveShared(site: Site, { mergeBase, baseTip, status }: Work, c
   const settled = conflicts.filter(file => shared.has(file) && !merged.conflicts.includes(file));
   if (settled.length === 0) return conflicts;
   await trees.publish(merged.tree, status.head);
-  await worktree.git.run(['checkout', '--no-overlay', merged.tree, '--pathspec-from-file=-', '--pathspec-file-nul'], {
-    input: writeFields(settled.map(file => `:(literal)${file}`)),
-  });
+  await runOnFiles(worktree.git, ['checkout', '--no-overlay', merged.tree], settled);
   return settled.length < conflicts.length ? conflicts.filter(file => !settled.includes(file)) : concludeMerge(site);
 }
 

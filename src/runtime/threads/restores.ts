@@ -1,9 +1,10 @@
 // One thread's side of review and undo: it must be idle while files are put back, and its transcript says what was done.
+import { nameSome } from '../text';
 import type { Thread } from './thread';
 import type { ChangeTracker } from '../changes/changeTracker';
 import type { Outcome } from '../changes/model';
 
-const MAX_NAMED = 5;
+const FILES_IN_NOTICE = 5;
 
 const WORDS = {
   undo: { doing: 'undoing', kind: 'filesUndone', done: 'Undid the changes to' },
@@ -24,7 +25,6 @@ export async function restoreFiles<T extends Outcome>(
 
 export function noteFiles(thread: Thread, action: keyof typeof WORDS, written: string[]): void {
   const { kind, done } = WORDS[action];
-  const more = written.length > MAX_NAMED ? ` and ${written.length - MAX_NAMED} more` : '';
-  const files = written.slice(0, MAX_NAMED).join(', ') + more;
+  const files = nameSome(written, FILES_IN_NOTICE);
   if (written.length > 0) thread.addNotice({ kind, text: `${done} ${files}.`, files });
 }

@@ -1,18 +1,23 @@
 import type { ChangedFile, ChangeSet, FileSide, LeftOut, WriteOutcome } from '../../protocol/changes';
 import type { ParamsOf } from '../../protocol/clientRequests';
 import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
-import { contentOf, modeOf, MODES, type Outcome, type Version, type WriteChoices } from '../../runtime/changes/model';
+import type { Outcome, WriteChoices } from '../../runtime/changes/model';
+import { hunksOf } from '../../runtime/changes/restore/hunks';
+import { baseName } from '../../runtime/checkouts/worktrees/base';
+import { changesAgainstBase, patchAgainstBase } from '../../runtime/checkouts/worktrees/review';
+import { Blobs } from '../../runtime/git/blobs';
+import { contentOf, modeOf, MODES, type Version } from '../../runtime/git/diff';
 import { restoreFiles } from '../../runtime/threads/restores';
 import type { ListedChange } from '../../runtime/changes/timeline/listing';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/threads/thread';
 import type { Feed } from '../feed';
 import type { Handlers } from './handler';
+import { MAX_NAMED, readWorktree } from './worktreeAccess';
 
 /** These keep every reply well below what a connection may have unsent. */
 const MAX_FILES = 3000;
 const MAX_LISTED_PER_TURN = 300;
-const MAX_NAMED = 200;
 const CONTENT_PAGE_BYTES = 1024 * 1024;
 const PROGRESS_EVERY_MS = 250;
 
@@ -93,6 +98,12 @@ function withTracker<T>(
   return checkout.changes().then(tracker => action(tracker, choice, checkout.root));
 }
 
+/** The recorded content, or that of a thread's worktree. */
+const blobsOf = async (runtime: Runtime, threadId?: string | null): Promise<Blobs> =>
+  threadId
+    ? readWorktree(runtime, threadId, ({ trees }) => Promise.resolve(new Blobs(trees.git)))
+    : (await runtime.checkouts.store()).use(objects => Promise.resolve(objects.blobs()));
+
 export const changeHandlers: Handlers = {
   'changes/list': async (params, { runtime }) => {
     const { turns, redo } = await withTracker(runtime, params, tracker => tracker.list(params.threadId));
@@ -114,42 +125,51 @@ export const changeHandlers: Handlers = {
     return { turns: listed.reverse(), redo: redo && { action: redo.action === 'revert' ? 'revert' : 'undo', turnIds } };
   },
 
-  'changes/read': ({ threadId, turnId, meanwhile, offset }, { runtime }) =>
-    withTracker(runtime, { threadId, turnId }, async (tracker, _, root) => ({
+  'changes/read': async ({ threadId, turnId, meanwhile, againstBase, offset }, { runtime }) => {
+    const page = (changes: ListedChange[]): ChangeSet => wireChangeSet(changes, MAX_FILES, offset ?? 0);
+    if (againstBase)
+      return readWorktree(runtime, threadId, async site => ({
+        ...page(await changesAgainstBase(site)),
+        root: site.record.checkout,
+        base: baseName(site.record),
+      }));
+    return withTracker(runtime, { threadId, turnId }, async (tracker, _, root) => ({
+      ...page(await tracker.read(threadId, turnId ?? undefined, !!meanwhile)),
       root,
-      ...wireChangeSet(await tracker.read(threadId, turnId ?? undefined, !!meanwhile), MAX_FILES, offset ?? 0),
-    })),
+    }));
+  },
 
-  'changes/patch': (params, { runtime }) =>
-    withTracker(runtime, params, async (tracker, choice) => {
-      const {
-        turnId = '',
-        contentId,
-        unrecorded,
-        ...rest
-      } = await tracker.patch(params.threadId, params.wholeThread ? undefined : choice);
-      return {
-        turnId: params.turnId ?? turnId,
-        contentId,
-        unrecorded: unrecorded.slice(0, MAX_NAMED),
-        ...wireLeftOut(rest),
-      };
-    }),
+  'changes/patch': async ({ threadId, turnId, wholeThread, againstBase }, { runtime }) => {
+    if (againstBase) {
+      const patch = await readWorktree(runtime, threadId, patchAgainstBase);
+      return { turnId: '', contentId: (await runtime.checkouts.store()).offer(patch), unrecorded: [] };
+    }
+    const patch = await withTracker(runtime, { threadId, turnId }, (tracker, choice) =>
+      tracker.patch(threadId, wholeThread ? undefined : choice),
+    );
+    return {
+      ...wireLeftOut(patch),
+      turnId: turnId ?? patch.turnId ?? '',
+      contentId: patch.contentId,
+      unrecorded: patch.unrecorded.slice(0, MAX_NAMED),
+    };
+  },
 
-  'changes/content': async ({ contentId, offset }, { runtime }) => {
-    const bytes = await (await runtime.checkouts.store()).content(contentId);
+  'changes/content': async ({ contentId, offset, threadId }, { runtime }) => {
+    const bytes = await (await runtime.checkouts.store()).content(contentId, await blobsOf(runtime, threadId));
     const start = offset ?? 0;
     return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
   },
 
-  'changes/contents': async ({ contentIds }, { runtime }) => {
-    const contents = await (await runtime.checkouts.store()).contents(contentIds, CONTENT_PAGE_BYTES);
+  'changes/contents': async ({ contentIds, threadId }, { runtime }) => {
+    const contents = await (await blobsOf(runtime, threadId)).readWithin(contentIds, CONTENT_PAGE_BYTES);
     return { contents: contents.map(bytes => bytes && bytes.toString('base64')) };
   },
 
-  'changes/hunks': async ({ before, after }, { runtime }) => ({
-    hunks: (await (await runtime.checkouts.store()).hunks(before, after)).slice(0, MAX_FILES),
-  }),
+  'changes/hunks': async ({ before, after, threadId }, { runtime }) => {
+    const blobs = (await blobsOf(runtime, threadId)).expect([before, after]);
+    return { hunks: hunksOf(await blobs.read(before), await blobs.read(after))?.slice(0, MAX_FILES) ?? [] };
+  },
 
   'changes/include': ({ threadId, turnId, paths, included }, { runtime }) =>
     withTracker(runtime, { threadId, turnId }, async tracker => {

@@ -1,9 +1,8 @@
 // Reviewing a worktree's work, and bringing it to where it belongs.
 import type { ApplyOutcome } from '../../protocol/worktrees';
 import type { WriteChoices } from '../../runtime/changes/model';
-import { Blobs } from '../../runtime/git/blobs';
 import { noteFiles, restoreFiles } from '../../runtime/threads/restores';
-import { nameFiles } from '../../runtime/git/paths';
+import { nameSome } from '../../runtime/text';
 import { commitThread } from '../../runtime/landing/folderCommit';
 import { planApply } from '../../runtime/landing/apply';
 import { commitWork, publish, settledWork } from '../../runtime/landing/branch';
@@ -12,20 +11,13 @@ import { writeIntoFolder } from '../../runtime/landing/intoFolder';
 import { land } from '../../runtime/landing/land';
 import { onlyInFolder } from '../../runtime/checkouts/worktrees/loss';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
-import { reviewedFiles, storePatch } from '../../runtime/checkouts/worktrees/review';
-import { readWork, type Site } from '../../runtime/checkouts/worktrees/work';
+import type { Site } from '../../runtime/checkouts/worktrees/work';
 import { Refusal } from '../../runtime/errors';
 import type { Runtime } from '../../runtime/runtime';
 import { choicesFrom, wireOutcome } from './changes';
 import type { Handlers } from './handler';
-import { MAX_NAMED, recordOf, wirePath, wirePaths } from './worktreeAccess';
-
-const MAX_FILES = 3000;
-const CONTENT_PAGE_BYTES = 1024 * 1024;
-
-async function read<T>(runtime: Runtime, threadId: string, action: (site: Site) => Promise<T>): Promise<T> {
-  return (await runtime.worktrees()).use(await recordOf(runtime, threadId), action);
-}
+import { MAX_NAMED, readWorktree, recordOf, wirePaths } from './worktreeAccess';
+import { pathInCheckout } from '../../runtime/checkouts/model';
 
 /** No turn may run in the worktree meanwhile, and its threads hear of the change. */
 async function change<T>(
@@ -36,7 +28,7 @@ async function change<T>(
 ): Promise<T> {
   const record = await recordOf(runtime, threadId);
   return runtime.threads
-    .whileWorktreeIdle(record, doing, () => read(runtime, threadId, action))
+    .whileWorktreeIdle(record, doing, () => readWorktree(runtime, threadId, action))
     .finally(() => runtime.threads.announceWorktree(record));
 }
 
@@ -62,7 +54,7 @@ async function apply(runtime: Runtime, threadId: string, site: Site, choices: Wr
   const named = left.slice(0, MAX_NAMED);
   return {
     ...wireOutcome(outcome),
-    left: named.map(({ path }) => wirePath(record, path)),
+    left: named.map(({ path }) => pathInCheckout(record, path)),
     leftReasons: named.map(({ reason }) => reason),
   };
 }
@@ -73,50 +65,19 @@ async function requireOtherCopy(
   threadId: string,
   { keep }: { keep?: string[] | null },
 ): Promise<void> {
-  const dropped = await read(runtime, threadId, async site =>
-    (await onlyInFolder(site)).filter(file => !keep?.includes(wirePath(site.record, file))),
+  const dropped = await readWorktree(runtime, threadId, async site =>
+    (await onlyInFolder(site)).filter(file => !keep?.includes(pathInCheckout(site.record, file))),
   ).catch((error: unknown) => {
     throw error instanceof Refusal ? new Refusal('invalid', `${error.message} Its work stays in the folder.`) : error;
   });
   if (dropped.length > 0)
     throw new Refusal(
       'invalid',
-      `Nothing was taken out, because the folder has the only copy of what was applied to ${nameFiles(dropped)}. Apply again to bring the worktree's present version.`,
+      `Nothing was taken out, because the folder has the only copy of what was applied to ${nameSome(dropped)}. Apply again to bring the worktree's present version.`,
     );
 }
 
 export const landingHandlers: Handlers = {
-  'worktree/diff': ({ threadId, withPatch }, { runtime }) =>
-    read(runtime, threadId, async site => {
-      const work = await readWork(site);
-      const all = await reviewedFiles(site, work);
-      const files = all
-        .slice(0, MAX_FILES)
-        .map(file => ({
-          ...file,
-          path: wirePath(site.record, file.path),
-          oldPath: file.oldPath && wirePath(site.record, file.oldPath),
-        }));
-      return {
-        base: baseName(site.record),
-        files,
-        fileCount: all.length,
-        patchId: withPatch ? await storePatch(site, work) : undefined,
-      };
-    }),
-
-  'worktree/content': ({ threadId, contentId, offset }, { runtime }) =>
-    read(runtime, threadId, async ({ trees }) => {
-      const [bytes, start] = [await trees.git.run(['cat-file', 'blob', contentId]), offset ?? 0];
-      return { base64: bytes.subarray(start, start + CONTENT_PAGE_BYTES).toString('base64'), size: bytes.length };
-    }),
-
-  'worktree/contents': ({ threadId, contentIds }, { runtime }) =>
-    read(runtime, threadId, async ({ trees }) => {
-      const contents = await new Blobs(trees.git).readWithin(contentIds, CONTENT_PAGE_BYTES);
-      return { contents: contents.map(bytes => bytes && bytes.toString('base64')) };
-    }),
-
   'worktree/merge': ({ threadId, ...choices }, { runtime }) =>
     change(runtime, threadId, 'applying its work', site =>
       apply(runtime, threadId, site, choicesFrom(choices, runtime)),

@@ -1,23 +1,19 @@
 // What the worktree handlers share: finding a thread's worktree, and saying how it stands.
 import path from 'node:path';
 import type { WorktreeStatus } from '../../protocol/worktrees';
-import { decodePath } from '../../runtime/git/paths';
-import type { Worktree } from '../../runtime/checkouts/model';
+import { pathInCheckout, type Worktree } from '../../runtime/checkouts/model';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
+import type { Site } from '../../runtime/checkouts/worktrees/work';
 import { Refusal } from '../../runtime/errors';
 import type { Runtime } from '../../runtime/runtime';
 import { wireWorktree } from '../toWire';
 
 export const MAX_NAMED = 200;
 
-/** Git names files from the repository's root. */
-export const wirePath = ({ path: top, checkout }: Worktree, file: string): string =>
-  path.relative(checkout, path.join(top, decodePath(file))).replaceAll(path.sep, '/') || '.';
-
 export const wirePaths = (worktree: Worktree, files: string[]): string[] =>
-  files.slice(0, MAX_NAMED).map(file => wirePath(worktree, file));
+  files.slice(0, MAX_NAMED).map(file => pathInCheckout(worktree, file));
 
 export function worktreeOf(runtime: Runtime, threadId: string): Worktree {
   const { worktree } = runtime.threads.use(threadId, ({ header }) => header);
@@ -79,4 +75,12 @@ export async function statusOf(
       },
     setup: record?.setup,
   };
+}
+
+export async function readWorktree<T>(
+  runtime: Runtime,
+  threadId: string,
+  action: (site: Site) => Promise<T>,
+): Promise<T> {
+  return (await runtime.worktrees()).use(await recordOf(runtime, threadId), action);
 }

@@ -12,11 +12,16 @@ export class GitError extends Error {
 }
 
 interface RunOptions {
-  input?: string | Buffer;
+  /** A list is sent with a NUL after each entry, as `-z` expects. */
+  input?: string | Buffer | string[];
   env?: Environment;
   signal?: AbortSignal;
   onOutput?: (chunk: Buffer) => void;
   onWarnings?: (text: string) => void;
+}
+
+interface Expected {
+  expected?: number[];
 }
 
 /** The exit code with which git refuses, as outside a repository. */
@@ -38,6 +43,12 @@ export function findGit(env: Environment, home: string): string | undefined {
 export const joinWithNul = (fields: string[]): string | Buffer =>
   encodeNames(fields.map(field => `${field}\0`).join(''));
 export const splitAtNul = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
+
+const unless =
+  (expected: number[]) =>
+  (error: unknown): undefined => {
+    if (!(error instanceof GitError && expected.includes(error.exitCode ?? NaN))) throw error;
+  };
 
 /** The `git` program, bound to a folder, an environment and some settings. */
 export class Git {
@@ -67,7 +78,7 @@ export class Git {
       windowsHide: true,
     });
     // Out of file descriptors, a child has no pipes, and only its `error` event tells.
-    child.stdin?.on('error', () => {}).end(input);
+    child.stdin?.on('error', () => {}).end(Array.isArray(input) ? joinWithNul(input) : input);
     return child;
   }
 
@@ -90,14 +101,14 @@ export class Git {
     return (await this.run(args, options)).toString().replace(/\n$/, '');
   }
 
+  /** The fields of a command that is given `-z`. There are none where git ends with one of the `expected` codes. */
+  async list(args: string[], { expected = [], ...options }: RunOptions & Expected = {}): Promise<string[]> {
+    const output = await this.run(args, options).catch(unless(expected));
+    return output ? splitAtNul(output) : [];
+  }
+
   /** Undefined where git ends with one of the `expected` codes. Any other failure throws. */
-  tryRun(
-    args: string[],
-    { expected = [1], ...options }: RunOptions & { expected?: number[] } = {},
-  ): Promise<string | undefined> {
-    return this.text(args, options).catch((error: unknown) => {
-      if (error instanceof GitError && expected.includes(error.exitCode ?? NaN)) return undefined;
-      throw error;
-    });
+  tryRun(args: string[], { expected = [1], ...options }: RunOptions & Expected = {}): Promise<string | undefined> {
+    return this.text(args, options).catch(unless(expected));
   }
 }

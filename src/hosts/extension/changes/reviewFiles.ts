@@ -47,21 +47,15 @@ async function listRecorded(client: AppServerClient, { threadId, turnId, meanwhi
   return { client, reader: new ContentReader(client), root, isUndone, files: byPath(files), fileCount: files.length };
 }
 
-async function listWorktree(client: AppServerClient, { path, threadId }: ChangeTarget): Promise<Listing> {
-  const [{ base, files, fileCount }, { thread }] = await Promise.all([
-    client.request('worktree/diff', { threadId }),
-    client.request('thread/read', { threadId }),
-  ]);
-  const side = (contentId?: string): ListedFile['before'] => (contentId ? { contentId } : undefined);
-  const listed = files.map(file => ({ ...file, before: side(file.before), after: side(file.after) }));
-  const root = thread.effectiveWorkspacePath ?? path;
+async function listWorktree(client: AppServerClient, { threadId }: ChangeTarget): Promise<Listing> {
+  const { root, base, files, fileCount } = await client.request('changes/read', { threadId, againstBase: true });
   return {
     client,
     reader: new ContentReader(client, threadId),
     root,
     base,
     isUndone: false,
-    files: byPath(listed),
+    files: byPath(files),
     fileCount,
   };
 }

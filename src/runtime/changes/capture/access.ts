@@ -1,7 +1,8 @@
 // Permissions and owners, which a git tree cannot hold.
 import type fs from 'node:fs';
 import { hasExecutableBit } from '../../../system/process/git';
-import { modeOf, MODES, type Access, type Snapshot, type Version } from '../model';
+import type { Access, Snapshot } from '../model';
+import { modeOf, MODES, type Version } from '../../git/diff';
 
 type Kind = keyof Snapshot['usualAccess'];
 

@@ -1,5 +1,6 @@
 // Decides who made each change of a turn. It is pure: all that it needs was noted while the turn ran.
-import { contentOf, groupBy, type Access, type Author, type Delta, type Version } from '../model';
+import { groupBy, type Access, type Author, type Delta } from '../model';
+import { contentOf, type Version } from '../../git/diff';
 import type { Sighting, Times, Window } from './activity';
 
 export interface FileState {

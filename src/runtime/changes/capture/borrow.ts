@@ -7,7 +7,7 @@ import { decodeNames } from '../../../system/fs/fileNames';
 import { entriesOf } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
 import { joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
-import { MODES } from '../model';
+import { MODES } from '../../git/diff';
 import type { UserRepository } from './userRepository';
 import { isLeftOut } from './survey';
 
@@ -44,16 +44,16 @@ export async function borrow(
 ): Promise<void> {
   const { prefix } = repository;
   // Git tells by the index's own time which of its entries may be out of date.
-  const writtenAt = Math.floor(fs.statSync(repository.indexFile).mtimeMs / 1000);
+  const writtenAt = Math.floor(fs.statSync(repository.paths.index).mtimeMs / 1000);
   const draft = `${indexFile}.borrowed`;
-  fs.copyFileSync(repository.indexFile, draft);
+  fs.copyFileSync(repository.paths.index, draft);
   fs.utimesSync(draft, writtenAt, writtenAt);
   const env = { GIT_INDEX_FILE: draft };
   try {
     const filtering = repository.git.run(['ls-files', '-z', '--full-name', '--', '.', FILTERED]).then(splitAtNul);
     const listing = git.run(['ls-files', '-z', '--stage', '--debug'], { env });
     for (const work of [filtering, listing]) work.catch(() => {});
-    linkObjects(repository.objectsFolder, objects);
+    linkObjects(repository.paths.objects, objects);
     const entries = [...decodeNames(await listing).matchAll(ENTRY)];
     const input = entries.map(entry => `${entry[2]}\n`).join('');
     const [sizes, filtered] = await Promise.all([

@@ -1,16 +1,9 @@
 // What has changed between two snapshots, and when.
 import { hasEscapedBytes } from '../../../system/fs/fileNames';
 import { splitAtNul } from '../../../system/process/git';
-import {
-  changesSomething,
-  deltasOf,
-  foldersOf,
-  isCovered,
-  versionOf,
-  type Change,
-  type Delta,
-  type Snapshot,
-} from '../model';
+import { changesSomething, deltasOf, isCovered, type Change, type Delta, type Snapshot } from '../model';
+import { foldersOf } from '../../git/paths';
+import { versionOf } from '../../git/diff';
 import type { ObjectStore } from '../store/objectStore';
 import { accessIn } from './access';
 import type { Step } from './attribution';

@@ -1,9 +1,9 @@
 // What git did during a turn: the commits that were made here, and the changes that it brought in from others.
-import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
-import { contentOf, modeOf, versionOf, type Delta, type Version } from '../model';
+import { GIT_FATAL, type Git } from '../../../system/process/git';
+import type { Delta } from '../model';
+import { contentOf, diffTrees, modeOf, versionOf, type Version } from '../../git/diff';
 import type { Merger } from '../restore/merge';
 import { Blobs } from '../../git/blobs';
-import { takeRawMoves } from '../store/objectStore';
 import type { Times } from './activity';
 import { couldWrite, type FileState, type Step } from './attribution';
 
@@ -82,9 +82,8 @@ async function broughtBy(git: Git, steps: RefStep[], bases: Map<string, string>)
     // What goes or comes back with the agent's own commits is nobody else's, and may hold the user's uncommitted work.
     const isSwitch = bases.has(to) || run.every(({ action }) => action === 'checkout' || action === 'reset');
     const start = run[0]?.from ?? (await git.text(['hash-object', '-t', 'tree', '--stdin']));
-    const trees = [start, to].map(commit => (isSwitch && bases.get(commit)) || commit);
-    const raw = await git.run(['diff-tree', '-r', '-z', '--raw', '--no-renames', '--relative', ...trees]);
-    for (const { path, before, after } of takeRawMoves(splitAtNul(raw).reverse()))
+    const [older = '', newer = ''] = [start, to].map(commit => (isSwitch && bases.get(commit)) || commit);
+    for (const { path, before, after } of await diffTrees(git, older, newer, '--relative'))
       brought.set(path, { path, before: brought.has(path) ? (brought.get(path)?.before ?? null) : before, after });
   }
   return brought;

@@ -3,18 +3,9 @@ import fs from 'node:fs';
 import * as z from 'zod/mini';
 import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
 import { hasExecutableBit, type Git } from '../../../system/process/git';
-import {
-  changesSomething,
-  contentOf,
-  deltasOf,
-  foldersOf,
-  groupBy,
-  isCovered,
-  modeOf,
-  MODES,
-  pathsOf,
-  versionOf,
-} from '../model';
+import { changesSomething, deltasOf, groupBy, isCovered, pathsOf } from '../model';
+import { foldersOf } from '../../git/paths';
+import { contentOf, modeOf, MODES, versionOf } from '../../git/diff';
 import type { Access, Change, Delta, Edit, Snapshot, SnapshotFailure } from '../model';
 import { Merger } from '../restore/merge';
 import { contentIdOf } from '../../git/blobs';

@@ -5,6 +5,7 @@ import { openElsewhere } from '../../../system/process/openFiles';
 import type { Snapshot } from '../model';
 import type { ChangeStore } from '../store/changeStore';
 import { recorderFolder } from '../store/layout';
+import { findRepository } from '../../git/repository';
 import type { Times } from './activity';
 import { differenceOf, type Difference } from './difference';
 import { Recorder } from './recorder';
@@ -71,7 +72,7 @@ export class Snapshots {
     const objects = await store.objects();
     const git = Git.forUser(objects.program, root, env);
     const [repository, ignoreFile] = await Promise.all([
-      UserRepository.containing(root, git),
+      findRepository(git).then(found => found && new UserRepository(git, found)),
       known?.options.globalIgnoreFile ?? globalIgnoreFile(git, home, env),
     ]);
     if (known && !repository) return known;

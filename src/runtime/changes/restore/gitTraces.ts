@@ -1,10 +1,11 @@
 // What the user's repository still holds of undone work, and taking that back when they ask.
 import { errorMessage } from '../../../system/errors';
-import { GIT_FATAL, splitAtNul, type Git } from '../../../system/process/git';
+import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import { pathsOf, reversed, type GitTraces, type Move, type Outcome } from '../model';
 import type { RecordedTurn } from '../timeline/history';
 import { editsOf, keptTurns, select } from '../timeline/selection';
+import { countCommits, findRepository, isAncestor, resolveCommit } from '../../git/repository';
 import type { RestoreContext } from './operations';
 import { planStage, stage } from './stage';
 
@@ -14,13 +15,13 @@ async function commitsToTakeBack(
   turns: RecordedTurn[],
 ): Promise<{ head: string; base: string; count: number } | undefined> {
   const runs = turns.flatMap(turn => (select([turn]).own.length === 0 ? turn.commits : []));
-  const head = runs[0] && (await git.tryRun(['rev-parse', '--verify', '--quiet', 'HEAD']));
+  const head = runs[0] && (await resolveCommit(git, 'HEAD'));
   if (!head) return undefined;
   let [base, count] = [head, 0];
   for (const run of runs.toReversed()) {
     if (run.to !== base) continue;
     const [all, unpushed] = await Promise.all(
-      [[], ['--not', '--remotes']].map(more => git.text(['rev-list', '--count', run.to, `^${run.from}`, ...more])),
+      [[], ['--not', '--remotes']].map(more => countCommits(git, run.to, `^${run.from}`, ...more)),
     );
     if (all !== unpushed) break;
     [base, count] = [run.from, count + run.count];
@@ -31,7 +32,7 @@ async function commitsToTakeBack(
 /** What was undone of the files that are staged, as moves that take it out of the index. */
 async function stagedMoves(git: Git, turns: RecordedTurn[]): Promise<Move[]> {
   const staged = new Set(
-    splitAtNul(await git.run(['diff', '--cached', '-z', '--name-only', '--no-renames', '--relative', '--no-ext-diff'])),
+    await git.list(['diff', '--cached', '-z', '--name-only', '--no-renames', '--relative', '--no-ext-diff']),
   );
   return editsOf(select(turns).undone)
     .filter(edit => pathsOf(edit).some(path => staged.has(path)))
@@ -45,18 +46,14 @@ export async function gitTracesOf(
   git: Git,
   undone: RecordedTurn[],
 ): Promise<GitTraces | undefined> {
-  if ((await git.tryRun(['rev-parse', '--git-dir'], { expected: [GIT_FATAL] })) === undefined) return undefined;
+  if (!(await findRepository(git))) return undefined;
   const turns = keptTurns(context.history);
   const [moves, movable] = await Promise.all([stagedMoves(git, turns), commitsToTakeBack(git, turns)]);
   const plan =
     moves[0] && (await planStage({ ...context, choices: { isUnsaved: context.choices.isUnsaved } }, git, moves));
   let held = 0;
   for (const { to, count } of undone.flatMap(turn => turn.commits))
-    if (
-      (await git.tryRun(['merge-base', '--is-ancestor', to, movable?.base ?? 'HEAD'], { expected: [1, GIT_FATAL] })) !==
-      undefined
-    )
-      held += count;
+    if (await isAncestor(git, to, movable?.base ?? 'HEAD')) held += count;
   const traces = {
     stagedFiles: (plan?.entries.size ?? 0) + (plan?.obstacles.length ?? 0),
     commits: movable?.count ?? 0,

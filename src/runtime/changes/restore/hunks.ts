@@ -1,7 +1,8 @@
 // A file's runs of changed lines, and taking one of them back.
 import { diffArrays } from 'diff';
 import { Refusal } from '../../errors';
-import { contentOf, deltasOf, modeOf, MODES, versionOf, type Change, type Move } from '../model';
+import { deltasOf, type Change, type Move } from '../model';
+import { contentOf, modeOf, MODES, versionOf } from '../../git/diff';
 import type { ObjectStore } from '../store/objectStore';
 import type { Revision } from '../timeline/entries';
 import type { PlacedEdit } from '../timeline/selection';

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { diff3Merge } from 'node-diff3';
-import { contentOf, modeOf, MODES, versionOf, type Version } from '../model';
+import { contentOf, modeOf, MODES, versionOf, type Version } from '../../git/diff';
 import type { Blobs } from '../../git/blobs';
 import type { ObjectStore } from '../store/objectStore';
 

@@ -1,7 +1,9 @@
 // Works out what a series of moves would write to a checkout as it is now, without writing anything there.
 import { openElsewhere } from '../../../system/process/openFiles';
 import type { FileState } from '../capture/attribution';
-import { changesSomething, contentOf, contentsOf, deltasOf, foldersOf, pathsOf } from '../model';
+import { changesSomething, contentsOf, deltasOf, pathsOf } from '../model';
+import { foldersOf } from '../../git/paths';
+import { contentOf } from '../../git/diff';
 import type { Access, Delta, Move, Obstacle, WriteChoices } from '../model';
 import { MissingContent } from '../../git/blobs';
 import { EMPTY_CONTENT } from '../store/objectStore';

@@ -2,17 +2,19 @@
 import { errorMessage } from '../../../system/errors';
 import { joinWithNul, type Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
-import { contentOf, contentsOf, deltasOf, groupBy, modeOf, MODES, versionOf } from '../model';
-import type { Delta, Move, Obstacle, Outcome, Version } from '../model';
+import { contentsOf, deltasOf, groupBy } from '../model';
+import { contentOf, modeOf, MODES, versionOf, type Version } from '../../git/diff';
+import type { Delta, Move, Obstacle, Outcome } from '../model';
 import { Blobs, writeBlobs } from '../../git/blobs';
+import { openRepository } from '../../git/repository';
 import type { Merged, Merger } from './merge';
 import type { RestoreContext } from './operations';
 import { inSteps } from './progress';
-import { conversionsOf, ignoredAmong, nestedTest, prefixIn, readIndex, type Conversion } from './userIndex';
+import { conversionsOf, ignoredAmong, nestedTest, readIndex, type Conversion } from '../../git/userIndex';
 
 const BATCH_BYTES = 32 * 1024 * 1024;
 
-type Context = Pick<RestoreContext, 'merger' | 'tree' | 'choices'>;
+type Context = Pick<RestoreContext, 'merger' | 'choices'>;
 
 export interface StagePlan extends Omit<Outcome, 'written'> {
   prefix: string;
@@ -24,17 +26,17 @@ export interface StagePlan extends Omit<Outcome, 'written'> {
 const isText = (bytes: Buffer): boolean => !bytes.includes(0) && !/\r(?!\n)/.test(bytes.toString('latin1'));
 
 /** `git` runs in the checkout, as the user. */
-export async function planStage({ merger, tree, choices }: Context, git: Git, moves: Move[]): Promise<StagePlan> {
+export async function planStage({ merger, choices }: Context, git: Git, moves: Move[]): Promise<StagePlan> {
   const chains = groupBy(
     moves.flatMap(deltasOf).filter(({ before, after }) => before !== after),
     delta => delta.path,
   );
   const files = [...chains.keys()];
-  const prefix = await prefixIn(git);
+  const { prefix } = await openRepository(git);
   const [index, conversions, ignored, fileMode] = await Promise.all([
     readIndex(git),
     conversionsOf(git, files),
-    ignoredAmong(git, tree, files, 'noIndex'),
+    ignoredAmong(git, files, 'noIndex'),
     git.tryRun(['config', '--type=bool', 'core.fileMode']),
   ]);
   const plan = {
@@ -52,7 +54,7 @@ export async function planStage({ merger, tree, choices }: Context, git: Git, mo
   const users = new Blobs(git).expect(
     files.flatMap(file => (index.has(file) ? contentOf(index.get(file)?.version ?? '') : [])),
   );
-  const isNested = nestedTest(tree);
+  const isNested = nestedTest(git.cwd);
 
   await inSteps([...chains], choices, [0, 0.8], async ([path, deltas]) => {
     const entry = index.get(path);

@@ -8,7 +8,9 @@ import { ignoresCase } from '../../../system/fs/paths';
 import { hasExecutableBit } from '../../../system/process/git';
 import { accessOf } from '../capture/access';
 import { CLOCK_TICK_MS } from '../capture/difference';
-import { foldersOf, groupBy, modeOf, MODES, versionOf, type Access } from '../model';
+import { groupBy, type Access } from '../model';
+import { foldersOf } from '../../git/paths';
+import { modeOf, MODES, versionOf } from '../../git/diff';
 import { contentIdOf } from '../../git/blobs';
 
 /** Virus scanners and indexers hold files for a moment on Windows. */

@@ -7,10 +7,9 @@ import { findGit, Git } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
 import { Refusal } from '../../errors';
 import { SnapshotError, type ChangeEvent } from '../model';
-import { hunksOf, type HunkRanges } from '../restore/hunks';
 import { migrate } from '../timeline/migrate';
 import { Timeline } from '../timeline/timeline';
-import { contentIdOf } from '../../git/blobs';
+import { contentIdOf, type Blobs } from '../../git/blobs';
 import { timelineFile, timelineFiles } from './layout';
 import { defaultLimits, type SnapshotLimits } from './limits';
 import { ObjectStore } from './objectStore';
@@ -99,22 +98,10 @@ export class ChangeStore {
     return id;
   }
 
-  async content(contentId: string): Promise<Buffer> {
-    const bytes = this.offered.get(contentId) ?? (await this.use(objects => objects.read(contentId)));
+  async content(contentId: string, blobs: Blobs): Promise<Buffer> {
+    const bytes = this.offered.get(contentId) ?? (await blobs.read(contentId));
     this.offered.set(contentId, bytes);
     return bytes;
-  }
-
-  /** The first of these that fit in `maxBytes`. One that is no longer stored is null. */
-  contents(contentIds: string[], maxBytes: number): Promise<(Buffer | null)[]> {
-    return this.use(objects => objects.blobs().readWithin(contentIds, maxBytes));
-  }
-
-  hunks(before: string, after: string): Promise<HunkRanges[]> {
-    return this.use(async objects => {
-      const blobs = objects.blobs().expect([before, after]);
-      return hunksOf(await blobs.read(before), await blobs.read(after)) ?? [];
-    });
   }
 
   forget(threadId: string): void {

@@ -6,9 +6,10 @@ import { promisify } from 'node:util';
 import { inflate } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { makePrivateFolder } from '../../../system/fs/paths';
-import { Git, joinWithNul, splitAtNul } from '../../../system/process/git';
+import { Git } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
-import { changesSomething, versionOf, type Change, type Delta, type Version } from '../model';
+import { changesSomething, type Change, type Delta } from '../model';
+import { describeTrees, patchBetween } from '../../git/diff';
 import { Blobs, contentIdOf, writeBlobs } from '../../git/blobs';
 import { recorderFolders, staleMarker } from './layout';
 
@@ -26,19 +27,6 @@ export function makeGitDir(folder: string): string {
   fs.writeFileSync(path.join(folder, 'info', 'attributes'), EXACT_BYTES);
   fs.writeFileSync(path.join(folder, 'HEAD'), 'ref: refs/heads/none\n');
   return folder;
-}
-
-/** Takes the records of `git diff-tree -z --raw` off the end of `fields`, which are in reverse order. */
-export function takeRawMoves(fields: string[]): (Delta & { oldPath?: string })[] {
-  const next = (): string => fields.pop() ?? '';
-  const side = (mode = '', id = ''): Version => (Number(mode) === 0 ? null : versionOf(mode, id));
-  const moves = [];
-  while (fields.at(-1)?.startsWith(':')) {
-    const [oldMode, newMode, oldId, newId, status] = next().slice(1).split(' ');
-    const oldPath = status?.startsWith('R') ? next() : undefined;
-    moves.push({ path: next(), oldPath, before: side(oldMode, oldId), after: side(newMode, newId) });
-  }
-  return moves;
 }
 
 export class ObjectStore {
@@ -87,10 +75,6 @@ export class ObjectStore {
     return writeBlobs(this.git, blobs);
   }
 
-  read(contentId: string): Promise<Buffer> {
-    return this.blobs().read(contentId);
-  }
-
   /** Ids that are not stored are left out. */
   async sizes(ids: string[]): Promise<Map<string, number>> {
     const input = ids.map(id => `${id}\n`).join('');
@@ -99,14 +83,8 @@ export class ObjectStore {
     return new Map(rows.flatMap(([id = '', , size]) => (size === undefined ? [] : [[id, Number(size)]])));
   }
 
-  async compare(beforeTree: string, afterTree: string): Promise<Change[]> {
-    if (beforeTree === afterTree) return [];
-    const fields = splitAtNul(await this.diff(['-z', '--raw', '--numstat', beforeTree, afterTree])).reverse();
-    return takeRawMoves(fields).map(move => {
-      const [added, deleted] = (fields.pop() ?? '').split('\t');
-      if (move.oldPath !== undefined) fields.length -= 2;
-      return { ...move, binary: added === '-', additions: Number(added) || 0, deletions: Number(deleted) || 0 };
-    });
+  compare(beforeTree: string, afterTree: string): Promise<Change[]> {
+    return this.repairingOnFailure(describeTrees(this.git, beforeTree, afterTree));
   }
 
   /** Counts lines and finds renames. `known` may be the very answer, from comparing two snapshots. */
@@ -128,7 +106,7 @@ export class ObjectStore {
 
   /** A patch that `git apply` takes. */
   async patch(deltas: Delta[]): Promise<Buffer> {
-    return this.diff(['-p', '--binary', ...(await this.treesOf(deltas))]);
+    return this.repairingOnFailure(patchBetween(this.git, ...(await this.treesOf(deltas))));
   }
 
   /** Git never rewrites an object that seems to be there, so a damaged one would spoil every later snapshot too. */
@@ -157,8 +135,8 @@ export class ObjectStore {
     await this.repairing;
   }
 
-  private diff(args: string[]): Promise<Buffer> {
-    return this.git.run(['diff-tree', '-r', '--find-renames', ...args]).catch((error: unknown) => {
+  private repairingOnFailure<T>(reading: Promise<T>): Promise<T> {
+    return reading.catch((error: unknown) => {
       void this.removeDamaged();
       throw error;
     });
@@ -170,7 +148,7 @@ export class ObjectStore {
       if (entries.length === 0) return EMPTY_TREE;
       const env = { GIT_INDEX_FILE: path.join(this.scratch, randomUUID()) };
       try {
-        await this.git.run(['update-index', '-z', '--index-info'], { env, input: joinWithNul(entries) });
+        await this.git.run(['update-index', '-z', '--index-info'], { env, input: entries });
         return await this.git.text(['write-tree'], { env });
       } finally {
         fs.rmSync(env.GIT_INDEX_FILE, { force: true });

@@ -1,6 +1,9 @@
+import { nameSome } from '../../text';
 import type { AgentNote } from './entries';
 
-const MAX_NAMED = 40;
+const FILES_IN_NOTE = 40;
+
+const quoted = (path: string): string => JSON.stringify(path);
 
 const WORDS = {
   undo: 'The user undid earlier changes of yours to',
@@ -12,10 +15,6 @@ const WORDS = {
 export function agentNote(pending: AgentNote[]): string | undefined {
   const lines = pending
     .filter(({ paths }) => paths.length > 0)
-    .map(({ action, paths }) => {
-      const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more files` : '';
-      const names = paths.slice(0, MAX_NAMED).map(path => JSON.stringify(path));
-      return `${WORDS[action]} ${names.join(', ')}${more}.`;
-    });
+    .map(({ action, paths }) => `${WORDS[action]} ${nameSome(paths.map(quoted), FILES_IN_NOTE)}.`);
   return lines.length > 0 ? `[${lines.join(' ')} Read these files again before you rely on them.]` : undefined;
 }

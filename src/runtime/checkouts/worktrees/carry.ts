@@ -4,7 +4,9 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import { ifExists } from '../../../system/errors';
 import { isFile } from '../../../system/fs/paths';
-import { diskPath, isFileOrLink, nameFiles, readFields, statWithin, writeFields } from '../../git/paths';
+import { diskPath, isFileOrLink, statWithin } from '../../git/paths';
+import { copyIndex, ignoredAmong } from '../../git/userIndex';
+import { nameSome } from '../../text';
 import { pathsOfKind, readStatus, type Repository } from '../../git/repository';
 import type { Trees } from '../../git/trees';
 import type { Patch } from './record';
@@ -56,7 +58,7 @@ async function copyFiles(from: string, to: string, files: string[], cancel: Abor
 }
 
 const unreadableNotice = (files: string[]): string[] =>
-  files.length > 0 ? [`These could not be read, and were not copied: ${nameFiles(files)}.`] : [];
+  files.length > 0 ? [`These could not be read, and were not copied: ${nameSome(files)}.`] : [];
 
 /** Edits, deletions and new files that are not ignored. Other repositories within are left out. */
 export async function uncommittedFiles(folder: Repository): Promise<{ untracked: string[]; tracked: string[] }> {
@@ -69,10 +71,10 @@ export async function uncommittedFiles(folder: Repository): Promise<{ untracked:
 }
 
 /** The folder as `git add` finds it. */
-function folderTree({ gitDir, top }: Repository, trees: Trees, head: string): Promise<string> {
+function folderTree(folder: Repository, trees: Trees, head: string): Promise<string> {
   return trees.edit(head, async (git, index) => {
-    ifExists(() => fs.cpSync(path.join(gitDir, 'index'), index, { preserveTimestamps: true }));
-    await git.with(top, {}, INTO_ONE_PACK).tryRun(['add', '--all', '--ignore-errors']);
+    copyIndex(folder, index);
+    await git.with(folder.top, {}, INTO_ONE_PACK).tryRun(['add', '--all', '--ignore-errors']);
   });
 }
 
@@ -114,19 +116,15 @@ export async function carryChanges(
 async function includedFiles({ git, top }: Repository): Promise<string[]> {
   const rules = path.join(top, INCLUDE_FILE);
   if (!isFile(rules)) return [];
-  const list = async (...args: string[]): Promise<string[]> =>
-    readFields(await git.run(['ls-files', '-z', '--others', '--ignored', ...args]));
+  const list = (...args: string[]): Promise<string[]> => git.list(['ls-files', '-z', '--others', '--ignored', ...args]);
   const names = new Set(
     fs
-      .readFileSync(rules, 'latin1')
-      .split(/^\xef\xbb\xbf|\s*\n|\//)
+      .readFileSync(rules, 'utf8')
+      .split(/[\n/]/)
       .map(name => name.trim()),
   );
   const folders = (await list('--exclude-standard', '--directory')).filter(entry => entry.endsWith('/'));
-  const ignoredOf = (files: string[]): Promise<string[]> =>
-    git
-      .tryRun(['check-ignore', '-z', '--stdin'], { input: writeFields(files) })
-      .then(found => readFields(Buffer.from(found ?? '')));
+  const ignoredOf = async (files: string[]): Promise<string[]> => [...(await ignoredAmong(git, files, 'index'))];
   const closed = (await ignoredOf(folders)).filter(entry => !names.has(path.posix.basename(entry)));
   const named = (await list(`--exclude-from=${rules}`)).filter(
     file => !file.endsWith('/') && !isOurs(file) && !closed.some(entry => file.startsWith(entry)),
@@ -147,7 +145,7 @@ export async function copyIncluded(folder: Repository, place: string, cancel: Ab
   const tooLarge =
     count < files.length
       ? [
-          `${INCLUDE_FILE} names more than ${MAX_INCLUDED_MB} MB, so these were not copied: ${nameFiles(files.slice(count))}.`,
+          `${INCLUDE_FILE} names more than ${MAX_INCLUDED_MB} MB, so these were not copied: ${nameSome(files.slice(count))}.`,
         ]
       : [];
   const absent = files.slice(0, count).filter(file => !statWithin(place, file));

@@ -1,6 +1,7 @@
 import type { Timeline } from '../../changes/timeline/timeline';
 import { sight } from '../../changes/capture/activity';
-import { contentOf, groupBy } from '../../changes/model';
+import { groupBy } from '../../changes/model';
+import { contentOf } from '../../git/diff';
 import { contentIdOf } from '../../git/blobs';
 
 /** The checkout's files that only its check has written, and that are still as it left them. */

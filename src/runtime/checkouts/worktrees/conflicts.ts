@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { diskPath, readFields, statWithin } from '../../git/paths';
+import { diskPath, statWithin } from '../../git/paths';
 import type { Repository } from '../../git/repository';
 import { hasMarkers } from './work';
 
@@ -10,7 +10,7 @@ export async function readConflicts(
 ): Promise<{ open: string[]; resolved: string[] }> {
   if (unmerged.length === 0) return { open: [], resolved: [] };
   const unlike = async (side: string): Promise<string[]> => {
-    const entries = readFields(await worktree.git.run(['diff-files', '-z', '--numstat', side]));
+    const entries = await worktree.git.list(['diff-files', '-z', '--numstat', side]);
     return entries.flatMap(entry => /^(?!0\t0\t)\d+\t\d+\t(.*)/s.exec(entry)?.[1] ?? []);
   };
   const [unlikeOurs, unlikeTheirs] = await Promise.all([unlike('--ours'), unlike('--theirs')]);

@@ -1,7 +1,7 @@
 // What a branch's commits hold besides the thread's work.
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
-import { nameFiles } from '../../git/paths';
+import { nameSome } from '../../text';
 import type { WorktreeRecord } from './record';
 import type { Trees } from '../../git/trees';
 
@@ -57,6 +57,6 @@ export async function requireNoCarriedCommits(
   if (leaked.size > 0)
     throw new Refusal(
       'invalid',
-      `Commits on the branch hold uncommitted work of yours in ${nameFiles([...leaked])}. To undo the branch's commits and keep all of its work, run "git reset ${mergeBase.slice(0, 12)}" in ${path}. Then try again.`,
+      `Commits on the branch hold uncommitted work of yours in ${nameSome([...leaked])}. To undo the branch's commits and keep all of its work, run "git reset ${mergeBase.slice(0, 12)}" in ${path}. Then try again.`,
     );
 }

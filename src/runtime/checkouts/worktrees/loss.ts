@@ -1,7 +1,7 @@
 // What removing a worktree would lose: whatever is neither in the folder nor on another branch at this moment.
 import fs from 'node:fs';
 import type { Git } from '../../../system/process/git';
-import { decodePath, diskPath, readFields } from '../../git/paths';
+import { diskPath } from '../../git/paths';
 import { countCommits, pathsOfKind, type Repository } from '../../git/repository';
 import { readFolder, readWork, type Site, type Work } from './work';
 
@@ -35,11 +35,11 @@ export const commitsOnlyOn = (git: Git, branch: string, ...selection: string[]):
 
 /** Their history lies inside the worktree's own git directory, and goes with it. */
 async function submodulesWithOwnCommits({ git, top }: Repository): Promise<string[]> {
-  const entries = readFields(await git.run(['ls-files', '-z', '--stage'])).filter(entry => entry.startsWith('160000'));
+  const entries = (await git.list(['ls-files', '-z', '--stage'])).filter(entry => entry.startsWith('160000'));
   const found: string[] = [];
   for (const folder of entries.map(entry => entry.slice(entry.indexOf('\t') + 1))) {
     if (!fs.existsSync(diskPath(top, `${folder}/.git`))) continue;
-    const inner = git.with(`${top}/${decodePath(folder)}`, {});
+    const inner = git.with(`${top}/${folder}`, {});
     if ((await countCommits(inner, 'HEAD', '--branches', '--not', '--remotes', '--tags')) > 0) found.push(folder);
   }
   return found;

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { canonicalPath, craftFolder, relativeInside } from '../../../system/fs/paths';
 import { worktreesFolder } from '../../../system/fs/worktreePlaces';
 import { Refusal } from '../../errors';
-import { resolveCommit, type Repository } from '../../git/repository';
+import { ignoresFolder, resolveCommit, type Repository } from '../../git/repository';
 import type { WorktreeRecord } from './record';
 
 const MAX_SLUG_LENGTH = 32;
@@ -96,11 +96,7 @@ export async function planWorktree(
   const id = randomUUID().slice(0, 8);
   const { baseRef = 'HEAD' } = choices;
   const [isIgnored, baseHead, fullName, branchName] = await Promise.all([
-    prefix &&
-      git
-        .with(workspace, {})
-        .tryRun(['check-ignore', '--quiet', '.'])
-        .then(answer => answer !== undefined),
+    ignoresFolder(folder),
     resolveCommit(git, baseRef),
     git.tryRun(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', baseRef], {
       expected: [1, 128],

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { readStored } from '../../../system/fs/jsonFile';
 import type { Git } from '../../../system/process/git';
-import { encodePath, readFields, statWithin } from '../../git/paths';
+import { statWithin } from '../../git/paths';
 import { resolveCommit, type Repository } from '../../git/repository';
 import type { Trees } from '../../git/trees';
 import type { FirstRecord, WorktreeRecord } from './record';
@@ -39,11 +39,11 @@ function asGitTree(
   old: FirstRecord,
 ): Promise<string> {
   return trees.withIndex(old.baseHead, async (git, root) => {
-    const inBase = readFields(await git.run(['ls-files', '-z'])).filter(file => file.startsWith(encodePath(prefix)));
+    const inBase = (await git.list(['ls-files', '-z'])).filter(file => file.startsWith(prefix));
     fs.mkdirSync(path.join(root, prefix), { recursive: true });
     const raw = storeGit.with(root, { GIT_INDEX_FILE: `${root}.index`, GIT_WORK_TREE: path.join(root, prefix) });
     await raw.run(['read-tree', '--reset', '-u', snapshot]);
-    const recorded = readFields(await raw.run(['ls-files', '-z'])).map(file => encodePath(prefix) + file);
+    const recorded = (await raw.list(['ls-files', '-z'])).map(file => prefix + file);
     // Snapshots left some files out, so one counts as deleted only if the worktree lacks it too.
     const deleted = inBase.filter(file => !statWithin(root, file) && !statWithin(old.path, file));
     return trees.withFiles(await trees.treeOf(old.baseHead), [...recorded, ...deleted], root);

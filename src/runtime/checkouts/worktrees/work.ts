@@ -1,6 +1,8 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
 import { Refusal } from '../../errors';
-import { encodePath, nameFiles, statWithin } from '../../git/paths';
+import { contentOf, diffTrees } from '../../git/diff';
+import { statWithin } from '../../git/paths';
+import { nameSome } from '../../text';
 import {
   pathsOfKind,
   readStatus,
@@ -99,7 +101,7 @@ export async function readWork(site: Site): Promise<Work> {
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
   // A report that git does not ignore is no part of the work.
   const untracked = new Set(pathsOfKind(status, 'untracked'));
-  const reports = site.checkOutputs().map(file => encodePath(site.folder.prefix + file));
+  const reports = site.checkOutputs().map(file => site.folder.prefix + file);
   const own = await trees.take(
     current,
     start,
@@ -115,7 +117,7 @@ export async function requireResolved({ worktree, trees }: Site, { status, from,
   const operation = stoppedOperation(worktree);
   const unmerged = pathsOfKind(status, 'unmerged');
   if (operation || unmerged.length > 0) {
-    const where = unmerged.length > 0 ? ` at conflicts in ${nameFiles(unmerged)}` : ' half-way';
+    const where = unmerged.length > 0 ? ` at conflicts in ${nameSome(unmerged)}` : ' half-way';
     const next =
       operation && operation !== 'merge'
         ? `Finish it with git ${operation} --continue, or abort it.`
@@ -124,28 +126,14 @@ export async function requireResolved({ worktree, trees }: Site, { status, from,
   }
   const marked = await withAddedMarkers(trees, from, to);
   if (marked.length > 0)
-    throw new Refusal('invalid', `The worktree still has conflict markers in ${nameFiles(marked)}.`);
+    throw new Refusal('invalid', `The worktree still has conflict markers in ${nameSome(marked)}.`);
 }
 
 async function withAddedMarkers({ git }: Trees, from: string, to: string): Promise<string[]> {
-  const search = [
-    'diff-tree',
-    '-r',
-    '-z',
-    '--find-renames',
-    '--diff-filter=d',
-    '--raw',
-    '--pickaxe-regex',
-    '-S^<{7} ',
-    from,
-    to,
-  ];
-  const found = (await git.run(search))
-    .toString('latin1')
-    .matchAll(/:\d+ \d+ \w+ (\w+) (?:R\d+\0[^\0]*|\w)\0([^\0]*)\0/g);
+  const flags = ['--find-renames', '--diff-filter=d', '--pickaxe-regex', '-S^<{7} '];
   const marked: string[] = [];
-  for (const [, id = '', file = ''] of found)
-    if (hasMarkers(await git.run(['cat-file', 'blob', id]))) marked.push(file);
+  for (const { path, after } of await diffTrees(git, from, to, ...flags))
+    if (hasMarkers(await git.run(['cat-file', 'blob', contentOf(after ?? '')]))) marked.push(path);
   return marked;
 }
 

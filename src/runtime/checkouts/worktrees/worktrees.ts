@@ -226,7 +226,7 @@ export class Worktrees {
   }
 
   private async openFolder(): Promise<Repository> {
-    return openRepository(await this.store.userGit(this.workspace), this.workspace);
+    return openRepository(await this.store.userGit(this.workspace));
   }
 
   private async open(record: WorktreeRecord): Promise<Site> {
@@ -235,11 +235,11 @@ export class Worktrees {
       throw new Refusal('invalid', "This thread's worktree has been removed.");
     const [folder, worktree] = await Promise.all([
       this.openFolder(),
-      this.store.userGit(record.path).then(git => openRepository(git, record.path)),
+      this.store.userGit(record.path).then(git => openRepository(git)),
     ]);
     // An ignored hooks folder, such as Husky's, is not checked out, and git would run no hook.
-    if (!fs.existsSync(worktree.hooks))
-      worktree.git = worktree.git.with(worktree.top, {}, [`core.hooksPath=${folder.hooks}`]);
+    if (!fs.existsSync(worktree.paths.hooks))
+      worktree.git = worktree.git.with(worktree.top, {}, [`core.hooksPath=${folder.paths.hooks}`]);
     const trees = new Trees(worktree, this.records.objectsOf(record));
     const save = (change: Partial<WorktreeRecord>): void => this.records.save(record, change);
     const old = this.records.outdated.get(record.id);

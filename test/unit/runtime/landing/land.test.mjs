@@ -130,13 +130,13 @@ test('the review and the patch show the branch against its base', async () => {
   thread.commit({ a: 'new\n' });
   thread.write({ b: 'added\n' });
   folder.commit({ later: '' });
-  const { files } = await thread.call('worktree/diff');
+  const { files } = await thread.call('changes/read', { againstBase: true });
   expect(files).toMatchObject([
     { path: 'a', additions: 1, deletions: 1 },
     { path: 'b', additions: 1 },
   ]);
-  expect(atob((await thread.call('worktree/content', { contentId: files[1].after })).base64)).toBe('added\n');
-  const { contents } = await thread.call('worktree/contents', { contentIds: files.map(({ after }) => after) });
+  expect(atob((await thread.call('changes/content', { contentId: files[1].after.contentId })).base64)).toBe('added\n');
+  const { contents } = await thread.call('changes/contents', { contentIds: files.map(({ after }) => after.contentId) });
   expect(contents.map(atob)).toEqual(['new\n', 'added\n']);
   fs.writeFileSync(path.join(folder.root, '../patch'), await readWorktreePatch(client, thread.threadId));
   folder.git('apply', '../patch');

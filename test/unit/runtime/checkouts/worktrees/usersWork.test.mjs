@@ -39,7 +39,7 @@ test.each([
     await thread.call('worktree/update');
   }
   rewrites[rewrite](folder);
-  expect((await thread.call('worktree/diff')).files).toMatchObject([{ path: 'own' }]);
+  expect((await thread.call('changes/read', { againstBase: true })).files).toMatchObject([{ path: 'own' }]);
   expect(await thread.call('worktree/merge')).toMatchObject({ written: 1 });
   await thread.call('worktree/merge/undo');
   await expect(thread.call('worktree/publish')).rejects.toThrow('dropped or rewritten');
