@@ -38,7 +38,7 @@ const NOTHING_UNSAVED: WriteChoices = { isUnsaved: () => Promise.resolve(false) 
 /** Which turns a request is about: those that it names, or else the latest among all of the thread's. */
 export type TurnChoice = { named: string[] } | { latestOf: string[] };
 
-export interface Patch extends Pick<Outcome, 'meanwhile' | 'withheld'> {
+export interface ThreadPatch extends Pick<Outcome, 'meanwhile' | 'withheld'> {
   turnId?: string;
   contentId: string;
   unrecorded: string[];
@@ -163,7 +163,7 @@ export class ChangeTracker {
   }
 
   /** Without `choice`, of the whole thread. */
-  async patch(threadId: string, choice?: TurnChoice): Promise<Patch> {
+  async patch(threadId: string, choice?: TurnChoice): Promise<ThreadPatch> {
     await this.upToDate(threadId);
     const turns = choice
       ? this.turnsOf(threadId, choice, 'read').map(requireReadable)

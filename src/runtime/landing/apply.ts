@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { diskPath, isFileOrLink, statWithin } from '../git/paths';
 import { pathsOfKind, type Status } from '../git/repository';
 import { isSubmodule, modeOf, MODES, type TreeChange, type Version } from '../git/diff';
-import type { Patch } from '../checkouts/worktrees/record';
-import { readFolder, withPatch, type Site, type Work } from '../checkouts/worktrees/work';
+import type { TreeDiff } from '../checkouts/worktrees/record';
+import { readFolder, withPatch, type OpenWorktree, type Work } from '../checkouts/worktrees/work';
 
 export interface FileContent {
   mode: string;
@@ -30,12 +30,12 @@ export interface ApplyPlan {
   /** Changes that stay behind. */
   left: { path: string; reason: LeftReason }[];
   /** To be remembered once the writes are made. */
-  applied: Patch;
+  applied: TreeDiff;
 }
 
 /** An earlier apply is the starting point for each file in which the folder still has it, or has gone on from it. */
 async function startingPoint(
-  { record: { applied }, trees }: Site,
+  { record: { applied }, trees }: OpenWorktree,
   from: string,
   folderTree: string,
   status: Status,
@@ -68,7 +68,7 @@ function withLineEndingsOf(onDisk: Buffer, checkedOut: Buffer, bytes: Buffer): B
 }
 
 function writesFor(
-  { folder: { top }, trees }: Site,
+  { folder: { top }, trees }: OpenWorktree,
   before: string,
   after: string,
   changes: TreeChange[],
@@ -88,21 +88,25 @@ function writesFor(
   );
 }
 
-function leftBehind({ folder }: Site, { status, entangled }: Work, changes: TreeChange[]): ApplyPlan['left'] {
+function leftBehind(
+  { folder }: OpenWorktree,
+  { status, onCarriedLines }: Work,
+  changes: TreeChange[],
+): ApplyPlan['left'] {
   const reasonFor = (change: TreeChange): LeftReason | undefined => {
     const { path, after } = change;
     if (isSubmodule(change)) return 'repository';
     if (!path.startsWith(folder.prefix)) return 'outside';
-    return !after && entangled.includes(path) ? 'carried' : undefined;
+    return !after && onCarriedLines.includes(path) ? 'carried' : undefined;
   };
   const reasons = new Map(changes.map(change => [change.path, reasonFor(change)]));
   for (const path of pathsOfKind(status, 'repository')) reasons.set(path, 'repository');
   return [...reasons].flatMap(([path, reason]) => (reason ? { path, reason } : []));
 }
 
-export async function planApply(site: Site, work: Work): Promise<ApplyPlan> {
-  const { record, folder, trees } = site;
-  const left = leftBehind(site, work, await trees.diff(work.from, work.to));
+export async function planApply(worktree: OpenWorktree, work: Work): Promise<ApplyPlan> {
+  const { record, folder, trees } = worktree;
+  const left = leftBehind(worktree, work, await trees.diff(work.from, work.to));
   const applied = {
     from: work.from,
     to: await trees.take(
@@ -113,8 +117,12 @@ export async function planApply(site: Site, work: Work): Promise<ApplyPlan> {
   };
   const earlier = record.applied ? await trees.changedPaths(record.applied.from, record.applied.to) : [];
   const wanted = [...(await trees.changedPaths(applied.from, applied.to)), ...earlier];
-  const { status, tree: folderTree } = await readFolder(site, wanted);
-  const merged = await trees.merge(await startingPoint(site, applied.from, folderTree, status), folderTree, applied.to);
+  const { status, tree: folderTree } = await readFolder(worktree, wanted);
+  const merged = await trees.merge(
+    await startingPoint(worktree, applied.from, folderTree, status),
+    folderTree,
+    applied.to,
+  );
   const changes = await trees.diff(folderTree, merged.tree);
   // The folder may be in a conflict of its own, and a rename may lead out of it.
   const unmerged = new Set(pathsOfKind(status, 'unmerged'));
@@ -124,7 +132,7 @@ export async function planApply(site: Site, work: Work): Promise<ApplyPlan> {
     return {
       conflicts,
       uncommitted: [],
-      writes: await writesFor(site, folderTree, merged.tree, changes),
+      writes: await writesFor(worktree, folderTree, merged.tree, changes),
       left,
       applied,
     };

@@ -9,13 +9,16 @@ import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation } fro
 import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
 import { baseName } from '../checkouts/worktrees/base';
 import { requireNoCarriedCommits } from '../checkouts/worktrees/history';
-import { hasMarkers, readWork, requireResolved, type Site, type Work } from '../checkouts/worktrees/work';
+import { hasMarkers, readWork, requireResolved, type OpenWorktree, type Work } from '../checkouts/worktrees/work';
 
 /** Commits a merge whose conflicts are all resolved. Gives those that are not. */
-export async function concludeMerge({ worktree }: Site): Promise<string[]> {
-  if (stoppedOperation(worktree) !== 'merge') return [];
-  const { git, top } = worktree;
-  const { open, resolved } = await readConflicts(worktree, pathsOfKind(await readStatus(worktree, 'no'), 'unmerged'));
+export async function concludeMerge({ repository }: OpenWorktree): Promise<string[]> {
+  if (stoppedOperation(repository) !== 'merge') return [];
+  const { git, top } = repository;
+  const { open, resolved } = await readConflicts(
+    repository,
+    pathsOfKind(await readStatus(repository, 'no'), 'unmerged'),
+  );
   const staged = await git.list([
     'diff',
     '--cached',
@@ -34,43 +37,46 @@ export async function concludeMerge({ worktree }: Site): Promise<string[]> {
 }
 
 /** The work, once no conflict is open in it. */
-export async function settledWork(site: Site): Promise<Work> {
-  await concludeMerge(site);
-  const work = await readWork(site);
-  await requireResolved(site, work);
+export async function settledWork(worktree: OpenWorktree): Promise<Work> {
+  await concludeMerge(worktree);
+  const work = await readWork(worktree);
+  await requireResolved(worktree, work);
   return work;
 }
 
 /** From now on these files hold nothing that was carried in. */
-export async function forgetCarried({ record: { carried }, save, trees }: Site, files: string[]): Promise<void> {
+export async function forgetCarried(
+  { record: { carried }, save, trees }: OpenWorktree,
+  files: string[],
+): Promise<void> {
   if (carried && files.length > 0)
     save({ carried: { from: carried.from, to: await trees.take(carried.to, carried.from, files) } });
 }
 
 /** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
-export async function commitWork(site: Site, message: string): Promise<string | undefined> {
-  const { worktree, folder, trees } = site;
-  const { status, from, to, entangled, mergeBase, baseTip } = await settledWork(site);
-  await requireNoCarriedCommits(trees, site.record, { mergeBase, baseTip });
-  if (entangled.length > 0) {
+export async function commitWork(worktree: OpenWorktree, message: string): Promise<string | undefined> {
+  const { repository, folder, trees } = worktree;
+  const { status, from, to, onCarriedLines, mergeBase, baseTip } = await settledWork(worktree);
+  await requireNoCarriedCommits(trees, worktree.record, { mergeBase, baseTip });
+  if (onCarriedLines.length > 0) {
     const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
     const onBase = new Set(await trees.changedPaths(mergeBase, baseTip));
-    const usersOwn = entangled.filter(file => stillOpen.has(file) || !onBase.has(file));
+    const usersOwn = onCarriedLines.filter(file => stillOpen.has(file) || !onBase.has(file));
     if (usersOwn.length > 0)
       throw new Refusal(
         'invalid',
         `The thread's changes build on uncommitted ones of yours in ${nameSome(usersOwn)}. Commit yours first, or apply the work to the folder.`,
       );
   }
-  await catchUpIndex(worktree.git);
+  await catchUpIndex(repository.git);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);
-  const { commit } = await commitOnly(worktree, message, git => setEntries(git, changes));
-  if (entangled.length > 0) site.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
-  await forgetCarried(site, entangled);
+  const { commit } = await commitOnly(repository, message, git => setEntries(git, changes));
+  if (onCarriedLines.length > 0) worktree.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
+  await forgetCarried(worktree, onCarriedLines);
   if (commit)
     await runOnFiles(
-      worktree.git,
+      repository.git,
       ['reset', '--quiet'],
       changes.map(({ path }) => path),
     );
@@ -84,7 +90,7 @@ export interface PublishOutcome {
   url?: string;
 }
 
-async function remoteFor({ worktree: { git }, record }: Site, branch: string): Promise<string> {
+async function remoteFor({ repository: { git }, record }: OpenWorktree, branch: string): Promise<string> {
   const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
   const keys = [
     `branch.${branch}.pushRemote`,
@@ -106,21 +112,21 @@ async function remoteFor({ worktree: { git }, record }: Site, branch: string): P
 }
 
 /** Commits the work, and pushes the branch. It never forces. */
-export async function publish(site: Site, message: string): Promise<PublishOutcome> {
-  const { status, baseTip, isBaseRewritten } = await settledWork(site);
+export async function publish(worktree: OpenWorktree, message: string): Promise<PublishOutcome> {
+  const { status, baseTip, isBaseRewritten } = await settledWork(worktree);
   if (isBaseRewritten)
     throw new Refusal(
       'invalid',
-      `The branch has commits that ${baseName(site.record)} has since dropped or rewritten. Update the worktree first.`,
+      `The branch has commits that ${baseName(worktree.record)} has since dropped or rewritten. Update the worktree first.`,
     );
   const { branch } = status;
   if (!branch) throw new Refusal('invalid', 'The worktree is on no branch.');
-  const remote = await remoteFor(site, branch);
-  await commitWork(site, message);
-  if (await isAncestor(site.worktree.git, 'HEAD', baseTip))
+  const remote = await remoteFor(worktree, branch);
+  await commitWork(worktree, message);
+  if (await isAncestor(worktree.repository.git, 'HEAD', baseTip))
     throw new Refusal('invalid', 'The branch has no work to publish.');
   const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];
-  const printed = await runForUser(site.worktree.git, push, `Git did not push to ${remote}.`);
+  const printed = await runForUser(worktree.repository.git, push, `Git did not push to ${remote}.`);
   const links = [...printed.matchAll(/^remote:.*?(https?:\/\/\S+)/gm)].map(([, url = '']) => url);
   return {
     remote,

@@ -17,7 +17,7 @@ import { updateIndex } from '../git/userIndex';
 import { commitWork, settledWork } from './branch';
 import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
 import { abortOperation, update } from './update';
-import { commonTree, type Site } from '../checkouts/worktrees/work';
+import { commonTree, type OpenWorktree } from '../checkouts/worktrees/work';
 
 export interface LandOutcome {
   /** When any of these three lists has a file, the base is as it was. */
@@ -30,7 +30,7 @@ export interface LandOutcome {
 }
 
 async function mergeCommit(
-  { worktree: { git }, trees, record }: Site,
+  { repository: { git }, trees, record }: OpenWorktree,
   tree: string,
   baseTip: string,
   head: string,
@@ -57,12 +57,12 @@ async function alreadyAs(
 }
 
 export async function land(
-  site: Site,
+  worktree: OpenWorktree,
   message: string,
   isUnsaved: (file: string) => Promise<boolean>,
 ): Promise<LandOutcome> {
-  const { worktree, trees, record } = site;
-  const { git } = worktree;
+  const { repository, trees, record } = worktree;
+  const { git } = repository;
   const branch = baseBranchOf(record);
   if (!branch || !(await resolveCommit(git, `refs/heads/${branch}`)))
     throw new Refusal(
@@ -70,15 +70,15 @@ export async function land(
       `The worktree began from ${baseName(record)}, which is no local branch now. Publish it, or apply it to the folder.`,
     );
   const outcome: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
-  if ((await settledWork(site)).isBaseRewritten) {
-    const { conflicts } = await update(site, message);
-    if (conflicts.length > 0) return abortOperation(site).then(() => ({ ...outcome, conflicts }));
+  if ((await settledWork(worktree)).isBaseRewritten) {
+    const { conflicts } = await update(worktree, message);
+    if (conflicts.length > 0) return abortOperation(worktree).then(() => ({ ...outcome, conflicts }));
   }
-  await commitWork(site, message);
+  await commitWork(worktree, message);
   const [baseTip = '', head = ''] = (await git.text(['rev-parse', `refs/heads/${branch}`, 'HEAD'])).split('\n');
   const bases = (await git.text(['merge-base', '--all', baseTip, head])).split('\n');
   if (bases.includes(head)) return outcome;
-  const common = bases.length === 1 && bases[0] !== baseTip ? await commonTree(site, bases[0] ?? '') : bases;
+  const common = bases.length === 1 && bases[0] !== baseTip ? await commonTree(worktree, bases[0] ?? '') : bases;
   const { tree, conflicts } = await trees.merge(common, baseTip, head);
   if (conflicts.length > 0) return { ...outcome, conflicts };
 
@@ -107,7 +107,7 @@ export async function land(
       'invalid',
       `${branch} has moved on, and git's setting merge.ff allows no merge commit. Rebase the worktree on it first.`,
     );
-  const commit = isStraight && policy !== 'false' ? head : await mergeCommit(site, tree, baseTip, head);
+  const commit = isStraight && policy !== 'false' ? head : await mergeCommit(worktree, tree, baseTip, head);
   const failure = `Git did not move ${branch}.`;
   // Git moves over a changed file only if the index has it as the new commit does.
   if (target) await updateIndex(target.git, ['--add', '--remove', '--replace'], applied);

@@ -7,25 +7,25 @@ import { baseName } from '../checkouts/worktrees/base';
 import { runOnFiles } from '../git/userIndex';
 import { commitWork, concludeMerge, forgetCarried, settledWork } from './branch';
 import { abandonedCopies } from '../checkouts/worktrees/loss';
-import { commonTree, readWork, type Site, type Work } from '../checkouts/worktrees/work';
+import { commonTree, readWork, type OpenWorktree, type Work } from '../checkouts/worktrees/work';
 
 /** Git merges into no file that has uncommitted changes. Carried-in ones that are in the way are taken out. */
-async function dropCarriedCopies(site: Site, work: Work): Promise<string[]> {
-  const { worktree, trees, record } = site;
+async function dropCarriedCopies(worktree: OpenWorktree, work: Work): Promise<string[]> {
+  const { repository, trees, record } = worktree;
   const { status, current, mergeBase, baseTip } = work;
   if (!record.carried) return [];
   const incoming = new Set(await trees.changedPaths(mergeBase, baseTip));
   const carried = new Set(await trees.changedPaths(record.carried.from, record.carried.to));
   const copies = (await trees.diff(status.head, current)).filter(({ path }) => incoming.has(path) && carried.has(path));
   const tracked = copies.flatMap(({ path, before }) => (before ? path : []));
-  await worktree.git.run(['reset', '--quiet']);
-  const abandoned = (await abandonedCopies(site, work)).filter(file => incoming.has(file) && carried.has(file));
+  await repository.git.run(['reset', '--quiet']);
+  const abandoned = (await abandonedCopies(worktree, work)).filter(file => incoming.has(file) && carried.has(file));
   const stash = ['stash', 'push', '--include-untracked', '-m', `Carried into ${record.branchName}`];
-  await runOnFiles(worktree.git, stash, abandoned);
-  for (const { path, before } of copies) if (!before) fs.rmSync(diskPath(worktree.top, path), { force: true });
-  await worktree.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: tracked });
+  await runOnFiles(repository.git, stash, abandoned);
+  for (const { path, before } of copies) if (!before) fs.rmSync(diskPath(repository.top, path), { force: true });
+  await repository.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: tracked });
   await forgetCarried(
-    site,
+    worktree,
     copies.map(({ path }) => path),
   );
   return copies.map(({ path }) => path);
@@ -40,68 +40,74 @@ export interface UpdateOutcome {
 }
 
 /** Gives the conflicts at which git has stopped. */
-async function runToConflicts(worktree: Repository, args: string[], failure: string): Promise<string[]> {
+async function runToConflicts(repository: Repository, args: string[], failure: string): Promise<string[]> {
   try {
-    await runForUser(worktree.git.with(worktree.top, {}, ['rebase.updateRefs=false']), args, failure);
+    await runForUser(repository.git.with(repository.top, {}, ['rebase.updateRefs=false']), args, failure);
     return [];
   } catch (error) {
-    const unmerged = pathsOfKind(await readStatus(worktree, 'no'), 'unmerged');
+    const unmerged = pathsOfKind(await readStatus(repository, 'no'), 'unmerged');
     if (unmerged.length === 0) throw error;
     return unmerged;
   }
 }
 
 /** Git sees a conflict where both sides have committed the same carried-in lines, and one has gone on from them. */
-async function resolveShared(site: Site, { mergeBase, baseTip, status }: Work, conflicts: string[]): Promise<string[]> {
-  const { worktree, trees } = site;
-  const common = await commonTree(site, mergeBase);
+async function resolveShared(
+  worktree: OpenWorktree,
+  { mergeBase, baseTip, status }: Work,
+  conflicts: string[],
+): Promise<string[]> {
+  const { repository, trees } = worktree;
+  const common = await commonTree(worktree, mergeBase);
   const shared = new Set(await trees.changedPaths(mergeBase, common));
   if (!conflicts.some(file => shared.has(file))) return conflicts;
   const merged = await trees.merge(common, status.head, baseTip);
   const settled = conflicts.filter(file => shared.has(file) && !merged.conflicts.includes(file));
   if (settled.length === 0) return conflicts;
   await trees.publish(merged.tree, status.head);
-  await runOnFiles(worktree.git, ['checkout', '--no-overlay', merged.tree], settled);
-  return settled.length < conflicts.length ? conflicts.filter(file => !settled.includes(file)) : concludeMerge(site);
+  await runOnFiles(repository.git, ['checkout', '--no-overlay', merged.tree], settled);
+  return settled.length < conflicts.length
+    ? conflicts.filter(file => !settled.includes(file))
+    : concludeMerge(worktree);
 }
 
-async function mergeBaseIn(site: Site, work: Work): Promise<string[]> {
-  const { worktree, record } = site;
+async function mergeBaseIn(worktree: OpenWorktree, work: Work): Promise<string[]> {
+  const { repository, record } = worktree;
   const subject = `Merge ${baseName(record)} into ${record.branchName}`;
   const merge = ['merge', '--ff', '--no-edit', '--no-autostash', '-m', subject, work.baseTip];
-  const conflicts = await runToConflicts(worktree, merge, 'Git did not merge the base into the worktree.');
-  return conflicts.length > 0 ? resolveShared(site, work, conflicts) : [];
+  const conflicts = await runToConflicts(repository, merge, 'Git did not merge the base into the worktree.');
+  return conflicts.length > 0 ? resolveShared(worktree, work, conflicts) : [];
 }
 
 /** What was carried in waits in git's autostash. */
-const rebaseOnBase = ({ worktree }: Site, { baseTip, mergeBase }: Work): Promise<string[]> =>
+const rebaseOnBase = ({ repository }: OpenWorktree, { baseTip, mergeBase }: Work): Promise<string[]> =>
   runToConflicts(
-    worktree,
+    repository,
     ['rebase', '--autostash', '--no-autosquash', '--onto', baseTip, mergeBase],
     'Git did not rebase the worktree on its base.',
   );
 
 /** Commits the work, and merges the base in. On a base that was rewritten, it replays the thread's commits instead. */
-export async function update(site: Site, message: string): Promise<UpdateOutcome> {
-  const { worktree } = site;
-  const wasMerging = stoppedOperation(worktree) === 'merge';
+export async function update(worktree: OpenWorktree, message: string): Promise<UpdateOutcome> {
+  const { repository } = worktree;
+  const wasMerging = stoppedOperation(repository) === 'merge';
   const open =
-    stoppedOperation(worktree) === 'rebase'
-      ? pathsOfKind(await readStatus(worktree, 'no'), 'unmerged')
-      : await concludeMerge(site);
+    stoppedOperation(repository) === 'rebase'
+      ? pathsOfKind(await readStatus(repository, 'no'), 'unmerged')
+      : await concludeMerge(worktree);
   if (open.length > 0) return { conflicts: open, wasBehind: true, replaced: [] };
-  const { baseTip, status, isBaseRewritten } = await settledWork(site);
-  if (!isBaseRewritten && (await isAncestor(worktree.git, baseTip, status.head)))
+  const { baseTip, status, isBaseRewritten } = await settledWork(worktree);
+  if (!isBaseRewritten && (await isAncestor(repository.git, baseTip, status.head)))
     return { conflicts: [], wasBehind: wasMerging, replaced: [] };
-  await commitWork(site, message);
-  const work = await readWork(site);
-  const replaced = await dropCarriedCopies(site, work);
-  const conflicts = await (isBaseRewritten ? rebaseOnBase : mergeBaseIn)(site, work);
+  await commitWork(worktree, message);
+  const work = await readWork(worktree);
+  const replaced = await dropCarriedCopies(worktree, work);
+  const conflicts = await (isBaseRewritten ? rebaseOnBase : mergeBaseIn)(worktree, work);
   return { conflicts, wasBehind: true, replaced };
 }
 
-export async function abortOperation({ worktree }: Site): Promise<void> {
-  const operation = stoppedOperation(worktree);
+export async function abortOperation({ repository }: OpenWorktree): Promise<void> {
+  const operation = stoppedOperation(repository);
   if (!operation) throw new Refusal('invalid', 'No merge or rebase is under way in the worktree.');
-  await runForUser(worktree.git, [operation, '--abort'], `Git did not abort the ${operation}.`);
+  await runForUser(repository.git, [operation, '--abort'], `Git did not abort the ${operation}.`);
 }

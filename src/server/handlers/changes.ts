@@ -128,10 +128,10 @@ export const changeHandlers: Handlers = {
   'changes/read': async ({ threadId, turnId, meanwhile, againstBase, offset }, { runtime }) => {
     const page = (changes: ListedChange[]): ChangeSet => wireChangeSet(changes, MAX_FILES, offset ?? 0);
     if (againstBase)
-      return readWorktree(runtime, threadId, async site => ({
-        ...page(await changesAgainstBase(site)),
-        root: site.record.checkout,
-        base: baseName(site.record),
+      return readWorktree(runtime, threadId, async worktree => ({
+        ...page(await changesAgainstBase(worktree)),
+        root: worktree.record.checkout,
+        base: baseName(worktree.record),
       }));
     return withTracker(runtime, { threadId, turnId }, async (tracker, _, root) => ({
       ...page(await tracker.read(threadId, turnId ?? undefined, !!meanwhile)),

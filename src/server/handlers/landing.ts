@@ -11,7 +11,7 @@ import { writeIntoFolder } from '../../runtime/landing/intoFolder';
 import { land } from '../../runtime/landing/land';
 import { onlyInFolder } from '../../runtime/checkouts/worktrees/loss';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
-import type { Site } from '../../runtime/checkouts/worktrees/work';
+import type { OpenWorktree } from '../../runtime/checkouts/worktrees/work';
 import { Refusal } from '../../runtime/errors';
 import type { Runtime } from '../../runtime/runtime';
 import { choicesFrom, wireOutcome } from './changes';
@@ -24,7 +24,7 @@ async function change<T>(
   runtime: Runtime,
   threadId: string,
   doing: string,
-  action: (site: Site) => Promise<T>,
+  action: (worktree: OpenWorktree) => Promise<T>,
 ): Promise<T> {
   const record = await recordOf(runtime, threadId);
   return runtime.threads
@@ -33,23 +33,28 @@ async function change<T>(
 }
 
 /** A commit or a merge takes the files on disk, and would leave this text behind. */
-function requireSaved(runtime: Runtime, { record }: Site, unsaved?: string[] | null): void {
+function requireSaved(runtime: Runtime, { record }: OpenWorktree, unsaved?: string[] | null): void {
   const [file] = runtime.checkouts.unsavedWithin(record.path, unsaved ?? []);
   if (file) throw new Refusal('invalid', `${file} has unsaved changes in an editor. Save or revert it first.`);
 }
 
-async function apply(runtime: Runtime, threadId: string, site: Site, choices: WriteChoices): Promise<ApplyOutcome> {
-  const { record, folder } = site;
+async function apply(
+  runtime: Runtime,
+  threadId: string,
+  worktree: OpenWorktree,
+  choices: WriteChoices,
+): Promise<ApplyOutcome> {
+  const { record, folder } = worktree;
   const nothing = { obstacles: [], written: 0, left: [] };
   const branch = await folder.git.text(['branch', '--show-current']);
   if (!choices.force && (baseBranchOf(record) ?? branch) !== branch) return { ...nothing, otherBranch: branch };
-  const { conflicts, uncommitted, writes, left, applied } = await planApply(site, await settledWork(site));
+  const { conflicts, uncommitted, writes, left, applied } = await planApply(worktree, await settledWork(worktree));
   const clashes = wirePaths(record, conflicts).map(path => ({ path, reason: 'clash' as const }));
   if (clashes.length > 0) return { ...nothing, obstacles: clashes, uncommitted: wirePaths(record, uncommitted) };
   const [store, tracker] = await Promise.all([runtime.checkouts.store(), runtime.checkouts.folder.changes()]);
   const outcome = await writeIntoFolder(store, tracker, threadId, folder.prefix, writes, choices);
   if (outcome.obstacles.length > 0) return wireOutcome(outcome);
-  site.save({ applied });
+  worktree.save({ applied });
   runtime.threads.use(threadId, thread => noteFiles(thread, 'merge', outcome.written));
   const named = left.slice(0, MAX_NAMED);
   return {
@@ -65,8 +70,8 @@ async function requireOtherCopy(
   threadId: string,
   { keep }: { keep?: string[] | null },
 ): Promise<void> {
-  const dropped = await readWorktree(runtime, threadId, async site =>
-    (await onlyInFolder(site)).filter(file => !keep?.includes(pathInCheckout(site.record, file))),
+  const dropped = await readWorktree(runtime, threadId, async worktree =>
+    (await onlyInFolder(worktree)).filter(file => !keep?.includes(pathInCheckout(worktree.record, file))),
   ).catch((error: unknown) => {
     throw error instanceof Refusal ? new Refusal('invalid', `${error.message} Its work stays in the folder.`) : error;
   });
@@ -79,8 +84,8 @@ async function requireOtherCopy(
 
 export const landingHandlers: Handlers = {
   'worktree/merge': ({ threadId, ...choices }, { runtime }) =>
-    change(runtime, threadId, 'applying its work', site =>
-      apply(runtime, threadId, site, choicesFrom(choices, runtime)),
+    change(runtime, threadId, 'applying its work', worktree =>
+      apply(runtime, threadId, worktree, choicesFrom(choices, runtime)),
     ),
 
   'worktree/merge/undo': async ({ threadId, ...choices }, { runtime, operate }) => {
@@ -95,10 +100,10 @@ export const landingHandlers: Handlers = {
   },
 
   'worktree/update': ({ threadId, message, unsaved }, { runtime }) =>
-    change(runtime, threadId, 'updating its worktree', async site => {
-      requireSaved(runtime, site, unsaved);
-      const { conflicts, wasBehind, replaced } = await update(site, message);
-      const { record } = site;
+    change(runtime, threadId, 'updating its worktree', async worktree => {
+      requireSaved(runtime, worktree, unsaved);
+      const { conflicts, wasBehind, replaced } = await update(worktree, message);
+      const { record } = worktree;
       return {
         base: baseName(record),
         wasBehind,
@@ -108,16 +113,17 @@ export const landingHandlers: Handlers = {
     }),
 
   'worktree/abort': ({ threadId }, { runtime }) =>
-    change(runtime, threadId, 'aborting', site => abortOperation(site).then(() => ({}))),
+    change(runtime, threadId, 'aborting', worktree => abortOperation(worktree).then(() => ({}))),
 
   'worktree/land': ({ threadId, message, unsaved }, { runtime }) =>
-    change(runtime, threadId, 'merging its branch', async site => {
-      requireSaved(runtime, site, unsaved);
+    change(runtime, threadId, 'merging its branch', async worktree => {
+      requireSaved(runtime, worktree, unsaved);
       const { isUnsaved } = choicesFrom({ unsaved }, runtime);
-      const outcome = await (await runtime.worktrees()).landing(() => land(site, message, isUnsaved));
-      const named = (list: 'conflicts' | 'uncommitted' | 'unsaved'): string[] => wirePaths(site.record, outcome[list]);
+      const outcome = await (await runtime.worktrees()).landing(() => land(worktree, message, isUnsaved));
+      const named = (list: 'conflicts' | 'uncommitted' | 'unsaved'): string[] =>
+        wirePaths(worktree.record, outcome[list]);
       return {
-        base: baseName(site.record),
+        base: baseName(worktree.record),
         commit: outcome.commit,
         conflicts: named('conflicts'),
         uncommitted: named('uncommitted'),
@@ -126,17 +132,17 @@ export const landingHandlers: Handlers = {
     }),
 
   'worktree/publish': ({ threadId, message, unsaved }, { runtime }) =>
-    change(runtime, threadId, 'publishing its branch', site => {
-      requireSaved(runtime, site, unsaved);
-      return publish(site, message);
+    change(runtime, threadId, 'publishing its branch', worktree => {
+      requireSaved(runtime, worktree, unsaved);
+      return publish(worktree, message);
     }),
 
   'thread/commit': async ({ threadId, message, ...choices }, { runtime, operate }) => {
     if (runtime.threads.use(threadId, ({ header }) => header.worktree))
-      return change(runtime, threadId, 'committing', async site => {
-        requireSaved(runtime, site, choices.unsaved);
-        const commit = await commitWork(site, message);
-        const written = commit ? (await site.trees.changedPaths(`${commit}^`, commit)).length : 0;
+      return change(runtime, threadId, 'committing', async worktree => {
+        requireSaved(runtime, worktree, choices.unsaved);
+        const commit = await commitWork(worktree, message);
+        const written = commit ? (await worktree.trees.changedPaths(`${commit}^`, commit)).length : 0;
         return { obstacles: [], written, left: [], commit };
       });
     const store = await runtime.checkouts.store();

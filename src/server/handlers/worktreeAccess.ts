@@ -5,7 +5,7 @@ import { pathInCheckout, type Worktree } from '../../runtime/checkouts/model';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
-import type { Site } from '../../runtime/checkouts/worktrees/work';
+import type { OpenWorktree } from '../../runtime/checkouts/worktrees/work';
 import { Refusal } from '../../runtime/errors';
 import type { Runtime } from '../../runtime/runtime';
 import { wireWorktree } from '../toWire';
@@ -80,7 +80,7 @@ export async function statusOf(
 export async function readWorktree<T>(
   runtime: Runtime,
   threadId: string,
-  action: (site: Site) => Promise<T>,
+  action: (worktree: OpenWorktree) => Promise<T>,
 ): Promise<T> {
   return (await runtime.worktrees()).use(await recordOf(runtime, threadId), action);
 }

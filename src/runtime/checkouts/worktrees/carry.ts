@@ -9,7 +9,7 @@ import { copyIndex, ignoredAmong } from '../../git/userIndex';
 import { nameSome } from '../../text';
 import { pathsOfKind, readStatus, type Repository } from '../../git/repository';
 import type { Trees } from '../../git/trees';
-import type { Patch } from './record';
+import type { TreeDiff } from './record';
 
 const INCLUDE_FILE = '.worktreeinclude';
 const MAX_INCLUDED_MB = 200;
@@ -85,7 +85,7 @@ export async function carryChanges(
   { path: place, baseHead }: { path: string; baseHead: string },
   checkedOut: Promise<unknown>,
   cancel: AbortSignal,
-): Promise<{ carried?: Patch; notices: string[] }> {
+): Promise<{ carried?: TreeDiff; notices: string[] }> {
   const startedAt = Date.now();
   const { tracked, untracked } = await uncommittedFiles(folder);
   const files = [...new Set([...tracked, ...untracked])];

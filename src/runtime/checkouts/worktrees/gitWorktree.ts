@@ -10,7 +10,7 @@ import { listWorktrees, resolveCommit, type Repository } from '../../git/reposit
 import type { Trees } from '../../git/trees';
 import { carryChanges, copyIncluded } from './carry';
 import { nestedFolder } from './plan';
-import type { Patch, WorktreeRecord } from './record';
+import type { TreeDiff, WorktreeRecord } from './record';
 
 /** Fails if another worktree has the place. */
 export function claimPlace(workspace: string, place: string): void {
@@ -40,7 +40,7 @@ export async function addWorktree(
   record: WorktreeRecord,
   carries: boolean,
   cancel: AbortSignal,
-): Promise<{ carried?: Patch; notices: string[] }> {
+): Promise<{ carried?: TreeDiff; notices: string[] }> {
   const checkedOut = checkOut(folder.git, record);
   const steps = [
     checkedOut,

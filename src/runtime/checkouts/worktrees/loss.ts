@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import type { Git } from '../../../system/process/git';
 import { diskPath } from '../../git/paths';
 import { countCommits, pathsOfKind, type Repository } from '../../git/repository';
-import { readFolder, readWork, type Site, type Work } from './work';
+import { readFolder, readWork, type OpenWorktree, type Work } from './work';
 
 export interface Loss {
   files: string[];
@@ -13,11 +13,11 @@ export interface Loss {
 }
 
 /** Carried-in files whose changes the folder has dropped, so that the worktree may have the only copy. */
-export async function abandonedCopies(site: Site, { to, current }: Work): Promise<string[]> {
-  const { trees } = site;
+export async function abandonedCopies(worktree: OpenWorktree, { to, current }: Work): Promise<string[]> {
+  const { trees } = worktree;
   const copies = await trees.changedPaths(to, current);
   if (copies.length === 0) return [];
-  const { status, tree } = await readFolder(site, copies);
+  const { status, tree } = await readFolder(worktree, copies);
   const merged = await trees.merge(to, tree, current);
   // Where the user is still at work on the same lines, the folder has the later version.
   const edited = new Set(await trees.changedPaths(status.head, tree));
@@ -25,9 +25,9 @@ export async function abandonedCopies(site: Site, { to, current }: Work): Promis
 }
 
 /** Files of the last apply whose changes the worktree has since dropped, so that the folder has the only copy. */
-export async function onlyInFolder(site: Site): Promise<string[]> {
-  const { applied } = site.record;
-  return applied ? site.trees.missingFrom((await readWork(site)).current, applied) : [];
+export async function onlyInFolder(worktree: OpenWorktree): Promise<string[]> {
+  const { applied } = worktree.record;
+  return applied ? worktree.trees.missingFrom((await readWork(worktree)).current, applied) : [];
 }
 
 export const commitsOnlyOn = (git: Git, branch: string, ...selection: string[]): Promise<number> =>
@@ -45,19 +45,19 @@ async function submodulesWithOwnCommits({ git, top }: Repository): Promise<strin
   return found;
 }
 
-export async function lossOf(site: Site, work: Work): Promise<Loss> {
-  const { record, worktree, trees } = site;
+export async function lossOf(worktree: OpenWorktree, work: Work): Promise<Loss> {
+  const { record, repository, trees } = worktree;
   const { status, baseTip, current } = work;
   const branch = `refs/heads/${record.branchName}`;
   const [changed, uncommitted, ownCount, strayCount, submodules] = await Promise.all([
     trees.changedPaths(work.from, work.to),
     trees.changedPaths(status.head, current).then(files => new Set(files)),
-    commitsOnlyOn(worktree.git, record.branchName, 'HEAD'),
-    commitsOnlyOn(worktree.git, record.branchName, branch, '^HEAD'),
-    submodulesWithOwnCommits(worktree),
+    commitsOnlyOn(repository.git, record.branchName, 'HEAD'),
+    commitsOnlyOn(repository.git, record.branchName, branch, '^HEAD'),
+    submodulesWithOwnCommits(repository),
   ]);
   const offBase = changed.length > 0 ? await trees.missingFrom(await trees.treeOf(baseTip), work) : [];
-  const folderTree = offBase.length > 0 && (await readFolder(site, changed)).tree;
+  const folderTree = offBase.length > 0 && (await readFolder(worktree, changed)).tree;
   const offFolder = folderTree ? await trees.missingFrom(folderTree, work) : [];
   const unlanded =
     ownCount > 0 ? offFolder : offFolder.filter(file => uncommitted.has(file) || !changed.includes(file));
@@ -70,5 +70,5 @@ export async function lossOf(site: Site, work: Work): Promise<Loss> {
   const hasWork = changed.length > 0 || status.head !== record.baseHead;
   const place = offBase.length === 0 ? 'merged' : offFolder.length === 0 ? 'applied' : 'otherBranch';
   const landed = hasWork && files.length + commitCount === 0 ? place : undefined;
-  return { files: [...files, ...(await abandonedCopies(site, work))], commitCount, landed };
+  return { files: [...files, ...(await abandonedCopies(worktree, work))], commitCount, landed };
 }

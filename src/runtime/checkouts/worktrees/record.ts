@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 
 const text = z.string();
 /** The difference between two trees among the worktree's own objects. */
-const patch = z.object({ from: text, to: text });
+const treeDiff = z.object({ from: text, to: text });
 
 const setup = z.object({
   command: text,
@@ -33,14 +33,14 @@ export const worktreeRecord = z.object({
   /** The full name of the branch that it began from, unless it began from a plain commit. */
   base: z.optional(text),
   /** The user's uncommitted changes that were copied in. */
-  carried: z.optional(patch),
+  carried: z.optional(treeDiff),
   /** Carried-in lines that the work builds on, and that the base and the branch have each committed. `from` is their merge base. */
-  shared: z.optional(patch),
+  shared: z.optional(treeDiff),
   /** The work as it was last applied to the folder. */
-  applied: z.optional(patch),
+  applied: z.optional(treeDiff),
   setup: z.optional(setup),
 });
 
 export type FirstRecord = z.infer<typeof firstRecord>;
-export type Patch = z.infer<typeof patch>;
+export type TreeDiff = z.infer<typeof treeDiff>;
 export type WorktreeRecord = z.infer<typeof worktreeRecord>;

@@ -2,11 +2,11 @@
 import type { Change } from '../../changes/model';
 import { describeTrees, patchBetween } from '../../git/diff';
 import { pathInCheckout } from '../model';
-import { readWork, type Site } from './work';
+import { readWork, type OpenWorktree } from './work';
 
-export async function changesAgainstBase(site: Site): Promise<Change[]> {
-  const { record, trees } = site;
-  const { from, to } = await readWork(site);
+export async function changesAgainstBase(worktree: OpenWorktree): Promise<Change[]> {
+  const { record, trees } = worktree;
+  const { from, to } = await readWork(worktree);
   return (await describeTrees(trees.git, from, to)).map(change => ({
     ...change,
     path: pathInCheckout(record, change.path),
@@ -14,7 +14,7 @@ export async function changesAgainstBase(site: Site): Promise<Change[]> {
   }));
 }
 
-export async function patchAgainstBase(site: Site): Promise<Buffer> {
-  const { from, to } = await readWork(site);
-  return patchBetween(site.trees.git, from, to);
+export async function patchAgainstBase(worktree: OpenWorktree): Promise<Buffer> {
+  const { from, to } = await readWork(worktree);
+  return patchBetween(worktree.trees.git, from, to);
 }

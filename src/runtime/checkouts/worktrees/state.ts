@@ -6,7 +6,7 @@ import { countCommits, pathsOfKind, stoppedOperation, type Operation } from '../
 import { readConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
 import type { WorktreeRecord } from './record';
-import { readWork, type Site } from './work';
+import { readWork, type OpenWorktree } from './work';
 
 export interface WorktreeState {
   exists: boolean;
@@ -18,17 +18,17 @@ export interface WorktreeState {
   work?: { fileCount: number; behindCount: number; operation?: Operation; conflicts: string[] };
 }
 
-export async function readState(site: Site): Promise<WorktreeState> {
-  const { worktree, trees } = site;
-  const work = await readWork(site);
+export async function readState(worktree: OpenWorktree): Promise<WorktreeState> {
+  const { repository, trees } = worktree;
+  const work = await readWork(worktree);
   const { head, branch, entries } = work.status;
   const [loss, changed, behindCount, { open }] = await Promise.all([
-    lossOf(site, work),
+    lossOf(worktree, work),
     trees.changedPaths(work.from, work.to),
-    countCommits(worktree.git, work.baseTip, `^${head}`),
-    readConflicts(worktree, pathsOfKind(work.status, 'unmerged')),
+    countCommits(repository.git, work.baseTip, `^${head}`),
+    readConflicts(repository, pathsOfKind(work.status, 'unmerged')),
   ]);
-  const operation = stoppedOperation(worktree);
+  const operation = stoppedOperation(repository);
   return {
     exists: true,
     head,

@@ -13,13 +13,14 @@ import {
 } from '../../git/repository';
 import type { Trees } from '../../git/trees';
 import { droppedForkPoint } from './history';
-import type { Patch, WorktreeRecord } from './record';
+import type { TreeDiff, WorktreeRecord } from './record';
 
 /** A worktree that is open for git's work. */
-export interface Site {
+export interface OpenWorktree {
   record: WorktreeRecord;
   save: (change: Partial<WorktreeRecord>) => void;
-  worktree: Repository;
+  /** The worktree's own working tree. */
+  repository: Repository;
   /** The workspace's own working tree. */
   folder: Repository;
   trees: Trees;
@@ -27,8 +28,8 @@ export interface Site {
   checkOutputs: () => string[];
 }
 
-/** `from` and `to` leave out what was carried in, except in `entangled` files, where both have it. */
-export interface Work extends Patch {
+/** `from` and `to` leave out what was carried in, except in the files of `onCarriedLines`, where both have it. */
+export interface Work extends TreeDiff {
   status: Status;
   baseTip: string;
   mergeBase: string;
@@ -36,18 +37,18 @@ export interface Work extends Patch {
   isBaseRewritten: boolean;
   /** The worktree's files as they are. */
   current: string;
-  /** The thread has changed the very lines that were carried in. */
-  entangled: string[];
+  /** Files in which the thread has changed lines that were carried in. */
+  onCarriedLines: string[];
 }
 
 const MAX_RENAMED_BYTES = 10 * 1024 * 1024;
 
 /** A folder that one side lacks must not be taken for renamed. */
-const AS_PATCH = ['merge.directoryRenames=false'];
+const NO_FOLDER_RENAMES = ['merge.directoryRenames=false'];
 
 /** `tree` with the patch. Where that conflicts, the file stays as it is in `tree`. */
-export async function withPatch(trees: Trees, tree: string, { from, to }: Patch): Promise<string> {
-  const merged = await trees.merge(from, to, tree, AS_PATCH);
+export async function withPatch(trees: Trees, tree: string, { from, to }: TreeDiff): Promise<string> {
+  const merged = await trees.merge(from, to, tree, NO_FOLDER_RENAMES);
   return trees.take(merged.tree, tree, merged.conflicts);
 }
 
@@ -73,7 +74,10 @@ async function currentTree(
 }
 
 /** The folder as a merge must see it: its tracked files, the `wanted` ones, and any that a deleted file may have become. */
-export async function readFolder({ folder, trees }: Site, wanted: string[]): Promise<{ status: Status; tree: string }> {
+export async function readFolder(
+  { folder, trees }: OpenWorktree,
+  wanted: string[],
+): Promise<{ status: Status; tree: string }> {
   const status = await readStatus(folder, 'no');
   const hasDeleted = status.entries.some(({ code }) => code.includes('D'));
   const untracked = hasDeleted ? pathsOfKind(await readStatus(folder), 'untracked') : [];
@@ -82,39 +86,39 @@ export async function readFolder({ folder, trees }: Site, wanted: string[]): Pro
 }
 
 /** What the branch and its base both began from. */
-export async function commonTree({ record: { shared }, trees }: Site, mergeBase: string): Promise<string> {
+export async function commonTree({ record: { shared }, trees }: OpenWorktree, mergeBase: string): Promise<string> {
   const tree = await trees.treeOf(mergeBase);
   return shared?.from === tree ? shared.to : tree;
 }
 
-export async function readWork(site: Site): Promise<Work> {
-  const { record, worktree, trees } = site;
+export async function readWork(worktree: OpenWorktree): Promise<Work> {
+  const { record, repository, trees } = worktree;
   const [status, tip] = await Promise.all([
-    readStatus(worktree),
-    resolveCommit(worktree.git, record.base ?? record.baseHead),
+    readStatus(repository),
+    resolveCommit(repository.git, record.base ?? record.baseHead),
   ]);
   const baseTip = tip ?? record.baseHead;
-  const forkPoint = await droppedForkPoint(worktree.git, record, baseTip, status.head);
-  const mergeBase = forkPoint ?? (await worktree.git.tryRun(['merge-base', baseTip, status.head]));
+  const forkPoint = await droppedForkPoint(repository.git, record, baseTip, status.head);
+  const mergeBase = forkPoint ?? (await repository.git.tryRun(['merge-base', baseTip, status.head]));
   if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
-  const [base, current] = await Promise.all([commonTree(site, mergeBase), currentTree(trees, worktree, status)]);
+  const [base, current] = await Promise.all([commonTree(worktree, mergeBase), currentTree(trees, repository, status)]);
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
   // A report that git does not ignore is no part of the work.
   const untracked = new Set(pathsOfKind(status, 'untracked'));
-  const reports = site.checkOutputs().map(file => site.folder.prefix + file);
+  const reports = worktree.checkOutputs().map(file => worktree.folder.prefix + file);
   const own = await trees.take(
     current,
     start,
     reports.filter(file => untracked.has(file)),
   );
-  const { tree, conflicts: entangled } = await trees.merge(start, own, base, AS_PATCH);
-  const from = await trees.take(base, start, entangled);
-  return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, entangled, from, to: tree };
+  const { tree, conflicts: onCarriedLines } = await trees.merge(start, own, base, NO_FOLDER_RENAMES);
+  const from = await trees.take(base, start, onCarriedLines);
+  return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, onCarriedLines, from, to: tree };
 }
 
 /** Work lands only from a worktree in which no conflict is open. */
-export async function requireResolved({ worktree, trees }: Site, { status, from, to }: Work): Promise<void> {
-  const operation = stoppedOperation(worktree);
+export async function requireResolved({ repository, trees }: OpenWorktree, { status, from, to }: Work): Promise<void> {
+  const operation = stoppedOperation(repository);
   const unmerged = pathsOfKind(status, 'unmerged');
   if (operation || unmerged.length > 0) {
     const where = unmerged.length > 0 ? ` at conflicts in ${nameSome(unmerged)}` : ' half-way';

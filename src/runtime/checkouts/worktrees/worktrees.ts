@@ -23,7 +23,7 @@ import { Records } from './records';
 import { SetupRuns } from './setupRuns';
 import { readState, stateWithoutGit, type WorktreeState } from './state';
 import { baselineFile, upgrade } from './upgrade';
-import type { Site } from './work';
+import type { OpenWorktree } from './work';
 
 const MAX_LISTED_BRANCHES = 500;
 
@@ -165,7 +165,7 @@ export class Worktrees {
   }
 
   /** Runs `action` while nothing else of ours uses the worktree's git. */
-  use<T>(record: WorktreeRecord, action: (site: Site) => Promise<T>): Promise<T> {
+  use<T>(record: WorktreeRecord, action: (worktree: OpenWorktree) => Promise<T>): Promise<T> {
     return this.queueOf(record)(async () => {
       try {
         return await action(await this.open(record));
@@ -229,7 +229,7 @@ export class Worktrees {
     return openRepository(await this.store.userGit(this.workspace));
   }
 
-  private async open(record: WorktreeRecord): Promise<Site> {
+  private async open(record: WorktreeRecord): Promise<OpenWorktree> {
     // Without its `.git`, git would find the repository around a nested one.
     if (record.state !== 'ready' || !fs.existsSync(path.join(record.path, '.git')))
       throw new Refusal('invalid', "This thread's worktree has been removed.");
@@ -251,7 +251,7 @@ export class Worktrees {
       record,
       save,
       folder,
-      worktree,
+      repository: worktree,
       trees,
       checkOutputs: () => checkOutputs(this.store.timeline(checkout), checkout),
     };
