@@ -1,5 +1,6 @@
 // What turns changed, and taking it back. The bundled AppServer announces these as `turnChanges`.
 import * as z from 'zod/mini';
+import { operationId } from './jobs';
 import type { InputPart } from './threads';
 
 const threadId = z.string();
@@ -20,8 +21,7 @@ export const writeChoices = {
   keep: paths,
   /** Absolute paths of the caller's unsaved documents. Those of linked editors are known anyway. */
   unsaved: paths,
-  /** With it, the caller gets `changes/writing` while the request takes long. */
-  operationId: z.nullish(z.string()),
+  operationId,
 };
 
 export const changeRequests = {
@@ -55,7 +55,7 @@ export const changeRequests = {
     ...writeChoices,
   }),
   'changes/stage': z.object({ threadId, all: flag, ...writeChoices }),
-  /** Makes the thread's request that writes files fail as `Cancelled`, unless it has begun to replace them. */
+  /** As `job/stop`. A request that has begun to replace files finishes all the same. */
   'changes/cancel': z.object({ threadId }),
   /** The user has saved this file, by its absolute path, in an editor that has no link. */
   'changes/saved': z.object({ path: z.string() }),
@@ -186,5 +186,6 @@ export interface ChangeNotifications {
   'changes/updated': { threadId: string };
   /** A turn waits for a long snapshot. The last one has `done` equal to `total`. */
   'changes/progress': { threadId: string; done: number; total: number };
+  /** A job's progress, for the caller that gave its `operationId`. */
   'changes/writing': { operationId: string; done: number; total: number };
 }

@@ -1,6 +1,7 @@
 // The folder's check. Only the bundled AppServer has it (`checks`).
 import * as z from 'zod/mini';
-import type { Turn } from './threads';
+import { operationId } from './jobs';
+import type { CheckResult, Turn } from './threads';
 
 const text = z.nullish(z.string());
 
@@ -14,8 +15,8 @@ export const checkRequests = {
     answered: text,
     timeoutSeconds: z.nullish(z.number().check(z.gt(0), z.lte(MAX_CHECK_SECONDS))),
   }),
-  /** Runs it as a turn. With `mend`, a failure goes to the agent. */
-  'check/run': z.object({ threadId: z.string(), mend: z.nullish(z.boolean()) }),
+  /** Runs it as a job. With `mend`, a failure goes to the agent, in the `turn` that the reply names. */
+  'check/run': z.object({ threadId: z.string(), mend: z.nullish(z.boolean()), operationId }),
   /** Answers once every thread's result has been compared with the files. */
   'check/refresh': z.object({}),
 };
@@ -29,5 +30,5 @@ interface CheckSettings {
 
 export interface CheckResults {
   'check/read': CheckSettings;
-  'check/run': { turn: Turn };
+  'check/run': { check: CheckResult; turn?: Turn };
 }

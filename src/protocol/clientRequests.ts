@@ -3,6 +3,7 @@ import { agentHistoryRequests, type AgentHistoryResults } from './agentHistory';
 import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
+import { jobRequests } from './jobs';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
 import type {
   Item,
@@ -120,6 +121,7 @@ export const clientRequests = {
   'turn/prepare': z.object({ threadId: text, providerId: text }),
   ...changeRequests,
   ...checkRequests,
+  ...jobRequests,
   ...supervisorRequests,
   ...worktreeRequests,
   'worktree/createAndStart': z.object({ identity, ...threadSettings, cwd: text, ...worktreeChoices }),
@@ -173,6 +175,7 @@ export interface ServerCapabilities {
   worktreeLanding?: boolean;
   threadCommit?: boolean;
   checks?: boolean;
+  jobs?: boolean;
 }
 
 export interface InitializeResult {

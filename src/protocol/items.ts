@@ -63,7 +63,7 @@ const payloads = {
     aggregatedOutput: text,
     status: text,
     exitCode: count,
-    /** Of a command that the bundled runtime ran itself: `check`, `checkWithoutTurn` or `checkOfCopy`. */
+    /** Of a command that the bundled runtime ran itself: a job's kind, `checkWithoutTurn` or `checkOfCopy`. */
     purpose: text,
   }),
   approvalRequest: z.object({ requestId: text, callId: text }),

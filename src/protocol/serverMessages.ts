@@ -1,4 +1,5 @@
 import type { ChangeNotifications } from './changes';
+import type { JobUpdate } from './jobs';
 import type {
   Answers,
   ApprovalReply,
@@ -40,7 +41,8 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'thread/unarchived': OfThread;
   'thread/deleted': OfThread;
   'thread/readState/changed': OfThread & { readState: ReadState };
-  /** This and the next are sent by the bundled AppServer only. */
+  /** This and the next two are sent by the bundled AppServer only. */
+  'job/updated': JobUpdate;
   'thread/outcome/updated': OfThread & ThreadOutcome;
   'check/updated': Record<string, never>;
   'thread/rolledBack': OfThread;

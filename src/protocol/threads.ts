@@ -1,4 +1,5 @@
 // Wire shapes of conversations. Little beyond ids is required, because DotCraft's generations differ.
+import type { Job } from './jobs';
 
 export interface InputPart {
   type: string;
@@ -116,6 +117,8 @@ export interface CheckResult {
   failedBefore?: boolean;
   /** But its output now names failures that it did not name then. */
   hasNewFailures?: boolean;
+  /** What it comes to. A failure stays one while it is stale, for as long as the thread has changed files. */
+  verdict: 'passed' | 'failed' | 'failedBefore' | 'stale';
 }
 
 /** What a thread's work has come to. Sent by the bundled AppServer only. */
@@ -159,8 +162,9 @@ export interface ThreadActivity {
   queuePaused?: boolean;
   hasBackgroundWork?: boolean;
   activeTurnId?: string | null;
-  /** Sent by the bundled AppServer only. */
+  /** This and the next are sent by the bundled AppServer only. */
   lastTurnStatus?: string;
+  job?: Job;
 }
 
 export interface ThreadConfig {

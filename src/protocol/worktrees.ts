@@ -7,17 +7,17 @@ import type { Worktree } from './threads';
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
 const threadId = z.string();
-const { unsaved } = writeChoices;
+const { unsaved, operationId } = writeChoices;
 /** For the commit of whatever work is not committed yet. */
 const message = z.string().check(z.trim(), z.minLength(1));
-const removal = z.object({ path: z.string(), discardChanges: flag, unsaved });
+const removal = z.object({ path: z.string(), discardChanges: flag, unsaved, operationId });
 
 export const worktreeChoices = {
   branchName: text,
   baseRef: text,
   path: text,
   copyDirtyChanges: flag,
-  operationId: text,
+  operationId,
   /** The file whose set-up DotCraft runs. The bundled AppServer runs only the folder's own command. */
   environmentPath: text,
   /** The bundled AppServer names the branch after it. */
@@ -32,17 +32,17 @@ export const worktreeRequests = {
   'worktree/runSetup': z.object({ threadId }),
   'thread/worktree/handoff': z.object({ threadId }),
   /** Applies the work to the folder, uncommitted. `force` does so on another branch than the base. */
-  'worktree/merge': z.object({ threadId, unsaved, force: flag }),
+  'worktree/merge': z.object({ threadId, unsaved, force: flag, operationId }),
   'worktree/merge/undo': z.object({ threadId, ...writeChoices }),
   'worktree/options': z.object({}),
   'worktree/setup/read': z.object({}),
   /** Without `command` there is none. `answered` is a suggestion that is not to be offered again. */
   'worktree/setup/update': z.object({ command: text, answered: text }),
   'worktree/skipSetup': z.object({ threadId }),
-  'worktree/update': z.object({ threadId, message, unsaved }),
-  'worktree/abort': z.object({ threadId }),
-  'worktree/land': z.object({ threadId, message, unsaved }),
-  'worktree/publish': z.object({ threadId, message, unsaved }),
+  'worktree/update': z.object({ threadId, message, unsaved, operationId }),
+  'worktree/abort': z.object({ threadId, operationId }),
+  'worktree/land': z.object({ threadId, message, unsaved, operationId }),
+  'worktree/publish': z.object({ threadId, message, unsaved, operationId }),
   /** Archives the worktree's threads, and removes it. */
   'worktree/discard': removal,
   /** `all` includes what changed meanwhile, in a thread without a worktree. */
@@ -51,7 +51,9 @@ export const worktreeRequests = {
 
 /** These run the user's hooks, reach a remote, check out a large tree or wait for a person, which can take any time. */
 export const isOpenEnded = (method: string): boolean =>
-  /^(worktree\/(createAnd\w+|merge|update|land|publish|discard|remove)|thread\/commit|provider\/signIn)$/.test(method);
+  /^(worktree\/(createAnd\w+|merge|update|land|publish|discard|remove)|thread\/commit|check\/run|provider\/signIn)$/.test(
+    method,
+  );
 
 export interface Setup {
   status: string;
@@ -140,6 +142,6 @@ export interface WorktreeResults {
 }
 
 export interface WorktreeNotifications {
-  /** `worktree/status` has a new answer. While a set-up runs, only `setup` changes. */
+  /** `worktree/status` has a new answer. */
   'worktree/updated': { threadId: string; setup?: Setup };
 }

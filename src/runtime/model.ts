@@ -28,6 +28,8 @@ export interface Message {
   /** The same for questions, which are then left unanswered. */
   canAnswer?: boolean;
   grants?: Grants;
+  /** It is ours, and not the user's. */
+  from?: 'check';
   /** It waits in the queue until this time. */
   sendAt?: string;
 }
@@ -192,6 +194,17 @@ export interface ReplayMark {
   textDigest: string;
   steps: number;
   readAt: string;
+}
+
+export interface CommandEnd {
+  outcome: 'completed' | 'failed' | 'cancelled';
+  exitCode?: number;
+}
+
+/** Follows one command that we run by ourselves. */
+export interface CommandObserver {
+  write(text: string): void;
+  end(end: CommandEnd): void;
 }
 
 /** A message's text, and the files that the text does not mention. */

@@ -10,6 +10,7 @@ import { Checks } from './checks/checks';
 import type { RuntimeEvent } from './history/model';
 import type { ThreadStore } from './history/threadStore';
 import type { Imports } from './imports/imports';
+import type { Landings } from './landing/landings';
 import { Preferences } from './permissions/preferences';
 import { ThreadDefaults } from './threads/defaults';
 import { Outcomes } from './threads/outcomes';
@@ -23,7 +24,7 @@ interface RuntimeOptions {
   store: ThreadStore;
   agents: Agents;
   changes: Omit<StoreOptions, 'emit' | 'log'>;
-  /** Our own program, which ends a set-up or a check if this process dies. */
+  /** Our own program, which ends a job's programs or a check if this process dies. */
   reaper?: Program;
   log: Log;
 }
@@ -40,9 +41,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly outcomes: Outcomes;
   private readonly schedule: Schedule;
   private loadingWorktrees?: Promise<Worktrees>;
+  private loadingLandings?: Promise<Landings>;
   private loadingImports?: Promise<Imports>;
 
-  constructor(private readonly options: RuntimeOptions) {
+  constructor(options: RuntimeOptions) {
     super();
     this.setMaxListeners(0);
     const { workspace, store, agents, changes, reaper, log } = options;
@@ -51,9 +53,14 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.agents = agents;
     this.preferences = new Preferences(store.preferencesFile);
     this.defaults = new ThreadDefaults(this.preferences, agents, log);
-    this.checkouts = new Checkouts(workspace, { ...changes, log, emit }, async root =>
-      (await this.worktrees()).retryFailedSetup(root),
-    );
+    this.checkouts = new Checkouts(workspace, {
+      ...changes,
+      reaper,
+      log,
+      emit,
+      setUpWorktree: async (root, stop) => (await this.worktrees()).setups.beforeTurn(root, stop),
+      onJob: (event, job, checkout) => this.threads.announceJob(event, job, checkout),
+    });
     this.checks = new Checks({
       workspace,
       folder: changes.folder,
@@ -73,7 +80,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   }
 
   get busy(): boolean {
-    return this.threads.busy || !this.schedule.isEmpty;
+    return this.threads.busy || this.checkouts.jobs.length > 0 || !this.schedule.isEmpty;
   }
 
   serves(path: string): boolean {
@@ -86,10 +93,15 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       this.checkouts.store(),
     ]).then(([{ Worktrees }, store]) =>
       new Worktrees(this.checkouts, store, {
-        reaper: this.options.reaper,
         endAgentsIn: root => this.agents.leave(root),
         onChange: worktree => this.threads.announceWorktree(worktree, worktree.setup),
       }).recover(),
+    ));
+  }
+
+  landings(): Promise<Landings> {
+    return (this.loadingLandings ??= Promise.all([import('./landing/landings'), this.worktrees()]).then(
+      ([{ Landings }, worktrees]) => new Landings(this.threads, this.checkouts, worktrees),
     ));
   }
 
@@ -99,7 +111,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   async close(): Promise<void> {
     this.schedule.close();
-    await Promise.all([this.threads.halt(), this.agents.close()]);
+    await Promise.all([this.threads.halt(), this.checkouts.stopJobs(), this.agents.close()]);
     await this.outcomes.close();
     await this.checkouts.close();
   }

@@ -1,11 +1,12 @@
 import type { ClientCapabilities } from '../protocol/clientRequests';
 import { isDelta, type ServerNotification } from '../protocol/serverMessages';
 import type { Item, RequestItem, RuntimeEvent, Turn } from '../runtime/history/model';
+import type { Job, JobRequest } from '../runtime/jobs/job';
 import type { Runtime } from '../runtime/runtime';
 import { replyFrom } from './fromWire';
 import { isFeedEvent, notificationsFor } from './notifications';
 import type { Outbox } from './outbox';
-import { wireRequest } from './toWire';
+import { wireJobUpdate, wireRequest } from './toWire';
 import { itemsOfEndedTurn } from './turnItems';
 
 /** One connection's share of the runtime's events: which threads it follows, and what it said that it can take. */
@@ -31,8 +32,21 @@ export class Feed {
     return { canApprove: approvalSupport !== false, canAnswer: requestUserInputSupport === true };
   }
 
-  /** For this connection alone. */
-  notify(notification: ServerNotification): void {
+  /** The caller follows its job, also without attaching to the thread. */
+  jobRequest<Id extends string | undefined>(threadId: Id, operationId?: string | null): JobRequest & { threadId: Id } {
+    const onUpdate = (job: Job): void => {
+      if (this.disposed) return;
+      if (!this.isAttached(threadId ?? '')) this.notify(wireJobUpdate(threadId ?? '', job));
+      if (operationId && job.progress !== undefined)
+        this.notify({
+          method: 'changes/writing',
+          params: { operationId, done: Math.floor(job.progress * 1000), total: 1000 },
+        });
+    };
+    return { id: operationId ?? undefined, threadId, onUpdate };
+  }
+
+  private notify(notification: ServerNotification): void {
     if (this.takes(notification)) this.outbox.notify(notification);
   }
 
@@ -44,7 +58,7 @@ export class Feed {
     return item.body.type !== 'commandExecution' || this.capabilities.commandExecutionStreaming === true;
   }
 
-  /** Attaches, or starts afresh, and asks the thread's open requests again. */
+  /** Attaches, or starts afresh, and repeats the thread's open requests and its job's output. */
   attach(threadId: string): void {
     // An operation may run after its connection has closed.
     if (this.disposed) return;
@@ -52,6 +66,8 @@ export class Feed {
     this.detach(threadId);
     this.attached.set(threadId, release);
     for (const { item } of thread.requests) this.askClient(threadId, item);
+    const { job } = thread.activity;
+    if (job) this.notify(wireJobUpdate(threadId, job));
   }
 
   detach(threadId: string): void {

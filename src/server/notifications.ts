@@ -5,6 +5,7 @@ import {
   wireActivity,
   wireContextUsage,
   wireItem,
+  wireJobUpdate,
   wirePlan,
   wireQueue,
   wireReadState,
@@ -24,6 +25,7 @@ const feedEvents = new Set<RuntimeEvent['type']>([
   'approvalResolved',
   'snapshotProgress',
   'worktreeUpdated',
+  'jobUpdated',
   'questionAsked',
   'questionResolved',
   'retrying',
@@ -45,6 +47,7 @@ export function notificationsFor(
       params: { source: 'acp-agents.json' },
     }));
   if (event.type === 'checkChanged') return [{ method: 'check/updated', params: {} }];
+  if (event.type === 'jobsChanged') return [];
   const { threadId } = event;
   const ofItem = (
     method: 'item/started' | 'item/completed' | 'item/approval/resolved' | 'item/tool/requestUserInput/resolved',
@@ -86,6 +89,8 @@ export function notificationsFor(
         method,
         params: { threadId, runtime: wireActivity(event.activity) },
       }));
+    case 'jobUpdated':
+      return [wireJobUpdate(threadId, event.job)];
     case 'queue':
       return [{ method: 'thread/queue/updated', params: { threadId, queuedInputs: wireQueue(threadId, event.queue) } }];
     case 'plan':

@@ -7,6 +7,8 @@ import { checkHandlers } from './handlers/checks';
 import type { Handlers } from './handlers/handler';
 import { historyHandlers } from './handlers/history';
 import { importHandlers } from './handlers/imports';
+import { jobHandlers } from './handlers/jobs';
+import { landingHandlers } from './handlers/landing';
 import { permissionHandlers } from './handlers/permissions';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
@@ -23,6 +25,8 @@ export const runtimeHandlers: Handlers = {
   ...permissionHandlers,
   ...changeHandlers,
   ...checkHandlers,
+  ...jobHandlers,
+  ...landingHandlers,
   ...worktreeHandlers,
 };
 
@@ -61,6 +65,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     worktreeLanding: has('worktree/land', 'worktree/update', 'worktree/discard', 'worktree/options'),
     threadCommit: has('thread/commit'),
     checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
+    jobs: has('job/stop'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

@@ -1,5 +1,8 @@
-import type { ServerRequests } from '../protocol/serverMessages';
+import type { ServerNotification, ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
+import type { CheckResult } from '../runtime/checks/model';
+import { verdictOf } from '../runtime/checks/verdict';
+import type { Job } from '../runtime/jobs/job';
 import { isApproved } from '../runtime/permissions/approvals';
 import { rootOf, type Worktree } from '../runtime/checkouts/model';
 import { describeInput, type ContextUsage, type Input, type PlanEntry } from '../runtime/model';
@@ -123,7 +126,7 @@ export function wireTurn(threadId: string, turn: Turn, items?: Item[], activity?
     resetsAt: failure?.resetsAt,
     stopReason,
     waitedMs,
-    check,
+    check: check && wireCheck(check),
     tokenUsage: usage,
     items: items?.map(wireItem),
   };
@@ -143,6 +146,7 @@ export function wireRequest(
 
 export function wireActivity({
   activeTurnId,
+  job,
   waitingOnApproval,
   waitingOnInput = false,
   hasBackgroundWork,
@@ -151,14 +155,29 @@ export function wireActivity({
 }: Activity): wire.ThreadActivity {
   return {
     running: !!activeTurnId,
-    busy: !!activeTurnId,
+    busy: !!(activeTurnId ?? job),
     waitingOnApproval,
     waitingOnInput,
     hasBackgroundWork,
     queuePaused,
     activeTurnId,
     lastTurnStatus,
+    job: job && { id: job.id, kind: job.kind, startedAt: job.startedAt },
   };
+}
+
+export function wireJobUpdate(threadId: string, job: Job): ServerNotification {
+  const { id: jobId, state, command, outputTail: output, outputLength, progress } = job;
+  const params = {
+    threadId,
+    jobId,
+    isWaiting: state === 'waiting',
+    command: command?.text,
+    output,
+    outputLength,
+    progress,
+  };
+  return { method: 'job/updated', params };
 }
 
 export function wireQueued(
@@ -217,11 +236,15 @@ export const wireReadState = ({ revision, firstUnread }: ReadState = { revision:
   firstUnread: firstUnread ? { type: firstUnread.turnId ? 'turn' : 'threadStart', ...firstUnread } : null,
 });
 
-export function wireThreadOutcome({ check, totals }: ThreadOutcome): wire.ThreadOutcome {
-  if (!check) return { check, totals };
-  const { command, status, exitCode, attempts, failedBefore, hasNewFailures, isStale = false } = check;
-  return { check: { command, status, exitCode, attempts, failedBefore, hasNewFailures, isStale }, totals };
+export function wireCheck(check: CheckResult, hasChanges?: boolean): wire.CheckResult {
+  const { command, status, exitCode, attempts, failedBefore, hasNewFailures } = check;
+  return { command, status, exitCode, attempts, failedBefore, hasNewFailures, verdict: verdictOf(check, hasChanges) };
 }
+
+export const wireThreadOutcome = ({ check, totals }: ThreadOutcome): wire.ThreadOutcome => ({
+  check: check && { ...wireCheck(check, !!totals?.fileCount), isStale: !!check.isStale },
+  totals,
+});
 
 export function wireSummary(summary: Omit<ThreadSummary, 'hasPermissions'>, activity: Activity): wire.ThreadSummary {
   const { id, archived, name, owner, createdAt, lastActiveAt, turnCount, providerId } = summary;

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import type { LimitFunction } from 'p-limit';
 
 /** A long loop lets running streams have the event loop this often. */
 const SLICE_MS = 8;
@@ -44,6 +45,20 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
       .finally(() => signal.removeEventListener('abort', abort))
       .catch(() => {});
   });
+}
+
+/** A stop does not wait for the work that is ahead in the queue, but it does for this work once it has begun. */
+export async function inQueue<T>(
+  queue: LimitFunction,
+  stop: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  let running: Promise<T> | undefined;
+  await unlessAborted(
+    queue(() => (stop.aborted ? undefined : (running = work()))),
+    stop,
+  );
+  return running;
 }
 
 export function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => void; reject: (error: Error) => void } {

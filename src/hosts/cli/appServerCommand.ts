@@ -149,7 +149,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     () => runtime.busy || [...clients].some(isClient),
     () => stop(0, 'it has been idle'),
   );
-  runtime.on('event', event => event.type === 'turnEnded' && idle.touch());
+  runtime.on('event', event => ['turnEnded', 'jobsChanged'].includes(event.type) && idle.touch());
   const deliver = async (notification: HubNotification): Promise<void> => {
     if (supervision.hub) return tellHub(supervision.hub, notification);
     if ([...clients].some(isClient)) return;

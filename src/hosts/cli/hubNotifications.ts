@@ -1,4 +1,5 @@
 import type { HubNotification } from '../../protocol/hub';
+import { verdictOf } from '../../runtime/checks/verdict';
 import type { RuntimeEvent, Turn } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
 import { errorMessage } from '../../system/errors';
@@ -20,7 +21,7 @@ function ofEnd({ status, check }: Turn): HubNotification | undefined {
   const usual = notifications[status];
   if (!usual || !check || status !== 'completed') return usual;
   if (check.status === 'passed') return { ...usual, title: 'Turn completed, check passed' };
-  const title = check.failedBefore && !check.hasNewFailures ? 'Check failed, also without the turn' : 'Check failed';
+  const title = verdictOf(check) === 'failedBefore' ? 'Check failed, also without the turn' : 'Check failed';
   return { ...notifications.failed, title };
 }
 

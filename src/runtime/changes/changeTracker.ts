@@ -7,7 +7,7 @@ import { Refusal } from '../errors';
 import { fingerprintOf } from './capture/fingerprint';
 import { failureOf } from './capture/recorder';
 import { TurnRecorder, type TurnRecording, type TurnStart } from './capture/turnRecorder';
-import { deltasOf, pathsOf, type Delta, type Edit, type Outcome, type Snapshot, type WriteChoices } from './model';
+import { pathsOf, type Change, type Delta, type Edit, type Outcome, type Snapshot, type WriteChoices } from './model';
 import { patchOf } from './patch';
 import { gitTracesOf, takeBackTraces } from './restore/gitTraces';
 import { Journal } from './restore/journal';
@@ -21,7 +21,6 @@ import {
   type RestoreContext,
   type RevertTarget,
 } from './restore/operations';
-import { planWrites, type Plan } from './restore/plan';
 import { stage } from './restore/stage';
 import { WorkTree } from './restore/workTree';
 import type { ChangeStore } from './store/changeStore';
@@ -33,7 +32,6 @@ import { sumOf } from './timeline/sum';
 import type { Timeline } from './timeline/timeline';
 
 const MAX_REMEMBERED_SUMS = 16;
-const NOTHING_UNSAVED: WriteChoices = { isUnsaved: () => Promise.resolve(false) };
 
 /** Which turns a request is about: those that it names, or else the latest among all of the thread's. */
 export type TurnChoice = { named: string[] } | { latestOf: string[] };
@@ -48,7 +46,7 @@ export interface ThreadPatch extends Pick<Outcome, 'meanwhile' | 'withheld'> {
 interface FilesAround {
   before: string;
   after: string;
-  changed: Delta[];
+  changed: Change[];
   byOthers: Set<string>;
 }
 
@@ -58,7 +56,7 @@ export class ChangeTracker {
   private readonly recovered: Promise<void>;
   /** A review asks for the same sum once for each page. */
   private readonly sums = new LRUCache<string, Promise<ListedChange[]>>({ max: MAX_REMEMBERED_SUMS });
-  private readonly operations = new Map<AbortController, string>();
+  private openTimeline?: Timeline;
   private isPrepared = false;
 
   constructor(
@@ -73,8 +71,8 @@ export class ChangeTracker {
     );
   }
 
-  private get timeline(): Timeline {
-    return this.store.timeline(this.root);
+  get timeline(): Timeline {
+    return (this.openTimeline ??= this.store.timeline(this.root));
   }
 
   /** Makes the next snapshot a quick one. */
@@ -101,14 +99,20 @@ export class ChangeTracker {
   }
 
   /** Runs a check, whose writes are no turn's. `files` is missing where the checkout cannot be recorded. */
-  async apart<T>(work: () => Promise<T>): Promise<{ result: T; files?: FilesAround }> {
+  async aroundCheck<T>(work: () => Promise<T>): Promise<{ result: T; files?: FilesAround }> {
     const { result, before, after, byOthers } = await this.recorder.apart(work);
     if (!before || !after) return { result };
     const ignored = new Set([...before.ignored, ...after.ignored]);
     const changes = await this.store.use(objects => objects.compare(before.tree, after.tree));
-    const changed = changes.flatMap(deltasOf).filter(({ path }) => !ignored.has(path));
+    const changed = changes.filter(({ path }) => !ignored.has(path));
     const files = { before: await this.fingerprint(before), after: await this.fingerprint(after), changed, byOthers };
     return { result, files };
+  }
+
+  /** Lists what a check has written between turns with the last turn, as changed meanwhile. */
+  noteCheckWrites(threadId: string, written: Change[]): void {
+    const edits = written.map((change): Edit => ({ ...change, author: 'duringCheck', state: 'applied' }));
+    if (edits.length > 0) this.timeline.append({ type: 'check', threadId, edits });
   }
 
   /** What the agent must hear of undos since its last message, and the ignored files that no other agent may hear of. */
@@ -188,7 +192,7 @@ export class ChangeTracker {
     if (revisions.length > 0) this.timeline.append({ type: 'revision', threadId, revisions });
   }
 
-  async undo(threadId: string, choice: TurnChoice, choices: WriteChoices & { all?: boolean }): ReturnType<typeof undo> {
+  async undo(threadId: string, choice: TurnChoice, choices: WriteChoices): ReturnType<typeof undo> {
     await this.upToDate(threadId);
     return this.operate(threadId, choices, async context => {
       const turns = this.turnsOf(threadId, choice, choices.all ? 'undoAll' : 'undo');
@@ -213,8 +217,8 @@ export class ChangeTracker {
     return this.operate(threadId, choices, context => revert(context, target));
   }
 
-  /** `git` may name an index of its own. With `all`, what changed meanwhile is staged too. */
-  async stage(threadId: string, choices: WriteChoices & { all?: boolean }, git?: Git): Promise<Outcome> {
+  /** `git` may name an index of its own. */
+  async stage(threadId: string, choices: WriteChoices, git?: Git): Promise<Outcome> {
     const [user] = await Promise.all([git ?? this.store.userGit(this.root), this.upToDate(threadId)]);
     return this.operate(threadId, choices, async context => {
       const { own, meanwhile } = select(keptTurns(context.history), choices.all);
@@ -228,11 +232,6 @@ export class ChangeTracker {
     return this.operate(threadId, choices, context => apply(context, deltas));
   }
 
-  /** What `apply` would write. */
-  preview(deltas: Delta[]): Promise<Pick<Plan, 'writes' | 'obstacles'>> {
-    return this.operate('', NOTHING_UNSAVED, ({ merger, tree, choices }) => planWrites(merger, tree, deltas, choices));
-  }
-
   undoApply(threadId: string, choices: WriteChoices): Promise<Outcome> {
     return this.operate(threadId, choices, context => reverseLast(context, 'unmerge'));
   }
@@ -240,11 +239,6 @@ export class ChangeTracker {
   async canUndoApply(threadId: string): Promise<boolean> {
     await this.recovered;
     return this.timeline.of(threadId).merges.length > 0;
-  }
-
-  /** Ends the thread's operations, unless they have begun to replace files. */
-  cancel(threadId: string): void {
-    for (const [operation, owner] of this.operations) if (owner === threadId) operation.abort();
   }
 
   private turnsOf(threadId: string, choice: TurnChoice, purpose: Parameters<typeof latestTurn>[1]): RecordedTurn[] {
@@ -275,13 +269,10 @@ export class ChangeTracker {
   /** Runs `action` while nothing else of ours reads or writes the checkout. */
   private operate<T>(
     threadId: string,
-    given: WriteChoices,
+    choices: WriteChoices,
     action: (context: RestoreContext) => Promise<T>,
   ): Promise<T> {
     const { recorder, timeline } = this;
-    const operation = new AbortController();
-    const choices = { ...given, signal: operation.signal };
-    this.operations.set(operation, threadId);
     const run = (): Promise<T> =>
       this.store.use(store => {
         const [merger, tree] = [new Merger(store), this.workTree()];
@@ -293,7 +284,7 @@ export class ChangeTracker {
         };
         return action({ store, merger, tree, threadId, history: timeline.of(threadId), choices, carryOut });
       });
-    return this.queue(run).finally(() => this.operations.delete(operation));
+    return this.queue(run);
   }
 
   private workTree(): WorkTree {

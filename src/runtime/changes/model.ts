@@ -125,13 +125,16 @@ export interface Obstacle {
 
 export interface WriteChoices {
   force?: boolean;
+  /** Also take what changed meanwhile. */
+  all?: boolean;
   /** Files to leave as they are. */
   keep?: string[];
   /** Whether an editor holds unsaved text for this absolute path. */
   isUnsaved: (file: string) => Promise<boolean>;
   /** Cancels the operation, unless it has begun to replace files. */
   signal?: AbortSignal;
-  onProgress?: (done: number, total: number) => void;
+  /** From 0 to 1. */
+  onProgress?: (share: number) => void;
 }
 
 /** What git still holds of work that was undone. */

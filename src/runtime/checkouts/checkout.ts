@@ -1,33 +1,29 @@
-import { EventEmitter, once } from 'node:events';
 import { isFolder } from '../../system/fs/paths';
 import type { ChangeTracker } from '../changes/changeTracker';
 import { Refusal } from '../errors';
+import type { Jobs } from '../jobs/jobs';
 import type { WorkspaceFiles } from './files/workspaceFiles';
-import type { CheckoutState } from './model';
 
 /** A place where threads work: the workspace's folder, or a worktree. No checkout waits for another. */
-export class Checkout extends EventEmitter<{ state: [] }> {
-  private current: CheckoutState = 'ready';
+export class Checkout {
   private tracker?: Promise<ChangeTracker>;
 
   constructor(
     readonly root: string,
     readonly files: WorkspaceFiles,
+    readonly jobs: Jobs,
     private readonly openTracker: () => Promise<ChangeTracker>,
-    /** Starts whatever a turn here must wait for. */
-    private readonly prepare?: () => Promise<void>,
-  ) {
-    super();
-    this.setMaxListeners(0);
+    /** Waits for a worktree's set-up, and refuses if that has failed. */
+    private readonly setUp?: (stop: AbortSignal) => Promise<void>,
+  ) {}
+
+  get exists(): boolean {
+    return isFolder(this.root);
   }
 
-  get state(): CheckoutState {
-    return this.current === 'creating' || isFolder(this.root) ? this.current : 'removed';
-  }
-
-  set state(state: CheckoutState) {
-    this.current = state;
-    this.emit('state');
+  /** Its files are all there, and are to stay. */
+  get isReady(): boolean {
+    return this.exists && !this.jobs.all.some(({ kind }) => kind === 'setup' || kind === 'discard');
   }
 
   /** Its snapshots and recorded changes. Their code is loaded at the first need. */
@@ -40,18 +36,13 @@ export class Checkout extends EventEmitter<{ state: [] }> {
   }
 
   requireExists(): void {
-    if (this.state === 'removed')
-      throw new Refusal('invalid', "This thread's worktree has been removed. Start a new thread.");
+    if (!this.exists) throw new Refusal('invalid', "This thread's worktree has been removed. Start a new thread.");
   }
 
-  /** Resolves once an agent can work here, or `stop` aborts. */
-  async ready(stop: AbortSignal): Promise<void> {
-    await this.prepare?.();
-    while (this.state !== 'ready' && !stop.aborted) {
-      this.requireExists();
-      if (this.state === 'failed')
-        throw new Refusal('invalid', "The worktree's set-up command failed, so the agent has not begun.");
-      await once(this, 'state', { signal: stop }).catch(() => {});
-    }
+  /** Resolves once the thread's agent can work here, or `stop` aborts. */
+  async ready(threadId: string, stop: AbortSignal): Promise<void> {
+    await this.setUp?.(stop);
+    await this.jobs.idle(threadId, stop);
+    this.requireExists();
   }
 }

@@ -1,49 +1,65 @@
 import { canonicalPath, pathKey, relativeInside } from '../../system/fs/paths';
 import { worktreesFolder } from '../../system/fs/worktreePlaces';
+import type { Program } from '../../system/process/programs';
+import { WeakCache } from '../../system/weakCache';
 import type { ChangeTracker } from '../changes/changeTracker';
 import type { ChangeStore, StoreOptions } from '../changes/store/changeStore';
 import { unfinishedRoots } from '../changes/store/layout';
+import type { Job } from '../jobs/job';
+import { Jobs, type JobEvent } from '../jobs/jobs';
 import { Checkout } from './checkout';
 import type { Editor } from './files/editor';
 import { WorkspaceFiles } from './files/workspaceFiles';
-import type { Worktree } from './model';
+import { rootOf, type Worktree } from './model';
+
+interface Options extends StoreOptions {
+  /** Our own program, which ends a job's programs if this process dies. */
+  reaper?: Program;
+  setUpWorktree: (root: string, stop: AbortSignal) => Promise<void>;
+  onJob: (event: JobEvent, job: Job, checkout: Checkout) => void;
+}
 
 /** A workspace's checkouts, and what they share: the linked editors, and the store of recorded content. */
 export class Checkouts {
   readonly editors = new Set<Editor>();
   readonly folder: Checkout;
-  private readonly byRoot = new Map<string, Checkout>();
+  /** One that is gone lasts only for as long as a thread of its own is open. */
+  private readonly known = new WeakCache(root => this.open(root));
+  private readonly kept = new Map<string, Checkout>();
   private loadingStore?: Promise<ChangeStore>;
 
   constructor(
     private readonly workspace: string,
-    private readonly options: StoreOptions,
-    private readonly prepareWorktree?: (root: string) => Promise<void>,
+    private readonly options: Options,
   ) {
     this.folder = this.at(workspace);
     // Opening a checkout's changes finishes what an earlier process left.
     for (const root of unfinishedRoots(options.folder)) void this.at(root).changes();
   }
 
+  get jobs(): Job[] {
+    return [...this.kept.values()].flatMap(({ jobs }) => jobs.all);
+  }
+
   /** The checkout that a thread names. */
-  of({ worktree }: { worktree?: Worktree }): Checkout {
-    return worktree ? this.at(worktree.checkout) : this.folder;
+  of(thread: { worktree?: Worktree }): Checkout {
+    return this.at(rootOf(thread, this.workspace));
   }
 
   at(root: string): Checkout {
-    const checkout = this.byRoot.get(root) ?? this.open(root);
-    this.byRoot.set(root, checkout);
+    const checkout = this.known.get(root);
+    if (!this.kept.has(root) && checkout.exists) this.kept.set(root, checkout);
     return checkout;
   }
 
-  markRemoved(checkout: Checkout): void {
-    checkout.state = 'removed';
-    this.byRoot.delete(checkout.root);
+  /** The job that a thread shows. */
+  jobOf(thread: { id: string; worktree?: Worktree }): Job | undefined {
+    return this.kept.get(rootOf(thread, this.workspace))?.jobs.of(thread.id)[0];
   }
 
   /** The user saved this file in an editor, or an agent's edit is about to save this text of theirs. */
   noteSaved(file: string, unsavedText?: string): void {
-    for (const checkout of this.byRoot.values()) checkout.noteSaved(file, unsavedText);
+    for (const checkout of this.kept.values()) checkout.noteSaved(file, unsavedText);
   }
 
   /** Tells the files whose text is unsaved: those that a client names, and those in a linked editor. */
@@ -72,23 +88,34 @@ export class Checkouts {
     ));
   }
 
+  /** Resolves once they have ended. */
+  async stopJobs(): Promise<void> {
+    await Promise.all([...this.kept.values()].map(({ jobs }) => jobs.stop(jobs.all, 'closing')));
+  }
+
   async close(): Promise<void> {
     (await this.loadingStore)?.close();
   }
 
   private open(root: string): Checkout {
+    const { home, reaper, setUpWorktree, onJob } = this.options;
+    const isWorktree = root !== this.workspace;
     const openTracker = async (): Promise<ChangeTracker> => {
       const [{ ChangeTracker }, store] = await Promise.all([import('../changes/changeTracker'), this.store()]);
       return new ChangeTracker(store, root);
     };
-    if (root === this.workspace)
-      return new Checkout(
-        root,
-        new WorkspaceFiles(root, this.editors, worktreesFolder(this.options.home)),
-        openTracker,
-      );
-    return new Checkout(root, new WorkspaceFiles(root, this.editors), openTracker, async () =>
-      this.prepareWorktree?.(root),
+    const onEvent = (event: JobEvent, job: Job): void => {
+      if (checkout.jobs.all.length > 0) this.kept.set(root, checkout);
+      else if (!checkout.exists) this.kept.delete(root);
+      onJob(event, job, checkout);
+    };
+    const checkout: Checkout = new Checkout(
+      root,
+      new WorkspaceFiles(root, this.editors, isWorktree ? undefined : worktreesFolder(home)),
+      new Jobs({ isShared: isWorktree, reaper, onEvent }),
+      openTracker,
+      isWorktree ? stop => setUpWorktree(root, stop) : undefined,
     );
+    return checkout;
   }
 }

@@ -19,8 +19,6 @@ export interface SetupState {
   outputTail: string;
 }
 
-export type CheckoutState = 'creating' | 'settingUp' | 'ready' | 'failed' | 'removed';
-
 /** The folder that a thread's agent, files and snapshots are about. */
 export const rootOf = ({ worktree }: { worktree?: Worktree }, workspace: string): string =>
   worktree?.checkout ?? workspace;

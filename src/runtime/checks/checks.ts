@@ -1,37 +1,22 @@
-// A workspace's check: its command, and what is known of its results in each checkout.
+// A workspace's check: its command, and each checkout's checker.
 import path from 'node:path';
-import { LRUCache } from 'lru-cache';
-import pLimit, { type LimitFunction } from 'p-limit';
 import { suggestCheck, type Suggestion } from '../../system/fs/suggestions';
-import type { Environment, Program } from '../../system/process/programs';
 import type { Checkout } from '../checkouts/checkout';
 import { FolderCommand } from '../jobs/folderCommand';
-import type { Run } from './model';
+import type { Checker } from './checker';
+import type { CheckOptions } from './model';
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
-const MAX_KNOWN_RESULTS = 20;
 
-export interface CheckoutChecks {
-  /** Two runs in one place would share ports and build folders. */
-  queue: LimitFunction;
-  /** By command and fingerprint. */
-  known: LRUCache<string, Run>;
-  /** The files that the check is known to write. */
-  outputs: Set<string>;
-}
-
-interface Options {
-  workspace: string;
+interface Options extends CheckOptions {
   /** The workspace's private folder. */
   folder: string;
-  environment: () => Promise<Environment>;
-  reaper?: Program;
   emit: (event: { type: 'checkChanged' }) => void;
 }
 
 export class Checks {
   readonly settings: FolderCommand;
-  private readonly byCheckout = new WeakMap<Checkout, CheckoutChecks>();
+  private readonly checkers = new WeakMap<Checkout, Checker>();
 
   constructor(readonly options: Options) {
     this.settings = new FolderCommand(path.join(options.folder, 'check.json'));
@@ -53,13 +38,13 @@ export class Checks {
     this.options.emit({ type: 'checkChanged' });
   }
 
-  in(checkout: Checkout): CheckoutChecks {
-    const checks = this.byCheckout.get(checkout) ?? {
-      queue: pLimit(1),
-      known: new LRUCache({ max: MAX_KNOWN_RESULTS }),
-      outputs: new Set(),
-    };
-    this.byCheckout.set(checkout, checks);
-    return checks;
+  /** Its code is loaded at the first need. */
+  async in(checkout: Checkout): Promise<Checker> {
+    const { Checker } = await import('./checker');
+    const checker =
+      this.checkers.get(checkout) ??
+      new Checker(checkout, { ...this.options, timeoutSeconds: () => this.timeoutSeconds });
+    this.checkers.set(checkout, checker);
+    return checker;
   }
 }

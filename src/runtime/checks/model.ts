@@ -1,6 +1,7 @@
-import type { Environment } from '../../system/process/programs';
+import type { Environment, Program } from '../../system/process/programs';
+import type { CommandObserver } from '../model';
 
-/** How a turn's check ended. */
+/** How a check ended. */
 export interface CheckResult {
   command: string;
   status: 'passed' | 'failed';
@@ -9,7 +10,7 @@ export interface CheckResult {
   attempts: number;
   /** It fails without the turn's changes too. */
   failedBefore?: boolean;
-  /** But its output now names failures that it did not name then. */
+  /** With `failedBefore`, its output also names failures that it did not name then. */
   hasNewFailures?: boolean;
 }
 
@@ -24,14 +25,19 @@ export interface StoredCheck extends CheckResult {
 export type CheckPurpose = 'check' | 'checkWithoutTurn' | 'checkOfCopy';
 
 export interface Run {
+  /** Absent when it was stopped, or ended at its time limit. */
   exitCode?: number;
   output: string;
 }
 
-export interface RunPlace {
-  cwd: string;
-  purpose: CheckPurpose;
-  adapt?: (env: Environment) => Environment;
+export interface CheckWatch {
+  stop: AbortSignal;
+  /** Gives the observer of one run. */
+  observe: (purpose: CheckPurpose, cwd: string) => CommandObserver;
 }
 
-export type Runner = (script: string, place: RunPlace, stop: AbortSignal) => Promise<Run>;
+export interface CheckOptions {
+  workspace: string;
+  environment: () => Promise<Environment>;
+  reaper?: Program;
+}

@@ -4,7 +4,8 @@ import { randomUUID } from 'node:crypto';
 import type { Git } from '../../system/process/git';
 import { Refusal } from '../errors';
 import { nameSome } from '../text';
-import { readStatus, resolveCommit, runForUser, stoppedOperation, type Repository } from './repository';
+import { readStatus, resolveCommit, stoppedOperation, type Repository } from './repository';
+import { runForUser, type GitJob } from './userCommand';
 import { copyIndex, runOnFiles, stagedAgainst } from './userIndex';
 
 /** The files that have more on disk than the index holds. */
@@ -14,11 +15,15 @@ export async function unstagedFiles(repository: Repository): Promise<Set<string>
 }
 
 /** A hook that runs `git add` takes a file whole, with the lines that were left out. Such a commit is taken back. */
-async function commitIndex(repository: Repository, message: string): Promise<void> {
+async function commitIndex(repository: Repository, message: string, job: GitJob): Promise<void> {
   const { git } = repository;
   const [parent, planned] = await Promise.all([resolveCommit(git, 'HEAD'), git.text(['write-tree'])]);
   const leftOut = await unstagedFiles(repository);
-  await runForUser(git, ['commit', '--quiet', '--file=-'], 'Git did not make the commit.', message);
+  await runForUser(git, ['commit', '--quiet', '--file=-'], {
+    job,
+    failure: 'Git did not make the commit.',
+    input: message,
+  });
   const byHooks = await git.list(['diff-tree', '-r', '-z', '--name-only', planned, 'HEAD', '--']);
   const suspects = byHooks.filter(file => leftOut.has(file));
   if (suspects.length === 0) return;
@@ -41,6 +46,7 @@ async function commitIndex(repository: Repository, message: string): Promise<voi
 export async function commitOnly(
   repository: Repository,
   message: string,
+  job: GitJob,
   stage: (git: Git) => Promise<unknown>,
 ): Promise<{ commit?: string; staged: string[] }> {
   const { git, gitDir, top } = repository;
@@ -55,7 +61,7 @@ export async function commitOnly(
     await own.run(['read-tree', '--reset', head]);
     await stage(own);
     if ((await stagedAgainst(own, head)).length === 0) return { staged: [] };
-    await commitIndex({ ...repository, git: own }, message);
+    await commitIndex({ ...repository, git: own }, message, job);
   } finally {
     fs.rmSync(index, { force: true });
   }

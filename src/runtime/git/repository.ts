@@ -2,10 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { GIT_FATAL, GitError, type Git } from '../../system/process/git';
-import { redact } from '../../system/logging/secrets';
 import { Refusal } from '../errors';
 
-const MAX_OUTPUT_LENGTH = 2000;
 const GIT_PATHS = ['objects', 'hooks', 'index', 'info/exclude', 'HEAD', 'logs/HEAD', 'reftable/tables.list'] as const;
 
 export interface Repository {
@@ -130,16 +128,4 @@ export async function listWorktrees(git: Git): Promise<WorktreeListing[]> {
       branch: /^branch refs\/heads\/(.*)/m.exec(block)?.[1],
       locked: /^locked ?(.*)/m.exec(block)?.[1],
     }));
-}
-
-/** For a command that runs the user's hooks or reaches a remote. Gives what it printed, which also explains a failure. */
-export async function runForUser(git: Git, args: string[], failure: string, input?: string): Promise<string> {
-  let printed = '';
-  const keep = (text: string | Buffer): void =>
-    void (printed = (printed + text.toString()).slice(-2 * MAX_OUTPUT_LENGTH));
-  await git.run(args, { input, onOutput: keep, onWarnings: keep }).catch((error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-    throw new Refusal('invalid', `${failure}\n${redact(printed).trim().slice(-MAX_OUTPUT_LENGTH)}`.trim());
-  });
-  return printed;
 }

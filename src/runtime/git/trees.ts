@@ -1,6 +1,7 @@
 // Builds, compares and merges git trees without touching a working tree, an index or the user's objects.
 import fs from 'node:fs';
 import path from 'node:path';
+import { replaceFile } from '../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../system/fs/paths';
 import type { Git } from '../../system/process/git';
 import { diffTrees, type TreeChange } from './diff';
@@ -31,10 +32,7 @@ export class Trees {
     private readonly folder: string,
   ) {
     this.objects = path.join(folder, 'objects');
-    fs.writeFileSync(
-      path.join(makePrivateFolder(path.join(this.objects, 'info')), 'alternates'),
-      `${repository.paths.objects}\n`,
-    );
+    replaceFile(path.join(this.objects, 'info', 'alternates'), `${repository.paths.objects}\n`);
     this.git = repository.git.with(repository.top, { GIT_OBJECT_DIRECTORY: this.objects }, SETTINGS);
   }
 

@@ -2,6 +2,7 @@
 import type { ChangeEvent } from '../changes/model';
 import type { SetupState, Worktree } from '../checkouts/model';
 import type { CheckPurpose, CheckResult, StoredCheck } from '../checks/model';
+import type { Job, JobKind } from '../jobs/job';
 import type {
   AgentSessionRef,
   ApprovalSubject,
@@ -57,7 +58,7 @@ export type ItemBody =
       output: string;
       outcome: 'inProgress' | 'completed' | 'failed' | 'cancelled';
       exitCode?: number;
-      purpose?: CheckPurpose;
+      purpose?: CheckPurpose | JobKind;
     }
   | { type: 'approvalRequest'; subject: ApprovalSubject }
   | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision; rule?: string }
@@ -162,6 +163,7 @@ export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPer
 
 export interface Activity {
   activeTurnId?: string;
+  job?: Job;
   waitingOnApproval: boolean;
   waitingOnInput?: boolean;
   hasBackgroundWork?: boolean;
@@ -187,6 +189,7 @@ export type ThreadEvent =
   | { type: 'readState'; readState: ReadState }
   | { type: 'outcome'; outcome: ThreadOutcome }
   | { type: 'activity'; activity: Activity }
+  | { type: 'jobUpdated'; job: Job }
   | { type: 'queue'; queue: QueuedMessage[] }
   | { type: 'plan'; plan: PlanEntry[] }
   | { type: 'turnStarted'; turn: Turn; item?: Item }
@@ -200,7 +203,8 @@ export type ThreadEvent =
 export type RuntimeEvent =
   | (ThreadEvent & { threadId: string })
   | { type: 'agentsChanged'; threadId?: undefined }
-  | { type: 'checkChanged'; threadId?: undefined };
+  | { type: 'checkChanged'; threadId?: undefined }
+  | { type: 'jobsChanged'; threadId?: undefined };
 
 export const scheduledTime = (queue: QueuedMessage[]): string | undefined => queue.find(({ sendAt }) => sendAt)?.sendAt;
 

@@ -3,17 +3,7 @@ import { errorMessage } from '../../system/errors';
 import { Refusal } from '../errors';
 import { itemsFrom } from './pages';
 import { describeInput, type AgentSessionRef, type Input, type Message } from '../model';
-import type {
-  Activity,
-  FilesNotice,
-  Item,
-  ItemBody,
-  QueuedMessage,
-  ReadState,
-  ThreadEvent,
-  ThreadHeader,
-  Turn,
-} from './model';
+import type { Activity, Item, ItemBody, QueuedMessage, ReadState, ThreadEvent, ThreadHeader, Turn } from './model';
 import { nameFrom } from '../text';
 import type { LogRecord, ThreadLog } from './threadLog';
 
@@ -76,7 +66,7 @@ export class ThreadRecord {
       clientMessageId,
     };
     const item = input.length > 0 ? this.itemFor(turn, message, { queued: !!queuedId }) : undefined;
-    const name = this.header.name ? undefined : nameFrom(describeInput(input));
+    const name = (this.header.name ?? message.from) ? undefined : nameFrom(describeInput(input));
     // Unread from the start, since a turn that is cut off has no end at which to say so.
     const change = { readState: this.readStateWith({ turnId: turn.id }), ...(name && { name, isAutoNamed: true }) };
     this.add([{ turn }, ...(item ? [{ item }] : []), { change }], queuedId);
@@ -84,12 +74,11 @@ export class ThreadRecord {
     return { turn, item };
   }
 
-  /** It goes at the end of the last turn. */
-  addNotice(notice: Omit<FilesNotice, 'type'>): void {
+  /** For what happens between turns. It goes at the end of the last one. */
+  addItem(body: ItemBody): void {
     const turnId = [...this.log.turns.keys()].at(-1);
     if (!turnId) return;
     const now = new Date().toISOString();
-    const body = { type: 'systemNotice', ...notice } as const;
     const item: Item = { seq: this.nextSeq(), turnId, createdAt: now, completedAt: now, body };
     this.log.appendOrKeep({ item });
     this.emit({ type: 'itemStarted', item: { ...item, completedAt: undefined } });
@@ -116,9 +105,9 @@ export class ThreadRecord {
   }
 
   /** The latest message of the user's, for a retry. */
-  lastMessage(): { input: Input[]; seq: number } {
-    for (const { body, seq } of itemsFrom(this.log, this.lastSeq, 'descending'))
-      if (body.type === 'userMessage') return { input: body.input, seq };
+  lastMessage(): Input[] {
+    for (const { body } of itemsFrom(this.log, this.lastSeq, 'descending'))
+      if (body.type === 'userMessage') return body.input;
     throw new Refusal('invalid', 'The message is empty, and the thread has none to send again.');
   }
 
@@ -146,9 +135,13 @@ export class ThreadRecord {
     }
   }
 
-  private itemFor(turn: Turn, { input, clientMessageId }: Message, how: { queued: boolean; steers?: boolean }): Item {
+  private itemFor(
+    turn: Turn,
+    { input, clientMessageId, from }: Message,
+    how: { queued: boolean; steers?: boolean },
+  ): Item {
     const now = new Date().toISOString();
-    const body = { type: 'userMessage', input, clientMessageId, ...how } as const;
+    const body = { type: 'userMessage', input, clientMessageId, from, ...how } as const;
     return { seq: this.nextSeq(), turnId: turn.id, createdAt: now, completedAt: now, body };
   }
 

@@ -27,8 +27,7 @@ export interface ApplyPlan {
   /** The conflicting files that have uncommitted changes in the folder. */
   uncommitted: string[];
   writes: PlannedWrite[];
-  /** Changes that stay behind. */
-  left: { path: string; reason: LeftReason }[];
+  leftBehind: { path: string; reason: LeftReason }[];
   /** To be remembered once the writes are made. */
   applied: TreeDiff;
 }
@@ -88,11 +87,11 @@ function writesFor(
   );
 }
 
-function leftBehind(
+function whatStays(
   { folder }: OpenWorktree,
   { status, onCarriedLines }: Work,
   changes: TreeChange[],
-): ApplyPlan['left'] {
+): ApplyPlan['leftBehind'] {
   const reasonFor = (change: TreeChange): LeftReason | undefined => {
     const { path, after } = change;
     if (isSubmodule(change)) return 'repository';
@@ -106,13 +105,13 @@ function leftBehind(
 
 export async function planApply(worktree: OpenWorktree, work: Work): Promise<ApplyPlan> {
   const { record, folder, trees } = worktree;
-  const left = leftBehind(worktree, work, await trees.diff(work.from, work.to));
+  const leftBehind = whatStays(worktree, work, await trees.diff(work.from, work.to));
   const applied = {
     from: work.from,
     to: await trees.take(
       work.to,
       work.from,
-      left.map(({ path }) => path),
+      leftBehind.map(({ path }) => path),
     ),
   };
   const earlier = record.applied ? await trees.changedPaths(record.applied.from, record.applied.to) : [];
@@ -133,9 +132,9 @@ export async function planApply(worktree: OpenWorktree, work: Work): Promise<App
       conflicts,
       uncommitted: [],
       writes: await writesFor(worktree, folderTree, merged.tree, changes),
-      left,
+      leftBehind,
       applied,
     };
   const edited = new Set(await trees.changedPaths(status.head, folderTree));
-  return { conflicts, uncommitted: conflicts.filter(file => edited.has(file)), writes: [], left, applied };
+  return { conflicts, uncommitted: conflicts.filter(file => edited.has(file)), writes: [], leftBehind, applied };
 }

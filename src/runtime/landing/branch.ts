@@ -5,14 +5,15 @@ import { Refusal } from '../errors';
 import { catchUpIndex, commitOnly } from '../git/commit';
 import { diskPath, statWithin } from '../git/paths';
 import { nameSome } from '../text';
-import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation } from '../git/repository';
+import { isAncestor, pathsOfKind, readStatus, stoppedOperation } from '../git/repository';
+import { runForUser } from '../git/userCommand';
 import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
 import { baseName } from '../checkouts/worktrees/base';
 import { requireNoCarriedCommits } from '../checkouts/worktrees/history';
-import { hasMarkers, readWork, requireResolved, type OpenWorktree, type Work } from '../checkouts/worktrees/work';
+import { hasMarkers, readWork, requireResolved, type ClaimedWorktree, type Work } from '../checkouts/worktrees/work';
 
 /** Commits a merge whose conflicts are all resolved. Gives those that are not. */
-export async function concludeMerge({ repository }: OpenWorktree): Promise<string[]> {
+export async function concludeMerge({ repository, job }: ClaimedWorktree): Promise<string[]> {
   if (stoppedOperation(repository) !== 'merge') return [];
   const { git, top } = repository;
   const { open, resolved } = await readConflicts(
@@ -32,12 +33,15 @@ export async function concludeMerge({ repository }: OpenWorktree): Promise<strin
     !!statWithin(top, file)?.isFile() && hasMarkers(fs.readFileSync(diskPath(top, file)));
   if (open.length > 0 || staged.some(isMarked)) return [...open, ...staged.filter(isMarked)];
   await updateIndex(git, ['--add', '--remove'], [...resolved, ...staged]);
-  await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], 'Git did not commit the merge.');
+  await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], {
+    job,
+    failure: 'Git did not commit the merge.',
+  });
   return [];
 }
 
 /** The work, once no conflict is open in it. */
-export async function settledWork(worktree: OpenWorktree): Promise<Work> {
+export async function settledWork(worktree: ClaimedWorktree): Promise<Work> {
   await concludeMerge(worktree);
   const work = await readWork(worktree);
   await requireResolved(worktree, work);
@@ -46,7 +50,7 @@ export async function settledWork(worktree: OpenWorktree): Promise<Work> {
 
 /** From now on these files hold nothing that was carried in. */
 export async function forgetCarried(
-  { record: { carried }, save, trees }: OpenWorktree,
+  { record: { carried }, save, trees }: ClaimedWorktree,
   files: string[],
 ): Promise<void> {
   if (carried && files.length > 0)
@@ -54,7 +58,7 @@ export async function forgetCarried(
 }
 
 /** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
-export async function commitWork(worktree: OpenWorktree, message: string): Promise<string | undefined> {
+export async function commitWork(worktree: ClaimedWorktree, message: string): Promise<string | undefined> {
   const { repository, folder, trees } = worktree;
   const { status, from, to, onCarriedLines, mergeBase, baseTip } = await settledWork(worktree);
   await requireNoCarriedCommits(trees, worktree.record, { mergeBase, baseTip });
@@ -71,7 +75,7 @@ export async function commitWork(worktree: OpenWorktree, message: string): Promi
   await catchUpIndex(repository.git);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);
-  const { commit } = await commitOnly(repository, message, git => setEntries(git, changes));
+  const { commit } = await commitOnly(repository, message, worktree.job, git => setEntries(git, changes));
   if (onCarriedLines.length > 0) worktree.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
   await forgetCarried(worktree, onCarriedLines);
   if (commit)
@@ -90,7 +94,7 @@ export interface PublishOutcome {
   url?: string;
 }
 
-async function remoteFor({ repository: { git }, record }: OpenWorktree, branch: string): Promise<string> {
+async function remoteFor({ repository: { git }, record }: ClaimedWorktree, branch: string): Promise<string> {
   const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
   const keys = [
     `branch.${branch}.pushRemote`,
@@ -112,7 +116,7 @@ async function remoteFor({ repository: { git }, record }: OpenWorktree, branch: 
 }
 
 /** Commits the work, and pushes the branch. It never forces. */
-export async function publish(worktree: OpenWorktree, message: string): Promise<PublishOutcome> {
+export async function publish(worktree: ClaimedWorktree, message: string): Promise<PublishOutcome> {
   const { status, baseTip, isBaseRewritten } = await settledWork(worktree);
   if (isBaseRewritten)
     throw new Refusal(
@@ -126,7 +130,10 @@ export async function publish(worktree: OpenWorktree, message: string): Promise<
   if (await isAncestor(worktree.repository.git, 'HEAD', baseTip))
     throw new Refusal('invalid', 'The branch has no work to publish.');
   const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];
-  const printed = await runForUser(worktree.repository.git, push, `Git did not push to ${remote}.`);
+  const printed = await runForUser(worktree.repository.git, push, {
+    job: worktree.job,
+    failure: `Git did not push to ${remote}.`,
+  });
   const links = [...printed.matchAll(/^remote:.*?(https?:\/\/\S+)/gm)].map(([, url = '']) => url);
   return {
     remote,

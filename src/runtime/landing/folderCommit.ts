@@ -1,21 +1,20 @@
 // Commits what one thread has changed in the folder, and nothing else.
 import type { Outcome, WriteChoices } from '../changes/model';
-import type { ChangeStore } from '../changes/store/changeStore';
-import type { Checkout } from '../checkouts/checkout';
 import { commitOnly, unstagedFiles } from '../git/commit';
 import { openRepository } from '../git/repository';
+import type { Job } from '../jobs/job';
+import type { Thread } from '../threads/thread';
 
 export async function commitThread(
-  store: ChangeStore,
-  checkout: Checkout,
-  threadId: string,
+  { header: { id: threadId }, checkout }: Thread,
+  job: Job,
   message: string,
   choices: WriteChoices,
 ): Promise<Outcome & { commit?: string }> {
-  const repository = await openRepository(await store.userGit(checkout.root));
   const tracker = await checkout.changes();
+  const repository = await openRepository(await tracker.store.userGit(checkout.root));
   let outcome: Outcome = { obstacles: [], written: [], left: [] };
-  const { commit, staged } = await commitOnly(repository, message, async git => {
+  const { commit, staged } = await commitOnly(repository, message, job, async git => {
     outcome = await tracker.stage(threadId, choices, git.with(checkout.root, {}));
     const clashes = outcome.obstacles.flatMap(({ path, reason }) => (reason === 'clash' ? path : []));
     if (clashes.length === 0) return;
@@ -28,6 +27,11 @@ export async function commitThread(
   const shared = new Set(staged.map(file => file.slice(repository.prefix.length)));
   const others = outcome.written.filter(file => !shared.has(file));
   if (commit && others.length < outcome.written.length)
-    await tracker.stage(threadId, { ...choices, force: false, keep: [...(choices.keep ?? []), ...others] });
+    await tracker.stage(threadId, {
+      ...choices,
+      signal: undefined,
+      force: false,
+      keep: [...(choices.keep ?? []), ...others],
+    });
   return { ...outcome, commit };
 }

@@ -1,19 +1,17 @@
 import type { ChangeTracker } from '../changes/changeTracker';
 import type { Outcome, WriteChoices } from '../changes/model';
 import { versionOf, type Version } from '../git/diff';
-import type { ChangeStore } from '../changes/store/changeStore';
 import type { FileContent, PlannedWrite } from './apply';
 
 /** Makes planned writes through the folder's journal, so that they are all or nothing, and can be taken out again. */
 export function writeIntoFolder(
-  store: ChangeStore,
   tracker: ChangeTracker,
   threadId: string,
   prefix: string,
   writes: PlannedWrite[],
-  { isUnsaved }: WriteChoices,
+  choices: WriteChoices,
 ): Promise<Outcome> {
-  return store.use(async objects => {
+  return tracker.store.use(async objects => {
     const contents = writes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
     const ids = await objects.putAll(contents.map(({ bytes }) => bytes));
     const versions = new Map(contents.map((content, index) => [content, versionOf(content.mode, ids[index] ?? '')]));
@@ -23,6 +21,6 @@ export function writeIntoFolder(
       before: version(before),
       after: version(after),
     }));
-    return tracker.apply(threadId, deltas, { isUnsaved });
+    return tracker.apply(threadId, deltas, { ...choices, force: false });
   });
 }

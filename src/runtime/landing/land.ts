@@ -1,6 +1,10 @@
 // Merges a worktree's branch into its base branch. The base only ever moves forward to a finished commit,
 // so a conflict, a hook that fails or a crash leaves nothing half-done in the folder.
 import path from 'node:path';
+import type { LimitFunction } from 'p-limit';
+import pWaitFor from 'p-wait-for';
+import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
+import { commonTree, type ClaimedWorktree } from '../checkouts/worktrees/work';
 import { Refusal } from '../errors';
 import {
   countCommits,
@@ -8,16 +12,16 @@ import {
   openRepository,
   readStatus,
   resolveCommit,
-  runForUser,
   type Repository,
   type StatusEntry,
 } from '../git/repository';
 import type { Trees } from '../git/trees';
+import { runForUser } from '../git/userCommand';
 import { updateIndex } from '../git/userIndex';
 import { commitWork, settledWork } from './branch';
-import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
 import { abortOperation, update } from './update';
-import { commonTree, type OpenWorktree } from '../checkouts/worktrees/work';
+
+const LOOK_EVERY_MS = 100;
 
 export interface LandOutcome {
   /** When any of these three lists has a file, the base is as it was. */
@@ -29,18 +33,37 @@ export interface LandOutcome {
   commit?: string;
 }
 
-async function mergeCommit(
-  { repository: { git }, trees, record }: OpenWorktree,
-  tree: string,
-  baseTip: string,
-  head: string,
-): Promise<string> {
+interface Choices {
+  message: string;
+  isUnsaved: (file: string) => Promise<boolean>;
+  /** Merges wait here for each other, once their own commits are made. */
+  queue: LimitFunction;
+}
+
+const NOTHING: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
+
+/** The commit that the base is to get. */
+async function commitFor(worktree: ClaimedWorktree, tree: string, baseTip: string, head: string): Promise<string> {
+  const { repository, trees, record, job } = worktree;
+  const { git } = repository;
+  // After an update the base is the branch's second parent, and a fast-forward would turn the base's history aside.
+  const ownCount = await countCommits(git, '--first-parent', head, `^${baseTip}`);
+  const isStraight = (await resolveCommit(git, `${head}~${ownCount}`)) === baseTip;
+  const policy = await git.tryRun(['config', '--get', 'merge.ff']);
+  if (isStraight && policy !== 'false') return head;
+  if (policy === 'only')
+    throw new Refusal(
+      'invalid',
+      `${baseName(record)} has moved on, and git's setting merge.ff allows no merge commit. Rebase the worktree on it first.`,
+    );
   await trees.publish(tree, baseTip);
-  // Unlike `git merge`, this command signs only when told to.
-  const sign = (await git.tryRun(['config', '--type=bool', '--get', 'commit.gpgSign'])) === 'true' ? ['-S'] : [];
-  const args = ['commit-tree', ...sign, '-p', baseTip, '-p', head, '-m', `Merge branch '${record.branchName}'`, tree];
+  const args = ['commit-tree', '-p', baseTip, '-p', head, '-m', `Merge branch '${record.branchName}'`, tree];
+  const failure = 'Git did not make the merge commit.';
+  // Unlike `git merge`, this command signs only when told to. Signing may wait for a passphrase.
+  if ((await git.tryRun(['config', '--type=bool', '--get', 'commit.gpgSign'])) === 'true')
+    return /^[0-9a-f]{40,}$/m.exec(await runForUser(git, [...args, '-S'], { job, failure }))?.[0] ?? '';
   return git.text(args).catch((error: Error) => {
-    throw new Refusal('invalid', `Git did not make the merge commit. ${error.message}`);
+    throw new Refusal('invalid', `${failure} ${error.message}`);
   });
 }
 
@@ -56,72 +79,82 @@ async function alreadyAs(
   return files.filter(file => !unlike.has(file));
 }
 
-export async function land(
-  worktree: OpenWorktree,
-  message: string,
-  isUnsaved: (file: string) => Promise<boolean>,
-): Promise<LandOutcome> {
-  const { repository, trees, record } = worktree;
+/** Git must not be cut off while it writes the folder's files, so a stop waits until the branch has moved. */
+async function fastForward(
+  { job }: ClaimedWorktree,
+  { git }: Repository,
+  commit: string,
+  failure: string,
+): Promise<void> {
+  const stop = new AbortController();
+  const stopOnceMoved = (): void =>
+    void pWaitFor(async () => stop.signal.aborted || (await resolveCommit(git, 'HEAD')) === commit, {
+      interval: LOOK_EVERY_MS,
+    })
+      .catch(() => {})
+      .then(() => stop.abort());
+  if (job.signal.aborted) throw new Refusal('cancelled', 'It was stopped, and nothing was merged.');
+  job.signal.addEventListener('abort', stopOnceMoved);
+  try {
+    const args = ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', commit];
+    await runForUser(git, args, { job, failure, stop: stop.signal });
+  } catch (error) {
+    // Only its last hook was left to stop.
+    if (!stop.signal.aborted) throw error;
+  } finally {
+    stop.abort();
+  }
+}
+
+async function advance(worktree: ClaimedWorktree, branch: string, { isUnsaved }: Choices): Promise<LandOutcome> {
+  const { repository, trees, job } = worktree;
   const { git } = repository;
+  const [baseTip = '', head = ''] = (await git.text(['rev-parse', `refs/heads/${branch}`, 'HEAD'])).split('\n');
+  const bases = (await git.text(['merge-base', '--all', baseTip, head])).split('\n');
+  if (bases.includes(head)) return NOTHING;
+  const common = bases.length === 1 && bases[0] !== baseTip ? await commonTree(worktree, bases[0] ?? '') : bases;
+  const { tree, conflicts } = await trees.merge(common, baseTip, head);
+  if (conflicts.length > 0) return { ...NOTHING, conflicts };
+
+  const failure = `Git did not move ${branch}.`;
+  const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;
+  if (!place) {
+    const commit = await commitFor(worktree, tree, baseTip, head);
+    const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '.', `${commit}:refs/heads/${branch}`];
+    await runForUser(git, fetch, { job, failure });
+    return { ...NOTHING, commit };
+  }
+
+  const target = await openRepository(git.with(place, {}));
+  const written = new Set(await trees.changedPaths(baseTip, tree));
+  const entries = (await readStatus(target)).entries.filter(entry => written.has(entry.path));
+  const applied = await alreadyAs(trees, target, tree, entries);
+  const uncommitted = new Set(entries.map(entry => entry.path));
+  for (const file of applied) uncommitted.delete(file);
+  const unsaved: string[] = [];
+  for (const file of written)
+    if (!uncommitted.has(file) && (await isUnsaved(path.join(target.top, file)))) unsaved.push(file);
+  if (uncommitted.size + unsaved.length > 0) return { ...NOTHING, uncommitted: [...uncommitted], unsaved };
+
+  const commit = await commitFor(worktree, tree, baseTip, head);
+  // Git moves over a changed file only if the index has it as the new commit does.
+  await updateIndex(target.git, ['--add', '--remove', '--replace'], applied);
+  await fastForward(worktree, target, commit, failure);
+  return { ...NOTHING, commit };
+}
+
+export async function land(worktree: ClaimedWorktree, choices: Choices): Promise<LandOutcome> {
+  const { repository, record, job } = worktree;
   const branch = baseBranchOf(record);
-  if (!branch || !(await resolveCommit(git, `refs/heads/${branch}`)))
+  if (!branch || !(await resolveCommit(repository.git, `refs/heads/${branch}`)))
     throw new Refusal(
       'invalid',
       `The worktree began from ${baseName(record)}, which is no local branch now. Publish it, or apply it to the folder.`,
     );
-  const outcome: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
   if ((await settledWork(worktree)).isBaseRewritten) {
-    const { conflicts } = await update(worktree, message);
-    if (conflicts.length > 0) return abortOperation(worktree).then(() => ({ ...outcome, conflicts }));
+    const { conflicts } = await update(worktree, choices.message);
+    if (conflicts.length > 0) return abortOperation(worktree).then(() => ({ ...NOTHING, conflicts }));
   }
-  await commitWork(worktree, message);
-  const [baseTip = '', head = ''] = (await git.text(['rev-parse', `refs/heads/${branch}`, 'HEAD'])).split('\n');
-  const bases = (await git.text(['merge-base', '--all', baseTip, head])).split('\n');
-  if (bases.includes(head)) return outcome;
-  const common = bases.length === 1 && bases[0] !== baseTip ? await commonTree(worktree, bases[0] ?? '') : bases;
-  const { tree, conflicts } = await trees.merge(common, baseTip, head);
-  if (conflicts.length > 0) return { ...outcome, conflicts };
-
-  const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;
-  const target = place ? await openRepository(git.with(place, {})) : undefined;
-  let applied: string[] = [];
-  if (target) {
-    const written = new Set(await trees.changedPaths(baseTip, tree));
-    const entries = (await readStatus(target)).entries.filter(entry => written.has(entry.path));
-    applied = await alreadyAs(trees, target, tree, entries);
-    const dirty = new Set(entries.map(entry => entry.path));
-    for (const file of applied) dirty.delete(file);
-    for (const file of written) {
-      if (dirty.has(file)) outcome.uncommitted.push(file);
-      else if (await isUnsaved(path.join(target.top, file))) outcome.unsaved.push(file);
-    }
-    if (outcome.uncommitted.length + outcome.unsaved.length > 0) return outcome;
-  }
-
-  // After an update the base is the branch's second parent, and a fast-forward would turn the base's history aside.
-  const ownCount = await countCommits(git, '--first-parent', head, `^${baseTip}`);
-  const isStraight = (await resolveCommit(git, `${head}~${ownCount}`)) === baseTip;
-  const policy = await git.tryRun(['config', '--get', 'merge.ff']);
-  if (policy === 'only' && !isStraight)
-    throw new Refusal(
-      'invalid',
-      `${branch} has moved on, and git's setting merge.ff allows no merge commit. Rebase the worktree on it first.`,
-    );
-  const commit = isStraight && policy !== 'false' ? head : await mergeCommit(worktree, tree, baseTip, head);
-  const failure = `Git did not move ${branch}.`;
-  // Git moves over a changed file only if the index has it as the new commit does.
-  if (target) await updateIndex(target.git, ['--add', '--remove', '--replace'], applied);
-  if (target)
-    await runForUser(
-      target.git,
-      ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', commit],
-      failure,
-    );
-  else
-    await runForUser(
-      git,
-      ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '.', `${commit}:refs/heads/${branch}`],
-      failure,
-    );
-  return { ...outcome, commit };
+  await commitWork(worktree, choices.message);
+  return job.inQueue(choices.queue, () => advance(worktree, branch, choices));
 }

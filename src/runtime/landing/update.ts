@@ -2,15 +2,16 @@
 import fs from 'node:fs';
 import { Refusal } from '../errors';
 import { diskPath } from '../git/paths';
-import { isAncestor, pathsOfKind, readStatus, runForUser, stoppedOperation, type Repository } from '../git/repository';
+import { isAncestor, pathsOfKind, readStatus, stoppedOperation } from '../git/repository';
+import { runForUser } from '../git/userCommand';
 import { baseName } from '../checkouts/worktrees/base';
 import { runOnFiles } from '../git/userIndex';
 import { commitWork, concludeMerge, forgetCarried, settledWork } from './branch';
 import { abandonedCopies } from '../checkouts/worktrees/loss';
-import { commonTree, readWork, type OpenWorktree, type Work } from '../checkouts/worktrees/work';
+import { commonTree, readWork, type ClaimedWorktree, type Work } from '../checkouts/worktrees/work';
 
 /** Git merges into no file that has uncommitted changes. Carried-in ones that are in the way are taken out. */
-async function dropCarriedCopies(worktree: OpenWorktree, work: Work): Promise<string[]> {
+async function dropCarriedCopies(worktree: ClaimedWorktree, work: Work): Promise<string[]> {
   const { repository, trees, record } = worktree;
   const { status, current, mergeBase, baseTip } = work;
   if (!record.carried) return [];
@@ -39,12 +40,19 @@ export interface UpdateOutcome {
   replaced: string[];
 }
 
-/** Gives the conflicts at which git has stopped. */
-async function runToConflicts(repository: Repository, args: string[], failure: string): Promise<string[]> {
+/** Gives the conflicts at which git has stopped. A stop by the user leaves the worktree as it was. */
+async function runToConflicts(
+  { repository, job }: ClaimedWorktree,
+  args: string[],
+  failure: string,
+): Promise<string[]> {
+  const { git, top } = repository;
   try {
-    await runForUser(repository.git.with(repository.top, {}, ['rebase.updateRefs=false']), args, failure);
+    await runForUser(git.with(top, {}, ['rebase.updateRefs=false']), args, { job, failure });
     return [];
   } catch (error) {
+    if (job.signal.aborted)
+      await git.run(stoppedOperation(repository) === 'rebase' ? ['rebase', '--abort'] : ['reset', '--merge']);
     const unmerged = pathsOfKind(await readStatus(repository, 'no'), 'unmerged');
     if (unmerged.length === 0) throw error;
     return unmerged;
@@ -53,7 +61,7 @@ async function runToConflicts(repository: Repository, args: string[], failure: s
 
 /** Git sees a conflict where both sides have committed the same carried-in lines, and one has gone on from them. */
 async function resolveShared(
-  worktree: OpenWorktree,
+  worktree: ClaimedWorktree,
   { mergeBase, baseTip, status }: Work,
   conflicts: string[],
 ): Promise<string[]> {
@@ -71,24 +79,24 @@ async function resolveShared(
     : concludeMerge(worktree);
 }
 
-async function mergeBaseIn(worktree: OpenWorktree, work: Work): Promise<string[]> {
-  const { repository, record } = worktree;
+async function mergeBaseIn(worktree: ClaimedWorktree, work: Work): Promise<string[]> {
+  const { record } = worktree;
   const subject = `Merge ${baseName(record)} into ${record.branchName}`;
   const merge = ['merge', '--ff', '--no-edit', '--no-autostash', '-m', subject, work.baseTip];
-  const conflicts = await runToConflicts(repository, merge, 'Git did not merge the base into the worktree.');
+  const conflicts = await runToConflicts(worktree, merge, 'Git did not merge the base into the worktree.');
   return conflicts.length > 0 ? resolveShared(worktree, work, conflicts) : [];
 }
 
 /** What was carried in waits in git's autostash. */
-const rebaseOnBase = ({ repository }: OpenWorktree, { baseTip, mergeBase }: Work): Promise<string[]> =>
+const rebaseOnBase = (worktree: ClaimedWorktree, { baseTip, mergeBase }: Work): Promise<string[]> =>
   runToConflicts(
-    repository,
+    worktree,
     ['rebase', '--autostash', '--no-autosquash', '--onto', baseTip, mergeBase],
     'Git did not rebase the worktree on its base.',
   );
 
 /** Commits the work, and merges the base in. On a base that was rewritten, it replays the thread's commits instead. */
-export async function update(worktree: OpenWorktree, message: string): Promise<UpdateOutcome> {
+export async function update(worktree: ClaimedWorktree, message: string): Promise<UpdateOutcome> {
   const { repository } = worktree;
   const wasMerging = stoppedOperation(repository) === 'merge';
   const open =
@@ -106,8 +114,8 @@ export async function update(worktree: OpenWorktree, message: string): Promise<U
   return { conflicts, wasBehind: true, replaced };
 }
 
-export async function abortOperation({ repository }: OpenWorktree): Promise<void> {
+export async function abortOperation({ repository, job }: ClaimedWorktree): Promise<void> {
   const operation = stoppedOperation(repository);
   if (!operation) throw new Refusal('invalid', 'No merge or rebase is under way in the worktree.');
-  await runForUser(repository.git, [operation, '--abort'], `Git did not abort the ${operation}.`);
+  await runForUser(repository.git, [operation, '--abort'], { job, failure: `Git did not abort the ${operation}.` });
 }

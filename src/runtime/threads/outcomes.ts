@@ -67,7 +67,7 @@ export class Outcomes {
     const { checks, checkouts, threads } = this.options;
     const { command } = checks.settings;
     const listed = threads.summaries().filter(one => one.check && !one.archived && checkouts.of(one) === checkout);
-    const canCompare = checkout.state === 'ready' && listed.some(({ check }) => check?.command === command);
+    const canCompare = checkout.isReady && listed.some(({ check }) => check?.command === command);
     const tracker = canCompare ? await checkout.changes() : undefined;
     const now = await tracker?.fingerprint(await tracker.snapshot());
     for (const { id, check } of listed) {

@@ -1,30 +1,57 @@
-// One thread's side of review and undo: it must be idle while files are put back, and its transcript says what was done.
+// The jobs that write a thread's recorded changes back, and the notices that they leave in its transcript.
+import type { ChangeTracker } from '../changes/changeTracker';
+import type { Outcome, WriteChoices } from '../changes/model';
+import type { Checkouts } from '../checkouts/checkouts';
+import type { Job, JobRequest } from '../jobs/job';
 import { nameSome } from '../text';
 import type { Thread } from './thread';
-import type { ChangeTracker } from '../changes/changeTracker';
-import type { Outcome } from '../changes/model';
+import type { Threads } from './threads';
 
 const FILES_IN_NOTICE = 5;
 
-const WORDS = {
-  undo: { doing: 'undoing', kind: 'filesUndone', done: 'Undid the changes to' },
-  revert: { doing: 'reverting', kind: 'filesReverted', done: 'Reverted changes to' },
-  redo: { doing: 'redoing', kind: 'filesRedone', done: 'Redid the changes to' },
-  merge: { doing: 'merging', kind: 'filesMerged', done: 'Merged into the folder:' },
+const NOTICES = {
+  undo: { kind: 'filesUndone', done: 'Undid the changes to' },
+  revert: { kind: 'filesReverted', done: 'Reverted changes to' },
+  redo: { kind: 'filesRedone', done: 'Redid the changes to' },
+  merge: { kind: 'filesMerged', done: 'Merged into the folder:' },
 } as const;
 
-export async function restoreFiles<T extends Outcome>(
-  thread: Thread,
-  action: keyof typeof WORDS,
-  work: (tracker: ChangeTracker) => Promise<T>,
-): Promise<T> {
-  const outcome = await thread.whileIdle(WORDS[action].doing, async () => work(await thread.checkout.changes()));
-  noteFiles(thread, action, outcome.written);
-  return outcome;
+export interface WriteRequest extends JobRequest, Pick<WriteChoices, 'force' | 'keep' | 'all'> {
+  threadId: string;
+  /** The files for which the caller holds unsaved text. */
+  unsaved: string[];
 }
 
-export function noteFiles(thread: Thread, action: keyof typeof WORDS, written: string[]): void {
-  const { kind, done } = WORDS[action];
+export function writeChoicesFor(
+  job: Job,
+  { force, keep, all, unsaved }: WriteRequest,
+  checkouts: Checkouts,
+): WriteChoices {
+  return {
+    force,
+    keep,
+    all,
+    isUnsaved: checkouts.unsavedTest(unsaved),
+    signal: job.signal,
+    onProgress: share => job.setProgress(share),
+  };
+}
+
+export function noteFiles(thread: Thread, action: keyof typeof NOTICES, written: string[]): void {
+  const { kind, done } = NOTICES[action];
   const files = nameSome(written, FILES_IN_NOTICE);
   if (written.length > 0) thread.addNotice({ kind, text: `${done} ${files}.`, files });
+}
+
+export function restore<T extends Outcome>(
+  { threads, checkouts }: { threads: Threads; checkouts: Checkouts },
+  action: 'undo' | 'revert' | 'redo' | 'undoInGit' | 'stage',
+  request: WriteRequest,
+  work: (tracker: ChangeTracker, choices: WriteChoices, thread: Thread) => Promise<T>,
+): Promise<T> {
+  return threads.runJob(action === 'stage' ? 'stage' : 'restore', request, async (job, thread) => {
+    const outcome = await work(await thread.checkout.changes(), writeChoicesFor(job, request, checkouts), thread);
+    if (action !== 'stage' && action !== 'undoInGit') noteFiles(thread, action, outcome.written);
+    return outcome;
+  });
 }

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
+import type { Job, JobKind, JobRequest } from '../jobs/job';
 import type { Config, Input, Message, Reply } from '../model';
 import type { Activity, FilesNotice, Item, ThreadHeader, ThreadOutcome, ThreadView, Turn } from '../history/model';
+import { clip } from '../text';
 import type { PendingRequest } from '../turns/pendingRequests';
 import { TurnRunner, type RunnerOptions } from '../turns/turnRunner';
 import { checkConfig, withoutLeftovers } from './config';
@@ -20,6 +22,7 @@ type TurnControl = Pick<
   | 'isAtRest'
   | 'hasOpenSession'
   | 'requireIdle'
+  | 'sendFailure'
   | 'enqueue'
   | 'dequeue'
   | 'startQueued'
@@ -27,6 +30,7 @@ type TurnControl = Pick<
   | 'interrupt'
   | 'steer'
   | 'steerWithQueued'
+  | 'turnEnded'
   | 'halt'
 >;
 
@@ -120,13 +124,45 @@ export class Thread {
     this.record.requireUnarchived();
   }
 
-  /** Keeps turns away while `work` changes the thread's files. To be called from an operation. */
-  whileIdle<T>(action: string, work: () => Promise<T>): Promise<T> {
-    return this.runner.whileIdle(action, work);
+  addNotice(notice: Omit<FilesNotice, 'type'>): void {
+    this.record.addItem({ type: 'systemNotice', ...notice });
   }
 
-  addNotice(notice: Omit<FilesNotice, 'type'>): void {
-    this.record.addNotice(notice);
+  /** A message that is sent meanwhile waits for the job. */
+  runJob<T>(kind: JobKind, request: JobRequest, work: (job: Job) => Promise<T>): Promise<T> {
+    // Staging leaves the files alone.
+    if (kind !== 'stage') this.runner.requireIdle();
+    return this.checkout.jobs.run(kind, request, async job => {
+      try {
+        const result = await work(job);
+        if (kind === 'check') this.keepOutput(job);
+        return result;
+      } catch (error) {
+        if (job.command?.end?.outcome !== 'completed') this.keepOutput(job);
+        throw error;
+      }
+    });
+  }
+
+  /** Whoever asked for the job may have gone by its end. */
+  private keepOutput({ id: callId, kind: purpose, command, output }: Job): void {
+    if (!command?.end) return;
+    this.record.addItem({
+      type: 'commandExecution',
+      callId,
+      purpose,
+      command: command.text,
+      cwd: this.checkout.root,
+      output: clip(output),
+      ...command.end,
+    });
+  }
+
+  /** Ahead of archiving or deleting it. */
+  requireAtRest(action: string): void {
+    this.runner.requireIdle(action);
+    if (this.checkout.jobs.all.some(({ threadId }) => threadId === this.header.id))
+      throw new Refusal('turnInProgress', `Work is under way in this thread. Stop it before ${action}.`);
   }
 
   announce(type: 'configured' | 'historyChanged'): void {
@@ -156,7 +192,7 @@ export class Thread {
   }
 
   setArchived(archived: boolean): void {
-    if (archived) this.runner.requireIdle('archiving it');
+    if (archived) this.requireAtRest('archiving it');
     if (archived) this.runner.cancelScheduled();
     this.record.change({ archived });
     this.options.emit({ type: 'archived', archived });
@@ -186,14 +222,7 @@ export class Thread {
     this.record.requireUnarchived();
     this.runner.requireIdle('sending, or queue the message');
     if (Object.keys(settings).length > 0) this.configure({ ...this.header.config, ...settings });
-    return this.runner.begin(message);
-  }
-
-  runCheck(abilities: Omit<Message, 'input'>, mend: boolean): Turn {
-    this.record.requireUnarchived();
-    this.runner.requireIdle('running the check');
-    if (!this.options.checks.settings.command) throw new Refusal('invalid', 'The folder has no check.');
-    return this.runner.begin({ ...abilities, input: [] }, undefined, mend ? 'askedToMend' : 'asked');
+    return this.runner.send(message);
   }
 
   /** Settles the waiting requests that have come to be covered. */

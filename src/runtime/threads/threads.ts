@@ -10,6 +10,8 @@ import { forkName } from '../history/names';
 import { searchFor, type Match } from '../history/search';
 import { activityAtRest, type LogRecord, type ThreadLog } from '../history/threadLog';
 import type { ThreadStore } from '../history/threadStore';
+import type { Job, JobKind, JobRequest } from '../jobs/job';
+import type { JobEvent } from '../jobs/jobs';
 import type { Config } from '../model';
 import type { RunnerOptions } from '../turns/turnRunner';
 import { checkConfig, withoutLeftovers } from './config';
@@ -54,12 +56,34 @@ export class Threads {
     return this.summaries().filter(({ worktree }) => worktree?.id === id);
   }
 
-  /** Keeps turns away from a thread's forks too, since they work in the same worktree. */
-  whileWorktreeIdle<T>(worktree: Worktree, action: string, work: () => Promise<T>): Promise<T> {
-    const ids = this.inWorktree(worktree)
-      .flatMap(({ id, archived }) => (archived ? [] : id))
-      .sort();
-    return ids.reduceRight((inner, id) => () => this.operate(id, thread => thread.whileIdle(action, inner)), work)();
+  requireIdleWorktree(worktree: Worktree): void {
+    for (const { id } of this.inWorktree(worktree)) this.loaded.get(id)?.thread.control.requireIdle();
+  }
+
+  runJob<T>(
+    kind: JobKind,
+    request: JobRequest & { threadId: string },
+    work: (job: Job, thread: Thread) => Promise<T>,
+  ): Promise<T> {
+    return this.use(request.threadId, thread => thread.runJob(kind, request, job => work(job, thread)));
+  }
+
+  /** Tells the threads that the job concerns. */
+  announceJob(event: JobEvent, job: Job, checkout: Checkout): void {
+    const { checkouts, emit } = this.options;
+    const concerned = this.summaries().filter(({ id, worktree }) =>
+      checkout === checkouts.folder ? id === job.threadId : worktree?.checkout === checkout.root,
+    );
+    if (event !== 'updated') emit({ type: 'jobsChanged' });
+    for (const summary of concerned) {
+      const { id: threadId, worktree } = summary;
+      emit(
+        event === 'updated'
+          ? { type: 'jobUpdated', threadId, job }
+          : { type: 'activity', threadId, activity: this.activityOf(summary) },
+      );
+      if (event === 'ended' && worktree) emit({ type: 'worktreeUpdated', threadId });
+    }
   }
 
   announceWorktree(worktree: Worktree, setup?: SetupState): void {
@@ -106,7 +130,7 @@ export class Threads {
 
   /** Starts what a first message would wait for: the agent with a session, and the checkout's first snapshot. */
   prepare(providerId: string | undefined, checkout: Checkout): void {
-    if (checkout.state !== 'ready') return;
+    if (!checkout.isReady) return;
     this.options.agents.warm(providerId, checkout);
     void checkout.changes().then(tracker => tracker.prepare());
   }
@@ -139,10 +163,7 @@ export class Threads {
 
   list(): { summary: ThreadSummary; activity: Activity }[] {
     this.options.store.rescan();
-    return this.summaries().map(summary => ({
-      summary,
-      activity: this.loaded.get(summary.id)?.thread.activity ?? activityAtRest(summary),
-    }));
+    return this.summaries().map(summary => ({ summary, activity: this.activityOf(summary) }));
   }
 
   /** Keeps a thread in memory until `release` is called. */
@@ -181,7 +202,7 @@ export class Threads {
 
   /** Needs no readable log, so that a damaged thread can be deleted too. */
   delete(id: string): void {
-    this.loaded.get(id)?.thread.control.requireIdle('deleting it');
+    this.loaded.get(id)?.thread.requireAtRest('deleting it');
     const { session, importedSessionId } = this.headerOf(id) ?? {};
     this.options.store.delete(id);
     if (session) this.options.agents.discard(session, session.sessionId === importedSessionId ? 'close' : 'delete');
@@ -200,6 +221,15 @@ export class Threads {
   /** Resolves once the end of each running turn is stored. */
   async halt(): Promise<void> {
     await Promise.all([...this.loaded.values()].map(({ thread }) => thread.control.halt()));
+  }
+
+  private activityOf(summary: ThreadSummary): Activity {
+    return (
+      this.loaded.get(summary.id)?.thread.activity ?? {
+        ...activityAtRest(summary),
+        job: this.options.checkouts.jobOf(summary),
+      }
+    );
   }
 
   private headerOf(id: string): ThreadHeader | undefined {

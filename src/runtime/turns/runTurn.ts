@@ -1,26 +1,29 @@
 // A turn's stages, in order.
 import type { AgentSession } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
-import type { CheckContext, CheckReason } from './checkStage';
+import type { Checks } from '../checks/checks';
+import type { CheckResult } from '../checks/model';
 import type { Input } from '../model';
 import type { Turn } from '../history/model';
 import type { ActiveTurn, Unsent } from './activeTurn';
+import type { CheckContext, TurnCheck } from './turnCheck';
 
-interface TurnContext extends Pick<CheckContext, 'checks' | 'earlier' | 'save' | 'log'> {
+interface TurnContext extends Pick<CheckContext, 'earlier' | 'save' | 'log'> {
   threadId: string;
   checkout: Checkout;
+  checks: Checks;
   session: AgentSession;
 }
 
-/** What begins a turn: a message, the agent by itself, or the user's wish for the check alone. */
-export type Start = { kind: 'message'; message: Unsent } | { kind: 'agent' } | { kind: 'check'; reason: CheckReason };
+/** What begins a turn: a message, which may be about a check that has just failed, or the agent by itself. */
+export type Start = { kind: 'message'; message: Unsent; failedCheck?: CheckResult } | { kind: 'agent' };
 
 /** An agent would take a note for its command's argument. */
 const takesNote = ([first]: Input[]): boolean => !!first && !(first.type === 'text' && first.text.startsWith('/'));
 
 export async function runTurn(active: ActiveTurn, start: Start, context: TurnContext): Promise<Turn> {
   const { threadId, checkout, session, checks } = context;
-  await checkout.ready(active.stopped);
+  await checkout.ready(threadId, active.stopped);
 
   // The first snapshot.
   const tracker = await checkout.changes();
@@ -28,7 +31,7 @@ export async function runTurn(active: ActiveTurn, start: Start, context: TurnCon
   const isUnprompted = start.kind === 'agent';
   const recording = await tracker.begin({ threadId, turnId: turn.id, activity, stop, isUnprompted });
 
-  const message = start.kind === 'message' ? start.message : undefined;
+  const { message, failedCheck } = start.kind === 'message' ? start : {};
   const { note, ignoredFiles } = tracker.briefing(threadId);
   const notes: Input[] = note && message && takesNote(message.input) ? [{ type: 'text', text: `\n\n${note}` }] : [];
   active.privateFiles = ignoredFiles;
@@ -39,10 +42,11 @@ export async function runTurn(active: ActiveTurn, start: Start, context: TurnCon
 
     // The check, and another prompt for as long as it or the user has more to say.
     const { command } = checks.settings;
-    const reason = start.kind === 'check' ? start.reason : 'afterTurn';
-    const check = command
-      ? new (await import('./checkStage')).CheckStage(command, reason, { ...context, active, tracker, recording })
-      : undefined;
+    let check: TurnCheck | undefined;
+    if (command) {
+      const [{ TurnCheck }, checker] = await Promise.all([import('./turnCheck'), checks.in(checkout)]);
+      check = new TurnCheck(command, { ...context, active, checker, root: checkout.root, recording }, failedCheck);
+    }
     while (active.takesInput) {
       if (check) await active.betweenPrompts(signal => check.run(signal));
       if (!active.hasUnsent) break;

@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
+import type { CheckResult } from '../checks/model';
+import { verdictOf } from '../checks/verdict';
 import { ActiveTurn } from './activeTurn';
 import type { Agents, AgentSession } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checks } from '../checks/checks';
-import type { CheckReason } from './checkStage';
 import { Refusal } from '../errors';
 import { conversationBefore } from '../history/handover';
 import { nameFromTitle } from '../history/names';
@@ -26,6 +27,8 @@ import { listenerFor } from './sessionListener';
 import type { ThreadRecord } from '../history/threadRecord';
 
 const MAX_QUEUED = 100;
+/** A turn that the agent begins by itself has no message. */
+const UNPROMPTED: Message = { input: [], canApprove: true, canAnswer: true };
 
 export interface RunnerOptions {
   agents: Agents;
@@ -39,7 +42,7 @@ export interface RunnerOptions {
 }
 
 /** A turn prepares until its agent has a session, and stops from an interrupt until its end is stored. */
-type Phase = { kind: 'idle' | 'restoring' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
+type Phase = { kind: 'idle' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
 
 /** The same message may be moved to another time. Any other would lose what was typed. */
 function requireReplaceable(queue: QueuedMessage[], { input }: Message): void {
@@ -102,6 +105,7 @@ export class TurnRunner {
     const waiting = active?.requests.all ?? [];
     return {
       activeTurnId: active?.turn.id,
+      job: this.options.checkout.jobs.of(this.record.header.id)[0],
       waitingOnApproval: waiting.some(({ call }) => call),
       waitingOnInput: waiting.some(({ call }) => !call),
       hasBackgroundWork: this.session.hasBackgroundWork,
@@ -110,19 +114,12 @@ export class TurnRunner {
     };
   }
 
-  requireIdle(action: string): void {
-    if (this.phase.kind !== 'idle')
-      throw new Refusal('turnInProgress', `A turn is running in this thread. Stop it before ${action}.`);
-  }
-
-  async whileIdle<T>(action: string, work: () => Promise<T>): Promise<T> {
-    this.requireIdle(action);
-    this.phase = { kind: 'restoring' };
-    try {
-      return await work();
-    } finally {
-      this.phase = { kind: 'idle' };
-    }
+  requireIdle(action?: string): void {
+    if (this.active)
+      throw new Refusal(
+        'turnInProgress',
+        `A turn is running in this thread. Stop it ${action ? `before ${action}` : 'first'}.`,
+      );
   }
 
   enqueue(message: Message): QueuedMessage {
@@ -136,7 +133,7 @@ export class TurnRunner {
       requireReplaceable(queue, message);
       this.cancelScheduled();
     }
-    if (!this.active && !message.sendAt && !queue.some(isDue)) this.begin(message);
+    if (!this.active && !message.sendAt && !queue.some(isDue)) this.send(message);
     else this.changeQueue({ queued: entry });
     return entry;
   }
@@ -155,7 +152,7 @@ export class TurnRunner {
     const entry = this.record.header.queue.find(other => other.sendAt && isDue(other));
     if (!entry || this.halted) return;
     this.paused.delete(entry.id);
-    if (!this.active) this.begin(entry, entry.id);
+    if (!this.active) this.send(entry, entry.id);
   }
 
   startQueued(id?: string): Turn {
@@ -163,7 +160,7 @@ export class TurnRunner {
     this.requireIdle('starting a queued message');
     const entry = this.queued(id);
     this.paused.clear();
-    return this.begin(entry, entry.id);
+    return this.send(entry, entry.id);
   }
 
   interrupt(turnId: string): void {
@@ -190,6 +187,11 @@ export class TurnRunner {
     return entry;
   }
 
+  /** Resolves once the running turn's end is stored. */
+  async turnEnded(): Promise<void> {
+    await this.finishing;
+  }
+
   /** Interrupts the running turn, and resolves once its end is stored. */
   async halt(): Promise<void> {
     this.halted = true;
@@ -198,18 +200,31 @@ export class TurnRunner {
     this.record.log.catchUp();
   }
 
-  /**
-   * A message with no input sends the last one again, or with `reason` runs the check alone. With no message, the turn is
-   * one that the agent has begun.
-   */
-  begin(sent?: Message, queuedId?: string, reason?: CheckReason): Turn {
+  /** A message with no input sends the last one again. */
+  send(message: Message, queuedId?: string): Turn {
+    const { record } = this;
+    const input = message.input.length > 0 ? message.input : record.lastMessage();
+    return this.begin(message, queuedId, item => ({
+      kind: 'message',
+      message: { input, seq: item?.seq ?? record.lastSeq + 1 },
+    }));
+  }
+
+  /** Tells the agent of a check that has just failed. The check runs again when it is done. */
+  sendFailure(message: Message, failedCheck: CheckResult): Turn {
+    return this.begin({ ...message, from: 'check' }, undefined, item => ({
+      kind: 'message',
+      message: { input: message.input, seq: item?.seq ?? 0 },
+      failedCheck,
+    }));
+  }
+
+  private begin(message: Message, queuedId: string | undefined, startOf: (item?: Item) => Start): Turn {
     const { preferences, log, emit, checkout } = this.options;
     const { record } = this;
     checkout.requireExists();
-    const message = sent ?? { input: [], canApprove: true, canAnswer: true };
-    const retried = sent?.input.length === 0 && !reason ? record.lastMessage() : undefined;
     const { turn, item } = record.beginTurn(message, queuedId);
-    const first = item ? { input: message.input, seq: item.seq } : retried && { ...retried, seq: record.lastSeq + 1 };
+    const start = startOf(item);
     const enter = (kind: 'running' | 'stopping'): void => {
       if (this.active === active && this.phase.kind !== 'stopping') this.phase = { kind, turn: active };
     };
@@ -226,14 +241,9 @@ export class TurnRunner {
       history: (seq, privateFiles) => conversationBefore(record.log, seq, privateFiles),
       activityChanged: () => this.announceActivity(),
     });
-    this.phase = { kind: first ? 'preparing' : 'running', turn: active };
+    this.phase = { kind: start.kind === 'message' ? 'preparing' : 'running', turn: active };
     this.announceActivity();
     emit({ type: 'turnStarted', turn, item });
-    const start: Start = first
-      ? { kind: 'message', message: first }
-      : reason
-        ? { kind: 'check', reason }
-        : { kind: 'agent' };
     this.finishing = this.run(active, start).then(ended => this.operations(() => this.finish(ended)));
     void this.finishing.then(this.options.onRest);
     return turn;
@@ -245,20 +255,23 @@ export class TurnRunner {
     return this.active;
   }
 
-  /** A report that finds no turn waits behind the thread's operations, and so do those after it, to keep their order. */
+  /** A report that finds no turn waits behind the thread's jobs and operations, and so do those after it, to keep their order. */
   private inTurn(report: (turn: ActiveTurn | undefined) => void): void {
     if (this.active?.ended === false && this.waitingReports === 0) return report(this.active);
     this.waitingReports++;
     const deliver = (): void => {
       this.waitingReports--;
       try {
-        if (!this.active && !this.halted && !this.record.header.archived) this.begin();
+        if (!this.active && !this.halted && !this.record.header.archived)
+          this.begin(UNPROMPTED, undefined, () => ({ kind: 'agent' }));
       } catch (error) {
         this.options.log(`A turn that the agent began could not be stored: ${errorMessage(error)}`);
       }
       report(this.active?.ended === false ? this.active : undefined);
     };
-    void Promise.resolve(this.active?.ended && this.finishing).then(() => this.operations(deliver));
+    void Promise.resolve(this.active?.ended && this.finishing)
+      .then(() => this.options.checkout.jobs.idle(this.record.header.id))
+      .then(() => this.operations(deliver));
   }
 
   private note(change: Partial<ThreadHeader>): void {
@@ -291,13 +304,13 @@ export class TurnRunner {
     const turn = this.record.endTurn(ended, ended.status !== 'cancelled' || this.halted);
     const { queue, name } = this.record.header;
     this.phase = { kind: 'idle' };
-    const brokeCheck = turn.check?.status === 'failed' && (!turn.check.failedBefore || turn.check.hasNewFailures);
+    const brokeCheck = turn.check && verdictOf(turn.check) === 'failed';
     if (turn.status !== 'completed' || brokeCheck) this.paused = new Set(queue.map(({ id }) => id));
     const next = queue.find(entry => isDue(entry) && !this.paused.has(entry.id) && !this.halted);
     this.options.emit({ type: 'activity', activity: { ...this.activity, ...(next && { queuePaused: false }) } });
     this.options.emit({ type: 'turnEnded', turn, name });
     try {
-      if (next) this.begin(next, next.id);
+      if (next) this.send(next, next.id);
     } catch (error) {
       this.options.log(`A queued message stays queued: ${errorMessage(error)}`);
       this.announceActivity();

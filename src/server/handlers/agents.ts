@@ -15,7 +15,7 @@ const agentOf = (runtime: Runtime, named: Named): string | undefined =>
 /** A worktree thread's agent is asked where it runs anyway. */
 function placeOf(runtime: Runtime, named: Named): Checkout | undefined {
   const checkout = runtime.checkouts.of(headerOf(runtime, named) ?? {});
-  return checkout.state === 'ready' ? checkout : undefined;
+  return checkout.isReady ? checkout : undefined;
 }
 
 export const agentHandlers: Handlers = {

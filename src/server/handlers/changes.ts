@@ -1,25 +1,24 @@
 import type { ChangedFile, ChangeSet, FileSide, LeftOut, WriteOutcome } from '../../protocol/changes';
 import type { ParamsOf } from '../../protocol/clientRequests';
 import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
-import type { Outcome, WriteChoices } from '../../runtime/changes/model';
+import type { Outcome } from '../../runtime/changes/model';
 import { hunksOf } from '../../runtime/changes/restore/hunks';
 import { baseName } from '../../runtime/checkouts/worktrees/base';
 import { changesAgainstBase, patchAgainstBase } from '../../runtime/checkouts/worktrees/review';
 import { Blobs } from '../../runtime/git/blobs';
 import { contentOf, modeOf, MODES, type Version } from '../../runtime/git/diff';
-import { restoreFiles } from '../../runtime/threads/restores';
+import { restore, type WriteRequest } from '../../runtime/threads/restores';
 import type { ListedChange } from '../../runtime/changes/timeline/listing';
 import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/threads/thread';
 import type { Feed } from '../feed';
 import type { Handlers } from './handler';
-import { MAX_NAMED, readWorktree } from './worktreeAccess';
+import { firstNames, readWorktree } from './worktreeAccess';
 
 /** These keep every reply well below what a connection may have unsent. */
 const MAX_FILES = 3000;
 const MAX_LISTED_PER_TURN = 300;
 const CONTENT_PAGE_BYTES = 1024 * 1024;
-const PROGRESS_EVERY_MS = 250;
 
 function wireSide(version: Version): FileSide | undefined {
   if (!version) return undefined;
@@ -49,38 +48,28 @@ const wireChangeSet = (changes: ListedChange[], maxFiles = MAX_FILES, offset = 0
   deletions: changes.reduce((sum, change) => sum + change.deletions, 0),
 });
 
-const some = <T>(all: T[] | undefined, limit = MAX_NAMED): T[] | undefined =>
-  all?.length ? all.slice(0, limit) : undefined;
-
 const wireLeftOut = ({ meanwhile, withheld }: Pick<Outcome, keyof LeftOut>): LeftOut => ({
-  meanwhile: some(meanwhile, MAX_FILES),
-  withheld: some(withheld),
+  meanwhile: meanwhile?.length ? meanwhile.slice(0, MAX_FILES) : undefined,
+  withheld: withheld?.length ? firstNames(withheld) : undefined,
 });
 
 export const wireOutcome = (outcome: Outcome): WriteOutcome => ({
   obstacles: outcome.obstacles.slice(0, MAX_FILES),
   written: outcome.written.length,
-  left: outcome.left.slice(0, MAX_NAMED),
+  left: firstNames(outcome.left),
   ...wireLeftOut(outcome),
-  unchanged: some(outcome.unchanged),
+  unchanged: outcome.unchanged?.length ? firstNames(outcome.unchanged) : undefined,
   copiesIn: outcome.copiesIn,
   git: outcome.git,
 });
 
-export function choicesFrom(
-  { force, keep, unsaved, all, operationId }: Omit<ParamsOf<'changes/stage'>, 'threadId'>,
-  runtime: Runtime,
-  feed?: Feed,
-): WriteChoices & { all: boolean } {
-  let reportedAt = Date.now();
-  const onProgress = (done: number, total: number): void => {
-    if (!operationId || Date.now() - reportedAt < PROGRESS_EVERY_MS) return;
-    reportedAt = Date.now();
-    feed?.notify({ method: 'changes/writing', params: { operationId, done, total } });
-  };
-  const isUnsaved = runtime.checkouts.unsavedTest(unsaved ?? []);
-  return { force: !!force, keep: keep ?? undefined, all: !!all, isUnsaved, onProgress };
-}
+export const writeRequest = (params: ParamsOf<'changes/stage'>, feed: Feed): WriteRequest => ({
+  ...feed.jobRequest(params.threadId, params.operationId),
+  force: !!params.force,
+  keep: params.keep ?? undefined,
+  all: !!params.all,
+  unsaved: params.unsaved ?? [],
+});
 
 /** Refuses a turn that does not exist. */
 const choiceOf = (thread: Thread, turnId?: string | null, andLater?: boolean | null): TurnChoice =>
@@ -102,7 +91,7 @@ function withTracker<T>(
 const blobsOf = async (runtime: Runtime, threadId?: string | null): Promise<Blobs> =>
   threadId
     ? readWorktree(runtime, threadId, ({ trees }) => Promise.resolve(new Blobs(trees.git)))
-    : (await runtime.checkouts.store()).use(objects => Promise.resolve(objects.blobs()));
+    : (await runtime.checkouts.store()).blobs();
 
 export const changeHandlers: Handlers = {
   'changes/list': async (params, { runtime }) => {
@@ -117,7 +106,10 @@ export const changeHandlers: Handlers = {
     const listed = turns
       .toReversed()
       .map(({ turnId, state, failure, unrecorded, changes, meanwhile }) => ({
-        ...{ turnId, state, failure, unrecorded: unrecorded.slice(0, MAX_NAMED) },
+        turnId,
+        state,
+        failure,
+        unrecorded: firstNames(unrecorded),
         ...share(changes),
         meanwhile: meanwhile.length > 0 ? share(meanwhile) : undefined,
       }));
@@ -151,7 +143,7 @@ export const changeHandlers: Handlers = {
       ...wireLeftOut(patch),
       turnId: turnId ?? patch.turnId ?? '',
       contentId: patch.contentId,
-      unrecorded: patch.unrecorded.slice(0, MAX_NAMED),
+      unrecorded: firstNames(patch.unrecorded),
     };
   },
 
@@ -177,53 +169,39 @@ export const changeHandlers: Handlers = {
       return {};
     }),
 
-  'changes/undo': ({ threadId, turnId, andLater, ...choices }, { runtime, feed, operate }) =>
-    operate(threadId, async thread => {
-      const choice = choiceOf(thread, turnId, andLater);
-      const outcome = await restoreFiles(thread, 'undo', tracker =>
-        tracker.undo(threadId, choice, choicesFrom(choices, runtime, feed)),
-      );
-      const input = turnId && andLater ? thread.inputOf(turnId) : undefined;
-      return { ...wireOutcome(outcome), turnIds: outcome.turnIds, input };
-    }),
+  'changes/undo': async (params, { runtime, feed }) => {
+    const { threadId, turnId, andLater } = params;
+    const outcome = await restore(runtime, 'undo', writeRequest(params, feed), async (tracker, choices, thread) => ({
+      ...(await tracker.undo(threadId, choiceOf(thread, turnId, andLater), choices)),
+      input: turnId && andLater ? thread.inputOf(turnId) : undefined,
+    }));
+    return { ...wireOutcome(outcome), turnIds: outcome.turnIds, input: outcome.input };
+  },
 
-  'changes/undoInGit': ({ threadId, ...choices }, { runtime, feed, operate }) =>
-    operate(threadId, thread =>
-      thread.whileIdle('changing its commits', async () => {
-        const outcome = await (
-          await thread.checkout.changes()
-        ).undoInGit(threadId, choicesFrom(choices, runtime, feed));
-        return { ...wireOutcome(outcome), commits: outcome.commits, formerHead: outcome.formerHead };
-      }),
-    ),
+  'changes/undoInGit': async (params, { runtime, feed }) => {
+    const outcome = await restore(runtime, 'undoInGit', writeRequest(params, feed), (tracker, choices) =>
+      tracker.undoInGit(params.threadId, choices),
+    );
+    return { ...wireOutcome(outcome), commits: outcome.commits, formerHead: outcome.formerHead };
+  },
 
-  'changes/redo': ({ threadId, ...choices }, { runtime, feed, operate }) =>
-    operate(threadId, async thread =>
-      wireOutcome(
-        await restoreFiles(thread, 'redo', tracker => tracker.redo(threadId, choicesFrom(choices, runtime, feed))),
-      ),
-    ),
+  'changes/redo': (params, { runtime, feed }) =>
+    restore(runtime, 'redo', writeRequest(params, feed), (tracker, choices) =>
+      tracker.redo(params.threadId, choices),
+    ).then(wireOutcome),
 
-  'changes/revert': ({ threadId, turnId, path, hunk, meanwhile, ...choices }, { runtime, feed, operate }) =>
-    operate(threadId, async thread => {
-      const target = { turnId: turnId ?? undefined, path, hunk: hunk ?? undefined, meanwhile: !!meanwhile };
-      return wireOutcome(
-        await restoreFiles(thread, 'revert', tracker =>
-          tracker.revert(threadId, target, choicesFrom(choices, runtime, feed)),
-        ),
-      );
-    }),
+  'changes/revert': (params, { runtime, feed }) => {
+    const { threadId, turnId, path, hunk, meanwhile } = params;
+    const target = { turnId: turnId ?? undefined, path, hunk: hunk ?? undefined, meanwhile: !!meanwhile };
+    return restore(runtime, 'revert', writeRequest(params, feed), (tracker, choices) =>
+      tracker.revert(threadId, target, choices),
+    ).then(wireOutcome);
+  },
 
-  'changes/stage': async ({ threadId, ...choices }, { runtime, feed }) =>
-    wireOutcome(
-      await withTracker(runtime, { threadId }, tracker => tracker.stage(threadId, choicesFrom(choices, runtime, feed))),
-    ),
-
-  'changes/cancel': (params, { runtime }) =>
-    withTracker(runtime, params, tracker => {
-      tracker.cancel(params.threadId);
-      return {};
-    }),
+  'changes/stage': (params, { runtime, feed }) =>
+    restore(runtime, 'stage', writeRequest(params, feed), (tracker, choices) =>
+      tracker.stage(params.threadId, choices),
+    ).then(wireOutcome),
 
   'changes/saved': ({ path }, { runtime }) => {
     runtime.checkouts.noteSaved(path);

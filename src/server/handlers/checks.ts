@@ -1,4 +1,5 @@
-import { wireTurn } from '../toWire';
+import { runCheck } from '../../runtime/threads/runCheck';
+import { wireCheck, wireTurn } from '../toWire';
 import type { Handlers } from './handler';
 
 export const checkHandlers: Handlers = {
@@ -13,10 +14,11 @@ export const checkHandlers: Handlers = {
     return {};
   },
 
-  'check/run': ({ threadId, mend }, { operate, feed }) =>
-    operate(threadId, thread => {
-      const turn = feed.followTurn(threadId, () => thread.runCheck(feed.abilities, !!mend));
-      return { turn: wireTurn(threadId, turn, []) };
+  'check/run': ({ threadId, mend, operationId }, { runtime, feed }) =>
+    runtime.threads.use(threadId, async thread => {
+      const fix = mend ? feed.abilities : undefined;
+      const { check, turn } = await runCheck(thread, runtime.checks, feed.jobRequest(threadId, operationId), fix);
+      return { check: wireCheck(check), turn: turn && wireTurn(threadId, turn, []) };
     }),
 
   'check/refresh': async (_, { runtime }) => {

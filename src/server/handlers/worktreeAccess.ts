@@ -6,26 +6,25 @@ import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
 import type { OpenWorktree } from '../../runtime/checkouts/worktrees/work';
-import { Refusal } from '../../runtime/errors';
 import type { Runtime } from '../../runtime/runtime';
 import { wireWorktree } from '../toWire';
 
-export const MAX_NAMED = 200;
+const MAX_NAMED = 200;
 
-export const wirePaths = (worktree: Worktree, files: string[]): string[] =>
-  files.slice(0, MAX_NAMED).map(file => pathInCheckout(worktree, file));
+/** Keeps a reply well below what a connection may have unsent. */
+export const firstNames = <T>(all: T[]): T[] => all.slice(0, MAX_NAMED);
 
-export function worktreeOf(runtime: Runtime, threadId: string): Worktree {
-  const { worktree } = runtime.threads.use(threadId, ({ header }) => header);
-  if (!worktree) throw new Refusal('invalid', 'This thread works in the folder itself, not in a worktree.');
-  return worktree;
-}
+const wirePaths = (worktree: Worktree, files: string[]): string[] =>
+  firstNames(files).map(file => pathInCheckout(worktree, file));
 
-export async function recordOf(runtime: Runtime, threadId: string): Promise<WorktreeRecord> {
-  const record = (await runtime.worktrees()).find(worktreeOf(runtime, threadId));
-  if (!record) throw new Refusal('invalid', "This thread's worktree has been removed.");
-  return record;
-}
+export const recordOf = async (runtime: Runtime, threadId: string): Promise<WorktreeRecord> =>
+  (await runtime.worktrees()).of(runtime.threads.use(threadId, ({ header }) => header));
+
+export const readWorktree = async <T>(
+  runtime: Runtime,
+  threadId: string,
+  action: (worktree: OpenWorktree) => Promise<T>,
+): Promise<T> => (await runtime.worktrees()).read(await recordOf(runtime, threadId), action);
 
 const removed: WorktreeState = { exists: false, isDirty: false, loss: { files: [], commitCount: 0 } };
 
@@ -73,14 +72,6 @@ export async function statusOf(
         landed: loss.landed,
         canUndoApply,
       },
-    setup: record?.setup,
+    setup: record && worktrees.setups.stateOf(record),
   };
-}
-
-export async function readWorktree<T>(
-  runtime: Runtime,
-  threadId: string,
-  action: (worktree: OpenWorktree) => Promise<T>,
-): Promise<T> {
-  return (await runtime.worktrees()).use(await recordOf(runtime, threadId), action);
 }

@@ -1,20 +1,16 @@
 // Making, setting up, listing and removing worktrees.
-import { randomUUID } from 'node:crypto';
 import type { ParamsOf, ResultOf } from '../../protocol/clientRequests';
 import { hasUnmergedWork } from '../../protocol/worktrees';
 import type { Worktree } from '../../runtime/checkouts/model';
-import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import { Refusal } from '../../runtime/errors';
-import type { Runtime } from '../../runtime/runtime';
 import { wireError } from '../errors';
 import { wireWorktree } from '../toWire';
 import type { Caller, Handlers } from './handler';
-import { landingHandlers } from './landing';
 import { forkThread, prepareStart } from './threads';
-import { recordOf, statusOf, worktreeOf } from './worktreeAccess';
+import { recordOf, statusOf } from './worktreeAccess';
 
 async function createWith(
-  { runtime }: Caller,
+  { runtime, feed }: Caller,
   params: Omit<ParamsOf<'worktree/createAndStart'>, 'identity'>,
   makeThread: (worktree: Worktree) => ResultOf<'thread/start'>,
 ): Promise<ResultOf<'worktree/createAndStart'>> {
@@ -26,7 +22,7 @@ async function createWith(
     copyDirtyChanges: params.copyDirtyChanges ?? undefined,
   };
   const worktrees = await runtime.worktrees();
-  return worktrees.create(choices, params.operationId ?? randomUUID(), (worktree, notices) => {
+  return worktrees.create(choices, feed.jobRequest(undefined, params.operationId), (worktree, notices) => {
     const { thread } = makeThread(worktree);
     return {
       thread,
@@ -37,21 +33,24 @@ async function createWith(
   });
 }
 
-async function removable(
-  runtime: Runtime,
-  { path, discardChanges, unsaved }: ParamsOf<'worktree/remove'>,
-): Promise<WorktreeRecord> {
-  const worktrees = await runtime.worktrees();
-  const record = worktrees.at(path);
-  await worktrees.requireRemovable(record);
-  if (!discardChanges && hasUnmergedWork(await statusOf(runtime, record, undefined, unsaved ?? [])))
-    throw new Refusal('invalid', 'The worktree holds work that is not merged.');
-  return record;
+async function discard(
+  { path, discardChanges, unsaved, operationId }: ParamsOf<'worktree/discard'>,
+  { runtime, feed }: Caller,
+  withThreads: 'archive' | 'refuse',
+): Promise<Record<string, never>> {
+  const record = (await runtime.worktrees()).at(path);
+  const threads = runtime.threads.inWorktree(record).filter(({ archived }) => !archived);
+  const confirm = async (): Promise<void> => {
+    if (!discardChanges && hasUnmergedWork(await statusOf(runtime, record, undefined, unsaved ?? [])))
+      throw new Refusal('invalid', 'The worktree holds work that is not merged.');
+    if (withThreads === 'refuse' && threads.length > 0)
+      throw wireError('WorktreeInUse', 'A thread works in this worktree. Archive it first.');
+  };
+  await (await runtime.landings()).discard(record, feed.jobRequest(threads[0]?.id, operationId), confirm);
+  return {};
 }
 
 export const worktreeHandlers: Handlers = {
-  ...landingHandlers,
-
   'worktree/createAndStart': async (params, caller) => createWith(caller, params, await prepareStart(params, caller)),
 
   'worktree/createAndFork': ({ sourceThreadId: threadId, ...params }, caller) => {
@@ -61,11 +60,6 @@ export const worktreeHandlers: Handlers = {
       caller.replyFirst();
       return forkThread({ ...params, threadId }, caller, worktree);
     });
-  },
-
-  'worktree/cancelCreate': async ({ operationId }, { runtime }) => {
-    (await runtime.worktrees()).cancelCreate(operationId);
-    return {};
   },
 
   'worktree/options': async (_, { runtime }) => {
@@ -96,28 +90,15 @@ export const worktreeHandlers: Handlers = {
     return { data: await Promise.all(all.map(one => statusOf(runtime, one, runtime.threads.inWorktree(one)[0]?.id))) };
   },
 
-  'worktree/status': async ({ threadId, unsaved }, { runtime }) => ({
-    status: await statusOf(runtime, worktreeOf(runtime, threadId), threadId, unsaved ?? []),
-  }),
-
-  'worktree/remove': async (params, { runtime }) => {
-    const record = await removable(runtime, params);
-    if (runtime.threads.inWorktree(record).some(thread => !thread.archived))
-      throw wireError('WorktreeInUse', 'A thread works in this worktree. Archive it first.');
-    await (await runtime.worktrees()).remove(record);
-    return {};
+  'worktree/status': async ({ threadId, unsaved }, { runtime }) => {
+    const { worktree } = runtime.threads.use(threadId, ({ header }) => header);
+    return {
+      status: await statusOf(runtime, worktree ?? (await recordOf(runtime, threadId)), threadId, unsaved ?? []),
+    };
   },
 
-  'worktree/discard': async (params, { runtime }) => {
-    const worktrees = await runtime.worktrees();
-    const record = worktrees.at(params.path);
-    await runtime.threads.whileWorktreeIdle(record, 'discarding its worktree', async () =>
-      worktrees.remove(await removable(runtime, params)),
-    );
-    for (const { id, archived } of runtime.threads.inWorktree(record))
-      if (!archived) await runtime.threads.operate(id, thread => thread.setArchived(true));
-    return {};
-  },
+  'worktree/remove': (params, caller) => discard(params, caller, 'refuse'),
+  'worktree/discard': (params, caller) => discard(params, caller, 'archive'),
 
   'thread/worktree/handoff': () => {
     throw new Refusal('unsupported', 'This runtime does not move threads between checkouts. Fork or merge instead.');

@@ -18,9 +18,9 @@ export interface Descendants {
   kill(): Promise<void>;
 }
 
-export function killProcess(pid: number): void {
+export function killProcess(pid: number, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
-    process.kill(pid, 'SIGKILL');
+    process.kill(pid, signal);
   } catch {
     // It has ended by itself.
   }
@@ -53,7 +53,7 @@ export class MarkedDescendants implements Descendants {
     for (let round = 0; round < KILL_ROUNDS; round++) {
       this.note();
       if (this.known.length === 0) return;
-      this.known.forEach(killProcess);
+      for (const pid of this.known) killProcess(pid);
       await sleep(10);
     }
   }
@@ -99,7 +99,7 @@ export class SightedDescendants implements Descendants {
         const args = [...pids.flatMap(pid => ['/PID', String(pid)]), '/T', '/F'];
         spawnSync(windowsProgram('taskkill', process.env), args, { windowsHide: true, timeout: TASKKILL_DEADLINE_MS });
       }
-      pids.forEach(killProcess);
+      for (const pid of pids) killProcess(pid);
       if (!this.couldList) return;
     }
   }

@@ -1,6 +1,6 @@
 import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { decodeNames, encodeNames } from '../fs/fileNames';
-import { findProgram, searchFolders, type Environment } from './programs';
+import { findProgram, searchFolders, type Environment, type Program } from './programs';
 
 export class GitError extends Error {
   constructor(
@@ -55,7 +55,7 @@ export class Git {
   constructor(
     private readonly program: string,
     readonly cwd: string,
-    private readonly env: Environment,
+    readonly env: Environment,
     private readonly settings: string[] = [],
   ) {}
 
@@ -70,8 +70,12 @@ export class Git {
     return new Git(this.program, cwd, { ...this.env, ...env }, [...this.settings, ...settings]);
   }
 
+  command(args: string[]): Program {
+    return { command: this.program, args: [...this.settings.flatMap(setting => ['-c', setting]), ...args] };
+  }
+
   start(args: string[], { input, env, signal }: RunOptions = {}): ChildProcessWithoutNullStreams {
-    const child = spawn(this.program, [...this.settings.flatMap(setting => ['-c', setting]), ...args], {
+    const child = spawn(this.program, this.command(args).args, {
       cwd: this.cwd,
       env: { ...this.env, ...env },
       signal,

@@ -27,13 +27,15 @@ export interface Exit {
   error?: Error;
 }
 
-interface TreeOptions {
+export interface TreeOptions {
   cwd: string;
   env: Environment;
   /** Our own program. When given, a watchdog runs its `reap` command if this process dies first. */
   reaper?: Program;
   /** It is a server of ours, which may choose to go on without us. `MARKER_VARIABLE` tells it its marker. */
   mayOutliveUs?: boolean;
+  /** What it has started lives on once it has ended by itself, as a hook's background job does. */
+  leavesDescendants?: boolean;
   onStderrLine?: (line: string) => void;
 }
 
@@ -65,9 +67,9 @@ export abstract class Tree {
     return this.exited;
   }
 
-  protected async cleanUp(): Promise<void> {
+  protected async cleanUp(leavesDescendants = false): Promise<void> {
     this.hasRootEnded = true;
-    await this.descendants?.kill();
+    if (!leavesDescendants) await this.descendants?.kill();
     this.watchdog?.kill('SIGKILL');
   }
 }
@@ -76,8 +78,9 @@ export class ProcessTree extends Tree {
   readonly child: ChildProcessWithoutNullStreams;
   readonly stderr: OutputTail;
   readonly pid: number | undefined;
+  private readonly pipesClosed: Promise<unknown>;
 
-  constructor(program: Program, { cwd, env, reaper, mayOutliveUs, onStderrLine }: TreeOptions) {
+  constructor(program: Program, { cwd, env, reaper, mayOutliveUs, leavesDescendants, onStderrLine }: TreeOptions) {
     super();
     const marker = `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
     const startedAt = Date.now() - CLOCK_LAG_MS;
@@ -99,13 +102,13 @@ export class ProcessTree extends Tree {
       this.watchdog = reaper && startWatchdog(reaper, pid, marker);
       this.descendants = isWindows ? this.keepInSight(pid, startedAt) : new MarkedDescendants(pid, marker);
     }
-    const pipesClosed = new Promise(resolve => child.once('close', resolve));
+    this.pipesClosed = new Promise(resolve => child.once('close', resolve));
     void new Promise<Exit>(resolve => {
       child.on('error', error => resolve({ exitCode: null, error }));
       child.once('exit', (code, signal) => resolve({ exitCode: signal ? 128 + os.constants.signals[signal] : code }));
     }).then(async exit => {
-      await this.cleanUp();
-      await settlesWithin(pipesClosed, PIPE_DRAIN_MS);
+      await this.cleanUp(leavesDescendants);
+      await settlesWithin(this.pipesClosed, PIPE_DRAIN_MS);
       this.ending.resolve(exit);
     });
   }
@@ -116,6 +119,16 @@ export class ProcessTree extends Tree {
       this.child.stdin.end();
       if (by === 'signal') this.child.kill();
     }, graceMs);
+  }
+
+  /** As Ctrl-C in a terminal, so that a hook can put back what it has set aside. What is left after `graceMs` is killed. */
+  async interrupt(graceMs: number): Promise<void> {
+    await this.descendants?.note();
+    if (this.pid && !isWindows) {
+      killProcess(-this.pid, 'SIGINT');
+      await settlesWithin(this.pipesClosed, graceMs);
+    }
+    await this.descendants?.kill();
   }
 
   /** Looking costs a process, so it is done only just after the root has spoken or a member has ended. */

@@ -32,7 +32,8 @@ export const check = command({
     requireBundled(client, 'a check');
     if (run !== undefined) {
       const thread = await loadThread(conversations, (await findThread(conversations, run)).id);
-      const { turn } = await client.request('check/run', { threadId: thread.id, mend: fix });
+      const { check, turn } = await client.request('check/run', { threadId: thread.id, mend: fix });
+      if (!turn) return Number(check.status === 'failed');
       const exitCode = await (await import('./turnCommands')).followTurn(conversations, thread, turn.id, json);
       // A terminal has been told already.
       if (thread.transcript?.turns[turn.id]?.check?.status === 'passed' && !json && !err.isTerminal)

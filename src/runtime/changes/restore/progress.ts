@@ -4,7 +4,6 @@ import type { WriteChoices } from '../model';
 
 /** The part of a whole operation that one of its loops stands for. */
 type Share = [from: number, to: number];
-const WHOLE = 1000;
 
 /** Calls `each` for all items. It lets other work run, reports progress, and ends when the operation is cancelled. */
 export async function inSteps<T>(
@@ -18,7 +17,7 @@ export async function inSteps<T>(
     if (signal?.aborted) throw new Refusal('cancelled', 'It was cancelled, and no file was changed.');
     await each(item, index);
     if (!pace.isDue()) continue;
-    onProgress?.(Math.floor(WHOLE * (from + ((to - from) * index) / items.length)), WHOLE);
+    onProgress?.(from + ((to - from) * index) / items.length);
     await pace.pause();
   }
 }

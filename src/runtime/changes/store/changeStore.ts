@@ -5,6 +5,7 @@ import { errorMessage } from '../../../system/errors';
 import type { Log } from '../../../system/logging/logFile';
 import { findGit, Git } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
+import { WeakCache } from '../../../system/weakCache';
 import { Refusal } from '../../errors';
 import { SnapshotError, type ChangeEvent } from '../model';
 import { migrate } from '../timeline/migrate';
@@ -31,7 +32,8 @@ export interface StoreOptions {
 
 export class ChangeStore {
   readonly limits: SnapshotLimits;
-  private readonly timelines = new Map<string, Timeline>();
+  /** By file. Each is held by its checkout's tracker, and goes with that. */
+  private readonly timelines = new WeakCache(file => new Timeline(file, threadId => this.onChange(threadId)));
   private readonly offered = new LRUCache<string, Buffer>(OFFERED);
   private isMigrated = false;
   private opened?: ObjectStore;
@@ -70,7 +72,7 @@ export class ChangeStore {
 
   timeline(root: string): Timeline {
     this.migrate();
-    return this.timelineIn(timelineFile(this.options.folder, root));
+    return this.timelines.get(timelineFile(this.options.folder, root));
   }
 
   /** Nothing is dropped until the returned function is called. Tidying gives way at once, and begins again later. */
@@ -98,8 +100,13 @@ export class ChangeStore {
     return id;
   }
 
-  async content(contentId: string, blobs: Blobs): Promise<Buffer> {
-    const bytes = this.offered.get(contentId) ?? (await blobs.read(contentId));
+  blobs(): Promise<Blobs> {
+    return this.use(objects => Promise.resolve(objects.blobs()));
+  }
+
+  /** `source` has the content if it is not the store's own. */
+  async content(contentId: string, source?: Blobs): Promise<Buffer> {
+    const bytes = this.offered.get(contentId) ?? (await (source ?? (await this.blobs())).read(contentId));
     this.offered.set(contentId, bytes);
     return bytes;
   }
@@ -140,25 +147,19 @@ export class ChangeStore {
 
   private migrate(): void {
     const { folder } = this.options;
-    if (!this.isMigrated) migrate(folder, root => this.timelineIn(timelineFile(folder, root)));
+    if (!this.isMigrated) migrate(folder, root => this.timelines.get(timelineFile(folder, root)));
     this.isMigrated = true;
   }
 
-  private timelineIn(file: string): Timeline {
-    const onChange = (threadId: string): void => {
-      this.options.emit({ type: 'changesUpdated', threadId });
-      this.tidySoon();
-    };
-    const timeline = this.timelines.get(file) ?? new Timeline(file, onChange);
-    this.timelines.set(file, timeline);
-    return timeline;
+  private onChange(threadId: string): void {
+    this.options.emit({ type: 'changesUpdated', threadId });
+    this.tidySoon();
   }
 
   private allTimelines(): Timeline[] {
     this.migrate();
-    return [...new Set([...timelineFiles(this.options.folder), ...this.timelines.keys()])].map(file =>
-      this.timelineIn(file),
-    );
+    const files = new Set([...timelineFiles(this.options.folder), ...this.timelines.keys]);
+    return [...files].map(file => this.timelines.get(file));
   }
 
   private tidySoon(): void {

@@ -31,6 +31,9 @@ export class ThreadHistory {
     switch (entry.type) {
       case 'turn':
         return void this.turns.push({ ...entry, edits: [...entry.edits] });
+      case 'check':
+        for (const edit of entry.edits) this.turns.at(-1)?.edits.push(edit);
+        return;
       case 'revision':
         return void this.revise(entry.revisions);
       case 'told':

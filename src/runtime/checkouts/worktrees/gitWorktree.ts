@@ -8,6 +8,8 @@ import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import { listWorktrees, resolveCommit, type Repository } from '../../git/repository';
 import type { Trees } from '../../git/trees';
+import { runForUser } from '../../git/userCommand';
+import type { Job } from '../../jobs/job';
 import { carryChanges, copyIncluded } from './carry';
 import { nestedFolder } from './plan';
 import type { TreeDiff, WorktreeRecord } from './record';
@@ -21,16 +23,15 @@ export function claimPlace(workspace: string, place: string): void {
 }
 
 /** Git reports a failed `post-checkout` hook as its own failure, although the worktree is whole. */
-async function checkOut(git: Git, { branchName, path: place, baseHead }: WorktreeRecord): Promise<string[]> {
+async function checkOut(git: Git, { branchName, path: place, baseHead }: WorktreeRecord, job: Job): Promise<string[]> {
+  const failure = 'The worktree could not be made.';
   try {
-    await git.run(['worktree', 'add', '--quiet', '-b', branchName, place, baseHead]);
+    await runForUser(git, ['worktree', 'add', '--quiet', '-b', branchName, place, baseHead], { job, failure });
     return [];
   } catch (error) {
     const listed = (await listWorktrees(git)).find(other => samePath(other.path, place));
     if (!listed || listed.locked !== undefined || !fs.existsSync(path.join(place, '.git'))) throw error;
-    return [
-      `The repository's post-checkout hook failed. ${errorMessage(error).replace(/^git worktree failed: ?/, '')}`.trim(),
-    ];
+    return [`The repository's post-checkout hook failed. ${errorMessage(error).replace(failure, '').trim()}`.trim()];
   }
 }
 
@@ -39,9 +40,10 @@ export async function addWorktree(
   trees: Trees,
   record: WorktreeRecord,
   carries: boolean,
-  cancel: AbortSignal,
+  job: Job,
 ): Promise<{ carried?: TreeDiff; notices: string[] }> {
-  const checkedOut = checkOut(folder.git, record);
+  const cancel = job.signal;
+  const checkedOut = checkOut(folder.git, record, job);
   const steps = [
     checkedOut,
     carries ? carryChanges(folder, trees, record, checkedOut, cancel) : Promise.resolve(undefined),

@@ -12,7 +12,7 @@ const setup = z.object({
   outputTail: text,
 });
 
-const place = {
+export const placeFields = {
   id: text,
   path: text,
   checkout: text,
@@ -22,12 +22,9 @@ const place = {
   createdAt: text,
 };
 
-/** Version 1 had a snapshot as its starting point. See `upgrade.ts`. */
-export const firstRecord = z.object({ version: z.literal(1), ...place });
-
 export const worktreeRecord = z.object({
   version: z.literal(2),
-  ...place,
+  ...placeFields,
   /** One that a crash has left `creating` or `removing` is removed at the next start. */
   state: z.enum(['creating', 'ready', 'removing']),
   /** The full name of the branch that it began from, unless it began from a plain commit. */
@@ -41,6 +38,5 @@ export const worktreeRecord = z.object({
   setup: z.optional(setup),
 });
 
-export type FirstRecord = z.infer<typeof firstRecord>;
 export type TreeDiff = z.infer<typeof treeDiff>;
 export type WorktreeRecord = z.infer<typeof worktreeRecord>;

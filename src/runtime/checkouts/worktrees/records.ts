@@ -1,25 +1,17 @@
 // The stored records of a workspace's worktrees. Beside each lies a folder with git objects of its own.
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifExists } from '../../../system/errors';
-import { jsonFilesIn, readStored, writeJsonFile } from '../../../system/fs/jsonFile';
-import { firstRecord, worktreeRecord, type FirstRecord, type WorktreeRecord } from './record';
+import { entriesOf, jsonFilesIn, readStored, writeJsonFile } from '../../../system/fs/jsonFile';
+import { worktreeRecord, type WorktreeRecord } from './record';
 
 export class Records {
   private readonly byId = new Map<string, WorktreeRecord>();
-  /** Those that are still stored as version 1. */
-  readonly outdated = new Map<string, FirstRecord>();
 
-  constructor(private readonly folder: string) {
-    for (const file of jsonFilesIn(folder)) {
-      const old = readStored(file, firstRecord).value;
-      const record = old ? ({ ...old, version: 2, state: 'ready' } as const) : readStored(file, worktreeRecord).value;
-      if (old) this.outdated.set(old.id, old);
-      if (!record) continue;
+  constructor(readonly folder: string) {
+    for (const record of jsonFilesIn(folder).flatMap(file => readStored(file, worktreeRecord).value ?? [])) {
       this.byId.set(record.id, record);
-      const objects = this.objectsOf(record);
-      for (const name of ifExists(() => fs.readdirSync(objects)) ?? [])
-        if (name.startsWith('scratch-')) fs.rmSync(path.join(objects, name), { recursive: true, force: true });
+      for (const entry of entriesOf(this.objectsOf(record)))
+        if (path.basename(entry).startsWith('scratch-')) fs.rmSync(entry, { recursive: true, force: true });
     }
   }
 
@@ -31,20 +23,24 @@ export class Records {
     return this.byId.get(id);
   }
 
-  objectsOf({ id }: WorktreeRecord): string {
+  objectsOf({ id }: Pick<WorktreeRecord, 'id'>): string {
     return path.join(this.folder, id);
   }
 
-  /** Changes the record in place, since operations that are under way hold it. */
+  add(record: WorktreeRecord): void {
+    writeJsonFile(`${this.objectsOf(record)}.json`, record, 'durable');
+    this.byId.set(record.id, record);
+  }
+
+  /** Changes the record in place, since operations that are under way hold it. One that was removed meanwhile stays so. */
   save(record: WorktreeRecord, change: Partial<WorktreeRecord> = {}): void {
-    writeJsonFile(`${this.objectsOf(record)}.json`, { ...record, ...change }, 'durable');
-    this.byId.set(record.id, Object.assign(record, change));
-    this.outdated.delete(record.id);
+    if (this.byId.has(record.id)) writeJsonFile(`${this.objectsOf(record)}.json`, { ...record, ...change }, 'durable');
+    Object.assign(record, change);
   }
 
   remove(record: WorktreeRecord): void {
     for (const place of [this.objectsOf(record), `${this.objectsOf(record)}.json`])
-      fs.rmSync(place, { recursive: true, force: true });
+      fs.rmSync(place, { recursive: true, force: true, maxRetries: 3 });
     this.byId.delete(record.id);
   }
 }

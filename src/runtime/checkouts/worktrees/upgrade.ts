@@ -1,17 +1,23 @@
+// Raises older worktree records when a workspace's worktrees are first opened. Nothing else knows their formats.
 // A worktree of version 1 knew no base branch. Its starting point was a snapshot, which moved on with each merge.
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { readStored } from '../../../system/fs/jsonFile';
+import { errorMessage } from '../../../system/errors';
+import { jsonFilesIn, readStored } from '../../../system/fs/jsonFile';
 import type { Git } from '../../../system/process/git';
+import type { ChangeStore } from '../../changes/store/changeStore';
 import { statWithin } from '../../git/paths';
 import { resolveCommit, type Repository } from '../../git/repository';
-import type { Trees } from '../../git/trees';
-import type { FirstRecord, WorktreeRecord } from './record';
+import { Trees } from '../../git/trees';
+import { placeFields, type WorktreeRecord } from './record';
+import type { Records } from './records';
 
+const firstRecord = z.object({ version: z.literal(1), ...placeFields });
+type FirstRecord = z.infer<typeof firstRecord>;
 const baseline = z.object({ version: z.literal(1), tree: z.string() });
 
-export const baselineFile = (store: string, id: string): string => path.join(store, 'baselines', `${id}.json`);
+const baselineFile = (store: string, id: string): string => path.join(store, 'baselines', `${id}.json`);
 
 /** The folder's branch if the worktree can have begun there, or else the only other such branch. */
 async function guessBase({ git }: Repository, { baseRef, baseHead }: FirstRecord): Promise<string | undefined> {
@@ -50,7 +56,7 @@ function asGitTree(
   });
 }
 
-export async function upgrade(
+async function fromFirstVersion(
   old: FirstRecord,
   store: { folder: string; git: Git },
   folder: Repository,
@@ -68,4 +74,22 @@ export async function upgrade(
   const committed = tip ? await trees.changedPaths(from, tip) : [];
   const carried = { from, to: await trees.take(to, from, committed) };
   return { ...record, carried, applied: { from, to: await trees.take(from, to, committed) } };
+}
+
+/** A record that cannot be raised now stays as it is, for the next start. */
+export async function upgradeRecords(
+  records: Records,
+  store: ChangeStore,
+  openFolder: () => Promise<Repository>,
+): Promise<void> {
+  for (const old of jsonFilesIn(records.folder).flatMap(file => readStored(file, firstRecord).value ?? [])) {
+    try {
+      const folder = await openFolder();
+      const trees = new Trees(folder, records.objectsOf(old));
+      records.add(await store.use(objects => fromFirstVersion(old, objects, folder, trees)));
+      fs.rmSync(baselineFile(store.options.folder, old.id), { force: true });
+    } catch (error) {
+      store.options.log(`The record of ${old.path} was not upgraded: ${errorMessage(error)}`);
+    }
+  }
 }

@@ -1,7 +1,9 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
+import type { Timeline } from '../../changes/timeline/timeline';
 import { Refusal } from '../../errors';
 import { contentOf, diffTrees } from '../../git/diff';
 import { statWithin } from '../../git/paths';
+import type { Job } from '../../jobs/job';
 import { nameSome } from '../../text';
 import {
   pathsOfKind,
@@ -12,6 +14,7 @@ import {
   type Status,
 } from '../../git/repository';
 import type { Trees } from '../../git/trees';
+import { checkOutputs } from './checkOutputs';
 import { droppedForkPoint } from './history';
 import type { TreeDiff, WorktreeRecord } from './record';
 
@@ -24,8 +27,12 @@ export interface OpenWorktree {
   /** The workspace's own working tree. */
   folder: Repository;
   trees: Trees;
-  /** What the check has written, by its path in the checkout. */
-  checkOutputs: () => string[];
+  timeline: Timeline;
+}
+
+/** One that a job has to itself, and may change. */
+export interface ClaimedWorktree extends OpenWorktree {
+  job: Job;
 }
 
 /** `from` and `to` leave out what was carried in, except in the files of `onCarriedLines`, where both have it. */
@@ -105,7 +112,7 @@ export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
   // A report that git does not ignore is no part of the work.
   const untracked = new Set(pathsOfKind(status, 'untracked'));
-  const reports = worktree.checkOutputs().map(file => worktree.folder.prefix + file);
+  const reports = checkOutputs(worktree.timeline, record.checkout).map(file => worktree.folder.prefix + file);
   const own = await trees.take(
     current,
     start,

@@ -6,7 +6,6 @@ import { errorMessage } from '../../../system/errors';
 import { samePath } from '../../../system/fs/paths';
 import { suggestSetup, type Suggestion } from '../../../system/fs/suggestions';
 import { GitError } from '../../../system/process/git';
-import type { Program } from '../../../system/process/programs';
 import type { ChangeStore } from '../../changes/store/changeStore';
 import { FolderCommand } from '../../jobs/folderCommand';
 import { Refusal } from '../../errors';
@@ -14,21 +13,23 @@ import type { Checkouts } from '../checkouts';
 import { openRepository, type Repository } from '../../git/repository';
 import { Trees } from '../../git/trees';
 import type { Worktree } from '../model';
+import type { Job, JobRequest } from '../../jobs/job';
 import { uncommittedFiles } from './carry';
-import { checkOutputs } from './checkOutputs';
 import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked } from './gitWorktree';
 import { planWorktree, type WorktreeChoices } from './plan';
 import type { WorktreeRecord } from './record';
 import { Records } from './records';
-import { SetupRuns } from './setupRuns';
+import { Setups } from './setups';
 import { readState, stateWithoutGit, type WorktreeState } from './state';
-import { baselineFile, upgrade } from './upgrade';
+import { upgradeRecords } from './upgrade';
 import type { OpenWorktree } from './work';
 
 const MAX_LISTED_BRANCHES = 500;
+const READS_AT_ONCE = 2;
+
+const removed = (): Refusal => new Refusal('invalid', "This thread's worktree has been removed.");
 
 interface Options {
-  reaper?: Program;
   endAgentsIn: (root: string) => Promise<void>;
   onChange: (record: WorktreeRecord) => void;
 }
@@ -43,15 +44,10 @@ export interface StartOptions {
 
 export class Worktrees {
   readonly setupCommand: FolderCommand;
-  readonly setups: SetupRuns;
-  /** Merges into a base branch wait here for each other. */
-  readonly landing = pLimit(1);
+  readonly setups: Setups;
   /** Git can trip over a worktree that another git is just making or removing. */
   private readonly lifecycle = pLimit(1);
-  private readonly queues = new WeakMap<WorktreeRecord, LimitFunction>();
-  /** Those that no turn has waited for yet. */
-  private readonly unused = new WeakSet<WorktreeRecord>();
-  private readonly making = new Map<string, AbortController>();
+  private readonly reads = pLimit(READS_AT_ONCE);
   private readonly records: Records;
   private readonly workspace: string;
 
@@ -64,14 +60,19 @@ export class Worktrees {
     this.workspace = checkouts.folder.root;
     this.records = new Records(path.join(folder, 'worktrees'));
     this.setupCommand = new FolderCommand(path.join(folder, 'setup.json'));
-    const save = (record: WorktreeRecord): void =>
-      void (this.records.outdated.has(record.id) || this.records.save(record));
-    this.setups = new SetupRuns({ ...options, checkouts, command: this.setupCommand, environment, save, log });
-    for (const record of this.list()) this.setups.restore(record);
+    this.setups = new Setups({
+      ...options,
+      checkouts,
+      records: this.records,
+      command: this.setupCommand,
+      environment,
+      log,
+    });
   }
 
-  /** Removes what a crash has left half made or half gone. */
+  /** Upgrades older records, and removes what a crash has left half made or half gone. */
   async recover(): Promise<this> {
+    await upgradeRecords(this.records, this.store, () => this.openFolder());
     for (const record of this.records.all.filter(({ state }) => state !== 'ready'))
       await this.removeNow(record).catch((error: unknown) =>
         this.store.options.log(`${record.path} was not removed: ${errorMessage(error)}`),
@@ -93,12 +94,11 @@ export class Worktrees {
     return found;
   }
 
-  /** A turn is about to wait for this checkout. The first set-up belongs to the first turn, however soon it has failed. */
-  retryFailedSetup(root: string): void {
-    const record = this.list().find(({ checkout }) => checkout === root);
-    if (!record) return;
-    const isFirst = this.unused.delete(record) && record.setup?.command === this.setupCommand.command;
-    if (!isFirst && record.setup?.status === 'failed') this.setups.start(record);
+  of({ worktree }: { worktree?: Worktree }): WorktreeRecord {
+    if (!worktree) throw new Refusal('invalid', 'This thread works in the folder itself, not in a worktree.');
+    const record = this.find(worktree);
+    if (!record) throw removed();
+    return record;
   }
 
   async startOptions(): Promise<StartOptions> {
@@ -126,84 +126,75 @@ export class Worktrees {
   /** If `use` throws, the worktree is removed again. The set-up goes on after this has resolved. */
   create<T>(
     choices: WorktreeChoices,
-    operationId: string,
+    request: JobRequest,
     use: (worktree: Worktree, notices: string[]) => T,
   ): Promise<T> {
-    const cancel = new AbortController();
-    this.making.set(operationId, cancel);
-    const make = async (): Promise<T> => {
+    const make = async (job: Job): Promise<T> => {
       const folder = await this.openFolder();
       const record = await planWorktree(folder, this.store.options.home, this.workspace, choices);
       try {
         this.claim(record);
         const trees = new Trees(folder, this.records.objectsOf(record));
-        const { carried, notices } = await addWorktree(
-          folder,
-          trees,
-          record,
-          choices.copyDirtyChanges ?? true,
-          cancel.signal,
-        );
-        this.setups.start(record);
-        this.unused.add(record);
+        const { carried, notices } = await addWorktree(folder, trees, record, choices.copyDirtyChanges ?? true, job);
+        this.records.save(record, { carried });
+        this.setups.startFirst(record);
         const { id, path, checkout, branchName, baseRef, baseHead, createdAt } = record;
         const used = use({ id, path, checkout, branchName, baseRef, baseHead, createdAt }, notices);
-        this.records.save(record, { state: 'ready', carried });
+        this.records.save(record, { state: 'ready' });
         return used;
       } catch (error) {
         if (this.records.get(record.id)) await this.removeNow(record).catch(() => {});
+        if (job.signal.aborted) throw new Refusal('cancelled', 'Making the worktree was cancelled.');
         if (error instanceof Refusal) throw error;
-        if (cancel.signal.aborted) throw new Refusal('invalid', 'Making the worktree was cancelled.');
         throw new Refusal('storageFailed', `The worktree could not be made: ${errorMessage(error)}`);
       }
     };
-    return this.lifecycle(make).finally(() => this.making.delete(operationId));
+    return this.checkouts.folder.jobs.run('create', request, job => job.inQueue(this.lifecycle, () => make(job)));
   }
 
-  cancelCreate(operationId: string): void {
-    this.making.get(operationId)?.abort();
+  async use<T>(record: WorktreeRecord, action: (worktree: OpenWorktree) => Promise<T>): Promise<T> {
+    try {
+      return await action(await this.open(record));
+    } catch (error) {
+      throw error instanceof GitError ? new Refusal('storageFailed', error.message) : error;
+    }
   }
 
-  /** Runs `action` while nothing else of ours uses the worktree's git. */
-  use<T>(record: WorktreeRecord, action: (worktree: OpenWorktree) => Promise<T>): Promise<T> {
-    return this.queueOf(record)(async () => {
-      try {
-        return await action(await this.open(record));
-      } catch (error) {
-        throw error instanceof GitError ? new Refusal('storageFailed', error.message) : error;
-      }
-    });
+  /** Waits for no job. A read takes several processes, so only a few run at once. */
+  read<T>(record: WorktreeRecord, action: (worktree: OpenWorktree) => Promise<T>): Promise<T> {
+    return this.reads(() => this.use(record, action));
   }
 
   async stateOf(record: WorktreeRecord): Promise<WorktreeState> {
     try {
-      return await this.use(record, readState);
+      return await this.read(record, readState);
     } catch (error) {
       if (fs.existsSync(record.path)) this.store.options.log(`${record.path} cannot be read: ${errorMessage(error)}`);
-      return stateWithoutGit(await this.store.userGit(this.workspace), record);
+      return this.reads(async () => stateWithoutGit(await this.store.userGit(this.workspace), record));
     }
   }
 
-  async requireRemovable(record: WorktreeRecord): Promise<void> {
-    await requireUnlocked((await this.openFolder()).git, record.path);
-  }
-
-  remove(record: WorktreeRecord): Promise<void> {
-    const remove = async (): Promise<void> => {
+  /** `confirm` may refuse. It is asked before a set-up is stopped, and again once all other jobs have ended. */
+  async remove(record: WorktreeRecord, request: JobRequest, confirm: () => Promise<void>): Promise<void> {
+    const { jobs } = this.checkouts.at(record.checkout);
+    if (record.setup?.status === 'running') await confirm().then(() => this.setups.stop(record));
+    return jobs.run('discard', request, async job => {
       // This also learns a new name of its branch.
       await this.open(record).catch(() => {});
-      await this.requireRemovable(record);
-      this.records.save(record, { state: 'removing' });
-      await this.lifecycle(() => this.removeNow(record)).catch((error: unknown) => {
-        throw new Refusal('storageFailed', `The worktree could not be removed: ${errorMessage(error)}`);
+      await requireUnlocked((await this.openFolder()).git, record.path);
+      await confirm();
+      await job.inQueue(this.lifecycle, async () => {
+        this.records.save(record, { state: 'removing' });
+        await this.removeNow(record).catch((error: unknown) => {
+          throw new Refusal('storageFailed', `The worktree could not be removed: ${errorMessage(error)}`);
+        });
       });
-    };
-    return this.queueOf(record)(remove).finally(() => this.options.onChange(record));
+    });
   }
 
   /** The record comes first, so that a crash leaves nothing that `recover` does not know of. */
   private claim(record: WorktreeRecord): void {
-    this.records.save(record);
+    this.records.add(record);
     try {
       claimPlace(this.workspace, record.path);
     } catch (error) {
@@ -211,17 +202,12 @@ export class Worktrees {
       this.records.remove(record);
       throw error;
     }
-    this.checkouts.at(record.checkout).state = 'creating';
   }
 
   private async removeNow(record: WorktreeRecord): Promise<void> {
-    const checkout = this.checkouts.at(record.checkout);
-    checkout.state = 'removed';
-    await this.setups.skip(record);
+    await this.setups.stop(record);
     await this.options.endAgentsIn(record.checkout);
     await removeWorktree(await this.store.userGit(this.workspace), record);
-    fs.rmSync(baselineFile(this.store.options.folder, record.id), { force: true });
-    this.checkouts.markRemoved(checkout);
     this.records.remove(record);
   }
 
@@ -231,35 +217,20 @@ export class Worktrees {
 
   private async open(record: WorktreeRecord): Promise<OpenWorktree> {
     // Without its `.git`, git would find the repository around a nested one.
-    if (record.state !== 'ready' || !fs.existsSync(path.join(record.path, '.git')))
-      throw new Refusal('invalid', "This thread's worktree has been removed.");
-    const [folder, worktree] = await Promise.all([
+    if (record.state === 'removing' || !fs.existsSync(path.join(record.path, '.git'))) throw removed();
+    const [folder, repository, tracker] = await Promise.all([
       this.openFolder(),
-      this.store.userGit(record.path).then(git => openRepository(git)),
+      this.store.userGit(record.path).then(openRepository),
+      this.checkouts.at(record.checkout).changes(),
     ]);
     // An ignored hooks folder, such as Husky's, is not checked out, and git would run no hook.
-    if (!fs.existsSync(worktree.paths.hooks))
-      worktree.git = worktree.git.with(worktree.top, {}, [`core.hooksPath=${folder.paths.hooks}`]);
-    const trees = new Trees(worktree, this.records.objectsOf(record));
+    if (!fs.existsSync(repository.paths.hooks))
+      repository.git = repository.git.with(repository.top, {}, [`core.hooksPath=${folder.paths.hooks}`]);
     const save = (change: Partial<WorktreeRecord>): void => this.records.save(record, change);
-    const old = this.records.outdated.get(record.id);
-    if (old) save(await this.store.use(objects => upgrade(old, objects, folder, trees)));
-    const branchName = await renamedBranch(worktree, record.branchName);
+    const branchName = await renamedBranch(repository, record.branchName);
     if (branchName) save({ branchName });
-    const { checkout } = record;
-    return {
-      record,
-      save,
-      folder,
-      repository: worktree,
-      trees,
-      checkOutputs: () => checkOutputs(this.store.timeline(checkout), checkout),
-    };
-  }
-
-  private queueOf(record: WorktreeRecord): LimitFunction {
-    const queue = this.queues.get(record) ?? pLimit(1);
-    this.queues.set(record, queue);
-    return queue;
+    if (!this.records.get(record.id)) throw removed();
+    const trees = new Trees(repository, this.records.objectsOf(record));
+    return { record, save, folder, repository, trees, timeline: tracker.timeline };
   }
 }

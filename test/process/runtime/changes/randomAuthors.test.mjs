@@ -75,7 +75,7 @@ async function check(steps) {
     // A model takes a while between calls, and a command takes a while to start.
     const pause = () =>
       tick()
-        .then(() => tracker.preview([]))
+        .then(() => tracker.apply('', [], { isUnsaved: async () => false }))
         .then(tick);
     const turn = await folder.begin('thread_a', { earlyMs: 10 });
     const other = await folder.begin('thread_b', { earlyMs: 10 });

@@ -105,11 +105,10 @@ test.each([
 
 test('a known result spares the copy, and the user can send an old failure after all', async () => {
   const thread = await checked(GOOD, { 'a.txt': 'bad' });
-  const { turn } = await thread.request('check/run');
-  expect((await thread.viewer.ended(turn.id)).check).toMatchObject({ status: 'failed' });
+  expect(await thread.request('check/run')).toMatchObject({ check: { status: 'failed' } });
   await thread.edits(await thread.start('go'), { 'b.txt': 'new' });
   expect((await thread.viewer.ended()).check.failedBefore).toBe(true);
-  expect(thread.runs()).toEqual(['check', 'check']);
+  expect(thread.runs()).toEqual(['check']);
   await thread.edits(await thread.prompted(() => thread.request('check/run', { mend: true })), { 'a.txt': 'good' });
   await expect.poll(thread.state).toEqual(['review', 'passed']);
 });
@@ -127,7 +126,7 @@ test.each([
 
 test("a failure that the user caused during the turn is not the agent's to mend", async () => {
   const thread = await checked(GOOD);
-  await thread.viewer.ended((await thread.request('check/run')).turn.id);
+  await thread.request('check/run');
   const prompt = await thread.start('go');
   const approval = prompt.approve(command('deploy'));
   await thread.viewer.asked();

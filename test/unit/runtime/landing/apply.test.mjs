@@ -119,12 +119,9 @@ test('what cannot be applied is named with its cause, counts as unmerged, and co
   const thread = await start();
   thread.write({ 'apps/shop/a': 'new', 'libs/ui/b': 'new', 'libs/added': '' });
   fs.writeFileSync(Buffer.from(`${thread.root}/apps/shop/caf\xe9`, 'latin1'), '');
-  const left = ['caf\uFFFD', '../../libs/added', '../../libs/ui/b'];
-  expect(await thread.call('worktree/merge')).toMatchObject({
-    written: 1,
-    left,
-    leftReasons: ['name', 'outside', 'outside'],
-  });
+  const left = ['../../libs/added', '../../libs/ui/b'];
+  expect(await thread.call('worktree/merge')).toMatchObject({ written: 2, left, leftReasons: ['outside', 'outside'] });
+  expect(fs.existsSync(Buffer.from(`${folder.root}/apps/shop/caf\xe9`, 'latin1'))).toBe(true);
   expect((await thread.status()).unmergedFiles).toEqual(left);
   await thread.call('worktree/merge/undo');
   await thread.call('worktree/land');

@@ -14,6 +14,7 @@ test('the queue runs in order, pauses after an interrupt, and drops nothing', as
   await request('turn/queue/remove', { queuedInputId: ids[1] });
   (await agent.prompted()).finish();
   await agent.prompted(2);
+  await until(() => Object.keys(viewer.transcript.turns).length === 2);
   await request('turn/interrupt', { turnId: viewer.transcript.lastTurnId });
   await until(() => viewer.transcript.thread.runtime.queuePaused);
   expect(viewer.transcript.thread.queuedInputs).toMatchObject([{ displayText: 'third' }]);

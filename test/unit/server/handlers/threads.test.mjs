@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { identity, text } from '../../../support/fixtures.mjs';
 import { openThread } from '../../../support/puppetThread.mjs';
@@ -86,7 +85,7 @@ describe('threads', () => {
     await until(() => server.runtime.threads.loadedCount === 0);
     const reads = vi.spyOn(fs, 'readFileSync');
     expect(server.runtime.threads.list()).toMatchObject([{ activity: { lastTurnStatus: 'completed' } }]);
-    expect(reads.mock.calls.map(([file]) => path.extname(file))).toEqual(['.json']);
+    expect(reads).not.toHaveBeenCalled();
     reads.mockRestore();
   });
 });

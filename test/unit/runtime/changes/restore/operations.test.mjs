@@ -217,7 +217,8 @@ describe('a long undo', () => {
     const folder = tracked(many(600));
     await folder.turn('sed -i 2s/.*/agent/ f*');
     const before = filesOf(folder);
-    const undoing = folder.undo({ onProgress: () => folder.tracker.cancel('thread_a') });
+    const stop = new AbortController();
+    const undoing = folder.undo({ signal: stop.signal, onProgress: () => stop.abort() });
     await expect(undoing).rejects.toMatchObject({ kind: 'cancelled' });
     expect(filesOf(folder)).toEqual(before);
     expect((await folder.turns())[0].state).toBe('applied');

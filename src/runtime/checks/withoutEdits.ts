@@ -1,4 +1,4 @@
-// Finds out whether the check fails without a turn's changes too. It runs in a copy, so the user's files are never swapped.
+// Finds out whether the check fails without some edits too. It runs in a copy, so the user's files are never swapped.
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { entriesOf } from '../../system/fs/jsonFile';
@@ -10,12 +10,11 @@ import type { ChangeStore } from '../changes/store/changeStore';
 import { sumOf } from '../changes/timeline/sum';
 import { copyCheckout } from './copyCheckout';
 import { isSameFailure } from './failureText';
-import type { CheckPurpose, Run, Runner } from './model';
+import type { CheckPurpose, Run } from './model';
 
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
-interface Subject {
-  command: string;
+interface FailedCheck {
   root: string;
   edits: Edit[];
   failure: Run;
@@ -36,29 +35,28 @@ async function writeInto(copy: string, store: ChangeStore, deltas: Delta[]): Pro
   }
 }
 
-const environmentIn =
-  (copy: string) =>
-  (env: Environment): Environment => ({
-    ...env,
-    GIT_CEILING_DIRECTORIES: path.dirname(copy),
-    // An editable Python install would import the checkout's own code.
-    PYTHONPATH: [path.join(copy, 'src'), copy, env.PYTHONPATH].filter(Boolean).join(path.delimiter),
-  });
+export const environmentInCopy = (copy: string, env: Environment): Environment => ({
+  ...env,
+  GIT_CEILING_DIRECTORIES: path.dirname(copy),
+  // An editable Python install would import the checkout's own code.
+  PYTHONPATH: [path.join(copy, 'src'), copy, env.PYTHONPATH].filter(Boolean).join(path.delimiter),
+});
 
 /** Gives that run, as if it had been in the checkout. Undefined if it passed, or if the copy cannot be trusted. */
-export async function failureWithoutTurn(
-  { command, root, edits, failure }: Subject,
-  { folder, store, run }: { folder: string; store: ChangeStore; run: Runner },
+export async function failureWithout(
+  store: ChangeStore,
+  { root, edits, failure }: FailedCheck,
   stop: AbortSignal,
+  runIn: (copy: string, purpose: CheckPurpose) => Promise<Run>,
 ): Promise<Run | undefined> {
-  const copies = makePrivateFolder(path.join(folder, 'copies'));
+  const copies = makePrivateFolder(path.join(store.options.folder, 'copies'));
   for (const left of entriesOf(copies))
     if (!path.basename(left).startsWith(`${process.pid}-`)) await fs.rm(left, REMOVAL);
   const holder = await fs.realpath(await fs.mkdtemp(path.join(copies, `${process.pid}-`)));
   const copy = path.join(holder, path.basename(root));
   const runWith = async (deltas: Delta[], purpose: CheckPurpose): Promise<Run> => {
     await writeInto(copy, store, deltas);
-    return run(command.replaceAll(root, copy), { cwd: copy, purpose, adapt: environmentIn(copy) }, stop);
+    return runIn(copy, purpose);
   };
   try {
     const changes = await sumOf(await store.objects(), edits);

@@ -1,0 +1,40 @@
+// One run of the check's command.
+import { removeSecrets } from '../../system/logging/secrets';
+import type { Environment, Program } from '../../system/process/programs';
+import { runProgram } from '../../system/process/runProgram';
+import { shellProgram } from '../../system/process/shell';
+import type { CommandObserver } from '../model';
+import { clip, extend } from '../text';
+import type { Run } from './model';
+
+/** A shell says this too for what it cannot start. */
+const NOT_STARTED = 127;
+
+interface Options {
+  cwd: string;
+  env: Environment;
+  timeoutSeconds: number;
+  reaper?: Program;
+  observer: CommandObserver;
+  stop: AbortSignal;
+}
+
+export async function runCommand(
+  command: string,
+  { cwd, env, timeoutSeconds, reaper, observer, stop }: Options,
+): Promise<Run> {
+  let output = '';
+  const onOutput = (text: string): void => {
+    output = extend(output, text);
+    observer.write(text);
+  };
+  const limit = new AbortController();
+  const deadline = setTimeout(() => limit.abort(), timeoutSeconds * 1000);
+  const ending = AbortSignal.any([stop, limit.signal]);
+  const exit = await runProgram(shellProgram(command, env), { cwd, env, reaper, stop: ending, onOutput });
+  clearTimeout(deadline);
+  if (limit.signal.aborted) onOutput(`\nThe check was ended at its time limit of ${timeoutSeconds} s.\n`);
+  const exitCode = ending.aborted ? undefined : (exit.exitCode ?? NOT_STARTED);
+  observer.end({ outcome: stop.aborted ? 'cancelled' : exitCode === 0 ? 'completed' : 'failed', exitCode });
+  return { exitCode, output: clip(removeSecrets(output)) };
+}
