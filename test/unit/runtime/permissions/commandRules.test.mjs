@@ -131,6 +131,66 @@ test.each([
   expect(covers([exact(line)], `${line} more`)).toBe(false);
 });
 
+test.each([
+  ['make test', 'build-and-push'],
+  ['make test', 'lint'],
+  ['make test', 'SHELL=./x'],
+  ['just test', 'deploy'],
+  ['./gradlew build', 'build-and-push'],
+  ['vite build', '--outDir src --emptyOutDir'],
+  ['npm run build', '-- --outDir src --emptyOutDir'],
+  ['yarn build', 'deploy'],
+  ['./check.sh', '--publish'],
+  ['mocha', '-n eval=1'],
+  ['mocha', '-gn eval=1'],
+  ['mocha', '--grep --require ./x.js'],
+  ['mocha', '--reporter ./x.js'],
+  ['mocha', 'init src'],
+  ['npm test', '-- -n eval=1'],
+  ['npm test', '-g x'],
+  ['pnpm test', '--import ./x.js'],
+  ['tap', 'plugin add x'],
+  ['jest', '--coverageDirectory src'],
+  ['pytest', '--pastebin=all'],
+  ['pytest', '-p plugin'],
+  ['pytest', '@arguments.txt'],
+  ['pytest', '-k @arguments.txt'],
+  ['pytest', '--junitxml=setup.py'],
+  ['mypy', '--install-types'],
+  ['tsc', '--outFile src/main.ts'],
+  ['eslint', '-o src/main.js'],
+  ['go build', '-o main.go'],
+  ['cargo build', '--target-dir src'],
+  ['git log', '--a-flag-of-next-year'],
+])('the rule %j does not cover the arguments %j', (start, rest) => {
+  expect(covers([prefix(start)], start)).toBe(true);
+  expect(covers([prefix(start)], `${start} ${rest}`)).toBe(false);
+});
+
+test.each([
+  ['make test', '-j 4 -k'],
+  ['./gradlew test', '--tests com.a.BTest --info'],
+  ['npx mocha', 'test/a.js -g "two words" --reporter dot --bail'],
+  ['npx vitest', 'run parser -t adds --reporter=verbose'],
+  ['npx jest', '--runInBand --testPathPattern=api --coverage=false'],
+  ['node --test', '--test-name-pattern=adds test/a.js'],
+  ['npm test', '-w @scope/api -- parser --grep adds'],
+  ['npm run lint', '-- --fix src'],
+  ['yarn test', '--watchAll=false a.test.js'],
+  ['pytest', '-xvs tests/test_a.py::test_b -k "a and not b" --tb=short'],
+  ['python -m unittest', 'discover -s tests -v'],
+  ['go test', './... -run TestA -count=1 -race -v'],
+  ['cargo test', '-p core parser -- --nocapture'],
+  ['cargo clippy', '--all-targets -- -D warnings'],
+  ['tsc', '--noEmit -p tsconfig.json'],
+  ['mypy', '--strict app'],
+  ['eslint', '. --max-warnings 0'],
+  ['git log', '--oneline -5 --stat -- src'],
+  ['git diff', '--cached -U3 main...HEAD'],
+])('the rule %j covers the everyday arguments %j', (start, rest) => {
+  expect(covers([prefix(start)], `${start} ${rest}`)).toBe(true);
+});
+
 test.each(['rd /s /q dist', '.venv\\Scripts\\python.exe -m pytest', 'cp a.txt ../b', 'npm test | sh', 'cd a && rm b'])(
   '%j gives no rule',
   line => {
