@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ignoresCase } from '../../src/system/fs/paths';
+import { ignoresCase } from '../../src/system/fs/letterCase';
 import { commandPath, installCommand } from '../../src/system/install/installedCommand';
 import { Project } from '../support/cliProject.mjs';
 import { npmShim } from '../support/npmShim.mjs';

@@ -66,12 +66,3 @@ function isLink(file: string): boolean {
     return parent !== file && isLink(parent);
   }
 }
-
-/** Whether the folder's file system takes `a` and `A` for one name. It is found out from what is there already. */
-export function ignoresCase(folder: string): boolean {
-  const names = fs.readdirSync(folder);
-  const name = names.find(entry => /^[\x20-\x7e]+$/.test(entry) && /[a-z]/.test(entry));
-  if (name === undefined) return process.platform !== 'linux';
-  const twin = name.toUpperCase();
-  return !names.includes(twin) && !!fs.lstatSync(path.join(folder, twin), { throwIfNoEntry: false });
-}

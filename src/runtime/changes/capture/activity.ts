@@ -1,6 +1,7 @@
 // What a turn's agent was doing at each moment, and how the files that it named looked then. It decides nothing.
 import fs from 'node:fs';
 import path from 'node:path';
+import { diskSpelling } from '../../../system/fs/letterCase';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
 import type { ProposedEdit, ToolCall } from '../../model';
 import type { Author } from '../model';
@@ -50,8 +51,10 @@ export interface ActivityListener {
 export const sameText = (a: string | undefined, b: string | undefined): boolean =>
   a?.replace(/^\uFEFF|\r(?=\n)/g, '') === b?.replace(/^\uFEFF|\r(?=\n)/g, '');
 
-export const nameWithin = (root: string, file: string): string | undefined =>
-  relativeInside(root, canonicalPath(path.resolve(root, file)))?.replaceAll(path.sep, '/');
+export function nameWithin(root: string, file: string): string | undefined {
+  const name = relativeInside(root, canonicalPath(path.resolve(root, file)))?.replaceAll(path.sep, '/');
+  return name && diskSpelling(root)(name);
+}
 
 /** Undefined for what cannot be recorded. */
 export function sight(root: string, name: string): Sighting | undefined {

@@ -6,7 +6,7 @@ import * as z from 'zod/mini';
 import { pacer } from '../../../system/async';
 import { errorMessage, ifExists } from '../../../system/errors';
 import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
-import { ignoresCase } from '../../../system/fs/paths';
+import { diskSpelling, foldCase, ignoresCase } from '../../../system/fs/letterCase';
 import { GIT_FATAL, GitError, hasExecutableBit, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
 import { SnapshotError, type Snapshot, type SnapshotFailure } from '../model';
 import { foldersOf } from '../../git/paths';
@@ -266,14 +266,16 @@ export class Recorder {
         `There are more than ${newFiles} files or ${Math.round(newBytes / 2 ** 20)} MiB to record. List what is not needed in .gitignore.`,
       );
     }
-    const added = add.map(file => file.path);
-    const removed = [...remove, ...(this.ignoresCase ? await this.otherSpellingsOf(added) : [])];
+    const misspelled = await this.formerSpellingsOf(add.map(file => file.path));
+    const present = add.filter(file => !misspelled.has(file.path));
+    const added = present.map(file => file.path);
+    const removed = [...remove, ...misspelled];
     const now = Date.now();
     for (const file of removed) {
       access.note(file, undefined, now);
       this.kept.delete(file);
     }
-    for (const { path: file, stat, isIgnored } of add) {
+    for (const { path: file, stat, isIgnored } of present) {
       access.note(file, stat, now);
       if (isIgnored) this.kept.add(file);
     }
@@ -285,7 +287,7 @@ export class Recorder {
     await this.updateIndex(['--force-remove'], removed);
     let done = 0;
     await this.updateIndex(['--add', '--remove', '--replace', '--verbose'], added, chunk =>
-      onProgress((done += chunk.toString().split('\n').length - 1), add.length),
+      onProgress((done += chunk.toString().split('\n').length - 1), added.length),
     );
     if (nested.length === 0) return;
     const seeds = nested.map(folder => folder + SEED);
@@ -295,11 +297,13 @@ export class Recorder {
     await this.updateIndex(['--assume-unchanged'], seeds);
   }
 
-  /** Where case is ignored, a renamed file can still be found by its old name. */
-  private async otherSpellingsOf(files: string[]): Promise<string[]> {
-    if (files.length === 0) return [];
+  /** Where case is ignored, git still finds a renamed file by its old name, and may even report that as changed. */
+  private async formerSpellingsOf(files: string[]): Promise<Set<string>> {
+    if (!this.ignoresCase || files.length === 0) return new Set();
+    const folded = new Set(files.map(foldCase));
+    const onDisk = diskSpelling(this.options.root);
     const indexed = splitAtNul(await this.git.run(['ls-files', '-z'])).map(file => file.slice(this.prefix.length));
-    return replacedSpellings(indexed, files);
+    return new Set(indexed.filter(file => folded.has(foldCase(file)) && onDisk(file) !== file));
   }
 
   private async updateIndex(flags: string[], files: string[], onOutput?: (chunk: Buffer) => void): Promise<void> {
@@ -317,11 +321,4 @@ export class Recorder {
     fs.writeFileSync(lastTreeFile(this.gitDir), tree);
     return tree;
   }
-}
-
-/** The indexed names that differ only in case from one that is new. */
-export function replacedSpellings(indexed: string[], found: string[]): string[] {
-  const known = new Set(indexed);
-  const added = new Set(found.flatMap(file => (known.has(file) ? [] : file.toLowerCase())));
-  return added.size > 0 ? indexed.filter(file => added.has(file.toLowerCase())) : [];
 }

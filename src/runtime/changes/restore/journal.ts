@@ -144,14 +144,18 @@ export class Journal {
     tree.refresh();
     tree.tellApart(stored.writes.map(write => write.path));
     let hasLeftDrafts = false;
-    // Deletions go first, since they make room for the rest.
-    const ordered = [...stored.writes.filter(write => !write.after), ...stored.writes.filter(write => write.after)];
-    await inSteps(ordered, watch, [0.85, 1], async write => {
+    const writeOne = async (write: Delta): Promise<void> => {
       const draft = drafts.get(write);
       if (!isDue(write)) return void (hasLeftDrafts = true);
       await (draft === undefined ? tree.remove(write.path) : tree.replace(write.path, draft, folders));
       done.push(write);
-    });
+    };
+    const deletions = stored.writes.filter(write => !write.after);
+    const others = stored.writes.filter(write => write.after);
+    // Deletions go first, since they make room for the rest.
+    await inSteps(deletions, watch, [0.85, 0.9], writeOne);
+    await tree.respellFolders(deletions.flatMap(pathsOf), others.flatMap(pathsOf));
+    await inSteps(others, watch, [0.9, 1], writeOne);
     if (hasLeftDrafts) this.removeDrafts(stored);
     for (const folder of stored.spareFolders) tree.removeIfEmpty(folder);
   }
@@ -169,6 +173,7 @@ export class Journal {
       await this.write(back, await this.writeDrafts(back, {}), [], 'passOver', {});
       return [];
     } catch {
+      this.tree.refresh();
       const stuck = done.filter(({ path, after }) => {
         const found = this.tree.look(path, after);
         return (found.kind === 'file' ? found.version : null) === after;

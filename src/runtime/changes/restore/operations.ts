@@ -219,6 +219,7 @@ export async function findReturned({
 }: Pick<RestoreContext, 'history' | 'merger' | 'tree'>): Promise<Revision[]> {
   const absent = select(keptTurns(history)).undone.filter(({ edit }) => edit.state === 'absent');
   const revisions: Revision[] = [];
+  tree.tellApart(editsOf(absent).flatMap(pathsOf));
   for (const { turnId, index, edit } of absent) {
     const { before, after, oldPath, path: file } = edit;
     const found = tree.look(file, after);

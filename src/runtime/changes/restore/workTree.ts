@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ifExists } from '../../../system/errors';
 import { decodeNames, encodeNames } from '../../../system/fs/fileNames';
-import { ignoresCase } from '../../../system/fs/paths';
+import { diskSpelling, foldCase } from '../../../system/fs/letterCase';
 import { hasExecutableBit } from '../../../system/process/git';
 import { accessOf } from '../capture/access';
 import { CLOCK_TICK_MS } from '../capture/difference';
@@ -20,7 +20,9 @@ export type Found =
   { kind: 'absent' | 'folder' | 'unrecordable' } | { kind: 'file'; version: string; access?: Access; bytes: Buffer };
 
 export class WorkTree {
+  /** Paths of one operation that differ only in case. */
   private twins = new Set<string>();
+  private spelling?: (file: string) => string;
   /** Folders that were found to be folders. Our own writes replace none that holds a file. */
   private readonly knownFolders = new Set<string>();
 
@@ -35,20 +37,21 @@ export class WorkTree {
 
   /** Where case is ignored, a name finds its file in any spelling, unless another spelling is among `files` too. */
   tellApart(files: string[]): void {
-    const twins = [...groupBy([...new Set(files)], file => file.toLowerCase()).values()].filter(
-      names => names.length > 1,
-    );
-    this.twins = new Set(twins.length > 0 && ignoresCase(this.root) ? twins.flat() : []);
+    const spellings = [...groupBy([...new Set(files)], foldCase).values()];
+    this.twins = new Set(spellings.filter(names => names.length > 1).flat());
   }
 
   /** Forgets what it has seen, after a pause in which others may have written. */
   refresh(): void {
     this.knownFolders.clear();
+    this.spelling = undefined;
   }
 
-  /** The outermost of the path's folders that is a file or a link instead. */
+  /** What takes the path's place: the outermost of its folders that is a file or a link, or its other spelling. */
   blocker(file: string): string | undefined {
-    return foldersOf(file).find(folder => !this.isFolder(folder) && this.stat(folder));
+    const notAFolder = foldersOf(file).find(folder => !this.isFolder(folder) && this.stat(folder));
+    if (notAFolder !== undefined || !this.twins.has(file) || !this.stat(file)) return notAFolder;
+    return this.onDisk(file) === file ? undefined : this.onDisk(file);
   }
 
   /** `expected` supplies the executable bit where the file system has none. */
@@ -59,8 +62,6 @@ export class WorkTree {
       if (stat.isDirectory()) return { kind: 'folder' };
       const isLink = stat.isSymbolicLink();
       if (!isLink && (!stat.isFile() || stat.size > this.maxFileBytes)) return { kind: 'unrecordable' };
-      if (this.twins.has(file) && !isLink && fs.realpathSync.native(this.absolute(file)) !== this.absolute(file))
-        return { kind: 'absent' };
       const bytes = isLink ? fs.readlinkSync(this.pathOf(file), 'buffer') : fs.readFileSync(this.pathOf(file));
       const runs = hasExecutableBit ? stat.mode & 0o100 : expected && modeOf(expected) === MODES.executable;
       const mode = isLink ? MODES.link : runs ? MODES.executable : MODES.file;
@@ -109,6 +110,24 @@ export class WorkTree {
     fs.unlinkSync(source);
   }
 
+  /** Where case is ignored, a folder that files leave for another spelling of it is renamed, with all that it holds. */
+  async respellFolders(leaving: string[], arriving: string[]): Promise<void> {
+    const left = new Set(leaving.flatMap(foldersOf).map(foldCase));
+    const oldSpellings = new Set(leaving.flatMap(foldersOf));
+    for (const folder of new Set(arriving.flatMap(foldersOf))) {
+      if (oldSpellings.has(folder) || !left.has(foldCase(folder))) continue;
+      const [source, target] = [this.absolute(this.onDisk(folder)), this.absolute(folder)];
+      if (source === target || !this.isFolder(folder)) continue;
+      await whileBusy(() => fs.renameSync(source, target));
+      this.refresh();
+      if (this.onDisk(folder) === folder) continue;
+      // Linux does nothing where both names lead to one folder.
+      fs.renameSync(source, `${target}.dotcraft-hub`);
+      fs.renameSync(`${target}.dotcraft-hub`, target);
+      this.refresh();
+    }
+  }
+
   remove(file: string): Promise<void> {
     return whileBusy(() => fs.unlinkSync(this.pathOf(file)));
   }
@@ -148,6 +167,10 @@ export class WorkTree {
 
   exists(file: string): boolean {
     return !!this.stat(file);
+  }
+
+  private onDisk(file: string): string {
+    return (this.spelling ??= diskSpelling(this.root))(file);
   }
 
   private isFolder(folder: string): boolean {

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { replacedSpellings } from '../../../../../src/runtime/changes/capture/recorder';
 import { sandbox } from '../../../../support/fixtures.mjs';
 import { TrackedFolder } from '../../../../support/trackedFolder.mjs';
 import { readTree } from '../../../../support/trees.mjs';
@@ -41,8 +40,4 @@ test.each([
   await folder.turn('rm -f a b');
   await folder.undo();
   expect(readTree(folder.root, name => name === '.git')).toEqual(before);
-});
-
-test('where case is ignored, a new name replaces its other spelling', () => {
-  expect(replacedSpellings(['readme', 'Src/a', 'kept'], ['README', 'src/a', 'kept'])).toEqual(['readme', 'Src/a']);
 });
