@@ -14,12 +14,13 @@ import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
 import { build } from '../../system/install/build';
 import { loginEnvironment } from '../../system/process/environment';
+import { findGit } from '../../system/process/git';
 import { acquireLock, readLock, type HeldLock } from '../../system/locks/lockFile';
 import { fileLog, type Log } from '../../system/logging/logFile';
 import { canonicalPath, hubLogPath, workspaceLockPath } from '../../system/fs/paths';
 import type { Environment } from '../../system/process/programs';
 import { redact } from '../../system/logging/secrets';
-import { requireWorkspace, setUpWorkspace } from '../../system/fs/workspace';
+import { hideLockFromGit, requireWorkspace } from '../../system/fs/workspace';
 import { jsonLinesTransport } from '../../transport/jsonLines';
 import type { Transport } from '../../transport/transport';
 import { command } from './command';
@@ -72,12 +73,14 @@ async function lockWorkspace(
     other?.client.close();
     return other !== undefined;
   };
+  const hideLock = (): void => hideLockFromGit(workspacePath, findGit(process.env, os.homedir()));
   // `git clean` takes the lock, and with it the rule that keeps it out of commits.
   const retakes = (): boolean => {
     if (!owner.hasWork()) return false;
-    setUpWorkspace(workspacePath);
+    hideLock();
     return true;
   };
+  hideLock();
   const lock = await acquireLock({ file, content, ownerAnswers, waitMs: LOCK_WAIT_MS, retakes, onLost: owner.onLost });
   if (typeof lock !== 'string') return lock;
   throw new Error(

@@ -11,10 +11,14 @@ export interface Schema<T> {
 /** An invalid file is damaged, or has a format that this release does not know. */
 export type Stored<T> = { kind: 'valid'; value: T } | { kind: 'missing' | 'invalid'; value?: undefined };
 
+/** Without a byte order mark. Undefined for a missing file. */
+export const readText = (file: string): string | undefined =>
+  ifExists(() => new TextDecoder().decode(fs.readFileSync(file)));
+
 export function readStored<T>(file: string, schema: Schema<T>): Stored<T> {
-  const bytes = ifExists(() => fs.readFileSync(file));
-  if (!bytes) return { kind: 'missing' };
-  const parsed = schema.safeParse(parseJson(new TextDecoder().decode(bytes)));
+  const text = readText(file);
+  if (text === undefined) return { kind: 'missing' };
+  const parsed = schema.safeParse(parseJson(text));
   return parsed.success ? { kind: 'valid', value: parsed.data } : { kind: 'invalid' };
 }
 

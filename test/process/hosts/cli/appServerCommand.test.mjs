@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { dial, greeting, sandbox } from '../../../support/fixtures.mjs';
 import { until } from '../../../support/sandbox.mjs';
+import { gitIn } from '../../../support/trees.mjs';
 
 test('serves stdio alone, answers bad JSON, and ends with its input', async () => {
   const box = sandbox();
@@ -24,7 +25,24 @@ test('serves stdio alone, answers bad JSON, and ends with its input', async () =
   server.stdin.end();
   await once(server, 'exit');
   expect(server.exitCode).toBe(0);
-  expect(fs.readdirSync(path.join(folder, '.craft'))).toEqual([]);
+  expect(fs.readdirSync(path.join(folder, '.craft'))).toEqual(['.gitignore']);
+});
+
+test.each([
+  ['no ignore file', { '.craft/config.json': '{}' }, ''],
+  ['a committed ignore file', { '.craft/.gitignore': 'memory/\n' }, ''],
+  ['an ignore file that takes everything back in', { '.craft/.gitignore': '!*\n' }, 'M  app/.craft/.gitignore\n'],
+])('git does not see the lock in a .craft folder that something else made, with %s', async (_, files, staged) => {
+  const box = sandbox();
+  const folder = box.workspace('repository/app', files);
+  const git = gitIn(box, path.dirname(folder));
+  git('init', '-q');
+  git('add', '-A');
+  git('commit', '-qm', 'Start');
+  box.spawn(['app-server', '--listen', 'ws://127.0.0.1:0'], { cwd: folder });
+  await until(() => box.workspaceLock(folder));
+  git('add', '-A');
+  expect(git('status', '--porcelain')).toBe(staged);
 });
 
 test('guards both endpoints, and closes on a message past 4 MiB, which our client refuses first', async () => {
