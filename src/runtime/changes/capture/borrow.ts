@@ -15,13 +15,15 @@ import { isLeftOut } from './survey';
 const ENTRY = /(\d{6}) (\w+) (\d)\t([^\0]*)\0[^z]*ze: (\d+)\tflags: (\w+)\n/g;
 /** Files that git may change without changing their size. */
 const FILTERED = ':(exclude,attr:!filter !ident !working-tree-encoding)';
+/** Git reads a pack by any name, such as the `loose-…` of its maintenance. Its drafts begin with `.tmp` or `tmp_`. */
+const OBJECT_FILE = /^(?:[0-9a-f]{38}|(?!\.|tmp_).+\.(?:pack|idx))$/;
 
 function linkObjects(from: string, to: string): void {
   // Loose ones first, since packing moves objects from there. A pack's index comes after the pack that it describes.
   const loose = entriesOf(from).filter(folder => /^[0-9a-f]{2}$/.test(path.basename(folder)));
   for (const folder of [...loose, path.join(from, 'pack')]) {
     const target = makePrivateFolder(path.join(to, path.basename(folder)));
-    const names = fs.readdirSync(folder).filter(name => /^([0-9a-f]{38}|pack-[0-9a-f]{40}\.(pack|idx))$/.test(name));
+    const names = fs.readdirSync(folder).filter(name => OBJECT_FILE.test(name));
     for (const name of names.sort().reverse()) {
       try {
         fs.linkSync(folder + path.sep + name, target + path.sep + name);

@@ -32,6 +32,8 @@ test.each([
     'the objects lie elsewhere',
     'mv .git/objects ../objects; mkdir -p .git/objects/info .git/objects/pack; echo $PWD/../objects >.git/objects/info/alternates',
   ],
+  ['maintenance has packed the objects', 'git maintenance run --quiet --task=loose-objects; git prune-packed'],
+  ['only the trees lie elsewhere', 'mkdir -p ../objects/info; echo $PWD/../objects >.git/objects/info/alternates; tree=.git/objects/$(git rev-parse HEAD: | sed "s,..,&/,"); cp -r .git/objects/?? ../objects; rm $tree'],
   ['the index is split', 'git update-index --split-index'],
 ])('it holds the exact bytes where %s', async (_, script) => {
   const folder = new TrackedFolder(sandbox(), { a: 'one\n' }).commitAll();
