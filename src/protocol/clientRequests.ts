@@ -148,6 +148,7 @@ export const clientRequests = {
   'permission/remove': z.object({ id: z.string() }),
   'workspace/defaults/read': z.object({}),
   'workspace/defaults/update': z.object({ mode: text }),
+  'workspace/agent/set': z.object({ providerId: text, model: text }),
 };
 
 export interface ServerCapabilities {

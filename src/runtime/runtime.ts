@@ -52,7 +52,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.workspace = workspace;
     this.agents = agents;
     this.preferences = new Preferences(store.preferencesFile);
-    this.defaults = new ThreadDefaults(this.preferences, agents, log);
+    this.defaults = new ThreadDefaults(this.preferences, agents);
     this.checkouts = new Checkouts(workspace, {
       ...changes,
       reaper,
@@ -68,8 +68,8 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       reaper,
       emit,
     });
-    const { preferences, defaults, checkouts, checks } = this;
-    this.threads = new Threads({ store, agents, preferences, defaults, checkouts, checks, emit, log });
+    const { preferences, checkouts, checks } = this;
+    this.threads = new Threads({ store, agents, preferences, checkouts, checks, emit, log });
     this.outcomes = new Outcomes({ threads: this.threads, checks, checkouts, log });
     this.schedule = new Schedule(this.threads, log);
     agents.onCatalogChange(() => emit({ type: 'agentsChanged' }));

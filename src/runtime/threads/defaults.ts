@@ -1,39 +1,38 @@
-import { errorMessage } from '../../system/errors';
-import type { Log } from '../../system/logging/logFile';
 import type { Agents } from '../agents/agent';
 import type { Config } from '../model';
 import type { Preferences } from '../permissions/preferences';
 
-/** The agent, model and mode with which a folder's threads start. */
+/** The agent, model and mode with which a folder's threads start. A thread's own settings never change them. */
 export class ThreadDefaults {
   constructor(
     private readonly preferences: Preferences,
     private readonly agents: Pick<Agents, 'catalog'>,
-    private readonly log: Log,
   ) {}
 
   /** The settings of a new thread, with the folder's own where the caller names none. */
   async applyTo(config: Config): Promise<Config> {
     const { mode, providerId, model } = this.preferences.read();
-    if (config.providerId) this.rememberChoice(config);
-    const isThere = async (): Promise<boolean> =>
-      (await this.agents.catalog()).providers.some(({ id }) => id === providerId);
-    const remembered =
-      !config.providerId && providerId && (await isThere()) ? { providerId, ...(model && { model }) } : {};
-    const settings: Config = { ...remembered, ...config };
-    // An agent's own modes are its alone.
-    const fits = !mode?.startsWith('native:') || !providerId || settings.providerId === providerId;
-    return mode && fits ? { mode, ...settings } : settings;
+    const isUsual = !config.providerId && providerId && (await this.usualAgent()) === providerId;
+    const settings: Config = isUsual ? { providerId, ...(model && { model }), ...config } : config;
+    return mode && (await this.modeFits(settings.providerId)) ? { mode, ...settings } : settings;
   }
 
-  rememberChoice({ providerId, model }: Config): void {
-    const known = this.preferences.read();
-    if (!providerId || (known.providerId === providerId && known.model === model)) return;
-    const modeIsLeftOver = known.mode?.startsWith('native:') && known.providerId && known.providerId !== providerId;
-    try {
-      this.preferences.update({ providerId, model, ...(modeIsLeftOver && { mode: undefined }) });
-    } catch (error) {
-      this.log(`The choice of agent was not remembered: ${errorMessage(error)}`);
-    }
+  async chooseAgent({ providerId, model }: Config): Promise<void> {
+    const mode = (await this.modeFits(providerId)) ? this.preferences.read().mode : undefined;
+    this.preferences.update({ providerId, model, mode });
+  }
+
+  /** The one that was chosen while it is still there, and else the catalog's default. */
+  private async usualAgent(): Promise<string | undefined> {
+    const { providers } = await this.agents.catalog();
+    const chosen = this.preferences.read().providerId;
+    return (providers.find(({ id }) => id === chosen) ?? providers.find(({ isDefault }) => isDefault))?.id;
+  }
+
+  /** An agent's own modes are its alone. */
+  private async modeFits(providerId: string | undefined): Promise<boolean> {
+    const { mode, providerId: chosen } = this.preferences.read();
+    if (!mode?.startsWith('native:') || providerId === chosen) return true;
+    return !chosen && providerId === (await this.usualAgent());
   }
 }

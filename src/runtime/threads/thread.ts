@@ -41,7 +41,7 @@ export class Thread {
 
   constructor(
     private readonly log: ThreadLog,
-    private readonly options: RunnerOptions & { onAgentChosen: (config: Config) => void; onRulesAdded: () => void },
+    private readonly options: RunnerOptions & { onRulesAdded: () => void },
   ) {
     this.record = new ThreadRecord(log, options.emit, () => this.activity);
     this.runner = new TurnRunner(this.record, options);
@@ -204,7 +204,6 @@ export class Thread {
     this.record.change({ config: withoutLeftovers(checkConfig(config), before) });
     const { providerId, model, mode, options } = this.header.config;
     const { active, session } = this.runner;
-    if (providerId !== before.providerId || model !== before.model) this.options.onAgentChosen(this.header.config);
     // What was allowed under the old mode ends now, and not once the agent has answered.
     if (mode !== before.mode) active?.requests.allow(undefined);
     active?.requests.review();

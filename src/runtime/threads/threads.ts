@@ -15,7 +15,6 @@ import type { JobEvent } from '../jobs/jobs';
 import type { Config } from '../model';
 import type { RunnerOptions } from '../turns/turnRunner';
 import { checkConfig, withoutLeftovers } from './config';
-import type { ThreadDefaults } from './defaults';
 import { Thread } from './thread';
 
 interface ThreadOrigin {
@@ -27,7 +26,6 @@ interface ThreadOrigin {
 interface Options extends Pick<RunnerOptions, 'agents' | 'checks' | 'preferences' | 'log'> {
   store: ThreadStore;
   checkouts: Checkouts;
-  defaults: ThreadDefaults;
   emit: (event: RuntimeEvent) => void;
 }
 
@@ -246,7 +244,6 @@ export class Threads {
       ...this.options,
       checkout: this.options.checkouts.of(log.header),
       onRulesAdded: () => this.reviewRequests(),
-      onAgentChosen: config => this.options.defaults.rememberChoice(config),
       emit: event => this.options.emit({ ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),
     });

@@ -25,6 +25,11 @@ export const permissionHandlers: Handlers = {
     return {};
   },
 
+  'workspace/agent/set': async (params, { runtime }) => {
+    await runtime.defaults.chooseAgent(checkConfig(configFrom(params)));
+    return {};
+  },
+
   'item/approval/contents': ({ threadId, turnId, requestId }, { runtime }) =>
     runtime.threads.use(threadId, thread => {
       const call = thread.pendingRequest(turnId, requestId)?.call;

@@ -5,6 +5,7 @@ import { unlessAborted } from '../../../system/async';
 import { command, UsageError } from '../command';
 import { EventPrinter } from './eventPrinter';
 import { Follower, KEYS } from './follower';
+import { harmlessLine } from './harmless';
 import { err, out } from './output';
 import { readMessage } from './runMessage';
 import { refuseInAgentsTree } from './runningWorkspaces';
@@ -105,6 +106,7 @@ async function runTurn(flags: Flags): Promise<number> {
   const follower = new Follower({ root, thread, printer, turnId, ...limits }, conversations);
   const stop = await follower.follow();
   const result = resultOf(thread, turnId(), stop);
+  if (result.agent && err.isTerminal) err.line(`Agent: ${harmlessLine(result.agent)}`, 'dim');
   const { client: latest } = follower.conversations;
   if (flags.ephemeral) await latest.request('thread/delete', { threadId: thread.id });
   else await markSeenIfShown(follower.conversations, thread.id);

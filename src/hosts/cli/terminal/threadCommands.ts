@@ -46,6 +46,7 @@ export const threads = command({
     const entryOf = (thread: Thread): object => ({
       id: thread.id,
       name: thread.displayName ?? null,
+      agent: thread.providerId ?? null,
       state: stateOf(thread),
       attention: attentionOf(thread),
       check: checkStateOf(thread),
@@ -59,6 +60,8 @@ export const threads = command({
       err.line(`This folder was at ${formerPlace}. Move it back to go on with its threads and worktrees.`, 'yellow');
     if (json) out.json(all.map(entryOf));
     else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
+    const agentOf = ({ providerId }: Thread): string => harmlessLine(providerId ?? '-');
+    const agentWidth = Math.max(...all.map(thread => agentOf(thread).length));
     for (const thread of json ? [] : all) {
       const { id, displayName: name, lastActiveAt, worktree, sendAt } = thread;
       const attention = attentionOf(thread);
@@ -66,7 +69,7 @@ export const threads = command({
       const outcome = outcomeText(thread);
       const due = sendAt ? `[scheduled for ${timeText(sendAt)}] ` : '';
       const title = `${outcome && `[${outcome}] `}${due}${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
-      const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${title}`;
+      const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${agentOf(thread).padEnd(agentWidth)}  ${title}`;
       const fitted = out.isTerminal && line.length > out.width ? `${line.slice(0, out.width - 1)}…` : line;
       out.line(fitted, state === 'waiting' ? 'yellow' : state === 'archived' ? 'dim' : undefined);
     }

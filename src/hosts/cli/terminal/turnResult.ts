@@ -31,6 +31,7 @@ const CUT_SHORT: Partial<Record<string, string>> = {
 export interface TurnResult {
   threadId: string;
   turnId: string | null;
+  agent?: string;
   status: string;
   text: string;
   stopReason?: string;
@@ -60,6 +61,7 @@ export function resultOf(
   return {
     threadId,
     turnId: turnId ?? null,
+    agent: transcript?.thread.configuration?.providerId ?? undefined,
     status,
     text: transcript && turnId ? answerOf(transcript, turnId) : '',
     stopReason: isOurDoing ? stop : usual,

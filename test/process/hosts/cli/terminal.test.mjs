@@ -26,12 +26,14 @@ describe('in a pipe', () => {
     expect(await project.json('run', 'say two', '--thread', threadId.slice(7, 12))).toEqual({
       threadId,
       turnId: expect.any(String),
+      agent: 'fake',
       status: 'completed',
       text: 'two',
       stopReason: 'end_turn',
       undoable: true,
     });
-    expect(await project.json('threads')).toMatchObject([{ id: threadId, state: 'idle', turnCount: 2 }]);
+    expect(await project.json('threads')).toMatchObject([{ id: threadId, agent: 'fake', state: 'idle', turnCount: 2 }]);
+    expect((await project.cli('threads')).stdout).toContain('  fake  ');
     expect((await project.cli('attach', threadId)).stdout).toBe('two\n');
   });
 

@@ -63,7 +63,7 @@ export class AgentChoice {
     if (!folder) return;
     const { providerId, model, ...others } = { ...this.config, ...change };
     // A mode that asks less is not remembered here: the user sets the folder's own.
-    if ('providerId' in change || 'model' in change) this.memory.setConfig(folder, { providerId, model });
+    if ('providerId' in change || 'model' in change) this.remember(folder, { providerId, model });
     if (thread) await thread.configure(change);
     else this.draft.choose({ config: others });
     this.onChange();
@@ -77,6 +77,13 @@ export class AgentChoice {
       if (this.settingUp === id) this.settingUp = undefined;
       this.onChange();
     });
+  }
+
+  /** Only what the user picks here becomes the folder's agent. */
+  private remember(folder: Folder, choice: ThreadConfig): void {
+    this.memory.setConfig(folder, choice);
+    // This window goes by its own memory, so a failure here costs only the other clients the choice.
+    if (folder.isBundled) folder.connection.client?.request('workspace/agent/set', choice).catch(() => {});
   }
 
   private get catalog(): AgentCatalog | undefined {

@@ -145,9 +145,25 @@ test("a thread's option is kept, and applied again in a new process", async () =
   expect(heard('session/set_config_option')).toMatchObject(Array(2).fill({ configId: 'effort', value: 'high' }));
 });
 
-test('a folder remembers the agent that was chosen last', async () => {
-  const { exchange, server } = await scriptedAgent();
-  await exchange('go', 'done', { providerId: 'second' });
-  const next = await (await server.viewer()).open();
-  expect(next.transcript.thread.configuration.providerId).toBe('second');
+describe("a folder's agent and mode", () => {
+  const configOfNext = async server => (await (await server.viewer()).open()).transcript.thread.configuration;
+
+  test('follow what the user has picked, and a mode of the former agent goes', async () => {
+    const { request, server } = await scriptedAgent();
+    await request('workspace/defaults/update', { mode: 'native:careful' });
+    await request('workspace/agent/set', { providerId: 'second', model: 'large' });
+    const config = await configOfNext(server);
+    expect(config).toMatchObject({ providerId: 'second', model: 'large' });
+    expect(config.mode ?? 'agent').toBe('agent');
+  });
+
+  test('stay when one thread starts with another agent, or changes to one', async () => {
+    const { exchange, request, server } = await scriptedAgent();
+    await request('workspace/agent/set', { providerId: 'first' });
+    await request('workspace/defaults/update', { mode: 'native:careful' });
+    const { thread } = await request('thread/start', { identity, config: { providerId: 'second' } });
+    expect(thread.configuration.mode ?? 'agent').toBe('agent');
+    await exchange('go', 'done', { providerId: 'second' });
+    expect(await configOfNext(server)).toMatchObject({ providerId: 'first', mode: 'native:careful' });
+  });
 });
