@@ -52,7 +52,7 @@ interface ApprovalDetails {
   /** The agent's own choices. */
   options?: { id: string; name: string; kind: string }[];
   /** The standing permissions that would cover this request. */
-  offers?: { threadEdits?: boolean; commandPrefix?: string; commandRules?: CommandRule[] };
+  offers?: { threadEdits?: boolean; commandRules?: CommandRule[] };
   /** A plan to approve, in Markdown. */
   plan?: string;
 }
@@ -63,7 +63,7 @@ export interface ApprovalReply {
   optionId?: string;
   /** Why it was declined. The agent is told at once. */
   reason?: string;
-  remember?: 'threadEdits' | 'commandPrefix' | 'commandRules';
+  remember?: 'threadEdits' | 'commandRules';
 }
 
 export interface RequestAddress {

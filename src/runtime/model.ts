@@ -126,7 +126,7 @@ export interface ApprovalSubject {
   plan?: string;
   options?: ApprovalOption[];
   /** The standing permissions that would cover it. */
-  offers?: { threadEdits?: boolean; commandRules?: CommandRule[]; commandPrefix?: string };
+  offers?: { threadEdits?: boolean; commandRules?: CommandRule[] };
 }
 
 export type FailureCode =

@@ -48,7 +48,7 @@ const approvalReply = z.object({
   decision: z.enum(['accept', 'acceptForSession', 'acceptAlways', 'decline', 'cancel']),
   optionId: z.nullish(z.string()),
   reason: z.nullish(z.string()),
-  remember: z.nullish(z.enum(['threadEdits', 'commandPrefix', 'commandRules'])),
+  remember: z.nullish(z.enum(['threadEdits', 'commandRules'])),
 });
 const questionReply = z.object({ answers: z.record(z.string(), z.object({ answers: z.array(z.string()) })) });
 
@@ -60,7 +60,7 @@ export function replyFrom(method: keyof ServerRequests, result: unknown): Reply 
       decision,
       optionId: optionId ?? undefined,
       reason: reason ?? undefined,
-      remember: remember === 'commandPrefix' ? 'commandRules' : (remember ?? undefined),
+      remember: remember ?? undefined,
     };
   }
   const given = Object.entries(questionReply.parse(result).answers).map(([id, { answers }]) => [id, answers] as const);

@@ -34,8 +34,7 @@ export type NoticeKind =
   | 'noOutput'
   | 'agentNotice'
   | 'settingsIgnored'
-  | 'notRemembered'
-  | 'rulesSwitchedOff';
+  | 'notRemembered';
 
 export type ItemBody =
   | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean; from?: 'check' }

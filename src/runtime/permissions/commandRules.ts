@@ -41,9 +41,7 @@ function onlyPart(text: string, dialect: Dialect): Part | undefined {
   return more.length === 0 ? part : undefined;
 }
 
-/** A prefix that an older release stored may be wider than the table allows. It then covers nothing. */
-export const isSwitchedOff = ({ text, exact }: CommandRule, dialect = shellDialect): boolean =>
-  !exact && !ordinaryPrefix(onlyPart(text, dialect)?.words ?? []);
+export const wordsOf = (text: string, dialect = shellDialect): string[] => onlyPart(text, dialect)?.words ?? [];
 
 export const ruleText = ({ text, exact }: CommandRule): string => (exact ? text : `${text} …`);
 
@@ -99,12 +97,11 @@ export function judge(line: string, rules: CommandRule[], place: Place): Verdict
     // Elsewhere, or fed by a pipe, the same words would be another command.
     const canBeExact =
       part.pipe !== 'later' && folders.every(folder => canonicalPath(folder) === canonicalPath(checkout));
-    const covers = (rule: CommandRule): boolean =>
-      rule.exact
-        ? canBeExact && rule.text === spellings.join(' ')
-        : !!prefix &&
-          !isSwitchedOff(rule, dialect) &&
-          !!onlyPart(rule.text, dialect)?.words.every((word, at) => word === words[at]);
+    const covers = (rule: CommandRule): boolean => {
+      if (rule.exact) return canBeExact && rule.text === spellings.join(' ');
+      const start = wordsOf(rule.text, dialect);
+      return !!prefix && start.length >= prefix.length && start.every((word, at) => word === words[at]);
+    };
     const rule = rules.find(covers);
     const text = spellings.slice(0, prefix?.length).join(' ');
     if (rule) used.add(rule);

@@ -1,23 +1,33 @@
 import * as z from 'zod/mini';
 import type { CommandRule } from '../model';
 import { PrivateFile } from '../privateFile';
-import { isSwitchedOff } from './commandRules';
+import { wordsOf } from './commandRules';
+import { findStart, ordinaryPrefix } from './ordinaryCommands';
 
-const stored = z.object({
-  version: z.literal(1),
-  /** Commands that begin with one of these run in this folder without a question. */
-  commandPrefixes: z._default(z.array(z.string()), []),
-  /** And so do exactly these. */
-  exactCommands: z._default(z.array(z.string()), []),
-  toldOfSwitchedOff: z.optional(z.boolean()),
-  /** The mode in which threads start. */
-  mode: z.optional(z.string()),
-  /** The agent and model that were chosen last. */
-  providerId: z.optional(z.string()),
-  model: z.optional(z.string()),
-});
-type Stored = z.infer<typeof stored>;
-const NONE: Stored = { version: 1, commandPrefixes: [], exactCommands: [] };
+const storedRule = z.object({ text: z.string(), exact: z.boolean(), switchedOff: z.optional(z.boolean()) });
+export type StoredRule = z.infer<typeof storedRule>;
+
+/** What new threads start with. */
+const defaults = { mode: z.optional(z.string()), providerId: z.optional(z.string()), model: z.optional(z.string()) };
+const current = z.object({ version: z.literal(2), rules: z.array(storedRule), ...defaults });
+type Stored = z.infer<typeof current>;
+const NONE: Stored = { version: 2, rules: [] };
+
+const texts = z._default(z.array(z.string()), []);
+const firstFormat = z.object({ version: z.literal(1), commandPrefixes: texts, exactCommands: texts, ...defaults });
+
+/** Version 1 may hold prefixes that are wider than the table allows, or that have arguments which it does not know. */
+function upgrade({ commandPrefixes, exactCommands, ...rest }: z.infer<typeof firstFormat>): Stored {
+  const prefixes = commandPrefixes.map((text): StoredRule => {
+    const words = wordsOf(text);
+    return findStart(words) ? { text, exact: !ordinaryPrefix(words) } : { text, exact: false, switchedOff: true };
+  });
+  return { ...rest, version: 2, rules: [...prefixes, ...exactCommands.map(text => ({ text, exact: true }))] };
+}
+
+const stored = z.union([current, z.pipe(firstFormat, z.transform(upgrade))]);
+
+const isSame = (a: CommandRule, b: CommandRule): boolean => a.text === b.text && a.exact === b.exact;
 
 /** What the user has chosen for one folder. It is kept outside that folder, where a repository cannot supply it. */
 export class Preferences {
@@ -40,37 +50,17 @@ export class Preferences {
     this.file.write({ ...this.file.read(), ...change });
   }
 
+  /** Those that are in force. */
   get rules(): CommandRule[] {
-    const { commandPrefixes, exactCommands } = this.read();
-    return [
-      ...commandPrefixes.map(text => ({ text, exact: false })),
-      ...exactCommands.map(text => ({ text, exact: true })),
-    ];
+    return this.read().rules.filter(rule => !rule.switchedOff);
   }
 
-  addRules(rules: CommandRule[]): void {
-    this.setRules([...this.rules, ...rules]);
+  addRules(added: CommandRule[]): void {
+    const others = this.read().rules.filter(rule => !added.some(other => isSame(rule, other)));
+    this.update({ rules: [...others, ...added] });
   }
 
-  removeRule({ text, exact }: CommandRule): void {
-    this.setRules(this.rules.filter(rule => rule.text !== text || rule.exact !== exact));
-  }
-
-  /** Gives the rules that are switched off, the first time that it is asked. */
-  takeUntoldSwitchedOff(): CommandRule[] {
-    const untold = this.read().toldOfSwitchedOff ? [] : this.rules.filter(rule => isSwitchedOff(rule));
-    try {
-      if (untold.length > 0) this.update({ toldOfSwitchedOff: true });
-    } catch {
-      // The user then hears it again.
-    }
-    return untold;
-  }
-
-  private setRules(rules: CommandRule[]): void {
-    const texts = (exact: boolean): string[] => [
-      ...new Set(rules.flatMap(rule => (rule.exact === exact ? rule.text : []))),
-    ];
-    this.update({ commandPrefixes: texts(false), exactCommands: texts(true) });
+  removeRule(removed: CommandRule): void {
+    this.update({ rules: this.read().rules.filter(rule => !isSame(rule, removed)) });
   }
 }

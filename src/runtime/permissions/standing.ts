@@ -26,8 +26,5 @@ export function coveringRules(call: ToolCall, rules: CommandRule[], checkout: st
 export function offersFor(call: ToolCall, rules: CommandRule[], checkout: string): ApprovalSubject['offers'] {
   if (isOrdinaryEdit(call, checkout)) return { threadEdits: true };
   const commandRules = verdictOn(call, rules, checkout)?.missing ?? [];
-  const [first, second] = commandRules;
-  return first && commandRules.length <= MAX_OFFERED_RULES
-    ? { commandRules, commandPrefix: first.exact || second ? undefined : first.text }
-    : undefined;
+  return commandRules.length > 0 && commandRules.length <= MAX_OFFERED_RULES ? { commandRules } : undefined;
 }

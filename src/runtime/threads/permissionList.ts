@@ -1,9 +1,8 @@
 import { Refusal } from '../errors';
-import type { CommandRule } from '../model';
 import type { ThreadHeader } from '../history/model';
 import { AGENT_GRANT } from '../permissions/approvals';
-import { isSwitchedOff, ruleFrom } from '../permissions/commandRules';
-import type { Preferences } from '../permissions/preferences';
+import { ruleFrom } from '../permissions/commandRules';
+import type { Preferences, StoredRule } from '../permissions/preferences';
 import type { Threads } from './threads';
 
 export interface Permission {
@@ -20,11 +19,11 @@ interface PermissionHolders {
   threads: Threads;
 }
 
-const permissionOf = (rule: CommandRule): Permission => ({
+const permissionOf = (rule: StoredRule): Permission => ({
   id: `${rule.exact ? 'exact' : 'prefix'} ${rule.text}`,
   kind: rule.exact ? 'exactCommand' : 'commandPrefix',
   text: rule.text,
-  switchedOff: isSwitchedOff(rule) || undefined,
+  switchedOff: rule.switchedOff,
 });
 
 function permissionsOf({ id, name, allowsEdits, allowedScopes, scopeTexts }: ThreadHeader): Permission[] {
@@ -52,7 +51,7 @@ export function listPermissions(holders: PermissionHolders): Permission[] {
         throw error;
       }
     });
-  return [...holders.preferences.rules.map(permissionOf), ...ofThreads];
+  return [...holders.preferences.read().rules.map(permissionOf), ...ofThreads];
 }
 
 export function addRule(holders: PermissionHolders, typed: string): Permission {

@@ -66,7 +66,6 @@ export class PendingRequests {
     const { workspace, abilities } = this.host;
     const about = approvalSubject(`approval_${++this.count}`, call, workspace);
     const subject = { ...about, options, offers: offersFor(call, this.rules, workspace) };
-    if (call.kind === 'command') this.tellOfSwitchedOffRules();
     const { requestId, callId } = subject;
     const item = this.items.add({ type: 'approvalRequest', subject });
     const standing = this.standingReply({ item, call }) ?? (abilities.canApprove ? undefined : { decision: 'decline' });
@@ -151,12 +150,6 @@ export class PendingRequests {
     const remember = reply.decision === 'accept' ? reply.remember : undefined;
     if (remember === 'threadEdits' && offers?.threadEdits) this.host.change({ allowsEdits: true });
     if (remember === 'commandRules' && offers?.commandRules) this.host.preferences.addRules(offers.commandRules);
-  }
-
-  private tellOfSwitchedOffRules(): void {
-    const names = this.host.preferences.takeUntoldSwitchedOff().map(ruleText).join(', ');
-    if (names)
-      this.host.notice('rulesSwitchedOff', `These older rules covered too much, and are switched off: ${names}`);
   }
 
   private open(

@@ -16,7 +16,7 @@ const CHECK_HEADINGS: Partial<Record<string, string>> = {
   checkWithoutTurn: "Check, in a copy without the turn's changes",
   checkOfCopy: 'Check, in a copy with them',
 };
-const NEEDS_THE_USER = ['notRemembered', 'rulesSwitchedOff', 'settingsIgnored'];
+const NEEDS_THE_USER = ['notRemembered', 'settingsIgnored'];
 
 const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
   open: ['', 'dim'],

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isSwitchedOff, judge, ruleFrom } from '../../../../src/runtime/permissions/commandRules';
+import { judge, ruleFrom } from '../../../../src/runtime/permissions/commandRules';
 import { sandbox } from '../../../support/fixtures.mjs';
 
 function verdict(line, rules, more) {
@@ -214,8 +214,7 @@ test.each([
   ['git stash', 'git stash list'],
   ['git config', 'git config core.pager x'],
   ['cp', 'cp a.txt b.txt'],
-])('the stored prefix %j is switched off, and does not cover %j', (text, line) => {
-  expect(isSwitchedOff(prefix(text))).toBe(true);
+])('the prefix %j is wider than the table allows, and does not cover %j', (text, line) => {
   expect(covers([prefix(text)], line)).toBe(false);
 });
 

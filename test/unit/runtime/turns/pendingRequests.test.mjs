@@ -101,21 +101,21 @@ describe('standing permission', () => {
   });
 
   test('for a prefix holds in another thread, after a restart', async () => {
-    const { box } = await remembered(run('npm test'), 'commandPrefix');
+    const { box } = await remembered(run('npm test'), 'commandRules');
     const { approve } = await (await openThread(box)).start('go');
     expect(await approve(run('npm test --watch'))).toBe('accept');
   });
 
   test('is not granted where the card did not offer it', async () => {
-    const { request } = await remembered(run('npm test > out'), 'commandPrefix');
+    const { request } = await remembered(run('npm test > out'), 'commandRules');
     expect((await request('permission/list')).permissions).toEqual([]);
   });
 
   test.each([
-    ['threadEdits', edit],
-    ['commandPrefix', run],
-  ])('of the kind %s is listed, and ends when it is removed', async (kind, call) => {
-    const { request, isAskedFor } = await remembered(call('pytest'), kind);
+    ['threadEdits', edit, 'threadEdits'],
+    ['commandPrefix', run, 'commandRules'],
+  ])('of the kind %s is listed, and ends when it is removed', async (kind, call, remember) => {
+    const { request, isAskedFor } = await remembered(call('pytest'), remember);
     const { permissions } = await request('permission/list');
     expect(permissions).toMatchObject([{ kind }]);
     expect(await isAskedFor(call('pytest'))).toBe(false);
@@ -144,7 +144,7 @@ describe('standing permission', () => {
     expect((await request('thread/read')).thread.runtime.waitingOnApproval).toBe(true);
   });
 
-  test('that an older release stored too widely is listed as switched off, and the user is told once', async () => {
+  test('that an older release stored too widely is listed as switched off', async () => {
     const { box, server, viewer, start, request } = await openThread();
     // Written by the Preferences class of c675eda.
     box.write(
@@ -155,11 +155,46 @@ describe('standing permission', () => {
     expect(await approve(run('npm test'))).toBe('accept');
     void approve(run('poetry run python'));
     await viewer.asked();
-    expect(viewer.lines.filter(line => line.startsWith('notice'))).toEqual(['notice rulesSwitchedOff']);
     expect((await request('permission/list')).permissions.map(({ switchedOff }) => !!switchedOff)).toEqual([
       true,
       false,
     ]);
+  });
+
+  test('and the defaults of the first format are kept through a change, a prefix with unknown arguments as exact', async () => {
+    const { box, server, request } = await openThread();
+    const stored = {
+      version: 1,
+      commandPrefixes: ['cp', 'pytest --pdb', 'pytest -q'],
+      exactCommands: ['make'],
+      toldOfSwitchedOff: true,
+      mode: 'plan',
+      providerId: 'gemini',
+    };
+    box.write(`${server.storeFolder}.preferences.json`, JSON.stringify(stored));
+    await request('permission/add', { rule: 'tsc' });
+    expect((await request('permission/list')).permissions).toEqual([
+      { id: 'prefix cp', kind: 'commandPrefix', text: 'cp', switchedOff: true },
+      { id: 'exact pytest --pdb', kind: 'exactCommand', text: 'pytest --pdb' },
+      { id: 'prefix pytest -q', kind: 'commandPrefix', text: 'pytest -q' },
+      { id: 'exact make', kind: 'exactCommand', text: 'make' },
+      { id: 'prefix tsc', kind: 'commandPrefix', text: 'tsc' },
+    ]);
+    expect(await request('workspace/defaults/read')).toEqual({ mode: 'plan', providerId: 'gemini' });
+  });
+
+  test('as an older release offered it and told of it leaves the thread whole', async () => {
+    const { box, viewer, start, file, threadId } = await openThread();
+    const { approve, sink, finish } = await start('go');
+    sink.notice('These older rules covered too much, and are switched off: cp …');
+    await Promise.all([approve(run('npm test')), viewer.decide('accept')]);
+    finish();
+    await viewer.ended();
+    const log = fs.readFileSync(file, 'utf8');
+    fs.writeFileSync(file, log.replace('agentNotice', 'rulesSwitchedOff').replace('"offers":{', '$&"commandPrefix":"npm test",'));
+    const reopened = await openThread(box, { threadId });
+    expect(viewer.lines).toContain('notice agentNotice');
+    expect(reopened.viewer.lines).toEqual(viewer.lines.map(line => line.replace('agentNotice', 'rulesSwitchedOff')));
   });
 
   test('does not apply in Plan', async () => {
