@@ -12,11 +12,13 @@ import { ClientConnection } from '../../server/clientConnection';
 import type { Handlers } from '../../server/handlers/handler';
 import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
+import { errorMessage } from '../../system/errors';
 import { build } from '../../system/install/build';
 import { loginEnvironment } from '../../system/process/environment';
-import { findGit } from '../../system/process/git';
+import { findGit, Git } from '../../system/process/git';
 import { acquireLock, readLock, type HeldLock } from '../../system/locks/lockFile';
 import { fileLog, type Log } from '../../system/logging/logFile';
+import { forgetLocation, formerPaths, isLocationKnown, noteLocation } from '../../system/fs/movedWorkspaces';
 import { canonicalPath, hubLogPath, workspaceLockPath } from '../../system/fs/paths';
 import type { Environment } from '../../system/process/programs';
 import { redact } from '../../system/logging/secrets';
@@ -88,6 +90,19 @@ async function lockWorkspace(
   );
 }
 
+/** It needs the lock, which moves with the folder, so that no AppServer still writes under a former path. */
+async function followMoves(home: string, workspace: string, log: Log): Promise<void> {
+  if (isLocationKnown(home, workspace)) return;
+  for (const from of formerPaths(home, workspace)) {
+    const program = findGit(process.env, home);
+    const git = program ? Git.forUser(program, workspace, process.env) : undefined;
+    await (await import('../../runtime/relocate')).relocate({ home, from, to: workspace, git, log });
+    forgetLocation(home, from);
+    log(`Brought along what was stored for ${from}.`);
+  }
+  noteLocation(home, workspace);
+}
+
 /** Resolves with the exit code. A Hub reads 0 as "stopped", and anything else as a crash. */
 async function runAppServer(flags: { listen?: string; token?: string; idleMs: number }): Promise<number> {
   const [home, workspace] = [os.homedir(), canonicalPath(process.cwd())];
@@ -111,6 +126,9 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   // One agent's stray failure must not end the turns of all the others.
   process.on('unhandledRejection', error => log(`Unhandled: ${(error as Error | undefined)?.stack ?? String(error)}`));
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
+  await followMoves(home, workspace, log).catch((error: unknown) =>
+    log(`The folder's location was not brought up to date: ${errorMessage(error)}`),
+  );
 
   const environment = cachedLoginEnvironment();
   const agents = new AcpAgents({

@@ -10,6 +10,8 @@ import { isExternal, recordPath, workspaceLock, type AppServerRecord, type HubSt
 import { withDeadline } from '../../system/async';
 import { build } from '../../system/install/build';
 import { knownWorkspaces } from '../../system/fs/knownWorkspaces';
+import { forgetLocation, noteLocation } from '../../system/fs/movedWorkspaces';
+import { isWorkspace } from '../../system/fs/workspace';
 import { isLockHeld, readLock } from '../../system/locks/lockFile';
 import { canonicalPath, isFolder, samePath, workspaceLockPath } from '../../system/fs/paths';
 import { command, JSON_FLAG } from './command';
@@ -86,12 +88,28 @@ export async function reachThroughHub(folder: string, init = false): Promise<[Hu
   return [status, state.record];
 }
 
+/** An AppServer brings a moved folder's data along as it starts, so one that is running is stopped. */
+async function noteMove(from: string, folder: string): Promise<void> {
+  await (await import('./terminal/runningWorkspaces')).refuseInAgentsTree('connect --from');
+  if (isWorkspace(from)) throw new Error(`${from} is still a workspace, and keeps its threads.`);
+  const { threadsFolder } = await import('../../runtime/history/threadStore');
+  if (!isFolder(threadsFolder(os.homedir(), from))) throw new Error(`No threads are stored for ${from}.`);
+  noteLocation(os.homedir(), from, folder);
+  forgetLocation(os.homedir(), folder);
+  if (isWorkspace(folder)) await (await runningHub())?.client.call('POST /v1/appservers/stop', { workspacePath: folder });
+}
+
 export const connect = command({
   summary: "Find or launch the Hub, and connect to the folder's AppServer",
   operands: { folder: 'optional' },
-  flags: { init: { help: 'Set the folder up first.' }, ...JSON_FLAG },
+  flags: {
+    init: { help: 'Set the folder up first.' },
+    from: { value: 'PATH', help: 'Bring the threads from where the folder used to be. This restarts its AppServer.' },
+    ...JSON_FLAG,
+  },
   async run({ folder: path = '.', ...flags }) {
     const folder = canonicalPath(path);
+    if (flags.from) await noteMove(canonicalPath(flags.from), folder);
     const [status, record] = await reachThroughHub(folder, flags.init);
     const hub = { pid: status.pid, version: status.hubVersion, kind: isBundled(status) ? 'bundled' : 'dotcraft' };
     const summary = `Connected to ${folder}\n  AppServer ${record.serverVersion}, pid ${record.pid}\n  Hub ${hub.version} (${hub.kind}), pid ${hub.pid}`;

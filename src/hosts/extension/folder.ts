@@ -13,7 +13,7 @@ import type { Turn } from '../../protocol/threads';
 import { distinctName } from '../../state/folderNames';
 import { build } from '../../system/install/build';
 import { canonicalPath } from '../../system/fs/paths';
-import { formerPlaceOf } from '../../system/fs/worktreePlaces';
+import { likelyFormerPath } from '../../system/fs/movedWorkspaces';
 import type { ExtensionLog } from './log';
 import { explainState } from './runtime/stateText';
 import { setting } from './settings';
@@ -67,9 +67,9 @@ export class Folder {
     return paths.length > 1 ? distinctName(uri.path, paths) : name;
   }
 
-  /** Threads are kept by their folder's path, so those of a folder that was moved are not listed. */
+  /** Threads do not follow by themselves where the folder was moved to another disk. */
   get formerPlace(): string | undefined {
-    return this.remoteAddress ? undefined : formerPlaceOf(this.app.home, this.root);
+    return this.remoteAddress ? undefined : likelyFormerPath(this.app.home, this.root);
   }
 
   get state(): ConnectionState {

@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorMessage, ifExists } from '../../system/errors';
 import { readStored } from '../../system/fs/jsonFile';
 import type { Log } from '../../system/logging/logFile';
-import { isFile, makePrivateFolder, ownPath, pathKey } from '../../system/fs/paths';
+import { isFile, makePrivateFolder, ownPath, workspaceKey } from '../../system/fs/paths';
 import { Refusal } from '../errors';
 import type { ThreadHeader, ThreadSummary } from './model';
 import { storedSummary } from './format';
@@ -14,7 +13,7 @@ const LOG_SUFFIX = '.jsonl';
 const SUMMARY_VERSION = 1;
 
 export const threadsFolder = (home: string, workspace: string): string =>
-  ownPath(home, 'threads', createHash('sha256').update(pathKey(workspace)).digest('hex').slice(0, 24));
+  ownPath(home, 'threads', workspaceKey(workspace));
 
 /** A workspace's threads on disk: a log for each, and beside it a summary from which the index is read. */
 export class ThreadStore {

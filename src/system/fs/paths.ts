@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 
@@ -41,6 +42,10 @@ export function canonicalPath(file: string): string {
 /** Equal for two canonical paths that name the same place. */
 export const pathKey = (canonical: string, platform = process.platform): string =>
   platform === 'win32' ? path.win32.resolve(canonical).toLowerCase() : canonical;
+
+/** The name under which a workspace's data is stored. */
+export const workspaceKey = (workspace: string): string =>
+  createHash('sha256').update(pathKey(workspace)).digest('hex').slice(0, 24);
 
 export const samePath = (a: string, b: string): boolean => pathKey(canonicalPath(a)) === pathKey(canonicalPath(b));
 

@@ -1,10 +1,9 @@
 // Each workspace's unread threads, as they will stand once its AppServer has gone. Others read it then, and start nothing.
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import * as z from 'zod/mini';
 import type { ThreadSummary } from '../../protocol/threads';
 import { jsonFilesIn, readStored, writeJsonFile } from './jsonFile';
-import { ownPath, pathKey } from './paths';
+import { ownPath, workspaceKey } from './paths';
 import { isWorkspace } from './workspace';
 
 /** Scripts never mark their threads as read, and each turn rewrites the file. */
@@ -17,7 +16,7 @@ const stored = z.object({
 });
 
 const fileOf = (home: string, workspace: string): string =>
-  ownPath(home, 'unseen', `${createHash('sha256').update(pathKey(workspace)).digest('hex').slice(0, 24)}.json`);
+  ownPath(home, 'unseen', `${workspaceKey(workspace)}.json`);
 
 export const readUnseen = (home: string, workspace: string): ThreadSummary[] =>
   readStored(fileOf(home, workspace), stored).value?.threads ?? [];

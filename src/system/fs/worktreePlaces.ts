@@ -17,17 +17,6 @@ export function workspaceOfWorktree(home: string, folder: string): string | unde
   return inside === undefined ? undefined : outside;
 }
 
-/** Where a workspace lay before it was moved or renamed, if one of its repository's worktrees still tells. */
-export function formerPlaceOf(home: string, workspace: string): string | undefined {
-  let top = workspace;
-  while (!fs.existsSync(path.join(top, '.git')) && top !== path.dirname(top)) top = path.dirname(top);
-  const notes = path.join(top, '.git', 'worktrees');
-  return (ifExists(() => fs.readdirSync(notes)) ?? [])
-    .flatMap(name => ifExists(() => fs.readFileSync(path.join(notes, name, 'gitdir'), 'utf8')) ?? [])
-    .map(gitFile => workspaceOfWorktree(home, path.resolve(gitFile.trim(), '..')))
-    .find(owner => owner !== undefined && !fs.existsSync(owner));
-}
-
 /** Whether `folder` lies in a git worktree that is nested within `workspace`, and so is another copy of a project. */
 export function isInNestedWorktree(workspace: string, folder: string): boolean {
   if (!relativeInside(workspace, folder)) return false;

@@ -3,7 +3,7 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import type { Thread } from '../../../protocol/threads';
 import { timeText } from '../../../state/laterTime';
 import { attentionOf, checkStateOf, listOf, newestFirst, phaseOf } from '../../../state/threadList';
-import { formerPlaceOf } from '../../../system/fs/worktreePlaces';
+import { likelyFormerPath } from '../../../system/fs/movedWorkspaces';
 import { command, JSON_FLAG } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
@@ -55,9 +55,9 @@ export const threads = command({
       worktree: thread.worktree?.path,
       sendAt: thread.sendAt,
     });
-    const formerPlace = all.length === 0 && formerPlaceOf(os.homedir(), currentWorkspace());
+    const formerPlace = all.length === 0 && likelyFormerPath(os.homedir(), currentWorkspace());
     if (formerPlace)
-      err.line(`This folder was at ${formerPlace}. Move it back to go on with its threads and worktrees.`, 'yellow');
+      err.line(`If this folder was moved here from ${formerPlace}, bring its threads and worktrees with: dotcraft-hub connect --from ${formerPlace}`, 'yellow');
     if (json) out.json(all.map(entryOf));
     else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
     const agentOf = ({ providerId }: Thread): string => harmlessLine(providerId ?? '-');

@@ -56,7 +56,7 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
     add(
       'warning',
       t(
-        'This folder was at {0}, and its threads and worktrees belong to that place. Move it back to go on with them.',
+        'If this folder was moved here from {0}, bring its threads and worktrees with: dotcraft-hub connect --from {0}',
         formerPlace,
       ),
     );

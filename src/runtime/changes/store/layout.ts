@@ -3,12 +3,12 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { entriesOf, jsonFilesIn, readStored } from '../../../system/fs/jsonFile';
-import { ownPath, pathKey } from '../../../system/fs/paths';
+import { ownPath, workspaceKey } from '../../../system/fs/paths';
 
-const digest = (text: string, length = 16): string => createHash('sha256').update(text).digest('hex').slice(0, length);
+const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
 export const changesFolder = (home: string, workspace: string): string =>
-  ownPath(home, 'changes', digest(pathKey(workspace), 24));
+  ownPath(home, 'changes', workspaceKey(workspace));
 
 export const recorderFolder = (store: string, root: string): string => path.join(store, 'checkouts', digest(root));
 export const recorderFolders = (store: string): string[] => entriesOf(path.join(store, 'checkouts'));
