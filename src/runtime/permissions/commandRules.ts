@@ -15,7 +15,7 @@ export interface Verdict {
   missing: CommandRule[];
 }
 
-interface Place {
+interface ShellContext {
   checkout: string;
   cwd?: string;
   dialect?: Dialect;
@@ -75,8 +75,8 @@ function afterCd({ words: [, target = '', ...more], spellings, pipe }: Part, fol
 }
 
 /** Undefined for a line that no rule can cover. */
-export function judge(line: string, rules: CommandRule[], place: Place): Verdict | undefined {
-  const { checkout, cwd = '.', dialect = shellDialect } = place;
+export function judge(line: string, rules: CommandRule[], context: ShellContext): Verdict | undefined {
+  const { checkout, cwd = '.', dialect = shellDialect } = context;
   const parsed = parseLine(line, dialect);
   if (!parsed) return undefined;
   const [used, missing] = [new Set<CommandRule>(), new Map<string, CommandRule>()];

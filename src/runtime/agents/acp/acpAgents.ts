@@ -1,22 +1,8 @@
 import { errorMessage } from '../../../system/errors';
-import type { Environment } from '../../../system/process/programs';
-import type {
-  AgentCatalog,
-  AgentCommand,
-  AgentHistory,
-  AgentOptions,
-  AgentPlace,
-  Agents,
-  AgentSession,
-  SessionListener,
-  SignInInput,
-  SignInMethod,
-  TerminalCommand,
-} from '../agent';
-import type { AgentSessionRef, Question } from '../../model';
+import type { AgentCatalog, AgentHistory, AgentPlace, Agents, AgentSession, SessionListener } from '../agent';
+import type { AgentSessionRef } from '../../model';
 import type { Catalog } from '../catalog/catalog';
 import type { AcpOptions, Pool } from './pool';
-import type { Provider } from '../catalog/providers';
 
 /**
  * The user's ACP agents, each started on first use and shared by its threads.
@@ -42,25 +28,14 @@ export class AcpAgents implements Agents {
     });
   }
 
-  async options(providerId?: string, session?: AgentSessionRef, place?: AgentPlace): Promise<AgentOptions> {
-    return (await this.pool()).offer(providerId, session, place);
-  }
+  options: Agents['options'] = async (...request) => (await this.pool()).offer(...request);
+  commands: Agents['commands'] = async (...request) => (await this.pool()).commands(...request);
+  signInMethods: Agents['signInMethods'] = async providerId => (await this.pool()).signInMethods(providerId);
+  signIn: Agents['signIn'] = async (...request) => (await this.pool()).signIn(...request);
 
-  async commands(providerId?: string, place?: AgentPlace): Promise<AgentCommand[]> {
-    return (await this.pool()).commands(providerId, place);
-  }
-
-  async installCommand(providerId: string): Promise<TerminalCommand & { packages: string[] }> {
+  async installCommand(providerId: string): ReturnType<Agents['installCommand']> {
     const { installCommand } = await import('../catalog/install');
     return installCommand(providerId, this.settings.home, await this.settings.environment(true));
-  }
-
-  async signInMethods(providerId?: string): Promise<{ providerId: string; methods: SignInMethod[] }> {
-    return (await this.pool()).signInMethods(providerId);
-  }
-
-  async signIn(providerId: string | undefined, methodId: string, input: SignInInput): Promise<Question[] | undefined> {
-    return (await this.pool()).signIn(providerId, methodId, input);
   }
 
   async trustFolder(providerId: string): Promise<void> {
@@ -127,15 +102,8 @@ export class AcpAgents implements Agents {
   }
 
   private pool(): Promise<Pool> {
-    const find = async (
-      providerId: string | undefined,
-      fresh: boolean,
-    ): Promise<{ provider: Provider; env: Environment }> => {
-      const [catalog, env] = await Promise.all([this.load(), this.settings.environment(fresh)]);
-      return { provider: catalog.find(providerId, env), env };
-    };
-    return (this.loadedPool ??= import('./pool').then(
-      ({ Pool }) => new Pool(this.settings, find, () => this.onChange()),
+    return (this.loadedPool ??= Promise.all([import('./pool'), this.load()]).then(
+      ([{ Pool }, catalog]) => new Pool(this.settings, catalog, () => this.onChange()),
     ));
   }
 }

@@ -13,6 +13,7 @@ import type {
 import { Refusal, TurnFailure } from '../../errors';
 import type { AgentSessionRef, Question } from '../../model';
 import { AgentConnection, type HostedSession, type Timing } from './connection/agentConnection';
+import type { Catalog } from '../catalog/catalog';
 import { launch } from '../catalog/launch';
 import type { AcpConnection, AcpSession } from './session/acpSession';
 import { mayKeepSpare, offerOf, spareSession } from './session/openSession';
@@ -56,7 +57,8 @@ const keyOf = (providerId: string, cwd: string): string => JSON.stringify([provi
 export class Pool {
   private readonly current = new Map<string, Slot>();
   private readonly all = new Set<Promise<AcpConnection>>();
-  private readonly loners = new Set<Promise<AgentConnection>>();
+  /** Those that serve no thread. */
+  private readonly temporary = new Set<Promise<AgentConnection>>();
   /** Those that wait for an answer, by agent. */
   private readonly signIns = new Map<string | undefined, SignInAttempt>();
   /** By agent. */
@@ -65,16 +67,18 @@ export class Pool {
 
   constructor(
     private readonly options: AcpOptions,
-    readonly find: (
-      providerId: string | undefined,
-      fresh: boolean,
-    ) => Promise<{ provider: Provider; env: Environment }>,
+    private readonly catalog: Catalog,
     private readonly onChange: () => void,
   ) {}
 
+  async find(providerId: string | undefined, fresh = false): Promise<{ provider: Provider; env: Environment }> {
+    const env = await this.options.environment(fresh);
+    return { provider: this.catalog.find(providerId, env), env };
+  }
+
   async connect(providerId?: string, place = this.options.folder(), isForTurn = false): Promise<AcpConnection> {
     const cwd = place.root;
-    const { provider, env } = await this.find(providerId, false);
+    const { provider, env } = await this.find(providerId);
     const key = keyOf(provider.id, cwd);
     const settings = JSON.stringify(provider);
     let [isRestart, wasRefused] = [false, false];
@@ -104,18 +108,18 @@ export class Pool {
   }
 
   /** Works in a process that serves no thread, and has ended when this settles. */
-  async apart<T>(providerId: string, place: AgentPlace, work: (connection: AgentConnection) => Promise<T>): Promise<T> {
-    const { provider, env } = await this.find(providerId, false);
+  async inOwnProcess<T>(providerId: string, place: AgentPlace, work: (connection: AgentConnection) => Promise<T>): Promise<T> {
+    const { provider, env } = await this.find(providerId);
     if (this.closed) throw new TurnFailure('agentCrashed', 'The runtime is stopping.');
     // It is never prompted, and making an agent ask can take seconds.
     const quirks = provider.quirks && { ...provider.quirks, makeAsk: undefined };
     const started = this.launch({ ...provider, quirks }, env, place);
-    this.loners.add(started);
+    this.temporary.add(started);
     try {
       const connection = await started;
       return await connection.use(() => work(connection)).finally(() => connection.end());
     } finally {
-      this.loners.delete(started);
+      this.temporary.delete(started);
     }
   }
 
@@ -192,7 +196,7 @@ export class Pool {
 
   async close(): Promise<void> {
     this.closed = true;
-    await Promise.allSettled([...this.all, ...this.loners].map(async connection => (await connection).end()));
+    await Promise.allSettled([...this.all, ...this.temporary].map(async connection => (await connection).end()));
   }
 
   private async started(): Promise<AcpConnection[]> {

@@ -27,7 +27,7 @@ export interface Launched extends Launch {
   approvalWarning?: string;
 }
 
-interface Place {
+interface LaunchOptions {
   home: string;
   cwd: string;
   files: WorkspaceFiles;
@@ -65,7 +65,7 @@ export const ownArgs = ({ args }: Provider, quirks?: Quirks): string[] =>
 export async function launch(
   provider: Provider,
   loginEnv: Environment,
-  { home, cwd, files, folder, reaper, log }: Place,
+  { home, cwd, files, folder, reaper, log }: LaunchOptions,
 ): Promise<Launched> {
   const { args, displayName, quirks } = provider;
   for (const [name, value] of Object.entries(provider.env)) if (isSecretName(name)) rememberSecret(value);

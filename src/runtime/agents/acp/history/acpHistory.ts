@@ -92,12 +92,12 @@ export class AcpHistory implements AgentHistory {
   }
 
   async read({ providerId, sessionId }: SessionName, place: AgentPlace): ReturnType<AgentHistory['read']> {
-    const { title, turns } = await this.pool.apart(providerId, place, connection => replayOf(connection, sessionId));
+    const { title, turns } = await this.pool.inOwnProcess(providerId, place, connection => replayOf(connection, sessionId));
     return { title: this.listed.get(providerId)?.find(({ id }) => id === sessionId)?.title ?? title, turns };
   }
 
   async release(session: SessionName, place: AgentPlace): Promise<TerminalCommand> {
-    const { provider, env } = await this.pool.find(session.providerId, false);
+    const { provider, env } = await this.pool.find(session.providerId);
     const { quirks, displayName } = provider;
     if (!quirks?.resumeArgs)
       throw new Refusal('unsupported', `${displayName} has no known command that resumes a conversation.`);
@@ -111,11 +111,11 @@ export class AcpHistory implements AgentHistory {
 
   private async ask(providerId: string, mayStart: boolean): Promise<PastConversation[] | undefined> {
     const folder = this.options.folder();
-    const { provider, env } = await this.pool.find(providerId, false);
+    const { provider, env } = await this.pool.find(providerId);
     const { quirks } = provider;
     if (quirks?.storedConversations) return quirks.storedConversations({ ...env, ...provider.env }, folder.root);
     const running = await this.pool.running(providerId, folder);
     if (running) return running.use(() => listedBy(running));
-    return mayStart ? this.pool.apart(providerId, folder, listedBy) : undefined;
+    return mayStart ? this.pool.inOwnProcess(providerId, folder, listedBy) : undefined;
   }
 }

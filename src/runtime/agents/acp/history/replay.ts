@@ -5,7 +5,7 @@ import type { PastStep, PastTurn } from '../../agent';
 import type { AgentConnection, HostedSession } from '../connection/agentConnection';
 import { CANCELLED } from '../translate/permissions';
 import { mergeToolCall } from '../translate/toolCalls';
-import { reportOf, type Words } from '../translate/updates';
+import { wordsOf, type Words } from '../translate/words';
 import { diffsOf } from '../translate/wholeEdits';
 
 /** A session that is loaded only to be read. It gathers the replay into turns, and lets the agent do nothing. */
@@ -36,9 +36,9 @@ export class Replay implements HostedSession {
   update(update: SessionUpdate): void {
     this.heard++;
     if (update.sessionUpdate === 'session_info_update') this.title = update.title ?? this.title;
-    const report = reportOf(update);
-    if (report?.type === 'tool') this.takeCall(report.update, update.sessionUpdate === 'tool_call');
-    else if (report && report.type !== 'notice' && 'text' in report) this.takeWords(report);
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') this.takeCall(update, update.sessionUpdate === 'tool_call');
+    const words = wordsOf(update);
+    if (words) this.takeWords(words);
   }
 
   private get steps(): PastStep[] {
@@ -67,8 +67,7 @@ export class Replay implements HostedSession {
     const earlier = this.calls.get(update.toolCallId);
     // Some models number their calls afresh in each turn.
     const known = isStart && earlier && !this.steps.includes(earlier) ? undefined : earlier;
-    const merged = mergeToolCall(known?.call, update);
-    const call = { ...merged, ...this.connection.quirks?.readCall?.(merged, update) };
+    const call = mergeToolCall(known?.call, update, this.connection.quirks);
     // The disk has moved on since, so the diffs stay as they were reported.
     const diffs = diffsOf(update);
     if (diffs.length > 0) {

@@ -2,7 +2,7 @@ import type { RequestPermissionRequest, SessionUpdate, ToolCallUpdate } from '@a
 import type { Environment } from '../../../../system/process/programs';
 import type { FolderTrust, ModeEffect, PastConversation } from '../../agent';
 import type { Question, ToolCall } from '../../../model';
-import type { Words } from '../translate/updates';
+import type { Words } from '../translate/words';
 
 /** What an agent's private signs can mean for one session. */
 export interface Signals {

@@ -21,7 +21,7 @@ import { approveThrough, CANCELLED } from '../translate/permissions';
 import { askThrough } from '../translate/questions';
 import type { Signals, Watcher } from '../quirks/quirks';
 import { SessionSettings } from './sessionSettings';
-import { reportOf } from '../translate/updates';
+import { wordsOf } from '../translate/words';
 import { TrackedCalls } from '../translate/trackedCalls';
 import { Work } from './work';
 
@@ -31,30 +31,25 @@ export type AcpConnection = AgentConnection<AcpSession>;
 export class AcpSession {
   readonly settings: SessionSettings;
   readonly files: FileSession;
-  /** The agent did not stop when it was told to, so the session can take no other prompt. */
-  isAbandoned = false;
-  /** Whether the agent has said or done anything since the last prompt. */
-  hasAnswered = false;
   private readonly calls: TrackedCalls;
   private readonly watcher?: Watcher;
-  private readonly notices: string[] = [];
+  /** Held until there is a turn to show them in. */
+  private readonly notices: Parameters<SessionListener['notice']>[];
   private readonly noticed = new Set<string>();
+  /** What the agent has said of itself, where it does. */
+  private readonly reported = { isWorking: false, hasBackgroundTasks: false };
   private listener?: SessionListener;
   private onLost?: () => void;
   private work?: Work;
+  private lastPrompt?: { mode: string; isAnswered: boolean };
+  private lastStop?: { at: number; wasObeyed: boolean };
+  private listedTitle?: string;
   private replayed = 0;
-  /** What trickles in after a stop belongs to the stopped work, and begins no turn. */
-  private ignoreUpdatesUntil = 0;
-  private reportsWorking = false;
-  private reportsBackgroundTasks = false;
-  private hasTitle = false;
-  private promptedMode?: string;
 
   constructor(
     readonly id: string,
     readonly connection: AcpConnection,
-    /** Held until there is a turn to show them in. */
-    private readonly ignoredSettings: string[],
+    ignoredSettings: string[],
     initialMode?: string,
   ) {
     const { launched, quirks, approvalWarning } = connection;
@@ -64,7 +59,8 @@ export class AcpSession {
     this.files = new FileSession(launched.files);
     this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
     this.watcher = quirks?.watch?.(this.signals());
-    if (approvalWarning && !initialMode) this.notices.push(`${connection.name}: ${approvalWarning}`);
+    this.notices = ignoredSettings.map(text => [text, 'settingsIgnored']);
+    if (approvalWarning && !initialMode) this.notice(`${connection.name}: ${approvalWarning}`);
   }
 
   get offer(): AgentOptions {
@@ -76,12 +72,22 @@ export class AcpSession {
     return !!this.onLost;
   }
 
+  /** Whether the agent has said or done anything since the last prompt. */
+  get hasAnswered(): boolean {
+    return !!this.lastPrompt?.isAnswered;
+  }
+
+  /** The agent did not stop when it was told to, so the session can take no other prompt. */
+  get isAbandoned(): boolean {
+    return this.lastStop?.wasObeyed === false;
+  }
+
   get isWorking(): boolean {
     return !!this.work;
   }
 
   get hasBackgroundWork(): boolean {
-    return this.hasThread && (this.reportsBackgroundTasks || this.calls.hasLingeringCommand);
+    return this.hasThread && (this.reported.hasBackgroundTasks || this.calls.hasLingeringCommand);
   }
 
   get isBusy(): boolean {
@@ -93,9 +99,9 @@ export class AcpSession {
   }
 
   get modeEffect(): ModeEffect {
-    const { settings, promptedMode, work, connection } = this;
+    const { settings, lastPrompt, work, connection } = this;
     const needsNewPrompt =
-      !!work && !!connection.quirks?.takesModeWithPromptOnly && settings.isStricterThan(promptedMode);
+      !!work && !!connection.quirks?.takesModeWithPromptOnly && settings.isStricterThan(lastPrompt?.mode);
     return { allows: settings.allows, needsNewPrompt };
   }
 
@@ -122,10 +128,8 @@ export class AcpSession {
     this.endWork();
     const work = (this.work = new Work(true, connection.timing.retryQuietMs, () => this.reportSilence()));
     this.listener = listener;
-    this.hasAnswered = false;
-    this.promptedMode = this.settings.modeInForce;
-    for (const text of this.ignoredSettings.splice(0)) listener.notice(text, 'settingsIgnored');
-    for (const text of this.notices.splice(0)) listener.notice(text);
+    this.lastPrompt = { mode: this.settings.modeInForce, isAnswered: false };
+    for (const notice of this.notices.splice(0)) listener.notice(...notice);
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
     // A thread does well enough without a title.
     reply.then(() => this.readListedTitle()).catch(() => {});
@@ -164,29 +168,32 @@ export class AcpSession {
 
   update(update: SessionUpdate): void {
     if (this.watcher?.update?.(update)) return;
-    if (update.sessionUpdate === 'current_mode_update') this.settings.modeIs(update.currentModeId);
-    if (update.sessionUpdate === 'config_option_update') this.settings.optionsAre(update.configOptions);
-    if (update.sessionUpdate === 'session_info_update' && typeof update.title === 'string')
-      this.listener?.titled(update.title);
-    const report = reportOf(update);
-    switch (report?.type) {
-      case 'userMessage':
-        return void this.replayed++;
-      case 'agentMessage':
-      case 'reasoningContent': {
-        const { type, text, messageId } = report;
-        return (this.work ? text : text.trim()) ? this.startWorkIfIdle()?.text(type, text, messageId) : undefined;
+    switch (update.sessionUpdate) {
+      case 'current_mode_update':
+        return this.settings.modeIs(update.currentModeId);
+      case 'config_option_update':
+        return this.settings.optionsAre(update.configOptions);
+      case 'session_info_update':
+        return typeof update.title === 'string' ? this.listener?.titled(update.title) : undefined;
+      case 'tool_call':
+      case 'tool_call_update':
+        if (!this.work && this.calls.wasClosed(update.toolCallId)) return;
+        return this.startWorkIfIdle()?.tool(this.calls.merge(update));
+      case 'plan': {
+        const entries = update.entries.map(({ content, priority, status }) => ({ content, priority, status }));
+        return this.startWorkIfIdle()?.plan(entries);
       }
-      case 'tool':
-        if (!this.work && this.calls.wasClosed(report.update.toolCallId)) return;
-        return this.startWorkIfIdle()?.tool(this.calls.merge(report.update));
-      case 'plan':
-        return this.startWorkIfIdle()?.plan(report.entries);
-      case 'usage':
-        return this.listener?.contextUsed(report.usage);
+      case 'usage_update': {
+        const { used, size, cost } = update;
+        const usage = { used, size, ...(cost && { cost: { amount: cost.amount, currency: cost.currency } }) };
+        return used >= 0 && size > 0 ? this.listener?.contextUsed(usage) : undefined;
+      }
       case 'notice':
-        return this.notice(report.text);
+        return this.notice([update.title, update.description].filter(Boolean).join(': '));
     }
+    const { type, text = '', messageId } = wordsOf(update) ?? {};
+    if (type === 'userMessage') this.replayed++;
+    else if (type && (this.work ? text : text.trim())) this.startWorkIfIdle()?.text(type, text, messageId);
   }
 
   async requestPermission(
@@ -222,14 +229,14 @@ export class AcpSession {
   /** The agent has said something, which between turns starts work of its own. Gives who is to hear it, if anybody. */
   private startWorkIfIdle(): SessionListener | undefined {
     if (!this.listener) return void this.replayed++;
-    if (!this.work && Date.now() < this.ignoreUpdatesUntil) return undefined;
-    this.work ??= new Work(
-      false,
-      this.connection.timing.turnQuietMs,
-      () => this.reportsWorking || this.isWaiting() || this.endWork(),
+    const { turnQuietMs } = this.connection.timing;
+    // What trickles in after a stop belongs to the stopped work, and begins no turn.
+    if (!this.work && this.lastStop && Date.now() < this.lastStop.at + turnQuietMs) return undefined;
+    this.work ??= new Work(false,
+turnQuietMs, () => this.reported.isWorking || this.isWaiting() || this.endWork(),
     );
     this.work.heard();
-    this.hasAnswered = true;
+    if (this.lastPrompt) this.lastPrompt.isAnswered = true;
     return this.listener;
   }
 
@@ -259,10 +266,9 @@ export class AcpSession {
   private async afterCancel(work: Work, done: Promise<unknown>): Promise<TurnOutcome> {
     const { connection } = this;
     const hasStopped = await settlesWithin(done, connection.timing.cancelMs);
-    this.ignoreUpdatesUntil = Date.now() + connection.timing.turnQuietMs;
-    if (hasStopped && !this.calls.hasRunningCommand) return { cancelled: true };
+    this.lastStop = { at: Date.now(), wasObeyed: hasStopped && !this.calls.hasRunningCommand };
+    if (this.lastStop.wasObeyed) return { cancelled: true };
     // Ending the process is the only way to stop an agent that ignores this, or the command that it left running.
-    this.isAbandoned = true;
     connection.retire();
     const isShared = [...connection.sessions.values()].some(other => other.work !== work && other.isBusy);
     const notice =
@@ -283,20 +289,21 @@ export class AcpSession {
     if (this.noticed.has(text)) return;
     this.noticed.add(text);
     if (this.work) this.listener?.notice(text);
-    else this.notices.push(text);
+    else this.notices.push([text]);
   }
 
   private async readListedTitle(): Promise<void> {
     const { quirks, launched } = this.connection;
-    if (!quirks?.listsUntitledAs || this.hasTitle) return;
+    if (!quirks?.listsUntitledAs || this.listedTitle) return;
     const { sessions } = await this.connection.request<ListSessionsResponse>(
       'session/list',
       { cwd: launched.cwd },
       'none',
     );
     const title = sessions.find(({ sessionId }) => sessionId === this.id)?.title;
-    this.hasTitle = !!title && !quirks.listsUntitledAs.test(title);
-    if (title && this.hasTitle) this.listener?.titled(title);
+    if (!title || quirks.listsUntitledAs.test(title)) return;
+    this.listedTitle = title;
+    this.listener?.titled(title);
   }
 
   private reportSilence(): void {
@@ -321,12 +328,12 @@ export class AcpSession {
         this.listener?.retrying(retryText(this.connection.name, reason, attempt));
       },
       working: is => {
-        this.reportsWorking = is;
+        this.reported.isWorking = is;
         if (!is && this.work?.prompted === false) this.endWork();
       },
       limitEnds: at => (this.connection.limitEndsAt = at),
       backgroundWork: has => {
-        this.reportsBackgroundTasks = has;
+        this.reported.hasBackgroundTasks = has;
         this.listener?.stateChanged();
       },
     };

@@ -2,6 +2,7 @@ import type { ContentBlock, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { clip, extend } from '../../../text';
 import type { Image, ToolCall } from '../../../model';
 import { asList, asNumber, asObject, asText, at } from '../loose';
+import type { Quirks } from '../quirks/quirks';
 
 const MAX_IMAGE_LENGTH = 1024 * 1024;
 const MAX_IMAGES = 4;
@@ -68,7 +69,7 @@ function outputOf(call: ToolCall, update: ToolCallUpdate, text: string): Pick<To
 }
 
 /** Folds a `tool_call`, a `tool_call_update` or a permission request into what is known of the call. Any may come first. */
-export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdate): ToolCall {
+export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdate, quirks?: Quirks): ToolCall {
   const call: ToolCall = known ?? {
     id: update.toolCallId,
     kind: 'other',
@@ -89,7 +90,7 @@ export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdat
   const paths = (update.locations ?? []).flatMap(location => asText(location.path) ?? []);
   // Before a call runs, its content describes it and is not its output.
   const description = asText(input.plan) ?? (status === 'pending' ? text || asText(input.description) : undefined);
-  return {
+  const merged: ToolCall = {
     id: call.id,
     kind: kinds[update.kind ?? ''] ?? call.kind,
     title: asText(update.title) || call.title,
@@ -104,4 +105,5 @@ export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdat
     images: images.length > 0 ? images.map(({ mimeType, data }) => ({ mimeType, data })) : call.images,
     exitCode: exitCodeOf(update) ?? call.exitCode,
   };
+  return { ...merged, ...quirks?.readCall?.(merged, update) };
 }

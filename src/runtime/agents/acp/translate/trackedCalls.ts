@@ -52,8 +52,7 @@ export class TrackedCalls {
 
   merge(update: ToolCallUpdate, isProposal = false): ToolCall {
     const known = this.open.get(update.toolCallId);
-    const merged = mergeToolCall(known?.call, update);
-    const call = { ...merged, ...this.quirks?.readCall?.(merged, update) };
+    const call = mergeToolCall(known?.call, update, this.quirks);
     const reported = diffsOf(update);
     // Later diffs are often only fragments. A request's is what will happen, and the first may lack the old text.
     const isBetter =
