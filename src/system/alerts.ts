@@ -3,8 +3,9 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import type { Log } from './logging/logFile';
-import { makePrivateFolder, ownPath } from './fs/paths';
-import { findProgram, searchFolders, windowsProgram, type Environment, type Program } from './process/programs';
+import { replaceFile } from './fs/jsonFile';
+import { ownPath } from './fs/paths';
+import { findProgram, powerShell, searchFolders, type Environment, type Program } from './process/programs';
 
 const MAX_LENGTH = 200;
 const DEADLINE_MS = 15_000;
@@ -35,9 +36,8 @@ const offFile = (home: string): string => ownPath(home, 'alerts-off');
 export const areAlertsOn = (home: string): boolean => !fs.existsSync(offFile(home));
 
 export function setAlerts(home: string, on: boolean): void {
-  makePrivateFolder(ownPath(home));
   if (on) fs.rmSync(offFile(home), { force: true });
-  else fs.writeFileSync(offFile(home), '');
+  else replaceFile(offFile(home), '');
 }
 
 const oneLine = (text: string): string => [...text.replace(/\p{Cc}+/gu, ' ')].slice(0, MAX_LENGTH).join('');
@@ -50,13 +50,7 @@ export const alertVariables = ({ title, body }: Alert): Record<string, string> =
 /** The words travel as arguments or variables, and never as part of a script. */
 export function alertProgram(alert: Alert, env: Environment, platform = process.platform): Program {
   const [title, body] = [oneLine(alert.title), oneLine(alert.body)];
-  if (platform === 'win32') {
-    return {
-      command: windowsProgram('powershell', env),
-      args: ['-NoProfile', '-NonInteractive', '-Command', TOAST_SCRIPT],
-      env: alertVariables(alert),
-    };
-  }
+  if (platform === 'win32') return { ...powerShell(TOAST_SCRIPT, env), env: alertVariables(alert) };
   if (platform === 'darwin')
     return { command: '/usr/bin/osascript', args: [...APPLE_SCRIPT.flatMap(line => ['-e', line]), '--', title, body] };
   // notify-send reads backslash escapes in the body, and the daemon then reads markup.

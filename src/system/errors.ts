@@ -12,10 +12,13 @@ export function ifExists<T>(operation: () => T): T | undefined {
   }
 }
 
-export function parseJson(text: string): unknown {
+/** Undefined after any failure, for callers to whom the cause makes no difference. */
+export function attempt<T>(operation: () => T): T | undefined {
   try {
-    return JSON.parse(text);
+    return operation();
   } catch {
     return undefined;
   }
 }
+
+export const parseJson = (text = ''): unknown => attempt(() => JSON.parse(text) as unknown);

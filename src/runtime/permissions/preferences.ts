@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { attempt } from '../../system/errors';
 import type { CommandRule } from '../model';
 import { PrivateFile } from '../privateFile';
 import { wordsOf } from './commandRules';
@@ -39,11 +40,7 @@ export class Preferences {
 
   /** A file that cannot be read grants nothing. The next change to it names the cause. */
   read(): Stored {
-    try {
-      return this.file.read();
-    } catch {
-      return NONE;
-    }
+    return attempt(() => this.file.read()) ?? NONE;
   }
 
   update(change: Partial<Stored>): void {

@@ -23,11 +23,11 @@ export function readStored<T>(file: string, schema: Schema<T>): Stored<T> {
 }
 
 /** A reader finds the old content or the new, whenever the writer dies. A durable write also survives a power cut. */
-export function replaceFile(file: string, content: string, safety?: 'durable'): void {
+export function replaceFile(file: string, content: string | Buffer, safety?: 'durable', mode = 0o600): void {
   const draft = `${file}.${process.pid}.tmp`;
   makePrivateFolder(path.dirname(file));
   try {
-    fs.writeFileSync(draft, content, { mode: 0o600, flush: safety === 'durable' });
+    fs.writeFileSync(draft, content, { mode, flush: safety === 'durable' });
     fs.renameSync(draft, file);
   } catch (error) {
     fs.rmSync(draft, { force: true });

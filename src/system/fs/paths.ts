@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../errors';
 
 export const hubStateFolder = (home: string): string => path.join(home, '.craft', 'hub');
 export const hubLockPath = (home: string): string => path.join(hubStateFolder(home), 'hub.lock');
@@ -18,13 +19,7 @@ export function makePrivateFolder(folder: string): string {
   return folder;
 }
 
-function statOf(file: string): fs.Stats | undefined {
-  try {
-    return fs.statSync(file);
-  } catch {
-    return undefined;
-  }
-}
+const statOf = (file: string): fs.Stats | undefined => attempt(() => fs.statSync(file));
 export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() ?? false;
 export const isFile = (file: string): boolean => statOf(file)?.isFile() ?? false;
 

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import vm from 'node:vm';
+import { attempt } from '../errors';
 
 /** By then start-up and the first requests have been compiled. */
 const WARM_UP_MS = 3000;
@@ -24,6 +25,7 @@ function runBundle(cachePrefix: string): unknown {
   const file = fs.readFileSync(__filename);
   const source = file.toString('latin1', file.lastIndexOf('\n//') + '\n//'.length);
   const cacheFile = `${cachePrefix}-${process.versions.v8}-${process.arch}.compiled`;
+  // A cache that cannot be read or written costs time alone.
   const cachedData = attempt(() => fs.readFileSync(cacheFile));
   const script = new vm.Script(source, { filename: __filename, cachedData });
   if (!cachedData || script.cachedDataRejected) keepLater(script, cacheFile);
@@ -51,13 +53,4 @@ function keepLater(script: vm.Script, cacheFile: string): void {
     });
   process.on('exit', keep);
   setTimeout(keep, WARM_UP_MS).unref();
-}
-
-/** A cache that cannot be read or written costs time alone. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

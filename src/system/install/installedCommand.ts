@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Build } from './build';
 import { ifExists } from '../errors';
-import { makePrivateFolder, ownPath } from '../fs/paths';
+import { replaceFile } from '../fs/jsonFile';
+import { ownPath } from '../fs/paths';
 import type { Environment } from '../process/programs';
 
 const MARK = 'Written by DotCraft Hub for VS Code';
@@ -60,20 +61,13 @@ function installedScript(file: string): string | undefined {
   return text?.includes(MARK) === false ? '' : text;
 }
 
-function replaceFile(file: string, content: string | Buffer): void {
-  const draft = `${file}.${process.pid}.tmp`;
-  fs.writeFileSync(draft, content, { mode: 0o755 });
-  fs.renameSync(draft, file);
-}
-
 /** False when another program has that name, which is left alone. */
 export function installCommand(source: Source): boolean {
   const file = commandPath(source.home, source.env);
   if (installedScript(file) === '') return false;
-  makePrivateFolder(path.dirname(copyPath(source.home)));
   replaceFile(copyPath(source.home), fs.readFileSync(source.serverPath));
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  replaceFile(file, scriptFor(source));
+  replaceFile(file, scriptFor(source), undefined, 0o755);
   return true;
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode, ifExists, parseJson } from '../errors';
+import { attempt, errorCode, ifExists, parseJson } from '../errors';
+import { readText } from '../fs/jsonFile';
 import { isInAnothersHands, openLocked, removeLocked } from './osLock';
 
 const RETRY_MS = 50;
@@ -28,7 +29,7 @@ interface LockRequest {
 /** The parsed content, or undefined for a missing, empty, half-written or unreadable file. */
 export function readLock(file: string): unknown {
   try {
-    return parseJson(new TextDecoder().decode(ifExists(() => fs.readFileSync(file))));
+    return parseJson(readText(file));
   } catch (error) {
     if (isInAnothersHands(error)) return undefined;
     throw error;
@@ -113,26 +114,16 @@ function reclaim(file: string, staleInode: bigint): boolean {
 function hold(request: LockRequest, firstFd: number): HeldLock {
   let [fd, inode] = [firstFd, inodeOf(firstFd)];
   /** Undefined when the file system cannot say just now, which is no reason to end anybody's work. */
-  const isOurs = (): boolean | undefined => {
-    try {
-      return inodeAt(request.file) === inode;
-    } catch {
-      return undefined;
-    }
-  };
+  const isOurs = (): boolean | undefined => attempt(() => inodeAt(request.file) === inode);
   const retake = (): boolean => {
-    try {
-      const next = inodeAt(request.file) === undefined && request.retakes?.() ? publish(request) : undefined;
-      if (next === undefined) return false;
-      fs.closeSync(fd);
-      [fd, inode] = [next, inodeOf(next)];
-      return true;
-    } catch {
-      return false;
-    }
+    const next = inodeAt(request.file) === undefined && request.retakes?.() ? publish(request) : undefined;
+    if (next === undefined) return false;
+    fs.closeSync(fd);
+    [fd, inode] = [next, inodeOf(next)];
+    return true;
   };
   const timer = setInterval(() => {
-    if (isOurs() !== false || retake()) return;
+    if (isOurs() !== false || attempt(retake)) return;
     clearInterval(timer);
     request.onLost();
   }, OWNERSHIP_CHECK_MS).unref();

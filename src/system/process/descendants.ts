@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { attempt } from '../errors';
 import { isAlive, listProcesses } from './processTable';
 import { windowsProgram } from './programs';
 import type { Sighting } from './windowsProcesses';
@@ -18,13 +19,9 @@ export interface Descendants {
   kill(): Promise<void>;
 }
 
-export function killProcess(pid: number, signal: NodeJS.Signals = 'SIGKILL'): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has ended by itself.
-  }
-}
+/** It may have ended by itself. */
+export const killProcess = (pid: number, signal: NodeJS.Signals = 'SIGKILL'): void =>
+  void attempt(() => process.kill(pid, signal));
 
 /** The root's group, whoever carries the tree's marker variable, and the descendants of both. */
 export class MarkedDescendants implements Descendants {

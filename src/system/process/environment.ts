@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { settlesWithin } from '../async';
 import { parseJson } from '../errors';
-import { searchFolders, windowsProgram, type Environment } from './programs';
+import { powerShell, searchFolders, type Environment, type Program } from './programs';
 
 const LOGIN_SHELL_DEADLINE_MS = 8000;
 
@@ -73,7 +73,7 @@ async function askLoginShell(base: Environment): Promise<Environment | undefined
     DOTCRAFT_ASK_SCRIPT: String.raw`Object.entries(process.env).map(pair => pair.join('=') + '\0').join('')`,
   };
   const args = ['-i', '-l', '-c', `echo ${mark}; ${PRINT_VARIABLES}; echo ${mark}`];
-  const printed = await readMarked(base.SHELL ?? '/bin/sh', args, { ...base, ...ask }, mark);
+  const printed = await readMarked({ command: base.SHELL ?? '/bin/sh', args }, { ...base, ...ask }, mark);
   const pairs = [...printed.trimStart().matchAll(/([^=\0]+)=([^\0]*)\0/g)].map(
     ([, name = '', value]) => [name, value] as const,
   );
@@ -87,17 +87,12 @@ async function windowsUserVariables(base: Environment): Promise<Environment | un
     foreach ($scope in 'Machine', 'User') { [Environment]::GetEnvironmentVariables($scope).GetEnumerator() |
       ForEach-Object { if ($_.Key -eq 'Path') { $all['Path'] += $_.Value + ';' } elseif ($_.Key -ne 'USERNAME') { $all[$_.Key] = $_.Value } } };
     '${mark}' + ($all | ConvertTo-Json -Compress) + '${mark}'`;
-  const printed = await readMarked(
-    windowsProgram('powershell', base),
-    ['-NoProfile', '-NonInteractive', '-Command', script],
-    base,
-    mark,
-  );
+  const printed = await readMarked(powerShell(script, base), base, mark);
   return parseJson(printed) as Environment | undefined;
 }
 
 /** Marks set the answer apart from whatever the user's profile prints. */
-async function readMarked(command: string, args: string[], env: Environment, mark: string): Promise<string> {
+async function readMarked({ command, args }: Program, env: Environment, mark: string): Promise<string> {
   // Detached, so that an interactive shell cannot take over our terminal.
   const shell = spawn(command, args, {
     cwd: os.tmpdir(),

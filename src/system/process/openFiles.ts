@@ -2,19 +2,13 @@
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../errors';
 import { lineage } from './processTable';
 
 type Holder = [pid: number, file: string];
 
 function holdersOnLinux(root: string): Holder[] {
   // A process may end, or belong to another user.
-  const attempt = <T>(read: () => T): T | undefined => {
-    try {
-      return read();
-    } catch {
-      return undefined;
-    }
-  };
   return fs
     .readdirSync('/proc')
     .filter(Number)

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { errorCode } from '../errors';
+import { attempt, errorCode } from '../errors';
 import type { WindowsProcess } from './windowsProcesses';
 
 export interface ProcessEntry {
@@ -11,13 +11,8 @@ export interface ProcessEntry {
   environment: string;
 }
 
-function readProc(pid: number, name: string): string {
-  try {
-    return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
+const readProc = (pid: number, name: string): string =>
+  attempt(() => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
 
 /** State, parent and group follow the name, which may itself hold spaces and brackets. */
 function statFields(pid: number): string[] {
@@ -105,10 +100,6 @@ export function hasOpen(pid: number, file: string): boolean | undefined {
     const stat = fs.statSync(name, { bigint: true, throwIfNoEntry: false });
     return stat && `${stat.dev} ${stat.ino}`;
   };
-  try {
-    const wanted = identity(file) ?? '';
-    return fs.readdirSync(`/proc/${pid}/fd`).some(fd => identity(`/proc/${pid}/fd/${fd}`) === wanted);
-  } catch {
-    return false;
-  }
+  const wanted = attempt(() => identity(file)) ?? '';
+  return !!attempt(() => fs.readdirSync(`/proc/${pid}/fd`).some(fd => identity(`/proc/${pid}/fd/${fd}`) === wanted));
 }

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import os from 'node:os';
 import { PassThrough } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, settlesWithin } from '../async';
 import { killProcess, MarkedDescendants, SightedDescendants, type Descendants } from './descendants';
@@ -20,6 +21,7 @@ const SIGHTING_MS = 1000;
 /** Windows dates a process by a clock that lags. */
 const CLOCK_LAG_MS = 50;
 const LOOK_FOR_EXIT_MS = 20;
+const BRIEF_RUN_MS = 30_000;
 
 export interface Exit {
   /** 128 plus the signal's number when a signal ended it. Null when it never started, or was not our child. */
@@ -147,6 +149,16 @@ export class ProcessTree extends Tree {
     }, SIGHTING_MS).unref();
     return descendants;
   }
+}
+
+/** Runs a program to its end, or ends it if it hangs. There is no `output` unless it has succeeded. */
+export async function runBriefly(program: Program, options: TreeOptions): Promise<Exit & { output?: string }> {
+  const tree = new ProcessTree(program, options);
+  const output = text(tree.child.stdout).catch(() => undefined);
+  tree.child.stdin.end();
+  await settlesWithin(tree.exited, BRIEF_RUN_MS);
+  const exit = await tree.end(0);
+  return exit.exitCode === 0 ? { ...exit, output: await output } : exit;
 }
 
 /** The tree of a server of ours that has outlived the process that started it. */

@@ -118,5 +118,10 @@ export function windowsProgram(name: keyof typeof WINDOWS_PROGRAMS, env: Environ
   return path.win32.join(path.win32.isAbsolute(root) ? root : 'C:\\Windows', 'System32', WINDOWS_PROGRAMS[name]);
 }
 
+export const powerShell = (script: string, env: Environment, ...flags: string[]): Program => ({
+  command: windowsProgram('powershell', env),
+  args: ['-NoProfile', '-NonInteractive', ...flags, '-Command', script],
+});
+
 /** Which shells an agent's command line may be run by. */
 export const shellDialect: 'posix' | 'windows' = process.platform === 'win32' ? 'windows' : 'posix';

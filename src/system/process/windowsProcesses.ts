@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { windowsProgram } from './programs';
+import { powerShell, windowsProgram, type Program } from './programs';
 
 const LIST_DEADLINE_MS = 8000;
 
@@ -53,18 +53,19 @@ export function parseWindowsTable(output: string): WindowsProcess[] {
   }));
 }
 
-function tableFrom(program: 'cscript' | 'powershell', args: string[]): Promise<WindowsProcess[]> {
+function tableFrom({ command, args }: Program): Promise<WindowsProcess[]> {
   const options = { cwd: os.tmpdir(), timeout: LIST_DEADLINE_MS, maxBuffer: Infinity, windowsHide: true };
   return new Promise(resolve => {
-    execFile(windowsProgram(program, process.env), args, options, (_, output) => resolve(parseWindowsTable(output)));
+    execFile(command, args, options, (_, output) => resolve(parseWindowsTable(output)));
   });
 }
 
 async function tableFromScriptHost(): Promise<WindowsProcess[]> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'dotcraft-hub-'));
+  const script = path.join(folder, 'processes.js');
   try {
-    fs.writeFileSync(path.join(folder, 'processes.js'), JSCRIPT);
-    return await tableFrom('cscript', ['//nologo', path.join(folder, 'processes.js')]);
+    fs.writeFileSync(script, JSCRIPT);
+    return await tableFrom({ command: windowsProgram('cscript', process.env), args: ['//nologo', script] });
   } finally {
     await fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
@@ -74,7 +75,7 @@ async function tableFromScriptHost(): Promise<WindowsProcess[]> {
 export async function listWindowsProcesses(): Promise<WindowsProcess[]> {
   const table = await tableFromScriptHost().catch(() => []);
   if (table.length > 0) return table;
-  return tableFrom('powershell', ['-NoProfile', '-NonInteractive', '-Command', POWERSHELL]).catch(() => []);
+  return tableFrom(powerShell(POWERSHELL, process.env)).catch(() => []);
 }
 
 const isBefore = (time: number | undefined, other: number | undefined): boolean =>

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { writeJsonFile } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
+import { runBriefly } from '../../../system/process/processTree';
 import { findProgram, searchFolders, type Environment } from '../../../system/process/programs';
 import type { TerminalCommand } from '../agent';
 import { Refusal } from '../../errors';
-import { outputOf } from './launch';
 import { installedProgram, installFolder } from './providers';
 import { wellKnownAgents } from '../acp/quirks';
 
@@ -25,7 +25,7 @@ export async function installCommand(
       'unsupported',
       `${needs}, and ${node ? 'npm' : 'Node.js'} is not on your PATH. Install it, then try again.`,
     );
-  const version = (await outputOf({ command: node, args: ['--version'] }, { cwd: home, env }))?.trim() ?? '';
+  const version = (await runBriefly({ command: node, args: ['--version'] }, { cwd: home, env })).output?.trim() ?? '';
   if (!(Number.parseInt(version.slice(1)) >= nodeMajor))
     throw new Refusal('unsupported', `${needs}, and ${node} is ${version || 'broken'}. Update it, then try again.`);
   const prefix = makePrivateFolder(installFolder(home, quirks));

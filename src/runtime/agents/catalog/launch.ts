@@ -1,7 +1,5 @@
-import { text } from 'node:stream/consumers';
-import { settlesWithin } from '../../../system/async';
 import type { Log } from '../../../system/logging/logFile';
-import { ProcessTree } from '../../../system/process/processTree';
+import { ProcessTree, runBriefly } from '../../../system/process/processTree';
 import { findProgram, searchFolders, type Environment, type Program } from '../../../system/process/programs';
 import { isSecretName, newToken, rememberSecret } from '../../../system/logging/secrets';
 import { TurnFailure } from '../../errors';
@@ -10,8 +8,6 @@ import { setUpMcpServers, type ReadyServer } from './mcpServers';
 import type { Provider } from './providers';
 import { distrustNotices, ownEnv } from './trust';
 import type { Launch, Quirks } from '../acp/quirks/quirks';
-
-const HELPER_DEADLINE_MS = 30_000;
 
 export interface Launched extends Launch {
   provider: Provider;
@@ -34,18 +30,6 @@ interface LaunchOptions {
   folder: () => { root: string };
   reaper: Program;
   log: Log;
-}
-
-/** A short run of a program. Undefined if it fails or hangs. */
-export async function outputOf(
-  program: Program,
-  options: { cwd: string; env: Environment; reaper?: Program },
-): Promise<string | undefined> {
-  const tree = new ProcessTree(program, options);
-  const output = text(tree.child.stdout).catch(() => undefined);
-  tree.child.stdin.end();
-  await settlesWithin(tree.exited, HELPER_DEADLINE_MS);
-  return (await tree.end(0)).exitCode === 0 ? output : undefined;
 }
 
 export function programOf({ command, displayName, env }: Provider, loginEnv: Environment, home: string): string {
@@ -72,8 +56,8 @@ export async function launch(
   // OpenCode serves an open HTTP API unless it has a password, and a wrapper script may hide that this is OpenCode.
   const base = { ...loginEnv, OPENCODE_SERVER_PASSWORD: newToken(), ...ownEnv(provider, cwd, folder().root) };
   const command = programOf(provider, loginEnv, home);
-  const run = (other: string[]): Promise<string | undefined> =>
-    outputOf({ command, args: other }, { cwd, env: base, reaper });
+  const run = async (other: string[]): Promise<string | undefined> =>
+    (await runBriefly({ command, args: other }, { cwd, env: base, reaper })).output;
   const asking = await quirks?.makeAsk?.({ args, env: base, run });
   const mcp = setUpMcpServers(provider, base, home);
   const env = { ...base, ...asking?.env, ...mcp.env };

@@ -1,6 +1,7 @@
 // Gemini CLI asks whether to trust a folder only in its own terminal interface. Over ACP it says nothing.
 import path from 'node:path';
 import { applyEdits, modify, parse, type ParseError } from 'jsonc-parser';
+import { attempt } from '../../../../system/errors';
 import { canonicalPath, relativeInside, samePath } from '../../../../system/fs/paths';
 import type { Environment } from '../../../../system/process/programs';
 import { readDiskText, writeDiskText } from '../../../checkouts/files/diskText';
@@ -14,15 +15,12 @@ const trustFile = (env: Environment): string =>
 
 /** Undefined for a file that cannot be read. One that is missing is empty. */
 function read(file: string): { text: string; content: Record<string, unknown> } | undefined {
-  try {
-    const disk = readDiskText(file);
-    const text = disk.kind === 'text' ? disk.text : '';
-    const errors: ParseError[] = [];
-    const content = asObject(parse(text, errors, { allowEmptyContent: true }));
-    return disk.kind === 'notUtf8' || errors.length > 0 ? undefined : { text, content };
-  } catch {
-    return undefined;
-  }
+  const disk = attempt(() => readDiskText(file));
+  if (!disk || disk.kind === 'notUtf8') return undefined;
+  const text = disk.kind === 'text' ? disk.text : '';
+  const errors: ParseError[] = [];
+  const content = asObject(parse(text, errors, { allowEmptyContent: true }));
+  return errors.length > 0 ? undefined : { text, content };
 }
 
 export const geminiTrust: Quirks['trust'] = {

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ProposedEdit, ToolCall } from '../../../model';
-import { withLf } from '../../../text';
-import { readDiskText } from '../../../checkouts/files/diskText';
+import { attempt } from '../../../../system/errors';
+import { readDiskText, withLf } from '../../../checkouts/files/diskText';
 import { asText, at } from '../loose';
 
 export interface ReportedDiff {
@@ -37,12 +37,8 @@ export const diffsOf = ({ content }: ToolCallUpdate): ReportedDiff[] =>
 
 /** Undefined for a file that is missing, or that cannot be shown as text. */
 function textOnDisk(file: string): string | undefined {
-  try {
-    const disk = readDiskText(file);
-    return disk.kind === 'text' ? withLf(disk.text) : undefined;
-  } catch {
-    return undefined;
-  }
+  const disk = attempt(() => readDiskText(file));
+  return disk?.kind === 'text' ? withLf(disk.text) : undefined;
 }
 
 /** Replaces each passage in turn, from the top down. Undefined if one is not there. */
