@@ -21,6 +21,7 @@ export default defineConfig({
       // A new worker for each file would take longer than the tests do.
       project('unit', 20_000, { isolate: false, setupFiles: ['test/support/freshModules.mts'] }),
       project('process', 120_000),
+      project('disk', 60_000),
       project('agents', 120_000),
       project('contract', 60_000),
       project('chat', 60_000),

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { cached, fromCondaForge } from '../../scripts/cache.mjs';
@@ -86,6 +87,14 @@ function fromDebian(programs, packages) {
   const missing = () => programs.filter(program => !findOnPath(program));
   if (missing().length > 0) installFromDebian('--no-install-recommends', ...packages);
   if (missing().length > 0) throw new Error(`These must be installed and on PATH: ${missing().join(', ')}.`);
+}
+
+/** What mounts a disk that ignores case. */
+export function fuse() {
+  const hasModule = () => spawnSync('/usr/bin/python3', ['-c', 'import fusepy']).status === 0;
+  if (!hasModule() || !findOnPath('fusermount')) installFromDebian('fuse3', 'python3-fusepy');
+  if (!hasModule() || !findOnPath('fusermount')) throw new Error('These must be installed: fuse3, python3-fusepy.');
+  fs.closeSync(fs.openSync('/dev/fuse', 'r+'));
 }
 
 export const terminalPrograms = () =>

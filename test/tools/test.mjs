@@ -6,6 +6,7 @@ import {
   chosenAgents,
   chromium,
   codeServer,
+  fuse,
   geminiCli,
   hasDesktop,
   installChosenAgents,
@@ -64,6 +65,7 @@ function linux() {
 const suites = {
   unit: { needs: [], run: vitest },
   process: { needs: [linux, geminiCli, terminalPrograms], run: vitest },
+  disk: { needs: [linux, fuse], run: vitest },
   agents: { needs: [linux, installChosenAgents], run: vitest, note: () => chosenAgents().join(', ') },
   contract: { reference: true, needs: [linux], run: vitest },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
