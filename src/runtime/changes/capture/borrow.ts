@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode } from '../../../system/errors';
 import { decodeNames } from '../../../system/fs/fileNames';
-import { entriesOf } from '../../../system/fs/jsonFile';
+import { entriesOf, readText } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
 import { joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
 import { MODES } from '../../git/diff';
@@ -18,7 +18,10 @@ const FILTERED = ':(exclude,attr:!filter !ident !working-tree-encoding)';
 /** Git reads a pack by any name, such as the `loose-…` of its maintenance. Its drafts begin with `.tmp` or `tmp_`. */
 const OBJECT_FILE = /^(?:[0-9a-f]{38}|(?!\.|tmp_).+\.(?:pack|idx))$/;
 
+/** All must come along, since git takes a tree that the index names for whole once it finds the tree's top. */
 function linkObjects(from: string, to: string): void {
+  for (const other of readText(path.join(from, 'info', 'alternates'))?.match(/^[^#\r\n].*/gm) ?? [])
+    linkObjects(path.resolve(from, other), to);
   // Loose ones first, since packing moves objects from there. A pack's index comes after the pack that it describes.
   const loose = entriesOf(from).filter(folder => /^[0-9a-f]{2}$/.test(path.basename(folder)));
   for (const folder of [...loose, path.join(from, 'pack')]) {

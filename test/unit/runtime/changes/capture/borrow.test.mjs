@@ -32,8 +32,6 @@ test.each([
     'the objects lie elsewhere',
     'mv .git/objects ../objects; mkdir -p .git/objects/info .git/objects/pack; echo $PWD/../objects >.git/objects/info/alternates',
   ],
-  ['maintenance has packed the objects', 'git maintenance run --quiet --task=loose-objects; git prune-packed'],
-  ['only the trees lie elsewhere', 'mkdir -p ../objects/info; echo $PWD/../objects >.git/objects/info/alternates; tree=.git/objects/$(git rev-parse HEAD: | sed "s,..,&/,"); cp -r .git/objects/?? ../objects; rm $tree'],
   ['the index is split', 'git update-index --split-index'],
 ])('it holds the exact bytes where %s', async (_, script) => {
   const folder = new TrackedFolder(sandbox(), { a: 'one\n' }).commitAll();
@@ -42,4 +40,23 @@ test.each([
   await folder.turn('rm -f a b');
   await folder.undo();
   expect(readTree(folder.root, name => name === '.git')).toEqual(before);
+});
+
+test.each([
+  ['in a pack of its maintenance', 'git maintenance run --quiet --task=loose-objects; git prune-packed'],
+  [
+    'in another folder',
+    'mkdir -p ../other/pack; mv .git/objects/?? ../other; echo $PWD/../other >.git/objects/info/alternates',
+  ],
+])("a first turn is undone where one of the repository's trees lies %s", async (_, script) => {
+  const folder = new TrackedFolder(sandbox(), { a: 'one\n', 'deep/b': 'two\n', 'deep/c': 'three\n' }).commitAll();
+  // Only the tree of `deep` is neither in the usual pack nor loose.
+  folder.sh('git gc -q; rm deep/c');
+  folder.git('commit', '-qam', 'Without c');
+  folder.sh(`${script}; echo more >a`);
+  folder.git('commit', '-qam', 'Later');
+  folder.sh(`touch -d 2020-01-01 deep/b; ${AGED}`);
+  await folder.turn('rm -r a deep');
+  await folder.undo();
+  expect(readTree(folder.root, name => name === '.git')).toEqual({ a: 'file more\n', 'deep/b': 'file two\n' });
 });
