@@ -38,7 +38,10 @@ export async function relocate({ home, from, to, git, log }: Relocation): Promis
     const inside = relativeInside(from, place);
     return inside === undefined ? place : path.join(to, inside);
   };
-  const [oldThreads, threads] = [new ThreadStore(threadsFolder(home, from), log), new ThreadStore(threadsFolder(home, to), log)];
+  const [oldThreads, threads] = [
+    new ThreadStore(threadsFolder(home, from), log),
+    new ThreadStore(threadsFolder(home, to), log),
+  ];
   const store = changesFolder(home, to);
   mergeInto(threadsFolder(home, from), threadsFolder(home, to));
   mergeInto(oldThreads.preferencesFile, threads.preferencesFile);

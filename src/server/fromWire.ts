@@ -56,12 +56,7 @@ const questionReply = z.object({ answers: z.record(z.string(), z.object({ answer
 export function replyFrom(method: keyof ServerRequests, result: unknown): Reply {
   if (method === 'item/approval/request') {
     const { decision, optionId, reason, remember } = approvalReply.parse(result);
-    return {
-      decision,
-      optionId: optionId ?? undefined,
-      reason: reason ?? undefined,
-      remember: remember ?? undefined,
-    };
+    return { decision, optionId: optionId ?? undefined, reason: reason ?? undefined, remember: remember ?? undefined };
   }
   const given = Object.entries(questionReply.parse(result).answers).map(([id, { answers }]) => [id, answers] as const);
   return { decision: given.length > 0 ? 'accept' : 'decline', answers: Object.fromEntries(given) };

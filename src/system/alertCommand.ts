@@ -20,9 +20,7 @@ export function setAlertCommand(home: string, command: string): void {
 
 /** Not cmd, which reads a variable's value as more of the script. */
 const shellFor = (script: string, env: Environment): Program =>
-  process.platform === 'win32'
-    ? powerShell(script, env)
-    : { command: '/bin/sh', args: ['-c', script] };
+  process.platform === 'win32' ? powerShell(script, env) : { command: '/bin/sh', args: ['-c', script] };
 
 /** The words travel as variables, and never as part of the script. False if the command has failed. */
 export async function runAlertCommand(

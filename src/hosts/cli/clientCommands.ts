@@ -96,7 +96,8 @@ async function noteMove(from: string, folder: string): Promise<void> {
   if (!isFolder(threadsFolder(os.homedir(), from))) throw new Error(`No threads are stored for ${from}.`);
   noteLocation(os.homedir(), from, folder);
   forgetLocation(os.homedir(), folder);
-  if (isWorkspace(folder)) await (await runningHub())?.client.call('POST /v1/appservers/stop', { workspacePath: folder });
+  if (isWorkspace(folder))
+    await (await runningHub())?.client.call('POST /v1/appservers/stop', { workspacePath: folder });
 }
 
 export const connect = command({

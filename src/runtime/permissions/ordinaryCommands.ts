@@ -70,7 +70,10 @@ const TABLE: [start: string, harmless: string[]][] = [
   ['eslint|prettier|stylelint|oxlint|biome (?:check|lint|format)|deno (?:lint|check|fmt)', [NAME, ...LINT_FLAGS]],
   ['ruff (?:check|format)|black|isort|flake8|pylint|rubocop|shellcheck|golangci-lint run', [NAME, ...LINT_FLAGS]],
   ['gofmt', [NAME, '-[ldsw]']],
-  ['go (?:test|vet|build|fmt)', [NAME, '-(?:race|short|cover|failfast|json)', withValue('-(?:run|count|timeout|tags)')]],
+  [
+    'go (?:test|vet|build|fmt)',
+    [NAME, '-(?:race|short|cover|failfast|json)', withValue('-(?:run|count|timeout|tags)')],
+  ],
   ['cargo (?:test|build|check|clippy|fmt)', [NAME, ...CARGO_FLAGS]],
   ['(?:dotnet|swift) (?:test|build)', [PATH, '--no-(?:build|restore)|--nologo', withValue('-c|--filter|--verbosity')]],
   ['(?:mix|flutter|dart) test', [NAME, '--failed|--stale|--trace', withValue('--(?:only|name|plain-name)')]],

@@ -17,7 +17,8 @@ const stored = z.object({
 });
 type Location = z.infer<typeof stored>;
 
-const fileOf = (home: string, workspace: string): string => ownPath(home, 'locations', `${workspaceKey(workspace)}.json`);
+const fileOf = (home: string, workspace: string): string =>
+  ownPath(home, 'locations', `${workspaceKey(workspace)}.json`);
 
 const locations = (home: string): Location[] =>
   jsonFilesIn(ownPath(home, 'locations')).flatMap(file => readStored(file, stored).value ?? []);

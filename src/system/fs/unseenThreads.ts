@@ -15,8 +15,7 @@ const stored = z.object({
   threads: z.array(z.looseObject({ id: z.string(), status: z.string() })),
 });
 
-const fileOf = (home: string, workspace: string): string =>
-  ownPath(home, 'unseen', `${workspaceKey(workspace)}.json`);
+const fileOf = (home: string, workspace: string): string => ownPath(home, 'unseen', `${workspaceKey(workspace)}.json`);
 
 export const readUnseen = (home: string, workspace: string): ThreadSummary[] =>
   readStored(fileOf(home, workspace), stored).value?.threads ?? [];

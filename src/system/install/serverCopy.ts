@@ -23,6 +23,7 @@ export function pruneServerCopies(home: string, inUse: string): void {
 export function removeOldFiles(folder: string, maxAgeMs: number, except?: string): void {
   for (const file of entriesOf(folder)) {
     const changedAt = ifExists(() => fs.statSync(file).mtimeMs) ?? Infinity;
-    if (path.basename(file) !== except && Date.now() - changedAt > maxAgeMs) fs.rmSync(file, { force: true, recursive: true });
+    if (path.basename(file) !== except && Date.now() - changedAt > maxAgeMs)
+      fs.rmSync(file, { force: true, recursive: true });
   }
 }

@@ -57,7 +57,10 @@ export const threads = command({
     });
     const formerPlace = all.length === 0 && likelyFormerPath(os.homedir(), currentWorkspace());
     if (formerPlace)
-      err.line(`If this folder was moved here from ${formerPlace}, bring its threads and worktrees with: dotcraft-hub connect --from ${formerPlace}`, 'yellow');
+      err.line(
+        `If this folder was moved here from ${formerPlace}, bring its threads and worktrees with: dotcraft-hub connect --from ${formerPlace}`,
+        'yellow',
+      );
     if (json) out.json(all.map(entryOf));
     else if (all.length === 0) out.line('There are no threads yet. Start one with: dotcraft-hub run "…"');
     const agentOf = ({ providerId }: Thread): string => harmlessLine(providerId ?? '-');

@@ -108,7 +108,11 @@ export class Pool {
   }
 
   /** Works in a process that serves no thread, and has ended when this settles. */
-  async inOwnProcess<T>(providerId: string, place: AgentPlace, work: (connection: AgentConnection) => Promise<T>): Promise<T> {
+  async inOwnProcess<T>(
+    providerId: string,
+    place: AgentPlace,
+    work: (connection: AgentConnection) => Promise<T>,
+  ): Promise<T> {
     const { provider, env } = await this.find(providerId);
     if (this.closed) throw new TurnFailure('agentCrashed', 'The runtime is stopping.');
     // It is never prompted, and making an agent ask can take seconds.

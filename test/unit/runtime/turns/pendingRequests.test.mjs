@@ -191,7 +191,10 @@ describe('standing permission', () => {
     finish();
     await viewer.ended();
     const log = fs.readFileSync(file, 'utf8');
-    fs.writeFileSync(file, log.replace('agentNotice', 'rulesSwitchedOff').replace('"offers":{', '$&"commandPrefix":"npm test",'));
+    fs.writeFileSync(
+      file,
+      log.replace('agentNotice', 'rulesSwitchedOff').replace('"offers":{', '$&"commandPrefix":"npm test",'),
+    );
     const reopened = await openThread(box, { threadId });
     expect(viewer.lines).toContain('notice agentNotice');
     expect(reopened.viewer.lines).toEqual(viewer.lines.map(line => line.replace('agentNotice', 'rulesSwitchedOff')));

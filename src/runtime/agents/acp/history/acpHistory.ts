@@ -92,7 +92,9 @@ export class AcpHistory implements AgentHistory {
   }
 
   async read({ providerId, sessionId }: SessionName, place: AgentPlace): ReturnType<AgentHistory['read']> {
-    const { title, turns } = await this.pool.inOwnProcess(providerId, place, connection => replayOf(connection, sessionId));
+    const { title, turns } = await this.pool.inOwnProcess(providerId, place, connection =>
+      replayOf(connection, sessionId),
+    );
     return { title: this.listed.get(providerId)?.find(({ id }) => id === sessionId)?.title ?? title, turns };
   }
 

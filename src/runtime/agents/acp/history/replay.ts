@@ -36,7 +36,8 @@ export class Replay implements HostedSession {
   update(update: SessionUpdate): void {
     this.heard++;
     if (update.sessionUpdate === 'session_info_update') this.title = update.title ?? this.title;
-    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') this.takeCall(update, update.sessionUpdate === 'tool_call');
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
+      this.takeCall(update, update.sessionUpdate === 'tool_call');
     const words = wordsOf(update);
     if (words) this.takeWords(words);
   }

@@ -232,9 +232,7 @@ export class AcpSession {
     const { turnQuietMs } = this.connection.timing;
     // What trickles in after a stop belongs to the stopped work, and begins no turn.
     if (!this.work && this.lastStop && Date.now() < this.lastStop.at + turnQuietMs) return undefined;
-    this.work ??= new Work(false,
-turnQuietMs, () => this.reported.isWorking || this.isWaiting() || this.endWork(),
-    );
+    this.work ??= new Work(false, turnQuietMs, () => this.reported.isWorking || this.isWaiting() || this.endWork());
     this.work.heard();
     if (this.lastPrompt) this.lastPrompt.isAnswered = true;
     return this.listener;

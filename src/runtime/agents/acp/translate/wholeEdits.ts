@@ -4,7 +4,8 @@ import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ProposedEdit, ToolCall } from '../../../model';
 import { attempt } from '../../../../system/errors';
-import { readDiskText, withLf } from '../../../checkouts/files/diskText';
+import { readDiskText } from '../../../checkouts/files/diskText';
+import { withLf } from '../../../text';
 import { asText, at } from '../loose';
 
 export interface ReportedDiff {

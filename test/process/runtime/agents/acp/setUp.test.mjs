@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { sandbox, view } from '../../../../support/fixtures.mjs';
+import { identity, sandbox, view } from '../../../../support/fixtures.mjs';
 import { fake } from '../../../../support/sandbox.mjs';
 import { scriptedAgent } from '../../../../support/scriptedAgent.mjs';
 
