@@ -38,6 +38,8 @@ export function toast(severity: Severity, text: string, ...actions: Action[]): v
   const show =
     severity === 'error' ? showErrorMessage : severity === 'warning' ? showWarningMessage : showInformationMessage;
   Promise.resolve(show(shorten(asText(text), MAX_TOAST_LENGTH), ...actions))
+    // Once the window has gone every toast fails, so a toast about that would never end.
+    .catch(() => undefined)
     .then(action => action?.run())
     .catch((error: unknown) => toast('error', errorText(error)));
 }

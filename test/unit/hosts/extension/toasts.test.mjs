@@ -1,7 +1,8 @@
-import { beforeEach, expect, test } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { toast } from '../../../../src/hosts/extension/toasts';
 import { rememberSecret } from '../../../../src/system/logging/secrets';
-import { workbench } from '../../../fakes/vscode.mjs';
+import { window, workbench } from '../../../fakes/vscode.mjs';
 
 beforeEach(() => workbench.reset());
 
@@ -15,4 +16,12 @@ test('an action that fails says why', async () => {
   const [{ answer, items }] = workbench.shown;
   answer(items[0]);
   await expect.poll(() => workbench.shown).toMatchObject([{ text: 'It went wrong.' }]);
+});
+
+test('a toast that a reload cancels raises no other', async () => {
+  const show = vi.spyOn(window, 'showErrorMessage').mockRejectedValueOnce(new Error('Canceled'));
+  onTestFinished(() => show.mockRestore());
+  toast('error', 'Failed');
+  await setImmediate();
+  expect(show).toHaveBeenCalledOnce();
 });
