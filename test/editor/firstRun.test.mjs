@@ -81,25 +81,42 @@ test('Choose Agent leads to the agents file, which completes its keys and report
   await window.button('Choose Agent: fake').waitFor();
 });
 
-test('a sign-in that needs a terminal opens one, and the message that waited is then sent', async () => {
+test("a sign-in's terminal saves no file, stays after a failure, and after a success the message that waited is sent", async () => {
   const script = [
     '#!/bin/sh',
-    `if [ "$1" = login ]; then printf 'Code: '; read -r code; echo "$code" > ~/code; exit; fi`,
+    'if [ "$1" = login ]; then',
+    "  printf 'Code: '; read -r code",
+    '  [ "$code" = 1234 ] || { echo Refused; exit 3; }',
+    '  echo "$code" > ~/code; exit',
+    'fi',
     '[ -f ~/code ] || export FAKE_LOGGED_OUT=1',
     `exec node '${fake('agent.mjs')}'`,
   ];
   const methods = [{ id: 'code', name: 'With a code', type: 'terminal', args: ['login'] }];
   const command = box.write('bin/coded', script.join('\n'), { mode: 0o755 });
   box.useAgents({ coded: { command, env: { FAKE_AUTH_METHODS: JSON.stringify(methods) } } });
-  const window = await suite.windowOn(box.workspace('other'));
+  const folder = box.workspace('other', { 'draft.txt': 'saved' });
+  const window = await suite.windowOn(folder);
   await window.newThread();
   await window.button('Choose Agent: coded').waitFor();
   await window.send('say welcome');
   await window.seeInChat('not signed in', '.banner');
-  await window.button('With a code').click();
+  await window.openFile('draft.txt');
+  await window.typeInEditor('Control+End', ', and more');
   const terminal = window.page.locator('.terminal-wrapper.active');
-  await terminal.filter({ hasText: 'Code:' }).click();
-  await window.page.keyboard.type('1234\n');
+  const signInWith = async code => {
+    await window.button('With a code').click();
+    await terminal.filter({ hasText: 'Code:' }).click();
+    await window.page.keyboard.type(`${code}\n`);
+  };
+
+  await signInWith('0000');
+  await window.seeInChat('Signing in failed', '.banner');
+  await terminal.filter({ hasText: /Refused.*Exit.code.3/ }).press('Enter');
+  await terminal.waitFor({ state: 'detached' });
+  await signInWith('1234');
   await window.seeInChat('welcome', '.agent');
+  expect(fs.readFileSync(path.join(folder, 'draft.txt'), 'utf8')).toBe('saved');
+  expect(await window.editorText()).toBe('saved, and more');
   expect(fs.readFileSync(path.join(box.home, 'code'), 'utf8')).toBe('1234\n');
 });

@@ -12,7 +12,7 @@ const stable = {
   version: '^1.106.0',
   points:
     'commands configuration configurationDefaults jsonValidation keybindings languages menus resourceLabelFormatters ' +
-    'taskDefinitions views viewsContainers viewsWelcome walkthroughs',
+    'views viewsContainers viewsWelcome walkthroughs',
   containers: 'activitybar panel secondarySidebar',
   menus:
     'commandPalette comments/comment/context comments/comment/title comments/commentThread/context ' +

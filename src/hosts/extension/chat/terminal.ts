@@ -1,27 +1,28 @@
 import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Folder } from '../folder';
+import { ifExists } from '../../../system/errors';
+import type { Program } from '../../../system/process/programs';
+import { terminalShell } from '../../../system/process/terminalShell';
 
-/** Runs a program where the user can watch and answer it, and gives its exit code. As a task, its output stays. */
-export async function runInTerminal(
-  { workspaceFolder }: Folder,
-  name: string,
-  { command, args, env }: { command: string; args: string[]; env: Record<string, string> },
-  cwd: string,
-): Promise<number | undefined> {
-  const definition = { type: 'dotcraft', id: randomUUID() };
-  const execution = new vscode.ProcessExecution(command, args, { env, cwd });
-  const task = new vscode.Task(definition, workspaceFolder, name, 'DotCraft', execution);
-  task.presentationOptions = { focus: true, clear: true, showReuseMessage: false };
-  const isOurs = ({ task }: vscode.TaskExecution): boolean => task.definition.id === definition.id;
-  const listeners: vscode.Disposable[] = [];
-  return new Promise<number | undefined>((resolve, reject) => {
-    listeners.push(
-      vscode.tasks.onDidEndTaskProcess(event => isOurs(event.execution) && resolve(event.exitCode)),
-      vscode.tasks.onDidEndTask(event => isOurs(event.execution) && resolve(undefined)),
-    );
-    vscode.tasks.executeTask(task).then(undefined, reject);
-  }).finally(() => listeners.forEach(listener => void listener.dispose()));
+const { t } = vscode.l10n;
+const POLL_MS = 200;
+
+/** Runs a program where the user can watch and answer it, and gives its exit code. A task would save all files first. */
+export async function runInTerminal(name: string, program: Program, cwd: string): Promise<number | undefined> {
+  const file = path.join(os.tmpdir(), `dotcraft-exit-${randomUUID()}`);
+  const shell = terminalShell(program, file, code => t('Exit code {0}. Press Enter to close the terminal.', code));
+  // VS Code would store any other terminal's variables, which hold keys, and run it again after a restart.
+  const terminal = vscode.window.createTerminal({ ...shell, name, cwd, env: program.env, isTransient: true });
+  terminal.show();
+  const readCode = (): string | undefined => ifExists(() => fs.readFileSync(file, 'utf8'));
+  while (!terminal.exitStatus && !readCode()) await setTimeout(POLL_MS);
+  const code = readCode();
+  fs.rmSync(file, { force: true });
+  return code ? Number(code) : undefined;
 }
 
 /** Types a command without running it. */

@@ -46,7 +46,7 @@ async function continueInTerminal(folder: Folder, threadId: string): Promise<voi
   if (!folder.client.isBundled || folder.remoteAddress)
     throw new Error(t('Only a thread of the bundled runtime on this machine can go on in a terminal.'));
   const command = await withProgress(t('Handing the thread to a terminal…'), () => terminalCommand(folder, threadId));
-  await runInTerminal(folder, asText(threadName(folder.threads.list.get(threadId))), command, command.cwd);
+  await runInTerminal(asText(threadName(folder.threads.list.get(threadId))), command, command.cwd);
   if (folder.threads.list.has(threadId)) await catchUp(folder, threadId);
 }
 

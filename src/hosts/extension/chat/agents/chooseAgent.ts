@@ -49,7 +49,7 @@ export async function installAgent(chat: Chat, providerId: string, home: string)
   if (!(await confirm(t('Install {0}?', agent.displayName), detail, t('Install')))) return;
   await chat.agent.whileSettingUp(providerId, async () => {
     // Not in the workspace, whose `.npmrc` could name another registry.
-    const exitCode = await runInTerminal(folder, t('Install {0}', agent.displayName), command, home);
+    const exitCode = await runInTerminal(t('Install {0}', agent.displayName), command, home);
     if (exitCode !== 0) throw new Error(t('{0} was not installed. The terminal says why.', agent.displayName));
     const { wellKnown } = await client.request('provider/list', {});
     if (!wellKnown?.some(({ id, installed }) => id === providerId && installed))

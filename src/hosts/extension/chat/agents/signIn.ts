@@ -33,7 +33,7 @@ async function obtain(folder: Folder, method: SignInMethod): Promise<{ key?: str
   // A remote runtime's command is not for this machine, and must not run on it.
   if (folder.remoteAddress)
     throw new Error(t('Run this where the runtime is: {0}', [method.command, ...method.args].join(' ')));
-  const exitCode = await runInTerminal(folder, t('Sign In'), method, folder.root);
+  const exitCode = await runInTerminal(t('Sign In'), method, folder.root);
   if (exitCode) throw new Error(t('Signing in failed. The terminal says why.'));
   return exitCode === 0 ? {} : undefined;
 }
