@@ -50,7 +50,7 @@ test('three threads that were left are told apart at a glance: one passed, one f
 
   await window.chat.locator('.ended').click();
   await window.seeInChat('Check passed', '.check-result');
-  await window.row('Threads', 'Done').waitFor();
+  await window.threadIn('Ready').waitFor({ state: 'detached' });
   expect((await shop.json('threads')).find(({ id }) => id === passed.threadId).attention).toBe('none');
   shop.write('sum.js', 'module.exports = 1 + 2;\n');
   await window.seeInChat('Passed, but the files have changed', '.check-result');

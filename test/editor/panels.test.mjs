@@ -79,6 +79,27 @@ test("a click on a row's button arrives, although another row changes while the 
   await window.chatInTab('Gorse');
 });
 
+test('rows that are opened stay where they are until the view is left', async () => {
+  const window = await suite.windowOn(folder);
+  for (const name of ['Ivy', 'Juniper']) await namedThread(name);
+  await window.showSidebar();
+  await window.threadIn('Ready', 'Juniper').waitFor();
+  const labels = () => window.pane('Threads').locator('.label-name').allInnerTexts();
+  const before = await labels();
+  expect(before.slice(0, 3)).toEqual(['Ready to Review', 'Juniper', 'Ivy']);
+
+  await window.row('Threads', 'Juniper').click();
+  await window.threadIn('Ready', 'Juniper').waitFor({ state: 'detached' });
+  await window.rowAction('Threads', 'Ivy', 'Open in Editor');
+  await window.chatInTab('Ivy');
+  await window.threadIn('Ready', 'Ivy').waitFor({ state: 'detached' });
+  expect(await labels()).toEqual(before);
+
+  await window.command('View: Show Explorer');
+  await window.showSidebar();
+  await expect.poll(async () => (await labels()).join()).toContain('Done,Juniper,Ivy');
+});
+
 test('two windows keep their own thread and draft across a reload just after typing', async () => {
   // In the other tests' folder, a reload may bring back a tab that they have closed.
   const own = box.workspace('two-windows');

@@ -21,6 +21,15 @@ export interface TreeNode extends Target {
   children?: TreeNode[];
 }
 
+type Matcher = (node: TreeNode) => boolean;
+
+interface Tree {
+  view: vscode.TreeView<TreeNode>;
+  redraw: () => void;
+  shows: (matches: Matcher) => boolean;
+  highlight: (matches: Matcher) => void;
+}
+
 let commandCount = 0;
 
 /**
@@ -56,7 +65,7 @@ function treeItem(node: TreeNode, command: vscode.Command | undefined): vscode.T
   };
 }
 
-function pathTo(nodes: TreeNode[], matches: (node: TreeNode) => boolean): TreeNode[] {
+function pathTo(nodes: TreeNode[], matches: Matcher): TreeNode[] {
   for (const node of nodes) {
     const below = pathTo(node.children ?? [], matches);
     if (matches(node) || below.length > 0) return [node, ...below];
@@ -84,12 +93,13 @@ function updateRows(drawn: TreeNode[], next: TreeNode[]): TreeNode[] {
   });
 }
 
-/** A tree that is drawn from state each time. */
+/** A tree that is drawn from state each time. `beforeMove` runs when rows are about to come, go or move. */
 export function createTree(
   context: vscode.ExtensionContext,
   viewId: string,
   roots: () => TreeNode[],
-): { view: vscode.TreeView<TreeNode>; redraw: () => void; highlight: (matches: (node: TreeNode) => boolean) => void } {
+  beforeMove?: () => void,
+): Tree {
   const changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   /** Undefined while the view has yet to ask for its rows, which it then gets as they are by then. */
   let drawn: TreeNode[] | undefined;
@@ -113,9 +123,10 @@ export function createTree(
     if (!drawn) return;
     const next = roots();
     if (shapeOf(drawn) !== shapeOf(next)) {
+      beforeMove?.();
       const parentIn = (nodes: TreeNode[]): unknown => highlighted && pathTo(nodes, highlighted).at(-2)?.id;
       // A row that moves to another parent loses its highlight.
-      if (parentIn(drawn) !== parentIn(next)) wanted = highlighted;
+      if (parentIn(drawn) !== parentIn(roots())) wanted = highlighted;
       drawn = undefined;
       return changed.fire(undefined);
     }
@@ -126,7 +137,7 @@ export function createTree(
   let timer: NodeJS.Timeout | undefined;
   const redraw = (): void => void (timer ??= setTimeout(update, REDRAW_DELAY_MS));
   /** The row to highlight as soon as it is on show. */
-  let wanted: ((node: TreeNode) => boolean) | undefined;
+  let wanted: Matcher | undefined;
   let highlighted: typeof wanted;
   const select = (): void => {
     const node = wanted && drawn && !timer && view.visible ? pathTo(drawn, wanted).at(-1) : undefined;
@@ -136,9 +147,9 @@ export function createTree(
     view.reveal(node, { select: true, focus: false }).then(undefined, () => {});
   };
   context.subscriptions.push(view, changed, view.onDidChangeVisibility(select), { dispose: () => clearTimeout(timer) });
-  const highlight = (matches: (node: TreeNode) => boolean): void => {
+  const highlight = (matches: Matcher): void => {
     wanted = highlighted = matches;
     select();
   };
-  return { view, redraw, highlight };
+  return { view, redraw, highlight, shows: matches => view.visible && flatten(drawn ?? []).some(matches) };
 }

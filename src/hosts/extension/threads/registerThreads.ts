@@ -15,12 +15,12 @@ import { registerUnread } from './unread';
 /** Everything that the editor shows of threads: the chats, the tree, the toasts and the reviews. */
 export function registerThreads(app: App): Panels {
   const panels = registerChat(app);
-  registerThreadsTree(app, panels);
+  const holdRow = registerThreadsTree(app, panels);
   registerThreadCommands(app, panels);
   registerThreadToasts(app, panels);
   registerChangeCommands(app, panels);
   registerOnThreads(app, panels, { ...worktreeCommands, ...checkCommands });
-  registerUnread(app, panels);
+  registerUnread(app, panels, holdRow);
   reportSaves(app);
   keepChecksFresh(app);
   keepWorktreesFresh(app, panels);

@@ -48,8 +48,13 @@ function threadNode(folder: Folder, thread: Thread): TreeNode {
   };
 }
 
-function folderContent(folder: Folder): TreeNode[] {
+/** Threads that were read while their rows were on show, each with the unread state that keeps its row in place. */
+type HeldRows = Map<string, Thread['readState']>;
+
+function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
   const { list } = folder.threads;
+  const groupOf = (thread: Thread): Attention =>
+    attentionOf({ ...thread, readState: held.get(thread.id) ?? thread.readState });
   const byParent = new Map<string | undefined, Thread[]>();
   for (const thread of newestFirst(list)) {
     const parentId = list.has(parentIdOf(thread) ?? '') ? parentIdOf(thread) : undefined;
@@ -61,7 +66,7 @@ function folderContent(folder: Folder): TreeNode[] {
   });
   const top = byParent.get(undefined) ?? [];
   const groups = Object.entries(groupTitles()).map(([attention, label]): TreeNode => {
-    const threads = top.filter(thread => thread.status !== 'archived' && attentionOf(thread) === attention);
+    const threads = top.filter(thread => thread.status !== 'archived' && groupOf(thread) === attention);
     // A group that was folded opens again when it has news, which a new id brings about.
     const id = `${folder.workspaceFolder.index} ${attention} ${attention === 'none' ? '' : threads[0]?.id}`;
     return { id, label, description: String(threads.length), expanded: true, children: threads.map(node) };
@@ -71,10 +76,12 @@ function folderContent(folder: Folder): TreeNode[] {
   return [...groups, archive].filter(({ children }) => children?.length);
 }
 
-export function registerThreadsTree({ context, folders }: App, panels: Panels): void {
+/** Gives a function to call before a thread is marked as read, so that its row does not move from under the pointer. */
+export function registerThreadsTree({ context, folders }: App, panels: Panels): (thread: Thread) => void {
+  const held: HeldRows = new Map();
   const roots = (): TreeNode[] => {
     const { all } = folders;
-    if (all.length === 1 && all[0]) return folderContent(all[0]);
+    if (all.length === 1 && all[0]) return folderContent(all[0], held);
     return all.map(folder => ({
       id: `${folder.workspaceFolder.index} folder`,
       path: folder.root,
@@ -82,7 +89,7 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
       icon: 'root-folder',
       offers: ['folder'],
       expanded: true,
-      children: folderContent(folder),
+      children: folderContent(folder, held),
     }));
   };
   // A tree's selection cannot be cleared, but it ends with its row's id.
@@ -93,18 +100,21 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
       id: `${node.id} ${clearings.get(node.threadId) ?? 0}`,
       children: node.children && withIds(node.children),
     }));
-  const { view, redraw, highlight } = createTree(context, 'dotcraft.threads', () => withIds(roots()));
+  const release = (): void => held.clear();
+  const { view, redraw, shows, highlight } = createTree(context, 'dotcraft.threads', () => withIds(roots()), release);
   const update = (): void => {
     const { waitingCount } = folders;
     const unseenCount = folders.all.reduce((sum, { threads }) => sum + threads.unseen.length, 0);
     const parts = [waitingCount > 0 && t('{0} waiting', waitingCount), unseenCount > 0 && t('{0} unread', unseenCount)];
     const value = waitingCount + unseenCount;
     view.badge = value > 0 ? { value, tooltip: parts.filter(Boolean).join(t(', ')) } : undefined;
+    if (!view.visible || !vscode.window.state.focused) release();
     redraw();
   };
   folders.on('threads', update).on('folders', update);
+  context.subscriptions.push(view.onDidChangeVisibility(update), vscode.window.onDidChangeWindowState(update));
   let highlighted = '';
-  panels.on('change', () => {
+  const followChat = (): void => {
     const { root, threadId } = panels.active.chat.place;
     if (highlighted === `${root} ${threadId}`) return;
     highlighted = `${root} ${threadId}`;
@@ -114,5 +124,10 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
     highlight(
       node => !!threadId && node.path === root && node.threadId === threadId && !node.offers?.includes('archived'),
     );
-  });
+  };
+  // A thread that moves into a tab is in no chat for a moment, which must not clear the selection.
+  panels.on('change', () => queueMicrotask(followChat));
+  return ({ id, readState }) => {
+    if (shows(node => node.threadId === id && !!node.offers?.includes('unread'))) held.set(id, readState);
+  };
 }

@@ -9,12 +9,13 @@ import { onRow, registerCommands, targetFolder, type Target } from '../commands'
 import type { Folder } from '../folder';
 import { windowAnswers } from '../windowAnswers';
 
-export function registerUnread(app: App, panels: Panels): void {
+export function registerUnread(app: App, panels: Panels, holdRow: (thread: Thread) => void): void {
   /** Each state is marked once, whatever comes of it. */
   const tried = new WeakSet<object>();
   /** Those that the user has marked as unread while they were on show. */
   const kept = new Set<string>();
   const mark = async (folder: Folder, thread: Thread): Promise<void> => {
+    holdRow(thread);
     if (await windowAnswers()) await folder.threads.markRead(thread.id);
   };
   /** A window keeps the focus when its user walks away, so it must also have been used lately. */
