@@ -25,7 +25,7 @@ test('Changed files is whole when a thread is opened again after many later step
   await chat.button('Allow').click();
   await chat.seeInChat('Changed 1 file', '.changes');
   await user.command('newThread');
-  await chat.chat.locator('.recent button').click();
+  await chat.recentThreads.getByRole('button').click();
   await chat.chat.locator('.older').waitFor();
   await expect.poll(() => chat.texts('.changes .file .name')).toEqual(['a.txt']);
 });

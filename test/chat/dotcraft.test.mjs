@@ -12,7 +12,7 @@ async function inDesktopThread(script, configuration) {
   });
   const { chat, user } = opened;
   const open = async () => {
-    await chat.chat.locator('.recent button').click();
+    await chat.recentThreads.getByRole('button').click();
     await chat.chat.locator('.turn').first().waitFor();
   };
   await open();
@@ -167,7 +167,7 @@ test("DotCraft's unread thread is ready to review until it is opened, also if it
   );
   await expect.poll(user.threadRows).toMatchObject([{ spoken: expect.stringMatching(/^Ready · From Desktop/) }]);
   server.settings.readStates = unread('b');
-  await chat.chat.locator('.recent button').click();
+  await chat.recentThreads.getByRole('button').click();
   await expect.poll(user.threadRows).toMatchObject([{ spoken: expect.stringMatching(/^From Desktop/) }]);
   expect(server.settings.readStates).toEqual({ thread_1: { revision: 'b+', firstUnread: null } });
 });

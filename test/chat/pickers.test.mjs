@@ -28,7 +28,7 @@ test('the model, the mode and each of the settings that the agent offers reach i
   await user.command('newThread');
   await expect.poll(() => chat.texts('.pickers button')).toEqual(['fake', 'large', 'Ask First', '']);
   await chat.chat.getByTitle('Effort: medium').waitFor();
-  await chat.chat.locator('.recent button').click();
+  await chat.recentThreads.getByRole('button').click();
   await expect.poll(() => chat.texts('.pickers button')).toEqual(['fake', 'large', 'Plan', '']);
   await chat.chat.getByTitle('Effort: high').waitFor();
 });

@@ -16,7 +16,7 @@ test('Open in Editor moves a thread into a tab, with its draft', async () => {
   const tab = await tabs[0].chatPage;
   await tab.seeInChat('moved', '.agent');
   await expect.poll(() => tab.draft()).toBe('half a thought');
-  await chat.chat.locator('.recent').waitFor();
+  await chat.recentThreads.waitFor();
   expect(await chat.draft()).toBe('');
 });
 

@@ -74,7 +74,7 @@ test('a project that was renamed names its old place', async () => {
 test('on DotCraft, archiving a worktree thread first says that the worktree goes', async () => {
   const inWorktree = ({ threads }) => (threads.get('thread_1').worktree = { id: '1', path: '/w', branchName: 'b' });
   const { chat, user, folder, server } = await openDotcraftChat('current', inWorktree);
-  await chat.seeInChat('From Desktop', '.recent');
+  await chat.recentThreads.getByText('From Desktop').waitFor();
   const archiving = user.command('archiveThread', { path: folder, threadId: 'thread_1' });
   const dialog = await user.sees('dialog', 'Archive');
   expect(dialog.detail).toContain('removes its worktree');

@@ -132,9 +132,9 @@ test('two windows share a thread, and one can approve while the other is frozen'
   await other.seeInChat('Before');
   pause.open();
   await other.button('Allow').click();
-  await other.seeInChat('Shared.');
+  await other.seeInChat('Shared.', '.agent');
   signal(window.hostPid, 'SIGCONT');
-  await window.seeInChat('Shared.');
+  await window.seeInChat('Shared.', '.agent');
   for (const each of [window, other]) expect(await answers(each)).toEqual(['Before and after', 'Shared.']);
   expect(await window.chat.locator('.prompt').count()).toBe(0);
 });

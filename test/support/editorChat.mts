@@ -4,9 +4,11 @@ import { until } from './sandbox.mjs';
 /** One chat page, driven as a user would. Each `see…` waits until something is on screen, and fails if it never is. */
 export class ChatPage {
   readonly composer: Locator;
+  readonly recentThreads: Locator;
 
   constructor(readonly chat: FrameLocator | Page) {
     this.composer = chat.locator('textarea');
+    this.recentThreads = chat.getByRole('region', { name: 'Recent threads' });
   }
 
   composerHasFocus() {
