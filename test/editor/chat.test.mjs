@@ -235,6 +235,24 @@ test('a menu that outlives its row does nothing, and says so', async () => {
   await window.toast('The list has changed, so nothing was done.').waitFor();
 });
 
+test('a page whose script did not arrive is loaded again', async () => {
+  const window = await suite.windowOn(folder);
+  const extensions = path.join(box.root, 'editor/extensions');
+  const installed = fs.readdirSync(extensions).find(name => name.startsWith('dotcraft-hub'));
+  const script = path.join(extensions, installed, 'dist/chat.js');
+  fs.renameSync(script, `${script}.away`);
+  await Promise.all([
+    window.page.waitForResponse(response => response.url().endsWith('/chat.js') && !response.ok()),
+    window.command('DotCraft: New Thread in Editor'),
+  ]);
+  fs.renameSync(`${script}.away`, script);
+  await window.page
+    .frameLocator('iframe.webview:not([src*="purpose=webviewView"])')
+    .frameLocator('#active-frame')
+    .locator('.composer.ready')
+    .waitFor();
+});
+
 test("the tree's highlight follows the chat, and leaves with New Thread", async () => {
   const window = await inNewThread();
   const highlighted = () => window.pane('Threads').locator('[aria-selected="true"] .label-name').allInnerTexts();
@@ -242,7 +260,7 @@ test("the tree's highlight follows the chat, and leaves with New Thread", async 
   await expect.poll(highlighted).toEqual(['say followed']);
   await window.newThread();
   await expect.poll(highlighted).toEqual([]);
-  await window.chat.locator('.recent').getByText('say followed').click();
+  await window.recentThreads.getByText('say followed').click();
   await expect.poll(highlighted).toEqual(['say followed']);
 });
 

@@ -46,7 +46,8 @@ export class EditorWindow extends ChatPage {
       const exact = this.page
         .locator('.quick-input-list .monaco-list-row')
         .filter({ has: this.page.getByText(title, { exact: true }) });
-      await this.choice(title).waitFor({ timeout: 4000 });
+      // Until the filter has been applied, the list holds the commands that were used last.
+      await this.choice(title).locator('.highlight').first().waitFor({ timeout: 4000 });
       await ((await exact.count()) > 0 ? exact.first() : this.choice(title)).click({ timeout: 4000 });
       return true;
     });

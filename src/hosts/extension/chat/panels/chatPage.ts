@@ -10,6 +10,7 @@ import { chatView } from '../chatView';
 /** Changes reach the page in batches, about as often as it can draw. */
 const BATCH_MS = 25;
 const PAGE_LOAD_MS = 10_000;
+const MAX_PAGE_LOAD_MS = 160_000;
 
 export type PageHandler = (chat: Chat, message: FromPage) => void;
 
@@ -33,6 +34,7 @@ export class ChatPage implements vscode.Disposable {
   private isViewOutdated = false;
   private listedFor: unknown[] = [];
   private timer?: NodeJS.Timeout;
+  private loadTimer?: NodeJS.Timeout;
   private readonly listener: vscode.Disposable;
 
   constructor(
@@ -42,7 +44,7 @@ export class ChatPage implements vscode.Disposable {
   ) {
     const dist = vscode.Uri.joinPath(chat.services.app.context.extensionUri, 'dist');
     webview.options = { enableScripts: true, enableForms: false, enableCommandUris: false, localResourceRoots: [dist] };
-    webview.html = pageHtml(webview, dist, chat);
+    this.load(dist, PAGE_LOAD_MS);
     this.listener = webview.onDidReceiveMessage((message: FromPage) => {
       handle(chat, message);
       if (message.type === 'ready') this.start();
@@ -58,6 +60,7 @@ export class ChatPage implements vscode.Disposable {
     this.isReady = false;
     this.loaded.resolve();
     clearTimeout(this.timer);
+    clearTimeout(this.loadTimer);
     this.listener.dispose();
     this.chat
       .off('target', this.reset)
@@ -66,7 +69,17 @@ export class ChatPage implements vscode.Disposable {
       .off('message', this.onMessage);
   }
 
+  /** VS Code fetches the script once, and tells nobody if that fails. Each try gets longer, for a slow link. */
+  private load(dist: vscode.Uri, waitMs: number): void {
+    this.webview.html = pageHtml(this.webview, dist, this.chat);
+    this.loadTimer = setTimeout(() => {
+      this.chat.services.app.log.info('The chat page did not start, and is loaded again.');
+      this.load(dist, Math.min(2 * waitMs, MAX_PAGE_LOAD_MS));
+    }, waitMs);
+  }
+
   private start(): void {
+    clearTimeout(this.loadTimer);
     this.isReady = true;
     this.post({ type: 'strings', strings: vscode.l10n.bundle ?? {} });
     this.reset();
