@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../../support/cliProject.mjs';
-import { sandbox } from '../../support/fixtures.mjs';
+import { dial, identity, sandbox } from '../../support/fixtures.mjs';
 import { isRunning, until } from '../../support/sandbox.mjs';
 
 /** A project with a rule, a check, a set-up, a turn in the folder and one in a worktree. */
@@ -57,4 +57,24 @@ test('after a move that looks like a copy, the command names the old path, and o
   expect(await moved.cli('connect', '--from', project.root)).toMatchObject({ code: 0 });
   expect(await moved.cli('undo', threadId)).toMatchObject({ code: 0 });
   await expectAllAt(moved, used);
+});
+
+test('a worktree within the folder goes on at its new path', async () => {
+  const box = sandbox();
+  box.useFakeAgent();
+  const project = new Project(box, { a: 'old\n' }).commitAll();
+  await project.cli('connect');
+  const client = await dial(box, box.workspaceLock(project.root).endpoints.appServerWebSocket);
+  const place = path.join(project.root, '.craft/worktrees/nested');
+  const { thread } = await client.request('worktree/createAndStart', { identity, path: place });
+  await project.json('run', 'sh echo work >b', '--thread', thread.id);
+  await project.cli('stop');
+  fs.renameSync(project.root, path.join(box.root, 'renamed'));
+
+  const moved = new Project(box, {}, 'renamed');
+  expect(await moved.json('threads')).toMatchObject([{ worktree: path.join(moved.root, '.craft/worktrees/nested') }]);
+  expect((await moved.cli('diff', thread.id)).stdout).toContain('+work');
+  await moved.json('run', 'sh echo more >>b', '--thread', thread.id);
+  await moved.cli('merge', thread.id);
+  expect(moved.read('b')).toBe('work\nmore\n');
 });
