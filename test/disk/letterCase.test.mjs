@@ -1,38 +1,53 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { useCaseIgnoringDisk } from '../support/caseIgnoringDisk.mjs';
 import { sandbox } from '../support/fixtures.mjs';
+import { command } from '../support/inProcessServer.mjs';
 import { until } from '../support/sandbox.mjs';
 import { TrackedFolder } from '../support/trackedFolder.mjs';
 import { numbered, readTree } from '../support/trees.mjs';
+import { worktreeProject } from '../support/worktreeProject.mjs';
 
 beforeAll(useCaseIgnoringDisk);
 
 const FILES = { 'Button.ts': numbered(20), 'Comp/a.ts': 'a\n', 'Comp/Deep/b.ts': 'b\n' };
 const RENAMES = [
-  ['a file', 'rename Button.ts button.ts'],
-  ['a file that is also edited', 'rename Button.ts button.ts; echo more >>button.ts'],
-  ['a file that is written anew', 'rm Button.ts; echo other >button.ts'],
-  ['a file, through git', 'git mv Button.ts button.ts'],
-  ['a folder', 'rename Comp comp'],
   [
-    'nested folders and a file in them',
-    'rename Comp comp; rename comp/Deep comp/deep; rename comp/deep/b.ts comp/deep/B.ts',
+    'files that are edited, written anew, or moved by git',
+    'rename Button.ts button.ts; echo more >>button.ts; rm Comp/a.ts; echo other >Comp/A.ts; git mv Comp/Deep/b.ts Comp/Deep/B.ts',
+  ],
+  [
+    'nested folders and untouched files',
+    'rename Button.ts button.ts; rename Comp comp; rename comp/Deep comp/deep; rename comp/deep/b.ts comp/deep/B.ts',
   ],
 ];
 
 const filesOf = ({ root }) => readTree(root, name => name === '.git');
 
-function scratch() {
-  const box = sandbox();
-  // GNU mv refuses to give a file another spelling of its own name.
+const namesIn = listing => listing.trim().split('\n').sort();
+
+/** GNU mv refuses to give a file another spelling of its own name. */
+function withRename(box) {
   box.write('bin/rename', '#!/bin/sh\nmv "$1" "$1.moving" && mv "$1.moving" "$2"\n', { mode: 0o755 });
   return box;
 }
-const tracked = () => new TrackedFolder(scratch(), FILES).commitAll();
+const tracked = () => new TrackedFolder(withRename(sandbox()), FILES).commitAll();
 
-describe.each(RENAMES)('a change of case in the name of %s', (_, script) => {
+/** Has the agent run the script as a turn's one command. */
+async function runTurn({ box, viewer, agent }, threadId, cwd, script) {
+  await viewer.open(threadId);
+  await viewer.start('Rename it');
+  const { sink, finish } = await agent.prompted();
+  sink.tool(command('rename', { status: 'running' }));
+  execFileSync('sh', ['-ec', script], { cwd, env: withRename(box).env });
+  sink.tool(command('rename', { status: 'completed' }));
+  finish();
+  await viewer.ended();
+}
+
+describe.each(RENAMES)('a change of case in the names of %s', (_, script) => {
   test('is undone and redone', async () => {
     const folder = tracked();
     const before = filesOf(folder);
@@ -44,11 +59,28 @@ describe.each(RENAMES)('a change of case in the name of %s', (_, script) => {
     expect(filesOf(folder)).toEqual(after);
   });
 
-  test('is staged', async () => {
-    const folder = tracked();
-    await folder.turn(script);
-    await folder.stage('thread_a');
-    expect(folder.git('ls-files').trim().split('\n').sort()).toEqual(Object.keys(filesOf(folder)).sort());
+  test('is committed', async () => {
+    const project = await worktreeProject(FILES);
+    const { folder, viewer, client } = project;
+    await runTurn(project, undefined, folder.root, script);
+    await client.request('thread/commit', { threadId: viewer.threadId, message: 'Rename' });
+    expect(namesIn(folder.git('ls-tree', '-r', '--name-only', 'HEAD'))).toEqual(Object.keys(folder.files()).sort());
+    expect(folder.changes()).toBe('');
+  });
+
+  test('goes from a worktree to the folder by Apply, back again, and by a merge', async () => {
+    const project = await worktreeProject(FILES);
+    const { folder } = project;
+    const before = folder.files();
+    const thread = await project.start();
+    await runTurn(project, thread.threadId, thread.root, script);
+    await thread.call('worktree/merge');
+    expect(folder.files()).toEqual(thread.files());
+    await thread.call('worktree/merge/undo');
+    expect(folder.files()).toEqual(before);
+    await thread.call('worktree/land');
+    expect(namesIn(folder.git('ls-tree', '-r', '--name-only', 'HEAD'))).toEqual(Object.keys(thread.files()).sort());
+    expect(folder.files()).toEqual(thread.files());
   });
 });
 

@@ -8,6 +8,8 @@ BACKING, MOUNT = sys.argv[1:]
 
 
 def real(path):
+    if os.path.lexists(BACKING + path):
+        return BACKING + path
     found = BACKING
     for name in filter(None, path.split('/')):
         if not os.path.lexists(os.path.join(found, name)) and os.path.isdir(found):

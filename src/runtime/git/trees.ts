@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { replaceFile } from '../../system/fs/jsonFile';
+import { diskSpelling } from '../../system/fs/letterCase';
 import { makePrivateFolder } from '../../system/fs/paths';
 import type { Git } from '../../system/process/git';
 import { diffTrees, type TreeChange } from './diff';
@@ -64,7 +65,10 @@ export class Trees {
   /** `tree`, with these files as `git add` would find them in `root`. */
   async withFiles(tree: string, files: string[], root: string, gitDir = this.repository.gitDir): Promise<string> {
     if (files.length === 0) return tree;
-    const present = new Set(files.filter(file => isFileOrLink(statWithin(root, file))));
+    const [named, onDisk] = [new Set(files), diskSpelling(root)];
+    // Where case is ignored, a file's former name still finds it.
+    const isRenamed = (file: string): boolean => onDisk(file) !== file && named.has(onDisk(file));
+    const present = new Set(files.filter(file => isFileOrLink(statWithin(root, file)) && !isRenamed(file)));
     const absent = files.filter(file => !present.has(file));
     return this.edit(tree, async index => {
       const git = index.with(root, { GIT_DIR: gitDir, GIT_WORK_TREE: root });

@@ -52,11 +52,11 @@ async function startingPoint(
 
 function readContent(root: string, file: string, version: Version): FileContent | undefined {
   const stat = statWithin(root, file);
-  if (!isFileOrLink(stat)) return undefined;
+  if (!version || !isFileOrLink(stat)) return undefined;
   const place = diskPath(root, file);
   return stat?.isSymbolicLink()
     ? { mode: MODES.link, bytes: fs.readlinkSync(place, 'buffer') }
-    : { mode: modeOf(version ?? ''), bytes: fs.readFileSync(place) };
+    : { mode: modeOf(version), bytes: fs.readFileSync(place) };
 }
 
 /** Git would check a file out with its configured line endings, which need not be those that the folder's copy has. */
@@ -76,9 +76,7 @@ function writesFor(
   return trees.checkOut(before, filesOn('before'), oldRoot =>
     trees.checkOut(after, filesOn('after'), newRoot =>
       changes.map(({ path, ...sides }) => {
-        const [onDisk, old] = [top, oldRoot].map(root =>
-          sides.before ? readContent(root, path, sides.before) : undefined,
-        );
+        const [onDisk, old] = [top, oldRoot].map(root => readContent(root, path, sides.before));
         const next = readContent(newRoot, path, sides.after);
         if (next && onDisk && old) next.bytes = withLineEndingsOf(onDisk.bytes, old.bytes, next.bytes);
         return { path, before: onDisk, after: next };

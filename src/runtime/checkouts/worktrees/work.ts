@@ -1,4 +1,5 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
+import { diskSpelling } from '../../../system/fs/letterCase';
 import type { Timeline } from '../../changes/timeline/timeline';
 import { Refusal } from '../../errors';
 import { contentOf, diffTrees } from '../../git/diff';
@@ -98,6 +99,16 @@ export async function commonTree({ record: { shared }, trees }: OpenWorktree, me
   return shared?.from === tree ? shared.to : tree;
 }
 
+/** Both names of each file that a turn has renamed only in case. Where case is ignored, git does not notice that. */
+function respelledFiles({ record, folder, timeline }: OpenWorktree): string[] {
+  const onDisk = diskSpelling(record.checkout);
+  const edits = [...timeline.threads.values()].flatMap(({ turns }) => turns.flatMap(turn => turn.edits));
+  return edits
+    .flatMap(({ path, oldPath, after, ignored }) => (ignored ? [] : (oldPath ?? (after ? [] : path))))
+    .filter(file => onDisk(file) !== file)
+    .flatMap(file => [folder.prefix + file, folder.prefix + onDisk(file)]);
+}
+
 export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const { record, repository, trees } = worktree;
   const [status, tip] = await Promise.all([
@@ -108,7 +119,10 @@ export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const forkPoint = await droppedForkPoint(repository.git, record, baseTip, status.head);
   const mergeBase = forkPoint ?? (await repository.git.tryRun(['merge-base', baseTip, status.head]));
   if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
-  const [base, current] = await Promise.all([commonTree(worktree, mergeBase), currentTree(trees, repository, status)]);
+  const [base, current] = await Promise.all([
+    commonTree(worktree, mergeBase),
+    currentTree(trees, repository, status, respelledFiles(worktree)),
+  ]);
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
   // A report that git does not ignore is no part of the work.
   const untracked = new Set(pathsOfKind(status, 'untracked'));
