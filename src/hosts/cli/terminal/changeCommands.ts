@@ -1,5 +1,4 @@
-import { readStoredContent } from '../../../client/connection/storedContent';
-import { readWorktreePatch } from '../../../client/threads/worktreePatch';
+import { ReviewReader } from '../../../client/threads/reviewReader';
 import { watchWriting } from '../../../client/threads/writeFiles';
 import { canForce, type WriteOutcome } from '../../../protocol/changes';
 import {
@@ -101,12 +100,13 @@ async function reportedPatch({ conversations, threadId }: ThreadLink, prefix: st
 }
 
 async function recordedPatch(link: ThreadLink, prefix: string | undefined, wholeThread: boolean): Promise<Buffer> {
-  const { client, threadId } = link;
-  const patch = await client.request('changes/patch', { threadId, turnId: await turnIdOf(link, prefix), wholeThread });
+  const { client, threadId, summary } = link;
+  const scope = { threadId, turnId: await turnIdOf(link, prefix), againstBase: wholeThread && !!summary.worktree };
+  const patch = await new ReviewReader(client, scope).patch(wholeThread);
   const hasLeftOut = sayLeftOut({ ...patch, left: patch.unrecorded }, 'patch');
-  const bytes = await readStoredContent(client, patch.contentId);
-  if (bytes.length === 0 && !hasLeftOut) err.line('No changes to files were recorded.');
-  return bytes;
+  if (patch.bytes.length === 0 && !hasLeftOut)
+    err.line(scope.againstBase ? 'No files were changed.' : 'No changes to files were recorded.');
+  return patch.bytes;
 }
 
 export const diff = command({
@@ -119,14 +119,9 @@ export const diff = command({
   async run({ thread, turn, all }) {
     if (all && turn) throw new UsageError('--all is the whole thread, so it takes no --turn.');
     const link = await (all ? reachBundledThread : reachThread)(thread);
-    const isRecorded = link.client.isBundled;
-    const isBranch = all && !!link.summary.worktree;
-    const patch = await (isBranch
-      ? readWorktreePatch(link.client, link.threadId)
-      : isRecorded
-        ? recordedPatch(link, turn, !!all)
-        : reportedPatch(link, turn));
-    if (patch.length === 0 && (isBranch || !isRecorded)) err.line('No files were changed.');
+    const { isBundled } = link.client;
+    const patch = await (isBundled ? recordedPatch(link, turn, !!all) : reportedPatch(link, turn));
+    if (patch.length === 0 && !isBundled) err.line('No files were changed.');
     else if (out.isTerminal) out.diff(patch.toString());
     else out.stream.write(patch);
     await markSeenIfShown(link.conversations, link.threadId);

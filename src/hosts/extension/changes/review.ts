@@ -65,9 +65,7 @@ export class Reviews {
   private async showWorktree(folder: Folder, target: ChangeTarget): Promise<boolean> {
     // Nothing tells of what the user has edited there.
     await this.files.refresh(target.threadId);
-    const { base = '', files, fileCount } = await this.files.listing(target);
-    if (fileCount > files.size)
-      toast('info', t('The first {0} of {1} changed files are shown.', files.size, fileCount));
+    const { base = '' } = await this.files.listing(target);
     const branch = folder.threads.list.get(target.threadId)?.worktree?.branchName ?? '';
     return this.open.open(asText(t('{0} against {1}', branch, base)), target);
   }

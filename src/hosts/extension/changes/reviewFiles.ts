@@ -4,7 +4,8 @@ import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import { ContentReader, readChangedFiles } from '../../../client/connection/storedContent';
+import { ReviewReader } from '../../../client/threads/reviewReader';
+import type { ChangedFile } from '../../../protocol/changes';
 import type { App } from '../app';
 import { sideAt, type ChangeTarget, type SideAddress } from './target';
 
@@ -13,21 +14,11 @@ const { t } = vscode.l10n;
 const CONNECT_WAIT_MS = 30_000;
 const MAX_HELD_TEXTS = 1000;
 
-export interface ListedFile {
-  path: string;
-  oldPath?: string;
-  before?: { contentId: string };
-  after?: { contentId: string };
-  binary: boolean;
-}
-
 export interface Listing {
   client: AppServerClient;
-  reader: ContentReader;
+  reader: ReviewReader;
   root: string;
-  files: Map<string, ListedFile>;
-  /** More than `files` holds, for a worktree with very many. */
-  fileCount: number;
+  files: Map<string, ChangedFile>;
   isUndone: boolean;
   /** The branch or commit that a worktree is shown against. */
   base?: string;
@@ -35,30 +26,6 @@ export interface Listing {
 
 const keyOf = ({ path, threadId, turnId, meanwhile, againstBase }: ChangeTarget): string =>
   JSON.stringify([threadId, path, turnId, !!meanwhile, !!againstBase]);
-
-const byPath = (files: ListedFile[]): Listing['files'] => new Map(files.map(file => [file.path, file]));
-
-async function listRecorded(client: AppServerClient, { threadId, turnId, meanwhile }: ChangeTarget): Promise<Listing> {
-  const [{ root, files }, { turns }] = await Promise.all([
-    readChangedFiles(client, { threadId, turnId, meanwhile }),
-    client.request('changes/list', { threadId }),
-  ]);
-  const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
-  return { client, reader: new ContentReader(client), root, isUndone, files: byPath(files), fileCount: files.length };
-}
-
-async function listWorktree(client: AppServerClient, { threadId }: ChangeTarget): Promise<Listing> {
-  const { root, base, files, fileCount } = await client.request('changes/read', { threadId, againstBase: true });
-  return {
-    client,
-    reader: new ContentReader(client, threadId),
-    root,
-    base,
-    isUndone: false,
-    files: byPath(files),
-    fileCount,
-  };
-}
 
 export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });
@@ -119,7 +86,7 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   async contentOf(address: SideAddress): Promise<Uint8Array | undefined> {
     const { reader, files } = await this.listing(address);
     const contentId = files.get(address.file)?.[address.side]?.contentId;
-    return contentId ? reader.read(contentId) : undefined;
+    return contentId ? reader.content(contentId) : undefined;
   }
 
   private async readSide(uri: vscode.Uri, address: SideAddress): Promise<Uint8Array> {
@@ -142,11 +109,15 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     if (!this.followed.has(client)) {
       this.followed.add(client);
       client.on('notification', ({ method, params }) => {
-        if (method === 'changes/updated' || (method === 'worktree/updated' && !params.setup))
+        if (method === 'changes/updated' || method === 'worktree/updated')
           void this.refresh(params.threadId);
       });
     }
-    return (target.againstBase ? listWorktree : listRecorded)(client, target);
+    const { threadId, turnId, meanwhile, againstBase } = target;
+    const reader = new ReviewReader(client, { threadId, turnId, meanwhile, againstBase });
+    const [{ root, base, files }, { turns }] = await Promise.all([reader.files(), client.request('changes/list', { threadId })]);
+    const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
+    return { client, reader, root, base, isUndone, files: new Map(files.map(file => [file.path, file])) };
   }
 
   /** Has the editor read again whatever now has other content. */

@@ -1,9 +1,8 @@
 // Has another agent review a thread's changes, and carries its findings back.
 import * as vscode from 'vscode';
-import { readStoredContent } from '../../../client/connection/storedContent';
 import type { Conversations } from '../../../client/threads/conversations';
+import { ReviewReader } from '../../../client/threads/reviewReader';
 import { ThreadHistory } from '../../../client/threads/threadHistory';
-import { readWorktreePatch } from '../../../client/threads/worktreePatch';
 import { parseItem } from '../../../protocol/items';
 import type { Provider, Thread, ThreadConfig } from '../../../protocol/threads';
 import { findingsIn, findingsMessage, reviewRequest } from '../../../state/reviewMessages';
@@ -13,7 +12,6 @@ import type { App } from '../app';
 import type { ThreadAddress } from '../changes/reviewNotes';
 import { type ChangeTarget } from '../changes/target';
 import { targetFolder } from '../commands';
-import type { Folder } from '../folder';
 import { threadName } from '../threads/threadText';
 import { asText, toast, withProgress } from '../toasts';
 import { sendOnce, withThread } from './sendComments';
@@ -23,13 +21,6 @@ const MAX_NAME_LENGTH = 60;
 
 const openThread = (address: ThreadAddress): Thenable<unknown> =>
   vscode.commands.executeCommand('dotcraft.openThread', address);
-
-async function patchOf(folder: Folder, { threadId, turnId }: ChangeTarget): Promise<string> {
-  const client = folder.client;
-  if (!turnId && folder.threads.list.get(threadId)?.worktree) return String(await readWorktreePatch(client, threadId));
-  const { contentId } = await client.request('changes/patch', { threadId, turnId, wholeThread: !turnId });
-  return String(await readStoredContent(client, contentId));
-}
 
 /** The thread's own agent comes last. It too reviews in a new thread, with no memory of its reasons. */
 async function pickReviewer({ client }: Conversations, author: Thread | undefined): Promise<Provider | undefined> {
@@ -82,9 +73,11 @@ export async function askForReview(app: App, target: ChangeTarget): Promise<void
   const folder = targetFolder(app, target);
   const { conversations } = folder;
   if (!folder.isBundled) throw new Error(t("This folder's runtime cannot hand a thread's changes to another agent."));
-  const patch = await patchOf(folder, target);
+  const author = folder.threads.list.get(target.threadId);
+  const scope = { threadId: target.threadId, turnId: target.turnId, againstBase: !target.turnId && !!author?.worktree };
+  const patch = String((await new ReviewReader(folder.client, scope).patch(!target.turnId)).bytes);
   if (!patch) return toast('info', t('There are no changes to review.'));
-  const provider = await pickReviewer(conversations, folder.threads.list.get(target.threadId));
+  const provider = await pickReviewer(conversations, author);
   if (!provider) return;
   const title = t('Starting {0}…', provider.displayName ?? provider.id);
   const threadId = await withProgress(title, () => startReviewer(app, target, provider.id, patch));

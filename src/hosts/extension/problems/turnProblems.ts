@@ -1,7 +1,7 @@
 // The errors that one turn has brought into its files.
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { readStoredContent } from '../../../client/connection/storedContent';
+import { ReviewReader } from '../../../client/threads/reviewReader';
 import type { ChangedFile, TurnChanges } from '../../../protocol/changes';
 import type { NewProblems } from '../../../state/chatMessages';
 import { newErrors, withoutOld, type Baseline, type FileError } from '../../../state/newErrors';
@@ -94,7 +94,8 @@ export class TurnProblems {
   }
 
   private async content(contentId: string): Promise<string> {
-    const text = this.contents.get(contentId) ?? textOf(await readStoredContent(this.chat.ownFolder.client, contentId));
+    const reader = new ReviewReader(this.chat.ownFolder.client, { threadId: this.threadId ?? '' });
+    const text = this.contents.get(contentId) ?? textOf(await reader.content(contentId));
     this.contents.set(contentId, text);
     return text;
   }

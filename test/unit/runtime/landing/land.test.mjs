@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readWorktreePatch } from '../../../../src/client/threads/worktreePatch';
+import { ReviewReader } from '../../../../src/client/threads/reviewReader';
 import { numbered } from '../../../support/trees.mjs';
 import { workingTree, worktreeProject } from '../../../support/worktreeProject.mjs';
 
@@ -138,7 +138,8 @@ test('the review and the patch show the branch against its base', async () => {
   expect(atob((await thread.call('changes/content', { contentId: files[1].after.contentId })).base64)).toBe('added\n');
   const { contents } = await thread.call('changes/contents', { contentIds: files.map(({ after }) => after.contentId) });
   expect(contents.map(atob)).toEqual(['new\n', 'added\n']);
-  fs.writeFileSync(path.join(folder.root, '../patch'), await readWorktreePatch(client, thread.threadId));
+  const { bytes } = await new ReviewReader(client, { threadId: thread.threadId, againstBase: true }).patch(true);
+  fs.writeFileSync(path.join(folder.root, '../patch'), bytes);
   folder.git('apply', '../patch');
   expect(folder.changes()).toBe(' M a\n?? b\n');
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ContentReader, readChangedFiles } from '../../../../src/client/connection/storedContent';
+import { ReviewReader } from '../../../../src/client/threads/reviewReader';
 import { command } from '../../../support/inProcessServer.mjs';
 import { openThread } from '../../../support/puppetThread.mjs';
 
@@ -11,8 +11,8 @@ test('a review of thousands of files gets all of them, although it asks for all 
   for (let index = 0; index < 3100; index++) box.write(`project/f${index}`, textOf(`f${index}`));
   finish();
   await viewer.ended();
-  const { files } = await readChangedFiles(viewer.client, { threadId });
-  const reader = new ContentReader(viewer.client);
-  const contents = await Promise.all(files.map(({ after }) => reader.read(after.contentId)));
+  const reader = new ReviewReader(viewer.client, { threadId });
+  const { files } = await reader.files();
+  const contents = await Promise.all(files.map(({ after }) => reader.content(after.contentId)));
   expect(files.filter(({ path }, index) => String(contents[index]) === textOf(path))).toHaveLength(3100);
 });
