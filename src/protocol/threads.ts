@@ -118,8 +118,10 @@ export interface CheckResult {
   /** But its output now names failures that it did not name then. */
   hasNewFailures?: boolean;
   /** What it comes to. A failure stays one while it is stale, for as long as the thread has changed files. */
-  verdict: 'passed' | 'failed' | 'failedBefore' | 'stale';
+  verdict: Verdict;
 }
+
+export type Verdict = 'passed' | 'failed' | 'failedBefore' | 'stale';
 
 /** What a thread's work has come to. Sent by the bundled AppServer only. */
 export interface ThreadOutcome {

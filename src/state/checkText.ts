@@ -2,10 +2,6 @@
 import type { CheckResult } from '../protocol/threads';
 import { english } from './translate';
 
-/** It fails, and that is not known to be all older than the turn. */
-export const isBroken = ({ status, failedBefore, hasNewFailures }: CheckResult): boolean =>
-  status === 'failed' && (!failedBefore || !!hasNewFailures);
-
 /** A few words for a list, a banner or a question. */
 export function checkWords(check: CheckResult & { isStale?: boolean }, t = english): string {
   if (check.status === 'passed') return check.isStale ? t('check stale, had passed') : t('check passed');

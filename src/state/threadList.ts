@@ -1,5 +1,5 @@
 import { threadIdOf, type ServerNotification } from '../protocol/serverMessages';
-import type { Thread } from '../protocol/threads';
+import type { Thread, ThreadOutcome, Verdict } from '../protocol/threads';
 
 export type ThreadList = ReadonlyMap<string, Thread>;
 
@@ -24,17 +24,19 @@ export const isBusy = (thread: Thread | undefined): boolean =>
 
 export const isUnread = ({ readState }: Thread): boolean => !!readState?.firstUnread;
 
+/** The unseen threads that an earlier release stored, and its runtime, give only the status. */
+export const verdictOf = ({ check }: ThreadOutcome): Verdict | undefined => check?.verdict ?? check?.status;
+
 /** What a thread needs from the user. */
 export type Attention = 'waiting' | 'working' | 'failed' | 'review' | 'none';
 
 export function attentionOf(thread: Thread): Attention {
-  const { status, check, runtime } = thread;
+  const { status, runtime } = thread;
   const [phase, unread] = [phaseOf(thread), isUnread(thread)];
   if (status === 'archived') return 'none';
   if (phase !== 'idle')
     return ({ waiting: 'waiting', planReady: 'waiting', running: 'working', failed: 'failed' } as const)[phase];
-  // Other changes do not mend a failure, but an undo of all the thread's own does.
-  if (check?.status === 'failed' && (!check.isStale || thread.totals?.fileCount)) return 'failed';
+  if (verdictOf(thread) === 'failed' || verdictOf(thread) === 'failedBefore') return 'failed';
   // Unread and stopped means that it was cut off.
   return !unread
     ? 'none'

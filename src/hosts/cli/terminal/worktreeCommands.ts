@@ -10,6 +10,7 @@ import {
   replacedNote,
   updatedText,
 } from '../../../state/landingText';
+import { verdictOf } from '../../../state/threadList';
 import { draftMessage, resolvePrompt } from '../../../state/worktreeTexts';
 import { command, UsageError } from '../command';
 import { report, reportRestore, sayLeftOut, SKIP } from './changeCommands';
@@ -51,7 +52,7 @@ const updateAdvice = (threadId: string): string =>
 async function land(landing: Landing, how: (landing: Landing) => Promise<number>): Promise<number> {
   const { conversations, threadId } = landing;
   const { check } = (await listFresh(conversations)).find(({ id }) => id === threadId) ?? {};
-  if (check && (check.isStale || check.status === 'failed'))
+  if (check && verdictOf({ check }) !== 'passed')
     err.line(`Warning: this work has not passed its check (${checkWords(check)}).`, 'yellow');
   const exitCode = await how(landing);
   if (exitCode === 0) await markSeen(conversations, threadId);

@@ -1,5 +1,6 @@
 import { l10n } from 'vscode';
-import { checkWords, isBroken } from '../../../state/checkText';
+import { checkWords } from '../../../state/checkText';
+import { verdictOf } from '../../../state/threadList';
 import { ask } from '../toasts';
 import type { ThreadInvocation } from '../threads/invocation';
 import { runCheck } from './checkCommands';
@@ -17,7 +18,7 @@ export async function titleWithCheck(invocation: ThreadInvocation, title: string
   await client.request('check/refresh', {});
   const { check } = (await client.request('thread/read', { threadId })).thread;
   if (!check) return title;
-  if (isBroken(check)) {
+  if (verdictOf({ check }) === 'failed') {
     const [anyway, again] = [t('Go On Anyway'), t('Run Check')];
     const detail = check.isStale ? t('The files have changed since {0} failed.', check.command) : check.command;
     const answer = await ask(t('The check of this work has failed.'), detail, again, anyway);

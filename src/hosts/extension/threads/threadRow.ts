@@ -14,7 +14,7 @@ const MIN_NAME_LENGTH = 16;
 
 function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
   const { check, worktree, status } = thread;
-  const hasPassed = check?.status === 'passed' && !check.isStale;
+  const hasPassed = check?.verdict === 'passed';
   switch (attentionOf(thread)) {
     case 'waiting':
       return { icon: phaseOf(thread) === 'planReady' ? 'checklist' : 'bell-dot', color: 'list.warningForeground' };
