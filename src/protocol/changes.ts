@@ -61,9 +61,6 @@ export const changeRequests = {
   'changes/saved': z.object({ path: z.string() }),
 };
 
-/** These take as long as the files need, and can be cancelled. */
-export const writesFiles = (method: string): boolean => /^changes\/(undo|undoInGit|redo|revert|stage)$/.test(method);
-
 export interface FileSide {
   contentId: string;
   type: 'file' | 'executable' | 'link';

@@ -34,3 +34,24 @@ export const jobRequests = {
   /** Stops the job with this id, or else all of the thread's. It replies at once. */
   'job/stop': z.object({ threadId: z.nullish(z.string()), jobId: z.nullish(z.string()) }),
 };
+
+/** The requests that start a job, and so can take any time. */
+export const jobKinds = {
+  'worktree/createAndStart': 'create',
+  'check/run': 'check',
+  'changes/undo': 'restore',
+  'changes/undoInGit': 'restore',
+  'changes/redo': 'restore',
+  'changes/revert': 'restore',
+  'worktree/merge/undo': 'restore',
+  'changes/stage': 'stage',
+  'thread/commit': 'commit',
+  'worktree/merge': 'apply',
+  'worktree/update': 'update',
+  'worktree/abort': 'update',
+  'worktree/land': 'merge',
+  'worktree/publish': 'publish',
+  'worktree/discard': 'discard',
+} satisfies Record<string, JobKind>;
+
+export type JobMethod = keyof typeof jobKinds;

@@ -49,12 +49,6 @@ export const worktreeRequests = {
   'thread/commit': z.object({ threadId, message, all: flag, ...writeChoices }),
 };
 
-/** These run the user's hooks, reach a remote, check out a large tree or wait for a person, which can take any time. */
-export const isOpenEnded = (method: string): boolean =>
-  /^(worktree\/(createAnd\w+|merge|update|land|publish|discard|remove)|thread\/commit|check\/run|provider\/signIn)$/.test(
-    method,
-  );
-
 export interface Setup {
   status: string;
   exitCode?: number | null;

@@ -100,7 +100,6 @@ export interface ChatView {
   title?: string;
   /** The branch of the thread's worktree. */
   branch?: string;
-  awaitsSetup: boolean;
   /** The folder in which the thread works. */
   checkout: string;
   connected: boolean;

@@ -16,7 +16,7 @@ export interface Row {
     | 'unreadable'
     | 'tool'
     | 'question'
-    | 'check';
+    | 'ownCommand';
   items: { [Type in ItemType]?: ThreadItem<Type> };
 }
 
@@ -38,7 +38,7 @@ function placeOf(item: ThreadItem, latest: Lookup): Pick<Row, 'key' | 'kind'> | 
   const ofCall = (callId: string | undefined): Pick<Row, 'key' | 'kind'> | undefined =>
     callId ? { key: `${turnId}/call/${callId}`, kind: 'tool' } : undefined;
   const inTurn: Lookup = matches => latest(row => row.turnId === turnId && matches(row));
-  if (item.type === 'commandExecution' && item.payload.purpose) return { key, kind: 'check' };
+  if (item.type === 'commandExecution' && item.payload.purpose) return { key, kind: 'ownCommand' };
   switch (item.type) {
     case 'toolCall':
     case 'toolResult':

@@ -14,13 +14,16 @@ export type ThreadPhase = 'waiting' | 'running' | 'planReady' | 'failed' | 'idle
 
 export function phaseOf({ runtime }: Thread): ThreadPhase {
   if (runtime?.waitingOnApproval || runtime?.waitingOnInput) return 'waiting';
-  if (runtime?.running) return 'running';
+  if (runtime?.running || runtime?.job) return 'running';
   if (runtime?.waitingOnPlanConfirmation) return 'planReady';
   return runtime?.lastTurnStatus === 'failed' ? 'failed' : 'idle';
 }
 
-export const isBusy = (thread: Thread | undefined): boolean =>
-  !!thread && ['waiting', 'running'].includes(phaseOf(thread));
+export const hasRunningTurn = (thread: Thread | undefined): boolean =>
+  !!thread && (phaseOf(thread) === 'waiting' || !!thread.runtime?.running);
+
+/** With a turn or a job. */
+export const isBusy = (thread: Thread | undefined): boolean => hasRunningTurn(thread) || !!thread?.runtime?.job;
 
 export const isUnread = ({ readState }: Thread): boolean => !!readState?.firstUnread;
 
@@ -112,7 +115,7 @@ export function reduceThreadList(list: ThreadList, action: ThreadListAction): Th
       if (notification.method === 'thread/deleted') return new Map([...list].filter(([id]) => id !== known.id));
       const thread = applyToThread(known, notification);
       if (thread === known) return list;
-      return withThread(isBusy(thread) === isBusy(known) ? thread : { ...thread, lastActiveAt: at });
+      return withThread(hasRunningTurn(thread) === hasRunningTurn(known) ? thread : { ...thread, lastActiveAt: at });
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { ThreadItem } from '../protocol/items';
+import type { JobUpdate } from '../protocol/jobs';
 import type { ServerNotification } from '../protocol/serverMessages';
 import type { HistoryPage, ThreadFact, TurnHeader } from '../protocol/threadFacts';
 import type { FileChange, Thread } from '../protocol/threads';
@@ -24,6 +25,8 @@ export interface Transcript {
   hasOlder: boolean;
   /** What holds the turn up, such as a retry. It lasts until the turn moves on. */
   holdUp?: { kind: string; text?: string } | { kind: 'snapshot'; done: number; total: number };
+  /** The latest news of each of the thread's jobs, by its id. */
+  jobUpdates?: Partial<Record<string, JobUpdate>>;
 }
 
 const holdUpKinds = new Set(['streamError', 'compacting']);
@@ -133,6 +136,7 @@ function withNotification(state: Transcript, notification: ServerNotification): 
     const { kind, fallbackText, message } = params;
     return { ...state, holdUp: holdUpKinds.has(kind) ? { kind, text: fallbackText ?? message } : undefined };
   }
+  if (method === 'job/updated') return { ...state, jobUpdates: { ...state.jobUpdates, [params.jobId]: params } };
   if (method === 'changes/progress')
     return { ...state, holdUp: params.done < params.total ? { kind: 'snapshot', ...params } : undefined };
   if (method === 'turn/diff/updated') {
@@ -142,5 +146,7 @@ function withNotification(state: Transcript, notification: ServerNotification): 
   // DotCraft's earliest plans name no thread, and can only be those of one that is at work.
   if (method === 'plan/updated' && !params.threadId && !runningTurnId(state)) return state;
   const thread = applyToThread(state.thread, notification);
-  return thread === state.thread ? state : { ...state, thread };
+  if (thread === state.thread) return state;
+  const hasJobEnded = state.thread.runtime?.job && !thread.runtime?.job;
+  return { ...state, thread, jobUpdates: hasJobEnded ? undefined : state.jobUpdates };
 }

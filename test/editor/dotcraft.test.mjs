@@ -26,7 +26,7 @@ test('a running Hub of another build is used, with one notice, and its turn ends
   await window.seeStatus('1 working');
   await window.toast('another build').getByRole('button', { name: 'Update Hub' }).waitFor();
   await window.command('DotCraft: Restart Hub');
-  await window.page.locator('.monaco-dialog-box').filter({ hasText: 'running turns: 1' }).waitFor();
+  await window.page.locator('.monaco-dialog-box').filter({ hasText: 'running turns and jobs: 1' }).waitFor();
   await window.dialogButton('Cancel').click();
   await window.reload();
   await window.seeStatus('1 working');

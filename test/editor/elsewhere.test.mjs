@@ -22,7 +22,7 @@ test('the tree shows what works and waits in folders with no window, asks before
   await window.page.locator('.activitybar .badge[aria-label^="DotCraft"]').filter({ hasText: '1' }).first().waitFor();
 
   await window.rowAction('AppServers', /busy.*1 working/, 'Stop Workspace Runtime');
-  await seeDialog(window, 'Turns that are running in busy: 1');
+  await seeDialog(window, 'Turns and jobs that are running in busy: 1');
   await window.dialogButton('Cancel').click();
   expect(await busy.json('threads')).toMatchObject([{ state: 'running' }]);
 

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
 import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
-import { writesFiles } from '../../protocol/changes';
 import type {
   ClientMethod,
   InitializeResult,
@@ -8,6 +7,7 @@ import type {
   ResultOf,
   ServerCapabilities,
 } from '../../protocol/clientRequests';
+import { jobKinds } from '../../protocol/jobs';
 import {
   MAX_CLIENT_MESSAGE_BYTES,
   MessageTooLargeError,
@@ -18,7 +18,6 @@ import {
   type RpcErrorData,
 } from '../../protocol/rpcErrors';
 import type { ServerNotification, ServerRequests } from '../../protocol/serverMessages';
-import { isOpenEnded } from '../../protocol/worktrees';
 import { unlessAborted, withDeadline } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import { redact, rememberSecret } from '../../system/logging/secrets';
@@ -30,6 +29,9 @@ import { modernize } from '../dotcraft/notifications';
 const REQUEST_TIMEOUT_MS = 90_000;
 /** Room for the JSON-RPC envelope around the parameters. */
 const ENVELOPE_BYTES = 128;
+
+/** Besides jobs, these wait for a person or go through a large tree. */
+const OPEN_ENDED = [...Object.keys(jobKinds), 'provider/signIn', 'worktree/createAndFork', 'worktree/remove'];
 
 export type Greeting = ParamsOf<'initialize'>;
 
@@ -99,7 +101,7 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
     try {
       const reply = this.connection.sendRequest<ResultOf<M>>(method, params);
       // The link's heartbeat still tells a dead runtime from a busy one.
-      if (writesFiles(method) || isOpenEnded(method)) return await reply;
+      if (OPEN_ENDED.includes(method)) return await reply;
       return await withDeadline(
         reply,
         REQUEST_TIMEOUT_MS,

@@ -1,15 +1,13 @@
 import type { WorktreeStatus } from '../../protocol/worktrees';
 import type { Conversations } from '../threads/conversations';
 
-/** Removes a worktree with its branch, and archives its threads. */
-export async function discardWorktree(
+/** DotCraft removes no worktree in which a thread is active, so its thread and any forks are archived first. */
+export async function archiveAndRemove(
   conversations: Conversations,
   { threadId: ownId, path }: WorktreeStatus,
   discardChanges: boolean,
 ): Promise<void> {
   const { client } = conversations;
-  if (client.isBundled) return void (await client.request('worktree/discard', { path, discardChanges }));
-  // DotCraft removes no worktree in which a thread is active, so its thread and any forks are archived first.
   const active = (await conversations.list()).filter(
     ({ id, status, worktree }) => status !== 'archived' && (id === ownId || worktree?.path === path),
   );

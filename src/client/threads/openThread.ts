@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import type { Job } from '../../protocol/jobs';
 import { isRpcError, OutcomeUnknownError } from '../../protocol/rpcErrors';
 import type { PendingRequest, ThreadFact } from '../../protocol/threadFacts';
 import type { InputPart, ThreadConfig } from '../../protocol/threads';
@@ -52,6 +53,10 @@ export class OpenThread extends EventEmitter<Events> {
     const { transcript, startedTurnId } = this;
     if (startedTurnId && !isTurnOver(transcript?.turns[startedTurnId]?.status)) return startedTurnId;
     return transcript && runningTurnId(transcript);
+  }
+
+  get job(): Job | undefined {
+    return this.transcript?.thread.runtime?.job;
   }
 
   /** Loads it afresh from this connection. With none, the transcript stays as it was last seen. */
@@ -127,6 +132,12 @@ export class OpenThread extends EventEmitter<Events> {
     await this.client.request('turn/interrupt', { threadId: this.id, turnId }).catch((error: unknown) => {
       if (!isRpcError(error, 'TurnNotRunning')) throw error;
     });
+  }
+
+  /** The turn comes first, or one that waits for the job would begin. */
+  async stop(): Promise<void> {
+    await this.interrupt();
+    if (this.job) await this.client.request('job/stop', { threadId: this.id });
   }
 
   /** False when the request was no longer waiting. */

@@ -71,7 +71,7 @@ export class ReviewReader {
   /** With `threadId`, the content is one of that thread's worktree. */
   private async readPages(contentId: string, threadId?: string): Promise<Buffer> {
     const pages: Buffer[] = [];
-    for (let offset = 0; ; ) {
+    for (let offset = 0; ;) {
       const { base64, size } = await this.client.request('changes/content', { threadId, contentId, offset });
       const page = Buffer.from(base64, 'base64');
       pages.push(page);

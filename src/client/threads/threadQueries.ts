@@ -8,7 +8,7 @@ const hasApplied = (changes: RecordedChanges | undefined): boolean =>
   !!changes?.turns.some(({ state }) => state === 'applied');
 
 const comesToRest = ({ method, params }: ServerNotification): boolean =>
-  method === 'thread/status/changed' && !params.runtime?.running;
+  method === 'thread/status/changed' && !params.runtime?.running && !params.runtime?.job;
 
 export const changesQuery = (threadId: string, onError: (error: unknown) => undefined): Query<RecordedChanges> => ({
   async read(client) {

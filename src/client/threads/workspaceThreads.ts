@@ -3,6 +3,7 @@ import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/ser
 import type { PendingRequest } from '../../protocol/threadFacts';
 import type { Thread, Turn } from '../../protocol/threads';
 import {
+  hasRunningTurn,
   isBusy,
   isUnseen,
   phaseOf,
@@ -142,12 +143,13 @@ export class WorkspaceThreads extends EventEmitter<Events> {
     this.holdIfWaiting(conversations, after);
     const turnId = after.runtime?.activeTurnId;
     if (turnId && turnId !== before?.runtime?.activeTurnId) this.emit('turnBegan', turnId);
-    if (isBusy(before) && !isBusy(after)) this.reportTurnEnd(conversations, threadId).catch(this.logError);
+    if (hasRunningTurn(before) && !hasRunningTurn(after))
+      this.reportTurnEnd(conversations, threadId).catch(this.logError);
   }
 
   /** A server asks only the connections that are attached to a thread. */
   private holdIfWaiting({ subscriptions }: Conversations, thread: Thread): void {
-    if (!isBusy(thread)) void subscriptions.release(thread.id, this);
+    if (!hasRunningTurn(thread)) void subscriptions.release(thread.id, this);
     else if (phaseOf(thread) === 'waiting' && !this.onlyWatches)
       subscriptions.hold(thread.id, this).catch(this.logError);
   }
@@ -155,7 +157,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   private async reportTurnEnd({ client }: Conversations, threadId: string): Promise<void> {
     const turn = await lastTurn(client, threadId);
     // A queued message has started the next turn already, and that one's end is the news.
-    if (!turn || isBusy(this.list.get(threadId))) return;
+    if (!turn || hasRunningTurn(this.list.get(threadId))) return;
     this.dispatch({ type: 'turnEnded', threadId, status: turn.status });
     this.emit('turnEnded', threadId, turn);
   }

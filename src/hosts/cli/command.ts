@@ -4,6 +4,16 @@ import { parseArgs } from 'node:util';
 /** The command line was wrong, so the usage line goes with the message. */
 export class UsageError extends Error {}
 
+/** The command's work was stopped. The message says how things stand. */
+export class StoppedError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number,
+  ) {
+    super(message);
+  }
+}
+
 /** A flag with a `value` takes one, and the help calls it that. */
 type Flags = Record<string, { help: string; value?: string; short?: string; multiple?: true }>;
 type Operands = Record<string, 'required' | 'optional'>;

@@ -1,7 +1,7 @@
 import { build } from '../../system/install/build';
 import { errorCode, errorMessage } from '../../system/errors';
 import { redact } from '../../system/logging/secrets';
-import { helpOf, parse, UsageError } from './command';
+import { helpOf, parse, StoppedError, UsageError } from './command';
 import { commands } from './commands';
 import { harmless } from './terminal/harmless';
 
@@ -46,6 +46,7 @@ async function usage(): Promise<string> {
 async function report(error: unknown): Promise<number> {
   const isUsage = error instanceof UsageError || String(errorCode(error)).startsWith('ERR_PARSE_ARGS');
   console.error(`dotcraft-hub: ${harmless(redact(errorMessage(error)))}${isUsage ? `\n${await usage()}` : ''}`);
+  if (error instanceof StoppedError) return error.exitCode;
   return isUsage ? 2 : 1;
 }
 

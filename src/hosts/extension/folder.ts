@@ -5,6 +5,7 @@ import { FolderConnection } from '../../client/connection/folderConnection';
 import { RemoteConnection } from '../../client/connection/remoteConnection';
 import type { ConnectionState, RuntimeConnection } from '../../client/connection/runtimeConnection';
 import type { AppServerClient } from '../../client/connection/appServerClient';
+import type { OpenThread } from '../../client/threads/openThread';
 import { WorkspaceThreads } from '../../client/threads/workspaceThreads';
 import type { HubSession } from '../../client/hub/hubSession';
 import type { ServerCapabilities } from '../../protocol/clientRequests';
@@ -103,6 +104,19 @@ export class Folder {
   /** Kept in the editor's own storage: a workspace's files must not be able to redirect its conversations. */
   get remoteAddress(): string | undefined {
     return this.app.context.workspaceState.get(`remote ${this.root}`);
+  }
+
+  /** Keeps a thread open for as long as `use` takes. */
+  async withThread<T>(id: string, use: (thread: OpenThread) => Promise<T>): Promise<T> {
+    // Throws with the reason why there is no connection.
+    void this.conversations;
+    const { thread, release } = this.threads.open(id);
+    try {
+      await thread.loaded;
+      return await use(thread);
+    } finally {
+      release();
+    }
   }
 
   async useRemote(address: string | undefined): Promise<void> {

@@ -19,7 +19,9 @@ let state: PageState = {};
 let transcript: Transcript | undefined;
 
 const differsBeyondText = (a: Transcript | undefined, b: Transcript | undefined): boolean =>
-  (['thread', 'chunks', 'turns', 'lastTurnId', 'hasOlder', 'holdUp'] as const).some(part => a?.[part] !== b?.[part]);
+  (['thread', 'chunks', 'turns', 'lastTurnId', 'hasOlder', 'holdUp', 'jobUpdates'] as const).some(
+    part => a?.[part] !== b?.[part],
+  );
 
 function reduce(message: ToPage): PageState {
   switch (message.type) {

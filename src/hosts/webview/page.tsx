@@ -61,8 +61,9 @@ const Header = ({ view: { title, branch, can } }: { view: ChatView }): VNode => 
 export function Page({ view, transcript, changes, revealed }: PageState): VNode | null {
   useEffect(() => document.addEventListener('keydown', stopOnEscape), []);
   if (!view) return null;
-  const busy = view.connected && !!transcript && !!runningTurnId(transcript);
-  const isBlank = !transcript?.lastTurnId && !transcript?.chunks.length && view.outgoing.length === 0;
+  const hasTurn = view.connected && !!transcript && !!runningTurnId(transcript);
+  const busy = hasTurn || (view.connected && !!transcript?.thread.runtime?.job);
+  const isBlank = !busy && !transcript?.lastTurnId && !transcript?.chunks.length && view.outgoing.length === 0;
   return (
     <main class="chat" data-busy={busy || undefined} onDragOver={onDragOver} onDrop={onDrop}>
       {(view.title ?? view.branch) && <Header view={view} />}
@@ -70,11 +71,23 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
         <Welcome view={view} />
       ) : (
         <Boundary data={transcript?.thread}>
-          <TranscriptView key={transcript?.thread.id} {...{ view, transcript, changes, revealed }} />
+          <TranscriptView
+            key={transcript?.thread.id}
+            view={view}
+            transcript={transcript}
+            changes={changes}
+            revealed={revealed}
+          />
         </Boundary>
       )}
-      <Dock {...{ view, transcript, changes, busy }} showsBanners={!isBlank || view.connected} />
-      <Composer {...{ view, transcript, busy }} />
+      <Dock
+        view={view}
+        transcript={transcript}
+        changes={changes}
+        busy={busy}
+        showsBanners={!isBlank || view.connected}
+      />
+      <Composer view={view} transcript={transcript} hasTurn={hasTurn} canStop={busy} />
       <div class="for-screen-readers" role="status">
         {announcement(view, transcript, busy)}
       </div>

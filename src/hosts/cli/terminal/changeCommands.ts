@@ -1,5 +1,4 @@
 import { ReviewReader } from '../../../client/threads/reviewReader';
-import { watchWriting } from '../../../client/threads/writeFiles';
 import { canForce, type WriteOutcome } from '../../../protocol/changes';
 import {
   heldByGitText,
@@ -12,6 +11,7 @@ import { nameSome } from '../../../state/fileNotes';
 import { command, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { byPrefix } from './ids';
+import { runJob } from './jobs';
 import { counted, err, out } from './output';
 import { markSeen, markSeenIfShown } from './seen';
 import { loadThread, reachBundledThread, reachThread, type ThreadLink } from './workspaceLink';
@@ -56,25 +56,8 @@ export function reportRestore(outcome: WriteOutcome, done: string, forceAdvice?:
   return exitCode;
 }
 
-/** Ctrl+C cancels, and the command still waits to say what happened. */
-async function writing<T>({ client, threadId }: ThreadLink, send: (operationId: string) => Promise<T>): Promise<T> {
-  const cancel = new AbortController();
-  const abort = (): void => cancel.abort();
-  const show = (text: string): unknown => err.isTerminal && err.stream.write(`\r\x1b[K${text}`);
-  const onProgress = (share: number): unknown =>
-    show(`Going through the files: ${Math.round(share * 100)}%. Ctrl+C cancels.`);
-  process.once('SIGINT', abort).once('SIGTERM', abort);
-  try {
-    return await watchWriting(client, threadId, { onProgress, cancelled: cancel.signal }, send);
-  } finally {
-    show('');
-    process.off('SIGINT', abort).off('SIGTERM', abort);
-  }
-}
-
-async function undoInGit(link: ThreadLink): Promise<number> {
-  const { client, threadId } = link;
-  const outcome = await writing(link, operationId => client.request('changes/undoInGit', { threadId, operationId }));
+async function undoInGit({ client, threadId }: ThreadLink): Promise<number> {
+  const outcome = await runJob(client, 'changes/undoInGit', { threadId });
   const { obstacles, written, commits, formerHead } = outcome;
   if (obstacles.length + written + commits === 0) throw new Error('Git holds no undone work that can be taken back.');
   if (formerHead) out.line(takenOffBranchText(formerHead));
@@ -148,9 +131,7 @@ export const undo = command({
     if (git) return undoInGit(link);
     const { client, threadId } = link;
     const turnId = await turnIdOf(link, turn);
-    const outcome = await writing(link, operationId =>
-      client.request('changes/undo', { threadId, turnId, all, force, keep, operationId }),
-    );
+    const outcome = await runJob(client, 'changes/undo', { threadId, turnId, all, force, keep });
     const isEmpty = outcome.turnIds.length === 0;
     const forceAdvice = '--force replaces them all the same, and redo brings them back.';
     if (isEmpty) sayLeftOut(outcome, 'restore');
@@ -178,11 +159,8 @@ export const redo = command({
   operands: { thread: 'required' },
   flags: { force: { help: 'Replace files that clash, and keep copies of them.' }, skip: SKIP },
   async run({ thread, force, skip: keep }) {
-    const link = await reachBundledThread(thread);
-    const { client, threadId } = link;
-    const outcome = await writing(link, operationId =>
-      client.request('changes/redo', { threadId, force, keep, operationId }),
-    );
+    const { client, threadId } = await reachBundledThread(thread);
+    const outcome = await runJob(client, 'changes/redo', { threadId, force, keep });
     return reportRestore(outcome, 'Redid the changes to', '--force replaces them all the same, and keeps copies.');
   },
 });

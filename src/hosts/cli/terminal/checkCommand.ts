@@ -1,9 +1,33 @@
 import { MAX_CHECK_SECONDS } from '../../../protocol/checks';
-import { command, JSON_FLAG, UsageError } from '../command';
+import { command, JSON_FLAG, StoppedError, UsageError } from '../command';
 import { harmlessLine } from './harmless';
+import { runJob } from './jobs';
 import { err, out } from './output';
 import { refuseInAgentsTree } from './runningWorkspaces';
-import { findThread, loadThread, openWorkspace, requireBundled } from './workspaceLink';
+import { markSeenIfShown } from './seen';
+import { followTurn } from './turnCommands';
+import { checkJson, reportCheck, resultOf } from './turnResult';
+import { loadThread, openWorkspace, reachBundledThread, requireBundled, type ThreadLink } from './workspaceLink';
+
+async function runCheck(
+  { conversations, client, threadId }: ThreadLink,
+  fix?: boolean,
+  json?: boolean,
+): Promise<number> {
+  const thread = await loadThread(conversations, threadId);
+  const withoutTurn = resultOf(thread, undefined, 'interrupted');
+  const { check, turn } = await runJob(client, 'check/run', { threadId, mend: fix }).catch((error: unknown) => {
+    if (json && error instanceof StoppedError) out.json(withoutTurn);
+    throw error;
+  });
+  if (turn) return followTurn(conversations, thread, turn.id, json);
+  const result = { ...withoutTurn, status: 'completed', stopReason: 'end_turn', check: checkJson(check) };
+  if (json) out.json(result);
+  // A terminal is told on stderr.
+  else if (check.status === 'passed' && !err.isTerminal) out.line('The check passed.');
+  await markSeenIfShown(conversations, threadId);
+  return reportCheck(result);
+}
 
 export const check = command({
   summary: 'Show or set the command that checks each turn which changes files',
@@ -27,19 +51,9 @@ export const check = command({
     if (timeout !== undefined && !(Number(timeout) > 0 && Number(timeout) <= MAX_CHECK_SECONDS))
       throw new UsageError('--timeout takes a positive number of seconds, up to a day.');
     if (isUpdate) await refuseInAgentsTree('Setting the check');
-    const conversations = await openWorkspace();
-    const { client } = conversations;
+    if (run !== undefined) return runCheck(await reachBundledThread(run), fix, json);
+    const { client } = await openWorkspace();
     requireBundled(client, 'a check');
-    if (run !== undefined) {
-      const thread = await loadThread(conversations, (await findThread(conversations, run)).id);
-      const { check, turn } = await client.request('check/run', { threadId: thread.id, mend: fix });
-      if (!turn) return Number(check.status === 'failed');
-      const exitCode = await (await import('./turnCommands')).followTurn(conversations, thread, turn.id, json);
-      // A terminal has been told already.
-      if (thread.transcript?.turns[turn.id]?.check?.status === 'passed' && !json && !err.isTerminal)
-        out.line('The check passed.');
-      return exitCode;
-    }
     if (isUpdate) {
       const kept = off ? undefined : (given ?? (await client.request('check/read', {})).command);
       await client.request('check/update', { command: kept, timeoutSeconds: timeout ? Number(timeout) : undefined });

@@ -1,12 +1,15 @@
-// Follows one turn to its end: prints it, puts its requests to the user, and rides out a lost link.
+// Follows one turn to its end: prints it and the job that it waits for, puts its requests to the user, and rides out a lost link.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Conversations } from '../../../client/threads/conversations';
 import type { OpenThread } from '../../../client/threads/openThread';
+import type { Job } from '../../../protocol/jobs';
 import { requestKey, type PendingRequest } from '../../../protocol/threadFacts';
+import { stoppedText } from '../../../state/jobText';
 import { isTurnOver } from '../../../state/transcript';
 import { deferred } from '../../../system/async';
 import { ask } from './asking';
 import { shortId } from './ids';
+import { JobPrinter } from './jobs';
 import { hasKeyboard, Keyboard } from './keyboard';
 import { err, out } from './output';
 import { howToAnswer, inboxId, showRequest } from './requestText';
@@ -18,7 +21,7 @@ import { joinWorkspace } from './workspaceLink';
 const REJOIN_ATTEMPTS = 20;
 const REJOIN_EVERY_MS = 500;
 
-export const KEYS = 'On a terminal, Ctrl-C stops the turn, and Ctrl-D leaves it running.';
+export const KEYS = 'On a terminal, Ctrl-C stops the turn or the job, and Ctrl-D leaves it running.';
 
 interface Followed {
   root: string;
@@ -39,6 +42,7 @@ export class Follower {
   private readonly done = deferred<void>();
   private readonly keyboard = hasKeyboard() ? new Keyboard() : undefined;
   private readonly announced = new Set<string>();
+  private readonly jobPrinters = new Map<string, JobPrinter>();
   private asking?: { key: string; withdrawal: AbortController };
   private mayAnswer = false;
   private stoppedBy?: Stop;
@@ -48,6 +52,10 @@ export class Follower {
     private readonly followed: Followed,
     public conversations: Conversations,
   ) {}
+
+  get hasShownJobOutput(): boolean {
+    return [...this.jobPrinters.values()].some(({ hasOutput }) => hasOutput);
+  }
 
   /** Resolves when the turn ends or the user leaves, with the reason if it was stopped from here. */
   async follow(): Promise<Stop | undefined> {
@@ -110,15 +118,19 @@ export class Follower {
       return reason === 'interrupted' && this.followed.mayLeave !== false ? this.done.resolve() : undefined;
     this.stoppedBy = reason;
     const stop = async (): Promise<void> => {
-      if (!turnId()) {
+      if (!turnId() && messageId) {
         const { queuedInputs } = (await this.conversations.client.request('thread/read', { threadId: thread.id }))
           .thread;
         const queued = queuedInputs?.find(({ clientUserMessageId }) => clientUserMessageId === messageId);
         if (queued) await thread.removeQueued(queued.id);
       }
       // It may have begun meanwhile.
-      if (!turnId()) return this.done.resolve();
+      if (!turnId() && messageId) return this.done.resolve();
+      // A command that has sent a message answers only for the set-up which that waits for.
+      const job = !messageId || thread.job?.kind === 'setup' ? thread.job : undefined;
       if (thread.runningTurnId === turnId()) await thread.interrupt();
+      if (job) await this.conversations.client.request('job/stop', { jobId: job.id });
+      if (job?.kind === 'setup') err.line(stoppedText('setup'), 'yellow');
     };
     stop().catch(this.done.reject);
   }
@@ -134,16 +146,24 @@ export class Follower {
       return;
     }
     const turnId = this.followed.turnId();
-    if (transcript && turnId) {
-      printer.print(transcript, turnId);
-      if (isTurnOver(transcript.turns[turnId]?.status)) return this.done.resolve();
-    } else if (transcript?.thread.runtime?.queuePaused && !this.stoppedBy) return this.done.resolve();
+    if (transcript && turnId) printer.print(transcript, turnId);
+    if (thread.job) this.printJob(thread.job);
+    const isTurnDone = turnId ? isTurnOver(transcript?.turns[turnId]?.status) : !this.followed.messageId;
+    if (isTurnDone && (this.followed.messageId ?? !thread.job)) return this.done.resolve();
+    if (!turnId && !isTurnDone && transcript?.thread.runtime?.queuePaused && !this.stoppedBy)
+      return this.done.resolve();
     const [request] = requests;
     if (!request || this.stoppedBy) return;
     if (this.followed.failsOnRequest && request.turnId === turnId) return this.fail(request);
     if (this.keyboard && this.mayAnswer) this.put(this.keyboard, request).catch(this.done.reject);
     else for (const waiting of requests) this.announce(waiting);
   };
+
+  private printJob({ id, kind }: Job): void {
+    const jobPrinter = this.jobPrinters.get(id) ?? new JobPrinter(kind);
+    this.jobPrinters.set(id, jobPrinter);
+    jobPrinter.print(this.followed.thread.transcript?.jobUpdates?.[id]);
+  }
 
   private async put(keyboard: Keyboard, request: PendingRequest): Promise<void> {
     const { thread, printer } = this.followed;

@@ -15,7 +15,7 @@ import { warnOfActivatedTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
 import { currentWorkspace, openWorkspace, requireBundled } from './workspaceLink';
-import { checkStartFlags, WORKTREE_FLAGS } from './worktreeStart';
+import { checkStartFlags, reportSetup, WORKTREE_FLAGS } from './worktreeStart';
 
 type Flags = Parameters<typeof run.run>[0];
 
@@ -108,6 +108,10 @@ async function runTurn(flags: Flags): Promise<number> {
   const result = resultOf(thread, turnId(), stop);
   if (result.agent && err.isTerminal) err.line(`Agent: ${harmlessLine(result.agent)}`, 'dim');
   const { client: latest } = follower.conversations;
+  if (worktree && result.status === 'failed' && latest.isBundled) {
+    const { status } = await latest.request('worktree/status', { threadId: thread.id });
+    reportSetup(thread.id, status.setup, follower.hasShownJobOutput);
+  }
   if (flags.ephemeral) await latest.request('thread/delete', { threadId: thread.id });
   else await markSeenIfShown(follower.conversations, thread.id);
   result.undoable = !flags.ephemeral && (await reportChanges(latest, result));

@@ -7,7 +7,7 @@ import { timeText } from '../../../state/laterTime';
 import { listOf, newestFirst, parentIdOf } from '../../../state/threadList';
 import { shortId } from './ids';
 import { findThread, loadThread } from './workspaceLink';
-import { reportSetup, startInWorktree, type StartFlags } from './worktreeStart';
+import { startInWorktree, type StartFlags } from './worktreeStart';
 
 interface ThreadFlags extends StartFlags {
   continue?: boolean;
@@ -78,7 +78,6 @@ export async function threadFor(conversations: Conversations, flags: ThreadFlags
     requireAccepting(open, flags);
     const change = await configFor(client, flags, open.transcript?.thread.configuration);
     if (Object.keys(change).length > 0) await open.configure(change);
-    reportSetup(client, id);
     return open;
   }
   const config = await configFor(client, flags);

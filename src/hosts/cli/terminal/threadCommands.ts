@@ -1,6 +1,7 @@
 import os from 'node:os';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { Thread } from '../../../protocol/threads';
+import { jobTitle } from '../../../state/jobText';
 import { timeText } from '../../../state/laterTime';
 import { attentionOf, checkStateOf, listOf, newestFirst, phaseOf } from '../../../state/threadList';
 import { likelyFormerPath } from '../../../system/fs/movedWorkspaces';
@@ -49,6 +50,7 @@ export const threads = command({
       agent: thread.providerId ?? null,
       state: stateOf(thread),
       attention: attentionOf(thread),
+      job: thread.runtime?.job?.kind,
       check: checkStateOf(thread),
       lastActiveAt: thread.lastActiveAt,
       turnCount: thread.turnCount,
@@ -69,7 +71,8 @@ export const threads = command({
       const { id, displayName: name, lastActiveAt, worktree, sendAt } = thread;
       const attention = attentionOf(thread);
       const state = attention === 'review' || attention === 'failed' ? attention : stateOf(thread);
-      const outcome = outcomeText(thread);
+      const job = thread.runtime?.job;
+      const outcome = job ? jobTitle(job.kind).toLowerCase() : outcomeText(thread);
       const due = sendAt ? `[scheduled for ${timeText(sendAt)}] ` : '';
       const title = `${outcome && `[${outcome}] `}${due}${worktree ? '[worktree] ' : ''}${harmlessLine(name ?? 'Untitled thread')}`;
       const line = `${shortId(id)}  ${state.padEnd(9)}${age(lastActiveAt).padStart(4)}  ${agentOf(thread).padEnd(agentWidth)}  ${title}`;

@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { PendingRequest } from '../../../protocol/threadFacts';
 import { failureLines } from '../../../state/checkText';
+import { jobTitle } from '../../../state/jobText';
 import type { Row } from '../../../state/rows';
 import { summarizeTool, type ToolSummary } from '../../../state/toolSummary';
 import { textOf, type Transcript } from '../../../state/transcript';
@@ -13,6 +14,7 @@ const MAX_DIFF_LINES = 40;
 const OUTPUT_TAIL_LINES = 5;
 const CHECK_LINES = 12;
 const CHECK_HEADINGS: Partial<Record<string, string>> = {
+  check: 'Check',
   checkWithoutTurn: "Check, in a copy without the turn's changes",
   checkOfCopy: 'Check, in a copy with them',
 };
@@ -73,7 +75,7 @@ export class TurnPrinter implements Printer {
       if (this.shows.answer) this.printAnswer(row.key, textOf(live, agentMessage));
       return agentMessage.completed;
     }
-    if (row.kind === 'check') return this.printCheck(row, summarizeTool(row, live));
+    if (row.kind === 'ownCommand') return this.printOwnCommand(row, summarizeTool(row, live));
     // In a pipe, stderr is kept for what needs the user.
     if (row.kind === 'tool')
       return err.isTerminal ? this.printTool(row, summarizeTool(row, live)) : printDenial(summarizeTool(row, live));
@@ -98,11 +100,11 @@ export class TurnPrinter implements Printer {
   }
 
   /** A failure's lines are shown in a pipe too, where a CI log would otherwise say nothing of it. */
-  private printCheck(row: Row, { title, outcome, output }: ToolSummary): boolean {
+  private printOwnCommand(row: Row, { title, outcome, output }: ToolSummary): boolean {
     const purpose = row.items.commandExecution?.payload.purpose ?? '';
-    const isFailure = outcome === 'failed' && purpose === 'check';
+    const isFailure = outcome === 'failed' && (purpose === 'check' || (this.shows.message && !CHECK_HEADINGS[purpose]));
     if (!this.printedLengths.has(row.key) && (err.isTerminal || isFailure)) {
-      err.line(`• ${CHECK_HEADINGS[purpose] ?? 'Check'}: ${harmlessLine(title)}`, 'dim');
+      err.line(`• ${CHECK_HEADINGS[purpose] ?? jobTitle(purpose)}: ${harmlessLine(title)}`, 'dim');
       this.printedLengths.set(row.key, 0);
       this.lastKey = row.key;
     }

@@ -1,9 +1,13 @@
 // How a followed turn has ended, for stderr, for the exit code and as JSON.
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { OpenThread } from '../../../client/threads/openThread';
+import type { Job } from '../../../protocol/jobs';
+import type { CheckResult } from '../../../protocol/threads';
 import { meanwhileText } from '../../../state/changeText';
 import { nameSome } from '../../../state/fileNotes';
+import { stoppedText } from '../../../state/jobText';
 import { timeText } from '../../../state/laterTime';
+import { findRow, type Row } from '../../../state/rows';
 import { isTurnOver } from '../../../state/transcript';
 import { shortId } from './ids';
 import { counted, err } from './output';
@@ -48,6 +52,11 @@ export interface TurnResult {
   worktree?: string;
 }
 
+export function checkJson(check: CheckResult): TurnResult['check'] {
+  const { status, exitCode = null, attempts, failedBefore, hasNewFailures } = check;
+  return { status, exitCode, attempts, failedBefore, hasNewFailures };
+}
+
 export function resultOf(
   { id: threadId, transcript }: OpenThread,
   turnId: string | undefined,
@@ -56,7 +65,6 @@ export function resultOf(
   const turn = transcript?.turns[turnId ?? ''];
   const status = turn?.status ?? (turnId ? 'running' : stop ? 'cancelled' : 'queued');
   const usual = { completed: turn?.stopReason ?? 'end_turn', failed: 'error', cancelled: 'cancelled' }[status];
-  const { check } = turn ?? {};
   const isOurDoing = stop && stop !== 'interrupted' && (status === 'cancelled' || !isTurnOver(status));
   return {
     threadId,
@@ -65,13 +73,7 @@ export function resultOf(
     status,
     text: transcript && turnId ? answerOf(transcript, turnId) : '',
     stopReason: isOurDoing ? stop : usual,
-    check: check && {
-      status: check.status,
-      exitCode: check.exitCode ?? null,
-      attempts: check.attempts,
-      failedBefore: check.failedBefore,
-      hasNewFailures: check.hasNewFailures,
-    },
+    check: turn?.check && checkJson(turn.check),
     error: turn?.error ?? undefined,
     resetsAt: turn?.resetsAt,
     worktree: transcript?.thread.worktree?.path,
@@ -95,7 +97,7 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
   return !turn?.failure;
 }
 
-function reportCheck({ threadId, check, worktree }: TurnResult): number {
+export function reportCheck({ threadId, check, worktree }: TurnResult): number {
   if (!check) return 0;
   const { status, exitCode, attempts, failedBefore, hasNewFailures } = check;
   const tries = attempts > 1 ? `, after ${attempts} attempts` : '';
@@ -114,6 +116,18 @@ function reportCheck({ threadId, check, worktree }: TurnResult): number {
   if (failedBefore && worktree)
     err.line('A new worktree has no dependencies until a set-up installs them, such as: dotcraft-hub setup "npm ci"');
   return 1;
+}
+
+/** For a job that another client began, whose result goes to that client. Gives the exit code. */
+export function reportJobEnd({ id, transcript, job: current }: OpenThread, job: Job, stop?: Stop): number {
+  const isKept = ({ items: { commandExecution: item } }: Row): boolean =>
+    item?.payload.purpose === job.kind && (item.createdAt ?? '') >= job.startedAt;
+  const status = findRow(transcript?.chunks ?? [], isKept)?.items.commandExecution?.payload.status;
+  if (current?.id === job.id) err.line(`The job goes on. Come back with: dotcraft-hub attach ${shortId(id)}`);
+  else if (status === 'cancelled') err.line(stoppedText(job.kind), 'yellow');
+  else err.line(status === 'failed' ? 'The job failed.' : 'The job has ended.');
+  if (stop ?? status === 'cancelled') return exitCodeOf(stop ?? 'interrupted');
+  return status === 'failed' ? 1 : 0;
 }
 
 /** Says what went wrong, if anything did, and gives the exit code. */

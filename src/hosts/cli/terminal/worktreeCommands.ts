@@ -1,4 +1,4 @@
-import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
+import { archiveAndRemove } from '../../../client/dotcraft/discardWorktree';
 import type { Conversations } from '../../../client/threads/conversations';
 import { hasUnmergedWork, type WorktreeStatus } from '../../../protocol/worktrees';
 import { checkWords } from '../../../state/checkText';
@@ -16,6 +16,7 @@ import { command, UsageError } from '../command';
 import { report, reportRestore, sayLeftOut, SKIP } from './changeCommands';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
+import { runJob } from './jobs';
 import { err, out } from './output';
 import { listFresh, markSeen } from './seen';
 import { findThread, openWorkspace, reachBundledThread, requireBundled, type ThreadLink } from './workspaceLink';
@@ -60,7 +61,7 @@ async function land(landing: Landing, how: (landing: Landing) => Promise<number>
 }
 
 async function commitChanges({ client, threadId, message }: Landing, all?: boolean): Promise<number> {
-  const { commit: id, ...outcome } = await client.request('thread/commit', { threadId, message, all });
+  const { commit: id, ...outcome } = await runJob(client, 'thread/commit', { threadId, message, all });
   sayLeftOut(outcome, 'commit');
   if (!id && outcome.obstacles.length === 0) throw new Error('The thread has no changes to commit.');
   const exitCode = report(outcome, `Committed ${id?.slice(0, 8)}, with`);
@@ -70,13 +71,13 @@ async function commitChanges({ client, threadId, message }: Landing, all?: boole
 }
 
 async function push({ client, threadId, message }: Landing): Promise<number> {
-  const outcome = await client.request('worktree/publish', { threadId, message });
+  const outcome = await runJob(client, 'worktree/publish', { threadId, message });
   out.line(pushedText(outcome) + (outcome.url ? ` Open a pull request at ${outcome.url}` : ''));
   return 0;
 }
 
 async function apply({ client, threadId }: Landing, force?: boolean): Promise<number> {
-  const outcome = await client.request('worktree/merge', { threadId, force });
+  const outcome = await runJob(client, 'worktree/merge', { threadId, force });
   const { otherBranch, uncommitted = [], obstacles } = outcome;
   if (otherBranch !== undefined)
     throw new Error(
@@ -92,7 +93,7 @@ async function apply({ client, threadId }: Landing, force?: boolean): Promise<nu
 
 async function mergeIntoBase(landing: Landing): Promise<number> {
   const { client, threadId, message } = landing;
-  const outcome = await client.request('worktree/land', { threadId, message });
+  const outcome = await runJob(client, 'worktree/land', { threadId, message });
   const { base, conflicts, uncommitted, unsaved } = outcome;
   if (conflicts.length > 0)
     return refuse(`Nothing was merged, because these files conflict with ${base}:`, conflicts, updateAdvice(threadId));
@@ -129,7 +130,7 @@ export const merge = command({
       throw new UsageError('-m goes with --commit, and --undo and --force do not.');
     const landing = await prepareLanding(thread, message);
     if (!undo) return land(landing, commit ? mergeIntoBase : () => apply(landing, force));
-    const outcome = await landing.client.request('worktree/merge/undo', { threadId: landing.threadId, force, keep });
+    const outcome = await runJob(landing.client, 'worktree/merge/undo', { threadId: landing.threadId, force, keep });
     return reportRestore(outcome, 'Took the merge out of', '--force replaces them all the same.');
   },
 });
@@ -156,11 +157,11 @@ export const update = command({
     const landing = await prepareLanding(thread, given);
     const { client, threadId, message } = landing;
     if (abort) {
-      await client.request('worktree/abort', { threadId });
+      await runJob(client, 'worktree/abort', { threadId });
       out.line('The worktree is as it was before the update.');
       return 0;
     }
-    let outcome = await client.request('worktree/update', { threadId, message });
+    let outcome = await runJob(client, 'worktree/update', { threadId, message });
     const { base, wasBehind } = outcome;
     if (outcome.replaced.length > 0) err.note(replacedNote(outcome), 'yellow');
     if (resolve && outcome.conflicts.length > 0) {
@@ -168,7 +169,7 @@ export const update = command({
       const { run } = await import('./runCommand');
       const code = await run.run({ prompt, thread: threadId });
       if (code !== 0) return code;
-      outcome = await client.request('worktree/update', { threadId, message });
+      outcome = await runJob(client, 'worktree/update', { threadId, message });
     }
     if (outcome.conflicts.length > 0) {
       const { path, work } = await statusOf(landing);
@@ -221,11 +222,14 @@ export const discard = command({
   details: "The worktree's branch can stand for THREAD, also after the thread was deleted.",
   async run({ thread, force }) {
     const conversations = await openWorkspace();
-    if (!conversations.client.capabilities.gitWorktrees) requireBundled(conversations.client);
+    const { client } = conversations;
+    if (!client.capabilities.gitWorktrees) requireBundled(client);
     const status = await statusNamed(conversations, thread);
     if (hasUnmergedWork(status) && !force && !(await confirmLoss(status)))
       throw new Error('Nothing was removed. Merge it first, or pass --force.');
-    await discardWorktree(conversations, status, !!force || hasUnmergedWork(status));
+    const discardChanges = !!force || hasUnmergedWork(status);
+    if (client.isBundled) await runJob(client, 'worktree/discard', { path: status.path, discardChanges });
+    else await archiveAndRemove(conversations, status, discardChanges);
     out.line(`Removed ${status.path} and the branch ${status.worktree.branchName}.`);
     return 0;
   },

@@ -2,14 +2,13 @@
 import os from 'node:os';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { Conversations } from '../../../client/threads/conversations';
-import type { ServerNotification } from '../../../protocol/serverMessages';
 import type { ThreadConfig } from '../../../protocol/threads';
 import type { Setup } from '../../../protocol/worktrees';
 import { canonicalPath } from '../../../system/fs/paths';
 import { isInNestedWorktree, workspaceOfWorktree } from '../../../system/fs/worktreePlaces';
 import { command, UsageError } from '../command';
-import { harmlessLine } from './harmless';
 import { shortId } from './ids';
+import { runJob } from './jobs';
 import { err, out } from './output';
 import { refuseInAgentsTree } from './runningWorkspaces';
 import { currentWorkspace, findThread, openWorkspace, requireBundled } from './workspaceLink';
@@ -41,27 +40,15 @@ export function checkStartFlags({ thread, worktree, branch, base, clean }: Start
     );
 }
 
-function printFailure(threadId: string, { exitCode, outputTail = '' }: Setup): void {
-  err.line(outputTail.trimEnd().split('\n').slice(-SHOWN_LINES).join('\n'), 'dim');
+/** Says the ways on after a set-up that has failed. */
+export function reportSetup(threadId: string, setup: Setup | null | undefined, isOutputShown = false): void {
+  if (setup?.status !== 'failed') return;
+  const { exitCode, outputTail = '' } = setup;
+  if (!isOutputShown) err.line(outputTail.trimEnd().split('\n').slice(-SHOWN_LINES).join('\n'), 'dim');
   err.line(`The set-up command failed${exitCode ? ` with exit code ${exitCode}` : ''}.`, 'red');
   err.line(
     `Another message to thread ${shortId(threadId)} tries it again. To go on without it, first run: dotcraft-hub setup --skip ${shortId(threadId)}`,
   );
-}
-
-/** Says when the thread's set-up runs, and shows its output if it fails. */
-export function reportSetup(client: AppServerClient, threadId: string, first?: Setup | null): void {
-  let last: string | undefined;
-  const report = (setup: Setup | null | undefined): void => {
-    if (!setup || setup.status === last) return;
-    last = setup.status;
-    if (last === 'running') err.line(`Setting up: ${harmlessLine(setup.command ?? '')}`, 'dim');
-    if (last === 'failed') printFailure(threadId, setup);
-  };
-  report(first);
-  client.on('notification', ({ method, params }: ServerNotification) => {
-    if (method === 'worktree/updated' && params.threadId === threadId) report(params.setup);
-  });
 }
 
 /** A command cannot be asked whether to run a repository's script, so it only names the suggestion. */
@@ -85,13 +72,9 @@ export async function startInWorktree(
   if (!client.capabilities.gitWorktrees) throw new Error("This workspace's runtime has no worktrees.");
   if (client.isBundled && err.isTerminal) await mentionSuggestion(client);
   const choices = { task: task.slice(0, 500), branchName: branch, baseRef: base, copyDirtyChanges: !clean };
-  const {
-    thread,
-    setup,
-    notices = [],
-  } = await client.request('worktree/createAndStart', { identity, config, ...choices });
-  for (const notice of notices) err.line(notice, 'yellow');
-  reportSetup(client, thread.id, setup);
+  const { thread, setup, notices } = await runJob(client, 'worktree/createAndStart', { identity, config, ...choices });
+  for (const notice of notices ?? []) err.line(notice, 'yellow');
+  reportSetup(thread.id, setup);
   return thread.id;
 }
 

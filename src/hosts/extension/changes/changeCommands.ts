@@ -4,7 +4,7 @@ import type { Panels } from '../chat/panels/panels';
 import { onThread, registerOnThreads, type ThreadCommand } from '../threads/invocation';
 import { toast } from '../toasts';
 import { registerReviews } from './registerReviews';
-import { recordingClientOf, sideAt, type ChangeTarget } from './target';
+import { sideAt, type ChangeTarget } from './target';
 import { redo, revert, stage, undoTurns } from './undo';
 import { chooseViewed, setViewed, viewedIn } from './viewed';
 
@@ -12,14 +12,16 @@ const { t } = vscode.l10n;
 
 const askForFile = (): void => toast('info', t('Put the cursor in a file of a review first.'));
 
+/** For a command that needs the snapshots. */
+const onRecorded: typeof onThread = run =>
+  onThread((invocation, target) => {
+    if (invocation.folder.client.isBundled) return run(invocation, target);
+    throw new Error(t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."));
+  });
+
 const include = (included: boolean): ThreadCommand =>
-  onThread(({ folder }, { threadId, turnId = '', file }) =>
-    recordingClientOf(folder).request('changes/include', {
-      threadId,
-      turnId,
-      paths: file ? [file] : undefined,
-      included,
-    }),
+  onRecorded(({ folder }, { threadId, turnId = '', file }) =>
+    folder.client.request('changes/include', { threadId, turnId, paths: file ? [file] : undefined, included }),
   );
 
 export function registerChangeCommands(app: App, panels: Panels): void {
@@ -34,21 +36,21 @@ export function registerChangeCommands(app: App, panels: Panels): void {
     reviewChanges: onThread(async ({ folder }, target) => {
       if (!(await (await reviews()).show(folder, target))) toast('info', t('There are no changes to review.'));
     }),
-    undoTurn: onThread((invocation, { turnId, meanwhile }) => undoTurns(invocation, { turnId, all: meanwhile })),
-    undoToHere: onThread(async (invocation, { threadId, turnId }) => {
+    undoTurn: onRecorded((invocation, { turnId, meanwhile }) => undoTurns(invocation, { turnId, all: meanwhile })),
+    undoToHere: onRecorded(async (invocation, { threadId, turnId }) => {
       const outcome = await undoTurns(invocation, { turnId, andLater: true });
       if (outcome?.input) (await panels.reveal(invocation.folder, threadId)).draft.putBack(outcome.input);
     }),
-    redo: onThread(redo),
-    stageChanges: onThread(invocation => stage(invocation)),
+    redo: onRecorded(redo),
+    stageChanges: onRecorded(invocation => stage(invocation)),
     includeChanges: include(true),
     excludeChanges: include(false),
   });
   const inReview = {
-    revertFile: onThread((invocation, { turnId, file, meanwhile }) =>
+    revertFile: onRecorded((invocation, { turnId, file, meanwhile }) =>
       file ? revert(invocation, { turnId, path: file, meanwhile }) : askForFile(),
     ),
-    revertHunk: onThread(async (invocation, target) => {
+    revertHunk: onRecorded(async (invocation, target) => {
       const { threadId, turnId, file, meanwhile, hunk } = (target.hunk ? target : await hunkAtCursor()) ?? {};
       return threadId && file
         ? revert({ ...invocation, threadId }, { turnId, path: file, meanwhile, hunk })

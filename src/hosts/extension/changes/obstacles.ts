@@ -1,13 +1,11 @@
 // Sends a request that writes files, and lets the user decide about whatever stands in its way.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { watchWriting } from '../../../client/threads/writeFiles';
 import { canForce, type WriteOutcome } from '../../../protocol/changes';
-import { RpcError } from '../../../protocol/rpcErrors';
 import { obstacleText } from '../../../state/changeText';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { Folder } from '../folder';
-import { ask, fileLines, toast } from '../toasts';
+import { ask, fileLines } from '../toasts';
 
 const { t } = vscode.l10n;
 
@@ -15,12 +13,9 @@ export interface Choices {
   force?: boolean;
   keep: string[];
   unsaved: string[];
-  operationId?: string;
 }
 
 interface Wording {
-  /** With it, a long request shows its progress and can be cancelled. */
-  threadId?: string;
   question: string;
   /** The button that forces, and what it does. Absent where nothing can be forced. */
   force?: { title: string; detail: string };
@@ -33,57 +28,15 @@ export const unsavedDocuments = ({ remoteAddress }: Folder): vscode.TextDocument
 
 export const unsavedFiles = (folder: Folder): string[] => unsavedDocuments(folder).map(({ uri }) => uri.fsPath);
 
-/** Undefined when it was cancelled in time. The notification appears with the first progress, so a quick request has none. */
-async function withCancel<T>(
-  folder: Folder,
-  threadId = '',
-  send: (operationId: string) => Promise<T>,
-): Promise<T | undefined> {
-  const cancel = new AbortController();
-  let [shown, report] = [0, undefined as ((increment: number) => void) | undefined];
-  const onProgress = (share: number): void => {
-    if (!report) {
-      const options = {
-        location: vscode.ProgressLocation.Notification,
-        title: t('Going through the files…'),
-        cancellable: true,
-      };
-      report = () => {};
-      void vscode.window.withProgress(options, (progress, token) => {
-        token.onCancellationRequested(() => cancel.abort());
-        report = increment => progress.report({ increment });
-        return request.catch(() => {});
-      });
-    }
-    report(100 * (share - shown));
-    shown = share;
-  };
-  const request = watchWriting(folder.client, threadId, { onProgress, cancelled: cancel.signal }, send);
-  try {
-    const outcome = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: 'DotCraft' },
-      () => request,
-    );
-    if (cancel.signal.aborted) toast('info', t('It was too late to cancel, so all of it was done.'));
-    return outcome;
-  } catch (error) {
-    if (!(error instanceof RpcError && error.data?.code === 'Cancelled')) throw error;
-    return void toast('info', t('It was cancelled, and no file was changed.'));
-  }
-}
-
-/** Undefined when the user gives up, in which case nothing has been changed. */
+/** Undefined when the user gives up or stops it, in which case nothing has been changed. */
 export async function pastObstacles<T extends WriteOutcome>(
   folder: Folder,
   wording: Wording,
-  send: (choices: Choices) => Promise<T>,
+  send: (choices: Choices) => Promise<T | undefined>,
 ): Promise<T | undefined> {
   const choices: Omit<Choices, 'unsaved'> = { keep: [] };
   for (;;) {
-    const unsaved = unsavedFiles(folder);
-    const outcome = await withCancel(folder, wording.threadId, operationId =>
-      send({ ...choices, unsaved, operationId }),
-    );
+    const outcome = await send({ ...choices, unsaved: unsavedFiles(folder) });
     if (!outcome) return undefined;
     const { obstacles } = outcome;
     if (obstacles.length === 0) return outcome;

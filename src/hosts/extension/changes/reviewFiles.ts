@@ -109,13 +109,15 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     if (!this.followed.has(client)) {
       this.followed.add(client);
       client.on('notification', ({ method, params }) => {
-        if (method === 'changes/updated' || method === 'worktree/updated')
-          void this.refresh(params.threadId);
+        if (method === 'changes/updated' || method === 'worktree/updated') void this.refresh(params.threadId);
       });
     }
     const { threadId, turnId, meanwhile, againstBase } = target;
     const reader = new ReviewReader(client, { threadId, turnId, meanwhile, againstBase });
-    const [{ root, base, files }, { turns }] = await Promise.all([reader.files(), client.request('changes/list', { threadId })]);
+    const [{ root, base, files }, { turns }] = await Promise.all([
+      reader.files(),
+      client.request('changes/list', { threadId }),
+    ]);
     const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
     return { client, reader, root, base, isUndone, files: new Map(files.map(file => [file.path, file])) };
   }

@@ -1,9 +1,5 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { AppServerClient } from '../../../client/connection/appServerClient';
-import type { Folder } from '../folder';
-
-const { t } = vscode.l10n;
 
 export const REVIEW_SCHEME = 'dotcraft-changes';
 /** Where the workspace's storage keeps the reviews that are open. */
@@ -53,8 +49,3 @@ export const sideAt = (uri: vscode.Uri | undefined): SideAddress | undefined =>
   uri?.scheme === REVIEW_SCHEME && uri.query ? (JSON.parse(uri.query) as SideAddress) : undefined;
 
 export const activeSide = (): SideAddress | undefined => sideAt(vscode.window.activeTextEditor?.document.uri);
-
-export const recordingClientOf = (folder: Folder): AppServerClient =>
-  folder.bundledClient(
-    t("This folder's runtime keeps no snapshots, so its changes cannot be taken back or staged here."),
-  );

@@ -3,18 +3,19 @@ import type { WriteOutcome } from '../../../protocol/changes';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
 import { heldByGitText, leftOutText, takenOffBranchText } from '../../../state/changeText';
 import type { ThreadInvocation } from '../threads/invocation';
+import { runJob } from '../threads/jobs';
 import { commandAction, toast } from '../toasts';
 import { pastObstacles } from './obstacles';
-import { recordingClientOf } from './target';
 
 const { t } = vscode.l10n;
 
 const forceDetail = (): string => t('Going ahead replaces what these files hold now. Redo brings it back.');
 
-async function undoInGit({ folder, threadId }: ThreadInvocation): Promise<void> {
-  const wording = { threadId, question: t('Some files cannot simply be unstaged.'), canSkip: false };
+async function undoInGit(invocation: ThreadInvocation): Promise<void> {
+  const { folder, threadId } = invocation;
+  const wording = { question: t('Some files cannot simply be unstaged.'), canSkip: false };
   const outcome = await pastObstacles(folder, wording, choices =>
-    recordingClientOf(folder).request('changes/undoInGit', { threadId, ...choices }),
+    runJob(invocation, 'changes/undoInGit', { threadId, ...choices }),
   );
   if (outcome?.formerHead) toast('info', takenOffBranchText(outcome.formerHead, t));
 }
@@ -33,8 +34,8 @@ export async function undoTurns(
   const force = { title: t('Undo Anyway'), detail: forceDetail() };
   const outcome = await pastObstacles(
     folder,
-    { threadId, question: t('Some files cannot simply be undone.'), force, canSkip: true },
-    choices => recordingClientOf(folder).request('changes/undo', { threadId, ...params, ...choices }),
+    { question: t('Some files cannot simply be undone.'), force, canSkip: true },
+    choices => runJob(invocation, 'changes/undo', { threadId, ...params, ...choices }),
   );
   if (!outcome) return undefined;
   // From the chat, what changed meanwhile is in view beside the button.
@@ -52,15 +53,16 @@ export async function undoTurns(
   return outcome;
 }
 
-export async function redo({ folder, threadId }: ThreadInvocation): Promise<void> {
+export async function redo(invocation: ThreadInvocation): Promise<void> {
+  const { folder, threadId } = invocation;
   const force = {
     title: t('Redo Anyway'),
     detail: t('Going ahead replaces what these files hold now, and keeps copies of it.'),
   };
   const outcome = await pastObstacles(
     folder,
-    { threadId, question: t('Some files cannot simply be redone.'), force, canSkip: true },
-    choices => recordingClientOf(folder).request('changes/redo', { threadId, ...choices }),
+    { question: t('Some files cannot simply be redone.'), force, canSkip: true },
+    choices => runJob(invocation, 'changes/redo', { threadId, ...choices }),
   );
   if (!outcome?.copiesIn) return;
   const open = commandAction(t('Open Folder'), 'vscode.openFolder', vscode.Uri.file(outcome.copiesIn), {
@@ -74,14 +76,15 @@ export async function redo({ folder, threadId }: ThreadInvocation): Promise<void
 }
 
 export async function revert(
-  { folder, threadId }: ThreadInvocation,
+  invocation: ThreadInvocation,
   params: Pick<ParamsOf<'changes/revert'>, 'turnId' | 'path' | 'hunk' | 'meanwhile'>,
 ): Promise<void> {
+  const { folder, threadId } = invocation;
   const force = { title: t('Revert Anyway'), detail: forceDetail() };
   const outcome = await pastObstacles(
     folder,
-    { threadId, question: t('This change cannot simply be reverted.'), force, canSkip: false },
-    choices => recordingClientOf(folder).request('changes/revert', { threadId, ...params, ...choices }),
+    { question: t('This change cannot simply be reverted.'), force, canSkip: false },
+    choices => runJob(invocation, 'changes/revert', { threadId, ...params, ...choices }),
   );
   if (outcome?.meanwhile) toast('info', t('What changed meanwhile in {0} was kept.', params.path));
   else if (outcome?.unchanged) toast('info', leftOutText(outcome, 'restore', t));
@@ -95,8 +98,8 @@ export async function stage(invocation: ThreadInvocation, all = false): Promise<
   };
   const outcome = await pastObstacles(
     folder,
-    { threadId, question: t("This thread's lines cannot be told apart in some files."), force, canSkip: true },
-    choices => recordingClientOf(folder).request('changes/stage', { threadId, all, ...choices }),
+    { question: t("This thread's lines cannot be told apart in some files."), force, canSkip: true },
+    choices => runJob(invocation, 'changes/stage', { threadId, all, ...choices }),
   );
   if (!outcome) return;
   const { written, meanwhile } = outcome;

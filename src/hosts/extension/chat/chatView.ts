@@ -69,7 +69,7 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
       commandButton(t('Show It Now'), 'returnFromTerminal'),
     );
   const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.value;
-  const nextStep = status && worktreeBanner(status, name, !!thread?.runningTurnId);
+  const nextStep = status && worktreeBanner(status, name, !!(thread?.runningTurnId ?? thread?.job));
   // Work whose check has failed is not urged on anyone.
   const hasFailed = transcript?.thread.check?.status === 'failed' && nextStep && nextStep.tone === 'info';
   if (nextStep) banners.push(hasFailed ? { ...nextStep, isQuiet: true } : nextStep);
@@ -154,7 +154,6 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     title: transcript && !chat.tabId ? threadName(transcript.thread) : undefined,
     branch:
       isWritable && worktree?.exists !== false ? (worktree ?? transcript?.thread.worktree)?.branchName : undefined,
-    awaitsSetup: worktree?.setup?.status === 'running',
     checkout: transcript?.thread.effectiveWorkspacePath ?? chat.checkout,
     connected,
     loading: connected && !!thread && !transcript && !thread.loadError,

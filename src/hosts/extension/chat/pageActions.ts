@@ -83,7 +83,7 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'send':
       return send(helpers, chat, message.text, message.now);
     case 'stop':
-      return thread?.interrupt();
+      return thread?.stop();
     case 'retry':
       return thread?.retry(message.providerId);
     case 'continueLater':

@@ -91,7 +91,7 @@ export function registerChat(app: App): Panels {
   registerApprovalCommands(app, helpers);
   registerCommands(app, {
     focusChat: () => panels.focus(),
-    stopTurn: () => activeChat().thread?.interrupt(),
+    stopTurn: () => activeChat().thread?.stop(),
     chooseAgent: () => chooseAgent(activeChat(), app.home),
     openAgentsFile: () => openAgentsFile(app.home),
     setDefaultMode: () => pickDefaultMode(activeChat()),

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { onThread, type Invocation, type ThreadInvocation } from '../threads/invocation';
+import { runJob } from '../threads/jobs';
 import { asText } from '../toasts';
 
 const { t } = vscode.l10n;
@@ -33,7 +34,7 @@ export async function runCheck(invocation: ThreadInvocation, fixes: boolean): Pr
   const client = checkingClient(invocation);
   if (!(await client.request('check/read', {})).command && !(await chooseCheck(invocation))) return;
   await panels.reveal(folder, threadId);
-  await client.request('check/run', { threadId, mend: fixes });
+  await runJob(invocation, 'check/run', { threadId, mend: fixes });
 }
 
 export const checkCommands = {

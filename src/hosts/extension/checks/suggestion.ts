@@ -1,5 +1,5 @@
 // The chat's offer of the check that the project suggests.
-import { l10n } from 'vscode';
+import { commands, l10n } from 'vscode';
 import { commandButton, type Banner } from '../../../state/chatMessages';
 import type { Chat } from '../chat/chat';
 
@@ -26,5 +26,6 @@ export function suggestionBanner({ catalog, thread, transcript }: Chat): Banner 
 export async function answerSuggestion(chat: Chat, command: string, isAccepted: boolean): Promise<void> {
   const { client, catalog } = chat.ownFolder.conversations;
   await client.request('check/update', { command: isAccepted ? command : catalog.check?.command, answered: command });
-  if (isAccepted && chat.threadId) await client.request('check/run', { threadId: chat.threadId });
+  if (isAccepted && chat.threadId)
+    await commands.executeCommand('dotcraft.runCheck', { path: chat.ownFolder.root, threadId: chat.threadId });
 }

@@ -14,7 +14,7 @@ import { type ChangeTarget } from '../changes/target';
 import { targetFolder } from '../commands';
 import { threadName } from '../threads/threadText';
 import { asText, toast, withProgress } from '../toasts';
-import { sendOnce, withThread } from './sendComments';
+import { sendOnce } from './sendComments';
 
 const { t } = vscode.l10n;
 const MAX_NAME_LENGTH = 60;
@@ -65,7 +65,7 @@ async function startReviewer(app: App, target: ChangeTarget, providerId: string,
   const input = reviewRequest(task?.type === 'userMessage' ? typedTextOf(task) : '', patch);
   // Without a mode for reading, whatever it asks to do is denied.
   const grants = config.mode === 'agent' ? { declineOthers: true } : undefined;
-  await withThread(folder, thread.id, reviewer => reviewer.send({ ...reviewer.compose(input), grants }));
+  await folder.withThread(thread.id, reviewer => reviewer.send({ ...reviewer.compose(input), grants }));
   return thread.id;
 }
 
@@ -94,7 +94,7 @@ export async function sendFindings(app: App, address: ThreadAddress): Promise<vo
   if (!findings || folder.threads.list.get(address.threadId)?.runtime?.running)
     return toast('info', t('The reviewer has not answered yet.'));
   const author = { path: folder.root, threadId: reviewOf.threadId };
-  await withThread(folder, author.threadId, thread =>
+  await folder.withThread(author.threadId, thread =>
     sendOnce(thread, [address.threadId, turnId], findingsMessage(findings)),
   );
   app.notes.update(address, () => ({ reviewOf: { ...reviewOf, sentTurnId: turnId } }));

@@ -8,24 +8,10 @@ import { resolveInside } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { ReviewComment, ThreadAddress } from '../changes/reviewNotes';
 import { targetFolder } from '../commands';
-import type { Folder } from '../folder';
 import { confirm, toast } from '../toasts';
 import { waitingKeyOf } from './places';
 
 const { t } = vscode.l10n;
-
-/** Keeps a thread open for as long as `use` takes. */
-export async function withThread<T>(folder: Folder, id: string, use: (thread: OpenThread) => Promise<T>): Promise<T> {
-  // Throws with the reason why there is no connection.
-  void folder.conversations;
-  const { thread, release } = folder.threads.open(id);
-  try {
-    await thread.loaded;
-    return await use(thread);
-  } finally {
-    release();
-  }
-}
 
 /** The message's id follows from `identity`, so that it does not arrive twice when a lost reply makes the user try again. */
 export async function sendOnce(thread: OpenThread, identity: unknown, text: string): Promise<void> {
@@ -55,7 +41,7 @@ export async function sendComments(app: App, address: ThreadAddress, typed = '')
   if (comments.length === 0) return;
   for (const { id } of comments) sending.add(id);
   try {
-    await withThread(targetFolder(app, address), address.threadId, async thread => {
+    await targetFolder(app, address).withThread(address.threadId, async thread => {
       const message = commentsMessage(await Promise.all(comments.map(comment => placed(app, address, comment))));
       const reason = [typed, message].filter(Boolean).join('\n\n');
       const [first, ...others] = new Set(comments.flatMap(comment => waitingKeyOf(app, address, comment) ?? []));

@@ -29,11 +29,14 @@ async function confirmInterruption(
   if (services.length === 0 && live.every(root => folders.at(root) && busyCount(root) === 0)) return true;
   const names = live.map(root => {
     const busy = busyCount(root);
-    return busy ? t('{0} (running turns: {1})', path.basename(root), busy) : path.basename(root);
+    return busy ? t('{0} (running turns and jobs: {1})', path.basename(root), busy) : path.basename(root);
   });
   return confirm(
     question,
-    t('This stops {0}, and interrupts any turn that runs there. History is kept.', [...names, ...services].join(', ')),
+    t(
+      'This stops {0}, and interrupts any turn or job that runs there. History is kept.',
+      [...names, ...services].join(', '),
+    ),
     yes,
   );
 }

@@ -34,8 +34,8 @@ const confirmInterruption = (operation: Operation, name: string, busyCount: numb
   confirm(
     t('Interrupt the running work?'),
     busyCount === undefined
-      ? t('It is not known whether turns are running in {0}. Their history is kept.', name)
-      : t('Turns that are running in {0}: {1}. Their history is kept.', name, busyCount),
+      ? t('It is not known whether turns or jobs are running in {0}. Their history is kept.', name)
+      : t('Turns and jobs that are running in {0}: {1}. Their history is kept.', name, busyCount),
     operation === 'stop' ? t('Stop') : t('Restart'),
   );
 

@@ -42,6 +42,7 @@ export function registerThreadCommands(app: App, panels: Panels): void {
     },
   });
   registerOnThreads(app, panels, {
+    stopThread: onThread(({ folder, threadId }) => folder.withThread(threadId, thread => thread.stop())),
     renameThread: onThread(async ({ folder, threadId }) => {
       const value = threadName(folder.threads.list.get(threadId));
       const displayName = (await vscode.window.showInputBox({ title: t('Rename Thread'), value }))?.trim();

@@ -2,6 +2,7 @@
 import { l10n } from 'vscode';
 import type { Thread } from '../../../protocol/threads';
 import { checkWords } from '../../../state/checkText';
+import { jobTitle } from '../../../state/jobText';
 import { attentionOf, isBusy, isUnread, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import type { TreeNode } from '../tree';
@@ -35,6 +36,7 @@ function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
 function outcomeOf(thread: Thread): string {
   const { totals, check, runtime } = thread;
   const attention = attentionOf(thread);
+  if (runtime?.job) return jobTitle(runtime.job.kind, t);
   if (attention === 'waiting' || attention === 'working') return '';
   const result = check?.isStale
     ? attention !== 'none' && t('stale')

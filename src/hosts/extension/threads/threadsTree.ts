@@ -41,6 +41,7 @@ function threadNode(folder: Folder, thread: Thread): TreeNode {
     path: folder.root,
     offers: [
       ...['thread', isActive ? 'active' : 'archived', !!worktree && 'worktree'],
+      isBusy(thread) && 'busy',
       isAtRest && folder.isBundled && 'checks',
       isAtRest && thread.readState && (isUnread(thread) ? 'unread' : 'read'),
     ],

@@ -7,14 +7,6 @@ import { nameSome } from '../../../state/fileNotes';
 const { t } = l10n;
 
 function setupBanner({ status, command = '', outputTail }: Setup): Banner | undefined {
-  if (status === 'running')
-    return {
-      tone: 'info',
-      text: t('Setting up: {0}', command),
-      output: outputTail,
-      isQuiet: true,
-      actions: [commandButton(t('Skip'), 'skipSetup')],
-    };
   if (status !== 'failed') return undefined;
   const actions = [
     commandButton(t('Retry'), 'retrySetup'),

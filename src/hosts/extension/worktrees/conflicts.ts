@@ -4,7 +4,8 @@ import { noteText } from '../../../state/fileNotes';
 import { replacedNote, updatedText } from '../../../state/landingText';
 import { resolvePrompt } from '../../../state/worktreeTexts';
 import { unsavedFiles } from '../changes/obstacles';
-import { ask, confirm, fileLines, toast, withProgress } from '../toasts';
+import { runJob } from '../threads/jobs';
+import { ask, confirm, fileLines, toast } from '../toasts';
 import { localCheckout, prepareCommit, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
@@ -40,10 +41,10 @@ export async function openMergeEditor({ folder, status }: WorktreeInvocation, co
 }
 
 /** Gives the conflicts at which it has stopped. */
-async function update({ client, folder, threadId, status }: WorktreeInvocation, message: string): Promise<string[]> {
-  const outcome = await withProgress(t('Updating from {0}…', status.work?.base ?? ''), () =>
-    client.request('worktree/update', { threadId, message, unsaved: unsavedFiles(folder) }),
-  );
+async function update(invocation: WorktreeInvocation, message: string): Promise<string[]> {
+  const { folder, threadId } = invocation;
+  const outcome = await runJob(invocation, 'worktree/update', { threadId, message, unsaved: unsavedFiles(folder) });
+  if (!outcome) return [];
   if (outcome.replaced.length > 0) toast('warning', noteText(replacedNote(outcome, t), t));
   else if (outcome.conflicts.length === 0) toast('info', updatedText(outcome, t));
   return outcome.conflicts;
@@ -70,8 +71,9 @@ export async function offerToResolve(invocation: WorktreeInvocation, files: stri
   await (choice === byAgent ? askAgentToResolve : openMergeEditor)({ ...invocation, status }, conflicts);
 }
 
-export async function abortUpdate({ client, threadId, status }: WorktreeInvocation): Promise<void> {
+export async function abortUpdate(invocation: WorktreeInvocation): Promise<void> {
+  const { threadId, status } = invocation;
   const detail = t('The worktree goes back to how it was before. Whatever has been resolved so far is dropped.');
   if (await confirm(t('Abort the {0}?', status.work?.operation ?? 'merge'), detail, t('Abort')))
-    await client.request('worktree/abort', { threadId });
+    await runJob(invocation, 'worktree/abort', { threadId });
 }

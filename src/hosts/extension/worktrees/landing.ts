@@ -1,14 +1,14 @@
 // The ways in which a thread's work lands: applied, committed, merged or published.
 import * as vscode from 'vscode';
-import type { ApplyOutcome } from '../../../protocol/worktrees';
 import { leftOutText } from '../../../state/changeText';
 import { noteText } from '../../../state/fileNotes';
 import { mergedText, notAppliedNote, pushedText } from '../../../state/landingText';
 import { pastObstacles, unsavedFiles } from '../changes/obstacles';
 import { titleWithCheck } from '../checks/beforeLanding';
-import { ask, commandAction, confirm, fileLines, openUrl, toast, withProgress, type Action } from '../toasts';
-import { offerToResolve } from './conflicts';
 import type { ThreadInvocation } from '../threads/invocation';
+import { runJob } from '../threads/jobs';
+import { ask, commandAction, confirm, fileLines, openUrl, toast, type Action } from '../toasts';
+import { offerToResolve } from './conflicts';
 import { askMessage, prepareCommit, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
@@ -23,14 +23,14 @@ function announce(invocation: WorktreeInvocation, text: string): void {
 }
 
 export async function applyWorktree(invocation: WorktreeInvocation, force = false): Promise<void> {
-  const { client, folder, threadId, status } = invocation;
+  const { folder, threadId, status } = invocation;
   if (!(await saveWorktreeFiles(invocation))) return;
   let clashes: string[] = [];
   const wording = { question: t('The work cannot be applied to {0}.', folder.name), canSkip: false };
-  const outcome = await pastObstacles(folder, wording, async ({ unsaved }): Promise<ApplyOutcome> => {
-    const answer = await client.request('worktree/merge', { threadId, unsaved, force });
-    clashes = status.work ? answer.obstacles.flatMap(({ path, reason }) => (reason === 'clash' ? path : [])) : [];
-    return clashes.length > 0 ? { ...answer, obstacles: [] } : answer;
+  const outcome = await pastObstacles(folder, wording, async ({ unsaved }) => {
+    const answer = await runJob(invocation, 'worktree/merge', { threadId, unsaved, force });
+    clashes = answer?.obstacles.flatMap(({ path, reason }) => (reason === 'clash' ? path : [])) ?? [];
+    return answer && clashes.length > 0 ? { ...answer, obstacles: [] } : answer;
   });
   if (!outcome) return;
   const { otherBranch, uncommitted = [], written, left } = outcome;
@@ -58,22 +58,22 @@ export async function applyWorktree(invocation: WorktreeInvocation, force = fals
   else toast('info', t('There was nothing new to apply.'));
 }
 
-export async function undoApply({ folder, threadId }: ThreadInvocation): Promise<void> {
+export async function undoApply(invocation: ThreadInvocation): Promise<void> {
+  const { folder, threadId } = invocation;
   const force = { title: t('Take It Out Anyway'), detail: t('Going ahead replaces what these files hold now.') };
   await pastObstacles(
     folder,
     { question: t('The work cannot simply be taken out of {0}.', folder.name), force, canSkip: true },
-    choices => folder.client.request('worktree/merge/undo', { threadId, ...choices }),
+    choices => runJob(invocation, 'worktree/merge/undo', { threadId, ...choices }),
   );
 }
 
 export async function landWorktree(invocation: WorktreeInvocation): Promise<void> {
-  const { client, folder, threadId, status } = invocation;
+  const { folder, threadId, status } = invocation;
   const message = await prepareCommit(invocation, t('Merge into {0}', status.work?.base ?? ''));
   if (!message) return;
-  const outcome = await withProgress(t('Merging into {0}…', status.work?.base ?? ''), () =>
-    client.request('worktree/land', { threadId, message, unsaved: unsavedFiles(folder) }),
-  );
+  const outcome = await runJob(invocation, 'worktree/land', { threadId, message, unsaved: unsavedFiles(folder) });
+  if (!outcome) return;
   const { base, conflicts, uncommitted, unsaved } = outcome;
   if (conflicts.length > 0) return offerToResolve(invocation, conflicts, message);
   if (uncommitted.length + unsaved.length === 0) return announce(invocation, mergedText(outcome, t));
@@ -83,12 +83,11 @@ export async function landWorktree(invocation: WorktreeInvocation): Promise<void
 }
 
 export async function publishWorktree(invocation: WorktreeInvocation): Promise<void> {
-  const { client, folder, threadId, status } = invocation;
+  const { folder, threadId, status } = invocation;
   const message = await prepareCommit(invocation, t('Publish {0}', status.branchName));
   if (!message) return;
-  const outcome = await withProgress(t('Publishing {0}…', status.branchName), () =>
-    client.request('worktree/publish', { threadId, message, unsaved: unsavedFiles(folder) }),
-  );
+  const outcome = await runJob(invocation, 'worktree/publish', { threadId, message, unsaved: unsavedFiles(folder) });
+  if (!outcome) return;
   const { url } = outcome;
   const open = url ? [{ title: t('Open Pull Request on {0}', new URL(url).host), run: () => openUrl(url) }] : [];
   toast('info', pushedText(outcome, t), ...open);
@@ -96,7 +95,7 @@ export async function publishWorktree(invocation: WorktreeInvocation): Promise<v
 
 export async function commitChanges(invocation: ThreadInvocation, all = false): Promise<void> {
   const { folder, threadId } = invocation;
-  const client = folder.bundledClient(t("This folder's runtime makes no commits. Commit in Source Control."));
+  if (!folder.client.isBundled) throw new Error(t("This folder's runtime makes no commits. Commit in Source Control."));
   const title = await titleWithCheck(invocation, t("Commit This Thread's Changes"));
   const message = title && (await askMessage(folder, threadId, title));
   if (!message) return;
@@ -107,7 +106,7 @@ export async function commitChanges(invocation: ThreadInvocation, all = false): 
   const outcome = await pastObstacles(
     folder,
     { question: t("This thread's lines cannot be told apart in some files."), force, canSkip: true },
-    choices => client.request('thread/commit', { threadId, message, all, ...choices }),
+    choices => runJob(invocation, 'thread/commit', { threadId, message, all, ...choices }),
   );
   if (!outcome) return;
   const { commit, meanwhile } = outcome;

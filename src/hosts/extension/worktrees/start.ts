@@ -1,5 +1,4 @@
 // A new thread's worktree. It is made by the first message, after which its branch is named.
-import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
 import type { ThreadConfig } from '../../../protocol/threads';
@@ -7,6 +6,7 @@ import { ENVIRONMENT_FILE, environmentScript } from '../../../system/fs/suggesti
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';
 import type { Folder } from '../folder';
+import { runJob } from '../threads/jobs';
 import { ask, asText, toast } from '../toasts';
 
 const { t } = vscode.l10n;
@@ -112,16 +112,9 @@ export async function createInWorktree(
   config: ThreadConfig,
   choices: Omit<ParamsOf<'worktree/createAndStart'>, 'identity'>,
 ): Promise<ResultOf<'worktree/createAndStart'>> {
-  const { client, identity } = folder.conversations;
-  const operationId = randomUUID();
-  const title = asText(t('Making a worktree of {0}…', folder.name));
-  const created = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-    (_, token) => {
-      token.onCancellationRequested(() => client.request('worktree/cancelCreate', { operationId }).catch(() => {}));
-      return client.request('worktree/createAndStart', { identity, config, operationId, ...choices });
-    },
-  );
+  const { identity } = folder.conversations;
+  const created = await runJob({ folder }, 'worktree/createAndStart', { identity, config, ...choices });
+  if (!created) throw new Error(t('The message was not sent.'));
   for (const notice of created.notices ?? []) toast('warning', notice);
   return created;
 }

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
-import { discardWorktree } from '../../../client/dotcraft/discardWorktree';
+import { archiveAndRemove } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
 import { lossNote } from '../../../state/landingText';
 import { relativeInside } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import { onThread, type Invocation, type ThreadCommand } from '../threads/invocation';
+import { runJob } from '../threads/jobs';
 import { threadName } from '../threads/threadText';
 import { asText, confirm, fileLines, withProgress } from '../toasts';
 import { abortUpdate, askAgentToResolve, openMergeEditor, updateWorktree } from './conflicts';
@@ -23,7 +24,13 @@ async function discard(invocation: Invocation): Promise<void> {
   const { heading, files } = lossNote(status, t);
   const question = t('Discard the work of "{0}"?', threadName(folder.threads.list.get(status.threadId ?? '')));
   if (isUnmerged && !(await confirm(question, `${heading}\n\n${fileLines(files)}`.trim(), t('Discard')))) return;
-  await withProgress(t('Removing the worktree…'), () => discardWorktree(folder.conversations, status, isUnmerged));
+  if (folder.isBundled)
+    await runJob({ ...invocation, threadId: status.threadId ?? '' }, 'worktree/discard', {
+      path: status.path,
+      discardChanges: isUnmerged,
+    });
+  else
+    await withProgress(t('Removing the worktree…'), () => archiveAndRemove(folder.conversations, status, isUnmerged));
 }
 
 /** The menu behind the branch's name. */

@@ -30,15 +30,15 @@ function StopButton(): VNode {
   );
 }
 
-export function Composer({
-  view,
-  transcript,
-  busy,
-}: {
+interface Props {
   view: ChatView;
   transcript?: Transcript;
-  busy: boolean;
-}): VNode {
+  /** A turn runs, so a message is queued. */
+  hasTurn: boolean;
+  canStop: boolean;
+}
+
+export function Composer({ view, transcript, hasTurn, canStop }: Props): VNode {
   const [hasText, setHasText] = useState(false);
   const completing = useCompletions(view.can.listCommands, () => send(false));
   const noteText = (): void => setHasText(box.text.trim() !== '');
@@ -92,7 +92,7 @@ export function Composer({
         aria-label={t('Message')}
         aria-autocomplete="list"
         {...completing.aria}
-        placeholder={busy ? t('Enter queues. {0} sends now.', steerKey) : t('Ask anything. @ adds a file.')}
+        placeholder={hasTurn ? t('Enter queues. {0} sends now.', steerKey) : t('Ask anything. @ adds a file.')}
         onInput={onInput}
         onKeyDown={onKeyDown}
         onKeyUp={({ key }) => /^(Arrow(Left|Right)|Home|End)$/.test(key) && completing.close()}
@@ -109,13 +109,13 @@ export function Composer({
         </div>
         <div class="buttons">
           <IconButton icon="attach" title={t('Add a File')} onClick={() => post({ type: 'pickFile' })} />
-          {busy && <StopButton />}
-          {(hasMessage || !busy) && (
+          {canStop && <StopButton />}
+          {(hasMessage || !canStop) && (
             <button
               type="button"
               class="round send"
-              title={busy ? t('Queue (Enter), or send now ({0})', steerKey) : t('Send')}
-              aria-label={busy ? t('Queue') : t('Send')}
+              title={hasTurn ? t('Queue (Enter), or send now ({0})', steerKey) : t('Send')}
+              aria-label={hasTurn ? t('Queue') : t('Send')}
               disabled={!view.canSend || !hasMessage}
               onClick={({ ctrlKey, metaKey }) => send(ctrlKey || metaKey)}
             >

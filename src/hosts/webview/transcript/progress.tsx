@@ -1,17 +1,19 @@
-import type { VNode } from 'preact';
-import type { ChatView } from '../../../state/chatMessages';
+import type { ComponentChildren, VNode } from 'preact';
+import type { Job, JobUpdate } from '../../../protocol/jobs';
 import { splitPath } from '../../../state/fileSearch';
+import { jobText } from '../../../state/jobText';
 import type { Row } from '../../../state/rows';
 import { summarizeTool } from '../../../state/toolSummary';
 import type { Transcript } from '../../../state/transcript';
-import { Icon } from '../controls';
-import { t } from '../host';
+import { Button, Icon } from '../controls';
+import { runCommand, t } from '../host';
 import { useNow } from '../signals';
 import { duration } from '../words';
+import { Output } from './output';
 
 function activityOf(row: Row | undefined): string {
   if (row?.items.agentMessage?.completed === false) return t('Writing');
-  if (row?.kind === 'check') return t('Checking');
+  if (row?.kind === 'ownCommand') return t('Checking');
   const tool = row?.kind === 'tool' ? summarizeTool(row, {}) : undefined;
   if (tool?.outcome !== 'open') return t('Thinking');
   const { name } = splitPath(tool.path ?? '');
@@ -25,26 +27,49 @@ function activityOf(row: Row | undefined): string {
   }[tool.kind];
 }
 
-function doing({ chunks, holdUp, lastTurnId }: Transcript, { awaitsSetup }: ChatView): string {
-  if (awaitsSetup) return t('Waiting for the set-up');
+function doing({ chunks, holdUp, lastTurnId }: Transcript): string {
   if (holdUp && 'total' in holdUp) return t('Recording files for undo: {0} of {1}', holdUp.done, holdUp.total);
   if (holdUp?.kind === 'compacting') return t('Summarising earlier messages');
   if (holdUp) return holdUp.text ? t('Retrying: {0}', holdUp.text) : t('Retrying');
   return activityOf(chunks.at(-1)?.findLast(({ turnId }) => turnId === lastTurnId));
 }
 
-/** What the running turn is doing, and for how long it has run. */
-export function Progress({ transcript, view }: { transcript: Transcript; view: ChatView }): VNode {
-  const now = useNow(1000);
-  const startedAt = Date.parse(transcript.turns[transcript.lastTurnId ?? '']?.startedAt ?? '');
-  const text = doing(transcript, view);
+function Working({
+  text,
+  since = '',
+  children,
+}: {
+  text: string;
+  since?: string;
+  children?: ComponentChildren;
+}): VNode {
+  const elapsedMs = useNow(1000) - Date.parse(since);
   return (
     <p class="note working">
       <Icon name="loading" spin />
       <span class="name" title={text}>
         {text}
       </span>
-      {now - startedAt >= 1000 && <span class="elapsed">{duration(now - startedAt)}</span>}
+      {elapsedMs >= 1000 && <span class="elapsed">{duration(elapsedMs)}</span>}
+      {children}
     </p>
   );
 }
+
+export const TurnProgress = ({ transcript }: { transcript: Transcript }): VNode => (
+  <Working text={doing(transcript)} since={transcript.turns[transcript.lastTurnId ?? '']?.startedAt} />
+);
+
+/** Stop would also stop the message that waits for a set-up, and Skip lets that go on. */
+export const JobProgress = ({ job, update }: { job: Job; update?: JobUpdate }): VNode => (
+  <section class="job">
+    <Working text={jobText(job.kind, update, t)} since={job.startedAt}>
+      {job.kind === 'setup' && (
+        <Button look="link" onClick={({ detail }) => detail <= 1 && runCommand('skipSetup')}>
+          {t('Skip')}
+        </Button>
+      )}
+    </Working>
+    {update?.output && <Output text={update.output} followsEnd />}
+  </section>
+);

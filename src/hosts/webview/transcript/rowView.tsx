@@ -9,8 +9,8 @@ import { Boundary, Fold, Icon } from '../controls';
 import { t } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { useLive } from '../signals';
-import { CheckMessage, CheckStep } from './checkStep';
 import { Output } from './output';
+import { CheckMessage, OwnCommandStep } from './ownCommandStep';
 import { Edits, Lookups, ToolStep } from './steps';
 import { UserMessage } from './userMessage';
 
@@ -92,7 +92,7 @@ function Content({ block: { kind, rows }, active, canResend }: Props): VNode | n
   if (kind === 'edits') return <Edits rows={rows} />;
   if (rows.length > 1) return <Lookups rows={rows} active={active} />;
   if (row.kind === 'tool') return <ToolStep row={row} active={active} />;
-  if (row.kind === 'check') return <CheckStep row={row} active={active} />;
+  if (row.kind === 'ownCommand') return <OwnCommandStep row={row} active={active} />;
   if (row.kind === 'question') return <Question row={row} />;
   const { userMessage, agentMessage, reasoningContent, systemNotice, error, unreadable } = row.items;
   if (userMessage && isFromCheck(userMessage)) return <CheckMessage item={userMessage} />;

@@ -4,7 +4,7 @@ import type { Row } from '../../../state/rows';
 import { runningTurnId, type Transcript } from '../../../state/transcript';
 import { IconButton } from '../controls';
 import { post, t } from '../host';
-import { Progress } from './progress';
+import { JobProgress, TurnProgress } from './progress';
 import { Turns } from './turns';
 
 const NEAR_BOTTOM_PX = 24;
@@ -113,6 +113,7 @@ export class TranscriptView extends Component<Props, { away: boolean }> {
   private readonly isAway = (): boolean => !this.following;
 
   render({ view, transcript, changes, revealed }: Props): VNode {
+    const job = view.connected ? transcript?.thread.runtime?.job : undefined;
     return (
       <div class="transcript-frame">
         <div
@@ -134,8 +135,9 @@ export class TranscriptView extends Component<Props, { away: boolean }> {
             {transcript && (
               <Turns {...{ transcript, view, changes }} revealedKey={revealed?.key} isAway={this.isAway} />
             )}
-            {transcript && runningTurnIdOf(this.props) && view.requests.length === 0 && (
-              <Progress transcript={transcript} view={view} />
+            {job && <JobProgress key={job.id} job={job} update={transcript?.jobUpdates?.[job.id]} />}
+            {transcript && !job && runningTurnIdOf(this.props) && view.requests.length === 0 && (
+              <TurnProgress transcript={transcript} />
             )}
             {view.outgoing.map(({ id, text }) => (
               <p key={id} class="outgoing" aria-label={t('Sending')}>

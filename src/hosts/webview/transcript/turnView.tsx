@@ -112,6 +112,10 @@ export class TurnView extends Component<Props, { isOpen?: boolean }> {
         <Icon name={isOpen ? 'chevron-down' : 'chevron-right'} />
       </button>
     );
+    // A job that ran after the turn is kept with it, and stands below its ending.
+    const ranAfterwards = ({ rows: [row] }: Block): boolean =>
+      row.kind === 'ownCommand' &&
+      Date.parse(row.items.commandExecution?.createdAt ?? '') > Date.parse(turn.completedAt ?? '');
     const draw = (block: Block): VNode[] => {
       const isShown = block.key !== failureKey && (isOpen || !fold?.hidden.has(block.key));
       return [
@@ -125,10 +129,11 @@ export class TurnView extends Component<Props, { isOpen?: boolean }> {
       <section class="turn" onClick={this.noteReading}>
         {segments.map(({ key, blocks }) => (
           <div key={key} class="segment">
-            {blocks.flatMap(draw)}
+            {blocks.filter(block => !ranAfterwards(block)).flatMap(draw)}
           </div>
         ))}
         <Boundary data={turn}>{!active && <Ending {...props} rows={rows} />}</Boundary>
+        {segments.flatMap(({ blocks }) => blocks.filter(ranAfterwards)).flatMap(draw)}
       </section>
     );
   }

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { ChatView, RecordedChanges } from '../../../state/chatMessages';
 import { outline } from '../../../state/outline';
+import { isBusy } from '../../../state/threadList';
 import { runningTurnId, type Transcript } from '../../../state/transcript';
 import { TurnView } from './turnView';
 
@@ -35,7 +36,7 @@ export function Turns({ transcript, view, changes, revealedKey, isAway }: Props)
   const numbers = useRef(new Map<string, number>());
   const recorded = new Map(changes?.turns.map(turn => [turn.turnId, turn]));
   const lastApplied = changes?.turns.findLast(({ state, fileCount }) => state === 'applied' && fileCount > 0);
-  const canWrite = view.canSend && !runningTurnId(transcript);
+  const canWrite = view.canSend && !isBusy(transcript.thread) && !runningTurnId(transcript);
   const draw = (turnId: string): VNode | undefined => {
     const [turn, own, isLast] = [turns[turnId], recorded.get(turnId), turnId === lastTurnId];
     return (

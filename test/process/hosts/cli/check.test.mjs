@@ -61,7 +61,7 @@ test("a failed check exits 1, and each thread's state is listed, also once the r
   expect((await project.cli('commit', passed.threadId)).stderr).toContain('check stale, had passed');
   fs.writeFileSync(`${failed.worktree}/a.txt`, 'good again\n');
   expect((await project.json('check', '--run', failed.threadId)).check.status).toBe('passed');
-  expect(await project.json('inbox', '--all')).toMatchObject([{ id: failed.threadId, attention: 'review' }, {}]);
+  expect(await project.json('inbox', '--all')).toMatchObject([{}, { id: failed.threadId, attention: 'review' }]);
 });
 
 test("a report that the check writes neither lands with a worktree's work nor stands in its way", async () => {

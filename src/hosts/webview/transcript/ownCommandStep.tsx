@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { ThreadItem } from '../../../protocol/items';
+import { jobTitle } from '../../../state/jobText';
 import type { Row } from '../../../state/rows';
 import { summarizeTool } from '../../../state/toolSummary';
 import { Fold, Icon } from '../controls';
@@ -13,22 +14,24 @@ const PEEK_LINES = 6;
 const withoutFolder = (output: string, folder?: string): string =>
   folder ? output.replaceAll(`file://${folder}/`, '').replaceAll(`${folder}/`, '') : output;
 
-/** One run of the folder's check. Those in a copy only tell whose failure it is, and so are quiet. */
-export function CheckStep({ row, active }: { row: Row; active: boolean }): VNode {
+/** A run of the folder's check, or a job's program that failed or was stopped. Checks in a copy only tell whose failure it is, and so are quiet. */
+export function OwnCommandStep({ row, active }: { row: Row; active: boolean }): VNode {
   const item = row.items.commandExecution;
   const { title, output, outcome, exitCode } = summarizeTool(row, useLive(!item?.completed));
   const state = outcome === 'open' && !active ? 'cancelled' : outcome;
+  const purpose = item?.payload.purpose ?? '';
+  const isCheck = purpose.startsWith('check');
   const inCopy = {
     checkWithoutTurn: t("Without this turn's changes:"),
     checkOfCopy: t('With them, in the same copy:'),
-  }[item?.payload.purpose ?? ''];
-  const failure = exitCode === undefined ? t('timed out') : t('failed');
+  }[purpose];
+  const failure = isCheck && exitCode === undefined ? t('timed out') : t('failed');
   const word = { open: undefined, done: t('passed'), failed: failure }[state as string];
   const icon = { open: 'loading', done: 'pass', failed: 'error' }[state as string] ?? 'circle-slash';
   const summary = (
     <>
       <Icon name={inCopy && state !== 'open' ? 'history' : icon} spin={state === 'open'} />
-      <span class={inCopy ? 'name' : 'verb'}>{inCopy ?? t('Check')}</span>
+      <span class={inCopy ? 'name' : 'verb'}>{inCopy ?? (isCheck ? t('Check') : jobTitle(purpose, t))}</span>
       {!inCopy && (
         <span class="name subject" title={title}>
           {title}
@@ -46,7 +49,7 @@ export function CheckStep({ row, active }: { row: Row; active: boolean }): VNode
     />
   );
   return (
-    <Fold className={`row step tool command check ${state}`} summary={summary} peek={peek}>
+    <Fold className={`row step tool command ${isCheck ? 'check' : 'ended-job'} ${state}`} summary={summary} peek={peek}>
       {() => (output ? <Output text={output} followsEnd /> : <p class="aside">{t('No output.')}</p>)}
     </Fold>
   );
