@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { ToolCall } from '../../src/runtime/model';
-import { TurnActivity } from '../../src/runtime/changes/capture/activity';
+import { ToolMonitor } from '../../src/runtime/changes/capture/toolMonitor';
 import { ChangeTracker } from '../../src/runtime/changes/changeTracker';
 import type { WriteChoices } from '../../src/runtime/changes/model';
 import type { RevertTarget } from '../../src/runtime/changes/restore/operations';
@@ -58,38 +58,38 @@ export class TrackedFolder {
     this.box.defer(() => store.close());
   }
 
-  /** Begins a turn. The test reports the agent's calls to `activity`. */
+  /** Begins a turn. The test reports the agent's calls to `monitor`. */
   async begin(threadId = 'thread_a', { earlyMs, isUnprompted }: { earlyMs?: number; isUnprompted?: boolean } = {}) {
-    const [turnId, activity] = [`turn_${randomUUID()}`, new TurnActivity(this.root, earlyMs)];
+    const [turnId, monitor] = [`turn_${randomUUID()}`, new ToolMonitor(this.root, earlyMs)];
     if (threadId === 'thread_a') this.turnIds.push(turnId);
     const { end } = await this.tracker.begin({
       threadId,
       turnId,
-      activity,
+      monitor,
       stop: new AbortController().signal,
       isUnprompted,
     });
     /** Runs `work` as one tool call. With `paths` it is an edit, and without them a command. */
     const call = async (work: Work, paths: string[] = [], edits: ToolCall['edits'] = []) => {
       const report = command(randomUUID(), { kind: paths.length > 0 ? 'edit' : 'command', paths, edits });
-      activity.tool({ ...report, status: 'running' });
+      monitor.tool({ ...report, status: 'running' });
       await this.run(work);
-      activity.tool({ ...report, status: 'completed' });
+      monitor.tool({ ...report, status: 'completed' });
     };
     /** Does `work` while a command waits for approval, and then runs that command. */
     const ask = async (work: Work, approved: Work = () => {}) => {
       const [report, answer] = [command(randomUUID()), deferred<void>()];
-      activity.tool(report);
-      const waiting = activity.wait(answer.promise, () => true, report.id);
+      monitor.tool(report);
+      const waiting = monitor.wait(answer.promise, () => true, report.id);
       await tick();
       await this.run(work);
       await tick();
       answer.resolve();
       await waiting;
       await this.run(approved);
-      activity.tool({ ...report, status: 'completed' });
+      monitor.tool({ ...report, status: 'completed' });
     };
-    return { turnId, activity, call, ask, end };
+    return { turnId, monitor, call, ask, end };
   }
 
   /** Runs a shell script or a function as a turn's one command, and gives the turn's id. */

@@ -100,7 +100,7 @@ export class ChangeTracker {
 
   /** Runs a check, whose writes are no turn's. `files` is missing where the checkout cannot be recorded. */
   async aroundCheck<T>(work: () => Promise<T>): Promise<{ result: T; files?: FilesAround }> {
-    const { result, before, after, byOthers } = await this.recorder.apart(work);
+    const { result, before, after, byOthers } = await this.recorder.aroundCheck(work);
     if (!before || !after) return { result };
     const ignored = new Set([...before.ignored, ...after.ignored]);
     const changes = await this.store.use(objects => objects.compare(before.tree, after.tree));

@@ -1,7 +1,7 @@
 import { unlessAborted } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import type { AgentSession, Handover, ModeEffect, TurnOutcome } from '../agents/agent';
-import { TurnActivity } from '../changes/capture/activity';
+import { ToolMonitor } from '../changes/capture/toolMonitor';
 import { Refusal, TurnFailure } from '../errors';
 import { MAX_HANDOVER_LENGTH } from '../history/handover';
 import type { AgentSessionRef, ApprovalOption, Input, Message, PlanEntry, Question, Reply, ToolCall } from '../model';
@@ -47,7 +47,7 @@ export class ActiveTurn {
   readonly requests: PendingRequests;
   /** The agent is done, and nothing more belongs to this turn. */
   ended = false;
-  readonly activity: TurnActivity;
+  readonly monitor: ToolMonitor;
   /** Files whose text must not reach an agent that takes over. */
   privateFiles = new Set<string>();
   private readonly tools: ToolItems;
@@ -68,7 +68,7 @@ export class ActiveTurn {
     private readonly host: TurnHost,
   ) {
     this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
-    this.activity = new TurnActivity(host.workspace);
+    this.monitor = new ToolMonitor(host.workspace);
     this.tools = new ToolItems(this.items, host.workspace);
     this.requests = new PendingRequests(this.items, {
       ...host,
@@ -113,7 +113,7 @@ export class ActiveTurn {
     if (failure) this.items.add({ type: 'error', code: failure.code, message: failure.message });
     const status = failure ? 'failed' : this.outcome?.cancelled || this.interrupted ? 'cancelled' : 'completed';
     const { usage, stopReason } = this.outcome ?? {};
-    const waitedMs = this.activity.waitedMs || undefined;
+    const waitedMs = this.monitor.waitedMs || undefined;
     return { ...this.turn, status, failure, usage, stopReason, waitedMs, completedAt: new Date().toISOString() };
   }
 
@@ -184,7 +184,7 @@ export class ActiveTurn {
 
   text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void {
     if (!text) return;
-    this.activity.spoke();
+    this.monitor.spoke();
     this.hasOutput = true;
     if (this.message?.item.body.type !== type || this.message.id !== messageId) {
       this.endMessage();
@@ -195,7 +195,7 @@ export class ActiveTurn {
 
   tool(call: ToolCall): void {
     this.hasOutput = true;
-    this.activity.tool(call);
+    this.monitor.tool(call);
     if (!this.tools.knows(call.id)) this.endMessage();
     // Several agents report a command that was cut short as completed.
     const cutShort = this.prompt.signal.aborted && call.kind === 'command';
@@ -227,7 +227,7 @@ export class ActiveTurn {
     const [waiting, { signal }] = [this.requests.all.length, this.prompt];
     const answer = open();
     if (this.requests.all.length === waiting) return answer;
-    const reply = await this.activity.wait(answer, ({ decision }) => isApproved(decision), callId);
+    const reply = await this.monitor.wait(answer, ({ decision }) => isApproved(decision), callId);
     return signal.aborted && isApproved(reply.decision) ? { decision: 'cancel' } : reply;
   }
 
@@ -259,7 +259,7 @@ export class ActiveTurn {
       this.requests.cancelAll();
       this.endMessage();
       this.tools.closeAll();
-      this.activity.closeAll();
+      this.monitor.closeAll();
     }
   }
 

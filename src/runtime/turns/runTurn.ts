@@ -27,9 +27,9 @@ export async function runTurn(active: ActiveTurn, start: Start, context: TurnCon
 
   // The first snapshot.
   const tracker = await checkout.changes();
-  const { activity, stopped: stop, turn } = active;
+  const { monitor, stopped: stop, turn } = active;
   const isUnprompted = start.kind === 'agent';
-  const recording = await tracker.begin({ threadId, turnId: turn.id, activity, stop, isUnprompted });
+  const recording = await tracker.begin({ threadId, turnId: turn.id, monitor, stop, isUnprompted });
 
   const { message, failedCheck } = start.kind === 'message' ? start : {};
   const { note, ignoredFiles } = tracker.briefing(threadId);

@@ -25,7 +25,7 @@ export function listenerFor(thread: ReportTarget): SessionListener {
     approve: (call, withdrawn, options) => request(turn => turn.approve(call, withdrawn, options)),
     ask: (questions, withdrawn) => request(turn => turn.ask(questions, withdrawn)),
     write: (file, work) =>
-      new Promise(resolve => thread.inTurn(turn => resolve(turn ? turn.activity.write(file, work) : work()))),
+      new Promise(resolve => thread.inTurn(turn => resolve(turn ? turn.monitor.write(file, work) : work()))),
     session: (session, handover) => thread.active()?.session(session, handover),
     notice: (text, kind) => thread.active()?.notice(kind ?? 'agentNotice', text),
     retrying: text => thread.active()?.retrying(text),

@@ -1,7 +1,7 @@
 // A turn's check: run it, find out whether a failure is the turn's, and if so tell the agent.
 import { randomUUID } from 'node:crypto';
 import { errorMessage } from '../../system/errors';
-import type { Progress, TurnRecording } from '../changes/capture/turnRecorder';
+import type { TurnSoFar, TurnRecording } from '../changes/capture/turnRecorder';
 import type { Checked, Checker } from '../checks/checker';
 import { failureMessage, hasNewFailures } from '../checks/failureText';
 import type { CheckPurpose, CheckResult, CheckWatch, Run, StoredCheck } from '../checks/model';
@@ -41,7 +41,7 @@ export class TurnCheck {
     const { active, checker, root, recording } = this.context;
     const progress = this.result ? undefined : await recording.soFar();
     // Without snapshots, any call that can write may have.
-    if (!this.result && !(progress?.hasChanged ?? active.activity.windows.length > 0)) return;
+    if (!this.result && !(progress?.hasChanged ?? active.monitor.windows.length > 0)) return;
     const watch: CheckWatch = { stop, observe: (purpose, cwd) => this.asItem(purpose, cwd) };
     const checked = await checker.run(this.command, watch);
     if (!checked) return;
@@ -66,7 +66,7 @@ export class TurnCheck {
 
   private async olderFailure(
     checked: Checked,
-    { first, own, isAlone }: Progress,
+    { first, own, isAlone }: TurnSoFar,
     watch: CheckWatch,
   ): Promise<Run | undefined> {
     try {

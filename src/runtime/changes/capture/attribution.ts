@@ -1,14 +1,14 @@
 // Decides who made each change of a turn. It is pure: all that it needs was noted while the turn ran.
 import { groupBy, type Access, type Author, type Delta } from '../model';
 import { contentOf, type Version } from '../../git/diff';
-import type { Sighting, Times, Window } from './activity';
+import type { Observation, WorkTimes, WriteWindow } from './toolMonitor';
 
 export interface FileState {
   version: Version;
   access?: Access;
 }
 
-/** A state that a file was found in. */
+/** A state that a snapshot or an observation found a file in. */
 export interface Step extends FileState {
   path: string;
   seenAt: number;
@@ -18,13 +18,19 @@ export interface Step extends FileState {
   since: number;
   /** `changedAt` is only the latest that it can have been. */
   isUndated?: boolean;
-  author?: Sighting['author'];
+  author?: Observation['author'];
   /** What the agent says that it replaced. */
   replaced?: string;
   isIgnored?: boolean;
   isOpenElsewhere?: boolean;
   /** The file itself is older than the turn. */
   isOld?: boolean;
+}
+
+/** A file as the turn found it, and its later states in order. */
+export interface FileHistory {
+  start: FileState;
+  chain: Step[];
 }
 
 export interface AuthoredDelta extends Delta {
@@ -37,7 +43,7 @@ export interface AuthoredDelta extends Delta {
 const isSame = (a: FileState, b: FileState): boolean =>
   a.version === b.version && (a.access === b.access || !a.access || !b.access);
 
-/** Of two claims to one state, the surer. */
+/** Where two observations of one state name different authors, the later in this list wins. */
 const RANK: Step['author'][] = [undefined, 'notAnEdit', 'savedInEditor', 'otherThread', 'turn'];
 
 /** A file's states in order, each once. */
@@ -58,23 +64,23 @@ export function chainOf(start: FileState, steps: Step[]): Step[] {
   return chain;
 }
 
-const waitAt = ({ waits }: Times, time: number): Times['waits'][number] | undefined =>
+const waitAt = ({ waits }: WorkTimes, time: number): WorkTimes['waits'][number] | undefined =>
   waits.find(({ start, end = Infinity }) => start < time && time <= end);
 
 export function couldWrite(
-  times: Times,
-  { start, end = Infinity, runningSince = Infinity }: Window,
+  times: WorkTimes,
+  { start, end = Infinity, runningSince = Infinity }: WriteWindow,
   time: number,
 ): boolean {
   const wait = waitAt(times, time);
   return start <= time && time <= end && (!wait || runningSince <= time || start >= (wait.end ?? Infinity));
 }
 
-const editedByName = (times: Times, { path, changedAt, author }: Step): boolean =>
+const editedByName = (times: WorkTimes, { path, changedAt, author }: Step): boolean =>
   author !== 'notAnEdit' &&
   times.windows.some(window => window.paths?.includes(path) && couldWrite(times, window, changedAt));
 
-function ranCommand(times: Times, { changedAt, since, isUndated }: Step): boolean {
+function ranCommand(times: WorkTimes, { changedAt, since, isUndated }: Step): boolean {
   const commands = times.windows.filter(window => !window.paths);
   if (commands.some(window => couldWrite(times, window, changedAt))) return true;
   // An edit of the agent's may have touched the same folder after a command had deleted the file.
@@ -86,9 +92,9 @@ function ranCommand(times: Times, { changedAt, since, isUndated }: Step): boolea
 }
 
 export interface Circumstances {
-  own: Times;
+  own: WorkTimes;
   /** The turns of other threads, and the checks, that ran in the same checkout. */
-  others: Times[];
+  others: WorkTimes[];
   /** When the process that recorded the turn died. */
   diedAt?: number;
 }
@@ -111,7 +117,7 @@ function authorOf(step: Step, { own, others, diedAt = Infinity }: Circumstances)
  * New files that are older than the turn were moved. Unless the turn deleted enough to account for them, they came from
  * where nothing is recorded, and deleting them would lose the only copy.
  */
-function movedIn(files: { start: FileState; chain: Step[] }[]): Set<Step> {
+function movedIn(files: FileHistory[]): Set<Step> {
   const moves = files.flatMap(({ start, chain }) =>
     chain.map((step, index) => ({ step, from: (chain[index - 1] ?? start).version })),
   );
@@ -123,7 +129,7 @@ function movedIn(files: { start: FileState; chain: Step[] }[]): Set<Step> {
 }
 
 /** Each file's changes, with one delta for each run of steps by one author. */
-export function attribute(files: { start: FileState; chain: Step[] }[], circumstances: Circumstances): AuthoredDelta[] {
+export function attribute(files: FileHistory[], circumstances: Circumstances): AuthoredDelta[] {
   const moved = movedIn(files);
   const deleted = new Set(files.flatMap(({ start, chain }) => (chain.at(-1)?.version === null ? start.version : [])));
   return files.flatMap(({ start, chain }) => {

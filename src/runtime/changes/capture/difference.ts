@@ -8,11 +8,10 @@ import type { ObjectStore } from '../store/objectStore';
 import { accessIn } from './access';
 import type { Step } from './attribution';
 import { isSeed, type Capture } from './recorder';
-import { isLeftOut, statOf } from './survey';
+import { isLeftOut, MAX_NAMED_PATHS, statOf } from './survey';
 
 /** File systems stamp with a clock that lags by up to this much. */
 export const CLOCK_TICK_MS = 16;
-const MAX_NAMED_PATHS = 100;
 
 export interface Difference {
   deltas: Delta[];

@@ -4,8 +4,8 @@ import type { Delta } from '../model';
 import { contentOf, diffTrees, modeOf, versionOf, type Version } from '../../git/diff';
 import type { Merger } from '../restore/merge';
 import { Blobs } from '../../git/blobs';
-import type { Times } from './activity';
-import { couldWrite, type FileState, type Step } from './attribution';
+import type { WorkTimes } from './toolMonitor';
+import { couldWrite, type FileHistory } from './attribution';
 
 const MAX_REFLOG_ENTRIES = 500;
 
@@ -89,7 +89,7 @@ async function broughtBy(git: Git, steps: RefStep[], bases: Map<string, string>)
   return brought;
 }
 
-function ranCommand(times: Times, { at }: RefStep, { movedAt = 0, ...move }: HeadMove): boolean {
+function ranCommand(times: WorkTimes, { at }: RefStep, { movedAt = 0, ...move }: HeadMove): boolean {
   const commands = times.windows.filter(window => !window.paths);
   // The reflog counts in seconds.
   if (movedAt >= at && movedAt < at + 2000)
@@ -109,8 +109,8 @@ export async function applyHeadMoves(
   git: Git,
   merger: Merger,
   moves: HeadMove[],
-  files: Map<string, { start: FileState; chain: Step[] }>,
-  times: Times,
+  files: Map<string, FileHistory>,
+  times: WorkTimes,
 ): Promise<Commits[]> {
   const commits: Commits[] = [];
   const theirs = new Blobs(git);
@@ -136,7 +136,7 @@ export async function applyHeadMoves(
 }
 
 async function markBrought(
-  { start, chain }: { start: FileState; chain: Step[] },
+  { start, chain }: FileHistory,
   delta: Delta,
   { since, seenAt: end }: HeadMove,
   merger: Merger,

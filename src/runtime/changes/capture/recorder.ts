@@ -5,7 +5,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { pacer } from '../../../system/async';
 import { errorMessage, ifExists } from '../../../system/errors';
-import { readStored, writeJsonFile } from '../../../system/fs/jsonFile';
+import { readStored, readText, writeJsonFile } from '../../../system/fs/jsonFile';
 import { diskSpelling, foldCase, ignoresCase } from '../../../system/fs/letterCase';
 import { GIT_FATAL, GitError, hasExecutableBit, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
 import { SnapshotError, type Snapshot, type SnapshotFailure } from '../model';
@@ -17,7 +17,7 @@ import { EMPTY_CONTENT, EMPTY_TREE, makeGitDir, type ObjectStore } from '../stor
 import { AccessTable } from './access';
 import { borrow } from './borrow';
 import { LEFT_OUT, statOf, survey, type Survey } from './survey';
-import { readRules, type UserRepository } from './userRepository';
+import { type UserRepository } from './userRepository';
 
 /** Git enters a nested repository once the index knows a file in it. This file exists only there. */
 const SEED = '.dotcraft-hub-seed';
@@ -67,6 +67,7 @@ export class Recorder {
   private readonly prefix: string;
   private readonly ignoresCase: boolean;
   private readonly knownIgnored = new Set<string>();
+  /** The ignored files that are recorded all the same. */
   private kept = new Set<string>();
   private folders = new Set<string>();
   private access?: AccessTable;
@@ -163,14 +164,16 @@ export class Recorder {
       if (recent > MANY_RECENT_FILES && access.recent.size < recent)
         await git.run(['update-index', '--force-write-index']);
       const [written, head] = await Promise.all([tree ?? this.writeTree(), repository?.head()]);
-      [this.tree, this.access] = [written, access];
-      const rest = { unrecorded: [...found.unrecorded], ignored: [...this.kept], ...head };
+      this.tree = written;
+      this.access = access;
       const snapshot = {
         tree: written,
         takenAt,
         usualAccess: { ...access.usual },
         unusualAccess: [...access.unusual],
-        ...rest,
+        unrecorded: [...found.unrecorded],
+        ignored: [...this.kept],
+        ...head,
       };
       return { snapshot, stats, listedAt: seenAt };
     }
@@ -197,7 +200,8 @@ export class Recorder {
       const where = { indexFile, objects: this.store.objects, maxFileBytes: limits.fileBytes };
       if (repository && mayBorrow) await borrow(repository, git, where, onListed).catch(() => {});
       // The user's index holds only ignored files that are tracked.
-      [this.mayHoldIgnored, this.kept] = [false, new Set()];
+      this.mayHoldIgnored = false;
+      this.kept = new Set();
     }
     return access;
   }
@@ -223,14 +227,15 @@ export class Recorder {
   private copyExcludeRules(): void {
     const { repository, globalIgnoreFile } = this.options;
     const rules = [
-      readRules(globalIgnoreFile),
-      repository?.excludeRules,
+      readText(globalIgnoreFile),
+      repository && readText(repository.paths['info/exclude']),
       ...LEFT_OUT.map(name => `**/${name}`),
       '',
     ].join('\n');
     if (rules === this.excludeRules) return;
     fs.writeFileSync(path.join(this.gitDir, 'info', 'exclude'), rules);
-    [this.excludeRules, this.rulesChanged] = [rules, true];
+    this.excludeRules = rules;
+    this.rulesChanged = true;
   }
 
   /** Brings what is known of ignored files up to date. Gives those that the user's repository tracks. */
@@ -253,7 +258,8 @@ export class Recorder {
       this.hasNewlyIgnored = !betweenTurns;
     }
     for (const file of tracked) this.kept.delete(file);
-    [this.rulesChanged, this.mayHoldIgnored] = [false, true];
+    this.rulesChanged = false;
+    this.mayHoldIgnored = true;
     return tracked;
   }
 

@@ -6,20 +6,20 @@ import type { Snapshot } from '../model';
 import type { ChangeStore } from '../store/changeStore';
 import { recorderFolder } from '../store/layout';
 import { findRepository } from '../../git/repository';
-import type { Times } from './activity';
+import type { WorkTimes } from './toolMonitor';
 import { differenceOf, type Difference } from './difference';
 import { Recorder } from './recorder';
 import type { Recording } from './recording';
 import { globalIgnoreFile, UserRepository } from './userRepository';
-import type { Count } from './waiting';
+import type { SnapshotProgress } from './waiting';
 
 /** Its caller runs one of its async methods at a time. */
 export class Snapshots {
   readonly recordings = new Set<Recording>();
   /** The checks that are running, each with the files that others are known to have written meanwhile. */
-  readonly checks = new Map<Times, Set<string>>();
+  readonly checks = new Map<WorkTimes, Set<string>>();
   last?: Snapshot;
-  progress?: Count;
+  progress?: SnapshotProgress;
   private current?: Recorder;
 
   constructor(
@@ -48,7 +48,7 @@ export class Snapshots {
     // Turns that overlap share their last snapshot.
     const differences = new Map<Snapshot, { difference: Difference; held: Set<string> }>();
     for (const recording of open) {
-      const { last } = recording.notes;
+      const { last } = recording.state;
       if (!last || recording.failure) continue;
       let known = differences.get(last);
       if (!known) {

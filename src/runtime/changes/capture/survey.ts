@@ -2,14 +2,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { pacer } from '../../../system/async';
-import { errorCode } from '../../../system/errors';
+import { attempt, errorCode } from '../../../system/errors';
 import { encodeNames, hasEscapedBytes } from '../../../system/fs/fileNames';
 import { splitAtNul, type Git } from '../../../system/process/git';
 import { isCovered } from '../model';
 import type { SnapshotLimits } from '../store/limits';
 
 /** Git tests each file against each path that it is given, and a command line is short on Windows. */
-const MAX_NAMED_PATHS = 100;
+export const MAX_NAMED_PATHS = 100;
 
 /** Version control's own folders, and what holds our tokens or other checkouts. */
 export const LEFT_OUT = [
@@ -31,7 +31,7 @@ export interface Survey {
   isPartial: boolean;
 }
 
-export interface Subject {
+export interface SurveyOptions {
   git: Git;
   root: string;
   prefix: string;
@@ -57,7 +57,7 @@ const isFolder = (stat: Stat): boolean => typeof stat === 'object' && stat.isDir
 
 /** What is not in the index, as `?? path` or `!! path`. */
 async function listOthers(
-  { git, prefix, knownIgnored }: Subject,
+  { git, prefix, knownIgnored }: SurveyOptions,
   onWarnings: (text: string) => void,
 ): Promise<string[]> {
   const all = splitAtNul(
@@ -76,8 +76,8 @@ async function listOthers(
 }
 
 /** `git status` would not tell of a file whose permissions alone have changed, which `diff-files` does. */
-export async function survey(subject: Subject): Promise<Survey> {
-  const { git, root, prefix, limits, tracked, kept, knownIgnored } = subject;
+export async function survey(options: SurveyOptions): Promise<Survey> {
+  const { git, root, prefix, limits, tracked, kept, knownIgnored } = options;
   const found: Survey = { add: [], remove: [], nested: [], unrecorded: new Map(), isPartial: false };
   const onWarnings = (text: string): void => {
     for (const [, folder = ''] of text.matchAll(/^warning: could not open directory '(.*?)\/?': [^']*$/gms))
@@ -85,7 +85,7 @@ export async function survey(subject: Subject): Promise<Survey> {
   };
   const [touched, others] = await Promise.all([
     git.run(['diff-files', '-z', '--name-status', '--no-renames']).then(splitAtNul),
-    listOthers(subject, onWarnings),
+    listOthers(options, onWarnings),
   ]);
 
   const consider = (file: string, isIndexed: boolean, isIgnored = false): void => {
@@ -145,11 +145,8 @@ export async function survey(subject: Subject): Promise<Survey> {
 
 function isRecordable(root: string, file: string, stat: fs.Stats, maxBytes: number): boolean {
   if (!stat.isFile() || stat.size > maxBytes) return stat.isSymbolicLink();
-  try {
-    // Opening also finds a file that a Windows program holds for itself.
-    fs.closeSync(fs.openSync(encodeNames(root + path.sep + file), 'r'));
-    return true;
-  } catch {
-    return false;
-  }
+  // Opening also finds a file that a Windows program holds for itself.
+  const fd = attempt(() => fs.openSync(encodeNames(root + path.sep + file), 'r'));
+  if (fd !== undefined) fs.closeSync(fd);
+  return fd !== undefined;
 }

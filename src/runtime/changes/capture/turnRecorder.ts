@@ -1,4 +1,5 @@
-// Records the turns of one checkout: a snapshot as each begins and ends, and more where two authors may meet in one file.
+// Records the turns of one checkout: a snapshot as each begins and ends, and checkpoints in between. Those keep two
+// authors' changes to one file separate.
 import fs from 'node:fs';
 import type { LimitFunction } from 'p-limit';
 import { settlesWithin } from '../../../system/async';
@@ -9,9 +10,16 @@ import { contentIdOf } from '../../git/blobs';
 import type { ChangeStore } from '../store/changeStore';
 import { rootNamedIn, runningTurnFiles } from '../store/layout';
 import type { TurnEntry } from '../timeline/entries';
-import { nameWithin, sight, type Sighting, type Times, type TurnActivity, type Window } from './activity';
+import {
+  nameWithin,
+  observeFile,
+  type Observation,
+  type WorkTimes,
+  type ToolMonitor,
+  type WriteWindow,
+} from './toolMonitor';
 import { failureOf } from './recorder';
-import { emptyNotes, Recording } from './recording';
+import { emptyState, Recording } from './recording';
 import { Snapshots } from './snapshots';
 import { waitForSnapshot } from './waiting';
 
@@ -26,14 +34,14 @@ const MAX_PAUSE_MS = 10_000;
 export interface TurnStart {
   threadId: string;
   turnId: string;
-  activity: TurnActivity;
+  monitor: ToolMonitor;
   stop: AbortSignal;
   /** The agent has begun by itself, and may have written already. */
   isUnprompted?: boolean;
 }
 
 /** What a running turn has done so far. */
-export interface Progress {
+export interface TurnSoFar {
   first: Snapshot;
   own: Edit[];
   hasChanged: boolean;
@@ -44,14 +52,14 @@ export interface Progress {
 /** Neither method throws: a turn that cannot be recorded runs all the same. */
 export interface TurnRecording {
   /** Undefined for a turn that is not being recorded. */
-  soFar(): Promise<Progress | undefined>;
+  soFar(): Promise<TurnSoFar | undefined>;
   end(): Promise<void>;
 }
 
 export class TurnRecorder {
   private readonly snapshots: Snapshots;
-  private nextCut?: Promise<number>;
-  private cutTimer?: NodeJS.Timeout;
+  private nextCheckpoint?: Promise<number>;
+  private checkpointTimer?: NodeJS.Timeout;
   private lastTookMs = 0;
 
   constructor(
@@ -68,28 +76,28 @@ export class TurnRecorder {
 
   /** To be called from the queue. */
   async take(): Promise<Snapshot> {
-    clearTimeout(this.cutTimer);
+    clearTimeout(this.checkpointTimer);
     const snapshot = await this.snapshots.take();
     this.lastTookMs = Date.now() - snapshot.takenAt;
     for (const recording of this.snapshots.recordings) recording.save();
     return snapshot;
   }
 
-  async begin({ threadId, turnId, activity, stop, isUnprompted }: TurnStart): Promise<TurnRecording> {
+  async begin({ threadId, turnId, monitor, stop, isUnprompted }: TurnStart): Promise<TurnRecording> {
     const { store, snapshots, root } = this;
     const release = store.hold();
     const recording = new Recording(
       store.options.folder,
-      emptyNotes({ threadId, turnId, root, startedAt: Date.now() }),
-      activity,
+      emptyState({ threadId, turnId, root, startedAt: Date.now() }),
+      monitor,
     );
     snapshots.add(recording);
-    activity.listen({
-      sighted: sighting => this.share(sighting, recording),
-      cut: () => this.cut(),
+    monitor.listen({
+      observed: observation => this.share(observation, recording),
+      checkpoint: () => this.checkpoint(),
       windowChanged: isOpen => {
         recording.save();
-        this.cutAround(isOpen);
+        this.checkpointAroundCommand(isOpen);
       },
     });
     const opening = this.queue(async () => {
@@ -97,9 +105,9 @@ export class TurnRecorder {
       if (!recording.failure && !stop.aborted) recording.start(first);
     });
     await this.waitFor(recording, opening, stop);
-    const stopCutting = this.cutWhileThinking(recording, activity);
-    const first = recording.notes.last;
-    const soFar = async (): Promise<Progress | undefined> => {
+    const stopCheckpoints = this.checkpointWhileThinking(recording, monitor);
+    const first = recording.state.last;
+    const soFar = async (): Promise<TurnSoFar | undefined> => {
       if (!first || recording.failure) return undefined;
       const entry = await this.queue(() => this.entrySoFar(recording)).catch(() => undefined);
       if (!entry) return undefined;
@@ -108,25 +116,25 @@ export class TurnRecorder {
       return { first, own, isAlone, hasChanged: own.length + entry.unrecorded.length > 0 };
     };
     const end = async (): Promise<void> => {
-      stopCutting();
-      activity.closeAll();
-      const ending = recording.notes.last && !recording.failure ? this.queue(() => this.entryOf(recording)) : undefined;
+      stopCheckpoints();
+      monitor.closeAll();
+      const ending = recording.state.last && !recording.failure ? this.queue(() => this.entryOf(recording)) : undefined;
       const entry = (ending && (await this.waitFor(recording, ending))) ?? recording.emptyEntry();
-      this.record(recording, { ...entry, unrecorded: [...entry.unrecorded, ...activity.outside] });
+      this.record(recording, { ...entry, unrecorded: [...entry.unrecorded, ...monitor.outside] });
       release();
     };
     return { soFar, end };
   }
 
   /** Runs a check between two snapshots, so that no turn takes its writes for its own. A snapshot may be missing. */
-  async apart<T>(
+  async aroundCheck<T>(
     work: () => Promise<T>,
   ): Promise<{ result: T; before?: Snapshot; after?: Snapshot; byOthers: Set<string> }> {
     const { checks, recordings } = this.snapshots;
     const take = (): Promise<Snapshot | undefined> => this.queue(() => this.take()).catch(() => undefined);
     const before = await take();
-    const window: Window = { start: (before?.takenAt ?? Date.now()) + 1 };
-    const times: Times = { windows: [window], waits: [], isCheck: true };
+    const window: WriteWindow = { start: (before?.takenAt ?? Date.now()) + 1 };
+    const times: WorkTimes = { windows: [window], waits: [], isCheck: true };
     const byOthers = new Set<string>();
     checks.set(times, byOthers);
     for (const recording of recordings) {
@@ -147,7 +155,7 @@ export class TurnRecorder {
     const timeline = this.store.timeline(this.root);
     for (const file of runningTurnFiles(folder).filter(name => (rootNamedIn(name) ?? this.root) === this.root)) {
       const recording = Recording.leftOver(folder, file);
-      const { threadId = '', turnId = '' } = recording?.notes ?? {};
+      const { threadId = '', turnId = '' } = recording?.state ?? {};
       if (!recording || timeline.of(threadId).turn(turnId)) {
         fs.rmSync(file, { force: true });
         continue;
@@ -163,15 +171,15 @@ export class TurnRecorder {
   /** The user has saved this file in an editor, or is about to have this text of theirs saved along with an edit. */
   noteSaved(file: string, unsavedText?: string): void {
     const name = nameWithin(this.root, file);
-    const sighting = name === undefined ? undefined : sight(this.root, name);
-    if (!sighting?.file) return;
-    const { stat, bytes } = sighting.file;
-    if (unsavedText === undefined) this.noteLateSave(sighting.path, bytes, Math.floor(stat.ctimeMs));
+    const observation = name === undefined ? undefined : observeFile(this.root, name);
+    if (!observation?.file) return;
+    const { stat, bytes } = observation.file;
+    if (unsavedText === undefined) this.noteLateSave(observation.path, bytes, Math.floor(stat.ctimeMs));
     // In another encoding, the text's bytes are not known.
     else if (!Buffer.from(bytes.toString()).equals(bytes)) return;
     const bom = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
     const saved = unsavedText === undefined ? bytes : Buffer.from(bom + unsavedText);
-    this.share({ ...sighting, file: { stat, bytes: saved }, author: 'savedInEditor' });
+    this.share({ ...observation, file: { stat, bytes: saved }, author: 'savedInEditor' });
   }
 
   noteWrites(writes: Delta[]): void {
@@ -181,13 +189,13 @@ export class TurnRecorder {
     for (const recording of this.snapshots.recordings) if (recording.hasStarted) recording.addWrites(writes);
   }
 
-  /** What one turn's tool wrote is another thread's to the rest. */
-  private share(sighting: Sighting, source?: Recording): void {
-    for (const byOthers of this.snapshots.checks.values()) byOthers.add(sighting.path);
+  /** Tells every running turn. Only `source` counts the write as its own. */
+  private share(observation: Observation, source?: Recording): void {
+    for (const byOthers of this.snapshots.checks.values()) byOthers.add(observation.path);
     for (const recording of this.snapshots.recordings) {
       if (recording !== source && !recording.hasStarted) continue;
-      const isOthers = recording !== source && sighting.author === 'turn';
-      recording.addSighting(isOthers ? { ...sighting, author: 'otherThread' } : sighting);
+      const isOthers = recording !== source && observation.author === 'turn';
+      recording.addObservation(isOthers ? { ...observation, author: 'otherThread' } : observation);
     }
   }
 
@@ -204,34 +212,34 @@ export class TurnRecorder {
   }
 
   /** Takes a snapshot within a turn, and gives its time. One that fails is made up for by the next. */
-  private async cut(): Promise<number> {
+  private async checkpoint(): Promise<number> {
     const asked = Date.now();
-    const cut = (this.nextCut ??= this.queue(async () => {
-      this.nextCut = undefined;
+    const taken = (this.nextCheckpoint ??= this.queue(async () => {
+      this.nextCheckpoint = undefined;
       return this.isRecording ? (await this.take()).takenAt : asked;
     })).catch(() => asked);
-    return (await settlesWithin(cut, MAX_ANSWER_DELAY_MS)) ? cut : asked;
+    return (await settlesWithin(taken, MAX_ANSWER_DELAY_MS)) ? taken : asked;
   }
 
   /** Keeps a command's writes apart from those just before and after it, without slowing a turn that is quickly over. */
-  private cutAround(isStart: boolean): void {
-    const { cutAfterMs } = this.store.limits;
+  private checkpointAroundCommand(isStart: boolean): void {
+    const { checkpointAfterMs } = this.store.limits;
     if (isStart) {
-      if (Date.now() - (this.snapshots.last?.takenAt ?? Infinity) > cutAfterMs) void this.cut();
+      if (Date.now() - (this.snapshots.last?.takenAt ?? Infinity) > checkpointAfterMs) void this.checkpoint();
       return;
     }
-    clearTimeout(this.cutTimer);
-    this.cutTimer = setTimeout(() => void this.cut(), cutAfterMs).unref();
+    clearTimeout(this.checkpointTimer);
+    this.checkpointTimer = setTimeout(() => void this.checkpoint(), checkpointAfterMs).unref();
   }
 
   /** Some agents announce a command only once it runs, too late for a snapshot of what the user wrote before it. */
-  private cutWhileThinking(recording: Recording, activity: TurnActivity): () => void {
-    const { thinkingCutMs } = this.store.limits;
+  private checkpointWhileThinking(recording: Recording, monitor: ToolMonitor): () => void {
+    const { thinkingCheckpointMs } = this.store.limits;
     const timer = setInterval(() => {
       const pause = Math.min(this.lastTookMs * PAUSE_FACTOR, MAX_PAUSE_MS);
       const isDue = Date.now() - (this.snapshots.last?.takenAt ?? 0) >= pause;
-      if (isDue && activity.isThinking && !recording.failure) void this.cut();
-    }, thinkingCutMs).unref();
+      if (isDue && monitor.isThinking && !recording.failure) void this.checkpoint();
+    }, thinkingCheckpointMs).unref();
     return () => clearInterval(timer);
   }
 
@@ -241,7 +249,7 @@ export class TurnRecorder {
   }
 
   private async entryOf(recording: Recording): Promise<TurnEntry> {
-    clearTimeout(this.cutTimer);
+    clearTimeout(this.checkpointTimer);
     await this.snapshots.take();
     this.snapshots.recordings.delete(recording);
     return recording.entry(await this.store.objects(), this.snapshots.repository?.git);
@@ -267,7 +275,7 @@ export class TurnRecorder {
       waitMs: this.store.limits.waitMs,
       progress: () => this.snapshots.progress,
       report: count =>
-        this.store.options.emit({ type: 'snapshotProgress', threadId: recording.notes.threadId, ...count }),
+        this.store.options.emit({ type: 'snapshotProgress', threadId: recording.state.threadId, ...count }),
     }).catch((error: unknown) => void (recording.failure = failureOf(error)));
   }
 }

@@ -6,8 +6,6 @@ import type { Environment } from '../../../system/process/programs';
 import type { Snapshot } from '../model';
 import { resolveCommit, type Repository } from '../../git/repository';
 
-export const readRules = (file: string): string => new TextDecoder().decode(ifExists(() => fs.readFileSync(file)));
-
 /** The user's global ignore file, which holds outside a repository too. */
 export async function globalIgnoreFile(git: Git, home: string, { XDG_CONFIG_HOME }: Environment): Promise<string> {
   const named = await git.tryRun(['config', '--path', 'core.excludesFile'], { expected: [1, GIT_FATAL] });
@@ -36,10 +34,6 @@ export class UserRepository {
 
   get paths(): Repository['paths'] {
     return this.repository.paths;
-  }
-
-  get excludeRules(): string {
-    return readRules(this.paths['info/exclude']);
   }
 
   /** Files that are tracked although a rule ignores them, relative to the folder. */

@@ -1,12 +1,12 @@
 // A turn's wait for a snapshot: bounded, ended by a stop, and with progress once it is long.
-import { withDeadline } from '../../../system/async';
+import { unlessAborted, withDeadline } from '../../../system/async';
 import { SnapshotError } from '../model';
 
 /** A snapshot that is over sooner is not worth a progress bar. */
 const PROGRESS_AFTER_MS = 700;
 const PROGRESS_EVERY_MS = 250;
 
-export interface Count {
+export interface SnapshotProgress {
   done: number;
   total: number;
 }
@@ -14,9 +14,9 @@ export interface Count {
 interface Wait {
   waitMs: number;
   stop?: AbortSignal;
-  progress: () => Count | undefined;
+  progress: () => SnapshotProgress | undefined;
   /** If it is called at all, the last call has `done` equal to `total`. */
-  report: (count: Count) => void;
+  report: (count: SnapshotProgress) => void;
 }
 
 /** Undefined after a stop. */
@@ -34,10 +34,9 @@ export async function waitForSnapshot<T>(
     timer = setTimeout(tick, PROGRESS_EVERY_MS);
   };
   let timer = setTimeout(tick, PROGRESS_AFTER_MS);
-  const stopped = new Promise<undefined>(resolve => stop?.addEventListener('abort', () => resolve(undefined)));
   const tooSlow = (): Error => new SnapshotError('tooSlow', `A snapshot took more than ${waitMs / 1000} s.`);
   try {
-    return await withDeadline(Promise.race([work, stop?.aborted ? undefined : stopped]), waitMs, tooSlow);
+    return await withDeadline(stop ? unlessAborted(work, stop) : work, waitMs, tooSlow);
   } finally {
     clearTimeout(timer);
     if (total > 0) report({ done: total, total });

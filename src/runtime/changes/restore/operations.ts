@@ -82,8 +82,16 @@ async function restore(context: RestoreContext, request: Request): Promise<Outco
     .reverse();
   const revisions = request.revisions?.(plan) ?? [];
   const entry: RestoreEntry = {
-    ...{ type: 'restore', threadId, id: randomUUID(), action, at: Date.now(), reverses, kept },
-    ...{ writes, revisions, folders: tree.accessOfFolders(spareFolders) },
+    type: 'restore',
+    threadId,
+    id: randomUUID(),
+    action,
+    at: Date.now(),
+    reverses,
+    kept,
+    writes,
+    revisions,
+    folders: tree.accessOfFolders(spareFolders),
   };
   if (writes.length + revisions.length > 0 || reverses)
     await context.carryOut({ writes, folders, spareFolders, entry });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode, ifExists } from '../../../system/errors';
+import { attempt, errorCode, ifExists } from '../../../system/errors';
 import { decodeNames, encodeNames } from '../../../system/fs/fileNames';
 import { diskSpelling, foldCase } from '../../../system/fs/letterCase';
 import { hasExecutableBit } from '../../../system/process/git';
@@ -201,11 +201,8 @@ export class WorkTree {
 /** The version's executable bit wins over an access that disagrees with it. */
 function setAccess(file: string | Buffer, access: Access, runs: boolean): void {
   const [permissions = '', uid, gid] = access.split(':');
-  try {
-    if (uid && gid) fs.chownSync(file, Number(uid), Number(gid));
-  } catch {
-    // Only root may give a file away.
-  }
+  // Only root may give a file away.
+  if (uid && gid) attempt(() => fs.chownSync(file, Number(uid), Number(gid)));
   const mode = parseInt(permissions, 8);
   const agrees = !!(mode & 0o100) === runs;
   fs.chmodSync(file, agrees ? mode : runs ? mode | ((mode & 0o444) >> 2) | 0o100 : mode & ~0o111);

@@ -12,9 +12,9 @@ export interface SnapshotLimits {
   /** How long a turn waits for a snapshot. */
   waitMs: number;
   /** How long after a command a snapshot is taken, if its turn goes on. */
-  cutAfterMs: number;
+  checkpointAfterMs: number;
   /** The least time between snapshots while the agent thinks. */
-  thinkingCutMs: number;
+  thinkingCheckpointMs: number;
   /** How long a turn's content is kept, and how much of it in one workspace. */
   keepMs: number;
   keptBytes: number;
@@ -26,8 +26,8 @@ export const defaultLimits: SnapshotLimits = {
   fileBytes: 16 * MIB,
   ignoredFileBytes: MIB,
   ignoredFiles: 1000,
-  cutAfterMs: 300,
-  thinkingCutMs: 500,
+  checkpointAfterMs: 300,
+  thinkingCheckpointMs: 500,
   newFiles: 600_000,
   newBytes: 4096 * MIB,
   waitMs: 120_000,

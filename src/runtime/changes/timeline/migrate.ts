@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { entriesOf, jsonFilesIn, readStored, writeJsonFile } from '../../../system/fs/jsonFile';
-import { emptyNotes } from '../capture/recording';
+import { emptyState } from '../capture/recording';
 import { pathsOf, type Change, type Delta, type Edit, type Move } from '../model';
 import { journalFile, runningTurnFiles, sharedJournalFile } from '../store/layout';
 import { storedDelta, type Entry, type Revision, type TurnEntry } from './entries';
@@ -150,7 +150,7 @@ export function migrate(store: string, timelineOf: (root: string) => Timeline): 
     // It took all of a turn for the agent's, but for the files that it doubted.
     const [own, others] = [{ start: before.takenAt }, { start: before.takenAt, paths: doubted.map(([name]) => name) }];
     const times = { own: { windows: [own], waits: [] }, others: [{ windows: [others], waits: [] }] };
-    writeJsonFile(file, { ...emptyNotes({ ...address, startedAt: before.takenAt }), version: 2, last, ...times });
+    writeJsonFile(file, { ...emptyState({ ...address, startedAt: before.takenAt }), version: 2, last, ...times });
     fs.utimesSync(file, mtime, mtime);
   }
 }

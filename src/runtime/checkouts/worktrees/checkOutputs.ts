@@ -1,5 +1,5 @@
 import type { Timeline } from '../../changes/timeline/timeline';
-import { sight } from '../../changes/capture/activity';
+import { observeFile } from '../../changes/capture/toolMonitor';
 import { groupBy } from '../../changes/model';
 import { contentOf } from '../../git/diff';
 import { contentIdOf } from '../../git/blobs';
@@ -10,7 +10,7 @@ export function checkOutputs(timeline: Timeline, root: string): string[] {
   const edits = turns.flatMap(turn => turn.edits);
   return [...groupBy(edits, edit => edit.path)].flatMap(([path, all]) => {
     const last = all.every(({ author, included }) => author === 'duringCheck' && !included) && all.at(-1)?.after;
-    const bytes = last && sight(root, path)?.file?.bytes;
+    const bytes = last && observeFile(root, path)?.file?.bytes;
     return bytes && contentIdOf(bytes) === contentOf(last) ? path : [];
   });
 }

@@ -50,7 +50,7 @@ function filesAfter(steps, counts = () => true) {
 async function check(steps) {
   const box = new Sandbox();
   try {
-    const folder = new TrackedFolder(box, startingFiles(), { limits: { cutAfterMs: 0 } }).commitAll();
+    const folder = new TrackedFolder(box, startingFiles(), { limits: { checkpointAfterMs: 0 } }).commitAll();
     const { root, tracker, git } = folder;
     const textOf = file => (folder.has(file) ? folder.read(file) : undefined);
     const put = (file, text) => (text ? box.write(path.join(root, file), text) : fs.rmSync(path.join(root, file)));

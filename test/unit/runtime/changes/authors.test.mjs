@@ -58,9 +58,9 @@ describe('what the user does while a request waits', () => {
   test('is not blamed on a command that was announced and had not begun', async () => {
     const folder = tracked();
     const turn = await folder.begin();
-    turn.activity.tool(command('later'));
+    turn.monitor.tool(command('later'));
     await turn.ask('touch mine');
-    turn.activity.tool(command('later', { status: 'completed' }));
+    turn.monitor.tool(command('later', { status: 'completed' }));
     await turn.end();
     expect(why((await folder.turns())[0])).toEqual(['mine whileWaiting']);
   });
@@ -104,17 +104,17 @@ describe('what git brings in', () => {
 });
 
 test('what the user writes while the agent thinks stays, although a command is announced only after it wrote', async () => {
-  const folder = tracked({ a: numbered(20) }, { limits: { thinkingCutMs: 20 } });
+  const folder = tracked({ a: numbered(20) }, { limits: { thinkingCheckpointMs: 20 } });
   const turn = await folder.begin('thread_a', { earlyMs: 0 });
   folder.sh('sed -i 18s/.*/user/ a');
   const id = folder.sh('git hash-object a').trim();
   const { git } = await folder.store.objects();
   await until(async () => (await git.tryRun(['cat-file', '-e', id])) !== undefined);
   await tick();
-  turn.activity.spoke();
+  turn.monitor.spoke();
   await tick();
   folder.sh('sed -i 2s/.*/agent/ a');
-  turn.activity.tool(command('late', { status: 'completed' }));
+  turn.monitor.tool(command('late', { status: 'completed' }));
   await turn.end();
   await folder.undo();
   expect(folder.read('a')).toBe(numbered(20, { 18: 'user' }));
@@ -160,7 +160,7 @@ describe('a save in the editor', () => {
   test("keeps the unsaved text that an agent's edit saved along", async () => {
     const folder = tracked({ a: numbered(20) });
     const turn = await folder.begin();
-    await turn.activity.write('a', async () => {
+    await turn.monitor.write('a', async () => {
       folder.tracker.noteSaved(path.join(folder.root, 'a'), numbered(20, { 18: 'user' }));
       fs.writeFileSync(path.join(folder.root, 'a'), numbered(20, { 2: 'agent', 18: 'user' }));
     });

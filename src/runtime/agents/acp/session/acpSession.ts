@@ -23,7 +23,7 @@ import type { Signals, Watcher } from '../quirks/quirks';
 import { SessionSettings } from './sessionSettings';
 import { wordsOf } from '../translate/words';
 import { TrackedCalls } from '../translate/trackedCalls';
-import { Work } from './work';
+import { AgentWork } from './agentWork';
 
 export type AcpConnection = AgentConnection<AcpSession>;
 
@@ -40,7 +40,7 @@ export class AcpSession {
   private readonly reported = { isWorking: false, hasBackgroundTasks: false };
   private listener?: SessionListener;
   private onLost?: () => void;
-  private work?: Work;
+  private work?: AgentWork;
   private lastPrompt?: { mode: string; isAnswered: boolean };
   private lastStop?: { at: number; wasObeyed: boolean };
   private listedTitle?: string;
@@ -126,7 +126,7 @@ export class AcpSession {
   async prompt(prompt: ContentBlock[], listener: SessionListener, interrupt: AbortSignal): Promise<TurnOutcome> {
     const { connection } = this;
     this.endWork();
-    const work = (this.work = new Work(true, connection.timing.retryQuietMs, () => this.reportSilence()));
+    const work = (this.work = new AgentWork(true, connection.timing.retryQuietMs, () => this.reportSilence()));
     this.listener = listener;
     this.lastPrompt = { mode: this.settings.modeInForce, isAnswered: false };
     for (const notice of this.notices.splice(0)) listener.notice(...notice);
@@ -232,7 +232,11 @@ export class AcpSession {
     const { turnQuietMs } = this.connection.timing;
     // What trickles in after a stop belongs to the stopped work, and begins no turn.
     if (!this.work && this.lastStop && Date.now() < this.lastStop.at + turnQuietMs) return undefined;
-    this.work ??= new Work(false, turnQuietMs, () => this.reported.isWorking || this.isWaiting() || this.endWork());
+    this.work ??= new AgentWork(
+      false,
+      turnQuietMs,
+      () => this.reported.isWorking || this.isWaiting() || this.endWork(),
+    );
     this.work.heard();
     if (this.lastPrompt) this.lastPrompt.isAnswered = true;
     return this.listener;
@@ -243,7 +247,11 @@ export class AcpSession {
   }
 
   /** Waits for the work's outcome, and cancels it on an interrupt. */
-  private async awaitOutcome(work: Work, done: Promise<TurnOutcome>, interrupt: AbortSignal): Promise<TurnOutcome> {
+  private async awaitOutcome(
+    work: AgentWork,
+    done: Promise<TurnOutcome>,
+    interrupt: AbortSignal,
+  ): Promise<TurnOutcome> {
     const { connection } = this;
     // At once, so that the agent reads the cancel before the answers to its open requests.
     const stop = (): void => work.stop.abort();
@@ -261,7 +269,7 @@ export class AcpSession {
     }
   }
 
-  private async afterCancel(work: Work, done: Promise<unknown>): Promise<TurnOutcome> {
+  private async afterCancel(work: AgentWork, done: Promise<unknown>): Promise<TurnOutcome> {
     const { connection } = this;
     const hasStopped = await settlesWithin(done, connection.timing.cancelMs);
     this.lastStop = { at: Date.now(), wasObeyed: hasStopped && !this.calls.hasRunningCommand };

@@ -1,6 +1,7 @@
-// What a turn's agent was doing at each moment, and how the files that it named looked then. It decides nothing.
+// Notes when a turn's tool calls could write, and reads the files that they name. `attribution.ts` draws the conclusions.
 import fs from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../../../system/errors';
 import { diskSpelling } from '../../../system/fs/letterCase';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
 import type { ProposedEdit, ToolCall } from '../../model';
@@ -8,10 +9,10 @@ import type { Author } from '../model';
 
 /** Agents announce a call up to some tens of milliseconds after its first write, and later on a busy machine. */
 const EARLY_MS = 500;
-const MAX_SIGHTED_BYTES = 16 * 1024 * 1024;
+const MAX_OBSERVED_BYTES = 16 * 1024 * 1024;
 
 /** The time in which one call could write. */
-export interface Window {
+export interface WriteWindow {
   start: number;
   end?: number;
   /** The files that an edit names. Without them it may write any. */
@@ -20,16 +21,17 @@ export interface Window {
   runningSince?: number;
 }
 
-export interface Times {
-  windows: Window[];
+/** When a turn or a check could write. */
+export interface WorkTimes {
+  windows: WriteWindow[];
   /** When the turn waited for the user. */
   waits: { start: number; end?: number }[];
-  /** They are those of a check that we ran, and of no agent. */
+  /** The times are a check's, and no agent's. */
   isCheck?: boolean;
 }
 
-/** A file as it was at a telling moment between two snapshots. */
-export interface Sighting {
+/** A file as it was just before or after an edit, or when the user saved it. */
+export interface Observation {
   path: string;
   seenAt: number;
   /** Absent where there is no file. */
@@ -40,12 +42,12 @@ export interface Sighting {
   replaced?: Buffer;
 }
 
-export interface ActivityListener {
-  sighted(sighting: Sighting): void;
+export interface MonitorListener {
+  observed(observation: Observation): void;
   /** A call that may write any file has begun or ended. */
   windowChanged(isOpen: boolean): void;
   /** Takes a snapshot, and gives its time. */
-  cut(): Promise<number>;
+  checkpoint(): Promise<number>;
 }
 
 export const sameText = (a: string | undefined, b: string | undefined): boolean =>
@@ -57,23 +59,22 @@ export function nameWithin(root: string, file: string): string | undefined {
 }
 
 /** Undefined for what cannot be recorded. */
-export function sight(root: string, name: string): Sighting | undefined {
-  try {
+export function observeFile(root: string, name: string): Observation | undefined {
+  return attempt(() => {
     const stat = fs.lstatSync(path.join(root, name), { throwIfNoEntry: false });
-    if (stat && (!stat.isFile() || stat.size > MAX_SIGHTED_BYTES)) return undefined;
+    if (stat && (!stat.isFile() || stat.size > MAX_OBSERVED_BYTES)) return undefined;
     return { path: name, seenAt: Date.now(), file: stat && { stat, bytes: fs.readFileSync(path.join(root, name)) } };
-  } catch {
-    return undefined;
-  }
+  });
 }
 
-export class TurnActivity implements Times {
-  readonly waits: Times['waits'] = [];
+export class ToolMonitor implements WorkTimes {
+  readonly waits: WorkTimes['waits'] = [];
   /** Files outside the checkout that the agent has edited. */
   readonly outside = new Set<string>();
-  private readonly calls = new Map<string | symbol, Window>();
-  private listener?: ActivityListener;
-  private unheard: Sighting[] = [];
+  private readonly calls = new Map<string | symbol, WriteWindow>();
+  private listener?: MonitorListener;
+  /** Those that were made before there was a listener. */
+  private early: Observation[] = [];
   private lastWordAt = Date.now();
 
   constructor(
@@ -81,7 +82,7 @@ export class TurnActivity implements Times {
     private readonly earlyMs = EARLY_MS,
   ) {}
 
-  get windows(): Window[] {
+  get windows(): WriteWindow[] {
     return [...this.calls.values()];
   }
 
@@ -92,7 +93,8 @@ export class TurnActivity implements Times {
 
   /** Waits that overlap count once. */
   get waitedMs(): number {
-    let [total, reached] = [0, 0];
+    let total = 0;
+    let reached = 0;
     for (const { start, end = Date.now() } of this.waits) {
       total += Math.max(0, end - Math.max(start, reached));
       reached = Math.max(reached, end);
@@ -100,9 +102,9 @@ export class TurnActivity implements Times {
     return total;
   }
 
-  listen(listener: ActivityListener): void {
+  listen(listener: MonitorListener): void {
     this.listener = listener;
-    for (const sighting of this.unheard.splice(0)) listener.sighted(sighting);
+    for (const observation of this.early.splice(0)) listener.observed(observation);
   }
 
   spoke(): void {
@@ -110,7 +112,9 @@ export class TurnActivity implements Times {
   }
 
   tool({ id, kind, status, paths, edits }: ToolCall): void {
-    const [now, known, hasEnded] = [Date.now(), this.calls.get(id), status === 'completed' || status === 'failed'];
+    const now = Date.now();
+    const known = this.calls.get(id);
+    const hasEnded = status === 'completed' || status === 'failed';
     const start = Math.min(now - this.earlyMs, hasEnded ? this.lastWordAt : now);
     this.spoke();
     // Some agents say what a call is only after announcing it.
@@ -127,13 +131,13 @@ export class TurnActivity implements Times {
       if (name === undefined && status === 'completed') this.outside.add(path.resolve(this.root, file));
       if (name === undefined || (named.has(name) && !hasEnded)) continue;
       if (!named.has(name)) window.paths?.push(name);
-      this.sightEdit(
+      this.observeEdit(
         name,
         edits.find(edit => edit.path === file),
         status === 'pending' ? undefined : window.start,
       );
     }
-    // After the sightings, since a deletion is dated by when it was seen.
+    // After the observations, since a deletion is dated by when it was seen.
     if (hasEnded) window.end = Date.now();
     if (!window.paths && (!known || hasEnded)) this.listener?.windowChanged(!hasEnded);
   }
@@ -142,12 +146,12 @@ export class TurnActivity implements Times {
   async write(file: string, work: () => Promise<void>): Promise<void> {
     const name = nameWithin(this.root, file);
     if (name === undefined) return work().then(() => void this.outside.add(path.resolve(this.root, file)));
-    this.report(sight(this.root, name), { author: 'notAnEdit' });
-    const window: Window = { start: Date.now(), paths: [name] };
+    this.report(observeFile(this.root, name), { author: 'notAnEdit' });
+    const window: WriteWindow = { start: Date.now(), paths: [name] };
     this.calls.set(Symbol(), window);
     try {
       await work();
-      this.report(sight(this.root, name), { author: 'turn' });
+      this.report(observeFile(this.root, name), { author: 'turn' });
     } finally {
       window.end = Date.now();
     }
@@ -155,16 +159,16 @@ export class TurnActivity implements Times {
 
   /** Waiting for the user is not running. A snapshot at each end keeps apart what was written before, during and after. */
   async wait<T>(answer: Promise<T>, goesOn: (reply: T) => boolean, callId?: string): Promise<T> {
-    const wait: Times['waits'][number] = { start: Date.now() };
+    const wait: WorkTimes['waits'][number] = { start: Date.now() };
     const window = this.calls.get(callId ?? '');
     this.waits.push(wait);
     if (window) Object.assign(window, { start: Number.MAX_SAFE_INTEGER, runningSince: undefined });
-    void this.listener?.cut();
+    void this.listener?.checkpoint();
     const reply = await answer;
     wait.end = Date.now();
     this.spoke();
     if (!goesOn(reply)) return reply;
-    const start = (await this.listener?.cut()) ?? wait.end;
+    const start = (await this.listener?.checkpoint()) ?? wait.end;
     if (window) Object.assign(window, { start, runningSince: window.paths ? undefined : start });
     this.listener?.windowChanged(true);
     return reply;
@@ -176,28 +180,28 @@ export class TurnActivity implements Times {
   }
 
   /** Without `since`, the edit has not begun. */
-  private sightEdit(name: string, edit: ProposedEdit | undefined, since: number | undefined): void {
-    const sighting = sight(this.root, name);
-    const text = sighting?.file?.bytes.toString();
+  private observeEdit(name: string, edit: ProposedEdit | undefined, since: number | undefined): void {
+    const observation = observeFile(this.root, name);
+    const text = observation?.file?.bytes.toString();
     const isPending = since === undefined;
     // A tool empties a file and then fills it, and the old side may have been read from the disk in between.
     const isHalfWritten =
-      (sighting?.file?.stat.ctimeMs ?? 0) >= (since ?? Infinity) &&
+      (observation?.file?.stat.ctimeMs ?? 0) >= (since ?? Infinity) &&
       text !== edit?.newText &&
       edit?.newText?.startsWith(text ?? '');
-    if (!edit || isHalfWritten || sameText(edit.oldText, edit.newText)) this.report(sighting);
-    else if (sameText(text, edit.oldText)) this.report(sighting, { author: 'notAnEdit' });
-    else if (isPending || !sameText(text, edit.newText)) this.report(sighting);
+    if (!edit || isHalfWritten || sameText(edit.oldText, edit.newText)) this.report(observation);
+    else if (sameText(text, edit.oldText)) this.report(observation, { author: 'notAnEdit' });
+    else if (isPending || !sameText(text, edit.newText)) this.report(observation);
     else {
       // Only where the new side is the whole file, byte for byte, can the old one be taken for that too.
       const replaced = edit.oldText && text && text === edit.newText ? Buffer.from(edit.oldText) : undefined;
-      this.report(sighting, { author: 'turn', replaced });
+      this.report(observation, { author: 'turn', replaced });
     }
   }
 
-  private report(sighting: Sighting | undefined, more?: Partial<Sighting>): void {
-    if (!sighting) return;
-    if (this.listener) this.listener.sighted({ ...sighting, ...more });
-    else this.unheard.push({ ...sighting, ...more });
+  private report(observation: Observation | undefined, more?: Partial<Observation>): void {
+    if (!observation) return;
+    if (this.listener) this.listener.observed({ ...observation, ...more });
+    else this.early.push({ ...observation, ...more });
   }
 }

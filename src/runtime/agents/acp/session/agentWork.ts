@@ -1,7 +1,7 @@
 import { deferred } from '../../../../system/async';
 
 /** A stretch of an agent's work in one session: after a prompt, or begun by the agent itself. */
-export class Work {
+export class AgentWork {
   readonly stop = new AbortController();
   /** The reason, if one of the agent's private signs says that it has failed. */
   failure?: string;
