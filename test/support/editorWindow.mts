@@ -3,6 +3,7 @@ import { ChatPage } from './editorChat.mjs';
 import { until } from './sandbox.mjs';
 
 const PAGES = 'iframe.webview.ready[src*="dotcraft-hub"]';
+const escapeRegExp = (text: string) => text.replace(/\W/g, '\\$&');
 
 /** One window, driven as a user would. What it does to a chat, it does to the side bar's. */
 export class EditorWindow extends ChatPage {
@@ -45,9 +46,8 @@ export class EditorWindow extends ChatPage {
       // Of several commands that begin alike, the one used last comes first.
       const exact = this.page
         .locator('.quick-input-list .monaco-list-row')
-        .filter({ has: this.page.getByText(title, { exact: true }) });
-      // Until the filter has been applied, the list holds the commands that were used last.
-      await this.choice(title).locator('.highlight').first().waitFor({ timeout: 4000 });
+        .filter({ has: this.page.locator('.label-name').filter({ hasText: new RegExp(`^${escapeRegExp(title)}$`) }) });
+      await this.choice(title).waitFor({ timeout: 4000 });
       await ((await exact.count()) > 0 ? exact.first() : this.choice(title)).click({ timeout: 4000 });
       return true;
     });
