@@ -50,7 +50,7 @@ export class OutdatedRuntimeError extends RpcError {
   constructor() {
     super(
       rpcErrorCodes.MethodNotFound,
-      "This folder's runtime is of an earlier release. Run Update Hub in the editor, or: dotcraft-hub shutdown",
+      "This folder's runtime is of an earlier release, and cannot do that. Run Update Hub in the editor, or: dotcraft-hub shutdown",
     );
   }
 }

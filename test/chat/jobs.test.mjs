@@ -19,18 +19,20 @@ async function commit(chat, user) {
 }
 
 test('a commit shows with its output in the chat and the tree, also after a reload, and stops from either', async () => {
-  const { chat, user, tree, box, folder } = await openRepository();
+  const { chat, sidebar, user, tree, box, folder } = await openRepository();
   const hook = hangingHook(box, tree.root);
   await chat.send('sh touch added');
   await commit(chat, user);
   await chat.page.reload();
   await chat.seeInChat('Linting 3 files', '.job');
   await chat.button('Stop').click();
-  (await user.sees('toast', 'nothing was committed')).answer();
   await chat.seeInChat(/Committing.*git commit.*Interrupted/, '.ended-job');
   expect(hook.isRunning()).toBe(false);
+  await chat.button('Commit…').waitFor();
+  expect(workbench.shown).toEqual([]);
 
   await commit(chat, user);
+  sidebar.setVisible(false);
   await expect
     .poll(user.threadRows)
     .toMatchObject([{ description: 'Committing', offers: expect.arrayContaining(['busy']) }]);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Project } from '../support/cliProject.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
+import { hangingHook } from '../support/hangingHook.mjs';
 
 const suite = editorSuite(({ box }) => box.useFakeAgent());
 const shop = new Project(
@@ -56,6 +57,25 @@ test('three threads that were left are told apart at a glance: one passed, one f
   await window.seeInChat('Passed, but the files have changed', '.check-result');
   await window.button('Run Check').click();
   await window.seeInChat('Check passed', '.check-result');
+});
+
+test("a commit from a terminal shows with its hook's output, also after a reload, and its row stops it", async () => {
+  const window = await suite.windowOn(shop.root);
+  shop.git('config', 'user.name', 'User');
+  shop.git('config', 'user.email', 'user@example.invalid');
+  hangingHook(suite.box, shop.root);
+  const { threadId } = await shop.json('run', 'sh touch notes');
+  await window.openThread('sh touch notes');
+  const committing = shop.cli('commit', threadId);
+  await window.seeInChat('Linting 3 files', '.job');
+  await window.reload();
+  await window.seeInChat('Linting 3 files', '.job');
+  await window.row('Threads', /sh touch notes.*Committing/).hover();
+  await window.page.screenshot({ path: '/tmp/h3/job1.png' });
+  await window.rowAction('Threads', /sh touch notes.*Committing/, 'Stop');
+  expect((await committing).code).toBe(130);
+  await window.seeInChat('Interrupted', '.ended-job');
+  await window.page.screenshot({ path: '/tmp/h3/job2.png' });
 });
 
 test('a TypeScript error that a turn brings is listed, and one that was there before is not', async () => {

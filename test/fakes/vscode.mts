@@ -182,7 +182,7 @@ export const window = {
   createQuickPick,
   showInputBox: (options: vscode.InputBoxOptions) => show('input', options.title ?? '', [], options),
   withProgress: (_: vscode.ProgressOptions, task: (...args: unknown[]) => unknown) =>
-    task({}, { onCancellationRequested: never }),
+    task({ report() {} }, { onCancellationRequested: never }),
   createStatusBarItem: () => ({ ...nothing, show() {}, hide() {} }),
   createOutputChannel: () => ({ ...nothing, info() {}, error: (line: string) => workbench.log.push(line) }),
   createTreeView(id: string, { treeDataProvider }: vscode.TreeViewOptions<unknown>) {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { requestJob } from '../../../client/threads/jobRequest';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
-import { jobKinds, type JobMethod } from '../../../protocol/jobs';
+import { jobKinds, type JobMethod, type JobUpdate } from '../../../protocol/jobs';
 import { jobText, stoppedText, tooLateText } from '../../../state/jobText';
 import { settlesWithin } from '../../../system/async';
 import { asText, toast } from '../toasts';
@@ -19,26 +19,26 @@ export async function runJob<M extends JobMethod>(
 ): Promise<ResultOf<M> | undefined> {
   const kind = jobKinds[method];
   const stop = new AbortController();
-  let message = jobText(kind, undefined, t);
+  let latest: JobUpdate | undefined;
   let notification: vscode.Progress<{ message: string }> | undefined;
-  const request = requestJob(folder.client, method, params, {
-    stopped: stop.signal,
-    onUpdate(update) {
-      message = asText(jobText(kind, update, t));
-      notification?.report({ message });
-    },
-  });
-  if (!(await settlesWithin(request, NOTIFY_AFTER_MS)) && !panels?.isInView(folder, threadId)) {
+  const report = (update?: JobUpdate): void => {
+    latest = update;
+    notification?.report({ message: asText(jobText(kind, update, t)) });
+  };
+  const isInChat = (): boolean => !!panels?.isInView(folder, threadId);
+  const request = requestJob(folder.client, method, params, { stopped: stop.signal, onUpdate: report });
+  if (!(await settlesWithin(request, NOTIFY_AFTER_MS)) && !isInChat()) {
     const options = { location: vscode.ProgressLocation.Notification, cancellable: true };
     await vscode.window.withProgress(options, (progress, token) => {
       token.onCancellationRequested(() => stop.abort());
       notification = progress;
-      progress.report({ message });
+      report(latest);
       return request;
     });
   }
   const result = await request;
-  if (!result) toast('info', stoppedText(kind, t));
-  else if (stop.signal.aborted) toast('info', tooLateText(t));
+  if (result && stop.signal.aborted) toast('info', tooLateText(t));
+  // The chat keeps a row for a program that was stopped.
+  if (!result && !(latest?.command && isInChat())) toast('info', stoppedText(kind, t));
   return result;
 }

@@ -1,7 +1,6 @@
 // A new thread's worktree. It is made by the first message, after which its branch is named.
 import * as vscode from 'vscode';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
-import type { ThreadConfig } from '../../../protocol/threads';
 import { ENVIRONMENT_FILE, environmentScript } from '../../../system/fs/suggestions';
 import type { App } from '../app';
 import type { Chat } from '../chat/chat';
@@ -82,14 +81,8 @@ async function askForDotcraft(
     : {};
 }
 
-/** Asks what must be known before a worktree is made. Undefined when the user cancels. */
-export async function askBeforeWorktree(
-  app: App,
-  folder: Folder,
-  baseRef: string | undefined,
-): Promise<Answers | undefined> {
-  if (!folder.isBundled) return askForDotcraft(app, folder);
-  const { client } = folder.conversations;
+async function askForBundled(folder: Folder, baseRef?: string | null): Promise<Answers | undefined> {
+  const { client } = folder;
   const { currentBranch, uncommittedCount, suggestion, setupCommand } = await client.request('worktree/options', {});
   // Changes that were made on one branch do not fit another.
   const isAsked = uncommittedCount > 0 && (!baseRef || baseRef === currentBranch);
@@ -107,14 +100,16 @@ export async function askBeforeWorktree(
   return { copyDirtyChanges };
 }
 
+/** Undefined when the user cancels. */
 export async function createInWorktree(
+  app: App,
   folder: Folder,
-  config: ThreadConfig,
   choices: Omit<ParamsOf<'worktree/createAndStart'>, 'identity'>,
-): Promise<ResultOf<'worktree/createAndStart'>> {
-  const { identity } = folder.conversations;
-  const created = await runJob({ folder }, 'worktree/createAndStart', { identity, config, ...choices });
-  if (!created) throw new Error(t('The message was not sent.'));
-  for (const notice of created.notices ?? []) toast('warning', notice);
+): Promise<ResultOf<'worktree/createAndStart'> | undefined> {
+  const { client, identity } = folder.conversations;
+  const answers = await (client.isBundled ? askForBundled(folder, choices.baseRef) : askForDotcraft(app, folder));
+  const created =
+    answers && (await runJob({ folder }, 'worktree/createAndStart', { identity, ...choices, ...answers }));
+  for (const notice of created?.notices ?? []) toast('warning', notice);
   return created;
 }

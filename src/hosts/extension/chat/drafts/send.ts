@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import type { ResultOf } from '../../../../protocol/clientRequests';
 import type { InputPart } from '../../../../protocol/threads';
 import { mentionsIn } from '../../../../state/mentions';
 import { relativeInside } from '../../../../system/fs/paths';
 import type { Folder } from '../../folder';
 import { ask, commandAction, toast } from '../../toasts';
-import { askBeforeWorktree, createInWorktree } from '../../worktrees/start';
+import { createInWorktree } from '../../worktrees/start';
 import type { AgentChoice } from '../agents/agentChoice';
 import type { Chat, ChatServices } from '../chat';
 import { sendOutgoing } from './outbox';
@@ -70,16 +71,17 @@ export async function send(services: ChatServices, chat: Chat, text: string, now
   const sending = { mentioned: mentionedFiles(chat, text), now, afterTurnId: chat.transcript?.lastTurnId };
   if (!folder || !draft.take(text, sending)) return;
   const worktree = chat.transcript?.thread.worktree;
-  let answers: object | undefined;
+  let created: ResultOf<'worktree/createAndStart'> | undefined;
   const mayGo = async (): Promise<boolean> => {
     if (!newWorktree) return offerToSave(services, agent, folder, worktree?.path);
-    answers = await askBeforeWorktree(services.app, folder, newWorktree.baseRef);
-    return !!answers;
+    created = await createInWorktree(services.app, folder, {
+      ...newWorktree,
+      config,
+      task: text.slice(0, MAX_TASK_LENGTH),
+    });
+    return !!created;
   };
   const create = async (): Promise<string> => {
-    const created =
-      newWorktree &&
-      (await createInWorktree(folder, config, { ...newWorktree, ...answers, task: text.slice(0, MAX_TASK_LENGTH) }));
     const { id } = created?.thread ?? (await folder.conversations.create(config));
     services.drafts.move(draft, { root: folder.root, threadId: id });
     if (chat.draft === draft) chat.open(folder, id);
