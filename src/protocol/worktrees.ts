@@ -95,7 +95,7 @@ export const hasUnmergedWork = (status: WorktreeStatus): boolean =>
   status.hasCommitsAheadOfBase ||
   (status.unmergedFiles ? status.unmergedFiles.length > 0 : status.hasUncommittedChanges);
 
-export type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
+type LeftReason = 'outside' | 'name' | 'repository' | 'carried';
 
 export interface ApplyOutcome extends WriteOutcome {
   /** Nothing was changed, because the folder is on this branch and not on the base. It is empty for no branch. */

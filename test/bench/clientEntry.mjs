@@ -5,4 +5,3 @@ export { FolderConnection } from '../../src/client/connection/folderConnection';
 export { HubSession } from '../../src/client/hub/hubSession';
 export { defaultTiming } from '../../src/client/timing';
 export { OpenThread } from '../../src/client/threads/openThread';
-export { discardWorktree } from '../../src/client/threads/discardWorktree';

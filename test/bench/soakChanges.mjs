@@ -47,7 +47,7 @@ export async function mergeAndDiscard(client, project, step) {
   assert.equal(project.read('notes.txt'), fs.readFileSync(path.join(worktree.path, 'notes.txt'), 'utf8'));
   assert.deepEqual(Object.keys(project.files()), ['kept', `made-${step}`, 'notes.txt']);
   const { status } = await client.request('worktree/status', { threadId: thread.id });
-  await product.discardWorktree(new product.Conversations(client, project.root), status, false);
+  await client.request('worktree/discard', { path: status.path });
   await client.request('thread/delete', { threadId: thread.id });
   assert.equal(project.git('branch'), '* main\n');
   return true;

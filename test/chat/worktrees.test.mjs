@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { chatSuite } from '../support/chatSuite.mjs';
 import { Project } from '../support/cliProject.mjs';
@@ -57,7 +56,7 @@ test.each([
   await chat.chat.locator('.banner .output').waitFor({ state: 'detached' });
 });
 
-test('a project that was renamed names its old place', async () => {
+test('the threads of a project that was renamed are in its chat', async () => {
   const prepare = async ({ box, folder }) => {
     const old = new Project(box, { a: '' }, 'old').commitAll();
     await old.cli('run', '--worktree', 'say a');
@@ -65,10 +64,9 @@ test('a project that was renamed names its old place', async () => {
     fs.rmSync(folder, { recursive: true });
     fs.renameSync(old.root, folder);
   };
-  const { chat, box, folder } = await openChat({ prepare });
-  expect((await box.cli(['threads'], { cwd: folder })).stderr).toContain(path.join(box.root, 'old'));
-  await chat.seeInChat('This folder was at', '.banner');
-  expect(await chat.texts('.banner')).toEqual([expect.stringContaining(path.join(box.root, 'old'))]);
+  const { chat } = await openChat({ prepare });
+  await chat.recentThreads.getByText('say a').waitFor();
+  expect(await chat.texts('.banner')).toEqual([]);
 });
 
 test('on DotCraft, archiving a worktree thread first says that the worktree goes', async () => {

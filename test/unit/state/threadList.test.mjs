@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { newestFirst, phaseOf, reduceThreadList } from '../../../src/state/threadList';
+import { attentionOf, newestFirst, phaseOf, reduceThreadList } from '../../../src/state/threadList';
 
 const threads = ['old', 'new'].map((id, index) => ({ id, status: 'active', lastActiveAt: `202${index}-01-01` }));
 const listed = reduceThreadList(new Map(), { type: 'listed', threads });
@@ -10,6 +10,7 @@ const order = list => newestFirst(list).map(({ id }) => id);
 test.each([
   [{ running: true, waitingOnInput: true }, 'waiting'],
   [{ running: true, lastTurnStatus: 'failed' }, 'running'],
+  [{ job: { kind: 'merge' }, lastTurnStatus: 'failed' }, 'running'],
   [{ waitingOnPlanConfirmation: true }, 'planReady'],
   [{ lastTurnStatus: 'failed' }, 'failed'],
   [undefined, 'idle'],
@@ -22,6 +23,22 @@ test('a thread moves to the top when its turn starts', () => {
     'old',
     'new',
   ]);
+});
+
+test.each([
+  [{ status: 'failed', verdict: 'failed' }, 'failed'],
+  [{ status: 'failed', verdict: 'failedBefore' }, 'failed'],
+  [{ status: 'failed', verdict: 'stale' }, 'none'],
+  [{ status: 'passed', verdict: 'passed' }, 'none'],
+  // As an earlier release stored it.
+  [{ status: 'failed' }, 'failed'],
+])('a thread with the check %j needs %s', (check, attention) => {
+  expect(attentionOf({ status: 'active', check })).toBe(attention);
+});
+
+test('a thread keeps its place during a job', () => {
+  const runtime = { busy: true, job: { kind: 'check' } };
+  expect(order(after('thread/status/changed', { threadId: 'old', runtime }))).toEqual(['new', 'old']);
 });
 
 test('a thread keeps its place when it is renamed', () => {

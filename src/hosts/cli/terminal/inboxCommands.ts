@@ -65,8 +65,13 @@ export const inbox = command({
           summary: summaryOf(request),
         })),
         ...unseen.map(({ workspacePath, thread, isStopped }) => ({
-          ...{ kind: 'finished', id: thread.id, threadId: thread.id, workspacePath },
-          ...{ threadName: thread.displayName ?? null, attention: attentionOf(thread), check: checkStateOf(thread) },
+          kind: 'finished',
+          id: thread.id,
+          threadId: thread.id,
+          workspacePath,
+          threadName: thread.displayName ?? null,
+          attention: attentionOf(thread),
+          check: checkStateOf(thread),
           summary: endText({ thread, isStopped }),
         })),
       ]);

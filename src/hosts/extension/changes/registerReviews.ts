@@ -14,7 +14,11 @@ export function registerReviews(app: App): () => Promise<Reviews> {
   const reviews = (): Promise<Reviews> =>
     (loading ??= import('./review').then(({ Reviews }) => new Reviews(app, changes)));
   const provider: vscode.FileSystemProvider = {
-    ...{ createDirectory: readOnly, readDirectory: readOnly, writeFile: readOnly, delete: readOnly, rename: readOnly },
+    createDirectory: readOnly,
+    readDirectory: readOnly,
+    writeFile: readOnly,
+    delete: readOnly,
+    rename: readOnly,
     onDidChangeFile: changes.event,
     watch: () => new vscode.Disposable(() => {}),
     readFile: async uri => (await reviews()).files.read(uri),

@@ -185,7 +185,8 @@ export function ApprovalCard(props: Props): VNode {
       )}
       {reason !== undefined ? (
         <ReasonBox
-          {...{ reason, setReason }}
+          reason={reason}
+          setReason={setReason}
           deny={typed => answer({ decision: 'decline', reason: typed || undefined })}
         />
       ) : (

@@ -81,7 +81,9 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
           {thread && <Queue queue={thread.queuedInputs ?? []} isIdle={!busy && view.canSend} />}
           {transcript && view.connected && (
             <ThreadChanges
-              {...{ transcript, changes, busy }}
+              transcript={transcript}
+              changes={changes}
+              busy={busy}
               isRecorded={view.isBundled}
               canCommit={view.canSend}
               canLookForProblems={!!problems?.canLookFurther}

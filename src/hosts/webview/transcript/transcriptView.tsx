@@ -133,7 +133,13 @@ export class TranscriptView extends Component<Props, { away: boolean }> {
               </button>
             )}
             {transcript && (
-              <Turns {...{ transcript, view, changes }} revealedKey={revealed?.key} isAway={this.isAway} />
+              <Turns
+                transcript={transcript}
+                view={view}
+                changes={changes}
+                revealedKey={revealed?.key}
+                isAway={this.isAway}
+              />
             )}
             {job && <JobProgress key={job.id} job={job} update={transcript?.jobUpdates?.[job.id]} />}
             {transcript && !job && runningTurnIdOf(this.props) && view.requests.length === 0 && (

@@ -43,7 +43,10 @@ export function Turns({ transcript, view, changes, revealedKey, isAway }: Props)
       turn && (
         <TurnView
           key={turnId}
-          {...{ turnId, turn, isLast, isAway }}
+          turnId={turnId}
+          turn={turn}
+          isLast={isLast}
+          isAway={isAway}
           segments={segments.get(turnId) ?? []}
           connected={view.connected}
           canFork={view.can.fork}

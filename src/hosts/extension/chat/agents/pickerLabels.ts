@@ -53,7 +53,9 @@ export function settingsOf({
 }: AgentChoice): { id?: string; name: string; value?: string; note?: string }[] {
   const efforts = effortsOf(models, config);
   const options = (models?.options ?? []).map(({ id, displayName: name, description: note, choices }) => ({
-    ...{ id, name, note },
+    id,
+    name,
+    note,
     value: nameOf(choices, config.options?.[id]),
   }));
   const effort = { name: t('Reasoning Effort'), value: nameOf(efforts, config.reasoning?.effort) };
