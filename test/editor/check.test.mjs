@@ -70,12 +70,9 @@ test("a commit from a terminal shows with its hook's output, also after a reload
   await window.seeInChat('Linting 3 files', '.job');
   await window.reload();
   await window.seeInChat('Linting 3 files', '.job');
-  await window.row('Threads', /sh touch notes.*Committing/).hover();
-  await window.page.screenshot({ path: '/tmp/h3/job1.png' });
   await window.rowAction('Threads', /sh touch notes.*Committing/, 'Stop');
   expect((await committing).code).toBe(130);
   await window.seeInChat('Interrupted', '.ended-job');
-  await window.page.screenshot({ path: '/tmp/h3/job2.png' });
 });
 
 test('a TypeScript error that a turn brings is listed, and one that was there before is not', async () => {
