@@ -64,7 +64,12 @@ export async function worktreeProject(files: Files, { config, subfolder = '' }: 
   const server = startServer(box, { workspace: path.join(folder.root, subfolder) });
   const viewer = await server.viewer();
   return {
-    ...{ ...server, box, folder, viewer, client: viewer.client },
+    ...server,
+    box,
+    folder,
+    viewer,
+    client: viewer.client,
+    newViewer: server.viewer,
     start: (choices?: Parameters<typeof startThread>[2]) => startThread(box, () => viewer.client, choices),
     hook: (name: string, script: string) =>
       box.write(path.join(folder.root, '.git/hooks', name), `#!/bin/sh\n${script}\n`, { mode: 0o755 }),

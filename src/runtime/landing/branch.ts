@@ -1,11 +1,12 @@
 // What is done on a worktree's own branch: committing its work, and publishing it.
 import fs from 'node:fs';
+import type { Git } from '../../system/process/git';
 import { readConflicts } from '../checkouts/worktrees/conflicts';
 import { Refusal } from '../errors';
 import { catchUpIndex, commitOnly } from '../git/commit';
 import { diskPath, statWithin } from '../git/paths';
 import { nameSome } from '../text';
-import { isAncestor, pathsOfKind, readStatus, stoppedOperation } from '../git/repository';
+import { isAncestor, pathsOfKind, readStatus, resolveCommit, stoppedOperation } from '../git/repository';
 import { runForUser } from '../git/userCommand';
 import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
 import { baseName } from '../checkouts/worktrees/base';
@@ -75,7 +76,15 @@ export async function commitWork(worktree: ClaimedWorktree, message: string): Pr
   await catchUpIndex(repository.git);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);
-  const { commit } = await commitOnly(repository, message, worktree.job, git => setEntries(git, changes));
+  const stage = async (git: Git): Promise<void> => {
+    if ((await resolveCommit(git, 'HEAD')) !== status.head)
+      throw new Refusal(
+        'invalid',
+        'Nothing was committed, because the worktree got another commit meanwhile. Try again.',
+      );
+    await setEntries(git, changes);
+  };
+  const { commit } = await commitOnly(repository, { message, job: worktree.job, stage });
   if (onCarriedLines.length > 0) worktree.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
   await forgetCarried(worktree, onCarriedLines);
   if (commit)

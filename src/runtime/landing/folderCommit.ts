@@ -1,4 +1,5 @@
 // Commits what one thread has changed in the folder, and nothing else.
+import type { Git } from '../../system/process/git';
 import type { Outcome, WriteChoices } from '../changes/model';
 import { commitOnly, unstagedFiles } from '../git/commit';
 import { openRepository } from '../git/repository';
@@ -14,7 +15,7 @@ export async function commitThread(
   const tracker = await checkout.changes();
   const repository = await openRepository(await tracker.store.userGit(checkout.root));
   let outcome: Outcome = { obstacles: [], written: [], left: [] };
-  const { commit, staged } = await commitOnly(repository, message, job, async git => {
+  const stage = async (git: Git): Promise<void> => {
     outcome = await tracker.stage(threadId, choices, git.with(checkout.root, {}));
     const clashes = outcome.obstacles.flatMap(({ path, reason }) => (reason === 'clash' ? path : []));
     if (clashes.length === 0) return;
@@ -22,7 +23,8 @@ export async function commitThread(
     const changed = await unstagedFiles({ ...repository, git });
     const keep = [...(choices.keep ?? []), ...clashes.filter(file => !changed.has(repository.prefix + file))];
     outcome = await tracker.stage(threadId, { ...choices, keep }, git.with(checkout.root, {}));
-  });
+  };
+  const { commit, staged } = await commitOnly(repository, { message, job, stage });
   // Where the user has staged something, the index would otherwise take the thread's lines out again.
   const shared = new Set(staged.map(file => file.slice(repository.prefix.length)));
   const others = outcome.written.filter(file => !shared.has(file));
