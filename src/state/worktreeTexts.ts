@@ -24,7 +24,7 @@ export const resolvePrompt = (base: string, conflicts: string[], operation = 'me
     conflicts.map(file => `- ${file}`).join('\n'),
     'Resolve each so that what both sides meant is kept, and remove the conflict markers. ' +
       (operation === 'merge'
-        ? 'Where you keep one side whole or delete the file, also run `git add` on it. Do not commit, and do not abort the merge.'
+        ? 'Where a file has no markers, or you delete it, also run `git add` on it. Do not commit, and do not abort the merge.'
         : `Then add the files and run \`git ${operation} --continue\`. Do not abort it.`),
   ].join('\n\n');
 

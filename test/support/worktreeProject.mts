@@ -4,8 +4,9 @@ import path from 'node:path';
 import type { AppServerClient } from '../../src/client/connection/appServerClient';
 import type { ClientMethod, ParamsOf } from '../../src/protocol/clientRequests';
 import { identity, sandbox } from './fixtures.mjs';
-import { startServer } from './inProcessServer.mjs';
+import { command, startServer } from './inProcessServer.mjs';
 import type { Files, Sandbox } from './sandbox.mjs';
+import { tick } from './trackedFolder.mjs';
 import { gitIn, readTree } from './trees.mjs';
 
 /** One working tree, the folder's or a worktree's. */
@@ -69,7 +70,21 @@ export async function worktreeProject(files: Files, { config, subfolder = '' }: 
     folder,
     viewer,
     client: viewer.client,
-    newViewer: server.viewer,
+    /** A turn in which the agent writes these files with a command. */
+    async agentWrites(threadId: string | undefined, tree: { write(files: Files): void }, written: Files) {
+      const own = await (await server.viewer()).open(threadId);
+      const count = server.agent.turns.length;
+      await own.start('go');
+      const prompt = await server.agent.prompted(count + 1);
+      prompt.sink.tool(command('write', { status: 'running' }));
+      await tick();
+      tree.write(written);
+      await tick();
+      prompt.sink.tool(command('write', { status: 'completed' }));
+      prompt.finish();
+      await own.ended();
+      return own;
+    },
     start: (choices?: Parameters<typeof startThread>[2]) => startThread(box, () => viewer.client, choices),
     hook: (name: string, script: string) =>
       box.write(path.join(folder.root, '.git/hooks', name), `#!/bin/sh\n${script}\n`, { mode: 0o755 }),

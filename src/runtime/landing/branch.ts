@@ -1,39 +1,24 @@
 // What is done on a worktree's own branch: committing its work, and publishing it.
-import fs from 'node:fs';
 import type { Git } from '../../system/process/git';
-import { readConflicts } from '../checkouts/worktrees/conflicts';
+import { openConflicts, requireResolved } from '../checkouts/worktrees/conflicts';
 import { Refusal } from '../errors';
 import { catchUpIndex, commitOnly } from '../git/commit';
-import { diskPath, statWithin } from '../git/paths';
 import { nameSome } from '../text';
-import { isAncestor, pathsOfKind, readStatus, resolveCommit, stoppedOperation } from '../git/repository';
+import { isAncestor, readStatus, resolveCommit, stoppedOperation } from '../git/repository';
 import { runForUser } from '../git/userCommand';
 import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
 import { baseName } from '../checkouts/worktrees/base';
 import { requireNoCarriedCommits } from '../checkouts/worktrees/history';
-import { hasMarkers, readWork, requireResolved, type ClaimedWorktree, type Work } from '../checkouts/worktrees/work';
+import { readWork, type ClaimedWorktree, type Work } from '../checkouts/worktrees/work';
 
 /** Commits a merge whose conflicts are all resolved. Gives those that are not. */
-export async function concludeMerge({ repository, job }: ClaimedWorktree): Promise<string[]> {
+export async function concludeMerge(worktree: ClaimedWorktree): Promise<string[]> {
+  const { repository, job } = worktree;
+  const { git } = repository;
   if (stoppedOperation(repository) !== 'merge') return [];
-  const { git, top } = repository;
-  const { open, resolved } = await readConflicts(
-    repository,
-    pathsOfKind(await readStatus(repository, 'no'), 'unmerged'),
-  );
-  const staged = await git.list([
-    'diff',
-    '--cached',
-    '--name-only',
-    '-z',
-    '--pickaxe-regex',
-    '-S^<{7} ',
-    '--diff-filter=AM',
-  ]);
-  const isMarked = (file: string): boolean =>
-    !!statWithin(top, file)?.isFile() && hasMarkers(fs.readFileSync(diskPath(top, file)));
-  if (open.length > 0 || staged.some(isMarked)) return [...open, ...staged.filter(isMarked)];
-  await updateIndex(git, ['--add', '--remove'], [...resolved, ...staged]);
+  const { open, resolved } = await openConflicts(worktree, await readStatus(repository, 'no'));
+  if (open.length > 0) return open;
+  await updateIndex(git, ['--add'], resolved);
   await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], {
     job,
     failure: 'Git did not commit the merge.',

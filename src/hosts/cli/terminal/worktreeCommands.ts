@@ -176,7 +176,7 @@ export const update = command({
       const then =
         work?.operation === 'rebase'
           ? 'then run git add and git rebase --continue there.'
-          : 'and update again. A file in which you keep one side whole, or that you delete, needs git add.';
+          : 'git add each one, and update again.';
       return refuse(
         `These files conflict with ${base}:`,
         outcome.conflicts,

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { ifExists, parseJson } from '../../../system/errors';
 import { replaceFile } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
+import type { Edit } from '../model';
 import { Refusal } from '../../errors';
 import { storedEntry, TIMELINE_VERSION, type Entry } from './entries';
 import { ThreadHistory } from './history';
@@ -42,6 +43,12 @@ export class Timeline {
 
   of(threadId: string): ThreadHistory {
     return this.threads.get(threadId) ?? new ThreadHistory();
+  }
+
+  /** Those of all threads' turns that ended after this time, oldest first. */
+  editsSince(time: number): Edit[] {
+    const turns = [...this.threads.values()].flatMap(history => history.turns).filter(({ endedAt }) => endedAt > time);
+    return turns.sort((a, b) => a.endedAt - b.endedAt).flatMap(turn => turn.edits);
   }
 
   /** If it throws, nothing was added. */

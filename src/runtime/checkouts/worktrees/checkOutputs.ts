@@ -6,8 +6,7 @@ import { contentIdOf } from '../../git/blobs';
 
 /** The checkout's files that only its check has written, and that are still as it left them. */
 export function checkOutputs(timeline: Timeline, root: string): string[] {
-  const turns = [...timeline.threads.values()].flatMap(history => history.turns).sort((a, b) => a.endedAt - b.endedAt);
-  const edits = turns.flatMap(turn => turn.edits);
+  const edits = timeline.editsSince(0);
   return [...groupBy(edits, edit => edit.path)].flatMap(([path, all]) => {
     const last = all.every(({ author, included }) => author === 'duringCheck' && !included) && all.at(-1)?.after;
     const bytes = last && observeFile(root, path)?.file?.bytes;

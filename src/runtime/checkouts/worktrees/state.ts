@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Git } from '../../../system/process/git';
-import { countCommits, pathsOfKind, stoppedOperation, type Operation } from '../../git/repository';
-import { readConflicts } from './conflicts';
+import { countCommits, stoppedOperation, type Operation } from '../../git/repository';
+import { openConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
 import type { WorktreeRecord } from './record';
 import { readWork, type OpenWorktree } from './work';
@@ -26,7 +26,7 @@ export async function readState(worktree: OpenWorktree): Promise<WorktreeState> 
     lossOf(worktree, work),
     trees.changedPaths(work.from, work.to),
     countCommits(repository.git, work.baseTip, `^${head}`),
-    readConflicts(repository, pathsOfKind(work.status, 'unmerged')),
+    openConflicts(worktree, work.status),
   ]);
   const operation = stoppedOperation(repository);
   return {

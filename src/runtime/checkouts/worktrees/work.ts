@@ -1,19 +1,10 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
 import { diskSpelling } from '../../../system/fs/letterCase';
-import type { Timeline } from '../../changes/timeline/timeline';
+import type { ChangeTracker } from '../../changes/changeTracker';
 import { Refusal } from '../../errors';
-import { contentOf, diffTrees } from '../../git/diff';
 import { statWithin } from '../../git/paths';
 import type { Job } from '../../jobs/job';
-import { nameSome } from '../../text';
-import {
-  pathsOfKind,
-  readStatus,
-  resolveCommit,
-  stoppedOperation,
-  type Repository,
-  type Status,
-} from '../../git/repository';
+import { pathsOfKind, readStatus, resolveCommit, type Repository, type Status } from '../../git/repository';
 import type { Trees } from '../../git/trees';
 import { checkOutputs } from './checkOutputs';
 import { droppedForkPoint } from './history';
@@ -28,7 +19,7 @@ export interface OpenWorktree {
   /** The workspace's own working tree. */
   folder: Repository;
   trees: Trees;
-  timeline: Timeline;
+  tracker: ChangeTracker;
 }
 
 /** One that a job has to itself, and may change. */
@@ -126,7 +117,7 @@ export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
   // A report that git does not ignore is no part of the work.
   const untracked = new Set(pathsOfKind(status, 'untracked'));
-  const reports = checkOutputs(worktree.timeline, record.checkout).map(file => worktree.folder.prefix + file);
+  const reports = checkOutputs(worktree.tracker.timeline, record.checkout).map(file => worktree.folder.prefix + file);
   const own = await trees.take(
     current,
     start,
@@ -136,31 +127,3 @@ export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const from = await trees.take(base, start, onCarriedLines);
   return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, onCarriedLines, from, to: tree };
 }
-
-/** Work lands only from a worktree in which no conflict is open. */
-export async function requireResolved({ repository, trees }: OpenWorktree, { status, from, to }: Work): Promise<void> {
-  const operation = stoppedOperation(repository);
-  const unmerged = pathsOfKind(status, 'unmerged');
-  if (operation || unmerged.length > 0) {
-    const where = unmerged.length > 0 ? ` at conflicts in ${nameSome(unmerged)}` : ' half-way';
-    const next =
-      operation && operation !== 'merge'
-        ? `Finish it with git ${operation} --continue, or abort it.`
-        : 'Resolve or abort it first.';
-    throw new Refusal('invalid', `A ${operation ?? 'merge'} in the worktree has stopped${where}. ${next}`);
-  }
-  const marked = await withAddedMarkers(trees, from, to);
-  if (marked.length > 0)
-    throw new Refusal('invalid', `The worktree still has conflict markers in ${nameSome(marked)}.`);
-}
-
-async function withAddedMarkers({ git }: Trees, from: string, to: string): Promise<string[]> {
-  const flags = ['--find-renames', '--diff-filter=d', '--pickaxe-regex', '-S^<{7} '];
-  const marked: string[] = [];
-  for (const { path, after } of await diffTrees(git, from, to, ...flags))
-    if (hasMarkers(await git.run(['cat-file', 'blob', contentOf(after ?? '')]))) marked.push(path);
-  return marked;
-}
-
-export const hasMarkers = (bytes: Buffer): boolean =>
-  [/^<{7} /m, /^>{7} /m].every(marker => marker.test(bytes.toString('latin1')));

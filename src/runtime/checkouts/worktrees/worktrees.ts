@@ -231,6 +231,6 @@ export class Worktrees {
     if (branchName) save({ branchName });
     if (!this.records.get(record.id)) throw removed();
     const trees = new Trees(repository, this.records.objectsOf(record));
-    return { record, save, folder, repository, trees, timeline: tracker.timeline };
+    return { record, save, folder, repository, trees, tracker };
   }
 }

@@ -2,26 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { gate } from '../../../support/hooks.mjs';
-import { command } from '../../../support/inProcessServer.mjs';
 import { until } from '../../../support/sandbox.mjs';
-import { tick } from '../../../support/trackedFolder.mjs';
 import { worktreeProject } from '../../../support/worktreeProject.mjs';
 
 /** A repository whose threads work in the folder itself. */
 async function project() {
   const made = await worktreeProject({ a: 'old', b: 'old', c: 'old' });
   async function threadWriting(files) {
-    const viewer = await (await made.newViewer()).open();
-    const count = made.agent.turns.length;
-    await viewer.start('go');
-    const prompt = await made.agent.prompted(count + 1);
-    prompt.sink.tool(command('write', { status: 'running' }));
-    await tick();
-    made.folder.write(files);
-    await tick();
-    prompt.sink.tool(command('write', { status: 'completed' }));
-    prompt.finish();
-    await viewer.ended();
+    const viewer = await made.agentWrites(undefined, made.folder, files);
     const { threadId } = viewer;
     return {
       commit: message => viewer.client.request('thread/commit', { threadId, message }),

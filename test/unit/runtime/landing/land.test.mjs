@@ -25,10 +25,60 @@ test('a conflict changes nothing, is resolved in the worktree, and then lands', 
   await expect(second.call('worktree/land')).rejects.toThrow('stopped at conflicts in CHANGELOG.md');
   expect(folder.changes()).toBe('');
   second.write(log('Second', 'First'));
+  second.git('add', 'CHANGELOG.md');
   expect((await second.status()).work).toMatchObject({ operation: 'merge', conflicts: [] });
   await second.call('worktree/land');
   expect(folder.read('CHANGELOG.md')).toBe('Second\nFirst\nOld\n');
   expect(folder.git('log', '--first-parent', '--format=%s')).toBe("Merge branch 'dotcraft/second'\nFirst\nStart\n");
+});
+
+test.each([
+  ["the base's text, as a merge editor saves it", log()],
+  ['half of a resolution', log('Second', 'Fir')],
+])('a file that holds %s is not resolved until it is added', async (_, saved) => {
+  const { folder, second, agentWrites } = await twoAtTheTop();
+  await second.call('worktree/update');
+  second.write(saved);
+  expect((await second.status()).work.conflicts).toEqual(['CHANGELOG.md']);
+  // An agent that finds no markers cannot know what the two sides were.
+  await agentWrites(second.threadId, second, log('Guess'));
+  await expect(second.call('worktree/land')).rejects.toThrow('stopped at conflicts in CHANGELOG.md');
+  expect(folder.read('CHANGELOG.md')).toBe('First\nOld\n');
+});
+
+test("an agent's turn that replaces the markers resolves a file, for as long as nobody changes it", async () => {
+  const { folder, second, agentWrites } = await twoAtTheTop();
+  await second.call('worktree/update');
+  await agentWrites(second.threadId, second, log('Second', 'First'));
+  second.write(log());
+  expect((await second.status()).work.conflicts).toEqual(['CHANGELOG.md']);
+  second.write(log('Second', 'First'));
+  await second.call('worktree/land');
+  expect(folder.read('CHANGELOG.md')).toBe('Second\nFirst\nOld\n');
+});
+
+test.each([7, 32, 4])('markers of size %i do not land, although the file was added', async size => {
+  const { folder, second } = await twoAtTheTop({ '.gitattributes': `* conflict-marker-size=${size}\n` });
+  await second.call('worktree/update');
+  second.git('add', 'CHANGELOG.md');
+  expect((await second.status()).work.conflicts).toEqual(['CHANGELOG.md']);
+  await expect(second.call('worktree/land')).rejects.toThrow('CHANGELOG.md');
+  second.git('commit', '-qm', 'Merge');
+  await expect(second.call('worktree/land')).rejects.toThrow('conflict markers in CHANGELOG.md');
+  expect(folder.read('CHANGELOG.md')).toBe('First\nOld\n');
+});
+
+test("a fixture that holds markers lands, and is no obstacle to another thread's update", async () => {
+  const { folder, first, second } = await twoAtTheTop();
+  const fixture = '<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n';
+  first.write({ fixture });
+  await first.call('worktree/land');
+  await second.call('worktree/update');
+  second.write(log('Second', 'First'));
+  second.git('add', 'CHANGELOG.md');
+  second.write({ fixture: fixture.repeat(2) });
+  await second.call('worktree/land');
+  expect(folder.read('fixture')).toBe(fixture.repeat(2));
 });
 
 test.each(['merge', 'rebase'])("a conflict that the user has resolved by git's own %s can be applied", async verb => {
