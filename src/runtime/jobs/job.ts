@@ -90,6 +90,11 @@ export class Job {
     };
   }
 
+  /** A line of our own among its output. */
+  note(line: string): void {
+    this.append(`${line}\n`);
+  }
+
   /** Sends an update that is due at once. */
   flush(): void {
     if (!this.updateTimer) return;

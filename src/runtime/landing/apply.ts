@@ -4,7 +4,8 @@ import { diskPath, isFileOrLink, statWithin } from '../git/paths';
 import { pathsOfKind, type Status } from '../git/repository';
 import { isSubmodule, modeOf, MODES, type TreeChange, type Version } from '../git/diff';
 import type { TreeDiff } from '../checkouts/worktrees/record';
-import { readFolder, withPatch, type OpenWorktree, type Work } from '../checkouts/worktrees/work';
+import { readFolder, withPatch, type Work } from '../checkouts/worktrees/work';
+import type { OpenWorktree } from '../checkouts/worktrees/openWorktree';
 
 export interface FileContent {
   mode: string;

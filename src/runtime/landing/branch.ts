@@ -8,8 +8,9 @@ import { isAncestor, readStatus, resolveCommit, stoppedOperation } from '../git/
 import { runForUser } from '../git/userCommand';
 import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
 import { baseName } from '../checkouts/worktrees/base';
-import { requireNoCarriedCommits } from '../checkouts/worktrees/history';
-import { readWork, type ClaimedWorktree, type Work } from '../checkouts/worktrees/work';
+import { requireNoPrivateCommits } from '../checkouts/worktrees/history';
+import { readWork, type Work } from '../checkouts/worktrees/work';
+import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 
 /** Commits a merge whose conflicts are all resolved. Gives those that are not. */
 export async function concludeMerge(worktree: ClaimedWorktree): Promise<string[]> {
@@ -46,8 +47,8 @@ export async function forgetCarried(
 /** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
 export async function commitWork(worktree: ClaimedWorktree, message: string): Promise<string | undefined> {
   const { repository, folder, trees } = worktree;
-  const { status, from, to, onCarriedLines, mergeBase, baseTip } = await settledWork(worktree);
-  await requireNoCarriedCommits(trees, worktree.record, { mergeBase, baseTip });
+  const { status, from, to, leftOut, onCarriedLines, mergeBase, baseTip } = await settledWork(worktree);
+  await requireNoPrivateCommits(trees, worktree.record, { mergeBase, baseTip });
   if (onCarriedLines.length > 0) {
     const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
     const onBase = new Set(await trees.changedPaths(mergeBase, baseTip));
@@ -58,6 +59,8 @@ export async function commitWork(worktree: ClaimedWorktree, message: string): Pr
         `The thread's changes build on uncommitted ones of yours in ${nameSome(usersOwn)}. Commit yours first, or apply the work to the folder.`,
       );
   }
+  if (leftOut.length > 0)
+    worktree.job.note(`Left out, as not the thread's work: ${nameSome(leftOut.map(({ path }) => path))}`);
   await catchUpIndex(repository.git);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);

@@ -4,8 +4,10 @@ import path from 'node:path';
 import type { LimitFunction } from 'p-limit';
 import pWaitFor from 'p-wait-for';
 import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
-import { commonTree, type ClaimedWorktree } from '../checkouts/worktrees/work';
+import { commonTree } from '../checkouts/worktrees/work';
+import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 import { Refusal } from '../errors';
+import { statWithin } from '../git/paths';
 import {
   countCommits,
   listWorktrees,
@@ -79,6 +81,27 @@ async function alreadyAs(
   return files.filter(file => !unlike.has(file));
 }
 
+/** Git puts a file or a link in the place of a folder, whatever ignored files that holds. */
+async function foldersInTheWay({ git, top }: Repository, written: Set<string>): Promise<string[]> {
+  const found: string[] = [];
+  for (const folder of [...written].filter(file => statWithin(top, file)?.isDirectory()))
+    if (
+      (
+        await git.list([
+          'ls-files',
+          '-z',
+          '--others',
+          '--directory',
+          '--no-empty-directory',
+          '--',
+          `:(literal)${folder}/`,
+        ])
+      ).length > 0
+    )
+      found.push(folder);
+  return found;
+}
+
 /** Git must not be cut off while it writes the folder's files, so a stop waits until the branch has moved. */
 async function fastForward(
   { job }: ClaimedWorktree,
@@ -131,6 +154,7 @@ async function advance(worktree: ClaimedWorktree, branch: string, { isUnsaved }:
   const applied = await alreadyAs(trees, target, tree, entries);
   const uncommitted = new Set(entries.map(entry => entry.path));
   for (const file of applied) uncommitted.delete(file);
+  for (const folder of await foldersInTheWay(target, written)) uncommitted.add(folder);
   const unsaved: string[] = [];
   for (const file of written)
     if (!uncommitted.has(file) && (await isUnsaved(path.join(target.top, file)))) unsaved.push(file);

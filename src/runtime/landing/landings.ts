@@ -6,7 +6,7 @@ import { pathInCheckout } from '../checkouts/model';
 import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
 import { onlyInFolder } from '../checkouts/worktrees/loss';
 import type { WorktreeRecord } from '../checkouts/worktrees/record';
-import type { ClaimedWorktree } from '../checkouts/worktrees/work';
+import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 import type { Worktrees } from '../checkouts/worktrees/worktrees';
 import { Refusal } from '../errors';
 import type { JobKind, JobRequest } from '../jobs/job';

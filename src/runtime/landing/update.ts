@@ -8,7 +8,8 @@ import { baseName } from '../checkouts/worktrees/base';
 import { runOnFiles } from '../git/userIndex';
 import { commitWork, concludeMerge, forgetCarried, settledWork } from './branch';
 import { abandonedCopies } from '../checkouts/worktrees/loss';
-import { commonTree, readWork, type ClaimedWorktree, type Work } from '../checkouts/worktrees/work';
+import { commonTree, readWork, type Work } from '../checkouts/worktrees/work';
+import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 
 /** Git merges into no file that has uncommitted changes. Carried-in ones that are in the way are taken out. */
 async function dropCarriedCopies(worktree: ClaimedWorktree, work: Work): Promise<string[]> {
@@ -30,6 +31,25 @@ async function dropCarriedCopies(worktree: ClaimedWorktree, work: Work): Promise
     copies.map(({ path }) => path),
   );
   return copies.map(({ path }) => path);
+}
+
+/** The same for what the set-up or the check wrote, which they can write again. */
+async function dropGenerated(
+  { repository, trees }: ClaimedWorktree,
+  { leftOut, mergeBase, baseTip }: Work,
+): Promise<void> {
+  const incoming = new Set(await trees.changedPaths(mergeBase, baseTip));
+  const generated = leftOut.filter(
+    ({ path, origin }) => incoming.has(path) && (origin === 'setup' || origin === 'check'),
+  );
+  await runOnFiles(
+    repository.git,
+    ['reset', '--quiet'],
+    generated.map(({ path }) => path),
+  );
+  for (const { path, before } of generated) if (!before) fs.rmSync(diskPath(repository.top, path), { force: true });
+  const input = generated.flatMap(({ path, before }) => (before ? path : []));
+  if (input.length > 0) await repository.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input });
 }
 
 export interface UpdateOutcome {
@@ -109,6 +129,7 @@ export async function update(worktree: ClaimedWorktree, message: string): Promis
     return { conflicts: [], wasBehind: wasMerging, replaced: [] };
   await commitWork(worktree, message);
   const work = await readWork(worktree);
+  await dropGenerated(worktree, work);
   const replaced = await dropCarriedCopies(worktree, work);
   const conflicts = await (isBaseRewritten ? rebaseOnBase : mergeBaseIn)(worktree, work);
   return { conflicts, wasBehind: true, replaced };

@@ -5,7 +5,7 @@ import { pathInCheckout, type Worktree } from '../../runtime/checkouts/model';
 import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
 import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
-import type { OpenWorktree } from '../../runtime/checkouts/worktrees/work';
+import type { OpenWorktree } from '../../runtime/checkouts/worktrees/openWorktree';
 import type { Runtime } from '../../runtime/runtime';
 import { wireWorktree } from '../toWire';
 

@@ -113,7 +113,7 @@ export async function carryChanges(
 }
 
 /** The ignored files that `.worktreeinclude` names. An ignored folder is entered only if that file has its name. */
-async function includedFiles({ git, top }: Repository): Promise<string[]> {
+export async function includedFiles({ git, top }: Repository): Promise<string[]> {
   const rules = path.join(top, INCLUDE_FILE);
   if (!isFile(rules)) return [];
   const list = (...args: string[]): Promise<string[]> => git.list(['ls-files', '-z', '--others', '--ignored', ...args]);
@@ -132,8 +132,11 @@ async function includedFiles({ git, top }: Repository): Promise<string[]> {
   return ignoredOf(named);
 }
 
-/** Gives what the user should be told. */
-export async function copyIncluded(folder: Repository, place: string, cancel: AbortSignal): Promise<string[]> {
+export async function copyIncluded(
+  folder: Repository,
+  place: string,
+  cancel: AbortSignal,
+): Promise<{ files: string[]; notices: string[] }> {
   const sized = (await includedFiles(folder)).map(file => ({
     file,
     size: ifExists(() => fs.lstatSync(diskPath(folder.top, file)))?.size ?? 0,
@@ -149,5 +152,6 @@ export async function copyIncluded(folder: Repository, place: string, cancel: Ab
         ]
       : [];
   const absent = files.slice(0, count).filter(file => !statWithin(place, file));
-  return [...unreadableNotice(await copyFiles(folder.top, place, absent, cancel)), ...tooLarge];
+  const unreadable = await copyFiles(folder.top, place, absent, cancel);
+  return { files: absent, notices: [...unreadableNotice(unreadable), ...tooLarge] };
 }

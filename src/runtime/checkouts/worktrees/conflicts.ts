@@ -8,7 +8,8 @@ import { diskPath, statWithin } from '../../git/paths';
 import { pathsOfKind, stoppedOperation, type Repository, type Status } from '../../git/repository';
 import { nameSome } from '../../text';
 import { pathInCheckout } from '../model';
-import type { OpenWorktree, Work } from './work';
+import type { Work } from './work';
+import type { OpenWorktree } from './openWorktree';
 
 /** Narrows a diff to the files that gain or lose what may be a marker. The attribute `conflict-marker-size` sets their length. */
 const MAY_HOLD_MARKERS = ['--pickaxe-regex', '-S^<{3,} '];

@@ -41,7 +41,7 @@ export async function addWorktree(
   record: WorktreeRecord,
   carries: boolean,
   job: Job,
-): Promise<{ carried?: TreeDiff; notices: string[] }> {
+): Promise<{ carried?: TreeDiff; localFiles: string[]; notices: string[] }> {
   const cancel = job.signal;
   const checkedOut = checkOut(folder.git, record, job);
   const steps = [
@@ -51,7 +51,7 @@ export async function addWorktree(
   // Nothing may still be writing when a failure leads to the removal.
   await Promise.allSettled(steps);
   const [hookNotices, { carried, notices = [] } = {}] = await Promise.all(steps);
-  const includeNotices = await copyIncluded(folder, record.path, cancel);
+  const included = await copyIncluded(folder, record.path, cancel);
   cancel.throwIfAborted();
   fs.mkdirSync(record.checkout, { recursive: true });
   // In case it was ever committed.
@@ -59,7 +59,7 @@ export async function addWorktree(
   if (lock)
     await folder.git.with(record.path, {}).tryRun(['update-index', '--skip-worktree', '--', lock], { expected: [128] });
   if (lock) fs.rmSync(workspaceLockPath(record.checkout));
-  return { carried, notices: [...hookNotices, ...notices, ...includeNotices] };
+  return { carried, localFiles: included.files, notices: [...hookNotices, ...notices, ...included.notices] };
 }
 
 export async function requireUnlocked(git: Git, place: string): Promise<void> {

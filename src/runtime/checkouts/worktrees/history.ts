@@ -2,12 +2,17 @@
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import { nameSome } from '../../text';
-import type { WorktreeRecord } from './record';
+import { localTest, type TreeDiff, type WorktreeRecord } from './record';
 import type { Trees } from '../../git/trees';
 
 /** The entries of a reflog at which a commit was made, and not just moved to. */
 const MADE_HERE =
   /^(commit|cherry-pick|revert|am)\b|^[^:]*\((pick|continue|reword|edit|squash|fixup)\):|: Merge made by /;
+
+interface BaseCommits {
+  mergeBase: string;
+  baseTip: string;
+}
 
 const linesOf = async (git: Git, ...args: string[]): Promise<string[]> =>
   (await git.text([...args, '--'])).split('\n').filter(Boolean);
@@ -31,32 +36,41 @@ export async function droppedForkPoint(
   return commits.find(commit => commit === baseHead || taken.has(commit));
 }
 
-/** An agent's own `git add -A` takes in what was carried, and no later commit can take it out of the history. */
-export async function requireNoCarriedCommits(
+/** The carried-in files whose changes these commits hold, and that the user has not committed on the base since. */
+async function carriedIn(
   trees: Trees,
-  { carried, path }: WorktreeRecord,
-  { mergeBase, baseTip }: { mergeBase: string; baseTip: string },
-): Promise<void> {
-  if (!carried) return;
-  const commits = await linesOf(trees.git, 'rev-list', 'HEAD', `^${mergeBase}`, `^${baseTip}`);
-  if (commits.length === 0) return;
+  commits: string[],
+  carried: TreeDiff,
+  { mergeBase, baseTip }: BaseCommits,
+): Promise<string[]> {
   const files = new Set(await trees.changedPaths(carried.from, carried.to));
-  const leaked = new Set<string>();
+  const found = new Set<string>();
   for (const commit of commits) {
-    const suspects = (await trees.changedPaths(mergeBase, commit)).filter(file => files.has(file) && !leaked.has(file));
+    const suspects = (await trees.changedPaths(mergeBase, commit)).filter(file => files.has(file) && !found.has(file));
     if (suspects.length === 0) continue;
-    const [withCarried, committed] = [
-      await trees.take(carried.from, carried.to, suspects),
-      await trees.take(carried.from, commit, suspects),
-    ];
+    const withCarried = await trees.take(carried.from, carried.to, suspects);
+    const committed = await trees.take(carried.from, commit, suspects);
     const holding = await trees.missingFrom(committed, { from: withCarried, to: carried.from });
-    // What the user has committed on the base since is no longer private.
     const stillPrivate = new Set(await trees.missingFrom(baseTip, { from: carried.from, to: withCarried }));
-    for (const file of holding) if (stillPrivate.has(file)) leaked.add(file);
+    for (const file of holding) if (stillPrivate.has(file)) found.add(file);
   }
-  if (leaked.size > 0)
+  return [...found];
+}
+
+/** An agent's own `git add -A` takes in what was carried or copied in, and no later commit can take it out of the history. */
+export async function requireNoPrivateCommits(trees: Trees, record: WorktreeRecord, base: BaseCommits): Promise<void> {
+  const commits = await linesOf(trees.git, 'rev-list', 'HEAD', `^${base.mergeBase}`, `^${base.baseTip}`);
+  if (commits.length === 0) return;
+  const listing = ['diff-tree', '--stdin', '-r', '-z', '-c', '--no-commit-id', '--name-only', '--diff-filter=A'];
+  const local = (await trees.git.list(listing, { input: `${commits.join('\n')}\n` })).filter(localTest(record));
+  const carried = record.carried ? await carriedIn(trees, commits, record.carried, base) : [];
+  const held =
+    carried.length > 0
+      ? `uncommitted work of yours in ${nameSome(carried)}`
+      : `files that were copied in or made by the set-up: ${nameSome([...new Set(local)])}`;
+  if (carried.length + local.length > 0)
     throw new Refusal(
       'invalid',
-      `Commits on the branch hold uncommitted work of yours in ${nameSome([...leaked])}. To undo the branch's commits and keep all of its work, run "git reset ${mergeBase.slice(0, 12)}" in ${path}. Then try again.`,
+      `Commits on the branch hold ${held}. To undo the branch's commits and keep all of its work, run "git reset ${base.mergeBase.slice(0, 12)}" in ${record.path}. Then try again.`,
     );
 }

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import type { Git } from '../../../system/process/git';
 import { diskPath } from '../../git/paths';
 import { countCommits, pathsOfKind, type Repository } from '../../git/repository';
-import { readFolder, readWork, type OpenWorktree, type Work } from './work';
+import { readFolder, readWork, type Work } from './work';
+import type { OpenWorktree } from './openWorktree';
 
 export interface Loss {
   files: string[];
@@ -64,7 +65,10 @@ export async function lossOf(worktree: OpenWorktree, work: Work): Promise<Loss> 
   const onlyStaged = status.entries.flatMap(({ path, code, kind }) =>
     kind === 'tracked' && /^[AM][DM]$/.test(code) && !uncommitted.has(path) ? path : [],
   );
-  const files = [...new Set([...unlanded, ...onlyStaged, ...pathsOfKind(status, 'repository'), ...submodules])];
+  const edited = work.leftOut.flatMap(({ path, origin }) => (origin === 'editedSetup' ? path : []));
+  const files = [
+    ...new Set([...unlanded, ...edited, ...onlyStaged, ...pathsOfKind(status, 'repository'), ...submodules]),
+  ];
   // Commits whose sum has landed are not lost. Those that cancel each other out hold something that is nowhere else.
   const commitCount = strayCount + (unlanded.length > 0 || changed.length === 0 ? ownCount : 0);
   const hasWork = changed.length > 0 || status.head !== record.baseHead;

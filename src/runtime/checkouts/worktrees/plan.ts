@@ -113,6 +113,18 @@ export async function planWorktree(
     );
   const place = choosePlace(home, workspace, choices.path, branchName, id);
   const base = /^refs\/(heads|remotes)\//.test(fullName ?? '') ? fullName : undefined;
-  const [checkout, createdAt] = [path.resolve(place, prefix), new Date().toISOString()];
-  return { version: 2, state: 'creating', id, path: place, checkout, branchName, baseRef, base, baseHead, createdAt };
+  return {
+    version: 3,
+    state: 'creating',
+    id,
+    path: place,
+    checkout: path.resolve(place, prefix),
+    branchName,
+    baseRef,
+    base,
+    baseHead,
+    createdAt: new Date().toISOString(),
+    localFiles: [],
+    setupWrites: [],
+  };
 }

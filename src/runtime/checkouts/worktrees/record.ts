@@ -1,5 +1,6 @@
 // Each worktree has a record of its own, so that it can be found after its thread is deleted.
 import * as z from 'zod/mini';
+import { isCovered } from '../../changes/model';
 
 const text = z.string();
 /** The difference between two trees among the worktree's own objects. */
@@ -23,7 +24,7 @@ export const placeFields = {
 };
 
 export const worktreeRecord = z.object({
-  version: z.literal(2),
+  version: z.literal(3),
   ...placeFields,
   /** One that a crash has left `creating` or `removing` is removed at the next start. */
   state: z.enum(['creating', 'ready', 'removing']),
@@ -36,7 +37,19 @@ export const worktreeRecord = z.object({
   /** The work as it was last applied to the folder. */
   applied: z.optional(treeDiff),
   setup: z.optional(setup),
+  /** Ignored files, and folders with a `/` at the end, that were copied in or made by the set-up. They are never work. */
+  localFiles: z.array(text),
+  /** What else the set-up has written. */
+  setupWrites: z.array(z.object({ path: text, before: z.nullable(text), after: z.nullable(text) })),
+  /** The worktree's tree from before a set-up whose writes are not recorded yet. */
+  treeBeforeSetup: z.optional(text),
 });
 
 export type TreeDiff = z.infer<typeof treeDiff>;
 export type WorktreeRecord = z.infer<typeof worktreeRecord>;
+
+/** Gives the function that tells a new file which may hold a secret of the user's. */
+export function localTest({ localFiles, setupWrites }: WorktreeRecord): (file: string) => boolean {
+  const entries = new Set([...localFiles, ...setupWrites.flatMap(({ path, before }) => (before ? [] : path))]);
+  return file => isCovered(entries, file);
+}

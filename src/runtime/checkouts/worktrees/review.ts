@@ -2,7 +2,8 @@
 import type { Change } from '../../changes/model';
 import { describeTrees, patchBetween } from '../../git/diff';
 import { pathInCheckout } from '../model';
-import { readWork, type OpenWorktree } from './work';
+import { readWork } from './work';
+import type { OpenWorktree } from './openWorktree';
 
 export async function changesAgainstBase(worktree: OpenWorktree): Promise<Change[]> {
   const { record, trees } = worktree;

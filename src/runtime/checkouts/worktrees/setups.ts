@@ -10,12 +10,15 @@ import type { Checkouts } from '../checkouts';
 import type { SetupState } from '../model';
 import type { WorktreeRecord } from './record';
 import type { Records } from './records';
+import { afterSetup, beforeSetup } from './setupWrites';
+import type { OpenWorktree } from './openWorktree';
 
 interface Options {
   checkouts: Checkouts;
   records: Records;
   command: FolderCommand;
   environment: () => Promise<Environment>;
+  open: (record: WorktreeRecord) => Promise<OpenWorktree>;
   onChange: (record: WorktreeRecord) => void;
   log: (message: string) => void;
 }
@@ -24,10 +27,7 @@ export class Setups {
   /** Worktrees that no turn has waited for yet. */
   private readonly unused = new WeakSet<WorktreeRecord>();
 
-  constructor(private readonly options: Options) {
-    // A run that the end of an earlier process cut off has failed.
-    for (const { setup } of options.records.all) if (setup?.status === 'running') setup.status = 'failed';
-  }
+  constructor(private readonly options: Options) {}
 
   stateOf(record: WorktreeRecord): SetupState | undefined {
     const [job] = this.jobsOf(record);
@@ -85,10 +85,12 @@ export class Setups {
   }
 
   private async run(record: WorktreeRecord, command: string, job: Job): Promise<SetupState> {
-    const { checkouts, environment } = this.options;
+    const { checkouts, environment, open } = this.options;
     const { signal: stop, reaper } = job;
     try {
       const env = { ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root };
+      const worktree = await open(record);
+      await beforeSetup(worktree);
       const observer = job.observe(command);
       const exit = await runProgram(shellProgram(command, env), {
         cwd: record.checkout,
@@ -99,6 +101,7 @@ export class Setups {
       });
       const exitCode = exit.exitCode ?? undefined;
       observer.end({ outcome: exitCode === 0 ? 'completed' : 'failed', exitCode });
+      await afterSetup(worktree);
       const status = stop.reason === 'asked' ? 'skipped' : exitCode === 0 && !stop.aborted ? 'succeeded' : 'failed';
       return { command, status, exitCode, outputTail: job.outputTail };
     } catch (error) {

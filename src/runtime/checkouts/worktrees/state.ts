@@ -6,7 +6,8 @@ import { countCommits, stoppedOperation, type Operation } from '../../git/reposi
 import { openConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
 import type { WorktreeRecord } from './record';
-import { readWork, type OpenWorktree } from './work';
+import { readWork } from './work';
+import type { OpenWorktree } from './openWorktree';
 
 export interface WorktreeState {
   exists: boolean;

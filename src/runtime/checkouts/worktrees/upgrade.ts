@@ -1,5 +1,4 @@
 // Raises older worktree records when a workspace's worktrees are first opened. Nothing else knows their formats.
-// A worktree of version 1 knew no base branch. Its starting point was a snapshot, which moved on with each merge.
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
@@ -8,12 +7,20 @@ import { jsonFilesIn, readStored } from '../../../system/fs/jsonFile';
 import type { Git } from '../../../system/process/git';
 import type { ChangeStore } from '../../changes/store/changeStore';
 import { statWithin } from '../../git/paths';
-import { resolveCommit, type Repository } from '../../git/repository';
+import { openRepository, resolveCommit, type Repository } from '../../git/repository';
 import { Trees } from '../../git/trees';
-import { placeFields, type WorktreeRecord } from './record';
+import { includedFiles } from './carry';
+import { ignoredEntries } from './notWork';
+import { placeFields, worktreeRecord, type WorktreeRecord } from './record';
 import type { Records } from './records';
 
+/** It knew no base branch. Its starting point was a snapshot, which moved on with each merge. */
 const firstRecord = z.object({ version: z.literal(1), ...placeFields });
+/** It knew nothing of what was included, or what the set-up wrote. */
+const secondRecord = z.extend(z.omit(worktreeRecord, { localFiles: true, setupWrites: true }), {
+  version: z.literal(2),
+});
+type SecondRecord = z.infer<typeof secondRecord>;
 type FirstRecord = z.infer<typeof firstRecord>;
 const baseline = z.object({ version: z.literal(1), tree: z.string() });
 
@@ -61,8 +68,8 @@ async function fromFirstVersion(
   store: { folder: string; git: Git },
   folder: Repository,
   trees: Trees,
-): Promise<WorktreeRecord> {
-  const record: WorktreeRecord = { ...old, version: 2, state: 'ready', base: await guessBase(folder, old) };
+): Promise<SecondRecord> {
+  const record: SecondRecord = { ...old, version: 2, state: 'ready', base: await guessBase(folder, old) };
   const snapshot = readStored(baselineFile(store.folder, old.id), baseline).value?.tree;
   const tip = await resolveCommit(folder.git, `refs/heads/${old.branchName}`);
   if (!snapshot || !fs.existsSync(old.path)) return record;
@@ -76,17 +83,37 @@ async function fromFirstVersion(
   return { ...record, carried, applied: { from, to: await trees.take(from, to, committed) } };
 }
 
+/** What the folder would include now, and what the worktree ignores, stand in for what was copied and made. */
+async function fromSecondVersion(old: SecondRecord, folder: Repository): Promise<WorktreeRecord> {
+  const exists = fs.existsSync(path.join(old.path, '.git'));
+  const ignored = exists ? await openRepository(folder.git.with(old.path, {})).then(ignoredEntries, () => []) : [];
+  return {
+    ...old,
+    version: 3,
+    localFiles: [...new Set([...(await includedFiles(folder)), ...ignored])],
+    setupWrites: [],
+  };
+}
+
 /** A record that cannot be raised now stays as it is, for the next start. */
 export async function upgradeRecords(
   records: Records,
   store: ChangeStore,
   openFolder: () => Promise<Repository>,
 ): Promise<void> {
-  for (const old of jsonFilesIn(records.folder).flatMap(file => readStored(file, firstRecord).value ?? [])) {
+  const older = jsonFilesIn(records.folder).flatMap(
+    file => readStored(file, z.union([firstRecord, secondRecord])).value ?? [],
+  );
+  for (const old of older) {
     try {
       const folder = await openFolder();
-      const trees = new Trees(folder, records.objectsOf(old));
-      records.add(await store.use(objects => fromFirstVersion(old, objects, folder, trees)));
+      const second =
+        old.version === 2
+          ? old
+          : await store.use(objects =>
+              fromFirstVersion(old, objects, folder, new Trees(folder, records.objectsOf(old))),
+            );
+      records.add(await fromSecondVersion(second, folder));
       fs.rmSync(baselineFile(store.options.folder, old.id), { force: true });
     } catch (error) {
       store.options.log(`The record of ${old.path} was not upgraded: ${errorMessage(error)}`);

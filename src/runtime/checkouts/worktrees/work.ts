@@ -1,31 +1,13 @@
 // What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
 import { diskSpelling } from '../../../system/fs/letterCase';
-import type { ChangeTracker } from '../../changes/changeTracker';
 import { Refusal } from '../../errors';
 import { statWithin } from '../../git/paths';
-import type { Job } from '../../jobs/job';
 import { pathsOfKind, readStatus, resolveCommit, type Repository, type Status } from '../../git/repository';
 import type { Trees } from '../../git/trees';
-import { checkOutputs } from './checkOutputs';
 import { droppedForkPoint } from './history';
-import type { TreeDiff, WorktreeRecord } from './record';
-
-/** A worktree that is open for git's work. */
-export interface OpenWorktree {
-  record: WorktreeRecord;
-  save: (change: Partial<WorktreeRecord>) => void;
-  /** The worktree's own working tree. */
-  repository: Repository;
-  /** The workspace's own working tree. */
-  folder: Repository;
-  trees: Trees;
-  tracker: ChangeTracker;
-}
-
-/** One that a job has to itself, and may change. */
-export interface ClaimedWorktree extends OpenWorktree {
-  job: Job;
-}
+import { notWorkAmong, type LeftOut } from './notWork';
+import type { OpenWorktree } from './openWorktree';
+import type { TreeDiff } from './record';
 
 /** `from` and `to` leave out what was carried in, except in the files of `onCarriedLines`, where both have it. */
 export interface Work extends TreeDiff {
@@ -34,8 +16,9 @@ export interface Work extends TreeDiff {
   mergeBase: string;
   /** The base no longer has `mergeBase`, so git's own merge would bring dropped commits back. */
   isBaseRewritten: boolean;
-  /** The worktree's files as they are. */
+  /** The worktree's files as they are, but for `leftOut`. */
   current: string;
+  leftOut: LeftOut[];
   /** Files in which the thread has changed lines that were carried in. */
   onCarriedLines: string[];
 }
@@ -52,7 +35,7 @@ export async function withPatch(trees: Trees, tree: string, { from, to }: TreeDi
 }
 
 /** Each changed file as it is on disk, whether or not it is staged. Other repositories within are left as they are in `HEAD`. */
-async function currentTree(
+export async function currentTree(
   trees: Trees,
   { top, gitDir }: Repository,
   status: Status,
@@ -91,10 +74,10 @@ export async function commonTree({ record: { shared }, trees }: OpenWorktree, me
 }
 
 /** Both names of each file that a turn has renamed only in case. Where case is ignored, git does not notice that. */
-function respelledFiles({ record, folder, timeline }: OpenWorktree): string[] {
+function respelledFiles({ record, folder, tracker }: OpenWorktree): string[] {
   const onDisk = diskSpelling(record.checkout);
-  const edits = [...timeline.threads.values()].flatMap(({ turns }) => turns.flatMap(turn => turn.edits));
-  return edits
+  return tracker.timeline
+    .editsSince(0)
     .flatMap(({ path, oldPath, after, ignored }) => (ignored ? [] : (oldPath ?? (after ? [] : path))))
     .filter(file => onDisk(file) !== file)
     .flatMap(file => [folder.prefix + file, folder.prefix + onDisk(file)]);
@@ -110,20 +93,18 @@ export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const forkPoint = await droppedForkPoint(repository.git, record, baseTip, status.head);
   const mergeBase = forkPoint ?? (await repository.git.tryRun(['merge-base', baseTip, status.head]));
   if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
-  const [base, current] = await Promise.all([
+  const [base, onDisk] = await Promise.all([
     commonTree(worktree, mergeBase),
     currentTree(trees, repository, status, respelledFiles(worktree)),
   ]);
   const start = record.carried ? await withPatch(trees, base, record.carried) : base;
-  // A report that git does not ignore is no part of the work.
-  const untracked = new Set(pathsOfKind(status, 'untracked'));
-  const reports = checkOutputs(worktree.tracker.timeline, record.checkout).map(file => worktree.folder.prefix + file);
-  const own = await trees.take(
-    current,
+  const leftOut = notWorkAmong(worktree, status, await trees.diff(start, onDisk));
+  const current = await trees.take(
+    onDisk,
     start,
-    reports.filter(file => untracked.has(file)),
+    leftOut.map(({ path }) => path),
   );
-  const { tree, conflicts: onCarriedLines } = await trees.merge(start, own, base, NO_FOLDER_RENAMES);
+  const { tree, conflicts: onCarriedLines } = await trees.merge(start, current, base, NO_FOLDER_RENAMES);
   const from = await trees.take(base, start, onCarriedLines);
-  return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, onCarriedLines, from, to: tree };
+  return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, leftOut, onCarriedLines, from, to: tree };
 }

@@ -19,10 +19,11 @@ import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked
 import { planWorktree, type WorktreeChoices } from './plan';
 import type { WorktreeRecord } from './record';
 import { Records } from './records';
+import { afterSetup } from './setupWrites';
 import { Setups } from './setups';
 import { readState, stateWithoutGit, type WorktreeState } from './state';
 import { upgradeRecords } from './upgrade';
-import type { OpenWorktree } from './work';
+import type { OpenWorktree } from './openWorktree';
 
 const MAX_LISTED_BRANCHES = 500;
 const READS_AT_ONCE = 2;
@@ -65,18 +66,24 @@ export class Worktrees {
       checkouts,
       records: this.records,
       command: this.setupCommand,
+      open: record => this.open(record),
       environment,
       log,
     });
   }
 
-  /** Upgrades older records, and removes what a crash has left half made or half gone. */
+  /** Upgrades older records, and finishes with what a crash has cut off. */
   async recover(): Promise<this> {
     await upgradeRecords(this.records, this.store, () => this.openFolder());
-    for (const record of this.records.all.filter(({ state }) => state !== 'ready'))
-      await this.removeNow(record).catch((error: unknown) =>
-        this.store.options.log(`${record.path} was not removed: ${errorMessage(error)}`),
-      );
+    for (const record of this.records.all) {
+      if (record.setup?.status === 'running') record.setup.status = 'failed';
+      try {
+        if (record.state !== 'ready') await this.removeNow(record);
+        else if (record.treeBeforeSetup) await this.use(record, afterSetup);
+      } catch (error) {
+        this.store.options.log(`${record.path} was not recovered: ${errorMessage(error)}`);
+      }
+    }
     return this;
   }
 
@@ -135,8 +142,14 @@ export class Worktrees {
       try {
         this.claim(record);
         const trees = new Trees(folder, this.records.objectsOf(record));
-        const { carried, notices } = await addWorktree(folder, trees, record, choices.copyDirtyChanges ?? true, job);
-        this.records.save(record, { carried });
+        const { carried, localFiles, notices } = await addWorktree(
+          folder,
+          trees,
+          record,
+          choices.copyDirtyChanges ?? true,
+          job,
+        );
+        this.records.save(record, { carried, localFiles });
         this.setups.startFirst(record);
         const { id, path, checkout, branchName, baseRef, baseHead, createdAt } = record;
         const used = use({ id, path, checkout, branchName, baseRef, baseHead, createdAt }, notices);

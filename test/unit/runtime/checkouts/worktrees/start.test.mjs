@@ -90,9 +90,9 @@ test('the first message waits for the set-up, whose output is reported', async (
   await client.request('worktree/setup/update', { command });
   const thread = await start();
   await (await viewer.open(thread.threadId)).start('Go');
-  const output = () =>
-    viewer.notifications.findLast(({ method }) => method === 'worktree/updated')?.params.setup.outputTail;
+  const output = () => viewer.notifications.findLast(({ method }) => method === 'job/updated')?.params.output;
   await expect.poll(output).toBe(`from ${folder.root}\n`);
+  expect((await thread.status()).setup.outputTail).toBe(output());
   expect(agent.turns).toEqual([]);
   box.write(go, '');
   await agent.prompted();
