@@ -3,7 +3,7 @@ import path from 'node:path';
 import { until, type Sandbox } from './sandbox.mjs';
 
 /** A piece of shell script that waits until the test lets it go on, for a minute at most. */
-export function gate(box: Sandbox, name = 'gate') {
+export function hookGate(box: Sandbox, name = 'gate') {
   const [reached, open] = ['reached', 'open'].map(end => path.join(box.root, `${name}.${end}`)) as [string, string];
   const pids = () => (fs.existsSync(reached) ? fs.readFileSync(reached, 'utf8').split('\n').slice(0, -1) : []);
   return {

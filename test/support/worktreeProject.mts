@@ -70,6 +70,7 @@ export async function worktreeProject(files: Files, { config, subfolder = '' }: 
     folder,
     viewer,
     client: viewer.client,
+    newViewer: server.viewer,
     /** A turn in which the agent writes these files with a command. */
     async agentWrites(threadId: string | undefined, tree: { write(files: Files): void }, written: Files) {
       const own = await (await server.viewer()).open(threadId);

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { endFrozenHub, findFrozenHub } from '../../../src/client/hub/frozenHub';
 import { Project } from '../../support/cliProject.mjs';
 import { openWindow, sandbox, view } from '../../support/fixtures.mjs';
+import { hookGate } from '../../support/hooks.mjs';
 import { asAnotherBuild } from '../../support/anotherBuild.mjs';
 import { fake, isRunning, signal, until } from '../../support/sandbox.mjs';
 import { gate, startModel, useGemini } from '../../support/scriptedModel.mjs';
@@ -134,6 +135,27 @@ test('an update lets the turn end, and then moves its server to the new build', 
   await window.reaches('connected', ({ record }) => record.pid !== pid);
   expect(box.workspaceLock(folder).handover.build).toBe((await box.hubCall('status')).implementation.build);
   expect(window.seen).not.toContain('exited');
+});
+
+test('an update lets a merge end', async () => {
+  const box = sandbox();
+  box.useFakeAgent();
+  box.write(path.join(box.home, '.gitconfig'), '[user]\nname = User\nemail = user@example.invalid\n');
+  const project = new Project(box, { a: '' }).commitAll();
+  const { threadId } = await project.json('run', '--worktree', 'sh touch added');
+  const slow = hookGate(box);
+  box.write(path.join(project.root, '.git/hooks/pre-commit'), `#!/bin/sh\n${slow.script}\n`, { mode: 0o755 });
+  const { pid } = box.workspaceLock(project.root);
+  const merging = project.cli('merge', threadId, '--commit');
+  await slow.reached();
+  const next = box.write('next/server.js', asAnotherBuild(fs.readFileSync(serverPath, 'utf8')));
+  const window = openWindow(box, project.root, { settings: { serverPath: next, build: { version: '9', id: 'next' } } });
+  await window.reaches('connected');
+  await window.session.restart('handOver');
+  await expect.poll(() => box.hubCall('appservers')).toContainEqual(expect.objectContaining({ pid, state: 'running' }));
+  slow.open();
+  expect((await merging).stdout).toContain('Merged into main');
+  await window.reaches('connected', ({ record }) => record.pid !== pid);
 });
 
 describe('a frozen Hub', () => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { gate } from '../../../support/hooks.mjs';
+import { hookGate } from '../../../support/hooks.mjs';
 import { until } from '../../../support/sandbox.mjs';
 import { worktreeProject } from '../../../support/worktreeProject.mjs';
 
@@ -23,7 +23,7 @@ async function project() {
 test('two threads that commit at once both stay', async () => {
   const { box, folder, hook, threadWriting, committed } = await project();
   const threads = [await threadWriting({ a: 'one' }), await threadWriting({ b: 'two' })];
-  const slow = gate(box);
+  const slow = hookGate(box);
   hook('pre-commit', slow.script);
   const commits = threads.map(thread => thread.commit('Work'));
   await slow.reached(2);
@@ -35,7 +35,7 @@ test('two threads that commit at once both stay', async () => {
 test.each(['pre-commit', 'post-commit'])("the user's commit during our %s hook stays, and so does ours", async name => {
   const { box, folder, hook, threadWriting, committed } = await project();
   const thread = await threadWriting({ a: 'thread' });
-  const slow = gate(box);
+  const slow = hookGate(box);
   hook(name, `[ -n "$(git log -1 --format=%s | grep Mine)" ] || { ${slow.script}; }`);
   const committing = thread.commit('Work');
   await slow.reached();
@@ -67,7 +67,7 @@ test('a switch to another branch meanwhile commits nothing on either', async () 
   folder.commit({ c: 'other' });
   folder.git('switch', '-q', 'main');
   const thread = await threadWriting({ a: 'thread' });
-  const slow = gate(box);
+  const slow = hookGate(box);
   hook('pre-commit', slow.script);
   const committing = thread.commit('Work');
   await slow.reached();
@@ -84,7 +84,7 @@ test('a switch to another branch meanwhile commits nothing on either', async () 
 test('a stop after the commit is made reports the commit, and leaves an index that matches it', async () => {
   const { box, folder, hook, threadWriting } = await project();
   const thread = await threadWriting({ a: 'thread' });
-  const slow = gate(box);
+  const slow = hookGate(box);
   hook('post-commit', slow.script);
   const committing = thread.commit('Work');
   await slow.reached();

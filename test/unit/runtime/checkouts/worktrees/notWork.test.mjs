@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { gate } from '../../../../support/hooks.mjs';
+import { hookGate } from '../../../../support/hooks.mjs';
 import { startServer } from '../../../../support/inProcessServer.mjs';
 import { worktreeProject } from '../../../../support/worktreeProject.mjs';
 
@@ -67,7 +67,7 @@ test('a secret that the agent has committed is not pushed, although a later comm
 
 test('what a set-up wrote before its runtime ended is not work either', async () => {
   const { box, folder, client, start, runtime, workspace } = await worktreeProject({ a: 'old' });
-  const slow = gate(box);
+  const slow = hookGate(box);
   await client.request('worktree/setup/update', { command: `echo secret > .env; ${slow.script}` });
   const { threadId } = await start();
   await slow.reached();
