@@ -73,8 +73,6 @@ export class ThreadLog {
   private unsaved: LogRecord[] = [];
   private retry?: NodeJS.Timeout;
   private endsMidLine = false;
-  /** Where an older format's number stands in the file. It is raised before anything is added. */
-  private olderVersionAt?: number;
 
   private constructor(
     private readonly file: string,
@@ -103,7 +101,7 @@ export class ThreadLog {
       if (offset === 0) {
         const { version, header } = firstRecord(record);
         log.header = header;
-        if (version < FORMAT_VERSION) log.olderVersionAt = bytes.indexOf('1', bytes.indexOf('"version"'));
+        if (version < FORMAT_VERSION) raiseVersion(file, bytes);
       }
       // A torn record loses only itself.
       else if (storedRecord.safeParse(record).success) log.apply(record as LogRecord, offset, end - offset);
@@ -128,7 +126,6 @@ export class ThreadLog {
     const lines = records.map(record => `${JSON.stringify(record)}\n`);
     let offset: number;
     try {
-      this.raiseVersion();
       offset = this.write(lines.join(''), safety);
     } catch (error) {
       throw storageRefusal(error);
@@ -225,17 +222,6 @@ export class ThreadLog {
     }
   }
 
-  private raiseVersion(): void {
-    if (this.olderVersionAt === undefined) return;
-    const fd = fs.openSync(this.file, 'r+');
-    try {
-      fs.writeSync(fd, String(FORMAT_VERSION), this.olderVersionAt);
-      this.olderVersionAt = undefined;
-    } finally {
-      fs.closeSync(fd);
-    }
-  }
-
   private apply(record: LogRecord, offset: number, length: number): void {
     if ('header' in record) this.header = record.header;
     else if ('change' in record) this.header = changed(this.header, record.change);
@@ -247,6 +233,18 @@ export class ThreadLog {
       const { seq, turnId } = record.item;
       this.items.splice(this.items.findLastIndex(other => other.seq < seq) + 1, 0, { seq, turnId, offset, length });
     }
+  }
+}
+
+/** A log that cannot be written to still opens. */
+function raiseVersion(file: string, bytes: Buffer): void {
+  const end = bytes.indexOf('1', bytes.indexOf('"version"'));
+  try {
+    fs.writeFileSync(file, Buffer.concat([bytes.subarray(0, end), Buffer.from(String(FORMAT_VERSION))]), {
+      flag: 'r+',
+    });
+  } catch {
+    // Format 1 reads as format 2 does.
   }
 }
 

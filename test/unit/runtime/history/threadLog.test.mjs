@@ -41,14 +41,15 @@ describe('threads that the first release stored', () => {
     expect(names.sort()).toEqual(['Edits, 改', 'plan ; think so ; say first']);
   });
 
-  test('stay untouched until something is added, and then go on in the current format', async () => {
+  test('have only their number raised when they are opened, and go on in the current format', async () => {
     const box = released();
     const { file, request, prompted, viewer } = await openThread(box, { threadId: crashedId });
     const before = fs.readFileSync(inRoot('test/stored/threads-v1', `${crashedId}.jsonl`), 'utf8');
-    expect(fs.readFileSync(file, 'utf8')).toBe(before);
+    const raised = before.replace('"version":1', '"version":2');
+    expect(fs.readFileSync(file, 'utf8')).toBe(raised);
     const lines = viewer.lines;
     await prompted(() => request('turn/queue/start'));
-    expect(fs.readFileSync(file, 'utf8').slice(0, before.length)).toBe(before.replace('"version":1', '"version":2'));
+    expect(fs.readFileSync(file, 'utf8').slice(0, before.length)).toBe(raised);
     const reopened = (await openThread(box, { threadId: crashedId })).viewer;
     expect(reopened.lines).toEqual([...lines, 'user: say queued']);
     expect(reopened.transcript.thread.queuedInputs).toMatchObject([{ displayText: 'say pictured' }]);
