@@ -160,7 +160,7 @@ export async function scriptedAgent({
     /** Ends the agent's process, and waits until the runtime has noticed. */
     async endProcess() {
       agent.links.at(-1)?.socket.end();
-      await until(() => !server.runtime.threads.use(threadId, ({ control }) => control.hasOpenSession));
+      await until(() => !server.runtime.threads.use(threadId, ({ runner }) => runner.session.isOpen));
     },
     heard: (method: string) => agent.heard.filter(message => message.method === method).map(({ params }) => params),
     mode: async () => (await viewer.client.request('thread/read', { threadId })).thread.configuration?.mode,

@@ -4,8 +4,8 @@ import pLimit from 'p-limit';
 import { inQueue } from '../../system/async';
 import { deltasOf, pathsOf, type Change, type Edit, type Snapshot } from '../changes/model';
 import type { Checkout } from '../checkouts/checkout';
-import type { CheckOptions, CheckPurpose, CheckWatch, Run, StoredCheck } from './model';
-import { runCommand } from './runCommand';
+import type { CheckOptions, CheckPurpose, CheckWatch, StoredCheck } from './model';
+import { runScript, type Run } from '../jobs/runScript';
 import { environmentInCopy, failureWithout } from './withoutEdits';
 
 const MAX_KNOWN_RESULTS = 20;
@@ -100,7 +100,7 @@ export class Checker {
     const { environment, workspace, reaper, timeoutSeconds } = this.options;
     // `CI` keeps test runners from watching, and from writing the snapshots that they are meant to compare with.
     const env = { CI: 'true', ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: workspace };
-    return runCommand(command.replaceAll(this.checkout.root, cwd), {
+    return runScript(command.replaceAll(this.checkout.root, cwd), {
       cwd,
       env: purpose === 'check' ? env : environmentInCopy(cwd, env),
       timeoutSeconds: timeoutSeconds(),

@@ -1,6 +1,6 @@
 // What is read from a failed check's output.
 import { stripVTControlCharacters } from 'node:util';
-import type { Run } from './model';
+import type { Run } from '../jobs/runScript';
 
 const TAIL_LENGTH = 6000;
 const FIRST_FAILURE_LENGTH = 3000;

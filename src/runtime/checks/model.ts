@@ -24,12 +24,6 @@ export interface StoredCheck extends CheckResult {
 /** What a command's item is, when we ran it ourselves. */
 export type CheckPurpose = 'check' | 'checkWithoutTurn' | 'checkOfCopy';
 
-export interface Run {
-  /** Absent when it was stopped, or ended at its time limit. */
-  exitCode?: number;
-  output: string;
-}
-
 export interface CheckWatch {
   stop: AbortSignal;
   /** Gives the observer of one run. */

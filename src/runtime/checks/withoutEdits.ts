@@ -10,7 +10,8 @@ import type { ChangeStore } from '../changes/store/changeStore';
 import { sumOf } from '../changes/timeline/sum';
 import { copyCheckout } from './copyCheckout';
 import { isSameFailure } from './failureText';
-import type { CheckPurpose, Run } from './model';
+import type { CheckPurpose } from './model';
+import type { Run } from '../jobs/runScript';
 
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 

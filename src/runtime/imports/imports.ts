@@ -25,11 +25,11 @@ const noticeAfter = (count: number): ItemBody => ({
 /** Stores the end of a replay. Each batch moves the mark, so that an import that was cut off can be finished. */
 async function store(thread: Thread, session: SessionName, all: PastTurn[], added: PastTurn[]): Promise<void> {
   const [now, pace] = [new Date().toISOString(), pacer()];
-  let batch: Parameters<Thread['addPast']>[0] = [];
+  let batch: Parameters<Thread['record']['addPast']>[0] = [];
   let size = 0;
   const flush = (left: number): void => {
     const mark = markAfter(all, all.length - left, now);
-    thread.addPast(batch, { ...thread.header.session, ...session, mark, inTerminal: false });
+    thread.record.addPast(batch, { ...thread.header.session, ...session, mark, inTerminal: false });
     [batch, size] = [[], 0];
   };
   for (const [index, past] of added.entries()) {
@@ -98,7 +98,7 @@ export class Imports {
   async catchUp(thread: Thread): Promise<void> {
     const { session } = thread.header;
     if (!session?.mark) return;
-    thread.control.requireIdle("reading its agent's history");
+    thread.runner.requireIdle("reading its agent's history");
     const { turns } = await (await this.parts.agents.history()).read(session, thread.checkout);
     const added = turnsAfter(turns, session.mark, hasMessage(thread));
     await store(thread, session, turns, added);
@@ -114,15 +114,15 @@ export class Imports {
 
   /** Hands the thread's session to the agent's own command line. To be called from an operation. */
   async leaveForTerminal(thread: Thread): Promise<TerminalCommand> {
-    thread.requireUnarchived();
+    thread.record.requireUnarchived();
     thread.checkout.requireExists();
-    thread.control.requireIdle('going on in a terminal');
+    thread.runner.requireIdle('going on in a terminal');
     const session = requireResumable(thread);
     const history = await this.parts.agents.history();
     const command = await history.release(session, thread.checkout);
     if (session.mark) await this.catchUp(thread);
     else await store(thread, session, (await history.read(session, thread.checkout)).turns, []);
-    thread.addPast([], { ...session, ...thread.header.session, inTerminal: true });
+    thread.record.addPast([], { ...session, ...thread.header.session, inTerminal: true });
     thread.announce('configured');
     return command;
   }

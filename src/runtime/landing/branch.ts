@@ -7,7 +7,7 @@ import { nameSome } from '../text';
 import { isAncestor, readStatus, resolveCommit, stoppedOperation } from '../git/repository';
 import { runForUser } from '../git/userCommand';
 import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
-import { baseName } from '../checkouts/worktrees/base';
+import { baseName } from '../checkouts/worktrees/record';
 import { requireNoPrivateCommits } from '../checkouts/worktrees/history';
 import { readWork, type Work } from '../checkouts/worktrees/work';
 import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';

@@ -3,7 +3,7 @@
 import path from 'node:path';
 import type { LimitFunction } from 'p-limit';
 import pWaitFor from 'p-wait-for';
-import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
+import { baseBranchOf, baseName } from '../checkouts/worktrees/record';
 import { commonTree } from '../checkouts/worktrees/work';
 import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 import { Refusal } from '../errors';

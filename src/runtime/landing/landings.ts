@@ -3,9 +3,8 @@ import pLimit from 'p-limit';
 import type { Outcome } from '../changes/model';
 import type { Checkouts } from '../checkouts/checkouts';
 import { pathInCheckout } from '../checkouts/model';
-import { baseBranchOf, baseName } from '../checkouts/worktrees/base';
 import { onlyInFolder } from '../checkouts/worktrees/loss';
-import type { WorktreeRecord } from '../checkouts/worktrees/record';
+import { baseBranchOf, baseName, type WorktreeRecord } from '../checkouts/worktrees/record';
 import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 import type { Worktrees } from '../checkouts/worktrees/worktrees';
 import { Refusal } from '../errors';
@@ -136,7 +135,7 @@ export class Landings {
       if (!archived)
         await this.threads.use(id, async thread => {
           // A message that was sent meanwhile fails, since it has no place to run.
-          await thread.control.turnEnded();
+          await thread.runner.turnEnded();
           thread.setArchived(true);
         });
   }

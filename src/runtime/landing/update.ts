@@ -4,52 +4,37 @@ import { Refusal } from '../errors';
 import { diskPath } from '../git/paths';
 import { isAncestor, pathsOfKind, readStatus, stoppedOperation } from '../git/repository';
 import { runForUser } from '../git/userCommand';
-import { baseName } from '../checkouts/worktrees/base';
+import { baseName } from '../checkouts/worktrees/record';
 import { runOnFiles } from '../git/userIndex';
 import { commitWork, concludeMerge, forgetCarried, settledWork } from './branch';
 import { abandonedCopies } from '../checkouts/worktrees/loss';
 import { commonTree, readWork, type Work } from '../checkouts/worktrees/work';
 import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
 
-/** Git merges into no file that has uncommitted changes. Carried-in ones that are in the way are taken out. */
-async function dropCarriedCopies(worktree: ClaimedWorktree, work: Work): Promise<string[]> {
+/**
+ * Git merges into no file that has uncommitted changes, so those that are in the way are taken out: what the set-up or the
+ * check can write again, and what was carried in. Gives the latter.
+ */
+async function clearTheWay(worktree: ClaimedWorktree, work: Work): Promise<string[]> {
   const { repository, trees, record } = worktree;
-  const { status, current, mergeBase, baseTip } = work;
-  if (!record.carried) return [];
-  const incoming = new Set(await trees.changedPaths(mergeBase, baseTip));
-  const carried = new Set(await trees.changedPaths(record.carried.from, record.carried.to));
-  const copies = (await trees.diff(status.head, current)).filter(({ path }) => incoming.has(path) && carried.has(path));
-  const tracked = copies.flatMap(({ path, before }) => (before ? path : []));
-  await repository.git.run(['reset', '--quiet']);
-  const abandoned = (await abandonedCopies(worktree, work)).filter(file => incoming.has(file) && carried.has(file));
-  const stash = ['stash', 'push', '--include-untracked', '-m', `Carried into ${record.branchName}`];
-  await runOnFiles(repository.git, stash, abandoned);
-  for (const { path, before } of copies) if (!before) fs.rmSync(diskPath(repository.top, path), { force: true });
-  await repository.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: tracked });
-  await forgetCarried(
-    worktree,
-    copies.map(({ path }) => path),
-  );
-  return copies.map(({ path }) => path);
-}
-
-/** The same for what the set-up or the check wrote, which they can write again. */
-async function dropGenerated(
-  { repository, trees }: ClaimedWorktree,
-  { leftOut, mergeBase, baseTip }: Work,
-): Promise<void> {
-  const incoming = new Set(await trees.changedPaths(mergeBase, baseTip));
-  const generated = leftOut.filter(
+  const { git, top } = repository;
+  const incoming = new Set(await trees.changedPaths(work.mergeBase, work.baseTip));
+  const carried = record.carried ? await trees.changedPaths(record.carried.from, record.carried.to) : [];
+  const overtaken = new Set(carried.filter(file => incoming.has(file)));
+  const copies = (await trees.diff(work.status.head, work.current)).filter(({ path }) => overtaken.has(path));
+  const generated = work.leftOut.filter(
     ({ path, origin }) => incoming.has(path) && (origin === 'setup' || origin === 'check'),
   );
-  await runOnFiles(
-    repository.git,
-    ['reset', '--quiet'],
-    generated.map(({ path }) => path),
-  );
-  for (const { path, before } of generated) if (!before) fs.rmSync(diskPath(repository.top, path), { force: true });
-  const input = generated.flatMap(({ path, before }) => (before ? path : []));
-  if (input.length > 0) await repository.git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input });
+  await git.run(['reset', '--quiet']);
+  const abandoned = (await abandonedCopies(worktree, work)).filter(file => overtaken.has(file));
+  await runOnFiles(git, ['stash', 'push', '--include-untracked', '-m', `Carried into ${record.branchName}`], abandoned);
+  const dropped = [...copies, ...generated.filter(({ path }) => !overtaken.has(path))];
+  for (const { path, before } of dropped) if (!before) fs.rmSync(diskPath(top, path), { force: true });
+  const input = dropped.flatMap(({ path, before }) => (before ? path : []));
+  await git.run(['checkout-index', '--force', '-u', '-z', '--stdin'], { input });
+  const replaced = copies.map(({ path }) => path);
+  await forgetCarried(worktree, replaced);
+  return replaced;
 }
 
 export interface UpdateOutcome {
@@ -129,8 +114,7 @@ export async function update(worktree: ClaimedWorktree, message: string): Promis
     return { conflicts: [], wasBehind: wasMerging, replaced: [] };
   await commitWork(worktree, message);
   const work = await readWork(worktree);
-  await dropGenerated(worktree, work);
-  const replaced = await dropCarriedCopies(worktree, work);
+  const replaced = await clearTheWay(worktree, work);
   const conflicts = await (isBaseRewritten ? rebaseOnBase : mergeBaseIn)(worktree, work);
   return { conflicts, wasBehind: true, replaced };
 }

@@ -1,4 +1,5 @@
 // Keeps what a list shows of each thread true: its totals, and whether its check still holds for the files.
+import pLimit from 'p-limit';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import type { Checkout } from '../checkouts/checkout';
@@ -15,15 +16,14 @@ interface Options {
 }
 
 export class Outcomes {
-  private readonly work = new Set<Promise<unknown>>();
-  /** A refresh that has not begun serves all who ask. */
+  private readonly queue = pLimit(1);
+  /** A comparison that has not begun serves all who ask. */
   private readonly due = new Map<Checkout, Promise<void>>();
-  private readonly running = new Map<Checkout, Promise<void>>();
 
   constructor(private readonly options: Options) {}
 
   observe(event: RuntimeEvent): void {
-    if (event.type === 'changesUpdated') void this.track(this.afterChange(event.threadId));
+    if (event.type === 'changesUpdated') void this.enqueue(() => this.afterChange(event.threadId));
   }
 
   /** Compares the results with the files as they are now. A result of another command is dropped. */
@@ -35,7 +35,7 @@ export class Outcomes {
   }
 
   async close(): Promise<void> {
-    while (this.work.size > 0) await Promise.all(this.work);
+    while (this.queue.activeCount > 0) await this.queue(() => {});
   }
 
   private async afterChange(threadId: string): Promise<void> {
@@ -47,23 +47,18 @@ export class Outcomes {
         totals: { fileCount: changes.length, additions: sum('additions'), deletions: sum('deletions') },
       });
       // A worktree's thread also changes the folder, when its work is applied.
-      if (checks.settings.command) await this.refreshChecks([thread.checkout, checkouts.folder]);
+      if (checks.settings.command) void this.refreshChecks([thread.checkout, checkouts.folder]);
     });
   }
 
   private refreshSoon(checkout: Checkout): Promise<void> {
-    const begin = (): Promise<void> => {
-      this.due.delete(checkout);
-      const running = this.track(this.refresh(checkout)).finally(() => this.running.delete(checkout));
-      this.running.set(checkout, running);
-      return running;
-    };
-    const due = this.due.get(checkout) ?? Promise.resolve(this.running.get(checkout)).then(begin);
+    const due = this.due.get(checkout) ?? this.enqueue(() => this.refresh(checkout));
     this.due.set(checkout, due);
     return due;
   }
 
   private async refresh(checkout: Checkout): Promise<void> {
+    this.due.delete(checkout);
     const { checks, checkouts, threads } = this.options;
     const { command } = checks.settings;
     const listed = threads.summaries().filter(one => one.check && !one.archived && checkouts.of(one) === checkout);
@@ -81,11 +76,10 @@ export class Outcomes {
     }
   }
 
-  private track(work: Promise<void>): Promise<void> {
-    const tracked = work
-      .catch((error: unknown) => this.options.log(`A thread's outcome was not updated: ${errorMessage(error)}`))
-      .finally(() => this.work.delete(tracked));
-    this.work.add(tracked);
-    return tracked;
+  /** One at a time, which also bounds the processes that many worktrees need. */
+  private enqueue(work: () => Promise<void>): Promise<void> {
+    return this.queue(work).catch((error: unknown) =>
+      this.options.log(`A thread's outcome was not updated: ${errorMessage(error)}`),
+    );
   }
 }

@@ -65,7 +65,7 @@ export async function removePermission(holders: PermissionHolders, id: string): 
   const { kind, text = '', threadId } = listPermissions(holders).find(permission => permission.id === id) ?? {};
   if (!threadId) return kind && holders.preferences.removeRule({ text, exact: kind === 'exactCommand' });
   await holders.threads.operate(threadId, thread =>
-    thread.setPermissions(
+    thread.record.change(
       kind === 'threadEdits'
         ? { allowsEdits: false }
         : { allowedScopes: thread.header.allowedScopes.filter(key => `${threadId} ${key}` !== id) },

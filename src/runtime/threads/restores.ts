@@ -40,7 +40,7 @@ export function writeChoicesFor(
 export function noteFiles(thread: Thread, action: keyof typeof NOTICES, written: string[]): void {
   const { kind, done } = NOTICES[action];
   const files = nameSome(written, FILES_IN_NOTICE);
-  if (written.length > 0) thread.addNotice({ kind, text: `${done} ${files}.`, files });
+  if (written.length > 0) thread.record.addItem({ type: 'systemNotice', kind, text: `${done} ${files}.`, files });
 }
 
 export function restore<T extends Outcome>(

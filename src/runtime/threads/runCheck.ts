@@ -18,8 +18,8 @@ export async function runCheck(
 ): Promise<{ check: CheckResult; turn?: Turn }> {
   const { command } = checks.settings;
   const { checkout } = thread;
-  thread.requireUnarchived();
-  thread.control.requireIdle();
+  thread.record.requireUnarchived();
+  thread.runner.requireIdle();
   checkout.requireExists();
   if (!command) throw new Refusal('invalid', 'The folder has no check.');
   const { check, run } = await thread.runJob('check', request, async job => {
@@ -34,5 +34,5 @@ export async function runCheck(
   // A message that the user has sent meanwhile goes first, and its turn is checked in the usual way.
   if (!fix || check.status === 'passed' || thread.activity.activeTurnId) return { check };
   const text = failureMessage(command, run);
-  return { check, turn: thread.control.sendFailure({ ...fix, input: [{ type: 'text', text }] }, check) };
+  return { check, turn: thread.runner.sendFailure({ ...fix, input: [{ type: 'text', text }] }, check) };
 }

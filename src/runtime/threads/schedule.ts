@@ -49,7 +49,7 @@ export class Schedule {
       if (!isDue({ sendAt })) return this.set(threadId, sendAt);
       this.timers.delete(threadId);
       this.threads
-        .operate(threadId, ({ control }) => control.sendScheduled())
+        .operate(threadId, ({ runner }) => runner.sendScheduled())
         .catch((error: unknown) => this.log(`A scheduled message stays queued: ${errorMessage(error)}`));
     };
     this.timers.set(threadId, setTimeout(look, Math.max(0, Math.min(LOOK_EVERY_MS, Date.parse(sendAt) - Date.now()))));

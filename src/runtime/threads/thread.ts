@@ -3,41 +3,23 @@ import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
 import type { Job, JobKind, JobRequest } from '../jobs/job';
 import type { Config, Input, Message, Reply } from '../model';
-import type { Activity, FilesNotice, Item, ThreadHeader, ThreadOutcome, ThreadView, Turn } from '../history/model';
+import type { Activity, Item, ThreadHeader, ThreadOutcome, ThreadView, Turn } from '../history/model';
 import { clip } from '../text';
 import type { PendingRequest } from '../turns/pendingRequests';
 import { TurnRunner, type RunnerOptions } from '../turns/turnRunner';
 import { checkConfig, withoutLeftovers } from './config';
-import { forkRecords, type ForkPoint } from '../history/fork';
 import { pageOf, pageOfItems, type Page, type PageQuery } from '../history/pages';
-import type { LogRecord, ThreadLog } from '../history/threadLog';
+import type { ThreadLog } from '../history/threadLog';
 import { ThreadRecord } from '../history/threadRecord';
 
 /** Reading a session takes seconds, which a message sent right after an import is spared. */
 const MARK_FRESH_MS = 5 * 60_000;
 
-type TurnControl = Pick<
-  TurnRunner,
-  | 'operations'
-  | 'isAtRest'
-  | 'hasOpenSession'
-  | 'requireIdle'
-  | 'sendFailure'
-  | 'enqueue'
-  | 'dequeue'
-  | 'startQueued'
-  | 'sendScheduled'
-  | 'interrupt'
-  | 'steer'
-  | 'steerWithQueued'
-  | 'turnEnded'
-  | 'halt'
->;
-
 /** A thread in memory. Each operation is stored before it is announced, and none waits for the agent. */
 export class Thread {
-  private readonly record: ThreadRecord;
-  private readonly runner: TurnRunner;
+  readonly record: ThreadRecord;
+  /** Its turns, its queue of messages, and its operations. */
+  readonly runner: TurnRunner;
 
   constructor(
     private readonly log: ThreadLog,
@@ -49,11 +31,6 @@ export class Thread {
 
   get checkout(): Checkout {
     return this.options.checkout;
-  }
-
-  /** Its turns, its queue of messages, and its operations. */
-  get control(): TurnControl {
-    return this.runner;
   }
 
   get header(): ThreadHeader {
@@ -116,18 +93,6 @@ export class Thread {
     return this.log.items.reduce((sum, { turnId, length }) => sum + (wanted.has(turnId) ? length : 0), 0);
   }
 
-  recordsUpTo(point?: ForkPoint): LogRecord[] {
-    return forkRecords(this.log, point);
-  }
-
-  requireUnarchived(): void {
-    this.record.requireUnarchived();
-  }
-
-  addNotice(notice: Omit<FilesNotice, 'type'>): void {
-    this.record.addItem({ type: 'systemNotice', ...notice });
-  }
-
   /** A message that is sent meanwhile waits for the job. */
   runJob<T>(kind: JobKind, request: JobRequest, work: (job: Job) => Promise<T>): Promise<T> {
     // Staging leaves the files alone.
@@ -167,14 +132,6 @@ export class Thread {
 
   announce(type: 'configured' | 'historyChanged'): void {
     this.options.emit({ type, thread: this.view });
-  }
-
-  addPast(...past: Parameters<ThreadRecord['addPast']>): void {
-    this.record.addPast(...past);
-  }
-
-  setPermissions(change: Partial<Pick<ThreadHeader, 'allowsEdits' | 'allowedScopes' | 'scopeTexts'>>): void {
-    this.record.change(change);
   }
 
   setOutcome(outcome: ThreadOutcome): void {
@@ -222,11 +179,6 @@ export class Thread {
     this.runner.requireIdle('sending, or queue the message');
     if (Object.keys(settings).length > 0) this.configure({ ...this.header.config, ...settings });
     return this.runner.send(message);
-  }
-
-  /** Settles the waiting requests that have come to be covered. */
-  reviewRequests(): void {
-    this.runner.active?.requests.review();
   }
 
   pendingRequest(turnId: string, requestId: string): PendingRequest | undefined {

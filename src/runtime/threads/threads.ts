@@ -4,7 +4,7 @@ import type { Checkout } from '../checkouts/checkout';
 import type { Checkouts } from '../checkouts/checkouts';
 import type { SetupState, Worktree } from '../checkouts/model';
 import { Refusal } from '../errors';
-import type { ForkPoint } from '../history/fork';
+import { forkRecords, type ForkPoint } from '../history/fork';
 import type { Activity, Owner, RuntimeEvent, ThreadHeader, ThreadSummary, ThreadView } from '../history/model';
 import { forkName } from '../history/names';
 import { searchFor, type Match } from '../history/search';
@@ -55,7 +55,7 @@ export class Threads {
   }
 
   requireIdleWorktree(worktree: Worktree): void {
-    for (const { id } of this.inWorktree(worktree)) this.loaded.get(id)?.thread.control.requireIdle();
+    for (const { id } of this.inWorktree(worktree)) this.loaded.get(id)?.thread.runner.requireIdle();
   }
 
   runJob<T>(
@@ -138,7 +138,10 @@ export class Threads {
     point: ForkPoint | undefined,
     { owner, config, name, worktree }: { owner?: Owner; config: Config; name?: string; worktree?: Worktree },
   ): ThreadView {
-    const { header, past } = this.use(id, source => ({ header: source.header, past: source.recordsUpTo(point) }));
+    const { header, past } = this.use(id, source => ({
+      header: source.header,
+      past: forkRecords(source.record.log, point),
+    }));
     return this.create(
       owner ?? header.owner,
       withoutLeftovers({ ...header.config, ...config }, header.config),
@@ -191,7 +194,7 @@ export class Threads {
   /** Changes a thread, once its earlier operations have ended. `action` may wait. */
   async operate<T>(id: string, action: (thread: Thread) => T | Promise<T>): Promise<T> {
     return this.use(id, thread =>
-      thread.control.operations(() => {
+      thread.runner.operations(() => {
         if (this.loaded.get(id)?.thread !== thread) throw new Refusal('threadNotFound', 'There is no such thread.');
         return action(thread);
       }),
@@ -213,12 +216,12 @@ export class Threads {
   }
 
   reviewRequests(): void {
-    for (const { thread } of this.loaded.values()) thread.reviewRequests();
+    for (const { thread } of this.loaded.values()) thread.runner.active?.requests.review();
   }
 
   /** Resolves once the end of each running turn is stored. */
   async halt(): Promise<void> {
-    await Promise.all([...this.loaded.values()].map(({ thread }) => thread.control.halt()));
+    await Promise.all([...this.loaded.values()].map(({ thread }) => thread.runner.halt()));
   }
 
   private activityOf(summary: ThreadSummary): Activity {
@@ -251,6 +254,6 @@ export class Threads {
 
   private unloadIfUnused(id: string): void {
     const entry = this.loaded.get(id);
-    if (entry?.holders === 0 && entry.thread.control.isAtRest) this.loaded.delete(id);
+    if (entry?.holders === 0 && entry.thread.runner.isAtRest) this.loaded.delete(id);
   }
 }

@@ -32,7 +32,6 @@ export interface TurnHost {
   history(seq: number, privateFiles: Set<string>): string;
   emit(event: ThreadEvent): void;
   activityChanged(): void;
-  enter(phase: 'running' | 'stopping'): void;
 }
 
 /** Input that the agent has not been sent, and the place in the thread at which it begins. */
@@ -134,7 +133,6 @@ export class ActiveTurn {
   }
 
   interrupt(): void {
-    this.host.enter('stopping');
     this.interruption.abort();
     this.endPrompt();
   }
@@ -164,7 +162,6 @@ export class ActiveTurn {
   }
 
   session(session: AgentSessionRef, handover?: Handover): void {
-    this.host.enter('running');
     const { session: known, config } = this.host.header();
     if (JSON.stringify(known) !== JSON.stringify(session)) this.store(() => this.host.change({ session }));
     if (config.providerId === undefined)

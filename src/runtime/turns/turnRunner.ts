@@ -41,20 +41,18 @@ export interface RunnerOptions {
   onRest: () => void;
 }
 
-/** A turn prepares until its agent has a session, and stops from an interrupt until its end is stored. */
-type Phase = { kind: 'idle' } | { kind: 'preparing' | 'running' | 'stopping'; turn: ActiveTurn };
-
 /** The same message may be moved to another time. Any other would lose what was typed. */
 function requireReplaceable(queue: QueuedMessage[], { input }: Message): void {
   if (queue.some(other => other.sendAt && JSON.stringify(other.input) !== JSON.stringify(input)))
     throw new Refusal('invalid', 'This thread already has a scheduled message. Remove that from its queue first.');
 }
 
-/** What a thread is doing: its phase, the operations that wait their turn, and the messages that wait theirs. */
+/** What a thread is doing: its turn, the operations that wait their turn, and the messages that wait theirs. */
 export class TurnRunner {
   readonly operations = pLimit(1);
   readonly session: AgentSession;
-  private phase: Phase = { kind: 'idle' };
+  /** From a turn's start until its end is stored. */
+  active?: ActiveTurn;
   /** Messages that were queued before a stop, a failure or a restart. They wait for the user. */
   private paused: Set<string>;
   private waitingReports = 0;
@@ -85,18 +83,8 @@ export class TurnRunner {
     );
   }
 
-  get hasOpenSession(): boolean {
-    return this.session.isOpen;
-  }
-
-  get active(): ActiveTurn | undefined {
-    return 'turn' in this.phase ? this.phase.turn : undefined;
-  }
-
   get isAtRest(): boolean {
-    return (
-      this.phase.kind === 'idle' && this.operations.activeCount === 0 && this.record.log.isSaved && !this.session.isOpen
-    );
+    return !this.active && this.operations.activeCount === 0 && this.record.log.isSaved && !this.session.isOpen;
   }
 
   get activity(): Activity {
@@ -225,15 +213,11 @@ export class TurnRunner {
     checkout.requireExists();
     const { turn, item } = record.beginTurn(message, queuedId);
     const start = startOf(item);
-    const enter = (kind: 'running' | 'stopping'): void => {
-      if (this.active === active && this.phase.kind !== 'stopping') this.phase = { kind, turn: active };
-    };
-    const active: ActiveTurn = new ActiveTurn(turn, message, {
+    const active = new ActiveTurn(turn, message, {
       workspace: checkout.root,
       preferences,
       log,
       emit,
-      enter,
       header: () => record.header,
       nextSeq: () => record.nextSeq(),
       save: (completed: Item) => record.log.appendOrKeep({ item: completed }),
@@ -241,7 +225,7 @@ export class TurnRunner {
       history: (seq, privateFiles) => conversationBefore(record.log, seq, privateFiles),
       activityChanged: () => this.announceActivity(),
     });
-    this.phase = { kind: start.kind === 'message' ? 'preparing' : 'running', turn: active };
+    this.active = active;
     this.announceActivity();
     emit({ type: 'turnStarted', turn, item });
     this.finishing = this.run(active, start).then(ended => this.operations(() => this.finish(ended)));
@@ -303,7 +287,7 @@ export class TurnRunner {
   private finish(ended: Turn): void {
     const turn = this.record.endTurn(ended, ended.status !== 'cancelled' || this.halted);
     const { queue, name } = this.record.header;
-    this.phase = { kind: 'idle' };
+    this.active = undefined;
     const brokeCheck = turn.check && verdictOf(turn.check) === 'failed';
     if (turn.status !== 'completed' || brokeCheck) this.paused = new Set(queue.map(({ id }) => id));
     const next = queue.find(entry => isDue(entry) && !this.paused.has(entry.id) && !this.halted);

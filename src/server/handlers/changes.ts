@@ -3,7 +3,7 @@ import type { ParamsOf } from '../../protocol/clientRequests';
 import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
 import type { Outcome } from '../../runtime/changes/model';
 import { hunksOf } from '../../runtime/changes/restore/hunks';
-import { baseName } from '../../runtime/checkouts/worktrees/base';
+import { baseName } from '../../runtime/checkouts/worktrees/record';
 import { changesAgainstBase, patchAgainstBase } from '../../runtime/checkouts/worktrees/review';
 import { Blobs } from '../../runtime/git/blobs';
 import { contentOf, modeOf, MODES, type Version } from '../../runtime/git/diff';

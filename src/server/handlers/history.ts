@@ -48,7 +48,7 @@ export const historyHandlers: Handlers = {
   'thread/resume': ({ threadId, initialTurnsPage, ...extras }, { runtime, feed, operate }) =>
     operate(threadId, thread => {
       refuseUnhonoured(extras);
-      thread.requireUnarchived();
+      thread.record.requireUnarchived();
       feed.attach(threadId);
       const { activeTurnId } = thread.activity;
       const { lastSeq, itemCount } = thread.extent;

@@ -38,33 +38,33 @@ export const turnHandlers: Handlers = {
   'turn/prepare': ({ threadId, providerId }, { runtime }) => {
     if (!threadId) runtime.threads.prepare(providerId ?? undefined, runtime.checkouts.folder);
     else
-      runtime.threads.use(threadId, ({ header, control, checkout }) => {
-        if (!control.hasOpenSession) runtime.threads.prepare(header.config.providerId, checkout);
+      runtime.threads.use(threadId, ({ header, runner, checkout }) => {
+        if (!runner.session.isOpen) runtime.threads.prepare(header.config.providerId, checkout);
       });
     return {};
   },
 
   'turn/interrupt': ({ threadId, turnId }, { operate }) =>
-    operate(threadId, ({ control }) => {
-      control.interrupt(turnId);
+    operate(threadId, ({ runner }) => {
+      runner.interrupt(turnId);
       return {};
     }),
 
   'turn/steer': (params, { operate, feed }) =>
-    operate(params.threadId, ({ control }) => {
-      control.steer(params.expectedTurnId, messageFrom(params, feed));
+    operate(params.threadId, ({ runner }) => {
+      runner.steer(params.expectedTurnId, messageFrom(params, feed));
       return { turnId: params.expectedTurnId };
     }),
 
   'turn/queue/update': ({ threadId, expectedTurnId, queuedInputId }, { operate }) =>
     operate(threadId, thread => {
-      thread.control.steerWithQueued(expectedTurnId, queuedInputId);
+      thread.runner.steerWithQueued(expectedTurnId, queuedInputId);
       return { queuedInputs: wireQueue(threadId, thread.header.queue) };
     }),
 
   'turn/enqueue': (params, caller) =>
     operateCaughtUp(caller, params.threadId, thread => {
-      const entry = thread.control.enqueue(messageFrom(params, caller.feed));
+      const entry = thread.runner.enqueue(messageFrom(params, caller.feed));
       return {
         queuedInput: wireListed(params.threadId, entry),
         queuedInputs: wireQueue(params.threadId, thread.header.queue),
@@ -74,10 +74,10 @@ export const turnHandlers: Handlers = {
   'turn/queue/remove': ({ threadId, queuedInputId }, { operate }) =>
     operate(threadId, thread => {
       const entry = thread.header.queue.find(({ id }) => id === queuedInputId);
-      thread.control.dequeue(queuedInputId);
+      thread.runner.dequeue(queuedInputId);
       return { queuedInputs: wireQueue(threadId, thread.header.queue), removed: entry && wireQueued(threadId, entry) };
     }),
 
   'turn/queue/start': ({ threadId, queuedInputId }, { operate }) =>
-    operate(threadId, ({ control }) => ({ turnId: control.startQueued(queuedInputId ?? undefined).id })),
+    operate(threadId, ({ runner }) => ({ turnId: runner.startQueued(queuedInputId ?? undefined).id })),
 };

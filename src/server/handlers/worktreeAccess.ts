@@ -2,8 +2,7 @@
 import path from 'node:path';
 import type { WorktreeStatus } from '../../protocol/worktrees';
 import { pathInCheckout, type Worktree } from '../../runtime/checkouts/model';
-import { baseBranchOf, baseName } from '../../runtime/checkouts/worktrees/base';
-import type { WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
+import { baseBranchOf, baseName, type WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
 import type { OpenWorktree } from '../../runtime/checkouts/worktrees/openWorktree';
 import type { Runtime } from '../../runtime/runtime';

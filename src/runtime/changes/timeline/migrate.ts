@@ -21,28 +21,51 @@ const changes = z.array(
 );
 const doubts = z.array(z.tuple([text, z.enum(['savedInEditor', 'otherThread', 'afterCrash'])]));
 const turnRecord = z.object({
-  ...{ version: one, turnId: text, root: text, startedAt: time, endedAt: time, changes, doubts },
-  ...{ unrecorded: texts, ownerOnly: texts, authors: z.array(z.tuple([text, text])) },
+  version: one,
+  turnId: text,
+  root: text,
+  startedAt: time,
+  endedAt: time,
+  changes,
+  doubts,
+  unrecorded: texts,
+  ownerOnly: texts,
+  authors: z.array(z.tuple([text, text])),
   failure: z.optional(
     z.object({ kind: z.enum(['noGit', 'diskFull', 'tooLarge', 'tooSlow', 'failed']), message: text }),
   ),
 });
 const ledgerState = z.object({
-  ...{ undone: texts, expired: texts, revised: z.record(text, changes) },
+  undone: texts,
+  expired: texts,
+  revised: z.record(text, changes),
   takebacks: z.array(
     z.object({
-      ...{ action: z.enum(['undo', 'revert']), at: time, turnIds: texts, ownerOnly: texts },
-      ...{ written: z.array(storedDelta), listed: z.record(text, changes) },
+      action: z.enum(['undo', 'revert']),
+      at: time,
+      turnIds: texts,
+      ownerOnly: texts,
+      written: z.array(storedDelta),
+      listed: z.record(text, changes),
     }),
   ),
   untold: z.array(z.object({ action: z.enum(['undo', 'revert', 'redo']), paths: texts })),
 });
 const journal = z.object({
-  ...{ version: one, root: text, draftName: text, writes: z.array(storedDelta), ownerOnly: texts, spareFolders: texts },
+  version: one,
+  root: text,
+  draftName: text,
+  writes: z.array(storedDelta),
+  ownerOnly: texts,
+  spareFolders: texts,
   ledger: z.optional(z.object({ threadId: text, state: ledgerState })),
 });
 const runningTurn = z.object({
-  ...{ version: one, threadId: text, turnId: text, root: text, doubts },
+  version: one,
+  threadId: text,
+  turnId: text,
+  root: text,
+  doubts,
   before: z.object({ tree: text, takenAt: time, unrecorded: z.array(z.tuple([text, text])), ownerOnly: texts }),
 });
 

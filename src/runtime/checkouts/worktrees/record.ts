@@ -53,3 +53,9 @@ export function localTest({ localFiles, setupWrites }: WorktreeRecord): (file: s
   const entries = new Set([...localFiles, ...setupWrites.flatMap(({ path, before }) => (before ? [] : path))]);
   return file => isCovered(entries, file);
 }
+
+export const baseBranchOf = ({ base }: WorktreeRecord): string | undefined =>
+  /^refs\/heads\/(.+)/.exec(base ?? '')?.[1];
+
+export const baseName = ({ base, baseHead }: WorktreeRecord): string =>
+  base?.replace(/^refs\/(heads|remotes)\//, '') ?? baseHead.slice(0, 8);

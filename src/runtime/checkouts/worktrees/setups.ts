@@ -1,13 +1,12 @@
 // Runs a worktree's set-up as a job, and keeps its turns waiting until that has succeeded or was skipped.
 import { errorMessage } from '../../../system/errors';
 import type { Environment } from '../../../system/process/programs';
-import { runProgram } from '../../../system/process/runProgram';
-import { shellProgram } from '../../../system/process/shell';
 import { Refusal } from '../../errors';
 import type { FolderCommand } from '../../jobs/folderCommand';
 import type { Job } from '../../jobs/job';
 import type { Checkouts } from '../checkouts';
 import type { SetupState } from '../model';
+import { runScript } from '../../jobs/runScript';
 import type { WorktreeRecord } from './record';
 import type { Records } from './records';
 import { afterSetup, beforeSetup } from './setupWrites';
@@ -91,18 +90,15 @@ export class Setups {
       const env = { ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root };
       const worktree = await open(record);
       await beforeSetup(worktree);
-      const observer = job.observe(command);
-      const exit = await runProgram(shellProgram(command, env), {
+      const { exitCode } = await runScript(command, {
         cwd: record.checkout,
         env,
         reaper,
         stop,
-        onOutput: text => observer.write(text),
+        observer: job.observe(command),
       });
-      const exitCode = exit.exitCode ?? undefined;
-      observer.end({ outcome: exitCode === 0 ? 'completed' : 'failed', exitCode });
       await afterSetup(worktree);
-      const status = stop.reason === 'asked' ? 'skipped' : exitCode === 0 && !stop.aborted ? 'succeeded' : 'failed';
+      const status = stop.reason === 'asked' ? 'skipped' : exitCode === 0 ? 'succeeded' : 'failed';
       return { command, status, exitCode, outputTail: job.outputTail };
     } catch (error) {
       return { command, status: 'failed', outputTail: errorMessage(error) };

@@ -41,7 +41,7 @@ async function checked(check, files = { 'a.txt': 'good\n' }, settings = {}) {
     runs: () =>
       thread.viewer.transcript.chunks
         .flat()
-        .flatMap(({ kind, items }) => (kind === 'check' ? items.commandExecution.payload.purpose : [])),
+        .flatMap(({ kind, items }) => (kind === 'ownCommand' ? items.commandExecution.payload.purpose : [])),
     changes: async () => (await thread.request('changes/list')).turns.at(-1),
   };
 }

@@ -1,25 +1,30 @@
-// One run of the check's command.
+// One run of a set-up or a check.
 import { removeSecrets } from '../../system/logging/secrets';
 import type { Environment, Program } from '../../system/process/programs';
 import { runProgram } from '../../system/process/runProgram';
 import { shellProgram } from '../../system/process/shell';
 import type { CommandObserver } from '../model';
 import { clip, extend } from '../text';
-import type { Run } from './model';
 
 /** A shell says this too for what it cannot start. */
 const NOT_STARTED = 127;
 
+export interface Run {
+  /** Absent when it was stopped, or ended at its time limit. */
+  exitCode?: number;
+  output: string;
+}
+
 interface Options {
   cwd: string;
   env: Environment;
-  timeoutSeconds: number;
+  timeoutSeconds?: number;
   reaper?: Program;
   observer: CommandObserver;
   stop: AbortSignal;
 }
 
-export async function runCommand(
+export async function runScript(
   command: string,
   { cwd, env, timeoutSeconds, reaper, observer, stop }: Options,
 ): Promise<Run> {
@@ -29,7 +34,7 @@ export async function runCommand(
     observer.write(text);
   };
   const limit = new AbortController();
-  const deadline = setTimeout(() => limit.abort(), timeoutSeconds * 1000);
+  const deadline = timeoutSeconds && setTimeout(() => limit.abort(), timeoutSeconds * 1000);
   const ending = AbortSignal.any([stop, limit.signal]);
   const exit = await runProgram(shellProgram(command, env), { cwd, env, reaper, stop: ending, onOutput });
   clearTimeout(deadline);
