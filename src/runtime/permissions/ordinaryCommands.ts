@@ -19,7 +19,9 @@ const PATH = '(?![-@])(?=[^ ]*[./])[^= ]+|src|lib|tests?';
 
 const VERBOSITY = '-[qv]+|--(?:verbose|quiet|silent|version|no-color|color(?:=\\w+)?)';
 const TEST_FLAGS = [
-  '--(?:bail(?:=\\d+)?|fail-?fast|ci|run|exit|recursive|runInBand|passWithNoTests|no-cache)',
+  '--(?:bail(?:=\\d+)?|fail-?fast|ci|exit|recursive|runInBand|passWithNoTests|no-cache)',
+  // Before a plain word, Node takes this for the order to run a script.
+  '--run(?= $| -| [^ ]*/)',
   '--(?:no-)?(?:watch|watchAll|coverage)(?:=false)?',
   '--(?:test-)?reporter[= ](?:dot|spec|min|list|line|tap|json|verbose|basic|default)',
   withValue('-[gkt]|--(?:f?grep|filter|match|project|testNamePattern|testPathPatterns?|test-name-pattern)'),
