@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { HubError } from '../../protocol/hubErrors';
-import { errorMessage } from '../errors';
+import { attempt, errorMessage } from '../errors';
 import { readText } from './jsonFile';
 import { craftFolder, isFile, isFolder, workspaceLockPath } from './paths';
 
@@ -59,5 +59,5 @@ function excludeLock(folder: string, git: string): boolean {
 /** For a folder that may never have been set up. Its ignore file may be committed, so changing that is the last resort. */
 export function hideLockFromGit(folder: string, git: string | undefined): void {
   if (hasRule(ignoreFileOf(folder), IGNORE_RULE)) return;
-  if (!git || !isFile(ignoreFileOf(folder)) || !excludeLock(folder, git)) setUpWorkspace(folder);
+  if (!git || !isFile(ignoreFileOf(folder)) || !attempt(() => excludeLock(folder, git))) setUpWorkspace(folder);
 }

@@ -117,7 +117,7 @@ export class WorkTree {
     for (const folder of new Set(arriving.flatMap(foldersOf))) {
       if (oldSpellings.has(folder) || !left.has(foldCase(folder))) continue;
       const [source, target] = [this.absolute(this.onDisk(folder)), this.absolute(folder)];
-      if (source === target || !this.isFolder(folder)) continue;
+      if (source === target || this.blocker(folder) !== undefined || !this.isFolder(folder)) continue;
       await whileBusy(() => fs.renameSync(source, target));
       this.refresh();
       if (this.onDisk(folder) === folder) continue;
