@@ -272,7 +272,7 @@ test("a thread's total leaves out the user's lines between its turns, also after
   expect(await folder.sides('a')).toEqual(sides);
   await folder.store.tidy();
   const [{ before }] = await folder.tracker.read('thread_a');
-  expect(String(await folder.store.contents([before.slice(7)], Infinity))).toBe(sides[0]);
+  expect(String(await folder.store.content(before.slice(7)))).toBe(sides[0]);
 });
 
 test("a patch from a repository's subfolder applies there", async () => {
