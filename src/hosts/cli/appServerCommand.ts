@@ -1,6 +1,7 @@
 import os from 'node:os';
 import path from 'node:path';
 import { reachOwner } from '../../client/connection/workspaceOwner';
+import { alertOf } from '../../hub/alerts';
 import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
 import { PROBE_CLIENT_NAME, SUPERVISOR_LINK, workspaceLock, type HubNotification } from '../../protocol/hub';
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../protocol/rpcErrors';
@@ -174,15 +175,11 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   const deliver = async (notification: HubNotification): Promise<void> => {
     if (supervision.hub) return tellHub(supervision.hub, notification);
     if ([...clients].some(isClient)) return;
-    const [{ alertOf }, { showAlert }] = await Promise.all([import('../../hub/alerts'), import('../../system/alerts')]);
-    showAlert(alertOf(notification), { home, env: process.env, log });
+    (await import('../../system/alerts')).showAlert(alertOf(notification), { home, env: process.env, log });
   };
   // The user's command runs whoever is watching, since a window can have the focus with nobody in front of it.
   const runCommand = async (notification: HubNotification): Promise<void> => {
-    const [{ alertOf }, { runAlertCommand }] = await Promise.all([
-      import('../../hub/alerts'),
-      import('../../system/alertCommand'),
-    ]);
+    const { runAlertCommand } = await import('../../system/alertCommand');
     await runAlertCommand(alertOf(notification), { home, environment: () => environment(false), log });
   };
   announceEvents(runtime, listening.hub ? [deliver, runCommand] : [runCommand], log);
