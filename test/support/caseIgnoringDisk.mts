@@ -9,9 +9,9 @@ import { fake, until } from './sandbox.mjs';
 export async function useCaseIgnoringDisk(): Promise<() => Promise<void>> {
   const temporary = os.tmpdir();
   const scratch = fs.mkdtempSync(path.join(temporary, 'dotcraft-disk-'));
-  const [backing, mount] = ['backing', 'mount'].map(name =>
-    fs.mkdirSync(path.join(scratch, name), { recursive: true }),
-  );
+  const backing = path.join(scratch, 'backing');
+  const mount = path.join(scratch, 'mount');
+  for (const folder of [backing, mount]) fs.mkdirSync(folder);
   fs.writeFileSync(path.join(backing, 'probe'), '');
   // Debian's own Python is the one that has its packages.
   const disk = spawn('/usr/bin/python3', [fake('caseIgnoringDisk.py'), backing, mount], { stdio: 'inherit' });

@@ -147,6 +147,13 @@ export interface PastConversation {
   updatedAt?: string;
 }
 
+/** A piece of a message or a thought. */
+export interface Words {
+  type: 'userMessage' | 'agentMessage' | 'reasoningContent';
+  text: string;
+  messageId?: string;
+}
+
 export type PastStep = { type: 'agentMessage' | 'reasoningContent'; text: string } | { type: 'tool'; call: ToolCall };
 
 export interface PastTurn {

@@ -1,11 +1,11 @@
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { FileRefusal } from '../../../checkouts/files/editor';
 import { FileSession } from '../../../checkouts/files/fileSession';
-import type { PastStep, PastTurn } from '../../agent';
+import type { PastStep, PastTurn, Words } from '../../agent';
 import type { AgentConnection, HostedSession } from '../connection/agentConnection';
 import { CANCELLED } from '../translate/permissions';
 import { mergeToolCall } from '../translate/toolCalls';
-import { wordsOf, type Words } from '../translate/words';
+import { wordsOf } from '../translate/words';
 import { diffsOf } from '../translate/wholeEdits';
 
 /** A session that is loaded only to be read. It gathers the replay into turns, and lets the agent do nothing. */

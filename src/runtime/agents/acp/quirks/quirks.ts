@@ -1,8 +1,7 @@
 import type { RequestPermissionRequest, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Environment } from '../../../../system/process/programs';
-import type { FolderTrust, ModeEffect, PastConversation } from '../../agent';
+import type { FolderTrust, ModeEffect, PastConversation, Words } from '../../agent';
 import type { Question, ToolCall } from '../../../model';
-import type { Words } from '../translate/words';
 
 /** What an agent's private signs can mean for one session. */
 export interface Signals {

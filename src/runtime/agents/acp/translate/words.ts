@@ -1,11 +1,6 @@
 import type { ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Words } from '../../agent';
 import { textOfBlock } from './toolCalls';
-
-export interface Words {
-  type: 'userMessage' | 'agentMessage' | 'reasoningContent';
-  text: string;
-  messageId?: string;
-}
 
 const SPEAKERS: Record<string, Words['type']> = {
   user_message_chunk: 'userMessage',
