@@ -44,6 +44,13 @@ export class ReviewReader {
     return { ...patch, bytes: await this.readPages(patch.contentId) };
   }
 
+  /** The runs of changed lines. A file that lacks a side, or is binary, has none. */
+  async hunks({ before, after, binary }: ChangedFile): Promise<ResultOf<'changes/hunks'>['hunks']> {
+    if (!before || !after || binary) return [];
+    const params = { threadId: this.worktreeThreadId, before: before.contentId, after: after.contentId };
+    return (await this.client.request('changes/hunks', params)).hunks;
+  }
+
   /** Thousands can be asked for at once. They go in one request at a time, since a connection takes only so many. */
   content(contentId: string): Promise<Buffer> {
     const answer = this.waiting.get(contentId) ?? deferred<Buffer>();
@@ -52,10 +59,15 @@ export class ReviewReader {
     return answer.promise;
   }
 
+  /** With it, the runtime also finds the contents of the thread's worktree. */
+  private get worktreeThreadId(): string | undefined {
+    return this.scope.againstBase ? this.scope.threadId : undefined;
+  }
+
   private async readSome(): Promise<void> {
     const contentIds = [...this.waiting.keys()].slice(0, MAX_IDS_PER_REQUEST);
     if (contentIds.length === 0) return;
-    const threadId = this.scope.againstBase ? this.scope.threadId : undefined;
+    const threadId = this.worktreeThreadId;
     const { contents } = await this.client
       .request('changes/contents', { threadId, contentIds })
       .catch(() => ({ contents: [] }));
@@ -68,7 +80,6 @@ export class ReviewReader {
     }
   }
 
-  /** With `threadId`, the content is one of that thread's worktree. */
   private async readPages(contentId: string, threadId?: string): Promise<Buffer> {
     const pages: Buffer[] = [];
     for (let offset = 0; ;) {

@@ -3,7 +3,6 @@
 import { EventEmitter, once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
-import type { AppServerClient } from '../../../client/connection/appServerClient';
 import { ReviewReader } from '../../../client/threads/reviewReader';
 import type { ChangedFile } from '../../../protocol/changes';
 import type { App } from '../app';
@@ -15,7 +14,6 @@ const CONNECT_WAIT_MS = 30_000;
 const MAX_HELD_TEXTS = 1000;
 
 export interface Listing {
-  client: AppServerClient;
   reader: ReviewReader;
   root: string;
   files: Map<string, ChangedFile>;
@@ -30,7 +28,6 @@ const keyOf = ({ path, threadId, turnId, meanwhile, againstBase }: ChangeTarget)
 export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });
   private readonly listings = new Map<string, Promise<Listing>>();
-  private readonly followed = new WeakSet<AppServerClient>();
   /** The content that each address was last read as. */
   private readonly served = new Map<string, { uri: vscode.Uri; contentId?: string; version: number }>();
   private version = 0;
@@ -41,6 +38,9 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   ) {
     super();
     app.folders.on('state', ({ state }) => state.kind === 'connected' && void this.refresh());
+    app.folders.on('notification', (_, { method, params }) => {
+      if (method === 'changes/updated' || method === 'worktree/updated') void this.refresh(params.threadId);
+    });
     app.context.subscriptions.push(
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.served.delete(uri.toString())),
     );
@@ -83,17 +83,12 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     return Buffer.from(text);
   }
 
-  async contentOf(address: SideAddress): Promise<Uint8Array | undefined> {
-    const { reader, files } = await this.listing(address);
-    const contentId = files.get(address.file)?.[address.side]?.contentId;
-    return contentId ? reader.content(contentId) : undefined;
-  }
-
   private async readSide(uri: vscode.Uri, address: SideAddress): Promise<Uint8Array> {
-    const file = (await this.listing(address)).files.get(address.file);
+    const { reader, files } = await this.listing(address);
+    const file = files.get(address.file);
     const contentId = file?.[address.side]?.contentId;
     this.served.set(uri.toString(), { uri, contentId, version: this.versionAt(uri) });
-    const bytes = await this.contentOf(address);
+    const bytes = contentId ? await reader.content(contentId) : undefined;
     const isDescribed = bytes && file?.binary && address.isOneOfMany;
     return isDescribed
       ? Buffer.from(t('Binary file, {0} bytes ({1})', bytes.length, contentId?.slice(0, 7) ?? ''))
@@ -105,13 +100,7 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
     if (!folder) throw vscode.FileSystemError.FileNotFound(target.path);
     const signal = AbortSignal.timeout(CONNECT_WAIT_MS);
     while (folder.state.kind === 'starting') await once(this.app.folders, 'state', { signal });
-    const client = folder.client;
-    if (!this.followed.has(client)) {
-      this.followed.add(client);
-      client.on('notification', ({ method, params }) => {
-        if (method === 'changes/updated' || method === 'worktree/updated') void this.refresh(params.threadId);
-      });
-    }
+    const { client } = folder;
     const { threadId, turnId, meanwhile, againstBase } = target;
     const reader = new ReviewReader(client, { threadId, turnId, meanwhile, againstBase });
     const [{ root, base, files }, { turns }] = await Promise.all([
@@ -119,7 +108,7 @@ export class ReviewFiles extends EventEmitter<{ changed: [] }> {
       client.request('changes/list', { threadId }),
     ]);
     const isUndone = !meanwhile && turns.some(turn => turn.turnId === turnId && turn.state === 'undone');
-    return { client, reader, root, base, isUndone, files: new Map(files.map(file => [file.path, file])) };
+    return { reader, root, base, isUndone, files: new Map(files.map(file => [file.path, file])) };
   }
 
   /** Has the editor read again whatever now has other content. */

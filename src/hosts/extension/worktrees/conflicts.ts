@@ -67,7 +67,7 @@ export async function offerToResolve(invocation: WorktreeInvocation, files: stri
   const conflicts = settled ? await update(invocation, settled) : [];
   if (conflicts.length === 0) return;
   // Only now is it known whether a merge or a rebase has stopped.
-  const { status } = await invocation.client.request('worktree/status', { threadId: invocation.threadId });
+  const { status } = await invocation.folder.client.request('worktree/status', { threadId: invocation.threadId });
   await (choice === byAgent ? askAgentToResolve : openMergeEditor)({ ...invocation, status }, conflicts);
 }
 

@@ -45,16 +45,16 @@ export async function goOn(
   method: 'worktree/runSetup' | 'worktree/skipSetup',
 ): Promise<void> {
   const { thread, isWaiting } = await waitingThread(invocation);
-  await invocation.client.request(method, { threadId: invocation.threadId });
+  await invocation.folder.client.request(method, { threadId: invocation.threadId });
   if (isWaiting) await thread?.retry();
 }
 
 export async function fixSetup(invocation: WorktreeInvocation): Promise<void> {
-  const { client, threadId, status } = invocation;
+  const { folder, threadId, status } = invocation;
   const { thread } = await waitingThread(invocation);
   if (!thread || !status.setup) return;
   const message = findRow(thread.transcript?.chunks ?? [], ({ items }) => !!items.userMessage)?.items.userMessage;
-  await client.request('worktree/skipSetup', { threadId });
+  await folder.client.request('worktree/skipSetup', { threadId });
   await thread.send(
     thread.compose([{ type: 'text', text: fixSetupPrompt(status.setup, message ? typedTextOf(message) : '') }]),
   );

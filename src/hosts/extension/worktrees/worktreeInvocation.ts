@@ -1,6 +1,5 @@
 // What the worktree commands act on, and the questions that they share.
 import * as vscode from 'vscode';
-import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { WorktreeStatus } from '../../../protocol/worktrees';
 import { draftMessage } from '../../../state/worktreeTexts';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
@@ -14,7 +13,6 @@ import { asText, confirm, fileLines, toast } from '../toasts';
 const { t } = vscode.l10n;
 
 export interface WorktreeInvocation extends ThreadInvocation {
-  client: AppServerClient;
   status: WorktreeStatus;
 }
 
@@ -37,15 +35,14 @@ export async function statusFor({ folder, threadId }: Invocation): Promise<Workt
 export const onWorktree =
   (run: (invocation: WorktreeInvocation) => Promise<unknown>) =>
   async (invocation: Invocation): Promise<unknown> => {
-    const client = invocation.folder.bundledClient(
-      t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."),
-    );
+    if (!invocation.folder.client.isBundled)
+      throw new Error(t("This folder's runtime does not merge worktrees. Merge the worktree's branch with git."));
     const status = await statusFor(invocation);
     if (!status) return;
     if (!status.exists) throw new Error(t('That worktree has been removed.'));
     if (!status.threadId)
       throw new Error(t('Its thread was deleted. Commit in the worktree, and merge its branch with git.'));
-    return run({ ...invocation, client, status, threadId: status.threadId });
+    return run({ ...invocation, status, threadId: status.threadId });
   };
 
 export function localCheckout(folder: Folder, { threadId, path, exists }: WorktreeStatus): vscode.Uri {
