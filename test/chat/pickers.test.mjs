@@ -54,6 +54,18 @@ test("a folder's threads start in the mode that the user has set for it", async 
   await expect.poll(() => chat.texts('.agent')).toEqual([expect.stringContaining('"mode":"autoEdit"')]);
 });
 
+test('the model that is picked in the chat becomes the default for other clients too', async () => {
+  const { chat, user, outside } = await openChat();
+  await chat.send('say hi');
+  await chat.seeInChat('hi', '.agent');
+  await chat.button('Choose Model: small').click();
+  await user.chooses('pick', 'large');
+  const { client } = await outside();
+  await expect
+    .poll(() => client.request('workspace/defaults/read', {}))
+    .toEqual({ providerId: 'fake', model: 'large' });
+});
+
 test('the picker warns of an agent that cannot be made to ask', async () => {
   const { chat } = await openChat({ prepare: ({ box }) => box.useFakeAgent({ FAKE_NAME: 'OpenCode' }) });
   await chat.send('say hi');

@@ -127,6 +127,7 @@ describe('on a terminal', () => {
     // The agent ends by saying what it was given.
     const [typed, given] = terminal.screen('-J').split('{"action"');
     expect(typed.match(/(?<=^Answer:).*/gm).map(echo => echo.trim())).toEqual(['Ada', 'Oslo', '']);
+    expect(given).toContain('Agent: fake');
     expect(given).toContain('"pin":"xyzzy"');
   });
 
