@@ -25,8 +25,7 @@ export default defineConfig({
       project('agents', 120_000),
       project('contract', 60_000),
       project('chat', 60_000),
-      // An editor takes both cores of a small machine.
-      project('editor', 120_000, { fileParallelism: false }),
+      project('editor', 180_000),
     ],
   },
 });

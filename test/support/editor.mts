@@ -1,9 +1,11 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { chromium as playwright, type BrowserContext } from 'playwright-core';
 import { chromium, codeServer } from '../tools/programs.mjs';
-import { vsixPath } from '../../scripts/project.mjs';
+import { inRoot, vsixPath } from '../../scripts/project.mjs';
+import { settlesWithin } from '../../src/system/async';
 import { EditorWindow } from './editorWindow.mjs';
 import { signal, until, type Sandbox } from './sandbox.mjs';
 
@@ -32,19 +34,51 @@ export const quietSettings = {
   'git.enabled': false,
   'editor.quickSuggestions': { other: 'off' },
   'editor.minimap.enabled': false,
+  'editor.cursorBlinking': 'solid',
 };
 
-const offlineFlags = [
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--no-proxy-server',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
-];
+/** The browser caches by origin, so every editor has this one, whatever its port. */
+const EDITOR_HOST = 'editor.localhost';
 
-export const launchBrowser = () => playwright.launch({ executablePath: chromium(), args: offlineFlags });
+/** What one test worker's editors share. It makes a window cheaper, and holds none of a window's state. */
+const inCache = (...parts: string[]) => inRoot('out', 'editor-cache', process.env.VITEST_POOL_ID ?? 'tools', ...parts);
+
+/** Without a graphics card, one of VS Code's spinners takes a third of a core. Our own pages are left as they are. */
+const STILL_WORKBENCH = `if (window === top) {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync('.codicon, .codicon::before, .progress-bit { animation: none !important }');
+  document.adoptedStyleSheets.push(sheet);
+}`;
+
+function browserOptions(...hostRules: string[]) {
+  const rules = [...hostRules, 'MAP * ~NOTFOUND', 'EXCLUDE 127.0.0.1', 'EXCLUDE localhost'];
+  const args = [
+    '--disable-quic',
+    '--no-first-run',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-sync',
+    '--no-proxy-server',
+    `--host-resolver-rules=${rules.join(', ')}`,
+  ];
+  return { executablePath: chromium(), args };
+}
+
+export const launchBrowser = () => playwright.launch(browserOptions());
+
+/** A new profile, but for the caches that save fetching and compiling the workbench's 16 MB of script. */
+function openProfile(box: Sandbox, address: string) {
+  const profile = box.folder('editor/browser/Default');
+  for (const name of ['Cache', 'Code Cache']) {
+    fs.mkdirSync(inCache(name), { recursive: true });
+    fs.symlinkSync(inCache(name), path.join(profile, name));
+  }
+  return playwright.launchPersistentContext(path.dirname(profile), {
+    ...browserOptions(`MAP ${EDITOR_HOST} ${address}`),
+    viewport: { width: 1280, height: 860 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+}
 
 export interface EditorChoices {
   settings?: object;
@@ -57,7 +91,9 @@ export interface EditorChoices {
 export class Editor {
   context!: BrowserContext;
   process!: ChildProcess;
-  origin = '';
+  readonly origin = `http://${EDITOR_HOST}`;
+  #address = '127.0.0.1:0';
+  readonly #log: string[] = [];
 
   private constructor(
     readonly box: Sandbox,
@@ -69,16 +105,19 @@ export class Editor {
     box: Sandbox,
     { settings, env, flags = ['--disable-workspace-trust'], install = true }: EditorChoices = {},
   ) {
-    const editor = new Editor(box, flags, { ...box.env, EXTENSIONS_GALLERY: '{}', ...env });
+    const variables = { ...box.env, EXTENSIONS_GALLERY: '{}', NODE_COMPILE_CACHE: inCache('node'), ...env };
+    const editor = new Editor(box, flags, variables);
     editor.configure(settings);
     box.write('editor/config.yaml', 'auth: none\n');
-    if (install) editor.install(vsixPath);
-    const [browser] = await Promise.all([launchBrowser(), editor.launch()]);
-    box.defer(() => browser.close());
-    editor.context = await browser.newContext({
-      viewport: { width: 1280, height: 860 },
-      permissions: ['clipboard-read', 'clipboard-write'],
-    });
+    if (install) editor.#installThisBuild();
+    await editor.launch();
+    editor.context = await openProfile(box, editor.#address);
+    box.defer(() => editor.context.close());
+    for (const blank of editor.context.pages()) await blank.close();
+    const note = (text: string) => editor.#log.push(`${new Date().toISOString()} ${text}`);
+    editor.context.on('console', message => note(message.text()));
+    editor.context.on('weberror', error => note(String(error.error().stack)));
+    await editor.context.addInitScript(STILL_WORKBENCH);
     editor.context.setDefaultTimeout(45_000);
     return editor;
   }
@@ -101,12 +140,22 @@ export class Editor {
     execFileSync(program, [...args, '--install-extension', vsix, '--force'], { env: this.env, stdio: 'ignore' });
   }
 
+  /** Installs the VSIX once, and from then on copies what that left. */
+  #installThisBuild() {
+    const extensions = path.join(this.box.root, 'editor/extensions');
+    const kept = inCache('extensions', String(fs.statSync(vsixPath).mtimeMs));
+    if (fs.existsSync(kept)) return fs.cpSync(kept, extensions, { recursive: true });
+    this.install(vsixPath);
+    fs.rmSync(path.dirname(kept), { recursive: true, force: true });
+    fs.cpSync(extensions, `${kept}.part`, { recursive: true });
+    fs.renameSync(`${kept}.part`, kept);
+  }
+
   async launch() {
     const [program, args] = this.#command;
-    const address = this.origin ? new URL(this.origin).host : '127.0.0.1:0';
     const serve = [
       '--bind-addr',
-      address,
+      this.#address,
       '--disable-telemetry',
       '--disable-update-check',
       '--disable-proxy',
@@ -120,7 +169,7 @@ export class Editor {
     });
     let output = '';
     this.process.stdout?.on('data', chunk => (output += chunk));
-    this.origin = await until(() => /listening on (http:\/\/[\d.:]+)/.exec(output)?.[1]);
+    this.#address = await until(() => /listening on http:\/\/([\d.:]+)/.exec(output)?.[1]);
   }
 
   /** Ends every window and the editor's whole process group. */
@@ -129,6 +178,19 @@ export class Editor {
     signal(-Number(this.process.pid), 'SIGKILL');
     await once(this.process, 'exit');
     for (const pid of this.extensionHosts()) signal(pid, 'SIGKILL');
+  }
+
+  /** A screenshot of each window, the browser's console, and how far each webview has loaded. A frozen page gives less. */
+  async saveEvidence(prefix: string) {
+    const marks = `performance.getEntriesByType('mark').map(mark => mark.name + ' ' + Math.round(mark.startTime))`;
+    for (const [index, page] of this.context.pages().entries()) {
+      await page.screenshot({ path: `${prefix}-${index}.png`, timeout: 5000 }).catch(() => {});
+      for (const frame of page.frames()) {
+        const noted = frame.evaluate<string[]>(marks).then(all => this.#log.push(frame.url(), ...all));
+        await settlesWithin(noted, 1000);
+      }
+    }
+    fs.writeFileSync(`${prefix}.log`, this.#log.join('\n'));
   }
 
   extensionHosts() {

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { inRoot } from '../../scripts/project.mjs';
 import { Editor, type EditorChoices } from './editor.mjs';
@@ -7,7 +6,7 @@ import type { EditorWindow } from './editorWindow.mjs';
 import { Sandbox } from './sandbox.mjs';
 
 /**
- * One editor for a whole file, since each boot takes ten seconds. A failed test leaves screenshots in `out/`, and the
+ * One editor for a whole file, since each boot takes ten seconds. A failed test leaves screenshots and a log in `out/`, and the
  * next one gets the sandbox as it was before the first test, with `prepare` run again and a new editor.
  */
 export function editorSuite(
@@ -42,9 +41,7 @@ export function editorSuite(
   afterEach(async ({ task }) => {
     if (task.result?.state !== 'fail') return;
     const name = task.name.replace(/\W+/g, '-').slice(0, 40);
-    for (const [index, page] of (editor?.context.pages() ?? []).entries())
-      // A frozen page gives none.
-      await page.screenshot({ path: path.join(inRoot('out'), `${name}-${index}.png`), timeout: 5000 }).catch(() => {});
+    await editor?.saveEvidence(inRoot('out', name));
     editor = kept = undefined;
     await box.dispose();
     copy(pristine, box.root);

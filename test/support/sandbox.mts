@@ -2,7 +2,7 @@ import { execFile, spawn, type ExecFileOptions, type SpawnOptions } from 'node:c
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import waitFor from 'p-wait-for';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { HubLock, WorkspaceLock } from '../../src/protocol/hub';
 import { inRoot, serverPath } from '../../scripts/project.mjs';
 
@@ -47,21 +47,26 @@ export const environmentOf = (pid: number) =>
       .map(entry => entry.split(/=(.*)/s, 2)),
   );
 
+const MAX_PAUSE_MS = 250;
+
 type Truthy<T> = Exclude<T, undefined | null | false | void | '' | 0>;
 
 /** Resolves with the first truthy value of `probe`, for conditions that raise no event. */
-export function until<T>(probe: () => T, timeoutMs = 45_000, everyMs = 20): Promise<Truthy<Awaited<T>>> {
-  // The library's own timeout adds a listener for each try, which Node warns of.
+export async function until<T>(probe: () => T, timeoutMs = 45_000, everyMs = 20): Promise<Truthy<Awaited<T>>> {
   const deadline = Date.now() + timeoutMs;
   let failure: unknown;
-  const attempt = async () => {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${probe}`, { cause: failure });
-    const value = await Promise.resolve()
-      .then(probe)
-      .catch(error => void (failure = error));
-    return !!value && waitFor.resolveWith(value);
-  };
-  return waitFor(attempt, { interval: everyMs }) as Promise<Truthy<Awaited<T>>>;
+  while (Date.now() <= deadline) {
+    const start = Date.now();
+    try {
+      const value = await probe();
+      if (value) return value as Truthy<Awaited<T>>;
+    } catch (error) {
+      failure = error;
+    }
+    // A costly probe, such as one that runs the command, must leave the processor to what it waits for.
+    await sleep(Math.max(everyMs, Math.min(Date.now() - start, MAX_PAUSE_MS)));
+  }
+  throw new Error(`Gave up waiting for ${probe}`, { cause: failure });
 }
 
 export type Files = Record<string, string | Uint8Array>;

@@ -100,8 +100,8 @@ if (unknown) {
 packageExtension();
 fs.mkdirSync(inRoot('out'), { recursive: true });
 
-// Suites spend much of their time waiting, so two run at once, the longest first. An editor needs both cores of a small
-// machine to keep VS Code's own timeouts, so its suite runs alone.
+// Suites spend much of their time waiting, so two run at once, the longest first. An editor needs a core of its own
+// to keep VS Code's timeouts, and its suite has two, so that runs alone.
 const queue = names.filter(name => name !== 'editor').sort((a, b) => Number(b === 'agents') - Number(a === 'agents'));
 const results = new Map();
 async function work() {

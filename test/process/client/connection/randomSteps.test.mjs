@@ -30,7 +30,7 @@ async function run(box, steps) {
     (await box.hubCall('appservers')).find(entry => entry.workspacePath === folder) ?? { state: 'stopped' };
   let mostServers = 0;
   const sampler = setInterval(() => {
-    mostServers = Math.max(mostServers, ...folders.map(folder => box.appServers(folder).length));
+    mostServers = Math.max(mostServers, ...[...new Set(folders)].map(folder => box.appServers(folder).length));
   }, 15);
   let [unfinished, hubKills] = [[], 0];
   try {
