@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { settlesWithin } from '../system/async';
 import { samePath } from '../system/fs/paths';
 import type { Log } from '../system/logging/logFile';
 import type { Program } from '../system/process/programs';
@@ -18,6 +19,8 @@ import { Schedule } from './threads/schedule';
 import { Threads } from './threads/threads';
 
 const MAX_PATH_LENGTH = 4096;
+/** A job that is stuck where it cannot be stopped must not keep this process from ending. */
+const STOP_JOBS_MS = 5000;
 
 interface RuntimeOptions {
   workspace: string;
@@ -111,7 +114,11 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
 
   async close(): Promise<void> {
     this.schedule.close();
-    await Promise.all([this.threads.halt(), this.checkouts.stopJobs(), this.agents.close()]);
+    await Promise.all([
+      this.threads.halt(),
+      settlesWithin(this.checkouts.stopJobs(), STOP_JOBS_MS),
+      this.agents.close(),
+    ]);
     await this.outcomes.close();
     await this.checkouts.close();
   }

@@ -134,7 +134,8 @@ export class Landings {
     for (const { id, archived } of this.threads.inWorktree(record))
       if (!archived)
         await this.threads.use(id, async thread => {
-          // A message that was sent meanwhile fails, since it has no place to run.
+          // A message or a job that has come meanwhile fails, since it has no place to run.
+          await thread.checkout.jobs.idle(id);
           await thread.runner.turnEnded();
           thread.setArchived(true);
         });
