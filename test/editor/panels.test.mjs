@@ -15,11 +15,18 @@ async function namedThread(displayName, place = folder) {
   return viewer;
 }
 
+/** A new thread's row moves from group to group, and has come to rest once it is ready under its final name. */
+async function seeRowAtRest(window, name) {
+  await window.showSidebar();
+  await window.threadIn('Ready', name).waitFor();
+}
+
 test('three threads stream at once in the side bar and two tabs, each with its own card and draft, also after a reload', async () => {
   const window = await suite.windowOn(folder);
   const names = ['Amber', 'Birch', 'Cedar'];
   const threads = [];
   for (const name of names) threads.push(await namedThread(name));
+  await seeRowAtRest(window, 'Cedar');
   await window.openThread('Amber');
   await window.rowAction('Threads', 'Birch', 'Open in Editor');
   await window.chatInTab('Birch');
@@ -55,7 +62,7 @@ test('three threads stream at once in the side bar and two tabs, each with its o
 test('a tab whose turn ended while it was hidden is unread until it is shown', async () => {
   const window = await suite.windowOn(folder);
   const thread = await namedThread('Dune');
-  await window.showSidebar();
+  await seeRowAtRest(window, 'Dune');
   await window.rowAction('Threads', 'Dune', 'Open in Editor');
   await (await window.chatInTab('Dune')).composerHasFocus();
   await window.openFile('a.txt');
@@ -68,8 +75,7 @@ test("a click on a row's button arrives, although another row changes while the 
   const window = await suite.windowOn(folder);
   await namedThread('Gorse');
   const { client, threadId } = await namedThread('Hazel');
-  await window.showSidebar();
-  await window.row('Threads', 'Hazel').waitFor();
+  await seeRowAtRest(window, 'Hazel');
   await window.row('Threads', 'Gorse').hover();
   await window.row('Threads', 'Gorse').getByRole('button', { name: 'Open in Editor' }).hover();
   await window.page.mouse.down();
@@ -82,8 +88,7 @@ test("a click on a row's button arrives, although another row changes while the 
 test('rows that are opened stay where they are until the view is left', async () => {
   const window = await suite.windowOn(folder);
   for (const name of ['Ivy', 'Juniper']) await namedThread(name);
-  await window.showSidebar();
-  await window.threadIn('Ready', 'Juniper').waitFor();
+  await seeRowAtRest(window, 'Juniper');
   const labels = () => window.pane('Threads').locator('.label-name').allInnerTexts();
   const before = await labels();
   expect(before.slice(0, 3)).toEqual(['Ready to Review', 'Juniper', 'Ivy']);
