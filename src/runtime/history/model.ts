@@ -69,7 +69,7 @@ export type ItemBody =
 
 export type BodyOf<Type extends ItemBody['type']> = Extract<ItemBody, { type: Type }>;
 
-export interface FilesNotice {
+interface FilesNotice {
   type: 'systemNotice';
   kind: 'filesUndone' | 'filesReverted' | 'filesRedone' | 'filesMerged';
   text: string;
