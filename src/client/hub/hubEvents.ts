@@ -1,7 +1,8 @@
-import { createEventSource } from 'eventsource-client';
+import type { IncomingMessage } from 'node:http';
+import { createParser } from 'eventsource-parser';
 import { EVENTS_PATH, hubEvent, type HubEvent } from '../../protocol/hub';
 import { HubError } from '../../protocol/hubErrors';
-import { deferred, withDeadline } from '../../system/async';
+import { withDeadline } from '../../system/async';
 import { errorMessage, parseJson } from '../../system/errors';
 import { openRequest } from './http';
 import { hubErrorFrom, type HubClient } from './hubClient';
@@ -72,39 +73,27 @@ export class HubEventStream {
     this.listener.onEnd();
   }
 
-  private subscribe(stream: AbortController): Promise<void> {
-    const opened = deferred<void>();
-    const source = createEventSource({
-      url: new URL(EVENTS_PATH, this.hub.baseUrl),
-      // The library checks no status, and would retry a refusal for ever.
-      fetch: async (url, init) => {
-        try {
-          const response = await openRequest(url, {
-            token: this.hub.token,
-            headers: init?.headers,
-            signal: stream.signal,
-          });
-          if (response.statusCode !== 200) throw hubErrorFrom(response.statusCode ?? 500, undefined);
-          return { body: response, url: String(url), status: 200, redirected: false };
-        } catch (error) {
-          opened.reject(
-            error instanceof HubError
-              ? error
-              : new HubError('hubUnavailable', `The Hub cannot be reached: ${errorMessage(error)}.`),
-          );
-          throw error;
-        }
-      },
-      onConnect: () => opened.resolve(),
-      onComment: () => this.silence?.refresh(),
-      onMessage: ({ data }) => this.receive(data, stream),
-      onScheduleReconnect: () => {
-        source.close();
-        if (this.current === stream) this.end();
-      },
+  private async subscribe(stream: AbortController): Promise<void> {
+    const response = await openRequest(new URL(EVENTS_PATH, this.hub.baseUrl), {
+      token: this.hub.token,
+      headers: { accept: 'text/event-stream' },
+      signal: stream.signal,
+    }).catch((error: unknown) => {
+      throw new HubError('hubUnavailable', `The Hub cannot be reached: ${errorMessage(error)}.`);
     });
-    stream.signal.addEventListener('abort', () => source.close());
-    return opened.promise;
+    if (response.statusCode !== 200) throw hubErrorFrom(response.statusCode ?? 500, undefined);
+    // A stream that breaks has ended like any other.
+    void this.read(response, stream)
+      .catch(() => {})
+      .then(() => this.current === stream && this.end());
+  }
+
+  private async read(response: IncomingMessage, stream: AbortController): Promise<void> {
+    const parser = createParser({
+      onComment: () => this.silence?.refresh(),
+      onEvent: ({ data }) => this.receive(data, stream),
+    });
+    for await (const text of response.setEncoding('utf8')) parser.feed(text as string);
   }
 
   private receive(data: string, stream: AbortController): void {

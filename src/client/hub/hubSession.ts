@@ -160,10 +160,7 @@ export class HubSession extends EventEmitter<Events> {
 
   /** The Hub has stopped answering or refused our token: read its lock again. */
   recheck(): void {
-    if (this.state.kind !== 'connected') return;
-    const signal = this.replaceActivity();
-    this.enter({ kind: 'reconnecting' });
-    void this.pollForHub(signal);
+    if (this.state.kind === 'connected') this.waitForHub({ kind: 'reconnecting' });
   }
 
   private async pollForHub(signal: AbortSignal): Promise<void> {
