@@ -2,7 +2,6 @@ import type { AppServerClient } from '../client/connection/appServerClient';
 import { OutcomeUnknownError } from '../protocol/rpcErrors';
 import type { Exit, Tree } from '../system/process/processTree';
 import { startHeartbeat } from '../transport/heartbeat';
-import type { HubContext } from './context';
 
 /** Why an AppServer ended although the Hub had not asked. No `error` means that it had been idle. */
 export interface Ending {
@@ -11,13 +10,13 @@ export interface Ending {
 }
 
 /** An AppServer that this Hub keeps, whether it started it or took it over. */
-export abstract class AppServerLink {
-  abstract readonly tree: Tree;
-  protected client?: AppServerClient;
-
-  constructor(protected readonly hub: HubContext) {}
-
-  abstract ending(exit: Exit): Ending;
+export class AppServerLink {
+  constructor(
+    readonly tree: Tree,
+    readonly ending: (exit: Exit) => Ending,
+    /** There is none until it has answered. */
+    public client?: AppServerClient,
+  ) {}
 
   end(graceMs: number): Promise<Exit> {
     return this.tree.endAfter(() => void this.askToStop(), graceMs);
@@ -35,7 +34,7 @@ export abstract class AppServerLink {
   }
 
   /** Reports whether it answers, until it exits. */
-  watchHealth(report: (healthy: boolean) => void): void {
+  watchHealth(intervalMs: number, report: (healthy: boolean) => void): void {
     let asking = false;
     const answered = (): void => {
       heartbeat.heard();
@@ -50,7 +49,7 @@ export abstract class AppServerLink {
         .then(answered, error => error instanceof OutcomeUnknownError || answered())
         .finally(() => (asking = false));
     };
-    const heartbeat = startHeartbeat(this.hub.timing.healthMs, ping, () => report(false));
+    const heartbeat = startHeartbeat(intervalMs, ping, () => report(false));
     void this.tree.exited.then(() => heartbeat.stop());
   }
 }

@@ -1,3 +1,4 @@
+// Takes over an AppServer that has outlived the Hub that started it.
 import { once } from 'node:events';
 import { AppServerClient } from '../client/connection/appServerClient';
 import { probeGreeting } from '../client/connection/workspaceOwner';
@@ -11,23 +12,10 @@ import type { HubContext } from './context';
 
 const ANSWER_MS = 5000;
 
-/** An AppServer that has outlived the Hub that started it. */
-class Survivor extends AppServerLink {
-  constructor(
-    hub: HubContext,
-    private readonly workspacePath: string,
-    protected override client: AppServerClient,
-    readonly tree: AdoptedTree,
-  ) {
-    super(hub);
-  }
-
-  /** Only a parent learns the exit code, but a server that ends in good order takes its lock along. */
-  ending(): Ending {
-    const hasCrashed =
-      workspaceLock.safeParse(readLock(workspaceLockPath(this.workspacePath))).data?.pid === this.tree.pid;
-    return { error: hasCrashed ? 'The AppServer ended unexpectedly.' : undefined, stderr: '' };
-  }
+/** Only a parent learns the exit code, but a server that ends in good order takes its lock along. */
+function endingOf(workspacePath: string, pid: number): Ending {
+  const hasCrashed = workspaceLock.safeParse(readLock(workspaceLockPath(workspacePath))).data?.pid === pid;
+  return { error: hasCrashed ? 'The AppServer ended unexpectedly.' : undefined, stderr: '' };
 }
 
 /** Undefined when the lock's owner is not to be had: another Hub keeps it, or it is leaving. */
@@ -45,8 +33,10 @@ export async function takeOver(
   if (!client) return undefined;
   const closed = once(client, 'close');
   const reply = client.request('supervisor/takeOver', { apiBaseUrl: hub.apiBaseUrl, token: hub.token }).catch(() => {});
-  if ((await settlesWithin(reply, ANSWER_MS)) && (await reply)?.accepted)
-    return new Survivor(hub, workspacePath, client, new AdoptedTree(lock.pid, marker, hub.reaper, closed));
+  if ((await settlesWithin(reply, ANSWER_MS)) && (await reply)?.accepted) {
+    const tree = new AdoptedTree(lock.pid, marker, hub.reaper, closed);
+    return new AppServerLink(tree, () => endingOf(workspacePath, lock.pid), client);
+  }
   client.close();
   return undefined;
 }

@@ -11,8 +11,8 @@ import { errorMessage } from '../system/errors';
 import { isLockHeld, readLock } from '../system/locks/lockFile';
 import { workspaceLockPath } from '../system/fs/paths';
 import type { Environment } from '../system/process/programs';
-import type { AppServerLink } from './appServerLink';
-import { AppServerProcess } from './appServerProcess';
+import { AppServerLink } from './appServerLink';
+import { endingOf, spawnAppServer, whenReady } from './appServerProcess';
 import { allocatePort, refuseWhileStopping, type HubContext } from './context';
 import { externalRecord, keptRecord, stoppedRecord, type ServerRecord } from './records';
 import { runtimeToolVariables } from './runtimeTools';
@@ -203,14 +203,15 @@ export class WorkspaceSupervisor {
 
   private async start(attempt = 1): Promise<void> {
     const port = await allocatePort(this.hub, 'appServerWebSocket', this.path);
-    const process = (this.process = new AppServerProcess(this.hub, this.path, port, this.toolVariables));
-    const { pid, url, tree } = process;
+    const { tree, url } = spawnAppServer(this.hub, this.path, port, this.toolVariables);
+    const process = (this.process = new AppServerLink(tree, exit => endingOf(tree, exit)));
+    const pid = tree.pid ?? null;
     this.listed = true;
     this.record = keptRecord(this.path, pid, url);
     this.hub.emit('appserver.starting', this.path, { endpoints: this.record.endpoints });
     try {
-      const serverVersion = await process.ready();
-      this.record = { ...this.record, state: 'running', serverVersion };
+      process.client = await whenReady(tree, this.path, this.hub.timing.startDeadlineMs);
+      this.record = { ...this.record, state: 'running', serverVersion: process.client.server.serverInfo.version };
     } catch (error) {
       const { exitCode } = await tree.end(0);
       const stderr = tree.stderr.text;
@@ -229,7 +230,7 @@ export class WorkspaceSupervisor {
   private keep(process: AppServerLink): void {
     const { pid, endpoints } = this.record;
     this.hub.emit('appserver.running', this.path, { pid, endpoints });
-    process.watchHealth(healthy => this.process === process && this.noteHealth(healthy));
+    process.watchHealth(this.hub.timing.healthMs, healthy => this.process === process && this.noteHealth(healthy));
     void process.tree.exited.then(exit => {
       if (this.record.state === 'stopping' || this.process !== process) return;
       this.process = undefined;
