@@ -4,22 +4,15 @@ import { errorMessage } from '../system/errors';
 import type { Log } from '../system/logging/logFile';
 import type { Environment, Program } from '../system/process/programs';
 
-export interface HubTiming {
+export const defaultHubTiming = {
   /** Between health checks. Two unanswered ones make an AppServer unhealthy. */
-  healthMs: number;
-  startDeadlineMs: number;
-  stopGraceMs: number;
-  keepAliveMs: number;
-  idleMs: number;
-}
-
-export const defaultHubTiming: HubTiming = {
   healthMs: 5000,
   startDeadlineMs: 30_000,
   stopGraceMs: 3000,
   keepAliveMs: 15_000,
   idleMs: 30 * 60_000,
 };
+export type HubTiming = typeof defaultHubTiming;
 
 /** What the host gives a Hub. */
 export interface HubOptions {

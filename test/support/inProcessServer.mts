@@ -104,8 +104,7 @@ export function acpAgents(box: Sandbox, idleMs: number, timing?: AcpOptions['tim
     folder: () => folder,
     environment: async () => box.env,
     reaper: { command: process.execPath, args: [serverPath] },
-    idleMs,
-    timing,
+    timing: { ...timing, idleMs },
     log: line => log.push(line),
   });
   box.defer(() => agent.close());

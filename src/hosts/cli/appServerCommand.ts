@@ -38,7 +38,6 @@ const LIMITS = { maxWaitingRequests: 128, maxUnsentBytes: 8 * 1024 * 1024 };
 /** An editor sends each open document whole. */
 const MAX_EDITOR_MESSAGE_BYTES = 128 * 1024 * 1024;
 const EDITOR_ANSWER_MS = 10_000;
-const AGENT_IDLE_MS = 10 * 60_000;
 /** Short, so that an agent that has just been installed is found. */
 const LOGIN_ENVIRONMENT_MS = 60_000;
 const LOCK_WAIT_MS = 2000;
@@ -132,14 +131,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   );
 
   const environment = cachedLoginEnvironment();
-  const agents = new AcpAgents({
-    home,
-    folder: () => runtime.checkouts.folder,
-    environment,
-    reaper: self,
-    idleMs: AGENT_IDLE_MS,
-    log,
-  });
+  const agents = new AcpAgents({ home, folder: () => runtime.checkouts.folder, environment, reaper: self, log });
   const runtime: Runtime = new Runtime({
     workspace,
     store: new ThreadStore(threadsFolder(home, workspace), log),

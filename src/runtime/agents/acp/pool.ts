@@ -12,7 +12,7 @@ import type {
 } from '../agent';
 import { Refusal, TurnFailure } from '../../errors';
 import type { AgentSessionRef, Question } from '../../model';
-import { AgentConnection, type HostedSession, type Timing } from './connection/agentConnection';
+import { AgentConnection, defaultTiming, type HostedSession, type Timing } from './connection/agentConnection';
 import type { Catalog } from '../catalog/catalog';
 import { launch } from '../catalog/launch';
 import type { AcpConnection, AcpSession } from './session/acpSession';
@@ -22,14 +22,6 @@ import { SignInAttempt, signInMethods } from './connection/signIn';
 import { ThreadSession } from './session/threadSession';
 
 const COMMANDS_WAIT_MS = 3000;
-const usualTiming: Omit<Timing, 'idleMs'> = {
-  startMs: 60_000,
-  answerMs: 30_000,
-  cancelMs: 5000,
-  replayQuietMs: 250,
-  turnQuietMs: 1500,
-  retryQuietMs: 15_000,
-};
 
 export interface AcpOptions {
   home: string;
@@ -38,7 +30,6 @@ export interface AcpOptions {
   /** The user's login environment, which may be a recent one unless `fresh`. Called only when an agent is sought or started. */
   environment(fresh: boolean): Promise<Environment>;
   reaper: Program;
-  idleMs: number;
   timing?: Partial<Timing>;
   log: Log;
 }
@@ -212,9 +203,9 @@ export class Pool {
     env: Environment | Promise<Environment>,
     { root: cwd, files }: AgentPlace,
   ): Promise<AgentConnection<Session>> {
-    const { idleMs, timing, log } = this.options;
+    const { timing, log } = this.options;
     const launched = await launch(provider, await env, { ...this.options, cwd, files });
-    return new AgentConnection<Session>(launched, { ...usualTiming, idleMs, ...timing }, log);
+    return new AgentConnection<Session>(launched, { ...defaultTiming, ...timing }, log);
   }
 
   private start(

@@ -25,21 +25,22 @@ import { askThrough } from '../translate/questions';
 const EXIT_GRACE_MS = 1000;
 const MAX_EARLY_NOTIFICATIONS = 50;
 
-export interface Timing {
+export const defaultTiming = {
   /** After this long without work, a session is closed and a process ended. */
-  idleMs: number;
+  idleMs: 10 * 60_000,
   /** For an agent to answer `initialize`, or to restore a session. */
-  startMs: number;
+  startMs: 60_000,
   /** For any other answer but a prompt's. */
-  answerMs: number;
-  cancelMs: number;
+  answerMs: 30_000,
+  cancelMs: 5000,
   /** A silence this long ends a replay. */
-  replayQuietMs: number;
+  replayQuietMs: 250,
   /** A silence this long ends a turn that the agent began. */
-  turnQuietMs: number;
+  turnQuietMs: 1500,
   /** A silence this long is reported, for agents that retry without a word. */
-  retryQuietMs: number;
-}
+  retryQuietMs: 15_000,
+};
+export type Timing = typeof defaultTiming;
 
 /** What a process needs to know of its sessions. */
 export interface HostedSession extends LinkedSession {
