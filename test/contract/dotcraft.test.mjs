@@ -4,7 +4,7 @@ import Ajv from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
 import { AppServerClient } from '../../src/client/connection/appServerClient';
 import { reduceThreadList } from '../../src/state/threadList';
-import { memoryTransports } from '../../src/transport/memory';
+import { memoryTransports } from '../support/memoryTransports.mjs';
 import { greeting, identity, sandbox, text, Viewer } from '../support/fixtures.mjs';
 import { command, startServer } from '../support/inProcessServer.mjs';
 import { until } from '../support/sandbox.mjs';

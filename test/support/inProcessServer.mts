@@ -17,7 +17,7 @@ import { ThreadStore } from '../../src/runtime/history/threadStore';
 import { ClientConnection } from '../../src/server/clientConnection';
 import { runtimeHandlers, type ServerOptions } from '../../src/server/serverOptions';
 import { jsonLinesTransport } from '../../src/transport/jsonLines';
-import { memoryTransports } from '../../src/transport/memory';
+import { memoryTransports } from './memoryTransports.mjs';
 import type { Transport } from '../../src/transport/transport';
 import { dialWebSocket, webSocketTransport } from '../../src/transport/webSocket';
 import { serverPath } from '../../scripts/project.mjs';

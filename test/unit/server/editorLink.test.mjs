@@ -9,7 +9,7 @@ import { WorkspaceFiles } from '../../../src/runtime/checkouts/files/workspaceFi
 import { EditorLink } from '../../../src/server/editorLink';
 import { minimalEdits } from '../../../src/server/textEdits';
 import { createConnection } from '../../../src/transport/connection';
-import { memoryTransports } from '../../../src/transport/memory';
+import { memoryTransports } from '../../support/memoryTransports.mjs';
 import { sandbox } from '../../support/fixtures.mjs';
 
 function setUp(contents = { 'a.txt': 'one\ntwo\n' }, timeoutMs = 10_000) {

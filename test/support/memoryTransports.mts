@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
-import { jsonLinesTransport } from './jsonLines';
-import type { Transport } from './transport';
+import { jsonLinesTransport } from '../../src/transport/jsonLines';
+import type { Transport } from '../../src/transport/transport';
 
 /** Both ends of a link within one process. */
 export function memoryTransports(): { client: Transport; server: Transport } {
