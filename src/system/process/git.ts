@@ -40,9 +40,8 @@ export function findGit(env: Environment, home: string): string | undefined {
   return isAppleStub ? undefined : found;
 }
 
-export const joinWithNul = (fields: string[]): string | Buffer =>
-  encodeNames(fields.map(field => `${field}\0`).join(''));
-export const splitAtNul = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
+const joinWithNul = (fields: string[]): string | Buffer => encodeNames(fields.map(field => `${field}\0`).join(''));
+const splitAtNul = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
 
 const unless =
   (expected: number[]) =>

@@ -6,7 +6,7 @@ import { errorCode } from '../../../system/errors';
 import { decodeNames } from '../../../system/fs/fileNames';
 import { entriesOf, readText } from '../../../system/fs/jsonFile';
 import { makePrivateFolder } from '../../../system/fs/paths';
-import { joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
+import type { Git } from '../../../system/process/git';
 import { MODES } from '../../git/diff';
 import type { UserRepository } from './userRepository';
 import { isLeftOut } from './survey';
@@ -55,7 +55,7 @@ export async function borrow(
   fs.utimesSync(draft, writtenAt, writtenAt);
   const env = { GIT_INDEX_FILE: draft };
   try {
-    const filtering = repository.git.run(['ls-files', '-z', '--full-name', '--', '.', FILTERED]).then(splitAtNul);
+    const filtering = repository.git.list(['ls-files', '-z', '--full-name', '--', '.', FILTERED]);
     const listing = git.run(['ls-files', '-z', '--stage', '--debug'], { env });
     for (const work of [filtering, listing]) work.catch(() => {});
     linkObjects(repository.paths.objects, objects);
@@ -72,8 +72,7 @@ export async function borrow(
       const isExact = sizes[index] === size && Number(size) <= maxFileBytes && !filtered.has(file);
       return isPlain && isExact && file.startsWith(prefix) && !isLeftOut(file.slice(prefix.length)) ? [] : file;
     });
-    if (unfit.length > 0)
-      await git.run(['update-index', '--force-remove', '-z', '--stdin'], { env, input: joinWithNul(unfit) });
+    if (unfit.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], { env, input: unfit });
     fs.renameSync(draft, indexFile);
   } finally {
     fs.rmSync(draft, { force: true });

@@ -1,6 +1,5 @@
 // What has changed between two snapshots, and when.
 import { hasEscapedBytes } from '../../../system/fs/fileNames';
-import { splitAtNul } from '../../../system/process/git';
 import { changesSomething, deltasOf, isCovered, type Change, type Delta, type Snapshot } from '../model';
 import { foldersOf } from '../../git/paths';
 import { versionOf } from '../../git/diff';
@@ -61,7 +60,7 @@ async function sameContentAmong(
   for (const { path } of changed) files.delete(path);
   if (files.size === 0) return [];
   const named = files.size <= MAX_NAMED_PATHS && ![...files].some(hasEscapedBytes) ? [...files] : [];
-  return splitAtNul(await store.git.run(['ls-tree', '-r', '-z', after.tree, '--', ...named])).flatMap(entry => {
+  return (await store.git.list(['ls-tree', '-r', '-z', after.tree, '--', ...named])).flatMap(entry => {
     const tab = entry.indexOf('\t');
     const [[mode = '', , id = ''], path] = [entry.slice(0, tab).split(' '), entry.slice(tab + 1)];
     return files.has(path) ? { path, before: versionOf(mode, id), after: versionOf(mode, id) } : [];

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { splitAtNul } from '../../../system/process/git';
 import type { Snapshot } from '../model';
 import type { ObjectStore } from '../store/objectStore';
 import { isSeed } from './recorder';
@@ -13,7 +12,7 @@ export async function fingerprintOf(store: ObjectStore, { tree, ignored }: Snaps
   const found = known.get(key);
   if (found) return found;
   const [hash, skipped] = [createHash('sha1'), new Set(ignored)];
-  for (const entry of splitAtNul(await store.git.run(['ls-tree', '-r', '-z', tree]))) {
+  for (const entry of await store.git.list(['ls-tree', '-r', '-z', tree])) {
     const path = entry.slice(entry.indexOf('\t') + 1);
     if (!skipped.has(path) && !isSeed(path)) hash.update(`${entry}\0`);
   }

@@ -7,7 +7,7 @@ import { pacer } from '../../../system/async';
 import { errorMessage, ifExists } from '../../../system/errors';
 import { readStored, readText, writeJsonFile } from '../../../system/fs/jsonFile';
 import { diskSpelling, foldCase, ignoresCase } from '../../../system/fs/letterCase';
-import { GIT_FATAL, GitError, hasExecutableBit, joinWithNul, splitAtNul, type Git } from '../../../system/process/git';
+import { GIT_FATAL, GitError, hasExecutableBit, type Git } from '../../../system/process/git';
 import { SnapshotError, type Snapshot, type SnapshotFailure } from '../model';
 import { foldersOf } from '../../git/paths';
 import { MODES } from '../../git/diff';
@@ -182,7 +182,7 @@ export class Recorder {
 
   /** Takes up the index of an earlier process, or else the user's, and looks at each of its files once. */
   private async start(mayBorrow: boolean): Promise<AccessTable> {
-    const { indexFile, git, prefix } = this;
+    const { indexFile, git } = this;
     const { root, repository, limits } = this.options;
     const access = new AccessTable();
     const onListed = async (files: string[]): Promise<void> => {
@@ -194,7 +194,7 @@ export class Recorder {
       await this.noteAccess(access, all);
     };
     if (fs.existsSync(indexFile)) {
-      await onListed(splitAtNul(await git.run(['ls-files', '-z'])).map(file => file.slice(prefix.length)));
+      await onListed(await this.indexed());
     } else {
       // What cannot be borrowed is read.
       const where = { indexFile, objects: this.store.objects, maxFileBytes: limits.fileBytes };
@@ -244,14 +244,12 @@ export class Recorder {
     const mustList = (rulesChanged && mayHoldIgnored) || (betweenTurns && this.hasNewlyIgnored);
     const [tracked = [], indexed] = await Promise.all([
       this.options.repository?.trackedIgnored(rulesChanged),
-      mustList ? this.git.run(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']) : undefined,
+      mustList ? this.indexed('--cached', '--ignored', '--exclude-standard') : undefined,
     ]);
     if (rulesChanged) this.knownIgnored.clear();
     if (indexed) {
       const isTracked = new Set(tracked);
-      const ignored = splitAtNul(indexed)
-        .map(file => file.slice(this.prefix.length))
-        .filter(file => !isTracked.has(file));
+      const ignored = indexed.filter(file => !isTracked.has(file));
       // Those that are to be kept come back with the survey.
       if (betweenTurns) await this.updateIndex(['--force-remove'], ignored);
       this.kept = new Set(betweenTurns ? [] : ignored);
@@ -297,9 +295,9 @@ export class Recorder {
     );
     if (nested.length === 0) return;
     const seeds = nested.map(folder => folder + SEED);
-    await this.store.put(Buffer.alloc(0));
+    await this.store.putAll([Buffer.alloc(0)]);
     const entries = seeds.map(seed => `${MODES.file} ${EMPTY_CONTENT}\t${this.prefix}${seed}`);
-    await this.git.run(['update-index', '-z', '--index-info'], { input: joinWithNul(entries) });
+    await this.git.run(['update-index', '-z', '--index-info'], { input: entries });
     await this.updateIndex(['--assume-unchanged'], seeds);
   }
 
@@ -308,13 +306,17 @@ export class Recorder {
     if (!this.ignoresCase || files.length === 0) return new Set();
     const folded = new Set(files.map(foldCase));
     const onDisk = diskSpelling(this.options.root);
-    const indexed = splitAtNul(await this.git.run(['ls-files', '-z'])).map(file => file.slice(this.prefix.length));
+    const indexed = await this.indexed();
     return new Set(indexed.filter(file => folded.has(foldCase(file)) && onDisk(file) !== file));
   }
 
+  private async indexed(...flags: string[]): Promise<string[]> {
+    return (await this.git.list(['ls-files', '-z', ...flags])).map(file => file.slice(this.prefix.length));
+  }
+
   private async updateIndex(flags: string[], files: string[], onOutput?: (chunk: Buffer) => void): Promise<void> {
-    const input = joinWithNul(files.map(file => this.prefix + file));
-    if (input) await this.git.run(['update-index', ...flags, '-z', '--stdin'], { input, onOutput });
+    const input = files.map(file => this.prefix + file);
+    if (input.length > 0) await this.git.run(['update-index', ...flags, '-z', '--stdin'], { input, onOutput });
   }
 
   private async writeTree(): Promise<string> {

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { pacer } from '../../../system/async';
 import { attempt, errorCode } from '../../../system/errors';
 import { encodeNames, hasEscapedBytes } from '../../../system/fs/fileNames';
-import { splitAtNul, type Git } from '../../../system/process/git';
+import type { Git } from '../../../system/process/git';
 import { isCovered } from '../model';
 import type { SnapshotLimits } from '../store/limits';
 
@@ -60,9 +60,7 @@ async function listOthers(
   { git, prefix, knownIgnored }: SurveyOptions,
   onWarnings: (text: string) => void,
 ): Promise<string[]> {
-  const all = splitAtNul(
-    await git.run(['ls-files', '-z', '--others', '--directory', '--', prefix || '.'], { onWarnings }),
-  );
+  const all = await git.list(['ls-files', '-z', '--others', '--directory', '--', prefix || '.'], { onWarnings });
   const isKnown = (entry: string): boolean => knownIgnored.has(entry.slice(prefix.length));
   const known = all.filter(isKnown).map(entry => `!! ${entry}`);
   const rest = all.filter(entry => !isKnown(entry));
@@ -71,7 +69,7 @@ async function listOthers(
     rest.length <= MAX_NAMED_PATHS && rest.every(entry => entry.length > prefix.length && !hasEscapedBytes(entry));
   const status = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--'];
   const args = [...status, ...(isNamed ? rest : [prefix || '.'])];
-  const sorted = splitAtNul(await git.run(args, { onWarnings, env: { GIT_OPTIONAL_LOCKS: '0' } }));
+  const sorted = await git.list(args, { onWarnings, env: { GIT_OPTIONAL_LOCKS: '0' } });
   return [...(isNamed ? known : []), ...sorted.filter(entry => /^(\?\?|!!)/.test(entry))];
 }
 
@@ -84,7 +82,7 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
       found.unrecorded.set(`${folder.slice(prefix.length)}/`, 'unreadable');
   };
   const [touched, others] = await Promise.all([
-    git.run(['diff-files', '-z', '--name-status', '--no-renames']).then(splitAtNul),
+    git.list(['diff-files', '-z', '--name-status', '--no-renames']),
     listOthers(options, onWarnings),
   ]);
 

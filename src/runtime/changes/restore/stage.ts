@@ -1,6 +1,6 @@
 // Puts one thread's lines into the user's index, or takes them out.
 import { errorMessage } from '../../../system/errors';
-import { joinWithNul, type Git } from '../../../system/process/git';
+import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import { contentsOf, deltasOf, groupBy } from '../model';
 import { contentOf, modeOf, MODES, versionOf, type Version } from '../../git/diff';
@@ -138,7 +138,7 @@ export async function stage(context: Context, git: Git, moves: Move[]): Promise<
       ([path, version]) =>
         `${version ? versionOf(modeOf(version), ids.get(version) ?? '') : `0 ${noContent}`}\t${prefix}${path}`,
     );
-    await git.run(['update-index', '-z', '--index-info'], { input: joinWithNul(lines) });
+    await git.run(['update-index', '-z', '--index-info'], { input: lines });
   } catch (error) {
     throw error instanceof Refusal ? error : new Refusal('storageFailed', `Nothing was staged: ${errorMessage(error)}`);
   }

@@ -10,7 +10,7 @@ import { Git } from '../../../system/process/git';
 import type { Environment } from '../../../system/process/programs';
 import { changesSomething, type Change, type Delta } from '../model';
 import { describeTrees, patchBetween } from '../../git/diff';
-import { Blobs, contentIdOf, writeBlobs } from '../../git/blobs';
+import { Blobs, writeBlobs } from '../../git/blobs';
 import { recorderFolders, staleMarker } from './layout';
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
@@ -64,11 +64,6 @@ export class ObjectStore {
 
   blobs(): Blobs {
     return new Blobs(this.git, () => void this.removeDamaged());
-  }
-
-  async put(bytes: Buffer): Promise<string> {
-    await this.putAll([bytes]);
-    return contentIdOf(bytes);
   }
 
   putAll(blobs: Buffer[]): Promise<string[]> {
