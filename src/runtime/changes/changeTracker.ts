@@ -196,7 +196,7 @@ export class ChangeTracker {
     await this.upToDate(threadId);
     return this.operate(threadId, choices, async context => {
       const turns = this.turnsOf(threadId, choice, choices.all ? 'undoAll' : 'undo');
-      const outcome = await undo(context, turns, !!choices.all);
+      const outcome = await undo(context, turns);
       if (outcome.obstacles.length > 0) return outcome;
       // The files are back whether or not git can be asked.
       const git = await gitTracesOf(context, await this.store.readingGit(this.root), turns).catch(() => undefined);

@@ -72,7 +72,7 @@ export class Snapshots {
     const objects = await store.objects();
     const git = Git.forUser(objects.program, root, env);
     const [repository, ignoreFile] = await Promise.all([
-      findRepository(git).then(found => found && new UserRepository(git, found)),
+      findRepository(git).then(found => found && new UserRepository(git, found.prefix, found.paths)),
       known?.options.globalIgnoreFile ?? globalIgnoreFile(git, home, env),
     ]);
     if (known && !repository) return known;

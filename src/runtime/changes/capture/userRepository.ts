@@ -25,16 +25,9 @@ export class UserRepository {
   /** `git` runs in the checkout, which may lie below the repository's top. */
   constructor(
     readonly git: Git,
-    private readonly repository: Repository,
+    readonly prefix: string,
+    readonly paths: Repository['paths'],
   ) {}
-
-  get prefix(): string {
-    return this.repository.prefix;
-  }
-
-  get paths(): Repository['paths'] {
-    return this.repository.paths;
-  }
 
   /** Files that are tracked although a rule ignores them, relative to the folder. */
   async trackedIgnored(rulesChanged: boolean): Promise<string[]> {

@@ -124,12 +124,9 @@ function takeBack(
   });
 }
 
-/** With `all`, what changed meanwhile is taken back too. */
-export async function undo(
-  context: RestoreContext,
-  turns: RecordedTurn[],
-  all: boolean,
-): Promise<Outcome & { turnIds: string[] }> {
+/** With the choice `all`, what changed meanwhile is taken back too. */
+export async function undo(context: RestoreContext, turns: RecordedTurn[]): Promise<Outcome & { turnIds: string[] }> {
+  const { all } = context.choices;
   const standing = turns.filter(turn => select([turn], all).own.length > 0 || turn.failure).map(requireReadable);
   let { meanwhile } = select(turns, all);
   let outcome = await takeBack(context, 'undo', select(turns, all).own, standing);

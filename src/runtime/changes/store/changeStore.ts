@@ -112,12 +112,8 @@ export class ChangeStore {
   }
 
   forget(threadId: string): void {
-    if (
-      !this.allTimelines()
-        .map(timeline => timeline.forget(threadId))
-        .includes(true)
-    )
-      return;
+    const affected = this.allTimelines().filter(timeline => timeline.forget(threadId));
+    if (affected.length === 0) return;
     this.offered.clear();
     notePackingDue(this.options.folder);
     this.tidySoon();
