@@ -22,10 +22,7 @@ export class AcpAgents implements Agents {
 
   async catalog(): Promise<AgentCatalog> {
     const [catalog, env, pool] = await Promise.all([this.load(), this.settings.environment(false), this.loadedPool]);
-    return catalog.describe(env, id => {
-      const { usesEditorFiles, approvalWarning, quirks } = pool?.latest.get(id) ?? {};
-      return { usesEditorFiles, approvalWarning, isKnown: !!quirks?.askingMode };
-    });
+    return catalog.describe(env, id => pool?.latest.get(id));
   }
 
   options: Agents['options'] = async (...request) => (await this.pool()).offer(...request);

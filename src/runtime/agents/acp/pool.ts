@@ -36,7 +36,6 @@ export interface AcpOptions {
 
 interface Slot {
   cwd: string;
-  settings: string;
   connection: Promise<AcpConnection>;
   /** It was started only to be asked something after a refused login, which the user may have put right since. */
   followsRefusal: boolean;
@@ -71,12 +70,12 @@ export class Pool {
     const cwd = place.root;
     const { provider, env } = await this.find(providerId);
     const key = keyOf(provider.id, cwd);
-    const settings = JSON.stringify(provider);
     let [isRestart, wasRefused] = [false, false];
     for (let slot = this.current.get(key); slot; slot = this.current.get(key)) {
       const connection = await slot.connection.catch(() => undefined);
       wasRefused = connection?.login ? connection.login === 'refused' : slot.followsRefusal;
-      if (connection?.retired === false && slot.settings === settings && !(isForTurn && wasRefused)) return connection;
+      const isAsConfigured = JSON.stringify(connection?.launched.provider) === JSON.stringify(provider);
+      if (connection?.retired === false && isAsConfigured && !(isForTurn && wasRefused)) return connection;
       connection?.retire();
       if (this.current.get(key) === slot) this.current.delete(key);
       isRestart = true;
@@ -88,7 +87,7 @@ export class Pool {
       isRestart ? this.find(provider.id, true).then(found => found.env) : env,
       place,
     );
-    this.current.set(key, { cwd, settings, connection, followsRefusal: wasRefused && !isForTurn });
+    this.current.set(key, { cwd, connection, followsRefusal: wasRefused && !isForTurn });
     return connection;
   }
 

@@ -8,6 +8,7 @@ import { AgentsFile } from './agentsFile';
 import { keysFile, noKeys, type TypedKeys } from './keys';
 import { installFolder, listProviders, type Provider } from './providers';
 import { wellKnownAgents } from '../acp/quirks';
+import type { Quirks } from '../acp/quirks/quirks';
 
 const WATCH_INTERVAL_MS = 2000;
 const UNKNOWN_WARNING = 'Its own settings decide whether it asks before it edits or runs commands.';
@@ -16,7 +17,7 @@ const UNKNOWN_WARNING = 'Its own settings decide whether it asks before it edits
 export interface Observed {
   usesEditorFiles?: boolean;
   approvalWarning?: string;
-  isKnown?: boolean;
+  quirks?: Quirks;
 }
 
 /** Which agents the user has, as of now. */
@@ -36,11 +37,11 @@ export class Catalog {
     fs.unwatchFile(this.file.path, this.onChange);
   }
 
-  describe(env: Environment, observed: (id: string) => Observed): AgentCatalog {
+  describe(env: Environment, observed: (id: string) => Observed | undefined): AgentCatalog {
     const { providers, defaultId, error } = this.survey(env);
     return {
       providers: providers.map(({ id, displayName, quirks, folderTrust }) => {
-        const { usesEditorFiles = false, approvalWarning, isKnown } = observed(id);
+        const { usesEditorFiles = false, approvalWarning, quirks: recognized } = observed(id) ?? {};
         return {
           id,
           displayName,
@@ -49,7 +50,8 @@ export class Catalog {
           readToolUsesDisk: !!quirks?.blindRewrite,
           folderTrust,
           resumesInTerminal: !!quirks?.resumeArgs,
-          approvalWarning: approvalWarning ?? (quirks?.askingMode || isKnown ? undefined : UNKNOWN_WARNING),
+          approvalWarning:
+            approvalWarning ?? (quirks?.askingMode || recognized?.askingMode ? undefined : UNKNOWN_WARNING),
         };
       }),
       wellKnown: wellKnownAgents.map(quirks => ({

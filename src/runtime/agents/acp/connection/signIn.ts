@@ -1,7 +1,7 @@
 import type { AuthMethod } from '@agentclientprotocol/sdk';
 import { deferred } from '../../../../system/async';
 import { rememberSecret } from '../../../../system/logging/secrets';
-import type { SignInMethod } from '../../agent';
+import type { SignInMethod, TerminalCommand } from '../../agent';
 import { Refusal } from '../../../errors';
 import type { Question, Reply } from '../../../model';
 import type { AgentConnection } from './agentConnection';
@@ -21,10 +21,7 @@ export async function signInMethods(connection: AgentConnection): Promise<SignIn
   const { authMethods = [] } = await connection.hello;
   const { quirks, launched } = connection;
   const { args, env } = launched.provider;
-  const terminal = (
-    all: string[],
-    more?: unknown,
-  ): { kind: 'terminal'; command: string; args: string[]; env: Record<string, string> } => ({
+  const terminal = (all: string[], more?: unknown): { kind: 'terminal' } & TerminalCommand => ({
     kind: 'terminal',
     command: launched.command,
     args: all,
