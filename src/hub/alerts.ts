@@ -12,20 +12,17 @@ export const alertOf = ({ title, body, workspacePath }: HubNotification, others 
 
 /** Gives the listener for the events that no window or tray has been sent. */
 export function gatherAlerts(show: (alert: Alert) => void): (event: HubEvent) => void {
-  let gathered: { first: HubNotification; others: number } | undefined;
+  const gathered: HubNotification[] = [];
+  const showGathered = (): void => {
+    const batch = gathered.splice(0);
+    // What waits for the user matters most.
+    const chosen = batch.find(({ severity }) => severity === 'warning') ?? batch[0];
+    if (chosen) show(alertOf(chosen, batch.length - 1));
+  };
   return event => {
     const notification = notificationOf(event);
     if (!notification) return;
-    if (gathered) {
-      gathered.others++;
-      // What waits for the user matters most.
-      if (notification.severity === 'warning' && gathered.first.severity !== 'warning') gathered.first = notification;
-      return;
-    }
-    const batch = (gathered = { first: notification, others: 0 });
-    setTimeout(() => {
-      gathered = undefined;
-      show(alertOf(batch.first, batch.others));
-    }, GATHER_MS).unref();
+    if (gathered.length === 0) setTimeout(showGathered, GATHER_MS).unref();
+    gathered.push(notification);
   };
 }
