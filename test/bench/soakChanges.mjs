@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/sandbox.mjs';
 import { numbered } from '../support/trees.mjs';
-import { product, runTurn, startThread } from './measure.mjs';
+import { runTurn, startThread } from './measure.mjs';
 
 const LINES = 40;
 export const startingFiles = { 'notes.txt': numbered(LINES), kept: 'kept\n' };

@@ -45,9 +45,9 @@ export async function forgetCarried(
 }
 
 /** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
-export async function commitWork(worktree: ClaimedWorktree, message: string): Promise<string | undefined> {
+export async function commitWork(worktree: ClaimedWorktree, work: Work, message: string): Promise<string | undefined> {
   const { repository, folder, trees } = worktree;
-  const { status, from, to, leftOut, onCarriedLines, mergeBase, baseTip } = await settledWork(worktree);
+  const { status, from, to, leftOut, onCarriedLines, mergeBase, baseTip } = work;
   await requireNoPrivateCommits(trees, worktree.record, { mergeBase, baseTip });
   if (onCarriedLines.length > 0) {
     const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
@@ -114,7 +114,8 @@ async function remoteFor({ repository: { git }, record }: ClaimedWorktree, branc
 
 /** Commits the work, and pushes the branch. It never forces. */
 export async function publish(worktree: ClaimedWorktree, message: string): Promise<PublishOutcome> {
-  const { status, baseTip, isBaseRewritten } = await settledWork(worktree);
+  const work = await settledWork(worktree);
+  const { status, baseTip, isBaseRewritten } = work;
   if (isBaseRewritten)
     throw new Refusal(
       'invalid',
@@ -123,7 +124,7 @@ export async function publish(worktree: ClaimedWorktree, message: string): Promi
   const { branch } = status;
   if (!branch) throw new Refusal('invalid', 'The worktree is on no branch.');
   const remote = await remoteFor(worktree, branch);
-  await commitWork(worktree, message);
+  await commitWork(worktree, work, message);
   if (await isAncestor(worktree.repository.git, 'HEAD', baseTip))
     throw new Refusal('invalid', 'The branch has no work to publish.');
   const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];

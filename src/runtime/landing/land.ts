@@ -175,10 +175,10 @@ export async function land(worktree: ClaimedWorktree, choices: Choices): Promise
       'invalid',
       `The worktree began from ${baseName(record)}, which is no local branch now. Publish it, or apply it to the folder.`,
     );
-  if ((await settledWork(worktree)).isBaseRewritten) {
+  const work = await settledWork(worktree);
+  if (work.isBaseRewritten) {
     const { conflicts } = await update(worktree, choices.message);
     if (conflicts.length > 0) return abortOperation(worktree).then(() => ({ ...NOTHING, conflicts }));
-  }
-  await commitWork(worktree, choices.message);
+  } else await commitWork(worktree, work, choices.message);
   return job.inQueue(choices.queue, () => advance(worktree, branch, choices));
 }

@@ -47,7 +47,7 @@ export class Landings {
         commitThread(thread, job, request.message, writeChoicesFor(job, request, this.checkouts)),
       );
     return this.withSavedFiles('commit', request, async worktree => {
-      const commit = await commitWork(worktree, request.message);
+      const commit = await commitWork(worktree, await settledWork(worktree), request.message);
       const written = commit ? await worktree.trees.changedPaths(`${commit}^`, commit) : [];
       return { ...NOTHING_WRITTEN, written, commit };
     });

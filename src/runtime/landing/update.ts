@@ -109,10 +109,11 @@ export async function update(worktree: ClaimedWorktree, message: string): Promis
       ? pathsOfKind(await readStatus(repository, 'no'), 'unmerged')
       : await concludeMerge(worktree);
   if (open.length > 0) return { conflicts: open, wasBehind: true, replaced: [] };
-  const { baseTip, status, isBaseRewritten } = await settledWork(worktree);
+  const settled = await settledWork(worktree);
+  const { baseTip, status, isBaseRewritten } = settled;
   if (!isBaseRewritten && (await isAncestor(repository.git, baseTip, status.head)))
     return { conflicts: [], wasBehind: wasMerging, replaced: [] };
-  await commitWork(worktree, message);
+  await commitWork(worktree, settled, message);
   const work = await readWork(worktree);
   const replaced = await clearTheWay(worktree, work);
   const conflicts = await (isBaseRewritten ? rebaseOnBase : mergeBaseIn)(worktree, work);

@@ -1,7 +1,7 @@
 // A workspace's worktrees, from their making to their removal.
 import fs from 'node:fs';
 import path from 'node:path';
-import pLimit, { type LimitFunction } from 'p-limit';
+import pLimit from 'p-limit';
 import { errorMessage } from '../../../system/errors';
 import { samePath } from '../../../system/fs/paths';
 import { suggestSetup, type Suggestion } from '../../../system/fs/suggestions';
