@@ -32,7 +32,7 @@ export function stoppedText(kind: JobKind, t = english): string {
   const noFile = t('It was stopped, and no file was changed.');
   return {
     create: t('It was stopped, and no worktree was made.'),
-    setup: t('The set-up was stopped, and the thread goes on without it.'),
+    setup: t('The set-up was stopped.'),
     check: t('The check was stopped, and has no result.'),
     restore: noFile,
     stage: t('It was stopped, and nothing was staged.'),

@@ -22,9 +22,11 @@ export const resolvePrompt = (base: string, conflicts: string[], operation = 'me
   [
     `A git ${operation} with ${base} has stopped at conflicts in this worktree:`,
     conflicts.map(file => `- ${file}`).join('\n'),
+    'A file without conflict markers is not resolved for that: a merge editor may have saved it with neither side. ' +
+      'The two sides are always in `git show :2:./FILE` and `git show :3:./FILE`, so read both in that case.',
     'Resolve each so that what both sides meant is kept, and remove the conflict markers. ' +
       (operation === 'merge'
-        ? 'Where a file has no markers, or you delete it, also run `git add` on it. Do not commit, and do not abort the merge.'
+        ? 'Where a file had no markers, or you delete it, run `git add` on it once it is right. Do not commit, and do not abort the merge.'
         : `Then add the files and run \`git ${operation} --continue\`. Do not abort it.`),
   ].join('\n\n');
 

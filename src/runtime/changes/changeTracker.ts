@@ -7,7 +7,16 @@ import { Refusal } from '../errors';
 import { fingerprintOf } from './capture/fingerprint';
 import { failureOf } from './capture/recorder';
 import { TurnRecorder, type TurnRecording, type TurnStart } from './capture/turnRecorder';
-import { pathsOf, type Change, type Delta, type Edit, type Outcome, type Snapshot, type WriteChoices } from './model';
+import {
+  pathsOf,
+  type Author,
+  type Change,
+  type Delta,
+  type Edit,
+  type Outcome,
+  type Snapshot,
+  type WriteChoices,
+} from './model';
 import { patchOf } from './patch';
 import { gitTracesOf, takeBackTraces } from './restore/gitTraces';
 import { Journal } from './restore/journal';
@@ -109,10 +118,10 @@ export class ChangeTracker {
     return { result, files };
   }
 
-  /** Lists what a check has written between turns with the last turn, as changed meanwhile. */
-  noteCheckWrites(threadId: string, written: Change[]): void {
-    const edits = written.map((change): Edit => ({ ...change, author: 'duringCheck', state: 'applied' }));
-    if (edits.length > 0) this.timeline.append({ type: 'check', threadId, edits });
+  /** Lists what was written between turns with the thread's last turn. */
+  noteLaterWrites(threadId: string, written: Change[], author: Author): void {
+    const edits = written.map((change): Edit => ({ ...change, author, state: 'applied' }));
+    if (edits.length > 0) this.timeline.append({ type: 'later', threadId, edits });
   }
 
   /** What the agent must hear of undos since its last message, and the ignored files that no other agent may hear of. */

@@ -58,12 +58,7 @@ async function findCommit(git: Git, start: Head): Promise<{ id: string; parent?:
 }
 
 /** A hook that runs `git add` takes a file whole. One such as lint-staged puts the other lines aside and back. */
-async function takenByHooks(
-  repository: Repository,
-  planned: string,
-  commit: string,
-  leftOut: Set<string>,
-): Promise<string[]> {
+async function takenByHooks({ repository, planned, leftOut }: Attempt, commit: string): Promise<string[]> {
   const suspects = (await diffTrees(repository.git, planned, commit)).flatMap(({ path }) =>
     leftOut.has(path) ? path : [],
   );
@@ -98,6 +93,8 @@ interface CommitRequest {
   job: GitJob;
   /** Gets a git with an index of its own, which holds `HEAD`. It is called again if `HEAD` moves. */
   stage: (git: Git) => Promise<unknown>;
+  /** Gets the files that hooks have rewritten for a commit that did not stand, of those that were staged whole. */
+  onRewritten?: (files: string[]) => Promise<void>;
 }
 
 interface Committed {
@@ -107,66 +104,88 @@ interface Committed {
   staged: string[];
 }
 
-/** Undefined if `HEAD` has left `start` meanwhile, so that the commit would have reverted somebody's work. */
+/** One try at a commit. `repository` has an index of its own, which holds the tree `planned`. */
+interface Attempt {
+  repository: Repository;
+  start: Head;
+  planned: string;
+  /** The files that have more on disk than is to be committed. */
+  leftOut: Set<string>;
+}
+
+const hasMoved = async (git: Git, start: Head): Promise<boolean> => (await resolveCommit(git, 'HEAD')) !== start.commit;
+
+/** Waits for the commit, and not for the `post-commit` hook. Undefined if git has failed because `HEAD` moved. */
+async function commitMade(
+  { repository: { git }, start }: Attempt,
+  committing: Promise<unknown>,
+  stop: AbortSignal,
+): ReturnType<typeof findCommit> {
+  for (let hasEnded = false; !hasEnded;) {
+    hasEnded = await settlesWithin(committing, LOOK_EVERY_MS);
+    const made = await findCommit(git, start);
+    if (made) return made;
+  }
+  try {
+    await committing;
+  } catch (error) {
+    if (!stop.aborted && (await hasMoved(git, start))) return undefined;
+    throw error;
+  }
+  // Its `post-commit` hook has changed the index or the branch.
+  return { id: await git.text(['rev-parse', 'HEAD']), parent: start.commit };
+}
+
+/** Takes back a commit that sits on another parent, and so would revert somebody's work, or that has the user's lines. */
+async function mayStand(attempt: Attempt, made: { id: string; parent?: string }): Promise<boolean> {
+  const taken = await takenByHooks(attempt, made.id);
+  if (made.parent === attempt.start.commit && taken.length === 0) return true;
+  const back = made.parent ? ['HEAD', made.parent] : ['-d', 'HEAD'];
+  await attempt.repository.git.run(['update-ref', '-m', 'reset: taking a commit back', ...back, made.id]);
+  if (taken.length === 0) return false;
+  throw new Refusal(
+    'invalid',
+    `A commit hook added uncommitted changes of yours in ${nameSome(taken)}, so the commit was taken back. Commit yours first.`,
+  );
+}
+
+/** Undefined if `HEAD` has left `start` meanwhile. */
 async function commitOn(
-  repository: Repository,
+  real: Repository,
   index: string,
   start: Head,
-  { message, job, stage }: CommitRequest,
+  { message, job, stage, onRewritten }: CommitRequest,
 ): Promise<Committed | undefined> {
-  const git = repository.git.with(repository.top, { GIT_INDEX_FILE: index });
+  const git = real.git.with(real.top, { GIT_INDEX_FILE: index });
+  const repository = { ...real, git };
   const parent = start.commit ?? (await git.text(['hash-object', '-t', 'tree', '--stdin']));
-  const hasMoved = async (): Promise<boolean> => (await resolveCommit(git, 'HEAD')) !== start.commit;
-  copyIndex(repository, index);
+  copyIndex(real, index);
   await git.run(['read-tree', '--reset', parent]);
   await stage(git);
   if ((await stagedAgainst(git, parent)).length === 0) return { staged: [] };
   const planned = await git.text(['write-tree']);
-  const leftOut = await unstagedFiles({ ...repository, git });
-  await indexUnlocked(repository);
-  if (await hasMoved()) return undefined;
+  const attempt: Attempt = { repository, start, planned, leftOut: await unstagedFiles(repository) };
+  await indexUnlocked(real);
+  if (await hasMoved(git, start)) return undefined;
 
-  const committing = runForUser(git, ['commit', '--quiet', '--file=-'], {
-    job,
-    failure: 'Git did not make the commit.',
-    input: message,
-  });
+  const failure = 'Git did not make the commit.';
+  const committing = runForUser(git, ['commit', '--quiet', '--file=-'], { job, failure, input: message });
+  let made: string | undefined;
+  let staged: string[];
   try {
-    // The index must not wait for the `post-commit` hook, or the user's next commit would revert this one.
-    let made: Awaited<ReturnType<typeof findCommit>>;
-    for (let hasEnded = false; !made && !hasEnded;) {
-      hasEnded = await settlesWithin(committing, LOOK_EVERY_MS);
-      made = await findCommit(git, start);
-    }
-    if (!made) {
-      const error = await committing.then(
-        () => undefined,
-        (reason: Error) => reason,
-      );
-      if (error && !job.signal.aborted && (await hasMoved())) return undefined;
-      if (error) throw error;
-      // Its `post-commit` hook has changed the index or the branch.
-      made = { id: await git.text(['rev-parse', 'HEAD']), parent: start.commit };
-    }
-    const taken = await takenByHooks({ ...repository, git }, planned, made.id, leftOut);
-    if (made.parent !== start.commit || taken.length > 0) {
-      const back = made.parent ? ['HEAD', made.parent] : ['-d', 'HEAD'];
-      await git.run(['update-ref', '-m', 'reset: taking a commit back', ...back, made.id]);
-      if (taken.length === 0) return undefined;
-      throw new Refusal(
-        'invalid',
-        `A commit hook added uncommitted changes of yours in ${nameSome(taken)}, so the commit was taken back. Commit yours first.`,
-      );
-    }
-    const staged = await followCommit(repository, parent, made.id);
-    await committing.catch(() => {});
-    // A hook may have amended it.
-    const last = (await findCommit(git, start))?.id ?? made.id;
-    if (last !== made.id) await followCommit(repository, made.id, last);
-    return { commit: last, staged };
+    const found = await commitMade(attempt, committing, job.signal);
+    if (!found || !(await mayStand(attempt, found))) return undefined;
+    made = found.id;
+    // Without this, the user's next commit would revert ours.
+    staged = await followCommit(real, parent, made);
   } finally {
     await committing.catch(() => {});
+    if (!made) await onRewritten?.((await stagedAgainst(git, planned)).filter(file => !attempt.leftOut.has(file)));
   }
+  // A hook may have amended it.
+  const commit = (await findCommit(git, start))?.id ?? made;
+  if (commit !== made) await followCommit(real, made, commit);
+  return { commit, staged };
 }
 
 /** Commits what `stage` adds to `HEAD`, with the user's hooks and signing, and nothing that they have staged themselves. */
@@ -182,6 +201,7 @@ export async function commitOnly(repository: Repository, request: CommitRequest)
       const committed = await commitOn(repository, index, start, request);
       if (committed) return committed;
       start = await readHead(git);
+      request.job.note('HEAD has moved meanwhile.');
     }
   } finally {
     fs.rmSync(index, { force: true });

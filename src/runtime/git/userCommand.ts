@@ -10,6 +10,7 @@ const MAX_QUOTED_LENGTH = 2000;
 /** What a git command needs of the job that runs it. */
 export interface GitJob {
   observe(command: string): CommandObserver;
+  note(line: string): void;
   signal: AbortSignal;
   reaper?: Program;
 }

@@ -1,6 +1,6 @@
 // Commits what one thread has changed in the folder, and nothing else.
 import type { Git } from '../../system/process/git';
-import type { Outcome, WriteChoices } from '../changes/model';
+import type { Outcome, Snapshot, WriteChoices } from '../changes/model';
 import { commitOnly, unstagedFiles } from '../git/commit';
 import { openRepository } from '../git/repository';
 import type { Job } from '../jobs/job';
@@ -24,7 +24,22 @@ export async function commitThread(
     const keep = [...(choices.keep ?? []), ...clashes.filter(file => !changed.has(repository.prefix + file))];
     outcome = await tracker.stage(threadId, { ...choices, keep }, git.with(checkout.root, {}));
   };
-  const { commit, staged } = await commitOnly(repository, { message, job, stage });
+  // What a hook has formatted must not pass for the user's lines when the commit is tried again.
+  const snapshot = (): Promise<Snapshot | undefined> => tracker.snapshot().catch(() => undefined);
+  let last = await snapshot();
+  const onRewritten = async (files: string[]): Promise<void> => {
+    const before = last;
+    const after = files.length > 0 && (await snapshot());
+    if (!before || !after) return;
+    const changes = await tracker.store.use(objects => objects.compare(before.tree, after.tree));
+    tracker.noteLaterWrites(
+      threadId,
+      changes.filter(({ path }) => files.includes(repository.prefix + path)),
+      'turn',
+    );
+    last = after;
+  };
+  const { commit, staged } = await commitOnly(repository, { message, job, stage, onRewritten });
   // Where the user has staged something, the index would otherwise take the thread's lines out again.
   const shared = new Set(staged.map(file => file.slice(repository.prefix.length)));
   const others = outcome.written.filter(file => !shared.has(file));

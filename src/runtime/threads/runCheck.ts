@@ -28,7 +28,7 @@ export async function runCheck(
     ).run(command, { stop: job.signal, observe: () => job.observe(command) });
     if (!checked) throw new Refusal('cancelled', 'The check was stopped.');
     thread.setOutcome({ check: withEarlierBlame(checked.check, thread.header.check) });
-    (await checkout.changes()).noteCheckWrites(thread.header.id, checked.written);
+    (await checkout.changes()).noteLaterWrites(thread.header.id, checked.written, 'duringCheck');
     return checked;
   });
   // A message that the user has sent meanwhile goes first, and its turn is checked in the usual way.

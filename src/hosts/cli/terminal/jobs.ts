@@ -4,6 +4,7 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import { requestJob } from '../../../client/threads/jobRequest';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
 import { jobKinds, type JobKind, type JobMethod, type JobUpdate } from '../../../protocol/jobs';
+import { RpcError } from '../../../protocol/rpcErrors';
 import { jobText, stoppedText, tooLateText } from '../../../state/jobText';
 import { StoppedError } from '../command';
 import { harmlessLine } from './harmless';
@@ -56,6 +57,10 @@ export async function runJob<M extends JobMethod>(
     if (!result) throw new StoppedError(stoppedText(kind), stop.signal.reason === 'SIGTERM' ? 143 : 130);
     if (stop.signal.aborted) err.line(tooLateText(), 'yellow');
     return result;
+  } catch (error) {
+    // Below its first line, a refusal quotes the output that has just been printed.
+    if (error instanceof RpcError && printer.hasOutput) error.message = error.message.replace(/\n.*/s, '');
+    throw error;
   } finally {
     err.endLine();
     process.off('SIGINT', abort).off('SIGTERM', abort);

@@ -49,8 +49,8 @@ export interface AgentNote {
 export type Entry =
   | TurnEntry
   | RestoreEntry
-  /** What a check wrote after the thread's last turn, with which it is listed. */
-  | { type: 'check'; threadId: string; edits: Edit[] }
+  /** What a check or a hook wrote after the thread's last turn, with which it is listed. */
+  | { type: 'later'; threadId: string; edits: Edit[] }
   | { type: 'revision'; threadId: string; revisions: Revision[] }
   /** The agent has heard of all but `pending`. */
   | { type: 'told'; threadId: string; pending: AgentNote[] }
@@ -92,7 +92,7 @@ export const storedEntry = z.discriminatedUnion('type', [
     revisions,
     action: z.enum(['undo', 'revert', 'redo', 'merge', 'unmerge']),
   }),
-  z.object({ type: z.literal('check'), threadId: text, edits: z.array(edit) }),
+  z.object({ type: z.literal('later'), threadId: text, edits: z.array(edit) }),
   z.object({ type: z.literal('revision'), threadId: text, revisions }),
   z.object({ type: z.literal('told'), threadId: text, pending: z.array(z.object({ paths: z.array(text) })) }),
   z.object({ type: z.literal('expired'), threadId: text, id: text }),

@@ -31,7 +31,7 @@ export class ThreadHistory {
     switch (entry.type) {
       case 'turn':
         return void this.turns.push({ ...entry, edits: [...entry.edits] });
-      case 'check':
+      case 'later':
         for (const edit of entry.edits) this.turns.at(-1)?.edits.push(edit);
         return;
       case 'revision':

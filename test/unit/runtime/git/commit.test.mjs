@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { hookGate } from '../../../support/hooks.mjs';
 import { until } from '../../../support/sandbox.mjs';
 import { worktreeProject } from '../../../support/worktreeProject.mjs';
@@ -99,4 +99,32 @@ test('nothing is committed while another git holds the index', async () => {
   fs.writeFileSync(path.join(folder.root, '.git/index.lock'), '');
   await expect(thread.commit('Work')).rejects.toThrow('index.lock');
   expect(committed()).toEqual(['old', 'old', 'old']);
+});
+
+describe('where a hook formats the files, as lint-staged does', () => {
+  const FORMAT = 'for f in $(git diff --cached --name-only); do sed -i s/thread/THREAD/ $f; git add $f; done';
+
+  test('a commit whose message was refused can be made again', async () => {
+    const { folder, hook, threadWriting, committed } = await project();
+    const thread = await threadWriting({ a: 'thread' });
+    hook('pre-commit', FORMAT);
+    hook('commit-msg', 'grep -q ^feat "$1"');
+    await expect(thread.commit('Work')).rejects.toThrow('did not make the commit');
+    await thread.commit('feat: work');
+    expect([committed(), folder.changes()]).toEqual([['THREAD', 'old', 'old'], '']);
+  });
+
+  test("a commit that the user's has overtaken is made again", async () => {
+    const { box, folder, hook, threadWriting, committed } = await project();
+    const thread = await threadWriting({ a: 'thread' });
+    const slow = hookGate(box);
+    hook('pre-commit', `${FORMAT}; ${slow.script}`);
+    const committing = thread.commit('Work');
+    await slow.reached();
+    folder.write({ c: 'mine' });
+    folder.git('-c', 'core.hooksPath=none', 'commit', '-qm', 'Mine', 'c');
+    slow.open();
+    await committing;
+    expect([committed(), folder.changes()]).toEqual([['THREAD', 'old', 'mine'], '']);
+  });
 });
