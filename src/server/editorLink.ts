@@ -91,7 +91,7 @@ export class EditorLink implements Editor {
     return views.find(view => view?.dirty) ?? views.find(view => view);
   }
 
-  unsavedFiles(): string[] {
+  changedFiles(): string[] {
     return [...this.buffers.values()].flatMap(buffer => (buffer.changedSinceSave ? buffer.file : []));
   }
 

@@ -174,6 +174,7 @@ export const window = {
   tabGroups: { all: [], activeTabGroup: {}, onDidChangeTabs: never, onDidChangeTabGroups: never, close() {} },
   onDidChangeActiveTextEditor: never,
   onDidChangeWindowState: never,
+  onDidEndTerminalShellExecution: never,
   showErrorMessage: showMessage,
   showWarningMessage: showMessage,
   showInformationMessage: showMessage,

@@ -77,9 +77,13 @@ export class Checkouts {
   }
 
   /** The files under `root` that have unsaved text, of those that a client names or a linked editor has. */
-  unsavedWithin(root: string, named: string[]): string[] {
-    const files = [...named.map(canonicalPath), ...[...this.editors].flatMap(editor => editor.unsavedFiles())];
-    return files.filter(file => relativeInside(root, file));
+  async unsavedWithin(root: string, named: string[]): Promise<string[]> {
+    // A document also changes when it is loaded again from the disk, so its editor is asked.
+    const changed = [...named.map(canonicalPath), ...[...this.editors].flatMap(editor => editor.changedFiles())];
+    const isUnsaved = this.unsavedTest(named);
+    const unsaved: string[] = [];
+    for (const file of changed) if (relativeInside(root, file) && (await isUnsaved(file))) unsaved.push(file);
+    return unsaved;
   }
 
   store(): Promise<ChangeStore> {

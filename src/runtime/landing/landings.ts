@@ -169,8 +169,8 @@ export class Landings {
     request: WriteRequest,
     work: (worktree: ClaimedWorktree) => Promise<T>,
   ): Promise<T> {
-    return this.inWorktree(kind, request, worktree => {
-      const [file] = this.checkouts.unsavedWithin(worktree.record.path, request.unsaved);
+    return this.inWorktree(kind, request, async worktree => {
+      const [file] = await this.checkouts.unsavedWithin(worktree.record.path, request.unsaved);
       if (file) throw new Refusal('invalid', `${file} has unsaved changes in an editor. Save or revert it first.`);
       return work(worktree);
     });

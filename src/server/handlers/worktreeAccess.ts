@@ -38,7 +38,7 @@ export async function statusOf(
   const { exists, head, branch, isDirty, loss, work } = record ? await worktrees.stateOf(record) : removed;
   const ownBranch = (record ?? worktree).branchName;
   const branchName = branch ?? ownBranch;
-  const unsavedFiles = exists ? runtime.checkouts.unsavedWithin(worktree.path, unsaved) : [];
+  const unsavedFiles = exists ? await runtime.checkouts.unsavedWithin(worktree.path, unsaved) : [];
   const canUndoApply =
     !!record?.applied && !!threadId && (await (await runtime.checkouts.folder.changes()).canUndoApply(threadId));
   return {

@@ -1,19 +1,30 @@
 // Updating a worktree from its base, and the ways out of a conflict.
 import * as vscode from 'vscode';
+import { relativeInside } from '../../../system/fs/paths';
+import { closeTabs } from '../changes/tabs';
 import { noteText } from '../../../state/fileNotes';
 import { replacedNote, updatedText } from '../../../state/landingText';
 import { resolvePrompt } from '../../../state/worktreeTexts';
 import { unsavedFiles } from '../changes/obstacles';
 import { runJob } from '../threads/jobs';
 import { ask, confirm, fileLines, toast } from '../toasts';
+import { refreshWorktrees } from './refresh';
 import { localCheckout, prepareCommit, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
 /** As much of the built-in Git extension as is used here. */
 interface GitExtension {
-  getAPI(version: 1): { openRepository(root: vscode.Uri): Promise<{ status(): Promise<void> } | null> };
+  getAPI(version: 1): { openRepository(root: vscode.Uri): Promise<GitRepository | null> };
 }
+
+interface GitRepository {
+  state: { onDidChange: vscode.Event<void> };
+  status(): Promise<void>;
+}
+
+/** By worktree. The Git extension ends them when it closes a repository. */
+const gitListeners = new Map<string, vscode.Disposable | undefined>();
 
 export async function askAgentToResolve(invocation: WorktreeInvocation, conflicts: string[]): Promise<void> {
   const { folder, panels, threadId, status } = invocation;
@@ -24,7 +35,10 @@ export async function askAgentToResolve(invocation: WorktreeInvocation, conflict
   await thread?.send(thread.compose([{ type: 'text', text }]));
 }
 
-export async function openMergeEditor({ folder, status }: WorktreeInvocation, conflicts: string[]): Promise<void> {
+export async function openMergeEditor(
+  { folder, panels, status }: WorktreeInvocation,
+  conflicts: string[],
+): Promise<void> {
   if (conflicts.length === 0) return toast('info', t('The worktree has no conflicts.'));
   const checkout = localCheckout(folder, status);
   const items = conflicts.map(label => ({ label, uri: vscode.Uri.joinPath(checkout, label) }));
@@ -37,6 +51,12 @@ export async function openMergeEditor({ folder, status }: WorktreeInvocation, co
     : undefined;
   const repository = await git?.getAPI(1).openRepository(vscode.Uri.file(status.path));
   await repository?.status();
+  // Complete Merge only stages the file, of which nothing else tells.
+  gitListeners.get(status.path)?.dispose();
+  gitListeners.set(
+    status.path,
+    repository?.state.onDidChange(() => refreshWorktrees(panels, status.path)),
+  );
   await vscode.commands.executeCommand(repository ? 'git.openMergeEditor' : 'vscode.open', picked.uri);
 }
 
@@ -71,9 +91,17 @@ export async function offerToResolve(invocation: WorktreeInvocation, files: stri
   await (choice === byAgent ? askAgentToResolve : openMergeEditor)({ ...invocation, status }, conflicts);
 }
 
+/** Its kind of input has no class in the stable API. */
+function isMergeEditorIn(worktree: string, { input }: vscode.Tab): boolean {
+  const { result } = (input ?? {}) as { result?: unknown };
+  return result instanceof vscode.Uri && !!relativeInside(worktree, result.fsPath);
+}
+
 export async function abortUpdate(invocation: WorktreeInvocation): Promise<void> {
   const { threadId, status } = invocation;
   const detail = t('The worktree goes back to how it was before. Whatever has been resolved so far is dropped.');
-  if (await confirm(t('Abort the {0}?', status.work?.operation ?? 'merge'), detail, t('Abort')))
+  if (!(await confirm(t('Abort the {0}?', status.work?.operation ?? 'merge'), detail, t('Abort')))) return;
+  // A merge editor that stayed open would offer to complete a merge that is no more.
+  if (await closeTabs(tab => isMergeEditorIn(status.path, tab)))
     await runJob(invocation, 'worktree/abort', { threadId });
 }

@@ -2,9 +2,6 @@ import * as vscode from 'vscode';
 import { archiveAndRemove } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
 import { lossNote } from '../../../state/landingText';
-import { relativeInside } from '../../../system/fs/paths';
-import type { App } from '../app';
-import type { Panels } from '../chat/panels/panels';
 import { onThread, type Invocation, type ThreadCommand } from '../threads/invocation';
 import { runJob } from '../threads/jobs';
 import { threadName } from '../threads/threadText';
@@ -107,15 +104,3 @@ export const worktreeCommands = {
   skipSetup: onWorktree(invocation => goOn(invocation, 'worktree/skipSetup')),
   fixSetup: onWorktree(fixSetup),
 } satisfies Record<string, ThreadCommand>;
-
-/** The user may have resolved a conflict, or used git in another program. */
-export function keepWorktreesFresh({ context }: App, panels: Panels): void {
-  const refresh = (file?: string): void => {
-    for (const { worktree } of panels.all.flatMap(({ chat, visible }) => (visible && chat.thread) || []))
-      if (worktree?.value && (!file || relativeInside(worktree.value.path, file))) worktree.refresh();
-  };
-  context.subscriptions.push(
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => refresh(uri.fsPath)),
-    vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
-  );
-}

@@ -20,5 +20,5 @@ export interface Editor {
   /** The up-to-date buffer of a canonical path, if the editor has one. */
   document(path: string): Promise<OpenDocument | undefined>;
   /** The canonical paths of the documents that have changed since they were saved. */
-  unsavedFiles(): string[];
+  changedFiles(): string[];
 }
