@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { workbench } from '../fakes/vscode.mjs';
 import { chatSuite } from '../support/chatSuite.mjs';
-import { hangingHook, hangingScript } from '../support/hangingHook.mjs';
+import { hangingHook, hangingScript } from '../support/hooks.mjs';
 import { makeRepository } from '../support/worktreeProject.mjs';
 
 const { openChat } = chatSuite();

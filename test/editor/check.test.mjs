@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Project } from '../support/cliProject.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
-import { hangingHook } from '../support/hangingHook.mjs';
+import { hangingHook } from '../support/hooks.mjs';
 
 const suite = editorSuite(({ box }) => box.useFakeAgent());
 const shop = new Project(

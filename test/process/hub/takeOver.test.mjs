@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { hubLogPath } from '../../../src/system/fs/paths';
 import { endFrozenHub, findFrozenHub } from '../../../src/client/hub/frozenHub';
 import { Project } from '../../support/cliProject.mjs';
 import { openWindow, sandbox, view } from '../../support/fixtures.mjs';
@@ -32,6 +33,7 @@ async function working(script = 'say begun') {
 }
 
 const watchdogsHaveLooked = box => until(() => box.pids(/ reap /).length <= box.pids(/agent\.mjs/).length);
+const timesOutlived = box => fs.readFileSync(hubLogPath(box.home), 'utf8').split('Its Hub has gone').length - 1;
 const recordOf = async box => (await box.hubCall('appservers'))[0];
 
 describe('when the Hub dies', () => {
@@ -48,6 +50,8 @@ describe('when the Hub dies', () => {
     for (const step of gates) {
       await step.reached;
       await killHub(box);
+      // A server that notices only once its turn has ended has no work, and ends with its Hub.
+      if (step === gates.at(-1)) await until(() => timesOutlived(box) === gates.length);
       step.open();
       if (step === gates.at(-1)) break;
       expect((await box.connect(folder)).appServer).toMatchObject({ pid, startedByHub: true });

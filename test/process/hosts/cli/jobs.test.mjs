@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { Project } from '../../../support/cliProject.mjs';
 import { sandbox } from '../../../support/fixtures.mjs';
-import { hangingHook, hangingScript } from '../../../support/hangingHook.mjs';
+import { hangingHook, hangingScript } from '../../../support/hooks.mjs';
 import { until } from '../../../support/sandbox.mjs';
 
 function setUp() {
