@@ -8,7 +8,7 @@ import { parseLine, type Dialect, type Part } from './commandLine';
 import { ordinaryPrefix } from './ordinaryCommands';
 import { namesOrdinaryPlaces } from './places';
 
-export interface Verdict {
+export interface Coverage {
   /** The rules that cover some part. */
   used: CommandRule[];
   /** The narrowest rules that would cover the other parts. The line is covered if there are none. */
@@ -75,7 +75,7 @@ function afterCd({ words: [, target = '', ...more], spellings, pipe }: Part, fol
 }
 
 /** Undefined for a line that no rule can cover. */
-export function judge(line: string, rules: CommandRule[], context: ShellContext): Verdict | undefined {
+export function judge(line: string, rules: CommandRule[], context: ShellContext): Coverage | undefined {
   const { checkout, cwd = '.', dialect = shellDialect } = context;
   const parsed = parseLine(line, dialect);
   if (!parsed) return undefined;

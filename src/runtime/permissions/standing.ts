@@ -1,6 +1,6 @@
 // What the user has allowed ahead of time, and what more they could allow.
 import type { ApprovalSubject, CommandRule, ToolCall } from '../model';
-import { judge, type Verdict } from './commandRules';
+import { judge, type Coverage } from './commandRules';
 import { isOrdinaryPlace } from './places';
 
 /** Nobody reads more than these on one button. */
@@ -11,20 +11,20 @@ export function isOrdinaryEdit({ kind, edits, paths }: ToolCall, checkout: strin
   return kind === 'edit' && files.length > 0 && files.every(file => isOrdinaryPlace(checkout, file));
 }
 
-const verdictOn = (
+const coverageOf = (
   { kind, command, title, cwd }: ToolCall,
   rules: CommandRule[],
   checkout: string,
-): Verdict | undefined => (kind === 'command' ? judge(command ?? title, rules, { checkout, cwd }) : undefined);
+): Coverage | undefined => (kind === 'command' ? judge(command ?? title, rules, { checkout, cwd }) : undefined);
 
 /** The rules that together cover a call, if they do. */
 export function coveringRules(call: ToolCall, rules: CommandRule[], checkout: string): CommandRule[] | undefined {
-  const verdict = verdictOn(call, rules, checkout);
-  return verdict?.missing.length === 0 ? verdict.used : undefined;
+  const coverage = coverageOf(call, rules, checkout);
+  return coverage?.missing.length === 0 ? coverage.used : undefined;
 }
 
 export function offersFor(call: ToolCall, rules: CommandRule[], checkout: string): ApprovalSubject['offers'] {
   if (isOrdinaryEdit(call, checkout)) return { threadEdits: true };
-  const commandRules = verdictOn(call, rules, checkout)?.missing ?? [];
+  const commandRules = coverageOf(call, rules, checkout)?.missing ?? [];
   return commandRules.length > 0 && commandRules.length <= MAX_OFFERED_RULES ? { commandRules } : undefined;
 }

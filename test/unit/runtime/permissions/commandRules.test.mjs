@@ -4,15 +4,15 @@ import { describe, expect, test } from 'vitest';
 import { judge, ruleFrom } from '../../../../src/runtime/permissions/commandRules';
 import { sandbox } from '../../../support/fixtures.mjs';
 
-function verdict(line, rules, more) {
+function coverage(line, rules, more) {
   const box = sandbox();
   const checkout = box.folder('project', { 'a/b/c/file': '' });
   fs.symlinkSync(box.home, path.join(checkout, 'away'), 'junction');
   fs.symlinkSync(path.join(checkout, 'a/b/c'), path.join(checkout, 'deep'), 'junction');
   return judge(line.replace('FOLDER', checkout.replaceAll('\\', '/')), rules, { checkout, dialect: 'posix', ...more });
 }
-const covers = (rules, line, more) => verdict(line, rules, more)?.missing.length === 0;
-const offered = (line, more) => verdict(line, [], more)?.missing;
+const covers = (rules, line, more) => coverage(line, rules, more)?.missing.length === 0;
+const offered = (line, more) => coverage(line, [], more)?.missing;
 const prefix = text => ({ text, exact: false });
 const exact = text => ({ text, exact: true });
 
@@ -205,7 +205,7 @@ test('an exact rule tells a quoted star from a pattern', () => {
 });
 
 test('a line needs a rule for each of its parts, and names those that it used', () => {
-  expect(verdict('npm run lint && npm test && git add a', [prefix('npm test')])).toEqual({
+  expect(coverage('npm run lint && npm test && git add a', [prefix('npm test')])).toEqual({
     used: [prefix('npm test')],
     missing: [prefix('npm run lint'), exact('git add a')],
   });
