@@ -1,4 +1,4 @@
-// The last release, built from this repository's history. A guard row says that we are no worse than it.
+// An earlier release, built from this repository's history. A guard row says that we are no worse than it.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { cached } from '../../scripts/cache.mjs';
