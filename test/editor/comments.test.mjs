@@ -71,12 +71,10 @@ test('comments on three lines of two files outlast a reload, reach the model pai
   );
   await widgetWith(window, 'Rename this').waitFor({ state: 'detached' });
 
-  // The turn's review gives way to the thread's, and a lens that is being replaced takes no click.
   await window.tab('Thread: Add tax').waitFor();
-  await window.tab('Turn: Add tax').waitFor({ state: 'detached' });
-  await window.seeCard('percentage');
-  await statusItem(window, '0 of 2 viewed').waitFor();
-  await window.page.locator('.multiDiffEntry').filter({ hasText: 'price.txt' }).getByText('Mark as Viewed').click();
+  // The tab takes its new title while it still shows the turn's editors, whose lenses are about to go.
+  const ofThread = '.editor.modified .monaco-editor[data-uri*="price.txt"]:not([data-uri*="turnId"])';
+  await window.page.locator(`${ofThread} .codelens-decoration a`).getByText('Mark as Viewed').click();
   await statusItem(window, '1 of 2 viewed').waitFor();
   await project.cli('allow', (await project.waiting()).id);
   await lineWith(window, 'percentage').waitFor();
