@@ -28,7 +28,7 @@ async function type(window, text, button) {
 
 async function comment(window, code, text) {
   const { page } = window;
-  // The `+` shows only beside the pointer, and lenses that arrive late move the lines.
+  // The `+` shows only beside the pointer.
   await until(async () => {
     await lineWith(window, code).hover({ position: { x: 5, y: 8 } });
     const [line, plus] = await Promise.all(
@@ -53,6 +53,8 @@ test('comments on three lines of two files outlast a reload, reach the model pai
   const window = await suite.windowOn(project.root);
   await window.openThread('Add tax');
   await window.button('Review').click();
+  // A lens that arrives between aiming and clicking would move the comment to another line.
+  await window.page.locator('.codelens-decoration a:visible').getByText('Mark as Viewed').nth(1).waitFor();
   await comment(window, /^rate/, 'Rename this');
   await comment(window, /^total/, 'Round it');
   await comment(window, /^subtotal/, 'A typo');
