@@ -48,8 +48,11 @@ export class OpenReviews {
 
   /** The reviews that match become this one, each once it is in view. */
   replace(matches: (target: ChangeTarget) => boolean, newTitle: string, address: ChangeTarget): void {
-    for (const [title, review] of this.reviews)
-      if (matches(review.target)) this.reviews.set(title, { target: address, newTitle });
+    // A review that is still opening would write its old target back, so this waits for it.
+    void this.queue(() => {
+      for (const [title, review] of this.reviews)
+        if (matches(review.target)) this.reviews.set(title, { target: address, newTitle });
+    });
     this.refresh();
   }
 
