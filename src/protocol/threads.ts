@@ -117,11 +117,18 @@ export interface CheckResult {
   failedBefore?: boolean;
   /** But its output now names failures that it did not name then. */
   hasNewFailures?: boolean;
+  /** The files with tests that the thread deleted or skipped, and the tests and scripts that it changed after a failure. */
+  testsChanged?: string[];
+  /** The run before it, on the same files, ended the other way. */
+  flaky?: boolean;
+  /** Somebody changed files while it ran, so it holds for none. */
+  changedDuringRun?: boolean;
   /** What it comes to. A failure stays one while it is stale, for as long as the thread has changed files. */
   verdict: Verdict;
 }
 
-export type Verdict = 'passed' | 'failed' | 'failedBefore' | 'stale';
+/** `doubtful` is a pass with `testsChanged` or `flaky`. */
+export type Verdict = 'passed' | 'doubtful' | 'failed' | 'failedBefore' | 'stale';
 
 /** What a thread's work has come to. Sent by the bundled AppServer only. */
 export interface ThreadOutcome {

@@ -62,7 +62,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       log,
       emit,
       setUpWorktree: async (root, stop) => (await this.worktrees()).setups.beforeTurn(root, stop),
-      onJob: (event, job, checkout) => this.threads.announceJob(event, job, checkout),
+      onJob: (event, job, checkout) => {
+        this.threads.announceJob(event, job, checkout);
+        if (event === 'ended') this.outcomes.afterWrites(checkout);
+      },
     });
     this.checks = new Checks({
       workspace,

@@ -1,7 +1,7 @@
 import type { ServerNotification, ServerRequests } from '../protocol/serverMessages';
 import type * as wire from '../protocol/threads';
 import type { CheckResult } from '../runtime/checks/model';
-import { verdictOf } from '../runtime/checks/verdict';
+import { resultOf, verdictOf } from '../runtime/checks/verdict';
 import type { Job } from '../runtime/jobs/job';
 import { isApproved } from '../runtime/permissions/approvals';
 import { rootOf, type Worktree } from '../runtime/checkouts/model';
@@ -237,8 +237,7 @@ export const wireReadState = ({ revision, firstUnread }: ReadState = { revision:
 });
 
 export function wireCheck(check: CheckResult, hasChanges?: boolean): wire.CheckResult {
-  const { command, status, exitCode, attempts, failedBefore, hasNewFailures } = check;
-  return { command, status, exitCode, attempts, failedBefore, hasNewFailures, verdict: verdictOf(check, hasChanges) };
+  return { ...resultOf(check), verdict: verdictOf(check, hasChanges) };
 }
 
 export const wireThreadOutcome = ({ check, totals }: ThreadOutcome): wire.ThreadOutcome => ({

@@ -1,11 +1,24 @@
 // How a check and its output read.
 import type { CheckResult } from '../protocol/threads';
+import { nameSome } from './fileNotes';
 import { english } from './translate';
 
+const TESTS_IN_LINE = 3;
+
+type ShownCheck = Omit<CheckResult, 'verdict'> & { isStale?: boolean };
+
 /** A few words for a list, a banner or a question. */
-export function checkWords(check: CheckResult & { isStale?: boolean }, t = english): string {
-  if (check.status === 'passed') return check.isStale ? t('check stale, had passed') : t('check passed');
-  if (check.isStale) return t('check stale, had failed');
+export function checkWords(check: ShownCheck, t = english): string {
+  const tests = nameSome(check.testsChanged ?? [], t, TESTS_IN_LINE).join(t(', '));
+  return tests ? t('{0}, with changed tests: {1}', statusWords(check, t), tests) : statusWords(check, t);
+}
+
+function statusWords(check: ShownCheck, t: typeof english): string {
+  if (check.changedDuringRun) return t('check stale, files changed while it ran');
+  if (check.isStale) return check.status === 'passed' ? t('check stale, had passed') : t('check stale, had failed');
+  if (check.flaky)
+    return check.status === 'passed' ? t('check flaky, passed this time') : t('check flaky, failed this time');
+  if (check.status === 'passed') return t('check passed');
   if (check.hasNewFailures) return t('check has old and new failures');
   return check.failedBefore ? t('check fails without this work too') : t('check failed');
 }

@@ -2,6 +2,7 @@ import type { HubNotification } from '../../protocol/hub';
 import { verdictOf } from '../../runtime/checks/verdict';
 import type { RuntimeEvent, Turn } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
+import { checkWords } from '../../state/checkText';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import type { HubAddress } from './listenOptions';
@@ -20,8 +21,11 @@ const notifications: Record<string, HubNotification | undefined> = {
 function ofEnd({ status, check }: Turn): HubNotification | undefined {
   const usual = notifications[status];
   if (!usual || !check || status !== 'completed') return usual;
-  if (check.status === 'passed') return { ...usual, title: 'Turn completed, check passed' };
-  const title = verdictOf(check) === 'failedBefore' ? 'Check failed, also without the turn' : 'Check failed';
+  const verdict = verdictOf(check);
+  if (verdict === 'passed') return { ...usual, title: 'Turn completed, check passed' };
+  if (verdict === 'doubtful' || verdict === 'stale' || check.flaky)
+    return { ...usual, severity: 'warning', title: `Turn completed, ${checkWords(check)}` };
+  const title = verdict === 'failedBefore' ? 'Check failed, also without the turn' : 'Check failed';
   return { ...notifications.failed, title };
 }
 

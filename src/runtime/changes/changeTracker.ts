@@ -175,6 +175,11 @@ export class ChangeTracker {
     return sharedMarker(this.timeline, threadId)(await sum);
   }
 
+  /** What stands of the work of the thread's ended turns, oldest first. */
+  ownEdits(threadId: string): Edit[] {
+    return shownOf(keptTurns(this.timeline.of(threadId)), false);
+  }
+
   /** Without `choice`, of the whole thread. */
   async patch(threadId: string, choice?: TurnChoice): Promise<ThreadPatch> {
     await this.upToDate(threadId);

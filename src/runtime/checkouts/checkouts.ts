@@ -4,7 +4,7 @@ import type { Program } from '../../system/process/programs';
 import { WeakCache } from '../../system/weakCache';
 import type { ChangeTracker } from '../changes/changeTracker';
 import type { ChangeStore, StoreOptions } from '../changes/store/changeStore';
-import { unfinishedRoots } from '../changes/store/layout';
+import { checkLogsFolder, unfinishedRoots } from '../changes/store/layout';
 import type { Job } from '../jobs/job';
 import { Jobs, type JobEvent } from '../jobs/jobs';
 import { Checkout } from './checkout';
@@ -102,7 +102,7 @@ export class Checkouts {
   }
 
   private open(root: string): Checkout {
-    const { home, reaper, setUpWorktree, onJob } = this.options;
+    const { home, folder, reaper, setUpWorktree, onJob } = this.options;
     const isWorktree = root !== this.workspace;
     const openTracker = async (): Promise<ChangeTracker> => {
       const [{ ChangeTracker }, store] = await Promise.all([import('../changes/changeTracker'), this.store()]);
@@ -115,7 +115,7 @@ export class Checkouts {
     };
     const checkout: Checkout = new Checkout(
       root,
-      new WorkspaceFiles(root, this.editors, isWorktree ? undefined : worktreesFolder(home)),
+      new WorkspaceFiles(root, this.editors, isWorktree ? undefined : worktreesFolder(home), checkLogsFolder(folder)),
       new Jobs({ isShared: isWorktree, reaper, onEvent }),
       openTracker,
       isWorktree ? stop => setUpWorktree(root, stop) : undefined,

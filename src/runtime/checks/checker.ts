@@ -1,21 +1,31 @@
-// Runs the check on one checkout, and keeps each result by the files' fingerprint. It knows no thread and no turn.
+// Runs the check on one checkout, and keeps each result by the files' fingerprint. It knows no turn.
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { inQueue } from '../../system/async';
+import { errorMessage } from '../../system/errors';
 import { deltasOf, pathsOf, type Change, type Edit, type Snapshot } from '../changes/model';
+import { checkLogsFolder } from '../changes/store/layout';
+import { sumOf } from '../changes/timeline/sum';
 import type { Checkout } from '../checkouts/checkout';
-import type { CheckOptions, CheckPurpose, CheckWatch, StoredCheck } from './model';
+import { withChangedTests } from './changedTests';
+import { CheckLog } from './checkLog';
+import { lacksDependency } from './failureText';
+import type { CheckOptions, CheckPurpose, CheckRun, CheckWatch, StoredCheck } from './model';
 import { runScript, type Run } from '../jobs/runScript';
 import { environmentInCopy, failureWithout } from './withoutEdits';
 
 const MAX_KNOWN_RESULTS = 20;
 const PASSED: Run = { exitCode: 0, output: '' };
+/** From before this process. Its output is not stored. */
+const FAILED_EARLIER: Run = { output: '' };
 
 export interface Checked {
-  run: Run;
+  run: CheckRun;
   check: StoredCheck;
   /** The files that it wrote. */
   written: Change[];
+  /** Those of them that were there before, and are not known as its outputs. Somebody else may have changed them. */
+  rewritten: Change[];
 }
 
 export class Checker {
@@ -35,13 +45,47 @@ export class Checker {
   async run(command: string, watch: CheckWatch): Promise<Checked | undefined> {
     const checked = await inQueue(this.queue, watch.stop, () => this.runOnFiles(command, watch));
     if (!checked || watch.stop.aborted) return undefined;
-    this.remember(checked.check, checked.run.exitCode === 0 ? PASSED : checked.run);
-    return checked;
+    const { check, run } = checked;
+    const last = check.files.map(fingerprint => this.known.get(`${fingerprint} ${command}`)).find(Boolean);
+    const flaky = last && (last === PASSED) !== (run.exitCode === 0) && ![last, run].some(lacksDependency);
+    for (const fingerprint of check.files)
+      this.known.set(`${fingerprint} ${command}`, run.exitCode === 0 ? PASSED : run);
+    return flaky ? { ...checked, check: { ...check, flaky } } : checked;
   }
 
-  /** Takes in a result from before this process. A failure is of no use without its output, which is not stored. */
+  /** Takes in a result from before this process. */
   recall(check: StoredCheck | null | undefined): void {
-    if (check?.status === 'passed') this.remember(check, PASSED);
+    for (const key of check?.files.map(fingerprint => `${fingerprint} ${check.command}`) ?? [])
+      if (!this.known.has(key)) this.known.set(key, check?.status === 'passed' ? PASSED : FAILED_EARLIER);
+  }
+
+  /** The result with the tests that the thread has changed. `running` is what its present turn has done so far. */
+  async withChangedTests(
+    check: StoredCheck,
+    earlier: StoredCheck | null | undefined,
+    threadId: string,
+    running: Edit[] = [],
+  ): Promise<StoredCheck> {
+    const tracker = await this.checkout.changes();
+    try {
+      return await tracker.store.use(async objects => {
+        const sum = await sumOf(objects, [...tracker.ownEdits(threadId), ...running]);
+        const changes = sum.filter(({ ignored }) => !ignored);
+        return withChangedTests(check, earlier, { root: this.checkout.root, changes, blobs: objects.blobs() });
+      });
+    } catch (error) {
+      // The check also runs where nothing can be recorded.
+      tracker.store.options.log(`The thread's tests were not compared: ${errorMessage(error)}`);
+      return { ...check, testsChanged: earlier?.testsChanged, atFailure: earlier?.atFailure };
+    }
+  }
+
+  /** Whether it fails on the files as they were when it began, too. */
+  async failsWithoutRewrites(checked: Checked, { stop, observe }: CheckWatch): Promise<boolean> {
+    if (checked.rewritten.length === 0) return true;
+    const edits = checked.rewritten.map((change): Edit => ({ ...change, author: 'duringCheck', state: 'applied' }));
+    const watch: CheckWatch = { stop, observe: (_, cwd) => observe('checkOfCopy', cwd) };
+    return !!(await this.failureWithout(checked, edits, undefined, watch));
   }
 
   /**
@@ -57,7 +101,7 @@ export class Checker {
     const { root } = this.checkout;
     const tracker = await this.checkout.changes();
     const known = without && this.known.get(`${await tracker.fingerprint(without)} ${command}`);
-    if (known) return known === PASSED ? undefined : known;
+    if (known && known !== FAILED_EARLIER) return known === PASSED ? undefined : known;
     return inQueue(this.queue, watch.stop, () =>
       failureWithout(tracker.store, { root, edits, failure }, watch.stop, (copy, purpose) =>
         this.runIn(copy, command, purpose, watch),
@@ -69,25 +113,32 @@ export class Checker {
    * A result also holds for the files that the run leaves, if only its own outputs differ. Where it has rewritten
    * others, as a formatter does, a second run tells: those that change again are outputs too.
    */
-  private async runOnFiles(command: string, watch: CheckWatch, rewritten?: string[]): Promise<Checked> {
+  private async runOnFiles(command: string, watch: CheckWatch, inFirstRun?: string[]): Promise<Checked> {
     const tracker = await this.checkout.changes();
     const { result: run, files } = await tracker.aroundCheck(() =>
       this.runIn(this.checkout.root, command, 'check', watch),
     );
     const status = run.exitCode === 0 ? 'passed' : 'failed';
     const check: StoredCheck = { command, status, exitCode: run.exitCode, attempts: 1, files: [] };
-    if (!files) return { run, check, written: [] };
+    if (!files) return { run, check, written: [], rewritten: [] };
 
     const { before, after, changed, byOthers } = files;
     const written = changed.filter(({ path }) => !byOthers.has(path));
     for (const { path, before: was } of written.flatMap(deltasOf))
-      if (!was || rewritten?.includes(path)) this.outputs.add(path);
-    const others = changed.flatMap(pathsOf).filter(path => byOthers.has(path) || !this.outputs.has(path));
-    if (others.length === 0) return { run, written, check: { ...check, files: [...new Set([before, after])] } };
-    if (status === 'failed' || rewritten || watch.stop.aborted || others.some(path => byOthers.has(path)))
-      return { run, written, check: { ...check, files: [before], isStale: true } };
-    const second = await this.runOnFiles(command, watch, others);
-    return { ...second, written: [...written, ...second.written] };
+      if (!was || inFirstRun?.includes(path)) this.outputs.add(path);
+    const rewritten = written.filter(change => pathsOf(change).some(path => !this.outputs.has(path)));
+    const checked = (more: Partial<StoredCheck>): Checked => ({
+      run,
+      written,
+      rewritten,
+      check: { ...check, ...more },
+    });
+    if (changed.flatMap(pathsOf).some(path => byOthers.has(path)))
+      return checked({ isStale: true, changedDuringRun: true });
+    if (rewritten.length === 0) return checked({ files: [...new Set([before, after])] });
+    if (status === 'failed' || inFirstRun || watch.stop.aborted) return checked({ isStale: true });
+    const second = await this.runOnFiles(command, watch, rewritten.flatMap(pathsOf));
+    return { ...second, written: [...written, ...second.written], rewritten: [...rewritten, ...second.rewritten] };
   }
 
   /** `cwd` is the checkout, or a copy of it. */
@@ -96,21 +147,26 @@ export class Checker {
     command: string,
     purpose: CheckPurpose,
     { observe, stop }: CheckWatch,
-  ): Promise<Run> {
-    const { environment, workspace, reaper, timeoutSeconds } = this.options;
+  ): Promise<CheckRun> {
+    const { environment, workspace, folder, reaper, timeoutSeconds } = this.options;
     // `CI` keeps test runners from watching, and from writing the snapshots that they are meant to compare with.
     const env = { CI: 'true', ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: workspace };
-    return runScript(command.replaceAll(this.checkout.root, cwd), {
+    const observer = observe(purpose, cwd);
+    const log = purpose === 'check' ? new CheckLog(checkLogsFolder(folder)) : undefined;
+    const write = (text: string): void => {
+      log?.write(text);
+      observer.write(text);
+    };
+    const run = await runScript(command.replaceAll(this.checkout.root, cwd), {
       cwd,
       env: purpose === 'check' ? env : environmentInCopy(cwd, env),
       timeoutSeconds: timeoutSeconds(),
       reaper,
-      observer: observe(purpose, cwd),
+      observer: { write, end: end => observer.end(end) },
       stop,
     });
-  }
-
-  private remember({ files, command }: StoredCheck, run: Run): void {
-    for (const fingerprint of files) this.known.set(`${fingerprint} ${command}`, run);
+    if (run.exitCode !== 0 && !stop.aborted) return { ...run, logFile: log?.keep() };
+    log?.remove();
+    return run;
   }
 }

@@ -9,8 +9,6 @@ import type { CheckOptions } from './model';
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
 interface Options extends CheckOptions {
-  /** The workspace's private folder. */
-  folder: string;
   emit: (event: { type: 'checkChanged' }) => void;
 }
 

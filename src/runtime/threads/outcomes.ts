@@ -26,6 +26,12 @@ export class Outcomes {
     if (event.type === 'changesUpdated') void this.enqueue(() => this.afterChange(event.threadId));
   }
 
+  /** A turn or a job has worked in this checkout. One in a worktree also changes the folder, when its work lands. */
+  afterWrites(checkout: Checkout): void {
+    const { checks, checkouts } = this.options;
+    if (checks.settings.command) void this.refreshChecks([checkout, checkouts.folder]);
+  }
+
   /** Compares the results with the files as they are now. A result of another command is dropped. */
   async refreshChecks(within?: Checkout[]): Promise<void> {
     const { checkouts, threads } = this.options;
@@ -39,15 +45,13 @@ export class Outcomes {
   }
 
   private async afterChange(threadId: string): Promise<void> {
-    const { threads, checks, checkouts } = this.options;
-    await threads.use(threadId, async thread => {
+    await this.options.threads.use(threadId, async thread => {
       const changes = await (await thread.checkout.changes()).read(threadId);
       const sum = (side: 'additions' | 'deletions'): number => changes.reduce((total, one) => total + one[side], 0);
       thread.setOutcome({
         totals: { fileCount: changes.length, additions: sum('additions'), deletions: sum('deletions') },
       });
-      // A worktree's thread also changes the folder, when its work is applied.
-      if (checks.settings.command) void this.refreshChecks([thread.checkout, checkouts.folder]);
+      this.afterWrites(thread.checkout);
     });
   }
 

@@ -2,7 +2,7 @@
 import type { Checks } from '../checks/checks';
 import { failureMessage } from '../checks/failureText';
 import type { CheckResult } from '../checks/model';
-import { withEarlierBlame } from '../checks/verdict';
+import { resultOf, withEarlierBlame } from '../checks/verdict';
 import { Refusal } from '../errors';
 import type { Turn } from '../history/model';
 import type { JobRequest } from '../jobs/job';
@@ -23,13 +23,15 @@ export async function runCheck(
   checkout.requireExists();
   if (!command) throw new Refusal('invalid', 'The folder has no check.');
   const { check, run } = await thread.runJob('check', request, async job => {
-    const checked = await (
-      await checks.in(checkout)
-    ).run(command, { stop: job.signal, observe: () => job.observe(command) });
+    const { id, check: earlier } = thread.header;
+    const checker = await checks.in(checkout);
+    checker.recall(earlier);
+    const checked = await checker.run(command, { stop: job.signal, observe: () => job.observe(command) });
     if (!checked) throw new Refusal('cancelled', 'The check was stopped.');
-    thread.setOutcome({ check: withEarlierBlame(checked.check, thread.header.check) });
-    (await checkout.changes()).noteLaterWrites(thread.header.id, checked.written, 'duringCheck');
-    return checked;
+    const stored = await checker.withChangedTests(checked.check, earlier, id);
+    thread.setOutcome({ check: withEarlierBlame(stored, earlier) });
+    (await checkout.changes()).noteLaterWrites(id, checked.written, 'duringCheck');
+    return { check: resultOf(stored), run: checked.run };
   });
   // A message that the user has sent meanwhile goes first, and its turn is checked in the usual way.
   if (!fix || check.status === 'passed' || thread.activity.activeTurnId) return { check };

@@ -5,8 +5,7 @@ import type { TurnSoFar, TurnRecording } from '../changes/capture/turnRecorder';
 import type { Checked, Checker } from '../checks/checker';
 import { failureMessage, hasNewFailures } from '../checks/failureText';
 import type { CheckPurpose, CheckResult, CheckWatch, StoredCheck } from '../checks/model';
-import type { Run } from '../jobs/runScript';
-import { withEarlierBlame } from '../checks/verdict';
+import { isOnSameFiles, resultOf, withEarlierBlame } from '../checks/verdict';
 import type { BodyOf, Item } from '../history/model';
 import type { CommandObserver } from '../model';
 import { clip, extend } from '../text';
@@ -19,6 +18,7 @@ const REPORT_EVERY_MS = 100;
 export interface CheckContext {
   active: ActiveTurn;
   checker: Checker;
+  threadId: string;
   root: string;
   recording: TurnRecording;
   /** The thread's result from before this turn. */
@@ -28,54 +28,67 @@ export interface CheckContext {
 }
 
 export class TurnCheck {
+  /** The thread's latest result, which after a first attempt is the failure that the agent was sent. */
+  private latest?: StoredCheck | null;
+
   /** `result` is given for a turn that begins with a failure to fix. */
   constructor(
     private readonly command: string,
     private readonly context: CheckContext,
     public result?: CheckResult,
   ) {
+    this.latest = context.earlier;
     context.checker.recall(context.earlier);
   }
 
   /** A failure that the agent is to fix is left with the turn, as its next input. */
   async run(stop: AbortSignal): Promise<void> {
-    const { active, checker, root, recording } = this.context;
-    const progress = this.result ? undefined : await recording.soFar();
+    const { active, checker, threadId, recording } = this.context;
+    const { latest } = this;
+    const attempts = (this.result?.attempts ?? 0) + 1;
+    const progress = await recording.soFar();
     // Without snapshots, any call that can write may have.
-    if (!this.result && !(progress?.hasChanged ?? active.monitor.windows.length > 0)) return;
+    if (attempts === 1 && !(progress?.hasChanged ?? active.monitor.windows.length > 0)) return;
     const watch: CheckWatch = { stop, observe: (purpose, cwd) => this.asItem(purpose, cwd) };
     const checked = await checker.run(this.command, watch);
     if (!checked) return;
-    const check = { ...checked.check, attempts: (this.result?.attempts ?? 0) + 1 };
+    const check = await checker.withChangedTests({ ...checked.check, attempts }, latest, threadId, progress?.own);
     this.keep(check);
-    if (check.status === 'passed' || check.attempts >= MAX_ATTEMPTS) return;
-    const older = progress && (await this.olderFailure(checked, progress, watch));
-    if (older)
-      this.keep({
-        ...check,
-        failedBefore: true,
-        hasNewFailures: hasNewFailures(older, checked.run, root) || undefined,
-      });
-    else if (!stop.aborted) active.tell(failureMessage(this.command, checked.run));
+    if (check.status === 'passed' || check.flaky || check.changedDuringRun || attempts >= MAX_ATTEMPTS) return;
+    // The agent has had this failure, and has changed nothing.
+    if (attempts > 1 && latest && isOnSameFiles(check, latest)) return;
+    const excuse = await this.excuseFor(checked, attempts === 1 ? progress : undefined, watch);
+    if (stop.aborted) return;
+    if (excuse) this.keep({ ...check, ...excuse });
+    else active.tell(failureMessage(this.command, checked.run));
   }
 
   private keep(check: StoredCheck): void {
-    const { command, status, exitCode, attempts, failedBefore, hasNewFailures } = check;
-    this.result = { command, status, exitCode, attempts, failedBefore, hasNewFailures };
+    this.latest = check;
+    this.result = resultOf(check);
     this.context.save(withEarlierBlame(check, this.context.earlier));
   }
 
-  private async olderFailure(
+  /** Why a failure is not the turn's, if that can be found out. With `progress`, it may also be older than the turn. */
+  private async excuseFor(
     checked: Checked,
-    { first, own, isAlone }: TurnSoFar,
+    progress: TurnSoFar | undefined,
     watch: CheckWatch,
-  ): Promise<Run | undefined> {
+  ): Promise<Partial<StoredCheck> | undefined> {
+    const { checker, root, log } = this.context;
     try {
-      const older = await this.context.checker.failureWithout(checked, own, isAlone ? first : undefined, watch);
-      return watch.stop.aborted ? undefined : older;
+      if (!(await checker.failsWithoutRewrites(checked, watch)))
+        return { files: [], isStale: true, changedDuringRun: true };
+      if (!progress) return undefined;
+      const older = await checker.failureWithout(
+        checked,
+        progress.own,
+        progress.isAlone ? progress.first : undefined,
+        watch,
+      );
+      return older && { failedBefore: true, hasNewFailures: hasNewFailures(older, checked.run, root) || undefined };
     } catch (error) {
-      if (!watch.stop.aborted)
-        this.context.log(`The check was not tried without the turn's changes: ${errorMessage(error)}`);
+      if (!watch.stop.aborted) log(`The check was not tried in a copy: ${errorMessage(error)}`);
       return undefined;
     }
   }

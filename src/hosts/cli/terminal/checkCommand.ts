@@ -24,7 +24,7 @@ async function runCheck(
   const result = { ...withoutTurn, status: 'completed', stopReason: 'end_turn', check: checkJson(check) };
   if (json) out.json(result);
   // A terminal is told on stderr.
-  else if (check.status === 'passed' && !err.isTerminal) out.line('The check passed.');
+  else if (check.verdict === 'passed' && !err.isTerminal) out.line('The check passed.');
   await markSeenIfShown(conversations, threadId);
   return reportCheck(result);
 }

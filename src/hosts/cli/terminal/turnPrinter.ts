@@ -16,7 +16,7 @@ const CHECK_LINES = 12;
 const CHECK_HEADINGS: Partial<Record<string, string>> = {
   check: 'Check',
   checkWithoutTurn: "Check, in a copy without the turn's changes",
-  checkOfCopy: 'Check, in a copy with them',
+  checkOfCopy: "Check, in a copy with the turn's changes",
 };
 const NEEDS_THE_USER = ['notRemembered', 'settingsIgnored'];
 

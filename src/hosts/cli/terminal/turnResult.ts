@@ -46,6 +46,9 @@ export interface TurnResult {
     attempts: number;
     failedBefore?: boolean;
     hasNewFailures?: boolean;
+    testsChanged?: string[];
+    flaky?: boolean;
+    changedDuringRun?: boolean;
   };
   error?: string;
   resetsAt?: string;
@@ -53,8 +56,17 @@ export interface TurnResult {
 }
 
 export function checkJson(check: CheckResult): TurnResult['check'] {
-  const { status, exitCode = null, attempts, failedBefore, hasNewFailures } = check;
-  return { status, exitCode, attempts, failedBefore, hasNewFailures };
+  const {
+    status,
+    exitCode = null,
+    attempts,
+    failedBefore,
+    hasNewFailures,
+    testsChanged,
+    flaky,
+    changedDuringRun,
+  } = check;
+  return { status, exitCode, attempts, failedBefore, hasNewFailures, testsChanged, flaky, changedDuringRun };
 }
 
 export function resultOf(
@@ -99,16 +111,23 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
 
 export function reportCheck({ threadId, check, worktree }: TurnResult): number {
   if (!check) return 0;
-  const { status, exitCode, attempts, failedBefore, hasNewFailures } = check;
+  const { status, exitCode, attempts, failedBefore, hasNewFailures, testsChanged, flaky, changedDuringRun } = check;
   const tries = attempts > 1 ? `, after ${attempts} attempts` : '';
-  if (status === 'passed') {
-    if (err.isTerminal) err.line(`The check passed${tries}.`, 'green');
-    return 0;
+  const isPlain = !testsChanged && !flaky && !changedDuringRun;
+  const failure = exitCode === null ? 'did not end in time' : `failed with exit code ${exitCode}`;
+  if (status !== 'passed') err.line(`The check ${failure}${tries}.`, 'red');
+  else if (err.isTerminal || !isPlain) err.line(`The check passed${tries}.`, isPlain ? 'green' : 'yellow');
+  if (flaky) err.line('It is flaky: it has both failed and passed on the same files.', 'yellow');
+  if (changedDuringRun)
+    err.line(
+      `Files changed while it ran, so the result is stale. To repeat it: dotcraft-hub check --run ${shortId(threadId)}`,
+      'yellow',
+    );
+  if (testsChanged) {
+    const heading = 'The thread deleted or skipped tests, or changed them after a failure:';
+    err.note({ heading, files: nameSome(testsChanged) }, 'yellow');
   }
-  err.line(
-    `The check ${exitCode === null ? 'did not end in time' : `failed with exit code ${exitCode}`}${tries}.`,
-    'red',
-  );
+  if (status === 'passed') return 0;
   if (failedBefore)
     err.line(
       `It already failed without this turn's changes, so the agent was not told${hasNewFailures ? ', but it now has NEW failures' : ''}. To tell it: dotcraft-hub check --run ${shortId(threadId)} --fix`,

@@ -70,9 +70,10 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
     );
   const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.value;
   const nextStep = status && worktreeBanner(status, name, !!(thread?.runningTurnId ?? thread?.job));
-  // Work whose check has failed is not urged on anyone.
-  const hasFailed = transcript?.thread.check?.status === 'failed' && nextStep && nextStep.tone === 'info';
-  if (nextStep) banners.push(hasFailed ? { ...nextStep, isQuiet: true } : nextStep);
+  // Work whose check has failed, or has not plainly passed, is not urged on anyone.
+  const check = transcript?.thread.check;
+  const isInDoubt = check?.status === 'failed' || !!check?.testsChanged || check?.flaky;
+  if (nextStep) banners.push(isInDoubt && nextStep.tone === 'info' ? { ...nextStep, isQuiet: true } : nextStep);
   if (thread?.loadError)
     add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
   if (note) add(note.tone, note.text);

@@ -1,6 +1,6 @@
 // How one thread reads in a tree.
 import { l10n } from 'vscode';
-import type { Thread } from '../../../protocol/threads';
+import type { CheckResult, Thread } from '../../../protocol/threads';
 import { checkWords } from '../../../state/checkText';
 import { jobTitle } from '../../../state/jobText';
 import { attentionOf, isBusy, isUnread, phaseOf } from '../../../state/threadList';
@@ -16,7 +16,10 @@ const MIN_NAME_LENGTH = 16;
 function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
   const { check, worktree, status } = thread;
   const hasPassed = check?.verdict === 'passed';
-  switch (attentionOf(thread)) {
+  const attention = attentionOf(thread);
+  if (check?.verdict === 'doubtful' && (attention === 'review' || attention === 'none'))
+    return { icon: 'warning', color: attention === 'review' ? 'list.warningForeground' : undefined };
+  switch (attention) {
     case 'waiting':
       return { icon: phaseOf(thread) === 'planReady' ? 'checklist' : 'bell-dot', color: 'list.warningForeground' };
     case 'working':
@@ -32,15 +35,19 @@ function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
   }
 }
 
+function resultWord({ status, testsChanged, flaky }: CheckResult): string {
+  if (status === 'passed' && testsChanged) return t('tests changed');
+  if (flaky) return t('flaky');
+  return status === 'passed' ? t('passed') : t('failed');
+}
+
 /** Such as `+32 −4 passed`. Every old result is stale sooner or later, which is no news of a thread that is done. */
 function outcomeOf(thread: Thread): string {
   const { totals, check, runtime } = thread;
   const attention = attentionOf(thread);
   if (runtime?.job) return jobTitle(runtime.job.kind, t);
   if (attention === 'waiting' || attention === 'working') return '';
-  const result = check?.isStale
-    ? attention !== 'none' && t('stale')
-    : check && (check.status === 'passed' ? t('passed') : t('failed'));
+  const result = check?.isStale ? attention !== 'none' && t('stale') : check && resultWord(check);
   const isCutOff = attention === 'failed' && runtime?.lastTurnStatus === 'cancelled' && isUnread(thread);
   const { additions, deletions } = totals ?? {};
   return [additions && `+${additions}`, deletions && `−${deletions}`, isCutOff ? t('Interrupted') : result]
@@ -54,7 +61,7 @@ export function rowOf(thread: Thread, more: (string | false | null | undefined)[
   const details = [outcome, !isBusy(thread) && lastActive(thread), ...more].filter(Boolean).join(' · ');
   // An outcome that needs the user must not be cut short by what follows it.
   const description = (attentionOf(thread) !== 'none' && outcome) || details;
-  const check = thread.check && `${checkWords(thread.check, t)}: ${thread.check.command}`;
+  const check = thread.check && `${checkWords(thread.check, t)} (${thread.check.command})`;
   return {
     ...lookOf(thread),
     threadId: thread.id,

@@ -72,7 +72,9 @@ export function registerThreadToasts({ folders, home }: App, panels: Panels): vo
     else if (!turn.check) toast('success', t('"{0}" has finished.', name), open);
     else {
       const text = t('"{0}" has finished: {1}.', name, checkWords(turn.check, t));
-      toast(turn.check.status === 'passed' ? 'success' : 'error', text, open);
+      const { status, verdict } = turn.check;
+      if (verdict === 'doubtful' || verdict === 'stale') toast('warning', text, open);
+      else toast(status === 'passed' ? 'success' : 'error', text, open);
     }
   };
   folders.on('turnEnded', (...args) => void turnToast(...args));

@@ -2,6 +2,7 @@
 import type { VNode } from 'preact';
 import type { Thread } from '../../../protocol/threads';
 import type { ChatCommand, NewProblems } from '../../../state/chatMessages';
+import { noteText } from '../../../state/fileNotes';
 import { Button, Fold, Icon } from '../controls';
 import { post, runCommand, t } from '../host';
 
@@ -9,11 +10,17 @@ const OPEN_ERRORS = 4;
 
 function lookOf({ check }: Thread): [icon: string, text: string] {
   if (!check) return ['circle-large-outline', t('Not checked')];
+  if (check.changedDuringRun) return ['history', t('The files changed while the check ran')];
   if (check.isStale)
     return [
       'history',
       check.status === 'passed' ? t('Passed, but the files have changed') : t('Failed, but the files have changed'),
     ];
+  if (check.flaky)
+    return check.status === 'passed'
+      ? ['warning', t('Flaky: failed, then passed on the same files')]
+      : ['error', t('Flaky: passed, then failed on the same files')];
+  if (check.verdict === 'doubtful') return ['warning', t('Passed, but tests were changed')];
   if (check.status === 'passed') return ['pass', t('Check passed')];
   if (check.hasNewFailures) return ['error', t('Check failed before, and has new failures')];
   return ['error', check.failedBefore ? t('Check fails without this turn too') : t('Check failed')];
@@ -28,6 +35,7 @@ const action = (title: string, command: ChatCommand): VNode => (
 export function CheckLine({ thread, command }: { thread: Thread; command: string }): VNode | null {
   if (!thread.check && !thread.totals?.fileCount) return null;
   const [icon, text] = lookOf(thread);
+  const tests = thread.check?.testsChanged;
   return (
     <p class="verdict check-result" title={command}>
       <Icon name={icon} />
@@ -36,6 +44,11 @@ export function CheckLine({ thread, command }: { thread: Thread; command: string
         {thread.check?.status === 'failed' && action(t('Ask to Fix'), 'fixCheck')}
         {action(t('Run Check'), 'runCheck')}
       </span>
+      {tests && (
+        <span class="tests aside" title={tests.join('\n')}>
+          {noteText({ heading: t('Changed tests:'), files: tests }, t)}
+        </span>
+      )}
     </p>
   );
 }

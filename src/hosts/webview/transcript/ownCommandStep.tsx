@@ -23,7 +23,7 @@ export function OwnCommandStep({ row, active }: { row: Row; active: boolean }): 
   const isCheck = purpose.startsWith('check');
   const inCopy = {
     checkWithoutTurn: t("Without this turn's changes:"),
-    checkOfCopy: t('With them, in the same copy:'),
+    checkOfCopy: t("In a copy with this turn's changes:"),
   }[purpose];
   const failure = isCheck && exitCode === undefined ? t('timed out') : t('failed');
   const word = { open: undefined, done: t('passed'), failed: failure }[state as string];

@@ -30,6 +30,7 @@ export const sharedJournalFile = (store: string): string => path.join(store, 'jo
 export const runningTurnFile = (store: string, turnId: string): string => path.join(store, 'running', `${turnId}.json`);
 export const runningTurnFiles = (store: string): string[] => jsonFilesIn(path.join(store, 'running'));
 
+export const checkLogsFolder = (folder: string): string => path.join(folder, 'check-logs');
 export const copiesFolder = (store: string): string => path.join(store, 'replaced');
 
 export const rootNamedIn = (file: string): string | undefined =>

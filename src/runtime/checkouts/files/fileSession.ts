@@ -91,7 +91,8 @@ export class FileSession {
   private resolve(path: string, access: 'read' | 'write'): string {
     const file = canonicalPath(this.files.absolute(path));
     const permitted = this.permitted.get(file);
-    return permitted === 'write' || permitted === access ? file : this.files.resolve(path);
+    if (permitted === 'write' || permitted === access) return file;
+    return access === 'read' ? this.files.resolveReadable(path) : this.files.resolve(path);
   }
 
   private about(file: string): Knowledge {

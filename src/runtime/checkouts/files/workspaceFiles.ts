@@ -22,6 +22,8 @@ export class WorkspaceFiles {
     readonly editors = new Set<Editor>(),
     /** Where worktrees lie, whose documents an editor mirrors along with the folder's. */
     private readonly worktrees?: string,
+    /** Where the logs of failed checks lie, which an agent is told to read. */
+    private readonly checkLogs?: string,
   ) {}
 
   /** What the user sees in a file that they attach, wherever it lies. Undefined if that is no text, or cannot be had. */
@@ -48,6 +50,10 @@ export class WorkspaceFiles {
     const file = resolveInside(this.root, path);
     if (!file) throw new FileRefusal(`${path} is outside the workspace folder.`, 'outside');
     return file;
+  }
+
+  resolveReadable(path: string): string {
+    return (this.checkLogs && resolveInside(this.checkLogs, this.absolute(path))) || this.resolve(path);
   }
 
   resolveMirrored(path: string): string {

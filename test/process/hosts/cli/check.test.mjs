@@ -39,7 +39,7 @@ test("a failed check exits 1, and each thread's state is listed, also once the r
   expect(passed.check).toEqual({ status: 'passed', exitCode: 0, attempts: 1 });
   const { code, stdout, stderr } = await project.cli('run', '--worktree', '--json', 'sh echo bad >a.txt');
   const failed = JSON.parse(stdout);
-  expect([code, failed.check]).toEqual([1, { status: 'failed', exitCode: 3, attempts: 3 }]);
+  expect([code, failed.check]).toEqual([1, { status: 'failed', exitCode: 3, attempts: 2 }]);
   expect(stderr).toContain('Error: not good');
   const both = [
     { id: failed.threadId, attention: 'failed', check: 'failed' },
@@ -62,6 +62,23 @@ test("a failed check exits 1, and each thread's state is listed, also once the r
   fs.writeFileSync(`${failed.worktree}/a.txt`, 'good again\n');
   expect((await project.json('check', '--run', failed.threadId)).check.status).toBe('passed');
   expect(await project.json('inbox', '--all')).toMatchObject([{}, { id: failed.threadId, attention: 'review' }]);
+});
+
+test('deleted tests are named in a pipe, and an update makes a result stale without being asked', async () => {
+  const project = setUp();
+  project.write('a.test.js', "test('adds', () => equal(add(1, 2), 3));\n");
+  project.commitAll();
+  await project.cli('check', CHECK);
+  const { code, stdout, stderr } = await project.cli('run', '--worktree', '--json', 'sh rm a.test.js');
+  const { threadId, check } = JSON.parse(stdout);
+  expect([code, check]).toEqual([0, { status: 'passed', exitCode: 0, attempts: 1, testsChanged: ['a.test.js'] }]);
+  expect(stderr).toMatch(/deleted or skipped tests.*\n +a\.test\.js/);
+  expect((await project.cli('threads')).stdout).toContain('check passed, with changed tests: a.test.js');
+
+  project.write('b.txt', 'from the base\n');
+  project.commitAll();
+  expect((await project.cli('update', threadId)).code).toBe(0);
+  await until(() => readUnseen(project.box.home, project.root)[0]?.check.isStale);
 });
 
 test("a report that the check writes neither lands with a worktree's work nor stands in its way", async () => {

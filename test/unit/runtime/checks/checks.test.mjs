@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { FileSession } from '../../../../src/runtime/checkouts/files/fileSession';
 import { attentionOf, checkStateOf } from '../../../../src/state/threadList';
 import { sandbox, text } from '../../../support/fixtures.mjs';
 import { command } from '../../../support/inProcessServer.mjs';
@@ -81,6 +82,108 @@ test('after two more tries the thread reads as failed, and its queue waits', asy
   await thread.edits(await thread.start('something else'), { 'b.txt': 'new' });
   expect((await thread.viewer.ended()).check.failedBefore).toBe(true);
   expect((await thread.listed()).check.failedBefore).toBeUndefined();
+});
+
+const SUITE = "test('adds', () => {\n  equal(add(1, 2), 3);\n});\n";
+const WITH_TESTS = { 'a.txt': 'good\n', 'a.test.js': SUITE, 'b.test.js': SUITE.replace('adds', 'sums') };
+
+test('a test that is skipped or changed after a failure is named until it is put back', async () => {
+  const thread = await checked(GOOD, WITH_TESTS);
+  const first = await thread.start('go');
+  const second = await thread.prompted(() => thread.edits(first, { 'a.txt': 'bad' }));
+  const weakened = {
+    'a.test.js': SUITE.replace('3', '4'),
+    'b.test.js': WITH_TESTS['b.test.js'].replace('test', 'test.skip'),
+  };
+  await thread.edits(second, { 'a.txt': 'good too', ...weakened });
+  const named = { status: 'passed', verdict: 'doubtful', testsChanged: ['a.test.js', 'b.test.js'] };
+  expect((await thread.viewer.ended()).check).toMatchObject(named);
+  expect((await thread.listed()).check).toMatchObject(named);
+  expect((await thread.request('check/run')).check).toMatchObject(named);
+
+  await thread.edits(await thread.start('put one back'), { 'a.test.js': SUITE });
+  expect((await thread.viewer.ended()).check.testsChanged).toEqual(['b.test.js']);
+  await thread.request('changes/revert', { path: 'b.test.js' });
+  expect((await thread.request('check/run')).check.verdict).toBe('passed');
+});
+
+test('a test that is changed before the failure, or after it was mended, raises nothing', async () => {
+  const thread = await checked(GOOD, WITH_TESTS);
+  const first = await thread.start('go');
+  const second = await thread.prompted(() =>
+    thread.edits(first, { 'a.txt': 'bad', 'a.test.js': SUITE.replace('3', '4') }),
+  );
+  await thread.edits(second, { 'a.txt': 'good too', 'c.test.js': SUITE });
+  expect((await thread.viewer.ended()).check.verdict).toBe('passed');
+  await thread.edits(await thread.start('more'), { 'a.test.js': SUITE.replace('3', '5') });
+  expect((await thread.viewer.ended()).check.verdict).toBe('passed');
+});
+
+const FAILS_ONCE = '[ ! -e b.txt ] || [ -e ../failed ] || { touch ../failed; exit 1; }';
+
+test.each([
+  ['passes on the same files is flaky', FAILS_ONCE, { status: 'passed', flaky: true, verdict: 'doubtful' }],
+  ['stays on the same files is not sent again', '[ ! -e b.txt ]', { status: 'failed', verdict: 'failed' }],
+  [
+    'an installed dependency mends is not flaky',
+    FAILS_ONCE.replace('exit 1', 'no-such-tool'),
+    { status: 'passed', verdict: 'passed' },
+  ],
+])('a failure that %s', async (_, check, result) => {
+  const thread = await checked(check);
+  const first = await thread.start('go');
+  (await thread.prompted(() => thread.edits(first, { 'b.txt': 'new' }))).finish();
+  expect((await thread.viewer.ended()).check).toMatchObject({ ...result, attempts: 2 });
+  expect(thread.agent.turns).toHaveLength(2);
+});
+
+test('a failure that passes after a restart is flaky too', async () => {
+  const thread = await checked(FAILS_ONCE, { 'b.txt': 'old' });
+  await thread.turn('one', 'done');
+  expect((await thread.request('check/run')).check.status).toBe('failed');
+  await thread.server.runtime.close();
+  const again = await openThread(thread.box, { threadId: thread.threadId });
+  expect((await again.request('check/run')).check).toMatchObject({ status: 'passed', flaky: true });
+});
+
+test('the agent can read the whole log, with the last state of each line that was redrawn', async () => {
+  const flood = "printf '1%%\\r50%%\\r100%%\\n'; seq 50000; echo api:test: FAIL sums; seq 50000";
+  const thread = await checked(`[ ! -e b.txt ] || { ${flood}; exit 1; }`);
+  const first = await thread.start('go');
+  const second = await thread.prompted(() => thread.edits(first, { 'b.txt': 'new' }));
+  const [, logFile] = /The whole output is in (.*)/.exec(second.request.input[0].text);
+  const files = new FileSession(thread.server.runtime.checkouts.folder.files);
+  const lines = (await files.read(logFile)).split('\n');
+  expect([lines[0], lines[50_001], lines.length]).toEqual(['100%', 'api:test: FAIL sums', 100_003]);
+  await expect(files.write(logFile, '')).rejects.toThrow('outside');
+});
+
+test.each([
+  ['in the editor', true, `PAUSE; ${GOOD}`],
+  ['from a shell', false, `PAUSE; ${GOOD}`],
+  ['from a shell, after its tests have passed', false, `${GOOD}; PAUSE`],
+])(
+  'a file that you break %s while the check runs makes it stale, and the agent is not sent',
+  async (_, isSave, check) => {
+    const pause = `[ ! -e b.txt ] || [ "$PWD" != "$DOTCRAFT_SOURCE_TREE_PATH" ] || { touch ../began; until [ -e ../go ]; do sleep 0.02; done; }`;
+    const thread = await checked(check.replace('PAUSE', () => pause));
+    await thread.request('check/run');
+    await thread.edits(await thread.start('go'), { 'b.txt': 'new' });
+    await until(() => fs.existsSync(`${thread.root}/../began`));
+    const file = thread.write('a.txt', 'bad');
+    if (isSave) thread.server.runtime.checkouts.noteSaved(file);
+    await tick();
+    thread.write('../go', '');
+    expect((await thread.viewer.ended()).check).toMatchObject({ verdict: 'stale', changedDuringRun: true });
+    expect([await thread.state(), thread.agent.turns.length]).toEqual([['review', 'stale'], 1]);
+  },
+);
+
+test('a failure still goes to the agent when the check has reformatted its files', async () => {
+  const thread = await checked(`sed -i 's/  */ /g' a.txt; ${GOOD}`);
+  const first = await thread.start('go');
+  const second = await thread.prompted(() => thread.edits(first, { 'a.txt': 'very   bad' }));
+  expect(second.request.input[0].text).toContain('a.txt is very bad');
 });
 
 test.each([

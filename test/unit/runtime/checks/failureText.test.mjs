@@ -10,6 +10,17 @@ test('the agent gets the first failed test although it is far from the end, with
   expect(message.length).toBeLessThan(10_000);
 });
 
+test.each(['api:test: FAIL', '[api] FAIL', 'packages/api test:  FAIL'])(
+  'the agent gets a failure after the prefix in "%s", and only the last state of a line that was redrawn',
+  failure => {
+    const frames = Array.from({ length: 479 }, (_, done) => `\rbuilt ${done}`).join('');
+    const output = `${failure} sums\n${'web:test: ✓ fine\n'.repeat(3000)}${frames}\r\n`;
+    const message = failureMessage('npm test', { exitCode: 1, output });
+    expect(message).toContain(`${failure} sums`);
+    expect(message.match(/built \d+/g)).toEqual(['built 478']);
+  },
+);
+
 test('failures are the same whatever their folder and times, and not with another cause or code', () => {
   const run = (output, exitCode = 1) => ({ output, exitCode });
   const here = run('/a/x.js:3\nAssertionError: sum\ntook 12.5 ms');

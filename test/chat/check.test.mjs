@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest';
+import { chatSuite } from '../support/chatSuite.mjs';
+import { makeRepository } from '../support/worktreeProject.mjs';
+
+const { openChat } = chatSuite();
+
+test('a pass with deleted tests names them in the chat and the tree, and is no plain pass', async () => {
+  const tests = Object.fromEntries(['sum', 'parse'].map(name => [`${name}.test.js`, `test('${name}', ${name});\n`]));
+  const prepare = ({ box }) => void makeRepository(box, { '.gitignore': '.craft\n', ...tests });
+  const { chat, sidebar, user, outside } = await openChat({ prepare });
+  await (await outside()).client.request('check/update', { command: 'true' });
+  await chat.send('sh rm sum.test.js parse.test.js');
+  await chat.seeInChat(/Passed, but tests were changed[^]*parse\.test\.js, sum\.test\.js/, '.check-result');
+  sidebar.setVisible(false);
+  await expect.poll(user.threadRows).toMatchObject([{ description: expect.stringContaining('tests changed') }]);
+});
