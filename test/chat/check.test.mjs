@@ -12,5 +12,9 @@ test('a pass with deleted tests names them in the chat and the tree, and is no p
   await chat.send('sh rm sum.test.js parse.test.js');
   await chat.seeInChat(/Passed, but tests were changed[^]*parse\.test\.js, sum\.test\.js/, '.check-result');
   sidebar.setVisible(false);
-  await expect.poll(user.threadRows).toMatchObject([{ description: expect.stringContaining('tests changed') }]);
+  await expect
+    .poll(user.threadRows)
+    .toContainEqual(
+      expect.objectContaining({ icon: 'warning', description: expect.stringContaining('tests changed') }),
+    );
 });
