@@ -16,7 +16,10 @@ const TEST_NAME = anyOf(
   /(Tests?|Spec|IT)\.(java|kt|scala|groovy|cs|fs|swift|php|cpp|m)$/,
   /\.(bats|feature)$/,
 );
-const NOT_CODE = /\.(md|rst|txt|json|ya?ml|toml|snap|html|svg|lock)$/;
+const CODE =
+  /\.([cm]?[jt]sx?|py|go|rs|java|kt|scala|groovy|[cf]s|swift|php|rb|exs|dart|zig|lua|c|cc|cpp|m|sh|bats|feature)$/;
+/** A folder named `specs` often holds these. */
+const PROSE = /\.(md|rst)$/;
 
 /** The first group that matches is the name. */
 const DECLARATION = anyOf(
@@ -49,11 +52,11 @@ const BLOCK_COMMENT = /^[ \t]*\/\*[^]*?\*\//gm;
 const COMMENT = /^(\/\/(?!go:build)|#(?!\[))/;
 
 /** A test, or what tests use, such as a fixture or a snapshot. */
-export const isTestPath = (path: string): boolean => TEST_FOLDER.test(path) || TEST_NAME.test(path);
+export const isTestPath = (path: string): boolean =>
+  (TEST_FOLDER.test(path) || TEST_NAME.test(path)) && !PROSE.test(path);
 
 /** Rust keeps its tests beside the code. */
-export const mayHoldTests = (path: string): boolean =>
-  path.endsWith('.rs') || (isTestPath(path) && !NOT_CODE.test(path));
+export const mayHoldTests = (path: string): boolean => path.endsWith('.rs') || (isTestPath(path) && CODE.test(path));
 
 const codeLines = (text: string): string[] =>
   text

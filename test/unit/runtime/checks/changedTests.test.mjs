@@ -52,6 +52,7 @@ test.each([
   ['moved to another file', { 'a.test.js': [SUMS + PARSES, PARSES], 'b.test.js': [null, SUMS] }, []],
   ['renamed', { 'a.test.js': [SUMS, SUMS.replace('sums two numbers', 'adds')] }, []],
   ['rewritten under a like name', { 'a.test.js': [SUMS, PARSES.replace('parses', 'sums many numbers')] }, []],
+  ['only data, and deleted', { 'test_data.csv': ['1,2', null] }, []],
   ['changed', { 'a.test.js': [SUMS, SUMS.replace('3', '4')] }, []],
   ['commented out', { 'a.test.js': [SUMS, SUMS.replace(/^/gm, '// ')] }, ['a.test.js']],
   ['put in a block comment', { 'a.test.js': [SUMS + PARSES, `/*\n${SUMS}*/\n${PARSES}`] }, ['a.test.js']],
@@ -72,6 +73,7 @@ const RUST = 'fn one() -> u8 { 0 }\n#[test]\nfn is_one() {\n    assert_eq!(one()
 test.each([
   ['an assertion', 'a.test.js', SUMS, SUMS.replace('3', '4'), true],
   ['an early return beside a new test', 'a.test.js', SUMS, SUMS.replace('{\n', '{\n  return;\n') + PARSES, true],
+  ['a design document', 'specs/plan.md', 'one', 'two', false],
   ['a snapshot', '__snapshots__/a.snap', 'one', 'two', true],
   ['a test beside Rust code', 'src/lib.rs', RUST, RUST.replace(', 1', ', 0'), true],
   ['Rust code beside a test', 'src/lib.rs', RUST, RUST.replace('{ 0', '{ 1'), false],
