@@ -62,7 +62,7 @@ export function ruleFrom(typed: string, dialect = shellDialect): CommandRule {
   if (exact && start !== typed)
     throw new Refusal(
       'invalid',
-      `"${typed}" covers too much. Only a test, a linter, a build or a git command that reads is allowed by its start, such as "npm run lint" or "git diff". Type any other command in full.`,
+      `"${typed}" covers too much. Only a test, a linter, a build, ls, rg or a git command that reads is allowed by its start, such as "npm run lint" or "git diff". Type any other command in full.`,
     );
   return { text: part.spellings.join(' '), exact };
 }

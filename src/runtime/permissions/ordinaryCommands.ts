@@ -6,9 +6,17 @@ const TEST_TASK = named('tests?|spec|e2e|coverage');
 /** A script or target that tests, lints, builds or checks. `npm run deploy` and `npm run env` are not among them. */
 const TASK = `(?:${TEST_TASK}|${named('lint|build|compile|check|verify|type-?check|format|fmt')})`;
 
+/** With the packages of a monorepo that they are to work in, which are then part of the rule. */
+const NPM = 'npm(?: (?:-w|--workspace)[= ][^- ][^ ]*)*';
+const PNPM_OR_YARN = '(?:pnpm(?: -r| --recursive| (?:-F|--filter)[= ][^- ][^ ]*)*|yarn(?: workspace [^- ][^ ]*)?)';
+
 /** These run the program that follows, so a rule names that too. */
-const RUNNER =
-  /^(?:timeout \d+[sm]?|npx(?: --no-install| --yes| -y)?|bunx|(?:pnpm|yarn|bundle) exec|(?:poetry|pipenv|uv|pdm) run|(?:python[\d.]*|py) -m|docker[ -]compose exec(?: -T)? \w[\w-]*) /;
+const RUNNERS = [
+  'npx(?: --no-install| --yes| -y)?|bunx|bundle exec|(?:poetry|pipenv|uv|pdm) run|(?:python[\\d.]*|py) -m',
+  `${PNPM_OR_YARN}(?: exec|(?= (?:vitest|jest|mocha|ava|playwright|tsc|vue-tsc|eslint|prettier|stylelint|oxlint|biome) ))`,
+  'timeout \\d+[sm]?|docker[ -]compose exec(?: -T)? \\w[\\w-]*',
+];
+const RUNNER = new RegExp(`^(?:${RUNNERS.join('|')}) `);
 
 /** A leading `@` names a file of further arguments. */
 const withValue = (flags: string): string => `(?:${flags})[= ][^-@ ][^ ]*`;
@@ -51,6 +59,13 @@ const GIT_FLAGS = [
   '--(?:first-parent|others|modified|ignored|exclude-standard|abbrev-ref|show-toplevel|verify)',
   withValue('-[nLSG]|--(?:max-count|since|until|author|grep|format|pretty|date|unified|diff-filter|untracked-files)'),
 ];
+const SEARCH_PATTERN = '[^- ][^ ]*';
+/** Not those that run a program, follow links or read hidden files. */
+const RG_FLAGS = [
+  '-[cFiIlnNosSUvwx]+|-[ABCm] ?\\d+',
+  '--(?:files|files-with-matches|count|line-number|no-heading|ignore-case|smart-case|fixed-strings|word-regexp|json)',
+  withValue('-[egtT]|--(?:glob|type|max-count|max-depth|context)'),
+];
 /** npm reads all that comes before `--` as its own settings, also abbreviated. */
 const NPM_FLAGS = ['-s|--(?:if-present|watch|coverage|workspaces)', '(?:-w|--workspace)[= ][^- ][^ ]*', '--'];
 const afterDashes = (patterns: string[]): string => `(?<=(?:^| )-- .*)(?:${patterns.join('|')})`;
@@ -79,15 +94,17 @@ const TABLE: [start: string, harmless: string[]][] = [
   ['cargo (?:test|build|check|clippy|fmt)', [NAME, ...CARGO_FLAGS]],
   ['(?:dotnet|swift) (?:test|build)', [PATH, '--no-(?:build|restore)|--nologo', withValue('-c|--filter|--verbosity')]],
   ['(?:mix|flutter|dart) test', [NAME, '--failed|--stale|--trace', withValue('--(?:only|name|plain-name)')]],
-  [`npm (?:test|run ${TEST_TASK})`, [NAME, ...NPM_FLAGS, afterDashes([...TEST_FLAGS, '-i'])]],
-  [`npm run ${TASK}`, [PATH, ...NPM_FLAGS, afterDashes(SCRIPT_FLAGS)]],
-  [`(?:(?:pnpm|yarn)(?: run)?|bun run) ${TEST_TASK}`, [NAME, ...TEST_FLAGS, '--']],
-  [`(?:(?:pnpm|yarn)(?: run)?|bun run) ${TASK}|${TASK}\\.sh`, [PATH, ...SCRIPT_FLAGS, '--']],
+  [`${NPM} (?:test|run ${TEST_TASK})`, [NAME, ...NPM_FLAGS, afterDashes([...TEST_FLAGS, '-i'])]],
+  [`${NPM} run ${TASK}`, [PATH, ...NPM_FLAGS, afterDashes(SCRIPT_FLAGS)]],
+  [`(?:${PNPM_OR_YARN}(?: run)?|bun run) ${TEST_TASK}`, [NAME, ...TEST_FLAGS, '--']],
+  [`(?:${PNPM_OR_YARN}(?: run)?|bun run) ${TASK}|${TASK}\\.sh`, [PATH, ...SCRIPT_FLAGS, '--']],
   // Any other word is one more target, or sets a variable.
   [`make ${TASK}`, ['-[ksB]|-j ?\\d+|-j']],
   [`(?:just|rake) ${TASK}`, ['TEST=\\w[\\w./-]*']],
   [`(?:mvnw?|gradlew?) ${TASK}`, ['-B|--offline|--info|--stacktrace|-Dtest=[\\w.#*,]+', withValue('--tests')]],
   ['git (?:status|diff|log|show|blame|ls-files|rev-parse|stash list)', [NAME, ...GIT_FLAGS]],
+  ['ls', [NAME, '-[1aAdFhlrRSt]+']],
+  ['rg', [SEARCH_PATTERN, ...RG_FLAGS]],
 ];
 const ENTRIES = TABLE.map(([start, harmless]) => ({
   start: new RegExp(`^(?:${start}) `),

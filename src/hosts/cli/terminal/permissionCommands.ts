@@ -3,8 +3,8 @@ import { withoutWildcard } from '../../../runtime/permissions/commandRules';
 import { command, JSON_FLAG, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
-import { out } from './output';
-import { ruleText } from './requestText';
+import { err, out } from './output';
+import { exactRuleText, ruleText } from './requestText';
 import { refuseInAgentsTree } from './runningWorkspaces';
 import { openWorkspace, requireBundled } from './workspaceLink';
 
@@ -26,8 +26,8 @@ export const permissions = command({
   operands: { action: 'optional', rule: 'optional' },
   flags: JSON_FLAG,
   details: `ACTION is add or remove. A rule is the start of a command that tests, lints,
-builds or reads from git. Any other command is allowed exactly as it is typed,
-and is refused if a * stands for its end.`,
+builds, lists, searches or reads from git. Any other command is allowed exactly
+as it is typed, and is refused if a * stands for its end.`,
   examples: ['permissions add "npm test"', 'permissions remove "npm test"'],
   async run({ action, rule, json }) {
     if (action !== undefined && (!['add', 'remove'].includes(action) || !rule?.trim()))
@@ -41,7 +41,11 @@ and is refused if a * stands for its end.`,
       return 0;
     };
     if (!rule) return show((await client.request('permission/list', {})).permissions);
-    if (action === 'add') return show([(await client.request('permission/add', { rule })).permission], 'Allowed: ');
+    if (action === 'add') {
+      const { permission } = await client.request('permission/add', { rule });
+      if (permission.kind === 'exactCommand') err.line(exactRuleText(permission.text), 'yellow');
+      return show([permission], 'Allowed: ');
+    }
     const typed = withoutWildcard(rule).replace(/\s+/g, ' ').trim();
     const { permissions: all } = await client.request('permission/list', {});
     const named = all.filter(one =>

@@ -37,6 +37,9 @@ export const howToAnswer = (id: string, { kind }: PendingRequest, thread: string
     ? `Answer it on a terminal with: dotcraft-hub attach ${thread}`
     : `Answer with "dotcraft-hub allow ${id}" or "dotcraft-hub deny ${id}".`;
 
+export const exactRuleText = (text: string): string =>
+  `"${harmlessLine(text)}" is not known as a test, a linter or a build, so exactly that command is allowed. With any other argument it still asks.`;
+
 export const ruleText = ({ text, exact }: CommandRule): string => (exact ? text : `${text} …`);
 
 /** The most useful standing permission that a request offers: what it covers and where, and the answer that gives it. */

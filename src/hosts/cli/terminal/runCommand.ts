@@ -10,6 +10,7 @@ import { err, out } from './output';
 import { readMessage } from './runMessage';
 import { refuseInAgentsTree } from './runningWorkspaces';
 import { threadFor } from './runThread';
+import { exactRuleText } from './requestText';
 import { markSeenIfShown } from './seen';
 import { warnOfActivatedTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
@@ -50,8 +51,7 @@ async function grantsOf(flags: Flags): Promise<Outgoing['grants']> {
     await refuseInAgentsTree('run with --allow, --allow-edits or a looser --mode');
   for (const typed of commands ?? []) {
     const { text, exact } = (await import('../../../runtime/permissions/commandRules')).ruleFrom(typed);
-    if (exact)
-      err.line(`"${text}" is not known as a test, a linter or a build, so exactly that command is allowed.`, 'dim');
+    if (exact) err.line(exactRuleText(text), 'yellow');
   }
   return commands || edits || declineOthers ? { commands, edits, declineOthers } : undefined;
 }

@@ -103,6 +103,14 @@ test.each([
   ['poetry run black .', 'poetry run black'],
   ['bundle exec rspec spec/a_spec.rb:12', 'bundle exec rspec'],
   ['docker compose exec web pytest', 'docker compose exec web pytest'],
+  ['pnpm vitest run parser', 'pnpm vitest'],
+  ['pnpm --filter api test parser', 'pnpm --filter api test'],
+  ['pnpm -F @shop/api exec tsc --noEmit', 'pnpm -F @shop/api exec tsc'],
+  ['yarn workspace api jest a.js', 'yarn workspace api jest'],
+  ['npm -w api run lint', 'npm -w api run lint'],
+  ['./gradlew test --info', './gradlew test'],
+  ['ls -la a', 'ls'],
+  ['rg -n -C2 "total = sum" -g "*.js" a', 'rg'],
   ['py -m pytest', 'py -m pytest'],
   ['timeout 60 npx -y mocha a.js', 'timeout 60 npx -y mocha'],
   ['npm.cmd run build', 'npm.cmd run build'],
@@ -125,6 +133,8 @@ test.each([
   'make test deploy',
   'pylint --init-hook=print',
   'poetry run python',
+  'pnpm --filter api deploy',
+  'pnpm make test',
 ])('%j is remembered exactly', line => {
   expect(offered(line)).toEqual([exact(line)]);
   expect(covers([exact(line)], `${line} 2>&1 | tail -3`)).toBe(true);
@@ -162,6 +172,11 @@ test.each([
   ['eslint', '-o src/main.js'],
   ['go build', '-o main.go'],
   ['cargo build', '--target-dir src'],
+  ['rg', '--pre ./x.sh a'],
+  ['rg', '-uu token'],
+  ['rg', '-L token'],
+  ['rg', 'token away'],
+  ['ls', '..'],
   ['git log', '--a-flag-of-next-year'],
 ])('the rule %j does not cover the arguments %j', (start, rest) => {
   expect(covers([prefix(start)], start)).toBe(true);

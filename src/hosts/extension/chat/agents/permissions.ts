@@ -30,7 +30,7 @@ async function addRule({ client }: Folder): Promise<void> {
   toast(
     'info',
     kind === 'exactCommand'
-      ? t('Exactly "{0}" now runs without asking.', text)
+      ? t('Exactly "{0}" now runs without asking. With any other argument it still asks.', text)
       : t('Commands that begin with "{0}" now run without asking.', text),
   );
 }
