@@ -24,6 +24,8 @@ export const writeChoices = {
   operationId,
 };
 
+const undo = z.object({ threadId, turnId, andLater: flag, all: flag, ...writeChoices });
+
 export const changeRequests = {
   'changes/list': z.object({ threadId }),
   /**
@@ -41,7 +43,9 @@ export const changeRequests = {
   /** Has what changed meanwhile count as the turn's, or no longer. Without `paths`, all of it. */
   'changes/include': z.object({ threadId, turnId: z.string(), paths, included: z.boolean() }),
   /** Without `turnId`, the latest turn that changed files and is not undone. `all` adds what changed meanwhile. */
-  'changes/undo': z.object({ threadId, turnId, andLater: flag, all: flag, ...writeChoices }),
+  'changes/undo': undo,
+  /** What `changes/undo` would answer. It changes nothing, and is no job. */
+  'changes/previewUndo': undo,
   /** Takes undone work out of the index, and its commits off the branch unless they are pushed. */
   'changes/undoInGit': z.object({ threadId, ...writeChoices }),
   'changes/redo': z.object({ threadId, ...writeChoices }),
@@ -156,6 +160,13 @@ export interface WriteOutcome extends LeftOut {
   git?: { stagedFiles: number; commits: number; fixedCommits: number };
 }
 
+export interface UndoOutcome extends WriteOutcome {
+  turnIds: string[];
+  /** The files that `written` counts. The lists are cut short when they are very long, and a runtime of 0.2 has none. */
+  restored?: string[];
+  deleted?: string[];
+}
+
 /** Lines counted from 0, without `end`. */
 type HunkRanges = Record<'before' | 'after', { start: number; end: number }>;
 
@@ -172,7 +183,8 @@ export interface ChangeResults {
   'changes/saved': Record<string, never>;
   'changes/undoInGit': WriteOutcome & { commits: number; formerHead?: string };
   /** With `andLater`, `input` is the message of the turn that was named. */
-  'changes/undo': WriteOutcome & { turnIds: string[]; input?: InputPart[] };
+  'changes/undo': UndoOutcome & { input?: InputPart[] };
+  'changes/previewUndo': UndoOutcome;
   'changes/redo': WriteOutcome;
   'changes/revert': WriteOutcome;
   'changes/stage': WriteOutcome;

@@ -75,7 +75,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       emit,
     });
     const { preferences, checkouts, checks } = this;
-    this.threads = new Threads({ store, agents, preferences, checkouts, checks, emit, log });
+    this.threads = new Threads({ workspace, store, agents, preferences, checkouts, checks, emit, log });
     this.outcomes = new Outcomes({ threads: this.threads, checks, checkouts, log });
     this.schedule = new Schedule(this.threads, log);
     agents.onCatalogChange(() => emit({ type: 'agentsChanged' }));

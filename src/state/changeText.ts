@@ -49,7 +49,10 @@ export function leftOutNotes(
       files: meanwhile.map(({ path, reason }) => `${path}: ${meanwhileText(reason, t)}`),
     },
     {
-      heading: usesIndex ? t('In another repository, and so {0}:', fate) : t('Not recorded, and so {0}:', fate),
+      // The turn may have deleted these, so an undo cannot be said to leave them alone.
+      heading: usesIndex
+        ? t('In another repository, and so {0}:', fate)
+        : t('Not recorded, and so {0}:', action === 'restore' ? t('not restored') : fate),
       files: left,
     },
     { heading: t('Ignored by git or hidden from it, and so {0}:', fate), files: withheld },

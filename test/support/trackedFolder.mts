@@ -60,7 +60,7 @@ export class TrackedFolder {
 
   /** Begins a turn. The test reports the agent's calls to `monitor`. */
   async begin(threadId = 'thread_a', { earlyMs, isUnprompted }: { earlyMs?: number; isUnprompted?: boolean } = {}) {
-    const [turnId, monitor] = [`turn_${randomUUID()}`, new ToolMonitor(this.root, earlyMs)];
+    const [turnId, monitor] = [`turn_${randomUUID()}`, new ToolMonitor(this.root, this.root, earlyMs)];
     if (threadId === 'thread_a') this.turnIds.push(turnId);
     const { end } = await this.tracker.begin({
       threadId,

@@ -36,7 +36,16 @@ import type { ChangeStore } from './store/changeStore';
 import { agentNote } from './timeline/agentNote';
 import type { RecordedTurn, Reversible } from './timeline/history';
 import { listTurns, sharedMarker, type ListedChange, type ListedTurn } from './timeline/listing';
-import { editsOf, keptTurns, latestTurn, reasonsOf, requireReadable, select, without } from './timeline/selection';
+import {
+  editsOf,
+  isOutside,
+  keptTurns,
+  latestTurn,
+  reasonsOf,
+  requireReadable,
+  select,
+  without,
+} from './timeline/selection';
 import { sumOf } from './timeline/sum';
 import type { Timeline } from './timeline/timeline';
 
@@ -180,17 +189,26 @@ export class ChangeTracker {
     return shownOf(keptTurns(this.timeline.of(threadId)), false);
   }
 
+  /** The files outside the checkout that the thread has edited, in all its turns or in those after one. */
+  editedOutside(threadId: string, afterTurnId?: string): string[] {
+    const { turns } = this.timeline.of(threadId);
+    const later = turns.slice(turns.findIndex(({ turnId }) => turnId === afterTurnId) + 1);
+    return [...new Set(later.flatMap(turn => turn.unrecorded.filter(isOutside)))];
+  }
+
   /** Without `choice`, of the whole thread. */
   async patch(threadId: string, choice?: TurnChoice): Promise<ThreadPatch> {
     await this.upToDate(threadId);
     const turns = choice
       ? this.turnsOf(threadId, choice, 'read').map(requireReadable)
       : keptTurns(this.timeline.of(threadId));
+    // The latest turn may have been passed over for changing nothing here.
+    const passedOver = choice && 'latestOf' in choice ? this.editedOutside(threadId, turns[0]?.turnId) : [];
     const { bytes, withheld } = await patchOf(this.store, this.root, shownOf(turns, !!choice));
     return {
       turnId: choice && turns[0]?.turnId,
       contentId: this.store.offer(bytes),
-      unrecorded: [...new Set(turns.flatMap(turn => turn.unrecorded))],
+      unrecorded: [...new Set([...turns.flatMap(turn => turn.unrecorded), ...passedOver])],
       meanwhile: reasonsOf(select(turns).meanwhile),
       withheld,
     };
@@ -211,7 +229,7 @@ export class ChangeTracker {
     return this.operate(threadId, choices, async context => {
       const turns = this.turnsOf(threadId, choice, choices.all ? 'undoAll' : 'undo');
       const outcome = await undo(context, turns);
-      if (outcome.obstacles.length > 0) return outcome;
+      if (outcome.obstacles.length > 0 || choices.isDryRun) return outcome;
       // The files are back whether or not git can be asked.
       const git = await gitTracesOf(context, await this.store.readingGit(this.root), turns).catch(() => undefined);
       return { ...outcome, git };

@@ -127,6 +127,8 @@ export interface WriteChoices {
   force?: boolean;
   /** Also take what changed meanwhile. */
   all?: boolean;
+  /** Only plans, and gives the outcome that there would be. */
+  isDryRun?: boolean;
   /** Files to leave as they are. */
   keep?: string[];
   /** Whether an editor holds unsaved text for this absolute path. */
@@ -150,6 +152,8 @@ export interface Outcome {
   /** When there are any, nothing was changed. */
   obstacles: Obstacle[];
   written: string[];
+  /** Those of them that are gone now. */
+  deleted?: string[];
   /** What was left alone, because it is not recorded or lies in another repository. */
   left: string[];
   /** What was left alone, because it is not the turn's. */

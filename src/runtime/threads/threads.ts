@@ -23,7 +23,7 @@ interface ThreadOrigin {
   imported?: Pick<ThreadHeader, 'importedSessionId' | 'isAutoNamed'>;
 }
 
-interface Options extends Pick<RunnerOptions, 'agents' | 'checks' | 'preferences' | 'log'> {
+interface Options extends Pick<RunnerOptions, 'workspace' | 'agents' | 'checks' | 'preferences' | 'log'> {
   store: ThreadStore;
   checkouts: Checkouts;
   emit: (event: RuntimeEvent) => void;

@@ -22,6 +22,8 @@ const GO_ON: Input = { type: 'text', text: 'The user has changed your mode. Go o
 /** What a turn needs from its thread. `save` and `change` throw when the disk does not take it. */
 export interface TurnHost {
   workspace: string;
+  /** The workspace's own folder, also for a thread in a worktree. */
+  mainFolder: string;
   preferences: Preferences;
   log: Log;
   header(): ThreadHeader;
@@ -67,7 +69,7 @@ export class ActiveTurn {
     private readonly host: TurnHost,
   ) {
     this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
-    this.monitor = new ToolMonitor(host.workspace);
+    this.monitor = new ToolMonitor(host.workspace, host.mainFolder);
     this.tools = new ToolItems(this.items, host.workspace);
     this.requests = new PendingRequests(this.items, {
       ...host,

@@ -31,6 +31,7 @@ const MAX_QUEUED = 100;
 const UNPROMPTED: Message = { input: [], canApprove: true, canAnswer: true };
 
 export interface RunnerOptions {
+  workspace: string;
   agents: Agents;
   checkout: Checkout;
   checks: Checks;
@@ -215,6 +216,7 @@ export class TurnRunner {
     const start = startOf(item);
     const active = new ActiveTurn(turn, message, {
       workspace: checkout.root,
+      mainFolder: this.options.workspace,
       preferences,
       log,
       emit,

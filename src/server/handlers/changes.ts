@@ -1,4 +1,4 @@
-import type { ChangedFile, ChangeSet, FileSide, LeftOut, WriteOutcome } from '../../protocol/changes';
+import type { ChangedFile, ChangeSet, FileSide, LeftOut, UndoOutcome, WriteOutcome } from '../../protocol/changes';
 import type { ParamsOf } from '../../protocol/clientRequests';
 import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
 import type { Outcome } from '../../runtime/changes/model';
@@ -62,6 +62,16 @@ export const wireOutcome = (outcome: Outcome): WriteOutcome => ({
   copiesIn: outcome.copiesIn,
   git: outcome.git,
 });
+
+function wireUndo(outcome: Outcome & { turnIds: string[] }): UndoOutcome {
+  const deleted = new Set(outcome.deleted);
+  return {
+    ...wireOutcome(outcome),
+    turnIds: outcome.turnIds,
+    restored: outcome.written.filter(file => !deleted.has(file)).slice(0, MAX_FILES),
+    deleted: [...deleted].slice(0, MAX_FILES),
+  };
+}
 
 export const writeRequest = (params: ParamsOf<'changes/stage'>, feed: Feed): WriteRequest => ({
   ...feed.jobRequest(params.threadId, params.operationId),
@@ -134,7 +144,8 @@ export const changeHandlers: Handlers = {
   'changes/patch': async ({ threadId, turnId, wholeThread, againstBase }, { runtime }) => {
     if (againstBase) {
       const patch = await readWorktree(runtime, threadId, patchAgainstBase);
-      return { turnId: '', contentId: (await runtime.checkouts.store()).offer(patch), unrecorded: [] };
+      const outside = await withTracker(runtime, { threadId }, tracker => tracker.editedOutside(threadId));
+      return { turnId: '', contentId: (await runtime.checkouts.store()).offer(patch), unrecorded: firstNames(outside) };
     }
     const patch = await withTracker(runtime, { threadId, turnId }, (tracker, choice) =>
       tracker.patch(threadId, wholeThread ? undefined : choice),
@@ -175,7 +186,17 @@ export const changeHandlers: Handlers = {
       ...(await tracker.undo(threadId, choiceOf(thread, turnId, andLater), choices)),
       input: turnId && andLater ? thread.inputOf(turnId) : undefined,
     }));
-    return { ...wireOutcome(outcome), turnIds: outcome.turnIds, input: outcome.input };
+    return { ...wireUndo(outcome), input: outcome.input };
+  },
+
+  'changes/previewUndo': async ({ threadId, turnId, andLater, force, keep, all, unsaved }, { runtime }) => {
+    const isUnsaved = runtime.checkouts.unsavedTest(unsaved ?? []);
+    const choices = { force: !!force, keep: keep ?? undefined, all: !!all, isUnsaved, isDryRun: true };
+    return runtime.threads.use(threadId, async thread => {
+      thread.runner.requireIdle();
+      const tracker = await thread.checkout.changes();
+      return wireUndo(await tracker.undo(threadId, choiceOf(thread, turnId, andLater), choices));
+    });
   },
 
   'changes/undoInGit': async (params, { runtime, feed }) => {

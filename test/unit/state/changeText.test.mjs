@@ -13,5 +13,5 @@ test('what was passed over is named by its kind, and only the first of many file
 });
 
 test('a name that looks like a placeholder stays as it is', () => {
-  expect(leftOutText({ left: ['{0}', '$&'] }, 'restore')).toBe('Not recorded, and so left alone: {0}, $&.');
+  expect(leftOutText({ left: ['{0}', '$&'] }, 'restore')).toBe('Not recorded, and so not restored: {0}, $&.');
 });

@@ -1,5 +1,5 @@
 import { ReviewReader } from '../../../client/threads/reviewReader';
-import { canForce, type WriteOutcome } from '../../../protocol/changes';
+import { canForce, type UndoOutcome, type WriteOutcome } from '../../../protocol/changes';
 import {
   heldByGitText,
   leftOutNotes,
@@ -54,6 +54,15 @@ export function reportRestore(outcome: WriteOutcome, done: string, forceAdvice?:
   const exitCode = report(outcome, done, forceAdvice);
   if (exitCode === 0) sayLeftOut(outcome, 'restore');
   return exitCode;
+}
+
+/** Every deletion is named, because the file may be somebody's who wrote it while a command of the agent's ran. */
+function listUndone({ restored = [], deleted = [] }: UndoOutcome, isDryRun?: boolean): void {
+  const notes = [
+    { heading: isDryRun ? 'Would restore:' : 'Restored:', files: isDryRun ? restored : nameSome(restored) },
+    { heading: isDryRun ? 'Would delete:' : 'Deleted, until you redo:', files: deleted },
+  ];
+  for (const note of notes) if (note.files.length > 0) (isDryRun ? out : err).note(note, isDryRun ? 'bold' : 'dim');
 }
 
 async function undoInGit({ client, threadId }: ThreadLink): Promise<number> {
@@ -120,22 +129,27 @@ export const undo = command({
     all: { help: 'Also take back what changed meanwhile.' },
     force: { help: 'Replace files that clash. redo brings them back.' },
     skip: SKIP,
+    'dry-run': { help: 'List what it would restore and delete, and change nothing.' },
     git: {
       help: 'After an undo: unstage its work, and take back its commits that are not pushed. It changes no file.',
     },
   },
-  async run({ thread, turn, all, force, skip: keep, git }) {
-    if (git && (turn || all || force || keep?.length))
+  async run({ thread, turn, all, force, skip: keep, 'dry-run': isDryRun, git }) {
+    if (git && (turn || all || force || isDryRun || keep?.length))
       throw new UsageError('--git follows an undo, and takes no other flag.');
     const link = await reachBundledThread(thread);
     if (git) return undoInGit(link);
     const { client, threadId } = link;
     const turnId = await turnIdOf(link, turn);
-    const outcome = await runJob(client, 'changes/undo', { threadId, turnId, all, force, keep });
+    const params = { threadId, turnId, all, force, keep };
+    const outcome = await (isDryRun
+      ? client.request('changes/previewUndo', params)
+      : runJob(client, 'changes/undo', params));
     const isEmpty = outcome.turnIds.length === 0;
     const forceAdvice = '--force replaces them all the same, and redo brings them back.';
-    if (isEmpty) sayLeftOut(outcome, 'restore');
-    else if (reportRestore(outcome, 'Undid the changes to', forceAdvice) !== 0) return 1;
+    if (!isEmpty && report(outcome, `${isDryRun ? 'Would undo' : 'Undid'} the changes to`, forceAdvice) !== 0) return 1;
+    listUndone(outcome, isDryRun);
+    sayLeftOut(outcome, 'restore');
     const again = `dotcraft-hub undo ${harmlessLine(thread)}`;
     if (outcome.meanwhile)
       err.line(`Take those back too with: ${again} --all${turn ? ` --turn ${harmlessLine(turn)}` : ''}`, 'dim');
@@ -149,7 +163,7 @@ export const undo = command({
           : 'There are no recorded changes to undo.',
       );
     }
-    await markSeen(link.conversations, threadId);
+    if (!isDryRun) await markSeen(link.conversations, threadId);
     return 0;
   },
 });

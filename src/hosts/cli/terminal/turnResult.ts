@@ -1,4 +1,5 @@
 // How a followed turn has ended, for stderr, for the exit code and as JSON.
+import { isAbsolute } from 'node:path';
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { OpenThread } from '../../../client/threads/openThread';
 import type { Job } from '../../../protocol/jobs';
@@ -97,6 +98,13 @@ export async function reportChanges(client: AppServerClient, { threadId, turnId 
   if (!client.isBundled) return false;
   const turn = (await client.request('changes/list', { threadId })).turns.find(other => other.turnId === turnId);
   if (turn?.failure) err.line(`This turn cannot be undone. ${turn.failure.message}`, 'yellow');
+  // An ignored folder is no news, but a file outside the checkout is, also in a pipe.
+  const outside = turn?.unrecorded.filter(file => isAbsolute(file)) ?? [];
+  if (outside.length > 0)
+    err.note(
+      { heading: 'Changed outside its checkout, where undo does not reach:', files: nameSome(outside) },
+      'yellow',
+    );
   const meanwhile = turn?.meanwhile?.files.flatMap(({ path, reason }) =>
     reason ? `${path}: ${meanwhileText(reason)}` : [],
   );

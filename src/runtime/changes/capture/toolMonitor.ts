@@ -9,6 +9,7 @@ import type { Author } from '../model';
 
 /** Agents announce a call up to some tens of milliseconds after its first write, and later on a busy machine. */
 const EARLY_MS = 500;
+const MAX_COMMAND_WORDS = 200;
 const MAX_OBSERVED_BYTES = 16 * 1024 * 1024;
 
 /** The time in which one call could write. */
@@ -67,6 +68,22 @@ export function observeFile(root: string, name: string): Observation | undefined
   });
 }
 
+/** The files in `folder` that a command line names, also from a folder that it names, and that have changed since. */
+function writtenIn(folder: string, line: string, since: number): string[] {
+  const quoted = [...line.matchAll(/"([^"]*)"|'([^']*)'/g)].map(([, double, single]) => double ?? single ?? '');
+  const words = [...new Set([...quoted, ...line.split(/[\s;&|<>()='"]+/)])].slice(0, MAX_COMMAND_WORDS);
+  const isInside = (file: string): boolean => relativeInside(folder, file) !== undefined;
+  const statOf = (file: string): fs.Stats | undefined => attempt(() => fs.statSync(file));
+  const named = words.filter(word => path.isAbsolute(word) && isInside(word));
+  const within = named
+    .filter(name => statOf(name)?.isDirectory())
+    .flatMap(base => words.map(word => path.resolve(base, word)));
+  return [...named, ...within.filter(isInside)].filter(file => {
+    const stat = statOf(file);
+    return stat?.isFile() && stat.ctimeMs >= since;
+  });
+}
+
 export class ToolMonitor implements WorkTimes {
   readonly waits: WorkTimes['waits'] = [];
   /** Files outside the checkout that the agent has edited. */
@@ -75,10 +92,13 @@ export class ToolMonitor implements WorkTimes {
   private listener?: MonitorListener;
   /** Those that were made before there was a listener. */
   private early: Observation[] = [];
-  private lastWordAt = Date.now();
+  private readonly startedAt = Date.now();
+  private lastWordAt = this.startedAt;
 
   constructor(
     private readonly root: string,
+    /** Where the checkout is a worktree, the agent may stray into this. */
+    private readonly workspace = root,
     private readonly earlyMs = EARLY_MS,
   ) {}
 
@@ -111,7 +131,7 @@ export class ToolMonitor implements WorkTimes {
     this.lastWordAt = Date.now();
   }
 
-  tool({ id, kind, status, paths, edits }: ToolCall): void {
+  tool({ id, kind, status, paths, edits, command, cwd }: ToolCall): void {
     const now = Date.now();
     const known = this.calls.get(id);
     const hasEnded = status === 'completed' || status === 'failed';
@@ -137,6 +157,9 @@ export class ToolMonitor implements WorkTimes {
         status === 'pending' ? undefined : window.start,
       );
     }
+    if (hasEnded && command && this.workspace !== this.root)
+      for (const file of writtenIn(this.workspace, `${cwd ?? ''} ${command}`, Math.max(window.start, this.startedAt)))
+        if (nameWithin(this.root, file) === undefined) this.outside.add(file);
     // After the observations, since a deletion is dated by when it was seen.
     if (hasEnded) window.end = Date.now();
     if (!window.paths && (!known || hasEnded)) this.listener?.windowChanged(!hasEnded);

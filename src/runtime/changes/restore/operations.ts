@@ -93,12 +93,13 @@ async function restore(context: RestoreContext, request: Request): Promise<Outco
     revisions,
     folders: tree.accessOfFolders(spareFolders),
   };
-  if (writes.length + revisions.length > 0 || reverses)
+  if (!choices.isDryRun && (writes.length + revisions.length > 0 || reverses))
     await context.carryOut({ writes, folders, spareFolders, entry });
   const isWritten = new Set(written);
   return {
     obstacles: [],
     written,
+    deleted: removed,
     left: [],
     unchanged: [...idle].flatMap(move => (isWritten.has(move.path) ? [] : move.path)),
   };

@@ -54,6 +54,9 @@ export function requireReadable(turn: RecordedTurn): RecordedTurn {
   return turn;
 }
 
+/** Among what a turn has left unrecorded, a file outside the checkout has its absolute path. */
+export const isOutside = (file: string): boolean => /^([/\\]|[a-z]:)/i.test(file);
+
 /** Changes for these reasons may be the agent's after all. */
 const UNSURE: Edit['author'][] = [
   'noToolRunning',
@@ -73,7 +76,6 @@ export function latestTurn({ turns }: ThreadHistory, purpose: 'read' | 'undo' | 
     const { own, meanwhile, undone } = select([turn], purpose === 'undoAll');
     if (own.length > 0 || turn.failure) return true;
     if (undone.length > 0) return purpose === 'read';
-    const isInside = (file: string): boolean => !/^([/\\]|[a-z]:)/i.test(file);
-    return turn.unrecorded.some(isInside) || meanwhile.some(({ edit }) => UNSURE.includes(edit.author));
+    return !turn.unrecorded.every(isOutside) || meanwhile.some(({ edit }) => UNSURE.includes(edit.author));
   });
 }

@@ -32,6 +32,43 @@ test('diff gives a patch that git applies, and undo and redo go back and forth',
   expect(project.files()).toEqual(before);
 });
 
+test('a dry run lists what undo then restores and deletes, and changes nothing', async () => {
+  const project = setUp({ text: 'old\n', gone: 'x' });
+  const { threadId } = await project.json('run', 'sh echo new >text && rm gone && touch made');
+  const after = project.files();
+  expect(await project.cli('undo', threadId, '--dry-run')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(
+      /^Would undo the changes to 3 files.\nWould restore:\n( {2}(gone|text)\n){2}Would delete:\n {2}made\n$/,
+    ),
+  });
+  expect(project.files()).toEqual(after);
+  expect((await project.cli('redo', threadId)).stderr).toContain('nothing to redo');
+  expect((await project.cli('undo', threadId)).stderr).toMatch(
+    /Restored:\n( {2}(gone|text)\n){2}Deleted.*\n {2}made\n/,
+  );
+});
+
+test('the ignored content of a deleted folder is said not to be restored, and nothing is called left alone', async () => {
+  const files = { '.gitignore': 'node_modules/\n', 'app/main.js': 'x', 'app/node_modules/x.js': '' };
+  const project = setUp(files).commitAll();
+  const { threadId } = await project.json('run', 'sh rm -rf app');
+  expect((await project.cli('undo', threadId)).stderr).toMatch(
+    /Restored:\n {2}app\/main\.js\nNot recorded, and so not restored:\n {2}app\/node_modules\/\n$/,
+  );
+});
+
+test("what a worktree's agent edits in the main folder is named, also in a pipe", async () => {
+  const project = setUp({ a: 'old\n' }).commitAll();
+  const path = `${project.root}/a`;
+  const edit = { sessionUpdate: 'tool_call', toolCallId: 'edit', title: 'Edit', kind: 'edit', status: 'completed' };
+  const task = `emit ${JSON.stringify({ ...edit, locations: [{ path }] })}`;
+  const { stdout, stderr } = await project.cli('run', '--worktree', '--json', task);
+  expect(stderr).toContain(`outside its checkout, where undo does not reach:\n  ${path}\n`);
+  for (const flags of [[], ['--all']])
+    expect((await project.cli('diff', JSON.parse(stdout).threadId, ...flags)).stderr).toContain(`  ${path}\n`);
+});
+
 test('a clash is refused and named, and redo takes a forced undo back', async () => {
   const project = setUp({ a: 'old\n', b: 'old\n' });
   const { threadId } = await project.json('run', 'sh echo new | tee a b');
