@@ -48,7 +48,9 @@ export class Range {
     readonly end: Position,
   ) {}
 }
-export class RelativePattern {}
+export class RelativePattern {
+  constructor(readonly baseUri: unknown) {}
+}
 export class TabInputTextDiff {}
 export class ThemeColor {}
 export class ThemeIcon {}
