@@ -137,12 +137,21 @@ export interface Obstacle {
 
 export const canForce = ({ reason }: Obstacle): boolean => reason === 'clash';
 
+/** A file that a worktree has otherwise than its work does. */
+export interface NotWork {
+  path: string;
+  /** `carried`: it has the user's uncommitted changes. `copied`: `.worktreeinclude` has brought it. */
+  origin: 'carried' | 'copied' | 'setup' | 'check';
+}
+
 /** What was passed over. The lists are cut short when they are very long. */
 export interface LeftOut {
   /** What is not the turn's. */
   meanwhile?: { path: string; reason: MeanwhileReason }[];
   /** What git ignores, or was told not to see. */
   withheld?: string[];
+  /** `thread/include` takes these along. */
+  notWork?: NotWork[];
 }
 
 export interface WriteOutcome extends LeftOut {
@@ -172,7 +181,7 @@ type HunkRanges = Record<'before' | 'after', { start: number; end: number }>;
 
 export interface ChangeResults {
   'changes/list': ThreadChanges;
-  'changes/read': ChangeSet & { root: string; base?: string };
+  'changes/read': ChangeSet & LeftOut & { root: string; base?: string };
   'changes/patch': LeftOut & { turnId: string; contentId: string; unrecorded: string[] };
   'changes/content': { base64: string; size: number };
   /** In base64, or null for one that is no longer stored. */

@@ -174,6 +174,7 @@ export interface ServerCapabilities {
   turnChanges?: boolean;
   worktreeMerge?: boolean;
   worktreeLanding?: boolean;
+  checkedLanding?: boolean;
   threadCommit?: boolean;
   checks?: boolean;
   jobs?: boolean;

@@ -49,7 +49,9 @@ export const jobKinds = {
   'worktree/merge': 'apply',
   'worktree/update': 'update',
   'worktree/abort': 'update',
+  'worktree/resolveDeleted': 'update',
   'worktree/land': 'merge',
+  'worktree/landMany': 'merge',
   'worktree/publish': 'publish',
   'worktree/discard': 'discard',
 } satisfies Record<string, JobKind>;

@@ -7,6 +7,8 @@ export const rpcErrorCodes = {
   MethodNotFound: -32601,
   InvalidParams: -32602,
   RemoteImageUrlNotSupported: -32602,
+  HookRefused: -32602,
+  BaseNotPushed: -32602,
   InternalError: -32603,
   StorageFailed: -32603,
   Cancelled: -32603,

@@ -130,11 +130,28 @@ export interface CheckResult {
 /** `doubtful` is a pass with `testsChanged` or `flaky`. */
 export type Verdict = 'passed' | 'doubtful' | 'failed' | 'failedBefore' | 'stale';
 
+/** Why a thread's work was not merged. */
+export interface StayedOut {
+  /**
+   * `uncommitted`: the base has uncommitted or unsaved changes in `files`. `baseFails`: the check fails without the work
+   * too. `dependencies`: the check could not be given what it needs. `hook` and `refused` have a `message`.
+   */
+  reason: 'conflict' | 'uncommitted' | 'check' | 'baseFails' | 'dependencies' | 'hook' | 'refused';
+  base: string;
+  files?: string[];
+  /** The check or the set-up that has failed. */
+  command?: string;
+  /** For a failure, what the agent can be sent. */
+  message?: string;
+}
+
 /** What a thread's work has come to. Sent by the bundled AppServer only. */
 export interface ThreadOutcome {
   /** Stale once the files differ from those that were checked. */
   check?: (CheckResult & { isStale: boolean }) | null;
   totals?: { fileCount: number; additions: number; deletions: number } | null;
+  /** It holds until the next turn, update or merge. */
+  stayedOut?: StayedOut | null;
 }
 
 export interface ReadState {

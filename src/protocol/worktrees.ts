@@ -1,15 +1,23 @@
 // Threads in git worktrees, by DotCraft's names (`gitWorktrees`). The bundled AppServer adds `worktreeMerge`,
-// `worktreeLanding` and `threadCommit`. Paths of files are relative to the thread's checkout, with `/`.
+// `worktreeLanding`, `checkedLanding` and `threadCommit`.
+// Paths of files are relative to the thread's checkout, with `/`.
 import * as z from 'zod/mini';
-import { writeChoices, type WriteOutcome } from './changes';
-import type { Worktree } from './threads';
+import { writeChoices, type LeftOut, type NotWork, type WriteOutcome } from './changes';
+import type { StayedOut, Worktree } from './threads';
+
+const MAX_THREADS_PER_LANDING = 100;
 
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
 const threadId = z.string();
 const { unsaved, operationId } = writeChoices;
-/** For the commit of whatever work is not committed yet. */
-const message = z.string().check(z.trim(), z.minLength(1));
+/** For the commit of whatever work is not committed yet. Without a `message` it is drafted. `noVerify` skips git's hooks. */
+const commitChoices = {
+  message: z.nullish(z.string().check(z.trim(), z.minLength(1))),
+  noVerify: flag,
+  unsaved,
+  operationId,
+};
 const removal = z.object({ path: z.string(), discardChanges: flag, unsaved, operationId });
 
 export const worktreeChoices = {
@@ -39,14 +47,30 @@ export const worktreeRequests = {
   /** Without `command` there is none. `answered` is a suggestion that is not to be offered again. */
   'worktree/setup/update': z.object({ command: text, answered: text }),
   'worktree/skipSetup': z.object({ threadId }),
-  'worktree/update': z.object({ threadId, message, unsaved, operationId }),
+  'worktree/update': z.object({ threadId, ...commitChoices }),
   'worktree/abort': z.object({ threadId, operationId }),
-  'worktree/land': z.object({ threadId, message, unsaved, operationId }),
-  'worktree/publish': z.object({ threadId, message, unsaved, operationId }),
+  /** Decides a conflict in which one side has deleted the file. */
+  'worktree/resolveDeleted': z.object({ threadId, path: z.string(), keep: z.boolean(), operationId }),
+  /** As `worktree/landMany` for one thread. It fails where its result has no list for the reason. */
+  'worktree/land': z.object({ threadId, ...commitChoices }),
+  /** Merges them in this order. Without `noCheck`, nothing lands that fails the check. The folder remembers `squash`. */
+  'worktree/landMany': z.object({
+    threadIds: z.array(threadId).check(z.minLength(1), z.maxLength(MAX_THREADS_PER_LANDING)),
+    squash: flag,
+    noCheck: flag,
+    ...commitChoices,
+  }),
+  'worktree/setSquash': z.object({ squash: z.boolean() }),
+  /** `withBase` also pushes commits of the base that were never pushed. */
+  'worktree/publish': z.object({ threadId, withBase: flag, ...commitChoices }),
   /** Archives the worktree's threads, and removes it. */
   'worktree/discard': removal,
   /** `all` includes what changed meanwhile, in a thread without a worktree. */
-  'thread/commit': z.object({ threadId, message, all: flag, ...writeChoices }),
+  'thread/commit': z.object({ threadId, all: flag, ...writeChoices, ...commitChoices }),
+  /** The message that a commit would get, in the form of the repository's recent ones. */
+  'thread/commit/draft': z.object({ threadId }),
+  /** Has files that were left out count as the thread's work from now on. */
+  'thread/include': z.object({ threadId, paths: z.array(z.string()) }),
 };
 
 export interface Setup {
@@ -62,11 +86,21 @@ export interface WorktreeWork {
   base: string;
   /** The base is a local branch. */
   canLand: boolean;
+  /** The folder lands each thread as one commit. */
+  squashes?: boolean;
   fileCount: number;
+  /** All of the work is in commits. */
+  isCommitted?: boolean;
+  notWork?: NotWork[];
+  /** Commits of the base, and of the published branch, that an update would bring. */
   behindCount: number;
   /** The git command that has stopped half-way, with its open conflicts. */
   operation?: 'merge' | 'rebase' | 'cherry-pick' | 'revert';
   conflicts: string[];
+  /** Those in which one side has deleted the file. */
+  deleted?: string[];
+  /** The remote's branch that is being merged, where that is not the base. */
+  mergingWith?: string;
   /** Where the work is, once removing the worktree would lose none of it. */
   landed?: 'merged' | 'applied' | 'otherBranch';
   canUndoApply: boolean;
@@ -106,6 +140,15 @@ export interface ApplyOutcome extends WriteOutcome {
   leftReasons?: LeftReason[];
 }
 
+/** With neither `commit` nor `stayedOut`, the base had all of the work already. */
+export interface LandResult extends LeftOut {
+  threadId: string;
+  base: string;
+  commit?: string;
+  isSquashed?: boolean;
+  stayedOut?: StayedOut;
+}
+
 export interface Created {
   worktree: Worktree;
   setup?: Setup | null;
@@ -127,11 +170,13 @@ export interface WorktreeResults {
     suggestion?: { command: string; source: string };
   };
   'worktree/setup/read': { command?: string };
-  /** `replaced` are carried-in files that now have the base's content. */
-  'worktree/update': { base: string; conflicts: string[]; wasBehind: boolean; replaced: string[] };
+  /** `sources` are the branches that it took in or stopped in. `replaced` are carried-in files that now have the base's content. */
+  'worktree/update': { base: string; sources: string[]; conflicts: string[]; wasBehind: boolean; replaced: string[] };
   /** While any of the lists has a file, the base is as it was. */
   'worktree/land': { base: string; conflicts: string[]; uncommitted: string[]; unsaved: string[]; commit?: string };
-  'worktree/publish': { remote: string; branchName: string; url?: string };
+  'worktree/landMany': { results: LandResult[] };
+  'thread/commit/draft': { message: string };
+  'worktree/publish': LeftOut & { remote: string; branchName: string; url?: string };
   'thread/commit': WriteOutcome & { commit?: string };
 }
 

@@ -9,6 +9,8 @@ export type RefusalKind =
   | 'invalid'
   | 'unsupported'
   | 'cancelled'
+  | 'hookRefused'
+  | 'baseNotPushed'
   | 'storageFailed'
   | 'unreadable';
 

@@ -1,10 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { settlesWithin } from '../system/async';
+import { errorMessage } from '../system/errors';
+import { jsonFilesIn } from '../system/fs/jsonFile';
 import { samePath } from '../system/fs/paths';
 import type { Log } from '../system/logging/logFile';
 import type { Program } from '../system/process/programs';
 import type { Agents } from './agents/agent';
 import type { StoreOptions } from './changes/store/changeStore';
+import { unfinishedFolder } from './changes/store/layout';
 import { Checkouts } from './checkouts/checkouts';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
 import { Checks } from './checks/checks';
@@ -83,6 +86,9 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       this.schedule.observe(event);
       this.outcomes.observe(event);
     });
+    // Opening them finishes what an earlier process left.
+    if (jsonFilesIn(unfinishedFolder(changes.folder)).length > 0)
+      this.landings().catch((error: unknown) => log(errorMessage(error)));
   }
 
   get busy(): boolean {
@@ -106,9 +112,14 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   }
 
   landings(): Promise<Landings> {
-    return (this.loadingLandings ??= Promise.all([import('./landing/landings'), this.worktrees()]).then(
-      ([{ Landings }, worktrees]) => new Landings(this.threads, this.checkouts, worktrees),
-    ));
+    const loading = (): Promise<Landings> =>
+      Promise.all([import('./landing/landings'), this.worktrees(), this.checkouts.store()]).then(
+        ([{ Landings }, worktrees, store]) => {
+          const { threads, checkouts, checks, preferences } = this;
+          return Landings.open({ threads, checkouts, checks, preferences, worktrees, store });
+        },
+      );
+    return (this.loadingLandings ??= loading());
   }
 
   imports(): Promise<Imports> {

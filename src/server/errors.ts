@@ -11,6 +11,8 @@ const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
   invalid: 'InvalidParams',
   unsupported: 'Unsupported',
   cancelled: 'Cancelled',
+  hookRefused: 'HookRefused',
+  baseNotPushed: 'BaseNotPushed',
   storageFailed: 'StorageFailed',
   unreadable: 'ThreadHistoryUnavailable',
 };

@@ -63,6 +63,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     turnChanges: has('changes/list', 'changes/undo'),
     gitWorktrees: has('worktree/createAndStart', 'worktree/remove'),
     worktreeLanding: has('worktree/land', 'worktree/update', 'worktree/discard', 'worktree/options'),
+    checkedLanding: has('worktree/landMany', 'thread/commit/draft', 'thread/include'),
     threadCommit: has('thread/commit'),
     checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
     jobs: has('job/stop'),

@@ -240,9 +240,10 @@ export function wireCheck(check: CheckResult, hasChanges?: boolean): wire.CheckR
   return { ...resultOf(check), verdict: verdictOf(check, hasChanges) };
 }
 
-export const wireThreadOutcome = ({ check, totals }: ThreadOutcome): wire.ThreadOutcome => ({
+export const wireThreadOutcome = ({ check, totals, stayedOut }: ThreadOutcome): wire.ThreadOutcome => ({
   check: check && { ...wireCheck(check, !!totals?.fileCount), isStale: !!check.isStale },
   totals,
+  stayedOut,
 });
 
 export function wireSummary(summary: Omit<ThreadSummary, 'hasPermissions'>, activity: Activity): wire.ThreadSummary {

@@ -1,5 +1,5 @@
 // How the outcome of an undo, a staging or a commit reads, in the command and in the editor.
-import type { MeanwhileReason, Obstacle, WriteOutcome } from '../protocol/changes';
+import type { MeanwhileReason, NotWork, Obstacle, WriteOutcome } from '../protocol/changes';
 import { noteText, type FileNote } from './fileNotes';
 import { english } from './translate';
 
@@ -18,6 +18,14 @@ export const meanwhileText = (reason: MeanwhileReason, t = english): string =>
     duringCheck: t('changed while the check ran'),
   })[reason];
 
+export const originText = (origin: NotWork['origin'], t = english): string =>
+  ({
+    carried: t('your uncommitted changes in it'),
+    copied: t('copied from the folder'),
+    setup: t('the set-up wrote it'),
+    check: t('written while the check ran'),
+  })[origin];
+
 export function obstacleText({ path, reason }: Obstacle, t = english): string {
   const reasons = {
     clash: t('the same lines were changed since'),
@@ -28,11 +36,11 @@ export function obstacleText({ path, reason }: Obstacle, t = english): string {
   return `${path}: ${reasons[reason]}`;
 }
 
-export type FileAction = 'restore' | 'stage' | 'commit' | 'patch';
+export type FileAction = 'restore' | 'stage' | 'commit' | 'merge' | 'publish' | 'patch';
 
 /** A note for each kind of file that was passed over. */
 export function leftOutNotes(
-  { meanwhile = [], left = [], withheld = [], unchanged = [] }: Partial<WriteOutcome>,
+  { meanwhile = [], left = [], withheld = [], unchanged = [], notWork = [] }: Partial<WriteOutcome>,
   action: FileAction,
   t = english,
 ): FileNote[] {
@@ -40,6 +48,8 @@ export function leftOutNotes(
     restore: t('left alone'),
     stage: t('not staged'),
     commit: t('not committed'),
+    merge: t('not merged'),
+    publish: t('not pushed'),
     patch: t('not in the patch'),
   }[action];
   const usesIndex = action === 'stage' || action === 'commit';
@@ -56,13 +66,17 @@ export function leftOutNotes(
       files: left,
     },
     { heading: t('Ignored by git or hidden from it, and so {0}:', fate), files: withheld },
+    {
+      heading: t("Not the thread's work, and so {0}:", fate),
+      files: notWork.map(({ path, origin }) => `${path}: ${originText(origin, t)}`),
+    },
     { heading: t('Already as they should be:'), files: unchanged },
   ];
   return notes.filter(({ files }) => files.length > 0);
 }
 
 /** The same in one line, which is empty if nothing was passed over. */
-export const leftOutText = (outcome: WriteOutcome, action: FileAction, t = english): string =>
+export const leftOutText = (outcome: Partial<WriteOutcome>, action: FileAction, t = english): string =>
   leftOutNotes(outcome, action, t)
     .map(note => noteText(note, t))
     .join(' ');

@@ -14,4 +14,4 @@ export const nameSome = (names: string[], t = english, limit = MAX_NAMED): strin
 
 /** In one line, for a toast or a banner. */
 export const noteText = ({ heading, files }: FileNote, t = english): string =>
-  t('{0} {1}.', heading, nameSome(files, t).join(t(', ')));
+  files.length > 0 ? t('{0} {1}.', heading, nameSome(files, t).join(t(', '))) : heading;

@@ -1,5 +1,6 @@
 // How an apply, an update, a merge, a push and a discard read, in the command and in the editor.
-import type { ApplyOutcome, WorktreeResults, WorktreeStatus } from '../protocol/worktrees';
+import type { StayedOut } from '../protocol/threads';
+import type { ApplyOutcome, LandResult, WorktreeResults, WorktreeStatus } from '../protocol/worktrees';
 import type { FileNote } from './fileNotes';
 import { english } from './translate';
 
@@ -21,13 +22,36 @@ export const replacedNote = ({ replaced }: WorktreeResults['worktree/update'], t
   files: replaced,
 });
 
-export const updatedText = ({ base, wasBehind }: WorktreeResults['worktree/update'], t = english): string =>
-  wasBehind ? t('Merged {0} into the worktree.', base) : t('The worktree has all of {0} already.', base);
+export const updatedText = ({ base, sources }: WorktreeResults['worktree/update'], t = english): string =>
+  sources.length > 0
+    ? t('Merged {0} into the worktree.', sources.join(t(', ')))
+    : t('The worktree has all of {0} already.', base);
 
-export const mergedText = ({ base, commit }: WorktreeResults['worktree/land'], t = english): string =>
-  commit
-    ? t('Merged into {0}, which is now at {1}.', base, commit.slice(0, 8))
-    : t('{0} has all of this work already.', base);
+export function mergedText({ base, commit, isSquashed }: LandResult, t = english): string {
+  if (!commit) return t('{0} has all of this work already.', base);
+  return isSquashed
+    ? t('Squashed into {0} as {1}.', base, commit.slice(0, 8))
+    : t('Merged into {0} as {1}.', base, commit.slice(0, 8));
+}
+
+/** Its heading is whole where it has no files. */
+export function stayedOutNote(
+  { reason, base, files = [], command = '', message = '' }: StayedOut,
+  t = english,
+): FileNote {
+  const headings = {
+    conflict: t('Not merged, because these files conflict with {0}:', base),
+    uncommitted: t('Not merged, because {0} has uncommitted or unsaved changes in these files:', base),
+    check: t('Not merged, because {0} fails the check with this work: {1}', base, command),
+    baseFails: t('Not merged, because {0} fails the check by itself: {1}', base, command),
+    dependencies: t('Not merged, because the check did not get its dependencies: {0}', command),
+  };
+  const [firstLine = ''] = message.split('\n');
+  return {
+    heading: reason === 'hook' || reason === 'refused' ? t('Not merged. {0}', firstLine) : headings[reason],
+    files,
+  };
+}
 
 export const pushedText = ({ branchName, remote }: WorktreeResults['worktree/publish'], t = english): string =>
   t('Pushed {0} to {1}.', branchName, remote);

@@ -40,6 +40,8 @@ export function attentionOf(thread: Thread): Attention {
   if (phase !== 'idle')
     return ({ waiting: 'waiting', planReady: 'waiting', running: 'working', failed: 'failed' } as const)[phase];
   if (verdictOf(thread) === 'failed' || verdictOf(thread) === 'failedBefore') return 'failed';
+  // The check has refused its landing.
+  if (thread.stayedOut?.command) return 'failed';
   // Unread and stopped means that it was cut off.
   return !unread
     ? 'none'
@@ -82,7 +84,7 @@ export function applyToThread(thread: Thread, { method, params }: ServerNotifica
     case 'thread/readState/changed':
       return { ...thread, readState: params.readState };
     case 'thread/outcome/updated':
-      return { ...thread, check: params.check, totals: params.totals };
+      return { ...thread, check: params.check, totals: params.totals, stayedOut: params.stayedOut };
     case 'thread/queue/updated':
       return { ...thread, queuedInputs: params.queuedInputs };
     case 'item/usage/delta':

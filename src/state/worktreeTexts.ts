@@ -1,26 +1,12 @@
-// What a client writes on the user's behalf around a worktree: commit messages, and requests to the agent.
-import type { Thread } from '../protocol/threads';
-import type { Setup } from '../protocol/worktrees';
+// What a client asks of the agent on the user's behalf, around a worktree.
+import type { StayedOut } from '../protocol/threads';
+import type { Setup, WorktreeWork } from '../protocol/worktrees';
 
-const MAX_SUBJECT_LENGTH = 72;
 const MAX_QUOTED_OUTPUT = 6000;
 
-/** The thread's name, as a subject line: its first sentence, cut between words. */
-export function draftMessage(thread: Pick<Thread, 'displayName'> | undefined): string {
-  const [sentence = ''] = (thread?.displayName ?? '')
-    .replace(/^Fork \d+: /, '')
-    .trim()
-    .split(/\n|[.!?](?:\s|$)|[。！？]/);
-  const isWhole = sentence.length <= MAX_SUBJECT_LENGTH && !sentence.endsWith('…');
-  const subject = isWhole ? sentence : sentence.slice(0, MAX_SUBJECT_LENGTH + 1).replace(/[\s,;:]+\S*$|…$/, '');
-  return (
-    subject.replace(/^\p{Ll}(?=\p{Ll}*(\s|$))/u, first => first.toUpperCase()).trim() || "Commit a thread's changes"
-  );
-}
-
-export const resolvePrompt = (base: string, conflicts: string[], operation = 'merge'): string =>
+const resolvePrompt = ({ base, mergingWith = base, conflicts, operation = 'merge' }: WorktreeWork): string =>
   [
-    `A git ${operation} with ${base} has stopped at conflicts in this worktree:`,
+    `A git ${operation} with ${mergingWith} has stopped at conflicts in this worktree:`,
     conflicts.map(file => `- ${file}`).join('\n'),
     'A file without conflict markers is not resolved for that: a merge editor may have saved it with neither side. ' +
       'The two sides are always in `git show :2:./FILE` and `git show :3:./FILE`, so read both in that case.',
@@ -29,6 +15,16 @@ export const resolvePrompt = (base: string, conflicts: string[], operation = 'me
         ? 'Where a file had no markers, or you delete it, run `git add` on it once it is right. Do not commit, and do not abort the merge.'
         : `Then add the files and run \`git ${operation} --continue\`. Do not abort it.`),
   ].join('\n\n');
+
+/** After an update: its open conflicts, and the failure that has kept the work out. Empty if there is neither. */
+export const mendPrompt = (work: WorktreeWork, stayedOut?: StayedOut | null): string =>
+  [
+    work.conflicts.length > 0 && resolvePrompt(work),
+    stayedOut?.command &&
+      `This work was not merged, because the check fails on ${work.base} with it. This worktree now has ${work.base}'s latest changes too. Keep what those meant.\n\n${stayedOut.message}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 
 export const fixSetupPrompt = ({ command = '', exitCode, outputTail = '' }: Setup, task: string): string =>
   [

@@ -46,8 +46,9 @@ test('three threads that were left are told apart at a glance: one passed, one f
   await window.seeInChat('The sum is wrong', '.check');
   await window.seeInChat('Check failed', '.check-result');
   await window.button('Merge into main').click();
-  await window.page.locator('.monaco-dialog-box').getByText('The check of this work has failed.').waitFor();
-  await window.dialogButton('Cancel').click();
+  await window.enter('Sum', 'Merge into main · check failed');
+  await window.seeInChat('main fails the check with this work', '.banner');
+  await window.button('Ask the Agent to Fix It').waitFor();
 
   await window.chat.locator('.ended').click();
   await window.seeInChat('Check passed', '.check-result');

@@ -49,7 +49,12 @@ export async function startThread(
   const call = (method: ClientMethod, params = {}) =>
     client().request(method, { threadId, message: 'Work', path: worktree.path, ...params });
   const status = async () => (await client().request('worktree/status', { threadId })).status;
-  return { ...workingTree(box, worktree.path), ...{ threadId, notices, call, status, branch: worktree.branchName } };
+  const land = async (choices: Partial<ParamsOf<'worktree/landMany'>> = {}) =>
+    (await client().request('worktree/landMany', { threadIds: [threadId], ...choices })).results[0];
+  return {
+    ...workingTree(box, worktree.path),
+    ...{ threadId, notices, call, status, land, branch: worktree.branchName },
+  };
 }
 
 interface Choices {

@@ -16,8 +16,14 @@ export class StoppedError extends Error {
 
 /** A flag with a `value` takes one, and the help calls it that. */
 type Flags = Record<string, { help: string; value?: string; short?: string; multiple?: true }>;
-type Operands = Record<string, 'required' | 'optional'>;
-type Arguments<O, F> = { [K in keyof O]: O[K] extends 'required' ? string : string | undefined } & {
+/** `many` takes all that are left, or none. */
+interface OperandTypes {
+  required: string;
+  optional: string | undefined;
+  many: string[];
+}
+type Operands = Record<string, keyof OperandTypes>;
+type Arguments<O extends Operands, F> = { [K in keyof O]: OperandTypes[O[K]] } & {
   [K in keyof F]?: F[K] extends { multiple: true } ? string[] : F[K] extends { value: string } ? string : boolean;
 };
 
@@ -46,7 +52,7 @@ export function parse(name: string, { operands = {}, flags = {} }: Command, args
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const given = Object.entries(operands).map(([operand, need]) => {
     if (need === 'required' && !positionals[0]) throw new UsageError(`${name} needs ${operand.toUpperCase()}.`);
-    return [operand, positionals.shift()] as const;
+    return [operand, need === 'many' ? positionals.splice(0) : positionals.shift()] as const;
   });
   if (positionals.length > 0) throw new UsageError(`${name} does not take ${positionals[0]}.`);
   return { ...values, ...Object.fromEntries(given) };
@@ -54,7 +60,9 @@ export function parse(name: string, { operands = {}, flags = {} }: Command, args
 
 export function helpOf(name: string, it: Command): string {
   const { summary, operands = {}, flags = {}, details, examples } = it;
-  const words = Object.entries(operands).map(([word, need]) => (need === 'required' ? word : `[${word}]`));
+  const words = Object.entries(operands).map(
+    ([word, need]) => ({ required: word, optional: `[${word}]`, many: `${word}…` })[need],
+  );
   const lines = Object.entries(flags).map(([flag, { help, value = '', short }]) => {
     const spelling = `${short ? `-${short}, ` : ''}--${flag} ${value}`;
     return `  ${spelling.padEnd(20)} ${help.match(HELP_LINE)?.join('\n'.padEnd(24))}`;

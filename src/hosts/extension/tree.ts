@@ -110,6 +110,7 @@ export function createTree(
   };
   const commandOf = rowCommands(context);
   const view = vscode.window.createTreeView<TreeNode>(viewId, {
+    canSelectMany: viewId === 'dotcraft.threads',
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: node => treeItem(node, commandOf(node)),

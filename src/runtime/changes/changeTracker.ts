@@ -13,6 +13,7 @@ import {
   type Change,
   type Delta,
   type Edit,
+  type Obstacle,
   type Outcome,
   type Snapshot,
   type WriteChoices,
@@ -23,16 +24,19 @@ import { Journal } from './restore/journal';
 import { Merger } from './restore/merge';
 import {
   apply,
+  checkOut,
   findReturned,
   reverseLast,
   revert,
   undo,
   type RestoreContext,
   type RevertTarget,
+  type Writer,
 } from './restore/operations';
 import { stage } from './restore/stage';
 import { WorkTree } from './restore/workTree';
 import type { ChangeStore } from './store/changeStore';
+import type { ObjectStore } from './store/objectStore';
 import { agentNote } from './timeline/agentNote';
 import type { RecordedTurn, Reversible } from './timeline/history';
 import { listTurns, sharedMarker, type ListedChange, type ListedTurn } from './timeline/listing';
@@ -264,6 +268,12 @@ export class ChangeTracker {
     return this.operate(threadId, choices, context => apply(context, deltas));
   }
 
+  /** Writes the files of a branch that moves, all or none. No thread can take that back, and no file is too large for it. */
+  checkOut(deltas: Delta[], choices: WriteChoices): Promise<Obstacle[]> {
+    const tree = new WorkTree(this.root, Infinity);
+    return this.queue(() => this.store.use(store => checkOut(this.writer(store, tree, choices), deltas, choices)));
+  }
+
   undoApply(threadId: string, choices: WriteChoices): Promise<Outcome> {
     return this.operate(threadId, choices, context => reverseLast(context, 'unmerge'));
   }
@@ -304,19 +314,23 @@ export class ChangeTracker {
     choices: WriteChoices,
     action: (context: RestoreContext) => Promise<T>,
   ): Promise<T> {
+    const run = (store: ObjectStore): Promise<T> => {
+      const writer = this.writer(store, this.workTree(), choices);
+      return action({ ...writer, store, threadId, history: this.timeline.of(threadId), choices });
+    };
+    return this.queue(() => this.store.use(run));
+  }
+
+  private writer(store: ObjectStore, tree: WorkTree, choices: WriteChoices): Writer {
     const { recorder, timeline } = this;
-    const run = (): Promise<T> =>
-      this.store.use(store => {
-        const [merger, tree] = [new Merger(store), this.workTree()];
-        const carryOut: RestoreContext['carryOut'] = async intent => {
-          // What we write must not pass for the work of another thread's turn.
-          if (recorder.isRecording) await recorder.take().catch(() => {});
-          await new Journal(store.folder, merger.blobs, tree, timeline).carryOut(intent, choices);
-          recorder.noteWrites(intent.writes);
-        };
-        return action({ store, merger, tree, threadId, history: timeline.of(threadId), choices, carryOut });
-      });
-    return this.queue(run);
+    const merger = new Merger(store);
+    const carryOut: Writer['carryOut'] = async intent => {
+      // What we write must not pass for the work of another thread's turn.
+      if (recorder.isRecording) await recorder.take().catch(() => {});
+      await new Journal(store.folder, merger.blobs, tree, timeline).carryOut(intent, choices);
+      recorder.noteWrites(intent.writes);
+    };
+    return { merger, tree, carryOut };
   }
 
   private workTree(): WorkTree {

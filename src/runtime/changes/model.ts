@@ -137,6 +137,8 @@ export interface WriteChoices {
   signal?: AbortSignal;
   /** From 0 to 1. */
   onProgress?: (share: number) => void;
+  /** Runs when only the renames are left. If it throws, no file is changed. */
+  beforeReplacing?: () => Promise<void>;
 }
 
 /** What git still holds of work that was undone. */

@@ -26,3 +26,10 @@ export const rootOf = ({ worktree }: { worktree?: Worktree }, workspace: string)
 /** Git names files from the repository's top, and we from the checkout. */
 export const pathInCheckout = ({ path: top, checkout }: Worktree, file: string): string =>
   path.relative(checkout, path.join(top, file)).replaceAll(path.sep, '/') || '.';
+
+export const inCheckout = <T extends { path: string }>(worktree: Worktree, files: T[]): T[] =>
+  files.map(file => ({ ...file, path: pathInCheckout(worktree, file.path) }));
+
+/** The reverse of `pathInCheckout`. */
+export const pathInRepository = ({ path: top, checkout }: Worktree, file: string): string =>
+  path.relative(top, path.resolve(checkout, file)).replaceAll(path.sep, '/');

@@ -141,13 +141,8 @@ export class Checker {
     return { ...second, written: [...written, ...second.written], rewritten: [...rewritten, ...second.rewritten] };
   }
 
-  /** `cwd` is the checkout, or a copy of it. */
-  private async runIn(
-    cwd: string,
-    command: string,
-    purpose: CheckPurpose,
-    { observe, stop }: CheckWatch,
-  ): Promise<CheckRun> {
+  /** `cwd` is the checkout, or another that stands in for it. */
+  async runIn(cwd: string, command: string, purpose: CheckPurpose, { observe, stop }: CheckWatch): Promise<CheckRun> {
     const { environment, workspace, folder, reaper, timeoutSeconds } = this.options;
     // `CI` keeps test runners from watching, and from writing the snapshots that they are meant to compare with.
     const env = { CI: 'true', ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: workspace };

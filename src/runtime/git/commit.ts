@@ -1,31 +1,18 @@
 // Commits beside the user, who may commit, stage or switch branch at any moment.
-import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
-import path from 'node:path';
-import pLimit from 'p-limit';
-import pWaitFor from 'p-wait-for';
 import { settlesWithin } from '../../system/async';
 import type { Git } from '../../system/process/git';
 import { Refusal } from '../errors';
 import { nameSome } from '../text';
 import { diffTrees } from './diff';
-import { isAncestor, readStatus, resolveCommit, stoppedOperation, type Repository } from './repository';
-import { runForUser, type GitJob } from './userCommand';
-import { copyIndex, runOnFiles, stagedAgainst } from './userIndex';
+import { followCommit, planIndex, unstagedFiles } from './followCommit';
+import { isAncestor, requireNoOperation, resolveCommit, type Repository } from './repository';
+import type { Trees } from './trees';
+import { runCommit, type CommitChoices, type GitJob } from './userCommand';
+import { copyIndex, refreshIndex, stagedAgainst, waitForIndex } from './userIndex';
 
 const MAX_ATTEMPTS = 5;
 const MAX_SEARCHED_COMMITS = 20;
 const LOOK_EVERY_MS = 100;
-const LOCK_WAIT_MS = 5000;
-
-/** Our own commits would otherwise trip over each other's lock. */
-const indexWrites = pLimit(1);
-
-/** The files that have more on disk than the index holds. */
-export async function unstagedFiles(repository: Repository): Promise<Set<string>> {
-  const { entries } = await readStatus(repository);
-  return new Set(entries.flatMap(({ path, code }) => (code.endsWith('.') ? [] : path.replace(/\/$/, ''))));
-}
 
 /** `HEAD` at one moment. It has no commit before the first, and no branch while it is detached. */
 interface Head {
@@ -66,42 +53,15 @@ async function takenByHooks({ repository, planned, leftOut }: Attempt, commit: s
   return suspects.filter(file => !stillOut.has(file));
 }
 
-/** Other git commands hold the index for a moment. */
-async function indexUnlocked({ paths }: Repository): Promise<void> {
-  const lock = `${paths.index}.lock`;
-  const message = new Refusal(
-    'invalid',
-    `Another git command holds ${lock}. Let it end, or delete that file if none runs.`,
-  );
-  await pWaitFor(() => !fs.existsSync(lock), { timeout: { milliseconds: LOCK_WAIT_MS, message } });
-}
-
-/** The real index follows a commit, except in the files that the user has staged, which this gives. */
-function followCommit(repository: Repository, from: string, to: string): Promise<string[]> {
-  const { git } = repository;
-  return indexWrites(async () => {
-    await indexUnlocked(repository);
-    const staged = new Set(await stagedAgainst(git, from));
-    const behind = (await diffTrees(git, from, to)).flatMap(({ path }) => (staged.has(path) ? [] : path));
-    if (await isAncestor(git, to, 'HEAD')) await runOnFiles(git, ['reset', '--quiet'], behind);
-    return [...staged];
-  });
-}
-
-interface CommitRequest {
-  message: string;
+interface CommitRequest extends CommitChoices {
   job: GitJob;
-  /** Gets a git with an index of its own, which holds `HEAD`. It is called again if `HEAD` moves. */
-  stage: (git: Git) => Promise<unknown>;
+  trees: Trees;
+  /** Where its own index is to be. */
+  index: string;
+  /** Gets a git with an index of its own, which holds `parent`. It is called again if `HEAD` moves. */
+  stage: (git: Git, parent: string) => Promise<unknown>;
   /** Gets the files that hooks have rewritten for a commit that did not stand, of those that were staged whole. */
   onRewritten?: (files: string[]) => Promise<void>;
-}
-
-interface Committed {
-  /** Absent if there was nothing to commit. */
-  commit?: string;
-  /** The files that the user had staged, whose entries in the real index are left as they were. */
-  staged: string[];
 }
 
 /** One try at a commit. `repository` has an index of its own, which holds the tree `planned`. */
@@ -149,75 +109,64 @@ async function mayStand(attempt: Attempt, made: { id: string; parent?: string })
   );
 }
 
-/** Undefined if `HEAD` has left `start` meanwhile. */
-async function commitOn(
-  real: Repository,
-  index: string,
-  start: Head,
-  { message, job, stage, onRewritten }: CommitRequest,
-): Promise<Committed | undefined> {
+/** `moved` if `HEAD` has left `start` meanwhile. */
+async function commitOn(real: Repository, start: Head, request: CommitRequest): Promise<{ commit?: string } | 'moved'> {
+  const { job, trees, index, stage, onRewritten } = request;
   const git = real.git.with(real.top, { GIT_INDEX_FILE: index });
   const repository = { ...real, git };
   const parent = start.commit ?? (await git.text(['hash-object', '-t', 'tree', '--stdin']));
   copyIndex(real, index);
   await git.run(['read-tree', '--reset', parent]);
-  await stage(git);
-  if ((await stagedAgainst(git, parent)).length === 0) return { staged: [] };
+  await stage(git, parent);
+  if ((await stagedAgainst(git, parent)).length === 0) return {};
+  await refreshIndex(git);
   const planned = await git.text(['write-tree']);
   const attempt: Attempt = { repository, start, planned, leftOut: await unstagedFiles(repository) };
-  await indexUnlocked(real);
-  if (await hasMoved(git, start)) return undefined;
+  await waitForIndex(real);
+  if (await hasMoved(git, start)) return 'moved';
+  const { clashes } = await planIndex(real, trees, parent, planned);
+  if (clashes.length > 0)
+    throw new Refusal(
+      'invalid',
+      `Nothing was committed, because what you have staged in ${nameSome(clashes)} touches the same lines. Commit or unstage that first.`,
+    );
 
-  const failure = 'Git did not make the commit.';
-  const committing = runForUser(git, ['commit', '--quiet', '--file=-'], { job, failure, input: message });
+  const follow = async (from: string, to: string): Promise<void> => {
+    if (await isAncestor(git, to, 'HEAD')) await followCommit(real, trees, from, to);
+  };
+  const committing = runCommit(repository, request, job);
   let made: string | undefined;
-  let staged: string[];
   try {
     const found = await commitMade(attempt, committing, job.signal);
-    if (!found || !(await mayStand(attempt, found))) return undefined;
+    if (!found || !(await mayStand(attempt, found))) return 'moved';
     made = found.id;
-    // Without this, the user's next commit would revert ours.
-    staged = await followCommit(real, parent, made);
+    await follow(parent, made);
   } finally {
     await committing.catch(() => {});
     if (!made) await onRewritten?.((await stagedAgainst(git, planned)).filter(file => !attempt.leftOut.has(file)));
   }
   // A hook may have amended it.
   const commit = (await findCommit(git, start))?.id ?? made;
-  if (commit !== made) await followCommit(real, made, commit);
-  return { commit, staged };
+  if (commit !== made) await follow(made, commit);
+  return { commit };
 }
 
-/** Commits what `stage` adds to `HEAD`, with the user's hooks and signing, and nothing that they have staged themselves. */
-export async function commitOnly(repository: Repository, request: CommitRequest): Promise<Committed> {
-  const { git, gitDir, top } = repository;
-  const index = path.join(gitDir, `index-${randomUUID()}`);
+/**
+ * Commits what `stage` adds to `HEAD`, with the user's hooks and signing, and nothing that they have staged themselves.
+ * Undefined if there was nothing to commit.
+ */
+export async function commitOnly(repository: Repository, request: CommitRequest): Promise<string | undefined> {
+  const { git, top } = repository;
   const first = await readHead(git);
-  try {
-    for (let attempt = 1, start = first; attempt <= MAX_ATTEMPTS && start.branch === first.branch; attempt++) {
-      const operation = stoppedOperation(repository);
-      if (operation)
-        throw new Refusal('invalid', `A ${operation} has stopped half-way in ${top}. Finish or abort it first.`);
-      const committed = await commitOn(repository, index, start, request);
-      if (committed) return committed;
-      start = await readHead(git);
-      request.job.note('HEAD has moved meanwhile.');
-    }
-  } finally {
-    fs.rmSync(index, { force: true });
+  for (let attempt = 1, start = first; attempt <= MAX_ATTEMPTS && start.branch === first.branch; attempt++) {
+    await requireNoOperation(repository);
+    const committed = await commitOn(repository, start, request);
+    if (committed !== 'moved') return committed.commit;
+    start = await readHead(git);
+    request.job.note('HEAD has moved meanwhile.');
   }
   throw new Refusal(
     'invalid',
     `Nothing was committed, because ${top} went to another branch or commit meanwhile. Try again.`,
   );
-}
-
-/** A crash just after `commitOnly` has committed leaves entries in the index as they were in the commit before. */
-export async function catchUpIndex(git: Git): Promise<void> {
-  const staged = await stagedAgainst(git, 'HEAD');
-  const parent = staged.length > 0 && (await resolveCommit(git, 'HEAD^'));
-  if (!parent) return;
-  const newer = new Set(await stagedAgainst(git, parent));
-  const behind = staged.filter(file => !newer.has(file));
-  await runOnFiles(git, ['reset', '--quiet'], behind);
 }

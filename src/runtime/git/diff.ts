@@ -45,7 +45,11 @@ export async function diffTrees(git: Git, before: string, after: string, ...flag
   return takeRawRecords((await git.list(['diff-tree', '-r', '-z', '--raw', ...flags, before, after])).reverse());
 }
 
-/** The same with renames and counts, for people. */
+/** What the index has in place of a tree's files. */
+export const diffIndex = async (git: Git, tree: string): Promise<TreeChange[]> =>
+  takeRawRecords((await git.list(['diff-index', '--cached', '-z', '--raw', '--diff-filter=u', tree])).reverse());
+
+/** The same as `diffTrees`, with renames and counts, for people. */
 export async function describeTrees(git: Git, before: string, after: string): Promise<(TreeChange & LineCounts)[]> {
   if (before === after) return [];
   const flags = ['--find-renames', '--raw', '--numstat', '--ignore-submodules'];

@@ -4,7 +4,16 @@ import path from 'node:path';
 import { GIT_FATAL, GitError, type Git } from '../../system/process/git';
 import { Refusal } from '../errors';
 
-const GIT_PATHS = ['objects', 'hooks', 'index', 'info/exclude', 'HEAD', 'logs/HEAD', 'reftable/tables.list'] as const;
+const GIT_PATHS = [
+  'objects',
+  'hooks',
+  'index',
+  'info/exclude',
+  'shallow',
+  'HEAD',
+  'logs/HEAD',
+  'reftable/tables.list',
+] as const;
 
 export interface Repository {
   /** It runs in `top`. */
@@ -99,8 +108,50 @@ const OPERATIONS = {
 export type Operation = (typeof OPERATIONS)[keyof typeof OPERATIONS];
 
 /** The git command that has stopped half-way, if one has. */
-export const stoppedOperation = ({ gitDir }: Repository): Operation | undefined =>
-  Object.entries(OPERATIONS).find(([mark]) => fs.existsSync(path.join(gitDir, mark)))?.[1];
+export async function stoppedOperation({ git, gitDir }: Repository): Promise<Operation | undefined> {
+  const has = (name: string): boolean => fs.existsSync(path.join(gitDir, name));
+  for (const [mark, operation] of Object.entries(OPERATIONS)) {
+    // With reftable, these two are no files.
+    const isRef = (operation === 'cherry-pick' || operation === 'revert') && has('reftable');
+    if (isRef ? await resolveCommit(git, mark) : has(mark)) return operation;
+  }
+  return undefined;
+}
+
+export async function requireNoOperation(repository: Repository): Promise<void> {
+  const operation = await stoppedOperation(repository);
+  if (operation)
+    throw new Refusal('invalid', `A ${operation} has stopped half-way in ${repository.top}. Finish or abort it first.`);
+}
+
+export const linesOf = async (git: Git, ...args: string[]): Promise<string[]> =>
+  (await git.text(args)).split('\n').filter(Boolean);
+
+/** A setting as `true` or `false` however it is spelled, or else its text. */
+export const readSetting = (git: Git, key: string): Promise<string | undefined> =>
+  git.tryRun(['config', '--type=bool-or-str', '--get', key]);
+
+/** The best common ancestors of `commit` and any of the others. */
+export const mergeBases = async (git: Git, commit: string, ...others: string[]): Promise<string[]> =>
+  (await git.tryRun(['merge-base', '--all', commit, ...others]))?.split('\n') ?? [];
+
+export interface Upstream {
+  /** The remote-tracking ref's full name. */
+  ref: string;
+  remote: string;
+  /** The branch's full name on the remote. */
+  remoteRef: string;
+}
+
+/** Where a branch is, and the remote's branch that it follows. A branch that does not exist has neither. */
+export async function readBranch(git: Git, ref: string): Promise<{ tip?: string; upstream?: Upstream }> {
+  const format = '--format=%(refname) %(objectname) %(upstream) %(upstream:remotename) %(upstream:remoteref)';
+  const line = (await linesOf(git, 'for-each-ref', format, ref)).find(found => found.startsWith(`${ref} `));
+  const [, tip, tracking = '', remote = '', remoteRef = ''] = line?.split(' ') ?? [];
+  return { tip, upstream: tracking.startsWith('refs/remotes/') ? { ref: tracking, remote, remoteRef } : undefined };
+}
+
+export const shortName = (ref: string): string => ref.replace(/^refs\/(heads|remotes)\//, '');
 
 export const resolveCommit = (git: Git, name: string): Promise<string | undefined> =>
   git.tryRun(['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`], {

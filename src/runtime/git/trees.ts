@@ -6,16 +6,22 @@ import { diskSpelling } from '../../system/fs/letterCase';
 import { makePrivateFolder } from '../../system/fs/paths';
 import type { Git } from '../../system/process/git';
 import { diffTrees, type TreeChange } from './diff';
-import { isFileOrLink, statWithin } from './paths';
+import { foldersOf, isFileOrLink, statWithin } from './paths';
 import type { Repository } from './repository';
+import { runForUser, type GitJob } from './userCommand';
 import { setEntries, updateIndex } from './userIndex';
 
-const SETTINGS = [
-  'core.splitIndex=false',
-  'core.sparseCheckout=false',
-  'core.safecrlf=false',
-  'core.hooksPath=/dev/null',
-];
+const SETTINGS = ['core.splitIndex=false', 'core.sparseCheckout=false', 'core.safecrlf=false'];
+/** With these, git writes one pack, which takes a fraction of the time of a file for each object. */
+export const INTO_ONE_PACK = ['core.bigFileThreshold=1', 'core.compression=0', 'pack.compression=0'];
+/** From here on git itself keeps a pack. */
+const PACK_FROM_OBJECTS = 100;
+
+/** The difference between two trees. */
+export interface TreeDiff {
+  from: string;
+  to: string;
+}
 
 export interface MergeResult {
   /** It has our side of each file that conflicts. */
@@ -23,9 +29,24 @@ export interface MergeResult {
   conflicts: string[];
 }
 
+/** Whether two sides' changes need no merge of lines, and no following of a renamed file or folder. */
+function areApart(ours: TreeChange[], theirs: TreeChange[]): boolean {
+  const meets = (one: TreeChange[], other: TreeChange[]): boolean => {
+    const versions = new Map(other.map(({ path, after }) => [path, after]));
+    const shrunk = new Set(other.flatMap(({ path, after }) => (after ? [] : foldersOf(path))));
+    return one.some(({ path, before, after }) =>
+      versions.has(path)
+        ? !after || versions.get(path) !== after
+        : !before && foldersOf(path).some(folder => versions.has(folder) || shrunk.has(folder)),
+    );
+  };
+  return !meets(ours, theirs) && !meets(theirs, ours);
+}
+
+/** Whatever holds a branch's files will do for a tree: a commit too. */
 export class Trees {
   readonly git: Git;
-  private readonly objects: string;
+  readonly objects: string;
 
   /** New objects go into `folder`, and the repository's own can be read. */
   constructor(
@@ -34,7 +55,9 @@ export class Trees {
   ) {
     this.objects = path.join(folder, 'objects');
     replaceFile(path.join(this.objects, 'info', 'alternates'), `${repository.paths.objects}\n`);
-    this.git = repository.git.with(repository.top, { GIT_OBJECT_DIRECTORY: this.objects }, SETTINGS);
+    // Git LFS installs its hooks wherever this leads, and on Windows `/dev/null` would lead into the working tree.
+    const noHooks = `core.hooksPath=${path.join(folder, 'no-hooks')}`;
+    this.git = repository.git.with(repository.top, { GIT_OBJECT_DIRECTORY: this.objects }, [...SETTINGS, noHooks]);
   }
 
   /** In it, every file is absent. */
@@ -58,8 +81,11 @@ export class Trees {
   async take(tree: string, source: string, files: string[]): Promise<string> {
     const wanted = new Set(files);
     const changes = wanted.size > 0 ? (await this.diff(tree, source)).filter(change => wanted.has(change.path)) : [];
-    if (changes.length === 0) return tree;
-    return this.edit(tree, git => setEntries(git, changes));
+    return this.withChanges(tree, changes);
+  }
+
+  async withChanges(tree: string, changes: TreeChange[]): Promise<string> {
+    return changes.length === 0 ? tree : this.edit(tree, git => setEntries(git, changes));
   }
 
   /** `tree`, with these files as `git add` would find them in `root`. */
@@ -71,23 +97,29 @@ export class Trees {
     const present = new Set(files.filter(file => isFileOrLink(statWithin(root, file)) && !isRenamed(file)));
     const absent = files.filter(file => !present.has(file));
     return this.edit(tree, async index => {
-      const git = index.with(root, { GIT_DIR: gitDir, GIT_WORK_TREE: root });
+      const git = index.with(
+        root,
+        { GIT_DIR: gitDir, GIT_WORK_TREE: root },
+        present.size < PACK_FROM_OBJECTS ? [] : INTO_ONE_PACK,
+      );
       await updateIndex(git, ['--force-remove'], absent);
       await updateIndex(git, ['--add', '--replace'], [...present]);
     });
   }
 
   /** Git's own merge, with renames and the repository's merge drivers. `merge-tree` can do that only from git 2.38. */
-  async merge(base: string | string[], ours: string, theirs: string, settings: string[] = []): Promise<MergeResult> {
+  async merge(base: string, ours: string, theirs: string, settings: string[] = []): Promise<MergeResult> {
     if (base === theirs || ours === theirs || base === ours)
       return { tree: base === ours ? theirs : ours, conflicts: [] };
+    const [ourChanges, theirChanges] = await Promise.all([this.diff(base, ours), this.diff(base, theirs)]);
+    if (areApart(ourChanges, theirChanges))
+      return { tree: await this.withChanges(await this.treeOf(ours), theirChanges), conflicts: [] };
     return this.withIndex(ours, async (index, root) => {
       const env = { GIT_DIR: this.repository.gitDir, GIT_WORK_TREE: root, GIT_LFS_SKIP_SMUDGE: '1' };
       const git = index.with(root, env, settings);
       const attributes = await git.run(['ls-files', '-z', '*.gitattributes']);
       if (attributes.length > 0) await git.run(['checkout-index', '-u', '-z', '--stdin'], { input: attributes });
-      const isClean =
-        (await git.tryRun(['merge-recursive', '--histogram', ...[base].flat(), '--', ours, theirs])) !== undefined;
+      const isClean = (await git.tryRun(['merge-recursive', '--histogram', base, '--', ours, theirs])) !== undefined;
       const unmerged = isClean ? [] : await git.list(['ls-files', '-z', '--unmerged']);
       const conflicts = [...new Set(unmerged.map(entry => entry.slice(entry.indexOf('\t') + 1)))];
       await updateIndex(git, ['--force-remove'], conflicts);
@@ -98,25 +130,38 @@ export class Trees {
   }
 
   /** The files in which `tree` does not hold the change from one tree to another yet. */
-  async missingFrom(tree: string, { from, to }: { from: string; to: string }): Promise<string[]> {
+  async missingFrom(tree: string, { from, to }: TreeDiff): Promise<string[]> {
     const merged = await this.merge(from, tree, to);
     return [...merged.conflicts, ...(await this.changedPaths(tree, merged.tree))];
   }
 
   /** Writes files as a checkout would, through the user's filters, into a folder that lasts as long as `use`. */
-  checkOut<T>(tree: string, files: string[], use: (root: string) => T | Promise<T>): Promise<T> {
+  checkOut<T>(tree: string, files: string[], job: GitJob, use: (root: string) => T | Promise<T>): Promise<T> {
     return this.withIndex(tree, async (git, root) => {
-      await git.run(['checkout-index', `--prefix=${root}/`, '-z', '--stdin'], { input: files });
+      const failure = 'Git could not write the files, and nothing was changed.';
+      await runForUser(git, ['checkout-index', `--prefix=${root}/`, '-z', '--stdin'], { job, failure, input: files });
       return use(root);
     });
   }
 
   /** Copies into the repository the objects that it lacks of `tree`, given that it has `known`. */
   async publish(tree: string, known: string): Promise<void> {
-    const changed = await this.git.text(['diff-tree', '-r', '-t', '--no-abbrev', known, tree]);
-    const ids = changed.split('\n').flatMap(line => /^:\d+ (?!0+ |160000)\d+ \w+ (\w+)/.exec(line)?.[1] ?? []);
-    const pack = await this.git.run(['pack-objects', '--stdout', '--quiet'], { input: [tree, ...ids, ''].join('\n') });
-    await this.repository.git.run(['unpack-objects', '-q'], { input: pack });
+    const ids = await this.objectsBetween(known, tree);
+    const pack = await this.git.run(['pack-objects', '--stdout', '--quiet', '--window=0'], {
+      input: ids.join('\n') + '\n',
+    });
+    const store = ids.length < PACK_FROM_OBJECTS ? ['unpack-objects', '-q'] : ['index-pack', '--stdin'];
+    await this.repository.git.run(store, { input: pack });
+  }
+
+  /** Copies here what `to` has of its own. The repository may hold it just now, as for a staged file, and prune it later. */
+  async keep({ from, to }: TreeDiff): Promise<void> {
+    const input = `${(await this.objectsBetween(from, to)).join('\n')}\n`;
+    const borrowed = await this.repository.git.text(['cat-file', '--batch-check=%(objectname)', '--buffer'], { input });
+    const ids = borrowed.split('\n').filter(line => !line.endsWith(' missing'));
+    const pack = path.join(makePrivateFolder(path.join(this.objects, 'pack')), 'pack');
+    if (from !== to && ids.length > 0)
+      await this.git.run(['pack-objects', '--quiet', '--window=0', pack], { input: `${ids.join('\n')}\n` });
   }
 
   edit(tree: string, change: (git: Git, indexFile: string) => Promise<unknown>): Promise<string> {
@@ -136,5 +181,10 @@ export class Trees {
     } finally {
       await fs.promises.rm(scratch, { recursive: true, force: true, maxRetries: 3 });
     }
+  }
+
+  private async objectsBetween(known: string, tree: string): Promise<string[]> {
+    const changed = await this.git.text(['diff-tree', '-r', '-t', '--no-abbrev', known, tree]);
+    return [tree, ...changed.split('\n').flatMap(line => /^:\d+ (?!0+ |160000)\d+ \w+ (\w+)/.exec(line)?.[1] ?? [])];
   }
 }

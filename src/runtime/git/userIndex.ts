@@ -1,11 +1,14 @@
 // Reads and writes an index, and says what `git add` would make of a file. Each costs one process, however many files there are.
 import fs from 'node:fs';
-import { ifExists } from '../../system/errors';
+import pWaitFor from 'p-wait-for';
+import { attempt, ifExists } from '../../system/errors';
 import type { Git } from '../../system/process/git';
+import { Refusal } from '../errors';
 import { contentOf, type TreeChange } from './diff';
 import { diskPath, inFolderThat, statWithin } from './paths';
 import type { Repository } from './repository';
 
+const LOCK_WAIT_MS = 5000;
 const ATTRIBUTES = ['text', 'eol', 'crlf', 'filter', 'ident', 'working-tree-encoding'];
 
 export interface IndexEntry {
@@ -34,7 +37,7 @@ export async function readIndex(git: Git): Promise<Map<string, IndexEntry>> {
 /** Has each path hold its `after`. */
 export async function setEntries(git: Git, changes: TreeChange[]): Promise<void> {
   const input = changes.map(({ path, before, after }) => `${after ?? `0 ${contentOf(before ?? '')}`}\t${path}`);
-  await git.run(['update-index', '-z', '--index-info'], { input });
+  if (input.length > 0) await git.run(['update-index', '-z', '--index-info'], { input });
 }
 
 export async function updateIndex(git: Git, flags: string[], files: string[]): Promise<void> {
@@ -54,6 +57,30 @@ export const stagedAgainst = (git: Git, commit: string): Promise<string[]> =>
 /** A copy keeps the files' times, without which git would read every file. */
 export const copyIndex = ({ paths }: Repository, copy: string): void =>
   ifExists(() => fs.cpSync(paths.index, copy, { preserveTimestamps: true }));
+
+/** Other git commands hold the index for a moment. With `holder`, takes the lock, and leaves that name in it. */
+export async function waitForIndex({ paths }: Repository, holder?: string): Promise<void> {
+  const lock = `${paths.index}.lock`;
+  const message = new Refusal(
+    'invalid',
+    `Another git command holds ${lock}. Let it end, or delete that file if none runs.`,
+  );
+  const take = (name: string): true => {
+    fs.writeFileSync(lock, name, { flag: 'wx' });
+    return true;
+  };
+  const isFree = (): boolean => (holder === undefined ? !fs.existsSync(lock) : !!attempt(() => take(holder)));
+  await pWaitFor(isFree, { timeout: { milliseconds: LOCK_WAIT_MS, message } });
+}
+
+export function releaseIndex({ paths }: Repository, holder: string): void {
+  const lock = `${paths.index}.lock`;
+  if (ifExists(() => fs.readFileSync(lock, 'latin1')) === holder) fs.rmSync(lock);
+}
+
+/** Entries that were set have no times, and git's plumbing takes their files for changed. Git may be busy, and mend that itself. */
+export const refreshIndex = (git: Git): Promise<unknown> =>
+  git.run(['update-index', '-q', '--refresh']).catch(() => {});
 
 /** Gives the function that tells the files within another repository. */
 export const nestedTest = (root: string): ((file: string) => boolean) =>

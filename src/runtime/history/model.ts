@@ -116,8 +116,22 @@ export interface ReadState {
   firstUnread?: { turnId?: string };
 }
 
+/** Why a thread's work was not merged. */
+export interface StayedOut {
+  /** With `dependencies`, the check could not be given what it needs. `hook` and `refused` have a `message`. */
+  reason: 'conflict' | 'uncommitted' | 'check' | 'baseFails' | 'dependencies' | 'hook' | 'refused';
+  base: string;
+  files?: string[];
+  /** The check or the set-up that has failed. */
+  command?: string;
+  /** For a failure, what the agent can be sent. */
+  message?: string;
+}
+
 /** What a thread's work has come to. */
 export interface ThreadOutcome {
+  /** Until the next turn, update or merge. */
+  stayedOut?: StayedOut | null;
   check?: StoredCheck | null;
   totals?: { fileCount: number; additions: number; deletions: number };
 }

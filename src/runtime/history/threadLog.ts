@@ -40,9 +40,19 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
   const { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree } = header;
   const listed = { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree };
   const hasPermissions = header.allowsEdits || header.allowedScopes.length > 0;
-  const { readState, check, totals, config, queue, sessionIds = [] } = header;
+  const { readState, check, totals, stayedOut, config, queue, sessionIds = [] } = header;
   const sendAt = scheduledTime(queue);
-  return { ...listed, readState, check, totals, sessionIds, providerId: config.providerId, hasPermissions, sendAt };
+  return {
+    ...listed,
+    readState,
+    check,
+    totals,
+    stayedOut,
+    sessionIds,
+    providerId: config.providerId,
+    hasPermissions,
+    sendAt,
+  };
 }
 
 /** Of a thread that no process has in memory. A turn that runs nowhere was cut off by the end of a process. */

@@ -47,7 +47,7 @@ export class ThreadRecord {
       this.emit({ type: 'contextUsed', usage: change.contextUsage, turnId: this.activity().activeTurnId });
     if (change.name) this.emit({ type: 'renamed', name: change.name });
     if (change.readState) this.emit({ type: 'readState', readState: change.readState });
-    if ('check' in change || change.totals) this.emit({ type: 'outcome', outcome: header });
+    if ('check' in change || 'stayedOut' in change || change.totals) this.emit({ type: 'outcome', outcome: header });
     if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
   }
 

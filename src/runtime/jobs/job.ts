@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { LimitFunction } from 'p-limit';
-import { inQueue } from '../../system/async';
+import { inQueue, unlessAborted } from '../../system/async';
 import { redact, SecretFilter } from '../../system/logging/secrets';
 import type { Program } from '../../system/process/programs';
 import { Refusal } from '../errors';
@@ -20,6 +20,8 @@ export interface JobRequest {
   threadId?: string;
   onUpdate?: (job: Job) => void;
 }
+
+const stoppedWaiting = (): Refusal => new Refusal('cancelled', 'It was stopped while it waited for other work.');
 
 /** Work of our own, as a turn is an agent's. It can be watched and stopped. */
 export class Job {
@@ -60,6 +62,13 @@ export class Job {
     this.stopper.abort(reason);
   }
 
+  /** Waits for other work, unless the job is stopped first. */
+  async after(others: Promise<unknown>[]): Promise<void> {
+    if (others.length > 0) this.enter('waiting');
+    if (!(await unlessAborted(Promise.all(others), this.signal)) || this.signal.aborted) throw stoppedWaiting();
+    this.enter('running');
+  }
+
   /** Runs `work` once the queue has room, unless the job is stopped first. */
   async inQueue<T>(queue: LimitFunction, work: () => Promise<T>): Promise<T> {
     if (queue.activeCount >= queue.concurrency) this.enter('waiting');
@@ -67,7 +76,7 @@ export class Job {
       this.enter('running');
       return { result: await work() };
     });
-    if (!done) throw new Refusal('cancelled', 'It was stopped while it waited for other work.');
+    if (!done) throw stoppedWaiting();
     return done.result;
   }
 

@@ -1,4 +1,3 @@
-import pLimit, { type LimitFunction } from 'p-limit';
 import { unlessAborted } from '../../system/async';
 import type { Program } from '../../system/process/programs';
 import { Job, type JobKind, type JobRequest } from './job';
@@ -14,7 +13,8 @@ interface Options {
 
 /** One checkout's jobs. Those that concern the same thread run one after another, and no other waits for them. */
 export class Jobs {
-  private readonly active = new Map<Job, { queue: LimitFunction; ended: Promise<unknown> }>();
+  /** Each with its end. */
+  private readonly active = new Map<Job, Promise<unknown>>();
 
   constructor(private readonly options: Options) {}
 
@@ -27,29 +27,32 @@ export class Jobs {
     return this.all.filter(job => this.options.isShared || job.threadId === threadId);
   }
 
-  run<T>(kind: JobKind, request: JobRequest, work: (job: Job) => Promise<T>): Promise<T> {
-    const { reaper, onEvent } = this.options;
-    const job = new Job(kind, request, reaper, () => {
+  /** With `others`, it is a job of those checkouts too. It joins all the queues at once, so no two wait for each other. */
+  run<T>(kind: JobKind, request: JobRequest, work: (job: Job) => Promise<T>, others: Jobs[] = []): Promise<T> {
+    const all = [this, ...others];
+    const tell = (event: JobEvent): void => all.forEach(({ options }) => options.onEvent(event, job));
+    const job = new Job(kind, request, this.options.reaper, () => {
       request.onUpdate?.(job);
-      onEvent('updated', job);
+      tell('updated');
     });
-    const [ahead] = this.of(request.threadId);
-    const queue = (ahead && this.active.get(ahead)?.queue) ?? pLimit(1);
+    const ahead = all.flatMap(jobs => jobs.of(request.threadId).flatMap(other => jobs.active.get(other) ?? []));
     const result = job
-      .inQueue(queue, () => work(job))
+      .after(ahead)
+      .then(() => work(job))
       .finally(() => {
         job.flush();
-        this.active.delete(job);
-        onEvent('ended', job);
+        for (const jobs of all) jobs.active.delete(job);
+        tell('ended');
       });
-    this.active.set(job, { queue, ended: result.catch(() => {}) });
-    onEvent('started', job);
+    const ended = result.catch(() => {});
+    for (const jobs of all) jobs.active.set(job, ended);
+    tell('started');
     return result;
   }
 
   /** Resolves once these have ended, however they do. */
   async ended(jobs: Job[]): Promise<void> {
-    await Promise.all(jobs.flatMap(job => this.active.get(job)?.ended ?? []));
+    await Promise.all(jobs.flatMap(job => this.active.get(job) ?? []));
   }
 
   /** Resolves once no job concerns the thread, or `stop` aborts. */

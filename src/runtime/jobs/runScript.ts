@@ -19,6 +19,8 @@ interface Options {
   cwd: string;
   env: Environment;
   timeoutSeconds?: number;
+  /** What it has started lives on, as a set-up's service does. */
+  leavesDescendants?: boolean;
   reaper?: Program;
   observer: CommandObserver;
   stop: AbortSignal;
@@ -26,7 +28,7 @@ interface Options {
 
 export async function runScript(
   command: string,
-  { cwd, env, timeoutSeconds, reaper, observer, stop }: Options,
+  { timeoutSeconds, observer, stop, ...options }: Options,
 ): Promise<Run> {
   let output = '';
   const onOutput = (text: string): void => {
@@ -36,7 +38,7 @@ export async function runScript(
   const limit = new AbortController();
   const deadline = timeoutSeconds && setTimeout(() => limit.abort(), timeoutSeconds * 1000);
   const ending = AbortSignal.any([stop, limit.signal]);
-  const exit = await runProgram(shellProgram(command, env), { cwd, env, reaper, stop: ending, onOutput });
+  const exit = await runProgram(shellProgram(command, options.env), { ...options, stop: ending, onOutput });
   clearTimeout(deadline);
   if (limit.signal.aborted) onOutput(`\nThe check was ended at its time limit of ${timeoutSeconds} s.\n`);
   const exitCode = ending.aborted ? undefined : (exit.exitCode ?? NOT_STARTED);

@@ -1,23 +1,12 @@
 // Works out what bringing a worktree's work into the folder would write there. It writes nothing itself.
-import fs from 'node:fs';
-import { diskPath, isFileOrLink, statWithin } from '../git/paths';
 import { pathsOfKind, type Status } from '../git/repository';
-import { isSubmodule, modeOf, MODES, type TreeChange, type Version } from '../git/diff';
-import type { TreeDiff } from '../checkouts/worktrees/record';
-import { readFolder, withPatch, type Work } from '../checkouts/worktrees/work';
+import { isSubmodule, type TreeChange } from '../git/diff';
+import type { TreeDiff } from '../git/trees';
+import { withPatch } from '../checkouts/worktrees/start';
+import { readFolder, type Work } from '../checkouts/worktrees/work';
 import type { OpenWorktree } from '../checkouts/worktrees/openWorktree';
-
-export interface FileContent {
-  mode: string;
-  bytes: Buffer;
-}
-
-/** `before` is what was on disk when the plan was made. */
-export interface PlannedWrite {
-  path: string;
-  before?: FileContent;
-  after?: FileContent;
-}
+import { readContent, type PlannedWrite } from './fileContents';
+import type { Landing } from './model';
 
 /** `outside` the workspace's folder; another `repository`; the deletion of `carried` work. */
 type LeftReason = 'outside' | 'repository' | 'carried';
@@ -51,15 +40,6 @@ async function startingPoint(
   return trees.take(from, await withPatch(trees, from, applied), kept);
 }
 
-function readContent(root: string, file: string, version: Version): FileContent | undefined {
-  const stat = statWithin(root, file);
-  if (!version || !isFileOrLink(stat)) return undefined;
-  const place = diskPath(root, file);
-  return stat?.isSymbolicLink()
-    ? { mode: MODES.link, bytes: fs.readlinkSync(place, 'buffer') }
-    : { mode: modeOf(version), bytes: fs.readFileSync(place) };
-}
-
 /** Git would check a file out with its configured line endings, which need not be those that the folder's copy has. */
 function withLineEndingsOf(onDisk: Buffer, checkedOut: Buffer, bytes: Buffer): Buffer {
   const withLf = (text: Buffer): string => text.toString('latin1').replaceAll('\r\n', '\n');
@@ -68,14 +48,14 @@ function withLineEndingsOf(onDisk: Buffer, checkedOut: Buffer, bytes: Buffer): B
 }
 
 function writesFor(
-  { folder: { top }, trees }: OpenWorktree,
+  { folder: { top }, trees, job }: Landing,
   before: string,
   after: string,
   changes: TreeChange[],
 ): Promise<PlannedWrite[]> {
   const filesOn = (side: 'before' | 'after'): string[] => changes.flatMap(change => (change[side] ? change.path : []));
-  return trees.checkOut(before, filesOn('before'), oldRoot =>
-    trees.checkOut(after, filesOn('after'), newRoot =>
+  return trees.checkOut(before, filesOn('before'), job, oldRoot =>
+    trees.checkOut(after, filesOn('after'), job, newRoot =>
       changes.map(({ path, ...sides }) => {
         const [onDisk, old] = [top, oldRoot].map(root => readContent(root, path, sides.before));
         const next = readContent(newRoot, path, sides.after);
@@ -88,21 +68,21 @@ function writesFor(
 
 function whatStays(
   { folder }: OpenWorktree,
-  { status, onCarriedLines }: Work,
+  { status, onStartLines }: Work,
   changes: TreeChange[],
 ): ApplyPlan['leftBehind'] {
   const reasonFor = (change: TreeChange): LeftReason | undefined => {
     const { path, after } = change;
     if (isSubmodule(change)) return 'repository';
     if (!path.startsWith(folder.prefix)) return 'outside';
-    return !after && onCarriedLines.includes(path) ? 'carried' : undefined;
+    return !after && onStartLines.includes(path) ? 'carried' : undefined;
   };
   const reasons = new Map(changes.map(change => [change.path, reasonFor(change)]));
   for (const path of pathsOfKind(status, 'repository')) reasons.set(path, 'repository');
   return [...reasons].flatMap(([path, reason]) => (reason ? { path, reason } : []));
 }
 
-export async function planApply(worktree: OpenWorktree, work: Work): Promise<ApplyPlan> {
+export async function planApply(worktree: Landing, work: Work): Promise<ApplyPlan> {
   const { record, folder, trees } = worktree;
   const leftBehind = whatStays(worktree, work, await trees.diff(work.from, work.to));
   const applied = {

@@ -1,141 +1,83 @@
-// What is done on a worktree's own branch: committing its work, and publishing it.
+// Commits a worktree's work on its own branch.
 import type { Git } from '../../system/process/git';
-import { openConflicts, requireResolved } from '../checkouts/worktrees/conflicts';
-import { Refusal } from '../errors';
-import { catchUpIndex, commitOnly } from '../git/commit';
-import { nameSome } from '../text';
-import { isAncestor, readStatus, resolveCommit, stoppedOperation } from '../git/repository';
-import { runForUser } from '../git/userCommand';
-import { runOnFiles, setEntries, updateIndex } from '../git/userIndex';
+import { requireResolved } from '../checkouts/worktrees/conflicts';
+import { requireNoPrivateCommits } from '../checkouts/worktrees/privateCommits';
 import { baseName } from '../checkouts/worktrees/record';
-import { requireNoPrivateCommits } from '../checkouts/worktrees/history';
-import { readWork, type Work } from '../checkouts/worktrees/work';
-import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
+import type { Work } from '../checkouts/worktrees/work';
+import { Refusal } from '../errors';
+import { commitOnly } from '../git/commit';
+import { diffIndex } from '../git/diff';
+import { linesOf } from '../git/repository';
+import { runCommit } from '../git/userCommand';
+import { setEntries } from '../git/userIndex';
+import { nameSome } from '../text';
+import type { Landing } from './model';
+import { draftSubject } from './subject';
 
-/** Commits a merge whose conflicts are all resolved. Gives those that are not. */
-export async function concludeMerge(worktree: ClaimedWorktree): Promise<string[]> {
-  const { repository, job } = worktree;
+const SAMPLED_COMMITS = 30;
+
+/** `tip` is the branch whose recent subjects it follows. */
+export async function draftMessage(git: Git, tip: string, task: string | undefined, files: string[]): Promise<string> {
+  const log = ['log', `-${SAMPLED_COMMITS}`, '--no-merges', '--no-show-signature', '--format=%s', tip, '--'];
+  return draftSubject(task ?? '', files, await linesOf(git, ...log).catch(() => []));
+}
+
+export const draftFor = async ({ trees, thread }: Pick<Landing, 'trees' | 'thread'>, work: Work): Promise<string> =>
+  draftMessage(trees.git, work.fork.baseTip, thread.header.name, await trees.changedPaths(work.from, work.to));
+
+export const mergeMessage = ({ trees, record }: Landing, { fork }: Work, source = baseName(record)): Promise<string> =>
+  draftMessage(trees.git, fork.baseTip, `Merge ${source} into ${record.branchName}`, []);
+
+/** Lines of the start may be committed only once the base has them. */
+async function requireOwnLines({ trees }: Landing, { fork, from, onStartLines }: Work): Promise<void> {
+  if (onStartLines.length === 0) return;
+  const missing = new Set(await trees.missingFrom(fork.baseTip, { from: fork.tree, to: from }));
+  const [first, ...others] = onStartLines.filter(file => missing.has(file));
+  if (first !== undefined)
+    throw new Refusal(
+      'invalid',
+      `The thread's changes build on uncommitted ones of yours in ${nameSome([first, ...others])}. Commit yours on the base first, apply the work to the folder, or take your lines along (--include ${first}).`,
+    );
+}
+
+/** The index of a merge may hold more than the work, after an agent's `git add -A`. */
+async function concludeMerge(landing: Landing, work: Work): Promise<string> {
+  const { repository, job, noVerify } = landing;
   const { git } = repository;
-  if (stoppedOperation(repository) !== 'merge') return [];
-  const { open, resolved } = await openConflicts(worktree, await readStatus(repository, 'no'));
-  if (open.length > 0) return open;
-  await updateIndex(git, ['--add'], resolved);
-  await runForUser(git, ['commit', '--quiet', '--no-edit', '--cleanup=strip'], {
-    job,
-    failure: 'Git did not commit the merge.',
-  });
-  return [];
+  await git.run(['read-tree', '--reset', '-i', work.to]);
+  await runCommit(repository, { message: landing.message ?? (await mergeMessage(landing, work)), noVerify }, job);
+  return git.text(['rev-parse', 'HEAD']);
 }
 
-/** The work, once no conflict is open in it. */
-export async function settledWork(worktree: ClaimedWorktree): Promise<Work> {
-  await concludeMerge(worktree);
-  const work = await readWork(worktree);
-  await requireResolved(worktree, work);
-  return work;
-}
-
-/** From now on these files hold nothing that was carried in. */
-export async function forgetCarried(
-  { record: { carried }, save, trees }: ClaimedWorktree,
-  files: string[],
-): Promise<void> {
-  if (carried && files.length > 0)
-    save({ carried: { from: carried.from, to: await trees.take(carried.to, carried.from, files) } });
-}
-
-/** Commits all of the work, and nothing that was carried in. Gives the commit, unless there was nothing to commit. */
-export async function commitWork(worktree: ClaimedWorktree, work: Work, message: string): Promise<string | undefined> {
-  const { repository, folder, trees } = worktree;
-  const { status, from, to, leftOut, onCarriedLines, mergeBase, baseTip } = work;
-  await requireNoPrivateCommits(trees, worktree.record, { mergeBase, baseTip });
-  if (onCarriedLines.length > 0) {
-    const stillOpen = new Set((await readStatus(folder)).entries.map(({ path }) => path));
-    const onBase = new Set(await trees.changedPaths(mergeBase, baseTip));
-    const usersOwn = onCarriedLines.filter(file => stillOpen.has(file) || !onBase.has(file));
-    if (usersOwn.length > 0)
-      throw new Refusal(
-        'invalid',
-        `The thread's changes build on uncommitted ones of yours in ${nameSome(usersOwn)}. Commit yours first, or apply the work to the folder.`,
-      );
-  }
-  if (leftOut.length > 0)
-    worktree.job.note(`Left out, as not the thread's work: ${nameSome(leftOut.map(({ path }) => path))}`);
-  await catchUpIndex(repository.git);
+/** Commits all of the work, and nothing of the start. Gives the commit, unless there was nothing to commit. */
+export async function commitWork(landing: Landing, work: Work): Promise<string | undefined> {
+  const { repository, trees, job, noVerify, unfinished } = landing;
+  const { status, to, fork } = work;
+  const isMerging = await requireResolved(landing, work);
+  await requireNoPrivateCommits(landing, fork);
+  await requireOwnLines(landing, work);
   const changes = await trees.diff(status.head, to);
   if (changes.length > 0) await trees.publish(to, status.head);
-  const stage = async (git: Git): Promise<void> => {
-    if ((await resolveCommit(git, 'HEAD')) !== status.head)
+  if (isMerging) return concludeMerge(landing, work);
+  if (changes.length === 0) return undefined;
+
+  const stage = async (git: Git, parent: string): Promise<void> => {
+    if (parent !== status.head)
       throw new Refusal(
         'invalid',
         'Nothing was committed, because the worktree got another commit meanwhile. Try again.',
       );
     await setEntries(git, changes);
   };
-  const { commit } = await commitOnly(repository, { message, job: worktree.job, stage });
-  if (onCarriedLines.length > 0) worktree.save({ shared: { from: await trees.treeOf(mergeBase), to: from } });
-  await forgetCarried(worktree, onCarriedLines);
-  if (commit)
-    await runOnFiles(
-      repository.git,
-      ['reset', '--quiet'],
-      changes.map(({ path }) => path),
-    );
-  return commit;
-}
-
-export interface PublishOutcome {
-  remote: string;
-  branchName: string;
-  /** The page for a pull request, where the remote names one. */
-  url?: string;
-}
-
-async function remoteFor({ repository: { git }, record }: ClaimedWorktree, branch: string): Promise<string> {
-  const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
-  const keys = [
-    `branch.${branch}.pushRemote`,
-    'remote.pushDefault',
-    `branch.${branch}.remote`,
-    `branch.${baseName(record)}.remote`,
-  ];
-  const configured = await Promise.all(keys.map(key => git.tryRun(['config', '--get', key])));
-  const remote =
-    [...configured, 'origin'].find(name => name && remotes.includes(name)) ??
-    (remotes.length === 1 ? remotes[0] : undefined);
-  if (remote) return remote;
-  throw new Refusal(
-    'invalid',
-    remotes.length > 0
-      ? "The repository has several remotes. Name one in git's setting remote.pushDefault."
-      : 'The repository has no remote to publish to.',
+  // What the agent has staged of these files is older than the work, or has lines of the start.
+  const committed = new Set(changes.map(({ path }) => path));
+  const staged = (await diffIndex(repository.git, status.head)).filter(({ path }) => committed.has(path));
+  await setEntries(
+    repository.git,
+    staged.map(({ path, before, after }) => ({ path, before: after, after: before })),
   );
-}
-
-/** Commits the work, and pushes the branch. It never forces. */
-export async function publish(worktree: ClaimedWorktree, message: string): Promise<PublishOutcome> {
-  const work = await settledWork(worktree);
-  const { status, baseTip, isBaseRewritten } = work;
-  if (isBaseRewritten)
-    throw new Refusal(
-      'invalid',
-      `The branch has commits that ${baseName(worktree.record)} has since dropped or rewritten. Update the worktree first.`,
-    );
-  const { branch } = status;
-  if (!branch) throw new Refusal('invalid', 'The worktree is on no branch.');
-  const remote = await remoteFor(worktree, branch);
-  await commitWork(worktree, work, message);
-  if (await isAncestor(worktree.repository.git, 'HEAD', baseTip))
-    throw new Refusal('invalid', 'The branch has no work to publish.');
-  const push = ['push', '--set-upstream', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`];
-  const printed = await runForUser(worktree.repository.git, push, {
-    job: worktree.job,
-    failure: `Git did not push to ${remote}.`,
-  });
-  const links = [...printed.matchAll(/^remote:.*?(https?:\/\/\S+)/gm)].map(([, url = '']) => url);
-  return {
-    remote,
-    branchName: branch,
-    url: links.find(url => URL.canParse(url) && /pull|merge.request|compare/i.test(url)),
-  };
+  const message = landing.message ?? (await draftFor(landing, work));
+  return unfinished.during(repository, { kind: 'commit', from: status.head }, step =>
+    commitOnly(step.repository, { message, noVerify, job, trees, index: step.index, stage }),
+  );
 }

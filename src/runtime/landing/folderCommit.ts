@@ -1,19 +1,33 @@
 // Commits what one thread has changed in the folder, and nothing else.
 import type { Git } from '../../system/process/git';
-import type { Outcome, Snapshot, WriteChoices } from '../changes/model';
-import { commitOnly, unstagedFiles } from '../git/commit';
-import { openRepository } from '../git/repository';
+import type { Outcome, Snapshot } from '../changes/model';
+import { commitOnly } from '../git/commit';
+import { unstagedFiles } from '../git/followCommit';
+import { openRepository, resolveCommit } from '../git/repository';
 import type { Job } from '../jobs/job';
+import { writeChoicesFor } from '../threads/restores';
 import type { Thread } from '../threads/thread';
+import { draftMessage } from './branch';
+import type { CommitRequest, Parts } from './model';
+import { scratchTrees } from './scratch';
+
+export async function draftForFolder({ header: { id, name }, checkout }: Thread): Promise<string> {
+  const tracker = await checkout.changes();
+  const files = (await tracker.read(id)).map(({ path }) => path);
+  return draftMessage(await tracker.store.userGit(checkout.root), 'HEAD', name, files);
+}
 
 export async function commitThread(
-  { header: { id: threadId }, checkout }: Thread,
+  { store, checkouts, unfinished }: Parts,
+  thread: Thread,
   job: Job,
-  message: string,
-  choices: WriteChoices,
+  request: CommitRequest,
 ): Promise<Outcome & { commit?: string }> {
+  const { threadId, noVerify } = request;
+  const { checkout } = thread;
+  const choices = writeChoicesFor(job, request, checkouts);
   const tracker = await checkout.changes();
-  const repository = await openRepository(await tracker.store.userGit(checkout.root));
+  const repository = await openRepository(await store.userGit(checkout.root));
   let outcome: Outcome = { obstacles: [], written: [], left: [] };
   const stage = async (git: Git): Promise<void> => {
     outcome = await tracker.stage(threadId, choices, git.with(checkout.root, {}));
@@ -39,16 +53,11 @@ export async function commitThread(
     );
     last = after;
   };
-  const { commit, staged } = await commitOnly(repository, { message, job, stage, onRewritten });
-  // Where the user has staged something, the index would otherwise take the thread's lines out again.
-  const shared = new Set(staged.map(file => file.slice(repository.prefix.length)));
-  const others = outcome.written.filter(file => !shared.has(file));
-  if (commit && others.length < outcome.written.length)
-    await tracker.stage(threadId, {
-      ...choices,
-      signal: undefined,
-      force: false,
-      keep: [...(choices.keep ?? []), ...others],
-    });
+  const message = request.message ?? (await draftForFolder(thread));
+  const trees = scratchTrees(store, repository);
+  const from = (await resolveCommit(repository.git, 'HEAD')) ?? (await trees.git.text(['mktree']));
+  const commit = await unfinished.during(repository, { kind: 'commit', from }, step =>
+    commitOnly(step.repository, { message, noVerify, job, trees, index: step.index, stage, onRewritten }),
+  );
   return { ...outcome, commit };
 }

@@ -1,184 +1,154 @@
-// Merges a worktree's branch into its base branch. The base only ever moves forward to a finished commit,
-// so a conflict, a hook that fails or a crash leaves nothing half-done in the folder.
+// Landing is a transaction: prepare the commits, verify the files, advance the base. Several threads are tried together,
+// and one at a time only if that fails.
 import path from 'node:path';
-import type { LimitFunction } from 'p-limit';
-import pWaitFor from 'p-wait-for';
-import { baseBranchOf, baseName } from '../checkouts/worktrees/record';
-import { commonTree } from '../checkouts/worktrees/work';
-import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
+import type { WriteChoices } from '../changes/model';
+import { failureMessage } from '../checks/failureText';
 import { Refusal } from '../errors';
-import { statWithin } from '../git/paths';
-import {
-  countCommits,
-  listWorktrees,
-  openRepository,
-  readStatus,
-  resolveCommit,
-  type Repository,
-  type StatusEntry,
-} from '../git/repository';
-import type { Trees } from '../git/trees';
-import { runForUser } from '../git/userCommand';
-import { updateIndex } from '../git/userIndex';
-import { commitWork, settledWork } from './branch';
-import { abortOperation, update } from './update';
+import { resolveCommit, type Repository } from '../git/repository';
+import type { StayedOut } from '../history/model';
+import type { Job } from '../jobs/job';
+import { advance, findTarget, uncommittedAmong, type Target } from './advance';
+import type { Landing, Parts } from './model';
+import { commitOnto, preparedStill, type Candidate } from './prepare';
+import type { Failure, Verifier } from './verify';
 
-const LOOK_EVERY_MS = 100;
+const MAX_ATTEMPTS = 5;
 
-export interface LandOutcome {
-  /** When any of these three lists has a file, the base is as it was. */
-  conflicts: string[];
-  /** Files that the merge would write, and that have uncommitted changes where the base is checked out. */
-  uncommitted: string[];
-  unsaved: string[];
-  /** The base's new commit. Absent also when it had everything already. */
-  commit?: string;
+/** Without a commit, the base had all of the work already. */
+export type Landed = { commit?: string } | Omit<StayedOut, 'base'>;
+
+/** A stop ends the whole landing. Any other refusal concerns one thread. */
+export function refused(error: unknown): Landed {
+  if (!(error instanceof Refusal) || error.kind === 'cancelled') throw error;
+  return { reason: error.kind === 'hookRefused' ? 'hook' : 'refused', message: error.message };
 }
 
-interface Choices {
-  message: string;
-  isUnsaved: (file: string) => Promise<boolean>;
-  /** Merges wait here for each other, once their own commits are made. */
-  queue: LimitFunction;
+interface Options {
+  parts: Parts;
+  folder: Repository;
+  branch: string;
+  job: Job;
+  choices: WriteChoices;
+  /** Absent if nothing is to be checked. */
+  verifier?: Verifier;
+  /** It may be told of a thread more than once, and the last counts. */
+  onResult: (landing: Landing, result: Landed, failure?: Failure) => void;
 }
 
-const NOTHING: LandOutcome = { conflicts: [], uncommitted: [], unsaved: [] };
-
-/** The commit that the base is to get. */
-async function commitFor(worktree: ClaimedWorktree, tree: string, baseTip: string, head: string): Promise<string> {
-  const { repository, trees, record, job } = worktree;
-  const { git } = repository;
-  // After an update the base is the branch's second parent, and a fast-forward would turn the base's history aside.
-  const ownCount = await countCommits(git, '--first-parent', head, `^${baseTip}`);
-  const isStraight = (await resolveCommit(git, `${head}~${ownCount}`)) === baseTip;
-  const policy = await git.tryRun(['config', '--get', 'merge.ff']);
-  if (isStraight && policy !== 'false') return head;
-  if (policy === 'only')
-    throw new Refusal(
-      'invalid',
-      `${baseName(record)} has moved on, and git's setting merge.ff allows no merge commit. Rebase the worktree on it first.`,
-    );
-  await trees.publish(tree, baseTip);
-  const args = ['commit-tree', '-p', baseTip, '-p', head, '-m', `Merge branch '${record.branchName}'`, tree];
-  const failure = 'Git did not make the merge commit.';
-  // Unlike `git merge`, this command signs only when told to. Signing may wait for a passphrase.
-  if ((await git.tryRun(['config', '--type=bool', '--get', 'commit.gpgSign'])) === 'true')
-    return /^[0-9a-f]{40,}$/m.exec(await runForUser(git, [...args, '-S'], { job, failure }))?.[0] ?? '';
-  return git.text(args).catch((error: Error) => {
-    throw new Refusal('invalid', `${failure} ${error.message}`);
-  });
+/** Threads' work, one commit upon another, from the base's `from` to `to`. */
+interface Stack {
+  from: string;
+  to: string;
+  commits: Map<Candidate, string>;
+  /** Those that are not in it. */
+  others: Map<Candidate, Landed>;
 }
 
-/** The changed files that are just as `tree` has them, as after an apply, and have no other version staged. */
-async function alreadyAs(
-  trees: Trees,
-  { top, gitDir }: Repository,
-  tree: string,
-  entries: StatusEntry[],
-): Promise<string[]> {
-  const files = entries.flatMap(({ path, code }) => (/^(\?\?|\.[MDT]|[AMT]\.)$/.test(code) ? path : []));
-  const unlike = new Set(await trees.changedPaths(tree, await trees.withFiles(tree, files, top, gitDir)));
-  return files.filter(file => !unlike.has(file));
-}
+export class Transaction {
+  private readonly failingBase = new Map<Candidate, string>();
 
-/** Git puts a file or a link in the place of a folder, whatever ignored files that holds. */
-async function foldersInTheWay({ git, top }: Repository, written: Set<string>): Promise<string[]> {
-  const found: string[] = [];
-  for (const folder of [...written].filter(file => statWithin(top, file)?.isDirectory()))
-    if (
-      (
-        await git.list([
-          'ls-files',
-          '-z',
-          '--others',
-          '--directory',
-          '--no-empty-directory',
-          '--',
-          `:(literal)${folder}/`,
-        ])
-      ).length > 0
-    )
-      found.push(folder);
-  return found;
-}
+  constructor(private readonly options: Options) {}
 
-/** Git must not be cut off while it writes the folder's files, so a stop waits until the branch has moved. */
-async function fastForward(
-  { job }: ClaimedWorktree,
-  { git }: Repository,
-  commit: string,
-  failure: string,
-): Promise<void> {
-  const stop = new AbortController();
-  const stopOnceMoved = (): void =>
-    void pWaitFor(async () => stop.signal.aborted || (await resolveCommit(git, 'HEAD')) === commit, {
-      interval: LOOK_EVERY_MS,
-    })
-      .catch(() => {})
-      .then(() => stop.abort());
-  if (job.signal.aborted) throw new Refusal('cancelled', 'It was stopped, and nothing was merged.');
-  job.signal.addEventListener('abort', stopOnceMoved);
-  try {
-    const args = ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', commit];
-    await runForUser(git, args, { job, failure, stop: stop.signal });
-  } catch (error) {
-    // Only its last hook was left to stop.
-    if (!stop.signal.aborted) throw error;
-  } finally {
-    stop.abort();
-  }
-}
-
-async function advance(worktree: ClaimedWorktree, branch: string, { isUnsaved }: Choices): Promise<LandOutcome> {
-  const { repository, trees, job } = worktree;
-  const { git } = repository;
-  const [baseTip = '', head = ''] = (await git.text(['rev-parse', `refs/heads/${branch}`, 'HEAD'])).split('\n');
-  const bases = (await git.text(['merge-base', '--all', baseTip, head])).split('\n');
-  if (bases.includes(head)) return NOTHING;
-  const common = bases.length === 1 && bases[0] !== baseTip ? await commonTree(worktree, bases[0] ?? '') : bases;
-  const { tree, conflicts } = await trees.merge(common, baseTip, head);
-  if (conflicts.length > 0) return { ...NOTHING, conflicts };
-
-  const failure = `Git did not move ${branch}.`;
-  const place = (await listWorktrees(git)).find(listed => listed.branch === branch)?.path;
-  if (!place) {
-    const commit = await commitFor(worktree, tree, baseTip, head);
-    const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '.', `${commit}:refs/heads/${branch}`];
-    await runForUser(git, fetch, { job, failure });
-    return { ...NOTHING, commit };
+  async land(candidates: Candidate[]): Promise<void> {
+    if (candidates.length > 1 && (await this.tryToLand(candidates))) return;
+    for (let waiting = candidates; waiting.length > 0;) {
+      for (const candidate of waiting) await this.tryToLand([candidate]);
+      // A later thread may have mended the base.
+      const tip = await this.baseTip();
+      waiting = [...this.failingBase].flatMap(([candidate, failedAt]) => (failedAt === tip ? [] : candidate));
+      for (const candidate of waiting) this.failingBase.delete(candidate);
+    }
   }
 
-  const target = await openRepository(git.with(place, {}));
-  const written = new Set(await trees.changedPaths(baseTip, tree));
-  const entries = (await readStatus(target)).entries.filter(entry => written.has(entry.path));
-  const applied = await alreadyAs(trees, target, tree, entries);
-  const uncommitted = new Set(entries.map(entry => entry.path));
-  for (const file of applied) uncommitted.delete(file);
-  for (const folder of await foldersInTheWay(target, written)) uncommitted.add(folder);
-  const unsaved: string[] = [];
-  for (const file of written)
-    if (!uncommitted.has(file) && (await isUnsaved(path.join(target.top, file)))) unsaved.push(file);
-  if (uncommitted.size + unsaved.length > 0) return { ...NOTHING, uncommitted: [...uncommitted], unsaved };
+  /** False if several fail together, and so must be told apart. */
+  private async tryToLand(candidates: Candidate[]): Promise<boolean> {
+    const { parts, folder, branch, job, choices, verifier, onResult } = this.options;
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const stack = await this.stack(candidates);
+      const { from, to, commits, others } = stack;
+      const taken = [...commits.keys()];
+      const failure = taken.length > 0 ? await verifier?.failureOf(to, taken) : undefined;
+      // Meanwhile the user may have committed, or have pruned the commits that no branch has yet.
+      const isCurrent = async (): Promise<boolean> =>
+        from === (await this.baseTip()) && !!(await resolveCommit(folder.git, to));
+      const reason = `merge ${taken.map(({ landing }) => landing.record.branchName).join(' ')}`;
+      const move = { branch, from, to, reason };
+      const advanced = !(await isCurrent())
+        ? 'overtaken'
+        : failure || taken.length === 0
+          ? 'nothing'
+          : await advance(parts, folder, move, job, choices);
+      if (advanced === 'overtaken') {
+        job.note(`${branch} has moved meanwhile.`);
+        continue;
+      }
+      if ((failure ?? Array.isArray(advanced)) && candidates.length > 1) return false;
+      for (const [{ landing }, result] of others) onResult(landing, result);
+      for (const [candidate, commit] of commits) {
+        const { landing, head, squashMessage } = candidate;
+        if (failure) await this.blame(candidate, from, failure);
+        else if (Array.isArray(advanced))
+          onResult(landing, { reason: 'uncommitted', files: advanced.map(one => one.path) });
+        else {
+          if (squashMessage !== undefined) landing.save({ squashed: { head, commit } });
+          onResult(landing, { commit });
+        }
+      }
+      return true;
+    }
+    throw new Refusal('invalid', `${branch} has moved ${MAX_ATTEMPTS} times while the work was checked. Try again.`);
+  }
 
-  const commit = await commitFor(worktree, tree, baseTip, head);
-  // Git moves over a changed file only if the index has it as the new commit does.
-  await updateIndex(target.git, ['--add', '--remove', '--replace'], applied);
-  await fastForward(worktree, target, commit, failure);
-  return { ...NOTHING, commit };
-}
+  private async stack(candidates: Candidate[]): Promise<Stack> {
+    const { folder, branch } = this.options;
+    const from = await this.baseTip();
+    const target = await findTarget(folder, branch);
+    const stack: Stack = { from, to: from, commits: new Map(), others: new Map() };
+    for (const candidate of candidates) {
+      const result = await this.addTo(stack, candidate, target).catch(refused);
+      if (result) stack.others.set(candidate, result);
+    }
+    return stack;
+  }
 
-export async function land(worktree: ClaimedWorktree, choices: Choices): Promise<LandOutcome> {
-  const { repository, record, job } = worktree;
-  const branch = baseBranchOf(record);
-  if (!branch || !(await resolveCommit(repository.git, `refs/heads/${branch}`)))
-    throw new Refusal(
-      'invalid',
-      `The worktree began from ${baseName(record)}, which is no local branch now. Publish it, or apply it to the folder.`,
-    );
-  const work = await settledWork(worktree);
-  if (work.isBaseRewritten) {
-    const { conflicts } = await update(worktree, choices.message);
-    if (conflicts.length > 0) return abortOperation(worktree).then(() => ({ ...NOTHING, conflicts }));
-  } else await commitWork(worktree, work, choices.message);
-  return job.inQueue(choices.queue, () => advance(worktree, branch, choices));
+  /** Gives a result if it is not added. */
+  private async addTo(stack: Stack, earlier: Candidate, target: Target | undefined): Promise<Landed | undefined> {
+    const candidate = await preparedStill(earlier);
+    if ('conflicts' in candidate) return { reason: 'conflict', files: candidate.conflicts };
+    Object.assign(earlier, candidate);
+    const { trees } = candidate.landing;
+    const before = await trees.treeOf(stack.to);
+    const { tree, conflicts } = await trees.merge(candidate.from, before, candidate.to);
+    if (conflicts.length > 0) return { reason: 'conflict', files: conflicts };
+    if (tree === before) return {};
+    const files = target ? await uncommittedAmong(target, trees, { from: stack.from, to: tree }) : [];
+    if (target)
+      for (const file of await trees.changedPaths(before, tree))
+        if (!files.includes(file) && (await this.options.choices.isUnsaved(path.join(target.repository.top, file))))
+          files.push(file);
+    if (files.length > 0) return { reason: 'uncommitted', files };
+    stack.to = await commitOnto(candidate, stack.to, tree);
+    stack.commits.set(earlier, stack.to);
+    return undefined;
+  }
+
+  /** The work is to blame only if the base passes without it, given the same dependencies. */
+  private async blame(candidate: Candidate, base: string, failure: Failure): Promise<void> {
+    const { verifier, onResult, job, branch } = this.options;
+    job.note(`That failed, so ${branch} is tried by itself.`);
+    const ofBase = await verifier?.failureOf(base, [candidate]);
+    const lacksDependencies = ofBase?.isSetup ?? failure.hasOtherDependencies;
+    const reason = lacksDependencies ? 'dependencies' : ofBase ? 'baseFails' : 'check';
+    if (reason === 'baseFails') this.failingBase.set(candidate, base);
+    const { command, run } = failure;
+    onResult(candidate.landing, { reason, command, message: failureMessage(command, run) }, failure);
+  }
+
+  private async baseTip(): Promise<string> {
+    const { folder, branch } = this.options;
+    const tip = await resolveCommit(folder.git, `refs/heads/${branch}`);
+    if (!tip)
+      throw new Refusal('invalid', `${branch} is no local branch now. Publish the work, or apply it to the folder.`);
+    return tip;
+  }
 }

@@ -1,105 +1,153 @@
 // The jobs that bring a thread's work to where it belongs.
-import pLimit from 'p-limit';
+import fs from 'node:fs';
+import { namesDependencies } from '../../system/fs/suggestions';
 import type { Outcome } from '../changes/model';
-import type { Checkouts } from '../checkouts/checkouts';
-import { pathInCheckout } from '../checkouts/model';
+import { unfinishedFolder } from '../changes/store/layout';
+import { inCheckout, pathInCheckout, pathInRepository } from '../checkouts/model';
+import { requireResolved, resolveDeleted } from '../checkouts/worktrees/conflicts';
+import { readFork } from '../checkouts/worktrees/fork';
 import { onlyInFolder } from '../checkouts/worktrees/loss';
 import { baseBranchOf, baseName, type WorktreeRecord } from '../checkouts/worktrees/record';
-import type { ClaimedWorktree } from '../checkouts/worktrees/openWorktree';
-import type { Worktrees } from '../checkouts/worktrees/worktrees';
+import { readWork, type LeftOut } from '../checkouts/worktrees/work';
 import { Refusal } from '../errors';
 import type { JobKind, JobRequest } from '../jobs/job';
 import { nameSome } from '../text';
 import { noteFiles, writeChoicesFor, type WriteRequest } from '../threads/restores';
-import type { Threads } from '../threads/threads';
 import { planApply, type ApplyPlan } from './apply';
-import { commitWork, publish, settledWork, type PublishOutcome } from './branch';
-import { commitThread } from './folderCommit';
-import { writeIntoFolder } from './intoFolder';
-import { land, type LandOutcome } from './land';
+import { commitWork, draftFor } from './branch';
+import { claim, requireSaved } from './claim';
+import { storeWrites } from './fileContents';
+import { commitThread, draftForFolder } from './folderCommit';
+import { includeInFolder, includeInWorktree } from './include';
+import { Merges } from './merges';
+import type { CommitRequest, Landing, Parts } from './model';
+import { recover } from './recover';
+import { fetch, publish, type PublishOutcome } from './remote';
+import { scratchFolder } from './scratch';
+import { Unfinished } from './unfinished';
 import { abortOperation, update, type UpdateOutcome } from './update';
-
-/** `message` is for the commit of whatever work is not committed yet. */
-type CommitRequest = WriteRequest & { message: string };
 
 interface ApplyOutcome extends Outcome, Partial<Pick<ApplyPlan, 'uncommitted' | 'leftBehind'>> {
   /** Nothing was changed, because the folder is on this branch and not on the base. */
   otherBranch?: string;
+  leftOut?: LeftOut[];
 }
 
 const NOTHING_WRITTEN: Outcome = { obstacles: [], written: [], left: [] };
 
-const inCheckout = (record: WorktreeRecord, files: string[]): string[] =>
-  files.map(file => pathInCheckout(record, file));
+const namesIn = (record: WorktreeRecord, files: string[]): string[] => files.map(file => pathInCheckout(record, file));
 
 export class Landings {
-  private readonly merges = pLimit(1);
+  readonly merges: Merges;
 
-  constructor(
-    private readonly threads: Threads,
-    private readonly checkouts: Checkouts,
-    private readonly worktrees: Worktrees,
-  ) {}
+  private constructor(private readonly parts: Parts) {
+    this.merges = new Merges(parts);
+  }
 
-  commit(request: CommitRequest): Promise<Outcome & { commit?: string }> {
-    if (!this.threads.use(request.threadId, ({ header }) => header.worktree))
-      return this.threads.runJob('commit', request, (job, thread) =>
-        commitThread(thread, job, request.message, writeChoicesFor(job, request, this.checkouts)),
-      );
-    return this.withSavedFiles('commit', request, async worktree => {
-      const commit = await commitWork(worktree, await settledWork(worktree), request.message);
-      const written = commit ? await worktree.trees.changedPaths(`${commit}^`, commit) : [];
-      return { ...NOTHING_WRITTEN, written, commit };
+  /** Resolves once what an earlier runtime was cut off in is finished. */
+  static async open(given: Omit<Parts, 'unfinished'>): Promise<Landings> {
+    const parts = { ...given, unfinished: new Unfinished(unfinishedFolder(given.store.options.folder)) };
+    fs.rmSync(scratchFolder(parts.store), { recursive: true, force: true, maxRetries: 3 });
+    await recover(parts);
+    return new Landings(parts);
+  }
+
+  /** The message that a commit of the thread's work gets, unless the user gives one. */
+  draft(threadId: string): Promise<string> {
+    const { threads, worktrees } = this.parts;
+    return threads.use(threadId, thread =>
+      thread.header.worktree
+        ? worktrees.read(this.recordOf(threadId), async worktree =>
+            draftFor({ ...worktree, thread }, await readWork(worktree)),
+          )
+        : draftForFolder(thread),
+    );
+  }
+
+  /** Has files that were left out count as the thread's work from now on. */
+  include(threadId: string, names: string[]): Promise<void> {
+    const { threads, worktrees } = this.parts;
+    return threads.use(threadId, async thread => {
+      if (!thread.header.worktree) return includeInFolder(thread, names);
+      const record = this.recordOf(threadId);
+      await worktrees.read(record, worktree => includeInWorktree(worktree, names));
+      threads.announceWorktree(record);
+    });
+  }
+
+  commit(request: CommitRequest): Promise<Outcome & { commit?: string; leftOut?: LeftOut[] }> {
+    const { threads } = this.parts;
+    if (!threads.use(request.threadId, ({ header }) => header.worktree))
+      return threads.runJob('commit', request, (job, thread) => commitThread(this.parts, thread, job, request));
+    return this.inWorktree('commit', request, async landing => {
+      await requireSaved(this.parts, landing, request);
+      const work = await readWork(landing);
+      const commit = await commitWork(landing, work);
+      const written = commit ? await landing.trees.changedPaths(`${commit}^`, commit) : [];
+      return { ...NOTHING_WRITTEN, written, commit, leftOut: inCheckout(landing.record, work.leftOut) };
     });
   }
 
   /** Brings the work into the folder, uncommitted. */
   apply(request: WriteRequest): Promise<ApplyOutcome> {
-    return this.inWorktree('apply', request, async worktree => {
-      const { record, folder, job } = worktree;
+    const { checkouts, store } = this.parts;
+    return this.inWorktree('apply', request, async landing => {
+      const { record, folder, job, thread, trees } = landing;
       const { threadId, force } = request;
       const branch = await folder.git.text(['branch', '--show-current']);
       if (!force && (baseBranchOf(record) ?? branch) !== branch) return { ...NOTHING_WRITTEN, otherBranch: branch };
-      const { conflicts, uncommitted, writes, leftBehind, applied } = await planApply(
-        worktree,
-        await settledWork(worktree),
-      );
-      const obstacles = inCheckout(record, conflicts).map(path => ({ path, reason: 'clash' as const }));
-      if (obstacles.length > 0) return { ...NOTHING_WRITTEN, obstacles, uncommitted: inCheckout(record, uncommitted) };
-      const choices = writeChoicesFor(job, request, this.checkouts);
-      const outcome = await writeIntoFolder(
-        await this.checkouts.folder.changes(),
-        threadId,
-        folder.prefix,
-        writes,
-        choices,
+      const work = await readWork(landing);
+      await requireResolved(landing, work);
+      const { conflicts, uncommitted, writes, leftBehind, applied } = await planApply(landing, work);
+      const obstacles = namesIn(record, conflicts).map(path => ({ path, reason: 'clash' as const }));
+      if (obstacles.length > 0) return { ...NOTHING_WRITTEN, obstacles, uncommitted: namesIn(record, uncommitted) };
+      const choices = { ...writeChoicesFor(job, request, checkouts), force: false };
+      const tracker = await checkouts.folder.changes();
+      const outcome = await store.use(async () =>
+        tracker.apply(threadId, await storeWrites(store, writes, folder.prefix), choices),
       );
       if (outcome.obstacles.length > 0) return outcome;
-      worktree.save({ applied });
-      this.threads.use(threadId, thread => noteFiles(thread, 'merge', outcome.written));
-      return { ...outcome, leftBehind: leftBehind.map(left => ({ ...left, path: pathInCheckout(record, left.path) })) };
+      await trees.keep({ from: work.fork.tree, to: applied.from });
+      await trees.keep(applied);
+      landing.save({ applied });
+      noteFiles(thread, 'merge', outcome.written);
+      // The folder is where the rest came from.
+      const leftOut = work.leftOut.filter(({ origin }) => origin === 'setup' || origin === 'check');
+      return { ...outcome, leftBehind: inCheckout(record, leftBehind), leftOut: inCheckout(record, leftOut) };
     });
   }
 
   undoApply(request: WriteRequest): Promise<Outcome> {
-    return this.threads.runJob('restore', request, async (job, thread) => {
+    return this.parts.threads.runJob('restore', request, async (job, thread) => {
       if (thread.header.worktree) await this.requireOtherCopy(request);
-      const tracker = await this.checkouts.folder.changes();
-      const outcome = await tracker.undoApply(request.threadId, writeChoicesFor(job, request, this.checkouts));
+      const tracker = await this.parts.checkouts.folder.changes();
+      const outcome = await tracker.undoApply(request.threadId, writeChoicesFor(job, request, this.parts.checkouts));
       noteFiles(thread, 'undo', outcome.written);
       return outcome;
     });
   }
 
   update(request: CommitRequest): Promise<UpdateOutcome & { base: string }> {
-    return this.withSavedFiles('update', request, async worktree => {
-      const { record } = worktree;
-      const { conflicts, wasBehind, replaced } = await update(worktree, request.message);
+    const { worktrees } = this.parts;
+    return this.inWorktree('update', request, async landing => {
+      const { record, repository, trees, thread } = landing;
+      const baseTree = async (): Promise<string> =>
+        (await readFork(landing, await repository.git.text(['rev-parse', 'HEAD']))).tree;
+      await requireSaved(this.parts, landing, request);
+      await fetch(landing);
+      const before = await baseTree();
+      const { sources, conflicts, replaced } = await update(landing, 'all');
+      thread.noteStayedOut(null);
+      const needsSetup =
+        !!worktrees.setupCommand.command &&
+        !conflicts.some(namesDependencies) &&
+        (await trees.changedPaths(before, await baseTree())).some(namesDependencies);
+      if (needsSetup) worktrees.setups.retry(record);
       return {
         base: baseName(record),
-        wasBehind,
-        conflicts: inCheckout(record, conflicts),
-        replaced: inCheckout(record, replaced),
+        sources,
+        conflicts: namesIn(record, conflicts),
+        replaced: namesIn(record, replaced),
       };
     });
   }
@@ -108,32 +156,28 @@ export class Landings {
     return this.inWorktree('update', request, abortOperation);
   }
 
-  merge(request: CommitRequest): Promise<LandOutcome & { base: string }> {
-    return this.withSavedFiles('merge', request, async worktree => {
-      const { record } = worktree;
-      const isUnsaved = this.checkouts.unsavedTest(request.unsaved);
-      const outcome = await land(worktree, { message: request.message, isUnsaved, queue: this.merges });
-      return {
-        base: baseName(record),
-        commit: outcome.commit,
-        conflicts: inCheckout(record, outcome.conflicts),
-        uncommitted: inCheckout(record, outcome.uncommitted),
-        unsaved: inCheckout(record, outcome.unsaved),
-      };
-    });
+  resolveDeleted(request: WriteRequest, file: string, keep: boolean): Promise<void> {
+    return this.inWorktree('update', request, landing =>
+      resolveDeleted(landing, pathInRepository(landing.record, file), keep),
+    );
   }
 
-  publish(request: CommitRequest): Promise<PublishOutcome> {
-    return this.withSavedFiles('publish', request, worktree => publish(worktree, request.message));
+  /** With `withBase`, commits of the base that were never pushed go along. */
+  publish(request: CommitRequest, withBase: boolean): Promise<PublishOutcome> {
+    return this.inWorktree('publish', request, async landing => {
+      await requireSaved(this.parts, landing, request);
+      const outcome = await publish(landing, withBase);
+      return { ...outcome, leftOut: inCheckout(landing.record, outcome.leftOut) };
+    });
   }
 
   /** Removes a worktree, and archives its threads. `confirm` may refuse, once the worktree's other jobs have ended. */
   async discard(record: WorktreeRecord, request: JobRequest, confirm: () => Promise<void>): Promise<void> {
-    this.threads.requireIdleWorktree(record);
-    await this.worktrees.remove(record, request, confirm);
-    for (const { id, archived } of this.threads.inWorktree(record))
+    this.parts.threads.requireIdleWorktree(record);
+    await this.parts.worktrees.remove(record, request, confirm);
+    for (const { id, archived } of this.parts.threads.inWorktree(record))
       if (!archived)
-        await this.threads.use(id, async thread => {
+        await this.parts.threads.use(id, async thread => {
           // A message or a job that has come meanwhile fails, since it has no place to run.
           await thread.checkout.jobs.idle(id);
           await thread.runner.turnEnded();
@@ -146,7 +190,7 @@ export class Landings {
     let dropped: string[];
     try {
       const record = this.recordOf(threadId);
-      dropped = inCheckout(record, await this.worktrees.read(record, onlyInFolder)).filter(
+      dropped = namesIn(record, await this.parts.worktrees.read(record, onlyInFolder)).filter(
         file => !keep?.includes(file),
       );
     } catch (error) {
@@ -160,31 +204,14 @@ export class Landings {
   }
 
   private recordOf(threadId: string): WorktreeRecord {
-    return this.worktrees.of(this.threads.use(threadId, ({ header }) => header));
+    return this.parts.worktrees.of(this.parts.threads.use(threadId, ({ header }) => header));
   }
 
-  /** A commit takes the files on disk, and would leave an editor's unsaved text behind. */
-  private withSavedFiles<T>(
-    kind: JobKind,
-    request: WriteRequest,
-    work: (worktree: ClaimedWorktree) => Promise<T>,
-  ): Promise<T> {
-    return this.inWorktree(kind, request, async worktree => {
-      const [file] = await this.checkouts.unsavedWithin(worktree.record.path, request.unsaved);
-      if (file) throw new Refusal('invalid', `${file} has unsaved changes in an editor. Save or revert it first.`);
-      return work(worktree);
-    });
-  }
-
-  private inWorktree<T>(
-    kind: JobKind,
-    request: WriteRequest,
-    work: (worktree: ClaimedWorktree) => Promise<T>,
-  ): Promise<T> {
+  private inWorktree<T>(kind: JobKind, request: CommitRequest, work: (landing: Landing) => Promise<T>): Promise<T> {
     const record = this.recordOf(request.threadId);
-    this.threads.requireIdleWorktree(record);
-    return this.threads.runJob(kind, request, job =>
-      this.worktrees.use(record, worktree => work({ ...worktree, job })),
+    this.parts.threads.requireIdleWorktree(record);
+    return this.parts.threads.runJob(kind, request, (job, thread) =>
+      claim(this.parts, thread, record, request, job, work),
     );
   }
 }

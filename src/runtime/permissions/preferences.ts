@@ -10,7 +10,12 @@ export type StoredRule = z.infer<typeof storedRule>;
 
 /** What new threads start with. */
 const defaults = { mode: z.optional(z.string()), providerId: z.optional(z.string()), model: z.optional(z.string()) };
-const current = z.object({ version: z.literal(2), rules: z.array(storedRule), ...defaults });
+const current = z.object({
+  version: z.literal(2),
+  rules: z.array(storedRule),
+  squash: z.optional(z.boolean()),
+  ...defaults,
+});
 type Stored = z.infer<typeof current>;
 const NONE: Stored = { version: 2, rules: [] };
 

@@ -23,6 +23,7 @@ export class Outcomes {
   constructor(private readonly options: Options) {}
 
   observe(event: RuntimeEvent): void {
+    if (event.type === 'turnStarted') this.options.threads.use(event.threadId, thread => thread.noteStayedOut(null));
     if (event.type === 'changesUpdated') void this.enqueue(() => this.afterChange(event.threadId));
   }
 

@@ -1,13 +1,32 @@
 // Run Check: the check as a job of a thread's, between its turns.
 import type { Checks } from '../checks/checks';
 import { failureMessage } from '../checks/failureText';
-import type { CheckResult } from '../checks/model';
+import type { CheckResult, CheckRun, StoredCheck } from '../checks/model';
 import { resultOf, withEarlierBlame } from '../checks/verdict';
 import { Refusal } from '../errors';
 import type { Turn } from '../history/model';
-import type { JobRequest } from '../jobs/job';
+import type { Job, JobRequest } from '../jobs/job';
 import type { Message } from '../model';
 import type { Thread } from './thread';
+
+/** Runs the check on the thread's files, and makes that its result. */
+export async function checkThread(
+  thread: Thread,
+  checks: Checks,
+  command: string,
+  job: Job,
+): Promise<{ check: StoredCheck; run: CheckRun }> {
+  const { checkout } = thread;
+  const { id, check: earlier } = thread.header;
+  const checker = await checks.in(checkout);
+  checker.recall(earlier);
+  const checked = await checker.run(command, { stop: job.signal, observe: () => job.observe(command) });
+  if (!checked) throw new Refusal('cancelled', 'The check was stopped.');
+  const check = await checker.withChangedTests(checked.check, earlier, id);
+  thread.setOutcome({ check: withEarlierBlame(check, earlier) });
+  (await checkout.changes()).noteLaterWrites(id, checked.written, 'duringCheck');
+  return { check, run: checked.run };
+}
 
 /** With `fix`, which says what its caller can answer, a failure begins a turn that tells the agent. */
 export async function runCheck(
@@ -17,22 +36,14 @@ export async function runCheck(
   fix?: Omit<Message, 'input'>,
 ): Promise<{ check: CheckResult; turn?: Turn }> {
   const { command } = checks.settings;
-  const { checkout } = thread;
   thread.record.requireUnarchived();
   thread.runner.requireIdle();
-  checkout.requireExists();
+  thread.checkout.requireExists();
   if (!command) throw new Refusal('invalid', 'The folder has no check.');
-  const { check, run } = await thread.runJob('check', request, async job => {
-    const { id, check: earlier } = thread.header;
-    const checker = await checks.in(checkout);
-    checker.recall(earlier);
-    const checked = await checker.run(command, { stop: job.signal, observe: () => job.observe(command) });
-    if (!checked) throw new Refusal('cancelled', 'The check was stopped.');
-    const stored = await checker.withChangedTests(checked.check, earlier, id);
-    thread.setOutcome({ check: withEarlierBlame(stored, earlier) });
-    (await checkout.changes()).noteLaterWrites(id, checked.written, 'duringCheck');
-    return { check: resultOf(stored), run: checked.run };
-  });
+  const { check: stored, run } = await thread.runJob('check', request, job =>
+    checkThread(thread, checks, command, job),
+  );
+  const check = resultOf(stored);
   // A message that the user has sent meanwhile goes first, and its turn is checked in the usual way.
   if (!fix || check.status === 'passed' || thread.activity.activeTurnId) return { check };
   const text = failureMessage(command, run);

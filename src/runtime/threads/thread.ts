@@ -3,7 +3,7 @@ import type { Checkout } from '../checkouts/checkout';
 import { Refusal } from '../errors';
 import type { Job, JobKind, JobRequest } from '../jobs/job';
 import type { Config, Input, Message, Reply } from '../model';
-import type { Activity, Item, ThreadHeader, ThreadOutcome, ThreadView, Turn } from '../history/model';
+import type { Activity, Item, StayedOut, ThreadHeader, ThreadOutcome, ThreadView, Turn } from '../history/model';
 import { clip } from '../text';
 import type { PendingRequest } from '../turns/pendingRequests';
 import { TurnRunner, type RunnerOptions } from '../turns/turnRunner';
@@ -110,7 +110,7 @@ export class Thread {
   }
 
   /** Whoever asked for the job may have gone by its end. */
-  private keepOutput({ id: callId, kind: purpose, command, output }: Job): void {
+  keepOutput({ id: callId, kind: purpose, command, output }: Pick<Job, 'id' | 'kind' | 'command' | 'output'>): void {
     if (!command?.end) return;
     this.record.addItem({
       type: 'commandExecution',
@@ -126,7 +126,7 @@ export class Thread {
   /** Ahead of archiving or deleting it. */
   requireAtRest(action: string): void {
     this.runner.requireIdle(action);
-    if (this.checkout.jobs.all.some(({ threadId }) => threadId === this.header.id))
+    if (this.checkout.jobs.of(this.header.id).some(job => job.threadId !== undefined))
       throw new Refusal('turnInProgress', `Work is under way in this thread. Stop it before ${action}.`);
   }
 
@@ -138,6 +138,10 @@ export class Thread {
     const isNew = ([name, value]: [string, unknown]): boolean =>
       !isDeepStrictEqual(this.header[name as keyof ThreadOutcome], value);
     if (Object.entries(outcome).some(isNew)) this.record.change(outcome);
+  }
+
+  noteStayedOut(stayedOut: StayedOut | null): void {
+    if (stayedOut ?? this.header.stayedOut) this.setOutcome({ stayedOut });
   }
 
   markRead(isRead: boolean): void {

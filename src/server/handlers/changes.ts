@@ -13,7 +13,7 @@ import type { Runtime } from '../../runtime/runtime';
 import type { Thread } from '../../runtime/threads/thread';
 import type { Feed } from '../feed';
 import type { Handlers } from './handler';
-import { firstNames, readWorktree } from './worktreeAccess';
+import { firstNames, readWorktree, wireNotWork } from './worktreeAccess';
 
 /** These keep every reply well below what a connection may have unsent. */
 const MAX_FILES = 3000;
@@ -48,7 +48,7 @@ const wireChangeSet = (changes: ListedChange[], maxFiles = MAX_FILES, offset = 0
   deletions: changes.reduce((sum, change) => sum + change.deletions, 0),
 });
 
-const wireLeftOut = ({ meanwhile, withheld }: Pick<Outcome, keyof LeftOut>): LeftOut => ({
+const wireLeftOut = ({ meanwhile, withheld }: Pick<Outcome, 'meanwhile' | 'withheld'>): LeftOut => ({
   meanwhile: meanwhile?.length ? meanwhile.slice(0, MAX_FILES) : undefined,
   withheld: withheld?.length ? firstNames(withheld) : undefined,
 });
@@ -130,11 +130,11 @@ export const changeHandlers: Handlers = {
   'changes/read': async ({ threadId, turnId, meanwhile, againstBase, offset }, { runtime }) => {
     const page = (changes: ListedChange[]): ChangeSet => wireChangeSet(changes, MAX_FILES, offset ?? 0);
     if (againstBase)
-      return readWorktree(runtime, threadId, async worktree => ({
-        ...page(await changesAgainstBase(worktree)),
-        root: worktree.record.checkout,
-        base: baseName(worktree.record),
-      }));
+      return readWorktree(runtime, threadId, async worktree => {
+        const { changes, leftOut } = await changesAgainstBase(worktree);
+        const { record } = worktree;
+        return { ...page(changes), notWork: wireNotWork(leftOut), root: record.checkout, base: baseName(record) };
+      });
     return withTracker(runtime, { threadId, turnId }, async (tracker, _, root) => ({
       ...page(await tracker.read(threadId, turnId ?? undefined, !!meanwhile)),
       root,
@@ -143,9 +143,10 @@ export const changeHandlers: Handlers = {
 
   'changes/patch': async ({ threadId, turnId, wholeThread, againstBase }, { runtime }) => {
     if (againstBase) {
-      const patch = await readWorktree(runtime, threadId, patchAgainstBase);
+      const { patch, leftOut } = await readWorktree(runtime, threadId, patchAgainstBase);
       const outside = await withTracker(runtime, { threadId }, tracker => tracker.editedOutside(threadId));
-      return { turnId: '', contentId: (await runtime.checkouts.store()).offer(patch), unrecorded: firstNames(outside) };
+      const contentId = (await runtime.checkouts.store()).offer(patch);
+      return { turnId: '', contentId, unrecorded: firstNames(outside), notWork: wireNotWork(leftOut) };
     }
     const patch = await withTracker(runtime, { threadId, turnId }, (tracker, choice) =>
       tracker.patch(threadId, wholeThread ? undefined : choice),

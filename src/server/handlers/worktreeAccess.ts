@@ -1,9 +1,11 @@
 // What the worktree handlers share: finding a thread's worktree, and saying how it stands.
 import path from 'node:path';
+import type { NotWork } from '../../protocol/changes';
 import type { WorktreeStatus } from '../../protocol/worktrees';
-import { pathInCheckout, type Worktree } from '../../runtime/checkouts/model';
+import { inCheckout, pathInCheckout, type Worktree } from '../../runtime/checkouts/model';
 import { baseBranchOf, baseName, type WorktreeRecord } from '../../runtime/checkouts/worktrees/record';
 import type { WorktreeState } from '../../runtime/checkouts/worktrees/state';
+import type { LeftOut } from '../../runtime/checkouts/worktrees/work';
 import type { OpenWorktree } from '../../runtime/checkouts/worktrees/openWorktree';
 import type { Runtime } from '../../runtime/runtime';
 import { wireWorktree } from '../toWire';
@@ -12,6 +14,9 @@ const MAX_NAMED = 200;
 
 /** Keeps a reply well below what a connection may have unsent. */
 export const firstNames = <T>(all: T[]): T[] => all.slice(0, MAX_NAMED);
+
+export const wireNotWork = (leftOut: LeftOut[] = []): NotWork[] | undefined =>
+  leftOut.length > 0 ? firstNames(leftOut).map(({ path, origin }) => ({ path, origin })) : undefined;
 
 const wirePaths = (worktree: Worktree, files: string[]): string[] =>
   firstNames(files).map(file => pathInCheckout(worktree, file));
@@ -64,10 +69,17 @@ export async function statusOf(
     ],
     work: record &&
       work && {
-        ...work,
+        fileCount: work.fileCount,
+        isCommitted: work.isCommitted,
+        notWork: wireNotWork(inCheckout(worktree, work.leftOut)),
+        behindCount: work.behindCount,
+        operation: work.operation,
+        mergingWith: work.mergingWith,
+        deleted: wirePaths(worktree, work.deleted),
         conflicts: wirePaths(worktree, work.conflicts),
         base: baseName(record),
         canLand: !!baseBranchOf(record),
+        squashes: runtime.preferences.read().squash,
         landed: loss.landed,
         canUndoApply,
       },

@@ -2,6 +2,7 @@
 // Nothing here is run before the user has accepted its text.
 import fs from 'node:fs';
 import path from 'node:path';
+import { parse } from 'jsonc-parser';
 import * as z from 'zod/mini';
 import { parseJson } from '../errors';
 import { isFile } from './paths';
@@ -33,6 +34,15 @@ const BY_LOCK_FILE = {
   'Cargo.lock': 'cargo fetch',
 };
 
+const MANIFEST =
+  /^(package\.json|pnpm-workspace\.yaml|\.npmrc|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile|Gemfile|composer\.json|mix\.exs|go\.mod|Cargo\.toml|pom\.xml|.*\.gradle(\.kts)?|.*\.csproj|\.gitmodules)$/;
+
+export const isLockFile = (file: string): boolean => Object.hasOwn(BY_LOCK_FILE, path.posix.basename(file));
+
+/** A change to such a file may change what a set-up installs. */
+export const namesDependencies = (file: string): boolean =>
+  isLockFile(file) || MANIFEST.test(path.posix.basename(file));
+
 const script = z.optional(z.object({ script: z.optional(z.string()) }));
 const environment = z.object({
   setup: z.optional(z.object({ script: z.optional(z.string()), win32: script, darwin: script, linux: script })),
@@ -45,7 +55,7 @@ function textOf(folder: string, name: string): string {
 
 /** The set-up script of DotCraft's environment file, for this system. */
 export function environmentScript(workspace: string, platform = process.platform): string | undefined {
-  const { setup } = environment.safeParse(parseJson(textOf(workspace, ENVIRONMENT_FILE))).data ?? {};
+  const { setup } = environment.safeParse(parse(textOf(workspace, ENVIRONMENT_FILE))).data ?? {};
   const own = setup?.[platform as 'win32' | 'darwin' | 'linux']?.script;
   return (own ?? setup?.script)?.replaceAll('\r\n', '\n').trim() || undefined;
 }

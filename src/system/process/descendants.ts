@@ -11,6 +11,8 @@ const KILL_ROUNDS = 50;
 /** A round takes far longer on Windows. */
 const WINDOWS_KILL_ROUNDS = 5;
 const TASKKILL_DEADLINE_MS = 5000;
+const GRACE_ROUNDS = 60;
+const GRACE_ROUND_MS = 50;
 
 export interface Descendants {
   /** Some can be traced only while their parents live, so this notes them while they can. */
@@ -54,7 +56,24 @@ export class MarkedDescendants implements Descendants {
       await sleep(10);
     }
   }
+
+  /** Lets them end in good order first, so that git drops its locks. Gives whether there were any. */
+  async end(): Promise<boolean> {
+    this.note();
+    if (this.known.length === 0) return false;
+    for (const pid of this.known) killProcess(pid, 'SIGTERM');
+    for (let round = 0; round < GRACE_ROUNDS && this.known.some(isAlive); round++) await sleep(GRACE_ROUND_MS);
+    await this.kill();
+    return true;
+  }
 }
+
+/** Windows does not show a process's variables. */
+export const canEndMarked = process.platform !== 'win32';
+
+/** Ends whatever has this variable, also if an earlier process started it. Gives whether anything had. */
+export const endMarked = async (variable: string): Promise<boolean> =>
+  canEndMarked && new MarkedDescendants(NaN, variable).end();
 
 /** On Windows: whatever was seen to descend from the root. */
 export class SightedDescendants implements Descendants {

@@ -40,7 +40,8 @@ export function findGit(env: Environment, home: string): string | undefined {
   return isAppleStub ? undefined : found;
 }
 
-const joinWithNul = (fields: string[]): string | Buffer => encodeNames(fields.map(field => `${field}\0`).join(''));
+export const joinWithNul = (fields: string[]): string | Buffer =>
+  encodeNames(fields.map(field => `${field}\0`).join(''));
 const splitAtNul = (output: Buffer): string[] => decodeNames(output).split('\0').slice(0, -1);
 
 const unless =
@@ -61,7 +62,7 @@ export class Git {
   /** Works on the repository around `cwd` with the user's own settings, and leaves its index unrefreshed. */
   static forUser(program: string, cwd: string, env: Environment): Git {
     const kept = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/i.test(name));
-    const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+    const quiet = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0' };
     return new Git(program, cwd, { ...Object.fromEntries(kept), ...quiet }, ['core.fsmonitor=', 'core.longpaths=true']);
   }
 

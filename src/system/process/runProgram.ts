@@ -4,7 +4,7 @@ import type { Program } from './programs';
 const STOP_GRACE_MS = 3000;
 
 export interface RunOptions extends TreeOptions {
-  input?: string;
+  input?: string | Buffer;
   /** Ends it with all that it has started. */
   stop: AbortSignal;
   /** Gets both of its streams. */

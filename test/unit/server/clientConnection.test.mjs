@@ -124,6 +124,7 @@ describe('connections', () => {
       id: 'none',
       rule: 'npm test',
       path: 'a',
+      paths: [],
       included: true,
       expectedRevision: '1',
       operation: { type: 'read' },

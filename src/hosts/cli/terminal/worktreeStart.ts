@@ -53,13 +53,12 @@ export function reportSetup(threadId: string, setup: Setup | null | undefined, i
 
 /** A command cannot be asked whether to run a repository's script, so it only names the suggestion. */
 async function mentionSuggestion(client: AppServerClient): Promise<void> {
-  const { suggestion, setupCommand } = await client.request('worktree/options', {});
+  const { suggestion } = await client.request('worktree/options', {});
   if (!suggestion) return;
   err.line(
     `${suggestion.source} suggests a set-up for new worktrees. To accept it: dotcraft-hub setup '${suggestion.command.replaceAll("'", "'\\''")}'`,
     'dim',
   );
-  await client.request('worktree/setup/update', { command: setupCommand, answered: suggestion.command });
 }
 
 /** Gives the new thread's id. */
@@ -70,7 +69,7 @@ export async function startInWorktree(
   { branch, base, clean }: StartFlags,
 ): Promise<string> {
   if (!client.capabilities.gitWorktrees) throw new Error("This workspace's runtime has no worktrees.");
-  if (client.isBundled && err.isTerminal) await mentionSuggestion(client);
+  if (client.isBundled) await mentionSuggestion(client);
   const choices = { task: task.slice(0, 500), branchName: branch, baseRef: base, copyDirtyChanges: !clean };
   const { thread, setup, notices } = await runJob(client, 'worktree/createAndStart', { identity, config, ...choices });
   for (const notice of notices ?? []) err.line(notice, 'yellow');

@@ -69,7 +69,8 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
       commandButton(t('Show It Now'), 'returnFromTerminal'),
     );
   const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.value;
-  const nextStep = status && worktreeBanner(status, name, !!(thread?.runningTurnId ?? thread?.job));
+  const nextStep =
+    status && worktreeBanner(status, name, !!(thread?.runningTurnId ?? thread?.job), transcript?.thread.stayedOut);
   // Work whose check has failed, or has not plainly passed, is not urged on anyone.
   const check = transcript?.thread.check;
   const isInDoubt = check?.status === 'failed' || !!check?.testsChanged || check?.flaky;

@@ -48,14 +48,16 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       const displayName = (await vscode.window.showInputBox({ title: t('Rename Thread'), value }))?.trim();
       if (displayName) await folder.client.request('thread/rename', { threadId, displayName });
     }),
-    archiveThread: onThread(async ({ folder, threadId }) => {
-      const thread = folder.threads.list.get(threadId);
+    archiveThread: onThread(async ({ folder, threadId: clicked, selected = [clicked] }) => {
       const detail = t(
         'DotCraft then removes its worktree, with the ignored files in it, unless it has uncommitted changes. The branch stays.',
       );
-      const removesWorktree = thread?.worktree && !folder.client.isBundled;
-      if (!removesWorktree || (await confirm(t('Archive "{0}"?', threadName(thread)), detail, t('Archive'))))
-        await folder.client.request('thread/archive', { threadId });
+      for (const threadId of selected) {
+        const thread = folder.threads.list.get(threadId);
+        const removesWorktree = thread?.worktree && !folder.client.isBundled;
+        if (!removesWorktree || (await confirm(t('Archive "{0}"?', threadName(thread)), detail, t('Archive'))))
+          await folder.client.request('thread/archive', { threadId });
+      }
     }),
     unarchiveThread: onThread(({ folder, threadId }) => folder.client.request('thread/unarchive', { threadId })),
     deleteThread: onThread(async ({ folder, threadId }) => {

@@ -1,15 +1,17 @@
 // Updating a worktree from its base, and the ways out of a conflict.
 import * as vscode from 'vscode';
+import type { StayedOut } from '../../../protocol/threads';
 import { relativeInside } from '../../../system/fs/paths';
 import { closeTabs } from '../changes/tabs';
 import { noteText } from '../../../state/fileNotes';
 import { replacedNote, updatedText } from '../../../state/landingText';
-import { resolvePrompt } from '../../../state/worktreeTexts';
+import { mendPrompt } from '../../../state/worktreeTexts';
 import { unsavedFiles } from '../changes/obstacles';
 import { runJob } from '../threads/jobs';
 import { ask, confirm, fileLines, toast } from '../toasts';
+import { pastHooks, pendingChoices, prepareCommit, type CommitChoices } from './commitChoices';
 import { refreshWorktrees } from './refresh';
-import { localCheckout, prepareCommit, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
+import { localCheckout, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
@@ -26,25 +28,32 @@ interface GitRepository {
 /** By worktree. The Git extension ends them when it closes a repository. */
 const gitListeners = new Map<string, vscode.Disposable | undefined>();
 
-export async function askAgentToResolve(invocation: WorktreeInvocation, conflicts: string[]): Promise<void> {
+async function askAgent(invocation: WorktreeInvocation, stayedOut?: StayedOut | null): Promise<void> {
   const { folder, panels, threadId, status } = invocation;
-  if (conflicts.length === 0) return toast('info', t('The worktree has no conflicts.'));
+  const text = status.work && mendPrompt(status.work, stayedOut);
+  if (!text) return toast('info', t('The worktree has no conflicts.'));
   if (!(await saveWorktreeFiles(invocation))) return;
   const { thread } = await panels.reveal(folder, threadId);
-  const text = resolvePrompt(status.work?.base ?? '', conflicts, status.work?.operation);
   await thread?.send(thread.compose([{ type: 'text', text }]));
 }
 
-export async function openMergeEditor(
-  { folder, panels, status }: WorktreeInvocation,
-  conflicts: string[],
-): Promise<void> {
+async function keepOrDelete(invocation: WorktreeInvocation, path: string): Promise<void> {
+  const [keep, remove] = [t('Keep the File'), t('Delete the File')];
+  const choice = await ask(t('One side has deleted {0}, and the other has changed it.', path), '', keep, remove);
+  if (choice)
+    await runJob(invocation, 'worktree/resolveDeleted', { threadId: invocation.threadId, path, keep: choice === keep });
+}
+
+async function openMergeEditor(invocation: WorktreeInvocation): Promise<void> {
+  const { folder, panels, status } = invocation;
+  const { conflicts = [], deleted = [] } = status.work ?? {};
   if (conflicts.length === 0) return toast('info', t('The worktree has no conflicts.'));
   const checkout = localCheckout(folder, status);
   const items = conflicts.map(label => ({ label, uri: vscode.Uri.joinPath(checkout, label) }));
   const picked =
     items.length > 1 ? await vscode.window.showQuickPick(items, { title: t('Open Merge Editor') }) : items[0];
   if (!picked) return;
+  if (deleted.includes(picked.label)) return keepOrDelete(invocation, picked.label);
   // The merge editor reads both sides through the Git extension, which knows only the repositories that it has opened.
   const git = vscode.workspace.getConfiguration('git').get('enabled')
     ? await vscode.extensions.getExtension<GitExtension>('vscode.git')?.activate()
@@ -60,35 +69,54 @@ export async function openMergeEditor(
   await vscode.commands.executeCommand(repository ? 'git.openMergeEditor' : 'vscode.open', picked.uri);
 }
 
-/** Gives the conflicts at which it has stopped. */
-async function update(invocation: WorktreeInvocation, message: string): Promise<string[]> {
+/** Gives the worktree as it is afterwards, unless the update was stopped. */
+async function update(invocation: WorktreeInvocation, choices: CommitChoices): Promise<WorktreeInvocation | undefined> {
   const { folder, threadId } = invocation;
-  const outcome = await runJob(invocation, 'worktree/update', { threadId, message, unsaved: unsavedFiles(folder) });
-  if (!outcome) return [];
+  const outcome = await runJob(invocation, 'worktree/update', { threadId, ...choices, unsaved: unsavedFiles(folder) });
+  if (!outcome) return undefined;
   if (outcome.replaced.length > 0) toast('warning', noteText(replacedNote(outcome, t), t));
   else if (outcome.conflicts.length === 0) toast('info', updatedText(outcome, t));
-  return outcome.conflicts;
+  return { ...invocation, ...(await folder.client.request('worktree/status', { threadId })) };
 }
 
-export async function updateWorktree(invocation: WorktreeInvocation): Promise<void> {
-  const message = await prepareCommit(invocation, t('Update from {0}', invocation.status.work?.base ?? ''));
-  // The chat shows the ways out.
-  if (message && (await update(invocation, message)).length > 0)
-    await invocation.panels.reveal(invocation.folder, invocation.threadId);
+function updateAndThen(
+  invocation: WorktreeInvocation,
+  then: (updated: WorktreeInvocation) => Promise<unknown>,
+  chosen?: Promise<CommitChoices>,
+): Promise<void> {
+  const title = t('Update from {0}', invocation.status.work?.base ?? '');
+  const run = (choices: CommitChoices): Promise<unknown> =>
+    update(invocation, choices).then(updated => updated && then(updated));
+  return pastHooks(
+    { threadId: invocation.threadId, ask: isAgain => prepareCommit(invocation, title, isAgain), run },
+    chosen,
+  );
 }
 
-/** After work could not land. With `message`, the user has already been asked for one. */
-export async function offerToResolve(invocation: WorktreeInvocation, files: string[], message?: string): Promise<void> {
+/** The chat shows the ways out of a conflict. */
+export const updateWorktree = (invocation: WorktreeInvocation): Promise<void> =>
+  updateAndThen(invocation, async ({ folder, panels, threadId, status }) => {
+    if (status.work?.conflicts.length) await panels.reveal(folder, threadId);
+  });
+
+/** Work that has stayed out of a merge meets its base in the worktree first. */
+export async function resolve(invocation: WorktreeInvocation, by: 'agent' | 'hand'): Promise<void> {
+  const { folder, threadId, status } = invocation;
+  const { stayedOut } = folder.threads.list.get(threadId) ?? {};
+  const then = (now: WorktreeInvocation): Promise<void> =>
+    by === 'agent' ? askAgent(now, stayedOut) : openMergeEditor(now);
+  if (!stayedOut || status.work?.operation) return then(invocation);
+  if (await saveWorktreeFiles(invocation))
+    await updateAndThen(invocation, then, Promise.resolve({ noVerify: pendingChoices.get(threadId)?.noVerify }));
+}
+
+/** After work could not be applied. */
+export async function offerToResolve(invocation: WorktreeInvocation, files: string[]): Promise<void> {
   const base = invocation.status.work?.base ?? '';
   const [byAgent, byHand] = [t('Ask the Agent to Resolve'), t('Open Merge Editor')];
   const detail = `${fileLines(files)}\n\n${t('Nothing has landed. Either way {0} is merged into the worktree, and the conflict is resolved there.', base)}`;
   const choice = await ask(t('This work conflicts with {0}.', base), detail, byAgent, byHand);
-  const settled = choice && (message ?? (await prepareCommit(invocation, t('Update from {0}', base))));
-  const conflicts = settled ? await update(invocation, settled) : [];
-  if (conflicts.length === 0) return;
-  // Only now is it known whether a merge or a rebase has stopped.
-  const { status } = await invocation.folder.client.request('worktree/status', { threadId: invocation.threadId });
-  await (choice === byAgent ? askAgentToResolve : openMergeEditor)({ ...invocation, status }, conflicts);
+  if (choice) await updateAndThen(invocation, choice === byAgent ? askAgent : openMergeEditor);
 }
 
 /** Its kind of input has no class in the stable API. */

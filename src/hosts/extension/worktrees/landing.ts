@@ -1,15 +1,17 @@
-// The ways in which a thread's work lands: applied, committed, merged or published.
+// The ways in which a thread's work lands: applied, committed or published.
 import * as vscode from 'vscode';
+import { RpcError } from '../../../protocol/rpcErrors';
 import { leftOutText } from '../../../state/changeText';
 import { noteText } from '../../../state/fileNotes';
-import { mergedText, notAppliedNote, pushedText } from '../../../state/landingText';
+import { notAppliedNote, pushedText } from '../../../state/landingText';
 import { pastObstacles, unsavedFiles } from '../changes/obstacles';
 import { titleWithCheck } from '../checks/beforeLanding';
 import type { ThreadInvocation } from '../threads/invocation';
 import { runJob } from '../threads/jobs';
 import { ask, commandAction, confirm, fileLines, openUrl, toast, type Action } from '../toasts';
+import { askMessage, pastHooks, prepareCommit, type CommitChoices } from './commitChoices';
 import { offerToResolve } from './conflicts';
-import { askMessage, prepareCommit, saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
+import { saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
@@ -17,7 +19,7 @@ const discardAction = ({ folder, threadId }: WorktreeInvocation): Action =>
   commandAction(t('Discard Worktree'), 'dotcraft.discardWorktree', { path: folder.root, threadId });
 
 /** A chat that is on show says the same, and a toast would cover its box. */
-function announce(invocation: WorktreeInvocation, text: string): void {
+export function announce(invocation: WorktreeInvocation, text: string): void {
   if (!invocation.panels.isInView(invocation.folder, invocation.threadId))
     toast('info', text, discardAction(invocation));
 }
@@ -68,37 +70,41 @@ export async function undoApply(invocation: ThreadInvocation): Promise<void> {
   );
 }
 
-export async function landWorktree(invocation: WorktreeInvocation): Promise<void> {
-  const { folder, threadId, status } = invocation;
-  const message = await prepareCommit(invocation, t('Merge into {0}', status.work?.base ?? ''));
-  if (!message) return;
-  const outcome = await runJob(invocation, 'worktree/land', { threadId, message, unsaved: unsavedFiles(folder) });
-  if (!outcome) return;
-  const { base, conflicts, uncommitted, unsaved } = outcome;
-  if (conflicts.length > 0) return offerToResolve(invocation, conflicts, message);
-  if (uncommitted.length + unsaved.length === 0) return announce(invocation, mergedText(outcome, t));
-  const detail = `${fileLines([...uncommitted, ...unsaved])}\n\n${t('Nothing has been merged. Commit or stash your changes first, or apply the work beside them.')}`;
-  if (await confirm(t('These files have uncommitted changes on {0}.', base), detail, t('Apply to {0}', folder.name)))
-    await applyWorktree(invocation);
+async function push(invocation: WorktreeInvocation, choices: CommitChoices, withBase = false): Promise<void> {
+  const { folder, threadId } = invocation;
+  const params = { threadId, withBase, ...choices, unsaved: unsavedFiles(folder) };
+  try {
+    const outcome = await runJob(invocation, 'worktree/publish', params);
+    if (!outcome) return;
+    const { url } = outcome;
+    const open = url ? [{ title: t('Open Pull Request on {0}', new URL(url).host), run: () => openUrl(url) }] : [];
+    toast('info', `${pushedText(outcome, t)} ${leftOutText(outcome, 'publish', t)}`.trim(), ...open);
+  } catch (error) {
+    if (!(error instanceof RpcError) || error.data?.code !== 'BaseNotPushed') throw error;
+    if (await confirm(t('Publish your own commits too?'), error.message, t('Publish Anyway')))
+      await push(invocation, choices, true);
+  }
 }
 
 export async function publishWorktree(invocation: WorktreeInvocation): Promise<void> {
-  const { folder, threadId, status } = invocation;
-  const message = await prepareCommit(invocation, t('Publish {0}', status.branchName));
-  if (!message) return;
-  const outcome = await runJob(invocation, 'worktree/publish', { threadId, message, unsaved: unsavedFiles(folder) });
-  if (!outcome) return;
-  const { url } = outcome;
-  const open = url ? [{ title: t('Open Pull Request on {0}', new URL(url).host), run: () => openUrl(url) }] : [];
-  toast('info', pushedText(outcome, t), ...open);
+  const { threadId, status } = invocation;
+  const title = await titleWithCheck(invocation, t('Publish {0}', status.branchName));
+  if (!title) return;
+  const run = (choices: CommitChoices): Promise<void> => push(invocation, choices);
+  await pastHooks({ threadId, ask: isAgain => prepareCommit(invocation, title, isAgain), run });
 }
 
 export async function commitChanges(invocation: ThreadInvocation, all = false): Promise<void> {
   const { folder, threadId } = invocation;
   if (!folder.client.isBundled) throw new Error(t("This folder's runtime makes no commits. Commit in Source Control."));
   const title = await titleWithCheck(invocation, t("Commit This Thread's Changes"));
-  const message = title && (await askMessage(folder, threadId, title));
-  if (!message) return;
+  if (!title) return;
+  const run = (choices: CommitChoices): Promise<void> => commit(invocation, { ...choices, all });
+  await pastHooks({ threadId, ask: () => askMessage(invocation, title), run });
+}
+
+async function commit(invocation: ThreadInvocation, chosen: CommitChoices & { all: boolean }): Promise<void> {
+  const { folder, threadId } = invocation;
   const force = {
     title: t('Commit Anyway'),
     detail: t("Going ahead commits these files as the thread left them, with others' lines in them."),
@@ -106,11 +112,11 @@ export async function commitChanges(invocation: ThreadInvocation, all = false): 
   const outcome = await pastObstacles(
     folder,
     { question: t("This thread's lines cannot be told apart in some files."), force, canSkip: true },
-    choices => runJob(invocation, 'thread/commit', { threadId, message, all, ...choices }),
+    choices => runJob(invocation, 'thread/commit', { threadId, ...chosen, ...choices }),
   );
   if (!outcome) return;
-  const { commit, meanwhile } = outcome;
-  const done = commit ? t('Committed as {0}.', commit.slice(0, 8)) : t('This thread has nothing more to commit.');
+  const { commit: id, meanwhile } = outcome;
+  const done = id ? t('Committed as {0}.', id.slice(0, 8)) : t('This thread has nothing more to commit.');
   const rest = meanwhile
     ? [{ title: t('Commit What Changed Meanwhile…'), run: () => commitChanges(invocation, true) }]
     : [];

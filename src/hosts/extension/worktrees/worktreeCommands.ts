@@ -1,15 +1,19 @@
 import * as vscode from 'vscode';
 import { archiveAndRemove } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
+import { leftOutText } from '../../../state/changeText';
 import { lossNote } from '../../../state/landingText';
 import { onThread, type Invocation, type ThreadCommand } from '../threads/invocation';
 import { runJob } from '../threads/jobs';
 import { threadName } from '../threads/threadText';
-import { asText, confirm, fileLines, withProgress } from '../toasts';
-import { abortUpdate, askAgentToResolve, openMergeEditor, updateWorktree } from './conflicts';
-import { applyWorktree, commitChanges, landWorktree, publishWorktree, undoApply } from './landing';
+import { asText, commandAction, confirm, fileLines, toast, withProgress } from '../toasts';
+import { mergeTitle } from './banner';
+import { abortUpdate, resolve, updateWorktree } from './conflicts';
+import { applyWorktree, commitChanges, publishWorktree, undoApply } from './landing';
+import { includeFiles, landAnyway, landWorktree } from './merge';
+import { refreshWorktrees } from './refresh';
 import { editSetupCommand, fixSetup, goOn } from './setup';
-import { localCheckout, onWorktree, statusFor } from './worktreeInvocation';
+import { localCheckout, onWorktree, statusFor, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
 
@@ -30,6 +34,27 @@ async function discard(invocation: Invocation): Promise<void> {
     await withProgress(t('Removing the worktree…'), () => archiveAndRemove(folder.conversations, status, isUnmerged));
 }
 
+/** For a command that takes the selected worktree threads one after another. */
+const onEachSelected =
+  (run: (invocation: Invocation) => Promise<unknown>) =>
+  async ({ selected, ...invocation }: Invocation): Promise<void> => {
+    const threadIds = selected?.filter(id => invocation.folder.threads.list.get(id)?.worktree) ?? [invocation.threadId];
+    for (const threadId of threadIds) await run({ ...invocation, threadId });
+  };
+
+async function review({ folder, panels, threadId, status }: WorktreeInvocation): Promise<void> {
+  const target = { path: folder.root, threadId };
+  const leftOut = leftOutText({ notWork: status.work?.notWork }, 'patch', t);
+  if (leftOut && !panels.isInView(folder, threadId))
+    toast('info', leftOut, commandAction(t('Include…'), 'dotcraft.includeFiles', target));
+  await vscode.commands.executeCommand('dotcraft.reviewChanges', { ...target, againstBase: true });
+}
+
+async function toggleSquash({ folder, panels, status }: WorktreeInvocation): Promise<void> {
+  await folder.client.request('worktree/setSquash', { squash: !status.work?.squashes });
+  refreshWorktrees(panels);
+}
+
 /** The menu behind the branch's name. */
 async function showActions(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
@@ -38,7 +63,15 @@ async function showActions(invocation: Invocation): Promise<void> {
   const { work, branchName, threadId } = status;
   const entries: [isOffered: unknown, icon: string, label: string, command: string, description?: string][] = [
     [work, 'diff-multiple', t('Review'), 'reviewWorktree', t('{0} against {1}', branchName, work?.base ?? '')],
-    [work?.canLand, 'git-merge', t('Merge into {0}', work?.base ?? ''), 'landWorktree', t('Commits the work first')],
+    [work?.canLand, 'git-merge', mergeTitle(work), 'landWorktree', t('Commits and checks the work first')],
+    [
+      work?.canLand,
+      'fold',
+      work?.squashes ? t('Keep Commits When Merging') : t('Squash When Merging'),
+      'toggleSquash',
+      t('For all threads of {0}', folder.name),
+    ],
+    [work?.notWork, 'add', t('Include Files That Are Left Out…'), 'includeFiles'],
     [folder.isBundled, 'arrow-down', t('Apply to {0}', folder.name), 'mergeWorktree', t('As uncommitted changes')],
     [work?.canUndoApply, 'discard', t('Take It Out of {0}', folder.name), 'undoApply'],
     [work, 'git-commit', t('Commit…'), 'commitChanges'],
@@ -86,19 +119,20 @@ export const worktreeCommands = {
   },
 
   worktreeActions: showActions,
-  reviewWorktree: onWorktree(async ({ folder, threadId }) =>
-    vscode.commands.executeCommand('dotcraft.reviewChanges', { path: folder.root, threadId, againstBase: true }),
-  ),
+  reviewWorktree: onWorktree(review),
   mergeWorktree: onWorktree(applyWorktree),
   undoApply: onThread(undoApply),
   commitChanges: onThread(invocation => commitChanges(invocation)),
   landWorktree: onWorktree(landWorktree),
+  landAnyway: onWorktree(landAnyway),
+  includeFiles: onWorktree(includeFiles),
+  toggleSquash: onWorktree(toggleSquash),
   publishWorktree: onWorktree(publishWorktree),
   updateWorktree: onWorktree(updateWorktree),
-  resolveConflicts: onWorktree(invocation => askAgentToResolve(invocation, invocation.status.work?.conflicts ?? [])),
-  openMergeEditor: onWorktree(invocation => openMergeEditor(invocation, invocation.status.work?.conflicts ?? [])),
+  resolveConflicts: onEachSelected(onWorktree(invocation => resolve(invocation, 'agent'))),
+  openMergeEditor: onWorktree(invocation => resolve(invocation, 'hand')),
   abortUpdate: onWorktree(abortUpdate),
-  discardWorktree: discard,
+  discardWorktree: onEachSelected(discard),
   setSetupCommand: editSetupCommand,
   retrySetup: onWorktree(invocation => goOn(invocation, 'worktree/runSetup')),
   skipSetup: onWorktree(invocation => goOn(invocation, 'worktree/skipSetup')),

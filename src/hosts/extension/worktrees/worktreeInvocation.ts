@@ -1,10 +1,8 @@
 // What the worktree commands act on, and the questions that they share.
 import * as vscode from 'vscode';
 import type { WorktreeStatus } from '../../../protocol/worktrees';
-import { draftMessage } from '../../../state/worktreeTexts';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
 import { unsavedDocuments, unsavedFiles } from '../changes/obstacles';
-import { titleWithCheck } from '../checks/beforeLanding';
 import type { Folder } from '../folder';
 import type { Invocation, ThreadInvocation } from '../threads/invocation';
 import { threadName } from '../threads/threadText';
@@ -52,35 +50,18 @@ export function localCheckout(folder: Folder, { threadId, path, exists }: Worktr
 }
 
 /** Git takes the files on disk. False when the user would rather not save. */
-export async function saveWorktreeFiles({ folder, status }: WorktreeInvocation): Promise<boolean> {
+export async function saveWorktreeFiles({
+  folder,
+  threadId,
+  selected = [threadId],
+}: ThreadInvocation): Promise<boolean> {
+  const places = selected.flatMap(id => folder.threads.list.get(id)?.worktree?.path ?? []);
   const nameOf = ({ uri }: vscode.TextDocument): string | undefined =>
-    relativeInside(status.path, canonicalPath(uri.fsPath));
+    places.map(place => relativeInside(place, canonicalPath(uri.fsPath))).find(Boolean);
   const unsaved = unsavedDocuments(folder).filter(nameOf);
   if (unsaved.length === 0) return true;
   const files = unsaved.flatMap(document => nameOf(document) ?? []);
   const detail = `${t('These files of the worktree have unsaved changes:')}\n${fileLines(files)}`;
   if (!(await confirm(t('Save your files first?'), detail, t('Save and Continue')))) return false;
   return (await Promise.all(unsaved.map(async document => document.save()))).every(Boolean);
-}
-
-export async function askMessage(folder: Folder, threadId: string, title: string): Promise<string | undefined> {
-  const typed = await vscode.window.showInputBox({
-    title: asText(title),
-    prompt: t("The message for the commit of this thread's changes."),
-    value: draftMessage(folder.threads.list.get(threadId)),
-    ignoreFocusOut: true,
-    validateInput: text => (text.trim() ? undefined : t('A commit needs a message.')),
-  });
-  return typed?.trim();
-}
-
-/** Saves, and asks for a message if there may be something to commit. Undefined when the user cancels. */
-export async function prepareCommit(invocation: WorktreeInvocation, title: string): Promise<string | undefined> {
-  const { folder, threadId, status } = invocation;
-  const hadUnsaved = unsavedFiles(folder).length > 0;
-  if (!(await saveWorktreeFiles(invocation))) return undefined;
-  const mayCommit = (status.hasUncommittedChanges || hadUnsaved) && !status.work?.operation;
-  const heading = await titleWithCheck(invocation, title);
-  if (!heading) return undefined;
-  return mayCommit ? askMessage(folder, threadId, heading) : draftMessage(folder.threads.list.get(threadId));
 }

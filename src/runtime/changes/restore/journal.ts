@@ -27,7 +27,7 @@ export interface Intent {
 }
 
 type Stored = Intent & { draftName: string; isCommitted?: boolean };
-type Watch = Pick<WriteChoices, 'signal' | 'onProgress'>;
+type Watch = Pick<WriteChoices, 'signal' | 'onProgress' | 'beforeReplacing'>;
 
 const storedIntent = z.looseObject({
   version: z.literal(2),
@@ -64,6 +64,7 @@ export class Journal {
       await this.blobs.flush();
       save(false);
       const drafts = await this.writeDrafts(stored, watch);
+      await watch.beforeReplacing?.();
       save(true);
       await this.write(stored, drafts, done, 'refuse', { onProgress: watch.onProgress });
       if (stored.entry) this.timeline.append(stored.entry);

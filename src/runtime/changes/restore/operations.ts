@@ -7,7 +7,7 @@ import { Refusal } from '../../errors';
 import { pathsOf, reversed } from '../model';
 import { foldersOf } from '../../git/paths';
 import { contentOf } from '../../git/diff';
-import type { Access, Delta, Move, Outcome, WriteChoices } from '../model';
+import type { Access, Delta, Move, Obstacle, Outcome, WriteChoices } from '../model';
 import { copiesFolder } from '../store/layout';
 import type { ObjectStore } from '../store/objectStore';
 import type { RestoreEntry, Revision } from '../timeline/entries';
@@ -38,6 +38,8 @@ export interface RestoreContext {
   choices: WriteChoices;
   carryOut: (intent: Intent) => Promise<void>;
 }
+
+export type Writer = Pick<RestoreContext, 'merger' | 'tree' | 'carryOut'>;
 
 export interface RevertTarget {
   turnId?: string;
@@ -215,6 +217,17 @@ export async function apply(context: RestoreContext, deltas: Delta[]): Promise<O
   const hasRename = deltas.some(delta => !delta.after) && deltas.some(delta => !delta.before);
   const moves = hasRename ? await context.store.describe(deltas) : deltas;
   return restore(context, { action: 'merge', moves, folders: [], since: 0 });
+}
+
+export async function checkOut(
+  { merger, tree, carryOut }: Writer,
+  deltas: Delta[],
+  choices: WriteChoices,
+): Promise<Obstacle[]> {
+  const { writes, obstacles } = await planWrites(merger, tree, deltas, choices);
+  const removed = writes.flatMap(write => (write.after ? [] : write.path));
+  if (obstacles.length === 0) await carryOut({ writes, folders: [], spareFolders: tree.foldersMadeSince(removed, 0) });
+  return obstacles;
 }
 
 /** Edits that were not on disk when they were to be undone, as in a stash, stand again once they are back. */

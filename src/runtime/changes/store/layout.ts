@@ -31,6 +31,9 @@ export const runningTurnFile = (store: string, turnId: string): string => path.j
 export const runningTurnFiles = (store: string): string[] => jsonFilesIn(path.join(store, 'running'));
 
 export const checkLogsFolder = (folder: string): string => path.join(folder, 'check-logs');
+/** A file for each step in the user's repository that is under way. */
+export const unfinishedFolder = (store: string): string => path.join(store, 'unfinished');
+
 export const copiesFolder = (store: string): string => path.join(store, 'replaced');
 
 export const rootNamedIn = (file: string): string | undefined =>

@@ -3,21 +3,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { ifExists } from '../../../system/errors';
-import { isFile } from '../../../system/fs/paths';
+import { readText } from '../../../system/fs/jsonFile';
 import { diskPath, isFileOrLink, statWithin } from '../../git/paths';
 import { copyIndex, ignoredAmong } from '../../git/userIndex';
 import { nameSome } from '../../text';
 import { pathsOfKind, readStatus, type Repository } from '../../git/repository';
-import type { Trees } from '../../git/trees';
-import type { TreeDiff } from './record';
+import { INTO_ONE_PACK, type TreeDiff, type Trees } from '../../git/trees';
 
 const INCLUDE_FILE = '.worktreeinclude';
 const MAX_INCLUDED_MB = 200;
 const COPIES_AT_ONCE = 64;
 /** The coarsest clock that a file system keeps. */
 const CLOCK_STEP_MS = 2000;
-/** With these, `git add` writes one pack, which takes a fraction of the time of a file for each object. */
-const INTO_ONE_PACK = ['core.bigFileThreshold=1', 'core.compression=0', 'pack.compression=0'];
 
 const isOurs = (file: string): boolean => /(^|\/)\.craft\/(appserver\.lock|worktrees\/)/.test(file);
 
@@ -85,7 +82,7 @@ export async function carryChanges(
   { path: place, baseHead }: { path: string; baseHead: string },
   checkedOut: Promise<unknown>,
   cancel: AbortSignal,
-): Promise<{ carried?: TreeDiff; notices: string[] }> {
+): Promise<{ start?: TreeDiff; notices: string[] }> {
   const startedAt = Date.now();
   const { tracked, untracked } = await uncommittedFiles(folder);
   const files = [...new Set([...tracked, ...untracked])];
@@ -109,20 +106,17 @@ export async function carryChanges(
     ifExists(() => fs.lstatSync(diskPath(folder.top, file)))?.ctimeMs ?? Infinity;
   const unsure = [...unreadable, ...files.filter(file => changedAt(file) > startedAt - CLOCK_STEP_MS)];
   const to = await trees.withFiles(await trees.take(from, tree, files), unsure, place);
-  return { carried: { from, to }, notices: unreadableNotice(unreadable) };
+  await trees.keep({ from, to });
+  return { start: { from, to }, notices: unreadableNotice(unreadable) };
 }
 
 /** The ignored files that `.worktreeinclude` names. An ignored folder is entered only if that file has its name. */
 export async function includedFiles({ git, top }: Repository): Promise<string[]> {
   const rules = path.join(top, INCLUDE_FILE);
-  if (!isFile(rules)) return [];
+  const text = readText(rules);
+  if (!text) return [];
   const list = (...args: string[]): Promise<string[]> => git.list(['ls-files', '-z', '--others', '--ignored', ...args]);
-  const names = new Set(
-    fs
-      .readFileSync(rules, 'utf8')
-      .split(/[\n/]/)
-      .map(name => name.trim()),
-  );
+  const names = new Set(text.split(/[\n/]/).map(name => name.trim()));
   const folders = (await list('--exclude-standard', '--directory')).filter(entry => entry.endsWith('/'));
   const ignoredOf = async (files: string[]): Promise<string[]> => [...(await ignoredAmong(git, files, 'index'))];
   const closed = (await ignoredOf(folders)).filter(entry => !names.has(path.posix.basename(entry)));
@@ -130,6 +124,16 @@ export async function includedFiles({ git, top }: Repository): Promise<string[]>
     file => !file.endsWith('/') && !isOurs(file) && !closed.some(entry => file.startsWith(entry)),
   );
   return ignoredOf(named);
+}
+
+/** A relative link to something that the worktree lacks is to lead where it does in the folder. */
+function mendLinks(top: string, place: string, files: string[]): void {
+  for (const file of files.filter(name => statWithin(place, name)?.isSymbolicLink())) {
+    const [link, original] = [path.join(place, file), path.join(top, file)];
+    if (fs.existsSync(link) || !fs.existsSync(original)) continue;
+    fs.rmSync(link);
+    fs.symlinkSync(fs.realpathSync(original), link);
+  }
 }
 
 export async function copyIncluded(
@@ -153,5 +157,8 @@ export async function copyIncluded(
       : [];
   const absent = files.slice(0, count).filter(file => !statWithin(place, file));
   const unreadable = await copyFiles(folder.top, place, absent, cancel);
-  return { files: absent, notices: [...unreadableNotice(unreadable), ...tooLarge] };
+  mendLinks(folder.top, place, absent);
+  const isUnreadable = readText(path.join(folder.top, INCLUDE_FILE))?.includes('\0');
+  const encoding = isUnreadable ? [`${INCLUDE_FILE} is not UTF-8, so git cannot read it. Save it as UTF-8.`] : [];
+  return { files: absent, notices: [...encoding, ...unreadableNotice(unreadable), ...tooLarge] };
 }

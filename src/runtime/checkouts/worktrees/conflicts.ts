@@ -5,7 +5,8 @@ import { Refusal } from '../../errors';
 import { contentIdOf } from '../../git/blobs';
 import { contentOf, diffTrees, type Version } from '../../git/diff';
 import { diskPath, statWithin } from '../../git/paths';
-import { pathsOfKind, stoppedOperation, type Repository, type Status } from '../../git/repository';
+import { pathsOfKind, readStatus, stoppedOperation, type Repository, type Status } from '../../git/repository';
+import { runOnFiles } from '../../git/userIndex';
 import { nameSome } from '../../text';
 import { pathInCheckout } from '../model';
 import type { Work } from './work';
@@ -61,7 +62,7 @@ export async function openConflicts(
 ): Promise<{ open: string[]; resolved: string[] }> {
   const { repository } = worktree;
   const unmerged = pathsOfKind(status, 'unmerged');
-  if (stoppedOperation(repository) !== 'merge') return { open: unmerged, resolved: [] };
+  if ((await stoppedOperation(repository)) !== 'merge') return { open: unmerged, resolved: [] };
   const resolved = await resolvedByAgent(worktree, unmerged);
   return {
     open: [...unmerged.filter(file => !resolved.includes(file)), ...(await stagedWithMarkers(repository))],
@@ -69,18 +70,21 @@ export async function openConflicts(
   };
 }
 
-/** Work lands only from a worktree in which no conflict is open. */
-export async function requireResolved(worktree: OpenWorktree, { status, from, to }: Work): Promise<void> {
-  const { repository, trees } = worktree;
-  const operation = stoppedOperation(repository);
+/** Work is committed only from a worktree in which no conflict is open. Gives whether a merge waits for its commit. */
+export async function requireResolved(worktree: OpenWorktree, { status, from, to }: Work): Promise<boolean> {
+  const { repository, trees, record } = worktree;
+  const operation = await stoppedOperation(repository);
   const { open } = await openConflicts(worktree, status);
-  if (operation || open.length > 0) {
+  if ((operation && operation !== 'merge') || open.length > 0) {
     const where = open.length > 0 ? ` at conflicts in ${nameSome(open)}` : ' half-way';
     const next =
       operation && operation !== 'merge'
-        ? `Finish it with git ${operation} --continue, or abort it.`
-        : 'Resolve each file and git add it, or abort the merge.';
-    throw new Refusal('invalid', `A ${operation ?? 'merge'} in the worktree has stopped${where}. ${next}`);
+        ? `git add each file that is resolved, and finish with git ${operation} --continue`
+        : 'resolve each file and git add it';
+    throw new Refusal(
+      'invalid',
+      `A ${operation ?? 'merge'} in the worktree has stopped${where}. In ${record.path}, ${next}. Or abort it.`,
+    );
   }
   // A new file has nothing to conflict with, and one that had markers before is a fixture.
   const holdsMarkers = async (version: Version): Promise<boolean> =>
@@ -97,4 +101,12 @@ export async function requireResolved(worktree: OpenWorktree, { status, from, to
     if ((await holdsMarkers(after)) && !(await holdsMarkers(before))) marked.push(file);
   if (marked.length > 0)
     throw new Refusal('invalid', `The worktree still has conflict markers in ${nameSome(marked)}.`);
+  return operation === 'merge';
+}
+
+/** Where one side has deleted a file, there is nothing to edit, and the user's word decides. */
+export async function resolveDeleted({ repository }: OpenWorktree, file: string, keep: boolean): Promise<void> {
+  if (!pathsOfKind(await readStatus(repository, 'no'), 'unmerged').includes(file))
+    throw new Refusal('invalid', `${file} is in no conflict.`);
+  await runOnFiles(repository.git, keep ? ['add'] : ['rm', '--quiet', '--force'], [file]);
 }

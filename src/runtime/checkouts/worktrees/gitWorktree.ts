@@ -6,13 +6,21 @@ import { makePrivateFolder, relativeInside, samePath, workspaceLockPath } from '
 import { ownerFileOf } from '../../../system/fs/worktreePlaces';
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
-import { listWorktrees, resolveCommit, type Repository } from '../../git/repository';
-import type { Trees } from '../../git/trees';
+import {
+  countCommits,
+  listWorktrees,
+  readBranch,
+  resolveCommit,
+  shortName,
+  type Repository,
+} from '../../git/repository';
+import type { TreeDiff, Trees } from '../../git/trees';
 import { runForUser } from '../../git/userCommand';
 import type { Job } from '../../jobs/job';
 import { carryChanges, copyIncluded } from './carry';
+import { copyHooks } from './hooks';
 import { nestedFolder } from './plan';
-import type { TreeDiff, WorktreeRecord } from './record';
+import { baseName, type WorktreeRecord } from './record';
 
 /** Fails if another worktree has the place. */
 export function claimPlace(workspace: string, place: string): void {
@@ -23,16 +31,39 @@ export function claimPlace(workspace: string, place: string): void {
 }
 
 /** Git reports a failed `post-checkout` hook as its own failure, although the worktree is whole. */
-async function checkOut(git: Git, { branchName, path: place, baseHead }: WorktreeRecord, job: Job): Promise<string[]> {
+async function checkOut(folder: Repository, record: WorktreeRecord, job: Job): Promise<string[]> {
+  const { git, gitDir } = folder;
+  const { branchName, path: place, baseHead } = record;
   const failure = 'The worktree could not be made.';
+  // git-crypt looks for its keys in each worktree's own git directory.
+  const keys = path.join(gitDir, 'git-crypt');
+  const add = ['worktree', 'add', '--quiet', '-b', branchName, place, baseHead];
   try {
-    await runForUser(git, ['worktree', 'add', '--quiet', '-b', branchName, place, baseHead], { job, failure });
+    await runForUser(git, fs.existsSync(keys) ? [...add, '--no-checkout'] : add, { job, failure });
+    if (!fs.existsSync(keys)) return [];
+    const own = git.with(place, {});
+    fs.symlinkSync(keys, path.join(await own.text(['rev-parse', '--absolute-git-dir']), 'git-crypt'), 'junction');
+    await runForUser(own, ['checkout', '--quiet', '--force'], { job, failure });
     return [];
   } catch (error) {
-    const listed = (await listWorktrees(git)).find(other => samePath(other.path, place));
-    if (!listed || listed.locked !== undefined || !fs.existsSync(path.join(place, '.git'))) throw error;
+    const isWhole = fs.existsSync(path.join(place, '.git')) && !job.signal.aborted;
+    if (
+      !isWhole ||
+      (await git.with(place, {}).tryRun(['diff-index', '--cached', '--quiet', 'HEAD'], { expected: [1, 128] })) ===
+        undefined
+    )
+      throw error;
     return [`The repository's post-checkout hook failed. ${errorMessage(error).replace(failure, '').trim()}`.trim()];
   }
+}
+
+/** As far as the last fetch tells. */
+async function behindNotice({ git }: Repository, record: WorktreeRecord): Promise<string[]> {
+  const { upstream } = record.base ? await readBranch(git, record.base) : {};
+  const count = upstream ? await countCommits(git, upstream.ref, `^${record.baseHead}`) : 0;
+  if (!upstream || count === 0) return [];
+  const commits = count === 1 ? '1 commit' : `${count} commits`;
+  return [`${baseName(record)} is ${commits} behind ${shortName(upstream.ref)}, so the thread begins with older code.`];
 }
 
 export async function addWorktree(
@@ -41,16 +72,17 @@ export async function addWorktree(
   record: WorktreeRecord,
   carries: boolean,
   job: Job,
-): Promise<{ carried?: TreeDiff; localFiles: string[]; notices: string[] }> {
+): Promise<{ start?: TreeDiff; localFiles: string[]; notices: string[] }> {
   const cancel = job.signal;
-  const checkedOut = checkOut(folder.git, record, job);
+  const checkedOut = checkOut(folder, record, job);
   const steps = [
     checkedOut,
     carries ? carryChanges(folder, trees, record, checkedOut, cancel) : Promise.resolve(undefined),
+    behindNotice(folder, record),
   ] as const;
   // Nothing may still be writing when a failure leads to the removal.
   await Promise.allSettled(steps);
-  const [hookNotices, { carried, notices = [] } = {}] = await Promise.all(steps);
+  const [hookNotices, { start, notices = [] } = {}, behind] = await Promise.all(steps);
   const included = await copyIncluded(folder, record.path, cancel);
   cancel.throwIfAborted();
   fs.mkdirSync(record.checkout, { recursive: true });
@@ -59,7 +91,8 @@ export async function addWorktree(
   if (lock)
     await folder.git.with(record.path, {}).tryRun(['update-index', '--skip-worktree', '--', lock], { expected: [128] });
   if (lock) fs.rmSync(workspaceLockPath(record.checkout));
-  return { carried, localFiles: included.files, notices: [...hookNotices, ...notices, ...included.notices] };
+  const localFiles = [...included.files, ...copyHooks(folder, record.path)];
+  return { start, localFiles, notices: [...behind, ...hookNotices, ...notices, ...included.notices] };
 }
 
 export async function requireUnlocked(git: Git, place: string): Promise<void> {

@@ -9,26 +9,31 @@ import type { OpenWorktree } from './openWorktree';
 export interface Loss {
   files: string[];
   commitCount: number;
-  /** Where the work is, once there is some and none of it would be lost. */
+  /** Where the work is, once there is some and none of it would be lost. What was left out of it may still be. */
   landed?: 'merged' | 'applied' | 'otherBranch';
 }
 
-/** Carried-in files whose changes the folder has dropped, so that the worktree may have the only copy. */
-export async function abandonedCopies(worktree: OpenWorktree, { to, current }: Work): Promise<string[]> {
+/** The files that are left out of the work, and of which the worktree may have the only copy. */
+export async function onlyCopies(worktree: OpenWorktree, { to, onDisk, leftOut }: Work): Promise<string[]> {
   const { trees } = worktree;
-  const copies = await trees.changedPaths(to, current);
-  if (copies.length === 0) return [];
-  const { status, tree } = await readFolder(worktree, copies);
-  const merged = await trees.merge(to, tree, current);
+  const changed = leftOut.flatMap(({ path, isChanged, after }) => (isChanged && after ? path : []));
+  const carried = leftOut.flatMap(({ path, origin }) => (origin === 'carried' ? path : []));
+  if (carried.length === 0) return changed;
+  const { status, tree } = await readFolder(worktree, carried);
+  const merged = await trees.merge(to, tree, await trees.take(to, onDisk, carried));
   // Where the user is still at work on the same lines, the folder has the later version.
   const edited = new Set(await trees.changedPaths(status.head, tree));
-  return [...(await trees.changedPaths(tree, merged.tree)), ...merged.conflicts.filter(file => !edited.has(file))];
+  const dropped = [
+    ...(await trees.changedPaths(tree, merged.tree)),
+    ...merged.conflicts.filter(file => !edited.has(file)),
+  ];
+  return [...changed, ...dropped];
 }
 
 /** Files of the last apply whose changes the worktree has since dropped, so that the folder has the only copy. */
 export async function onlyInFolder(worktree: OpenWorktree): Promise<string[]> {
   const { applied } = worktree.record;
-  return applied ? worktree.trees.missingFrom((await readWork(worktree)).current, applied) : [];
+  return applied ? worktree.trees.missingFrom((await readWork(worktree)).onDisk, applied) : [];
 }
 
 export const commitsOnlyOn = (git: Git, branch: string, ...selection: string[]): Promise<number> =>
@@ -48,16 +53,17 @@ async function submodulesWithOwnCommits({ git, top }: Repository): Promise<strin
 
 export async function lossOf(worktree: OpenWorktree, work: Work): Promise<Loss> {
   const { record, repository, trees } = worktree;
-  const { status, baseTip, current } = work;
+  const { status, fork, onDisk } = work;
+  const squashed = fork.squashed ? [`^${fork.squashed.head}`] : [];
   const branch = `refs/heads/${record.branchName}`;
   const [changed, uncommitted, ownCount, strayCount, submodules] = await Promise.all([
     trees.changedPaths(work.from, work.to),
-    trees.changedPaths(status.head, current).then(files => new Set(files)),
-    commitsOnlyOn(repository.git, record.branchName, 'HEAD'),
+    trees.changedPaths(status.head, onDisk).then(files => new Set(files)),
+    commitsOnlyOn(repository.git, record.branchName, 'HEAD', ...squashed),
     commitsOnlyOn(repository.git, record.branchName, branch, '^HEAD'),
     submodulesWithOwnCommits(repository),
   ]);
-  const offBase = changed.length > 0 ? await trees.missingFrom(await trees.treeOf(baseTip), work) : [];
+  const offBase = changed.length > 0 ? await trees.missingFrom(await trees.treeOf(fork.baseTip), work) : [];
   const folderTree = offBase.length > 0 && (await readFolder(worktree, changed)).tree;
   const offFolder = folderTree ? await trees.missingFrom(folderTree, work) : [];
   const unlanded =
@@ -65,14 +71,11 @@ export async function lossOf(worktree: OpenWorktree, work: Work): Promise<Loss> 
   const onlyStaged = status.entries.flatMap(({ path, code, kind }) =>
     kind === 'tracked' && /^[AM][DM]$/.test(code) && !uncommitted.has(path) ? path : [],
   );
-  const edited = work.leftOut.flatMap(({ path, origin }) => (origin === 'editedSetup' ? path : []));
-  const files = [
-    ...new Set([...unlanded, ...edited, ...onlyStaged, ...pathsOfKind(status, 'repository'), ...submodules]),
-  ];
+  const files = [...new Set([...unlanded, ...onlyStaged, ...pathsOfKind(status, 'repository'), ...submodules])];
   // Commits whose sum has landed are not lost. Those that cancel each other out hold something that is nowhere else.
   const commitCount = strayCount + (unlanded.length > 0 || changed.length === 0 ? ownCount : 0);
   const hasWork = changed.length > 0 || status.head !== record.baseHead;
   const place = offBase.length === 0 ? 'merged' : offFolder.length === 0 ? 'applied' : 'otherBranch';
   const landed = hasWork && files.length + commitCount === 0 ? place : undefined;
-  return { files: [...files, ...(await abandonedCopies(worktree, work))], commitCount, landed };
+  return { files: [...files, ...(await onlyCopies(worktree, work))], commitCount, landed };
 }

@@ -2,7 +2,6 @@
 import type { ChangeTracker } from '../../changes/changeTracker';
 import type { Repository } from '../../git/repository';
 import type { Trees } from '../../git/trees';
-import type { Job } from '../../jobs/job';
 import type { WorktreeRecord } from './record';
 
 export interface OpenWorktree {
@@ -14,9 +13,4 @@ export interface OpenWorktree {
   folder: Repository;
   trees: Trees;
   tracker: ChangeTracker;
-}
-
-/** One that a job has to itself, and may change. */
-export interface ClaimedWorktree extends OpenWorktree {
-  job: Job;
 }

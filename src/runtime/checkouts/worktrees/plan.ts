@@ -46,7 +46,8 @@ function firstFree(name: string, isTaken: (candidate: string) => boolean): strin
   return candidate;
 }
 
-async function chooseBranch({ git }: Repository, given: string | undefined, slug: string): Promise<string> {
+/** Without `given`, a name that no branch has, here or on a remote. */
+export async function chooseBranch({ git }: Repository, given: string | undefined, slug: string): Promise<string> {
   const refs = (await git.text(['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes'])).split('\n');
   // Branches are files, so none can lie within another, and many disks ignore case.
   const clashIn = (names: string[], name: string): string | undefined =>
@@ -124,7 +125,8 @@ export async function planWorktree(
     base,
     baseHead,
     createdAt: new Date().toISOString(),
+    setupFiles: [],
     localFiles: [],
-    setupWrites: [],
+    included: [],
   };
 }

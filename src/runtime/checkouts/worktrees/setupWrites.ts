@@ -1,34 +1,37 @@
-// Records what a set-up writes, so that none of it is taken for the thread's work.
+// Makes what a set-up writes part of the worktree's start.
 import { readStatus } from '../../git/repository';
 import { ignoredEntries } from './notWork';
+import { readFork } from './fork';
+import { repointHooks } from './hooks';
+import { moveStart, startOn } from './start';
 import { currentTree } from './work';
 import type { OpenWorktree } from './openWorktree';
 
-const treeOf = async ({ trees, repository }: OpenWorktree): Promise<string> =>
-  currentTree(trees, repository, await readStatus(repository));
-
 /** It is stored, so that the next process can finish with a set-up that was cut off. */
-export async function beforeSetup(worktree: OpenWorktree): Promise<void> {
-  if (!worktree.record.treeBeforeSetup) worktree.save({ treeBeforeSetup: await treeOf(worktree) });
+export async function beforeSetup({ record, save, trees, repository }: OpenWorktree): Promise<void> {
+  if (!record.treeBeforeSetup)
+    save({ treeBeforeSetup: await currentTree(trees, repository, await readStatus(repository)) });
 }
 
 export async function afterSetup(worktree: OpenWorktree): Promise<void> {
-  const { record, trees, repository } = worktree;
+  const { record, trees, repository, folder } = worktree;
   if (!record.treeBeforeSetup) return;
-  const [tree, ignored] = await Promise.all([treeOf(worktree), ignoredEntries(repository)]);
-  const writes = new Map(record.setupWrites.map(write => [write.path, write]));
-  for (const { path, before, after } of await trees.diff(record.treeBeforeSetup, tree)) {
-    // A repeated set-up goes on from its own writes.
-    const earlier = writes.get(path);
-    writes.set(path, {
-      path,
-      before: earlier && (earlier.after === before || !earlier.before) ? earlier.before : before,
-      after,
-    });
-  }
+  await repointHooks(folder, record.path);
+  const status = await readStatus(repository);
+  const [tree, ignored, { tree: base }] = await Promise.all([
+    currentTree(trees, repository, status),
+    ignoredEntries(repository),
+    readFork(worktree, status.head),
+  ]);
+  const start = await startOn(worktree, base);
+  // A repeated set-up may rewrite what is work by then, or what was carried in. Those stay what they are.
+  const worked = new Set(await trees.changedPaths(start, record.treeBeforeSetup));
+  const given = new Set(await trees.changedPaths(base, start));
+  const writes = (await trees.diff(record.treeBeforeSetup, tree)).filter(({ path }) => !worked.has(path));
   worktree.save({
-    setupWrites: [...writes.values()],
+    setupFiles: [...new Set([...record.setupFiles, ...writes.flatMap(({ path }) => (given.has(path) ? [] : path))])],
     localFiles: [...new Set([...record.localFiles, ...ignored])],
-    treeBeforeSetup: undefined,
   });
+  await moveStart(worktree, base, writes);
+  worktree.save({ treeBeforeSetup: undefined });
 }

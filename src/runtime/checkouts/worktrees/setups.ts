@@ -1,12 +1,13 @@
 // Runs a worktree's set-up as a job, and keeps its turns waiting until that has succeeded or was skipped.
 import { errorMessage } from '../../../system/errors';
+import { canEndMarked, endMarked } from '../../../system/process/descendants';
 import type { Environment } from '../../../system/process/programs';
 import { Refusal } from '../../errors';
 import type { FolderCommand } from '../../jobs/folderCommand';
 import type { Job } from '../../jobs/job';
 import type { Checkouts } from '../checkouts';
 import type { SetupState } from '../model';
-import { runScript } from '../../jobs/runScript';
+import { runScript, type Run } from '../../jobs/runScript';
 import type { WorktreeRecord } from './record';
 import type { Records } from './records';
 import { afterSetup, beforeSetup } from './setupWrites';
@@ -21,6 +22,9 @@ interface Options {
   onChange: (record: WorktreeRecord) => void;
   log: (message: string) => void;
 }
+
+/** What a set-up starts has this variable, by which it is ended with its checkout. */
+const markerOf = (id: string): string => `DOTCRAFT_SETUP_${id}`;
 
 export class Setups {
   /** Worktrees that no turn has waited for yet. */
@@ -45,6 +49,31 @@ export class Setups {
 
   async stop(record: WorktreeRecord): Promise<void> {
     await this.options.checkouts.at(record.checkout).jobs.stop(this.jobsOf(record));
+  }
+
+  /** Also ends the services that it has left running. */
+  async end(record: WorktreeRecord): Promise<void> {
+    await this.stop(record);
+    await this.endServices(record.id);
+  }
+
+  /** Gives whether there were any. */
+  endServices(checkoutId: string): Promise<boolean> {
+    return endMarked(markerOf(checkoutId));
+  }
+
+  /** The services of an earlier run would hold this one's ports. */
+  async runIn(cwd: string, checkoutId: string, command: string, job: Job): Promise<Run> {
+    const { checkouts, environment } = this.options;
+    await this.endServices(checkoutId);
+    return runScript(command, {
+      cwd,
+      env: { ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root, [markerOf(checkoutId)]: '1' },
+      reaper: job.reaper,
+      stop: job.signal,
+      observer: job.observe(command),
+      leavesDescendants: canEndMarked,
+    });
   }
 
   async skip(record: WorktreeRecord): Promise<void> {
@@ -84,21 +113,12 @@ export class Setups {
   }
 
   private async run(record: WorktreeRecord, command: string, job: Job): Promise<SetupState> {
-    const { checkouts, environment, open } = this.options;
-    const { signal: stop, reaper } = job;
     try {
-      const env = { ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root };
-      const worktree = await open(record);
+      const worktree = await this.options.open(record);
       await beforeSetup(worktree);
-      const { exitCode } = await runScript(command, {
-        cwd: record.checkout,
-        env,
-        reaper,
-        stop,
-        observer: job.observe(command),
-      });
+      const { exitCode } = await this.runIn(record.checkout, record.id, command, job);
       await afterSetup(worktree);
-      const status = stop.reason === 'asked' ? 'skipped' : exitCode === 0 ? 'succeeded' : 'failed';
+      const status = job.signal.reason === 'asked' ? 'skipped' : exitCode === 0 ? 'succeeded' : 'failed';
       return { command, status, exitCode, outputTail: job.outputTail };
     } catch (error) {
       return { command, status: 'failed', outputTail: errorMessage(error) };

@@ -2,11 +2,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Git } from '../../../system/process/git';
-import { countCommits, stoppedOperation, type Operation } from '../../git/repository';
+import { countCommits, resolveCommit, shortName, stoppedOperation, type Operation } from '../../git/repository';
 import { openConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
 import type { WorktreeRecord } from './record';
-import { readWork } from './work';
+import { readWork, type LeftOut } from './work';
 import type { OpenWorktree } from './openWorktree';
 
 export interface WorktreeState {
@@ -16,27 +16,52 @@ export interface WorktreeState {
   isDirty: boolean;
   loss: Loss;
   /** Absent where git cannot read the worktree. */
-  work?: { fileCount: number; behindCount: number; operation?: Operation; conflicts: string[] };
+  work?: {
+    fileCount: number;
+    isCommitted: boolean;
+    /** Commits of the base, and of the published branch, that an update would bring. */
+    behindCount: number;
+    leftOut: LeftOut[];
+    operation?: Operation;
+    /** The remote's branch that is being merged, where it is not the base. */
+    mergingWith?: string;
+    conflicts: string[];
+    /** Those of the conflicts in which one side has deleted the file. */
+    deleted: string[];
+  };
 }
 
 export async function readState(worktree: OpenWorktree): Promise<WorktreeState> {
   const { repository, trees } = worktree;
   const work = await readWork(worktree);
   const { head, branch, entries } = work.status;
-  const [loss, changed, behindCount, { open }] = await Promise.all([
+  const { baseTip, published, squashed } = work.fork;
+  const sources = published?.tip && !squashed ? [baseTip, published.tip] : [baseTip];
+  const [loss, changed, behindCount, { open }, operation] = await Promise.all([
     lossOf(worktree, work),
     trees.changedPaths(work.from, work.to),
-    countCommits(repository.git, work.baseTip, `^${head}`),
+    countCommits(repository.git, ...sources, `^${head}`),
     openConflicts(worktree, work.status),
+    stoppedOperation(repository),
   ]);
-  const operation = stoppedOperation(repository);
+  const isOfRemote = operation && published && published.tip === (await resolveCommit(repository.git, 'MERGE_HEAD'));
+  const deleted = entries.flatMap(({ path, code }) => (open.includes(path) && code.includes('D') ? path : []));
   return {
     exists: true,
     head,
     branch,
     isDirty: entries.length > 0,
     loss: operation ? { ...loss, landed: undefined } : loss,
-    work: { fileCount: changed.length, behindCount, operation, conflicts: open },
+    work: {
+      fileCount: changed.length,
+      isCommitted: (await trees.changedPaths(head, work.to)).length === 0,
+      behindCount,
+      leftOut: work.leftOut,
+      operation,
+      mergingWith: isOfRemote ? shortName(published.ref) : undefined,
+      conflicts: open,
+      deleted,
+    },
   };
 }
 

@@ -13,12 +13,16 @@ import { includedFiles } from './carry';
 import { ignoredEntries } from './notWork';
 import { placeFields, worktreeRecord, type WorktreeRecord } from './record';
 import type { Records } from './records';
+import { withPatch } from './start';
 
 /** It knew no base branch. Its starting point was a snapshot, which moved on with each merge. */
 const firstRecord = z.object({ version: z.literal(1), ...placeFields });
-/** It knew nothing of what was included, or what the set-up wrote. */
-const secondRecord = z.extend(z.omit(worktreeRecord, { localFiles: true, setupWrites: true }), {
+/** Its start was what was carried in. `shared` had the carried lines that both the base and the branch had committed. */
+const secondRecord = z.extend(z.pick(worktreeRecord, { state: true, base: true, applied: true, setup: true }), {
   version: z.literal(2),
+  ...placeFields,
+  carried: worktreeRecord.shape.start,
+  shared: worktreeRecord.shape.start,
 });
 type SecondRecord = z.infer<typeof secondRecord>;
 type FirstRecord = z.infer<typeof firstRecord>;
@@ -84,15 +88,18 @@ async function fromFirstVersion(
 }
 
 /** What the folder would include now, and what the worktree ignores, stand in for what was copied and made. */
-async function fromSecondVersion(old: SecondRecord, folder: Repository): Promise<WorktreeRecord> {
+async function fromSecondVersion(
+  { carried, shared, ...old }: SecondRecord,
+  folder: Repository,
+  trees: Trees,
+): Promise<WorktreeRecord> {
   const exists = fs.existsSync(path.join(old.path, '.git'));
   const ignored = exists ? await openRepository(folder.git.with(old.path, {})).then(ignoredEntries, () => []) : [];
-  return {
-    ...old,
-    version: 3,
-    localFiles: [...new Set([...(await includedFiles(folder)), ...ignored])],
-    setupWrites: [],
-  };
+  const start = carried && shared ? { ...carried, to: await withPatch(trees, carried.to, shared) } : carried;
+  // Git may have pruned some of it already, which must not cost the whole record.
+  for (const diff of [start, old.applied]) if (diff) await trees.keep(diff).catch(() => {});
+  const localFiles = [...new Set([...(await includedFiles(folder)), ...ignored])];
+  return { ...old, version: 3, start, setupFiles: [], localFiles, included: [] };
 }
 
 /** A record that cannot be raised now stays as it is, for the next start. */
@@ -107,13 +114,10 @@ export async function upgradeRecords(
   for (const old of older) {
     try {
       const folder = await openFolder();
+      const trees = new Trees(folder, records.objectsOf(old));
       const second =
-        old.version === 2
-          ? old
-          : await store.use(objects =>
-              fromFirstVersion(old, objects, folder, new Trees(folder, records.objectsOf(old))),
-            );
-      records.add(await fromSecondVersion(second, folder));
+        old.version === 2 ? old : await store.use(objects => fromFirstVersion(old, objects, folder, trees));
+      records.add(await fromSecondVersion(second, folder, trees));
       fs.rmSync(baselineFile(store.options.folder, old.id), { force: true });
     } catch (error) {
       store.options.log(`The record of ${old.path} was not upgraded: ${errorMessage(error)}`);

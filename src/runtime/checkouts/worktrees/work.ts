@@ -1,38 +1,34 @@
-// What a worktree's work is, by git's ancestry: all that differs from where it last met its base.
+// A worktree's work: all that differs from its start, committed or not, and whoever wrote it.
 import { diskSpelling } from '../../../system/fs/letterCase';
-import { Refusal } from '../../errors';
+import { isLockFile } from '../../../system/fs/suggestions';
+import type { TreeChange } from '../../git/diff';
 import { statWithin } from '../../git/paths';
-import { pathsOfKind, readStatus, resolveCommit, type Repository, type Status } from '../../git/repository';
-import type { Trees } from '../../git/trees';
-import { droppedForkPoint } from './history';
-import { notWorkAmong, type LeftOut } from './notWork';
+import { pathsOfKind, readStatus, type Repository, type Status } from '../../git/repository';
+import type { TreeDiff, Trees } from '../../git/trees';
+import { readFork, type Fork } from './fork';
+import { checkOutputs } from './notWork';
 import type { OpenWorktree } from './openWorktree';
-import type { TreeDiff } from './record';
+import { localTest } from './record';
+import { NO_FOLDER_RENAMES, startOn } from './start';
 
-/** `from` and `to` leave out what was carried in, except in the files of `onCarriedLines`, where both have it. */
+/** A file that is on disk otherwise than the work has it. */
+export interface LeftOut extends TreeChange {
+  origin: 'carried' | 'copied' | 'setup' | 'check';
+  /** Somebody may have written it since the start, so the worktree may have the only copy. */
+  isChanged: boolean;
+}
+
+/** `from` and `to` have nothing of the start, except in the files of `onStartLines`, where both have it. */
 export interface Work extends TreeDiff {
   status: Status;
-  baseTip: string;
-  mergeBase: string;
-  /** The base no longer has `mergeBase`, so git's own merge would bring dropped commits back. */
-  isBaseRewritten: boolean;
-  /** The worktree's files as they are, but for `leftOut`. */
-  current: string;
+  fork: Fork;
+  onDisk: string;
   leftOut: LeftOut[];
-  /** Files in which the thread has changed lines that were carried in. */
-  onCarriedLines: string[];
+  /** Files in which the thread has changed lines of the start. */
+  onStartLines: string[];
 }
 
 const MAX_RENAMED_BYTES = 10 * 1024 * 1024;
-
-/** A folder that one side lacks must not be taken for renamed. */
-const NO_FOLDER_RENAMES = ['merge.directoryRenames=false'];
-
-/** `tree` with the patch. Where that conflicts, the file stays as it is in `tree`. */
-export async function withPatch(trees: Trees, tree: string, { from, to }: TreeDiff): Promise<string> {
-  const merged = await trees.merge(from, to, tree, NO_FOLDER_RENAMES);
-  return trees.take(merged.tree, tree, merged.conflicts);
-}
 
 /** Each changed file as it is on disk, whether or not it is staged. Other repositories within are left as they are in `HEAD`. */
 export async function currentTree(
@@ -67,12 +63,6 @@ export async function readFolder(
   return { status, tree: await currentTree(trees, folder, status, [...wanted, ...renamed]) };
 }
 
-/** What the branch and its base both began from. */
-export async function commonTree({ record: { shared }, trees }: OpenWorktree, mergeBase: string): Promise<string> {
-  const tree = await trees.treeOf(mergeBase);
-  return shared?.from === tree ? shared.to : tree;
-}
-
 /** Both names of each file that a turn has renamed only in case. Where case is ignored, git does not notice that. */
 function respelledFiles({ record, folder, tracker }: OpenWorktree): string[] {
   const onDisk = diskSpelling(record.checkout);
@@ -85,26 +75,38 @@ function respelledFiles({ record, folder, tracker }: OpenWorktree): string[] {
 
 export async function readWork(worktree: OpenWorktree): Promise<Work> {
   const { record, repository, trees } = worktree;
-  const [status, tip] = await Promise.all([
-    readStatus(repository),
-    resolveCommit(repository.git, record.base ?? record.baseHead),
-  ]);
-  const baseTip = tip ?? record.baseHead;
-  const forkPoint = await droppedForkPoint(repository.git, record, baseTip, status.head);
-  const mergeBase = forkPoint ?? (await repository.git.tryRun(['merge-base', baseTip, status.head]));
-  if (!mergeBase) throw new Refusal('invalid', 'The worktree has no history in common with its base.');
-  const [base, onDisk] = await Promise.all([
-    commonTree(worktree, mergeBase),
+  const status = await readStatus(repository);
+  const [fork, onDisk] = await Promise.all([
+    readFork(worktree, status.head),
     currentTree(trees, repository, status, respelledFiles(worktree)),
   ]);
-  const start = record.carried ? await withPatch(trees, base, record.carried) : base;
-  const leftOut = notWorkAmong(worktree, status, await trees.diff(start, onDisk));
-  const current = await trees.take(
-    onDisk,
-    start,
-    leftOut.map(({ path }) => path),
+  const base = fork.tree;
+  const recorded = await startOn(worktree, base);
+  const [given, written] = await Promise.all([trees.diff(base, recorded), trees.diff(recorded, onDisk)]);
+  const added = new Set(given.flatMap(({ path, before }) => (before ? [] : path)));
+  const isNew = ({ path, before }: TreeChange): boolean => !before || added.has(path);
+  const bySetup = new Set(record.setupFiles);
+
+  // Half of a lock file's changes would fit no set of packages.
+  const lockFiles = written.filter(change => bySetup.has(change.path) && isLockFile(change.path) && !isNew(change));
+  const start = await trees.take(recorded, base, [...record.included, ...lockFiles.map(({ path }) => path)]);
+  const [isLocal, byCheck] = [localTest(record), checkOutputs(worktree, status)];
+  const withheld = written.flatMap(change =>
+    isNew(change) && (isLocal(change.path) || byCheck.has(change.path)) ? change.path : [],
   );
-  const { tree, conflicts: onCarriedLines } = await trees.merge(start, current, base, NO_FOLDER_RENAMES);
-  const from = await trees.take(base, start, onCarriedLines);
-  return { status, baseTip, mergeBase, isBaseRewritten: !!forkPoint, current, leftOut, onCarriedLines, from, to: tree };
+  const { tree: to, conflicts } = await trees.merge(
+    start,
+    await trees.take(onDisk, start, withheld),
+    base,
+    NO_FOLDER_RENAMES,
+  );
+
+  const changed = new Set(withheld);
+  const originOf = (file: string): LeftOut['origin'] =>
+    bySetup.has(file) ? 'setup' : byCheck.has(file) ? 'check' : isLocal(file) ? 'copied' : 'carried';
+  const leftOut = (await trees.diff(to, onDisk)).map(change => {
+    const origin = originOf(change.path);
+    return { ...change, origin, isChanged: origin !== 'copied' && changed.has(change.path) };
+  });
+  return { status, fork, onDisk, leftOut, onStartLines: conflicts, from: await trees.take(base, start, conflicts), to };
 }

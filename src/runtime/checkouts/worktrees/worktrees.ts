@@ -16,6 +16,7 @@ import type { Worktree } from '../model';
 import type { Job, JobRequest } from '../../jobs/job';
 import { uncommittedFiles } from './carry';
 import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked } from './gitWorktree';
+import { copyHooks, repointHooks } from './hooks';
 import { planWorktree, type WorktreeChoices } from './plan';
 import type { WorktreeRecord } from './record';
 import { Records } from './records';
@@ -142,14 +143,14 @@ export class Worktrees {
       try {
         this.claim(record);
         const trees = new Trees(folder, this.records.objectsOf(record));
-        const { carried, localFiles, notices } = await addWorktree(
+        const { start, localFiles, notices } = await addWorktree(
           folder,
           trees,
           record,
           choices.copyDirtyChanges ?? true,
           job,
         );
-        this.records.save(record, { carried, localFiles });
+        this.records.save(record, { start, localFiles });
         this.setups.startFirst(record);
         const { id, path, checkout, branchName, baseRef, baseHead, createdAt } = record;
         const used = use({ id, path, checkout, branchName, baseRef, baseHead, createdAt }, notices);
@@ -218,13 +219,14 @@ export class Worktrees {
   }
 
   private async removeNow(record: WorktreeRecord): Promise<void> {
-    await this.setups.stop(record);
+    await this.setups.end(record);
     await this.options.endAgentsIn(record.checkout);
+    await repointHooks(await this.openFolder(), record.path);
     await removeWorktree(await this.store.userGit(this.workspace), record);
     this.records.remove(record);
   }
 
-  private async openFolder(): Promise<Repository> {
+  async openFolder(): Promise<Repository> {
     return openRepository(await this.store.userGit(this.workspace));
   }
 
@@ -236,10 +238,10 @@ export class Worktrees {
       this.store.userGit(record.path).then(openRepository),
       this.checkouts.at(record.checkout).changes(),
     ]);
-    // An ignored hooks folder, such as Husky's, is not checked out, and git would run no hook.
-    if (!fs.existsSync(repository.paths.hooks))
-      repository.git = repository.git.with(repository.top, {}, [`core.hooksPath=${folder.paths.hooks}`]);
     const save = (change: Partial<WorktreeRecord>): void => this.records.save(record, change);
+    // The folder may have got its hooks only since.
+    const hooks = fs.existsSync(repository.paths.hooks) ? [] : copyHooks(folder, record.path);
+    if (hooks.length > 0) save({ localFiles: [...new Set([...record.localFiles, ...hooks])] });
     const branchName = await renamedBranch(repository, record.branchName);
     if (branchName) save({ branchName });
     if (!this.records.get(record.id)) throw removed();

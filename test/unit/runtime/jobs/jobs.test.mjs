@@ -180,7 +180,10 @@ describe('Run Check', () => {
     await thread.call('check/run');
     await thread.call('worktree/land');
     expect(folder.git('show', '--format=', '--name-only')).toBe('a\n');
-    expect(await thread.status()).toMatchObject({ unmergedFiles: [], work: { landed: 'merged' } });
+    expect(await thread.status()).toMatchObject({
+      unmergedFiles: ['report.xml'],
+      work: { landed: 'merged', notWork: [{ path: 'report.xml', origin: 'check' }] },
+    });
   });
 });
 

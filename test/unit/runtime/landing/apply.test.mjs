@@ -154,6 +154,6 @@ test("an ignored file of the user's is not replaced by a file of the same name",
   thread.write({ '.gitignore': '', local: 'theirs' });
   folder.write({ local: 'mine' });
   expect((await thread.call('worktree/merge')).obstacles).toEqual([{ path: 'local', reason: 'clash' }]);
-  await expect(thread.call('worktree/land')).rejects.toThrow('local');
+  expect(await thread.call('worktree/land')).toMatchObject({ uncommitted: ['local'] });
   expect(folder.read('local')).toBe('mine');
 });

@@ -166,6 +166,7 @@ test('Publish pushes the branch, and gives the link that the remote prints', asy
     remote: 'origin',
     branchName: 'dotcraft/share',
     url: 'https://host.invalid/p/pull/new/x',
+    notWork: [{ path: 'ideas.md', origin: 'carried' }],
   });
   expect(remote.git('ls-tree', '--name-only', 'dotcraft/share')).toBe('a\nown\n');
   expect((await thread.status()).work.landed).toBe('otherBranch');
@@ -192,16 +193,6 @@ test('the review and the patch show the branch against its base', async () => {
   fs.writeFileSync(path.join(folder.root, '../patch'), bytes);
   folder.git('apply', '../patch');
   expect(folder.changes()).toBe(' M a\n?? b\n');
-});
-
-test('an index that a crash has left behind the commit catches up, so that Discard does not ask', async () => {
-  const { start } = await worktreeProject(log());
-  const thread = await start();
-  thread.commit({ ...log('First'), added: '' });
-  thread.git('read-tree', 'HEAD^');
-  await thread.call('worktree/land');
-  expect(thread.changes()).toBe('');
-  expect((await thread.status()).unmergedFiles).toEqual([]);
 });
 
 test('work that was applied can be merged, unless the folder has gone on from it', async () => {

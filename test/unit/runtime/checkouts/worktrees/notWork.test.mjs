@@ -91,14 +91,11 @@ const dependencies = {
 
 test("the set-up's link and its rewrite of the lock file do not land, and Discard does not ask for them", async () => {
   const setup = 'ln -s "$DOTCRAFT_SOURCE_TREE_PATH/node_modules" node_modules; echo 2 > lock.json';
-  const { folder, thread, reviewed, client } = await setUp({ ...dependencies, setup });
-  const output = [];
-  client.on('notification', ({ method, params }) => method === 'job/updated' && output.push(params.output));
+  const { folder, thread, reviewed } = await setUp({ ...dependencies, setup });
   thread.write({ a: 'new' });
   expect(await reviewed()).toEqual(['a']);
-  await thread.call('worktree/land');
+  expect((await thread.land()).notWork).toEqual(['lock.json', 'node_modules'].map(path => ({ path, origin: 'setup' })));
   expect(folder.git('show', '--format=', '--name-only')).toBe('a\n');
-  expect(output.at(-1)).toContain("not the thread's work: lock.json, node_modules");
   expect(folder.read('node_modules/left-pad/index.js')).toBe('real');
   expect(await thread.status()).toMatchObject({ unmergedFiles: [], work: { landed: 'merged' } });
 });
