@@ -97,6 +97,11 @@ export function fuse() {
   fs.closeSync(fs.openSync('/dev/fuse', 'r+'));
 }
 
+export const gitCrypt = () => fromDebian(['git-crypt'], ['git-crypt']);
+
+/** Debian's has no reftable. */
+export const recentGit = () => fromCondaForge('git=2.51.0', 'bin/git');
+
 export const terminalPrograms = () =>
   fromDebian(
     ['tmux', 'dunst', 'dbus-daemon', 'notify-send', 'Xvfb', 'zsh'],

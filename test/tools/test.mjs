@@ -8,8 +8,10 @@ import {
   codeServer,
   fuse,
   geminiCli,
+  gitCrypt,
   hasDesktop,
   installChosenAgents,
+  recentGit,
   terminalPrograms,
   windowsNode,
 } from './programs.mjs';
@@ -64,7 +66,7 @@ function linux() {
 /** `needs` installs what it can, and throws for what it cannot. */
 const suites = {
   unit: { needs: [], run: vitest },
-  process: { needs: [linux, geminiCli, terminalPrograms], run: vitest },
+  process: { needs: [linux, geminiCli, terminalPrograms, gitCrypt, recentGit], run: vitest },
   disk: { needs: [linux, fuse], run: vitest },
   agents: { needs: [linux, installChosenAgents], run: vitest, note: () => chosenAgents().join(', ') },
   contract: { reference: true, needs: [linux], run: vitest },
