@@ -17,6 +17,7 @@ const parts =
         'undo',
         'isolation',
         'worktrees',
+        'landing',
         'checks',
         'growth',
         'activation',
