@@ -14,6 +14,7 @@ export const checkRequests = {
     command: text,
     answered: text,
     timeoutSeconds: z.nullish(z.number().check(z.gt(0), z.lte(MAX_CHECK_SECONDS))),
+    parallel: z.nullish(z.boolean()),
   }),
   /** Runs it as a job. With `mend`, a failure goes to the agent, in the `turn` that the reply names. */
   'check/run': z.object({ threadId: z.string(), mend: z.nullish(z.boolean()), operationId }),
@@ -24,6 +25,8 @@ export const checkRequests = {
 interface CheckSettings {
   command?: string;
   timeoutSeconds: number;
+  /** The checks of different checkouts may run at the same time. */
+  parallel?: boolean;
   /** What the project suggests. `script` is what that command runs, where the project says so. */
   suggestion?: { command: string; source: string; script?: string; isNew: boolean };
 }

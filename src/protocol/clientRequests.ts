@@ -5,6 +5,7 @@ import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { jobRequests } from './jobs';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
+import { surroundingsRequests, type SurroundingsResults } from './surroundings';
 import type {
   Item,
   ModelList,
@@ -122,6 +123,7 @@ export const clientRequests = {
   ...changeRequests,
   ...checkRequests,
   ...jobRequests,
+  ...surroundingsRequests,
   ...supervisorRequests,
   ...worktreeRequests,
   'worktree/createAndStart': z.object({ identity, ...threadSettings, cwd: text, ...worktreeChoices }),
@@ -178,6 +180,7 @@ export interface ServerCapabilities {
   threadCommit?: boolean;
   checks?: boolean;
   jobs?: boolean;
+  surroundings?: boolean;
 }
 
 export interface InitializeResult {
@@ -210,7 +213,8 @@ export interface ResumeResult {
 
 type Empty = Record<string, never>;
 
-interface Results extends AgentHistoryResults, ChangeResults, CheckResults, SupervisorResults, WorktreeResults {
+interface Results
+  extends AgentHistoryResults, ChangeResults, CheckResults, SupervisorResults, SurroundingsResults, WorktreeResults {
   'worktree/createAndStart': Created & { thread: Thread };
   'worktree/createAndFork': Created & { thread: Thread };
   initialize: InitializeResult;

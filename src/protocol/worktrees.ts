@@ -121,6 +121,8 @@ export interface WorktreeStatus {
   aheadCount: number;
   /** What is neither in the folder nor on another branch. This and the rest are sent by the bundled AppServer only. */
   unmergedFiles?: string[];
+  /** Its `PORT`, the first of ten that are its alone. */
+  port?: number;
   work?: WorktreeWork;
   setup?: Setup;
 }

@@ -10,6 +10,7 @@ import { importHandlers } from './handlers/imports';
 import { jobHandlers } from './handlers/jobs';
 import { landingHandlers } from './handlers/landing';
 import { permissionHandlers } from './handlers/permissions';
+import { surroundingsHandlers } from './handlers/surroundings';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
 import { worktreeHandlers } from './handlers/worktrees';
@@ -26,6 +27,7 @@ export const runtimeHandlers: Handlers = {
   ...changeHandlers,
   ...checkHandlers,
   ...jobHandlers,
+  ...surroundingsHandlers,
   ...landingHandlers,
   ...worktreeHandlers,
 };
@@ -67,6 +69,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     threadCommit: has('thread/commit'),
     checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
     jobs: has('job/stop'),
+    surroundings: has('workspace/tools/read'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

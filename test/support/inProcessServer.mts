@@ -11,6 +11,7 @@ import type { Agents, AgentSession, SessionListener, TurnOutcome, TurnRequest } 
 import { changesFolder } from '../../src/runtime/changes/store/layout';
 import type { SnapshotLimits } from '../../src/runtime/changes/store/limits';
 import { WorkspaceFiles } from '../../src/runtime/checkouts/files/workspaceFiles';
+import { Surroundings } from '../../src/runtime/checkouts/surroundings';
 import type { Decision, ToolCall } from '../../src/runtime/model';
 import { Runtime } from '../../src/runtime/runtime';
 import { ThreadStore } from '../../src/runtime/history/threadStore';
@@ -97,8 +98,9 @@ export class PuppetAgent implements Agents {
 /** The real ACP bridge, for the agents in the sandbox's agents file. */
 export function acpAgents(box: Sandbox, idleMs: number, timing?: AcpOptions['timing']) {
   const root = box.folder('project');
-  const folder = { root, files: new WorkspaceFiles(root) };
   const log: string[] = [];
+  const surroundings = new Surroundings(root, { workspace: root, home: box.home, log: line => log.push(line) });
+  const folder = { root, files: new WorkspaceFiles(root), surroundings };
   const agent = new AcpAgents({
     home: box.home,
     folder: () => folder,

@@ -97,6 +97,8 @@ export function fuse() {
   fs.closeSync(fs.openSync('/dev/fuse', 'r+'));
 }
 
+export const direnv = () => fromDebian(['direnv'], ['direnv']);
+
 export const gitCrypt = () => fromDebian(['git-crypt'], ['git-crypt']);
 
 /** Debian's has no reftable. */

@@ -6,6 +6,7 @@ import {
   chosenAgents,
   chromium,
   codeServer,
+  direnv,
   fuse,
   geminiCli,
   gitCrypt,
@@ -66,7 +67,7 @@ function linux() {
 /** `needs` installs what it can, and throws for what it cannot. */
 const suites = {
   unit: { needs: [], run: vitest },
-  process: { needs: [linux, geminiCli, terminalPrograms, gitCrypt, recentGit], run: vitest },
+  process: { needs: [linux, geminiCli, terminalPrograms, gitCrypt, recentGit, direnv], run: vitest },
   disk: { needs: [linux, fuse], run: vitest },
   agents: { needs: [linux, installChosenAgents], run: vitest, note: () => chosenAgents().join(', ') },
   contract: { reference: true, needs: [linux], run: vitest },

@@ -1,4 +1,5 @@
 import type { WorkspaceFiles } from '../checkouts/files/workspaceFiles';
+import type { Surroundings } from '../checkouts/surroundings';
 import type {
   AgentSessionRef,
   ApprovalOption,
@@ -139,6 +140,7 @@ export interface AgentSession {
 export interface AgentPlace {
   root: string;
   files: WorkspaceFiles;
+  surroundings: Surroundings;
 }
 
 export interface PastConversation {

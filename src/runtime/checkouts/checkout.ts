@@ -3,6 +3,7 @@ import type { ChangeTracker } from '../changes/changeTracker';
 import { Refusal } from '../errors';
 import type { Jobs } from '../jobs/jobs';
 import type { WorkspaceFiles } from './files/workspaceFiles';
+import type { Surroundings } from './surroundings';
 
 /** A place where threads work: the workspace's folder, or a worktree. No checkout waits for another. */
 export class Checkout {
@@ -12,6 +13,7 @@ export class Checkout {
     readonly root: string,
     readonly files: WorkspaceFiles,
     readonly jobs: Jobs,
+    readonly surroundings: Surroundings,
     private readonly openTracker: () => Promise<ChangeTracker>,
     /** Waits for a worktree's set-up, and refuses if that has failed. */
     private readonly setUp?: (stop: AbortSignal) => Promise<void>,

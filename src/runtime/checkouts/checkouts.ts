@@ -1,5 +1,6 @@
 import { canonicalPath, pathKey, relativeInside } from '../../system/fs/paths';
 import { worktreesFolder } from '../../system/fs/worktreePlaces';
+import { toolsOf } from '../../system/process/environment';
 import type { Program } from '../../system/process/programs';
 import { WeakCache } from '../../system/weakCache';
 import type { ChangeTracker } from '../changes/changeTracker';
@@ -11,6 +12,7 @@ import { Checkout } from './checkout';
 import type { Editor } from './files/editor';
 import { WorkspaceFiles } from './files/workspaceFiles';
 import { rootOf, type Worktree } from './model';
+import { Surroundings } from './surroundings';
 
 interface Options extends StoreOptions {
   /** Our own program, which ends a job's programs if this process dies. */
@@ -86,6 +88,13 @@ export class Checkouts {
     return unsaved;
   }
 
+  /** Those that an agent or a check finds in the folder. */
+  async tools(): Promise<Record<string, string>> {
+    const login = await this.options.loginEnvironment();
+    const { variables } = await this.folder.surroundings.addTo(login);
+    return toolsOf({ ...login, ...variables }, this.options.home);
+  }
+
   store(): Promise<ChangeStore> {
     return (this.loadingStore ??= import('../changes/store/changeStore').then(
       ({ ChangeStore }) => new ChangeStore(this.options),
@@ -117,6 +126,7 @@ export class Checkouts {
       root,
       new WorkspaceFiles(root, this.editors, isWorktree ? undefined : worktreesFolder(home), checkLogsFolder(folder)),
       new Jobs({ isShared: isWorktree, reaper, onEvent }),
+      new Surroundings(root, { ...this.options, workspace: this.workspace }),
       openTracker,
       isWorktree ? stop => setUpWorktree(root, stop) : undefined,
     );

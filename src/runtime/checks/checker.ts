@@ -1,12 +1,13 @@
 // Runs the check on one checkout, and keeps each result by the files' fingerprint. It knows no turn.
 import { LRUCache } from 'lru-cache';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { inQueue } from '../../system/async';
 import { errorMessage } from '../../system/errors';
 import { deltasOf, pathsOf, type Change, type Edit, type Snapshot } from '../changes/model';
 import { checkLogsFolder } from '../changes/store/layout';
 import { sumOf } from '../changes/timeline/sum';
 import type { Checkout } from '../checkouts/checkout';
+import { variablesMoved } from '../checkouts/surroundings';
 import { withChangedTests } from './changedTests';
 import { CheckLog } from './checkLog';
 import { lacksDependency } from './failureText';
@@ -28,6 +29,12 @@ export interface Checked {
   rewritten: Change[];
 }
 
+interface Options extends CheckOptions {
+  timeoutSeconds: () => number;
+  /** Where it waits for the folder's other checks, unless they may run together. */
+  sharedQueue: () => LimitFunction | undefined;
+}
+
 export class Checker {
   /** Two runs in one place would share ports and build folders. */
   private readonly queue = pLimit(1);
@@ -38,12 +45,12 @@ export class Checker {
 
   constructor(
     private readonly checkout: Checkout,
-    private readonly options: CheckOptions & { timeoutSeconds: () => number },
+    private readonly options: Options,
   ) {}
 
   /** Undefined after a stop. */
   async run(command: string, watch: CheckWatch): Promise<Checked | undefined> {
-    const checked = await inQueue(this.queue, watch.stop, () => this.runOnFiles(command, watch));
+    const checked = await this.whenFree(watch, () => this.runOnFiles(command, watch));
     if (!checked || watch.stop.aborted) return undefined;
     const { check, run } = checked;
     const last = check.files.map(fingerprint => this.known.get(`${fingerprint} ${command}`)).find(Boolean);
@@ -81,11 +88,11 @@ export class Checker {
   }
 
   /** Whether it fails on the files as they were when it began, too. */
-  async failsWithoutRewrites(checked: Checked, { stop, observe }: CheckWatch): Promise<boolean> {
+  async failsWithoutRewrites(checked: Checked, watch: CheckWatch): Promise<boolean> {
     if (checked.rewritten.length === 0) return true;
     const edits = checked.rewritten.map((change): Edit => ({ ...change, author: 'duringCheck', state: 'applied' }));
-    const watch: CheckWatch = { stop, observe: (_, cwd) => observe('checkOfCopy', cwd) };
-    return !!(await this.failureWithout(checked, edits, undefined, watch));
+    const ofCopy: CheckWatch = { ...watch, observe: (_, cwd) => watch.observe('checkOfCopy', cwd) };
+    return !!(await this.failureWithout(checked, edits, undefined, ofCopy));
   }
 
   /**
@@ -102,11 +109,29 @@ export class Checker {
     const tracker = await this.checkout.changes();
     const known = without && this.known.get(`${await tracker.fingerprint(without)} ${command}`);
     if (known && known !== FAILED_EARLIER) return known === PASSED ? undefined : known;
-    return inQueue(this.queue, watch.stop, () =>
+    return this.whenFree(watch, () =>
       failureWithout(tracker.store, { root, edits, failure }, watch.stop, (copy, purpose) =>
         this.runIn(copy, command, purpose, watch),
       ),
     );
+  }
+
+  /** Runs it on the files of a checkout that stands in for this one. No result is kept. Undefined after a stop. */
+  runInStandIn(
+    standIn: Checkout,
+    command: string,
+    purpose: CheckPurpose,
+    watch: CheckWatch,
+  ): Promise<CheckRun | undefined> {
+    return this.whenFree(watch, () => this.runIn(standIn.root, command, purpose, watch, standIn));
+  }
+
+  private whenFree<T>({ stop, note }: CheckWatch, work: () => Promise<T>): Promise<T | undefined> {
+    return inQueue(this.queue, stop, () => {
+      const shared = this.options.sharedQueue();
+      if (shared?.activeCount) note('The check waits for another of this folder to end.');
+      return shared ? inQueue(shared, stop, work) : work();
+    });
   }
 
   /**
@@ -141,12 +166,26 @@ export class Checker {
     return { ...second, written: [...written, ...second.written], rewritten: [...rewritten, ...second.rewritten] };
   }
 
-  /** `cwd` is the checkout, or another that stands in for it. */
-  async runIn(cwd: string, command: string, purpose: CheckPurpose, { observe, stop }: CheckWatch): Promise<CheckRun> {
+  /** `cwd` is `place`, or a copy of it. */
+  private async runIn(
+    cwd: string,
+    command: string,
+    purpose: CheckPurpose,
+    { observe, stop }: CheckWatch,
+    place = this.checkout,
+  ): Promise<CheckRun> {
     const { environment, workspace, folder, reaper, timeoutSeconds } = this.options;
+    const login = await environment();
+    const { variables, notices } = await place.surroundings.addTo(login);
     // `CI` keeps test runners from watching, and from writing the snapshots that they are meant to compare with.
-    const env = { CI: 'true', ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: workspace };
+    const env = {
+      CI: 'true',
+      ...login,
+      ...variablesMoved(variables, place.root, cwd),
+      DOTCRAFT_SOURCE_TREE_PATH: workspace,
+    };
     const observer = observe(purpose, cwd);
+    for (const notice of notices) observer.write(`${notice}\n`);
     const log = purpose === 'check' ? new CheckLog(checkLogsFolder(folder)) : undefined;
     const write = (text: string): void => {
       log?.write(text);

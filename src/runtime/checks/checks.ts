@@ -1,5 +1,6 @@
 // A workspace's check: its command, and each checkout's checker.
 import path from 'node:path';
+import pLimit from 'p-limit';
 import { suggestCheck, type Suggestion } from '../../system/fs/suggestions';
 import type { Checkout } from '../checkouts/checkout';
 import { FolderCommand } from '../jobs/folderCommand';
@@ -15,6 +16,8 @@ interface Options extends CheckOptions {
 export class Checks {
   readonly settings: FolderCommand;
   private readonly checkers = new WeakMap<Checkout, Checker>();
+  /** Checks in different checkouts may still need one database, or a fixed port. */
+  private readonly queue = pLimit(1);
 
   constructor(readonly options: Options) {
     this.settings = new FolderCommand(path.join(options.folder, 'check.json'));
@@ -24,11 +27,16 @@ export class Checks {
     return this.settings.read().timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   }
 
-  describe(): { command?: string; timeoutSeconds: number; suggestion?: Suggestion & { isNew: boolean } } {
+  describe(): {
+    command?: string;
+    timeoutSeconds: number;
+    parallel: boolean;
+    suggestion?: Suggestion & { isNew: boolean };
+  } {
     const { settings, timeoutSeconds } = this;
     const found = suggestCheck(this.options.workspace);
     const suggestion = found && { ...found, isNew: settings.isWorthOffering(found) };
-    return { command: settings.command, timeoutSeconds, suggestion };
+    return { command: settings.command, timeoutSeconds, parallel: !!settings.read().parallel, suggestion };
   }
 
   configure(...settings: Parameters<FolderCommand['set']>): void {
@@ -41,7 +49,11 @@ export class Checks {
     const { Checker } = await import('./checker');
     const checker =
       this.checkers.get(checkout) ??
-      new Checker(checkout, { ...this.options, timeoutSeconds: () => this.timeoutSeconds });
+      new Checker(checkout, {
+        ...this.options,
+        timeoutSeconds: () => this.timeoutSeconds,
+        sharedQueue: () => (this.settings.read().parallel ? undefined : this.queue),
+      });
     this.checkers.set(checkout, checker);
     return checker;
   }

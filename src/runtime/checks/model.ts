@@ -43,6 +43,8 @@ export interface CheckWatch {
   stop: AbortSignal;
   /** Gives the observer of one run. */
   observe: (purpose: CheckPurpose, cwd: string) => CommandObserver;
+  /** Tells the user why nothing runs yet. */
+  note: (text: string) => void;
 }
 
 export interface CheckOptions {

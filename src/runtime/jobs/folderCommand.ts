@@ -8,6 +8,8 @@ const stored = z.object({
   /** The last suggestion that the user accepted or declined. */
   answered: z.optional(z.string()),
   timeoutSeconds: z.optional(z.number()),
+  /** Runs in different checkouts need not take turns. */
+  parallel: z.optional(z.boolean()),
 });
 type Settings = Omit<z.infer<typeof stored>, 'version'>;
 
@@ -31,10 +33,10 @@ export class FolderCommand {
 
   set(command: string | undefined, more: Omit<Settings, 'command'> = {}): void {
     const known = this.read();
-    const { answered = known.answered, timeoutSeconds = known.timeoutSeconds } = more;
+    const { answered = known.answered, timeoutSeconds = known.timeoutSeconds, parallel = known.parallel } = more;
     writeJsonFile(
       this.file,
-      { version: 1, command: command?.trim() || undefined, answered, timeoutSeconds },
+      { version: 1, command: command?.trim() || undefined, answered, timeoutSeconds, parallel },
       'durable',
     );
   }

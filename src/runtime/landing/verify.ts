@@ -6,7 +6,7 @@ import type { CheckRun } from '../checks/model';
 import { Refusal } from '../errors';
 import type { Repository } from '../git/repository';
 import type { Job } from '../jobs/job';
-import { checkThread } from '../threads/runCheck';
+import { checkThread, watchOf } from '../threads/runCheck';
 import type { Parts } from './model';
 import type { Candidate } from './prepare';
 import { PrivateCheckout } from './privateCheckout';
@@ -89,8 +89,14 @@ export class Verifier {
     const lenders = candidates.map(({ landing }) => landing.repository);
     const hasCopies = !setup && (await checkout.prepareWithCopies(commit, lenders));
     const checker = await parts.checks.in(parts.checkouts.folder);
-    const watch = { stop: job.signal, observe: () => job.observe(command) };
-    const run = await checker.runIn(checkout.root, command, hasCopies ? 'checkOfCopy' : 'check', watch);
+    const standIn = parts.checkouts.at(checkout.root);
+    const run = await checker.runInStandIn(
+      standIn,
+      command,
+      hasCopies ? 'checkOfCopy' : 'check',
+      watchOf(job, command),
+    );
+    if (!run) throw new Refusal('cancelled', 'The check was stopped.');
     if (run.exitCode === 0) return 'passed';
     const [lender] = candidates;
     const differing = hasCopies && lender ? await lender.landing.trees.changedPaths(lender.head, commit) : [];

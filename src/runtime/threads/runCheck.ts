@@ -1,13 +1,19 @@
 // Run Check: the check as a job of a thread's, between its turns.
 import type { Checks } from '../checks/checks';
 import { failureMessage } from '../checks/failureText';
-import type { CheckResult, CheckRun, StoredCheck } from '../checks/model';
+import type { CheckResult, CheckRun, CheckWatch, StoredCheck } from '../checks/model';
 import { resultOf, withEarlierBlame } from '../checks/verdict';
 import { Refusal } from '../errors';
 import type { Turn } from '../history/model';
 import type { Job, JobRequest } from '../jobs/job';
 import type { Message } from '../model';
 import type { Thread } from './thread';
+
+export const watchOf = (job: Job, command: string): CheckWatch => ({
+  stop: job.signal,
+  observe: () => job.observe(command),
+  note: text => job.note(text),
+});
 
 /** Runs the check on the thread's files, and makes that its result. */
 export async function checkThread(
@@ -20,7 +26,7 @@ export async function checkThread(
   const { id, check: earlier } = thread.header;
   const checker = await checks.in(checkout);
   checker.recall(earlier);
-  const checked = await checker.run(command, { stop: job.signal, observe: () => job.observe(command) });
+  const checked = await checker.run(command, watchOf(job, command));
   if (!checked) throw new Refusal('cancelled', 'The check was stopped.');
   const check = await checker.withChangedTests(checked.check, earlier, id);
   thread.setOutcome({ check: withEarlierBlame(check, earlier) });

@@ -49,7 +49,11 @@ export class TurnCheck {
     const progress = await recording.soFar();
     // Without snapshots, any call that can write may have.
     if (attempts === 1 && !(progress?.hasChanged ?? active.monitor.windows.length > 0)) return;
-    const watch: CheckWatch = { stop, observe: (purpose, cwd) => this.asItem(purpose, cwd) };
+    const watch: CheckWatch = {
+      stop,
+      observe: (purpose, cwd) => this.asItem(purpose, cwd),
+      note: text => active.notice('agentNotice', text),
+    };
     const checked = await checker.run(this.command, watch);
     if (!checked) return;
     const check = await checker.withChangedTests({ ...checked.check, attempts }, latest, threadId, progress?.own);

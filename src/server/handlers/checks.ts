@@ -5,10 +5,11 @@ import type { Handlers } from './handler';
 export const checkHandlers: Handlers = {
   'check/read': (_, { runtime }) => runtime.checks.describe(),
 
-  'check/update': async ({ command, answered, timeoutSeconds }, { runtime }) => {
+  'check/update': async ({ command, answered, timeoutSeconds, parallel }, { runtime }) => {
     runtime.checks.configure(command ?? undefined, {
       answered: answered ?? undefined,
       timeoutSeconds: timeoutSeconds ?? undefined,
+      parallel: parallel ?? undefined,
     });
     await runtime.outcomes.refreshChecks();
     return {};

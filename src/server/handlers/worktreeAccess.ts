@@ -67,6 +67,7 @@ export async function statusOf(
         ...unsavedFiles.map(file => path.relative(worktree.checkout, file)),
       ]),
     ],
+    port: exists ? await runtime.checkouts.at(worktree.checkout).surroundings.port() : undefined,
     work: record &&
       work && {
         fileCount: work.fileCount,

@@ -50,6 +50,10 @@ export function relativeInside(root: string, file: string): string | undefined {
   return relative.split(path.sep)[0] === '..' || path.isAbsolute(relative) ? undefined : relative;
 }
 
+/** `text` with `to` wherever it names the folder `from`, and not merely one whose name begins so. */
+export const withPathMoved = (text: string, from: string, to: string): string =>
+  text.replaceAll(from, (_, at: number) => (/[\w.-]/.test(text.charAt(at + from.length)) ? from : to));
+
 /** The canonical form of `file` if it lies within `root`, else undefined. */
 export function resolveInside(root: string, file: string): string | undefined {
   const resolved = canonicalPath(path.resolve(root, file));

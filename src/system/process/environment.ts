@@ -4,7 +4,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { settlesWithin } from '../async';
 import { parseJson } from '../errors';
-import { powerShell, searchFolders, type Environment, type Program } from './programs';
+import { canonicalPath } from '../fs/paths';
+import { findProgram, powerShell, searchFolders, type Environment, type Program } from './programs';
 
 const LOGIN_SHELL_DEADLINE_MS = 8000;
 
@@ -113,4 +114,21 @@ async function readMarked({ command, args }: Program, env: Environment, mark: st
   shell.stdout.destroy();
   const [, answer = '', after] = output.split(mark);
   return after === undefined ? '' : answer;
+}
+
+/** Each says that a set of tools has been activated. */
+const ACTIVATED = ['VIRTUAL_ENV', 'CONDA_PREFIX', 'DIRENV_FILE', 'IN_NIX_SHELL'];
+/** Comparing all of `PATH` would name what every editor adds to its terminals. */
+const TOOLCHAINS = ['node', 'bun', 'deno', 'python3', 'ruby', 'go', 'cargo', 'java', 'dotnet', 'php', 'elixir', 'ghc'];
+
+/** The tools that an environment selects, by their variable or their program. */
+export function toolsOf(env: Environment, home: string): Record<string, string> {
+  const programs = TOOLCHAINS.flatMap((name): [string, string][] => {
+    const file = findProgram(name, searchFolders(env), home);
+    return file ? [[name, canonicalPath(file)]] : [];
+  });
+  return Object.fromEntries([
+    ...ACTIVATED.flatMap((name): [string, string][] => (env[name] ? [[name, env[name]]] : [])),
+    ...programs,
+  ]);
 }

@@ -12,7 +12,7 @@ import { refuseInAgentsTree } from './runningWorkspaces';
 import { threadFor } from './runThread';
 import { exactRuleText } from './requestText';
 import { markSeenIfShown } from './seen';
-import { warnOfActivatedTools } from './shellEnvironment';
+import { warnOfShellsTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
 import { currentWorkspace, openWorkspace, requireBundled } from './workspaceLink';
@@ -69,7 +69,7 @@ async function runTurn(flags: Flags): Promise<number> {
   check(flags);
   checkStartFlags(flags);
   const [root, stopped, grants] = [currentWorkspace(), stopSignal(flags.timeout), await grantsOf(flags)];
-  const [text] = (await unlessAborted(Promise.all([readMessage(flags.prompt), warnOfActivatedTools()]), stopped)) ?? [];
+  const text = await unlessAborted(readMessage(flags.prompt), stopped);
   if (!text) {
     err.line('Nothing was sent, because this command was stopped while it waited for stdin.');
     return exitCodeOf(stopped.reason as Stop);
@@ -78,6 +78,7 @@ async function runTurn(flags: Flags): Promise<number> {
   const { client } = conversations;
   if (grants ?? flags.at) requireBundled(client, '--allow, --allow-edits, --on-request deny and --at');
   const thread = await threadFor(conversations, flags, text);
+  await unlessAborted(warnOfShellsTools(client), stopped);
   const sendAt = flags.at && (laterTime(flags.at) ?? new Date()).toISOString();
   const message = { ...thread.compose([{ type: 'text', text }]), grants, sendAt };
   let started = await thread.send(message);

@@ -1,18 +1,17 @@
-import { loginEnvironment } from '../../../system/process/environment';
+import os from 'node:os';
+import type { AppServerClient } from '../../../client/connection/appServerClient';
+import { toolsOf } from '../../../system/process/environment';
 import { err } from './output';
 
-/** Each says that the user has activated a set of tools in this shell alone. */
-const ACTIVATED = ['VIRTUAL_ENV', 'CONDA_PREFIX', 'DIRENV_DIR', 'IN_NIX_SHELL'];
-
-/** An agent serves every window and terminal, so it starts from the login shell's environment, and not from ours. */
-export async function warnOfActivatedTools(): Promise<void> {
-  const active = ACTIVATED.filter(name => process.env[name]);
-  if (active.length === 0) return;
-  const login = await loginEnvironment(process.env);
-  const lost = active.filter(name => login[name] !== process.env[name]);
+/** A runtime serves every window and terminal, so it starts from the login shell's environment, and not from ours. */
+export async function warnOfShellsTools(client: AppServerClient): Promise<void> {
+  if (!client.capabilities.surroundings) return;
+  const { tools } = await client.request('workspace/tools/read', {});
+  const lost = Object.entries(toolsOf(process.env, os.homedir())).filter(([name, value]) => tools[name] !== value);
   if (lost.length === 0) return;
+  const named = lost.map(([name, value]) => `${name} (${value})`).join(', ');
   err.line(
-    `The agent does not get this shell's ${lost.join(' and ')}, since it starts from your login shell. Name the programs by their paths in the message, or set PATH under "env" in ~/.craft/acp-agents.json.`,
+    `The agent does not get this shell's ${named}, and nor does the check. Select that in your shell's profile, or in an .envrc that direnv allows. For an agent alone, set "env" in ~/.craft/acp-agents.json.`,
     'yellow',
   );
 }

@@ -111,11 +111,12 @@ export const worktreeCommands = {
 
   async openWorktreeTerminal(invocation) {
     const status = await statusFor(invocation);
-    const iconPath = new vscode.ThemeIcon('git-branch');
-    if (status)
-      vscode.window
-        .createTerminal({ cwd: localCheckout(invocation.folder, status), name: status.branchName, iconPath })
-        .show();
+    if (!status) return;
+    const cwd = localCheckout(invocation.folder, status);
+    const env = status.port ? { PORT: String(status.port) } : undefined;
+    vscode.window
+      .createTerminal({ cwd, env, name: status.branchName, iconPath: new vscode.ThemeIcon('git-branch') })
+      .show();
   },
 
   worktreeActions: showActions,

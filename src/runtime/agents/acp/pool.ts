@@ -70,12 +70,14 @@ export class Pool {
     const cwd = place.root;
     const { provider, env } = await this.find(providerId);
     const key = keyOf(provider.id, cwd);
+    const stamp = isForTurn && (await place.surroundings.addTo(env)).stamp;
     let [isRestart, wasRefused] = [false, false];
     for (let slot = this.current.get(key); slot; slot = this.current.get(key)) {
       const connection = await slot.connection.catch(() => undefined);
       wasRefused = connection?.login ? connection.login === 'refused' : slot.followsRefusal;
       const isAsConfigured = JSON.stringify(connection?.launched.provider) === JSON.stringify(provider);
-      if (connection?.retired === false && isAsConfigured && !(isForTurn && wasRefused)) return connection;
+      const isOutdated = isForTurn && (wasRefused || connection?.launched.stamp !== stamp);
+      if (connection?.retired === false && isAsConfigured && !isOutdated) return connection;
       connection?.retire();
       if (this.current.get(key) === slot) this.current.delete(key);
       isRestart = true;
@@ -200,10 +202,10 @@ export class Pool {
   private async launch<Session extends HostedSession>(
     provider: Provider,
     env: Environment | Promise<Environment>,
-    { root: cwd, files }: AgentPlace,
+    place: AgentPlace,
   ): Promise<AgentConnection<Session>> {
     const { timing, log } = this.options;
-    const launched = await launch(provider, await env, { ...this.options, cwd, files });
+    const launched = await launch(provider, await env, place, this.options);
     return new AgentConnection<Session>(launched, { ...defaultTiming, ...timing }, log);
   }
 

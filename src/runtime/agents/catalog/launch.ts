@@ -4,6 +4,7 @@ import { findProgram, searchFolders, type Environment, type Program } from '../.
 import { isSecretName, newToken, rememberSecret } from '../../../system/logging/secrets';
 import { TurnFailure } from '../../errors';
 import type { WorkspaceFiles } from '../../checkouts/files/workspaceFiles';
+import type { AgentPlace } from '../agent';
 import { setUpMcpServers, type ReadyServer } from './mcpServers';
 import type { Provider } from './providers';
 import { distrustNotices, ownEnv } from './trust';
@@ -21,12 +22,12 @@ export interface Launched extends Launch {
   /** For each of its threads. */
   notices: string[];
   approvalWarning?: string;
+  /** Of the project's variables that it has. */
+  stamp?: string;
 }
 
 interface LaunchOptions {
   home: string;
-  cwd: string;
-  files: WorkspaceFiles;
   folder: () => { root: string };
   reaper: Program;
   log: Log;
@@ -49,19 +50,26 @@ export const ownArgs = ({ args }: Provider, quirks?: Quirks): string[] =>
 export async function launch(
   provider: Provider,
   loginEnv: Environment,
-  { home, cwd, files, folder, reaper, log }: LaunchOptions,
+  { root: cwd, files, surroundings }: AgentPlace,
+  { home, folder, reaper, log }: LaunchOptions,
 ): Promise<Launched> {
   const { args, displayName, quirks } = provider;
   for (const [name, value] of Object.entries(provider.env)) if (isSecretName(name)) rememberSecret(value);
+  const { variables, stamp, notices: missing } = await surroundings.addTo(loginEnv);
   // OpenCode serves an open HTTP API unless it has a password, and a wrapper script may hide that this is OpenCode.
-  const base = { ...loginEnv, OPENCODE_SERVER_PASSWORD: newToken(), ...ownEnv(provider, cwd, folder().root) };
+  const base = {
+    ...loginEnv,
+    ...variables,
+    OPENCODE_SERVER_PASSWORD: newToken(),
+    ...ownEnv(provider, cwd, folder().root),
+  };
   const command = programOf(provider, loginEnv, home);
   const run = async (other: string[]): Promise<string | undefined> =>
     (await runBriefly({ command, args: other }, { cwd, env: base, reaper })).output;
   const asking = await quirks?.makeAsk?.({ args, env: base, run });
   const mcp = setUpMcpServers(provider, base, home);
   const env = { ...base, ...asking?.env, ...mcp.env };
-  const notices = [...distrustNotices(provider, cwd), ...mcp.notices];
+  const notices = [...missing, ...distrustNotices(provider, cwd), ...mcp.notices];
   const tree = new ProcessTree({ command, args }, { cwd, env, reaper });
   log(`Started ${displayName} (pid ${tree.child.pid}).`);
   const { approvalWarning } = asking ?? {};
@@ -78,5 +86,6 @@ export async function launch(
     mcpServers: mcp.servers,
     notices,
     approvalWarning,
+    stamp,
   };
 }

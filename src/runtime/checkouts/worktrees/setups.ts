@@ -66,9 +66,12 @@ export class Setups {
   async runIn(cwd: string, checkoutId: string, command: string, job: Job): Promise<Run> {
     const { checkouts, environment } = this.options;
     await this.endServices(checkoutId);
+    const login = await environment();
+    const { variables, notices } = await checkouts.at(cwd).surroundings.addTo(login);
+    for (const notice of notices) job.note(notice);
     return runScript(command, {
       cwd,
-      env: { ...(await environment()), DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root, [markerOf(checkoutId)]: '1' },
+      env: { ...login, ...variables, DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root, [markerOf(checkoutId)]: '1' },
       reaper: job.reaper,
       stop: job.signal,
       observer: job.observe(command),

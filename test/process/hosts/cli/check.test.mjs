@@ -23,7 +23,11 @@ test('the check is shown, set and turned off by the user alone', async () => {
     stderr: expect.stringContaining('npm test'),
   });
   await project.cli('check', CHECK);
-  expect(await project.json('check', '--timeout', '90')).toEqual({ command: CHECK, timeoutSeconds: 90 });
+  expect(await project.json('check', '--timeout', '90')).toEqual({
+    command: CHECK,
+    timeoutSeconds: 90,
+    parallel: false,
+  });
   const self = `${process.execPath} ${serverPath}`;
   await project.json('run', `sh ${self} check true 2>no || ${self} check --off 2>>no || ${self} setup x 2>>no || true`);
   expect(project.read('no').match(/does not run within an agent/g)).toHaveLength(3);

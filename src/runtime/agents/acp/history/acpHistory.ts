@@ -104,10 +104,11 @@ export class AcpHistory implements AgentHistory {
     if (!quirks?.resumeArgs)
       throw new Refusal('unsupported', `${displayName} has no known command that resumes a conversation.`);
     await this.pool.letGo(session, place);
+    const { variables } = await place.surroundings.addTo(env);
     return {
       command: programOf(provider, env, this.options.home),
       args: [...ownArgs(provider, quirks), ...quirks.resumeArgs(session.sessionId)],
-      env: { PATH: env.PATH ?? '', ...ownEnv(provider, place.root, this.options.folder().root) },
+      env: { PATH: env.PATH ?? '', ...variables, ...ownEnv(provider, place.root, this.options.folder().root) },
     };
   }
 
