@@ -1,5 +1,6 @@
 // Wire shapes of conversations. Little beyond ids is required, because DotCraft's generations differ.
 import type { Job } from './jobs';
+import type { Server } from './surroundings';
 
 export interface InputPart {
   type: string;
@@ -188,9 +189,10 @@ export interface ThreadActivity {
   queuePaused?: boolean;
   hasBackgroundWork?: boolean;
   activeTurnId?: string | null;
-  /** This and the next are sent by the bundled AppServer only. */
+  /** This and the rest are sent by the bundled AppServer only. */
   lastTurnStatus?: string;
   job?: Job;
+  servers?: Server[];
 }
 
 export interface ThreadConfig {

@@ -19,6 +19,7 @@ import { Preferences } from './permissions/preferences';
 import { ThreadDefaults } from './threads/defaults';
 import { Outcomes } from './threads/outcomes';
 import { Schedule } from './threads/schedule';
+import { Servers } from './threads/servers';
 import { Threads } from './threads/threads';
 
 const MAX_PATH_LENGTH = 4096;
@@ -45,6 +46,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly checks: Checks;
   readonly threads: Threads;
   readonly outcomes: Outcomes;
+  readonly servers: Servers;
   private readonly schedule: Schedule;
   private loadingWorktrees?: Promise<Worktrees>;
   private loadingLandings?: Promise<Landings>;
@@ -68,6 +70,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       onJob: (event, job, checkout) => {
         this.threads.announceJob(event, job, checkout);
         if (event === 'ended') this.outcomes.afterWrites(checkout);
+        if (event === 'ended' && (job.kind === 'setup' || job.kind === 'discard')) this.servers.afterWork(checkout);
       },
     });
     this.checks = new Checks({
@@ -80,11 +83,13 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     const { preferences, checkouts, checks } = this;
     this.threads = new Threads({ workspace, store, agents, preferences, checkouts, checks, emit, log });
     this.outcomes = new Outcomes({ threads: this.threads, checks, checkouts, log });
+    this.servers = new Servers({ threads: this.threads, checkouts, log });
     this.schedule = new Schedule(this.threads, log);
     agents.onCatalogChange(() => emit({ type: 'agentsChanged' }));
     this.on('event', event => {
       this.schedule.observe(event);
       this.outcomes.observe(event);
+      this.servers.observe(event);
     });
     // Opening them finishes what an earlier process left.
     if (jsonFilesIn(unfinishedFolder(changes.folder)).length > 0)
@@ -133,7 +138,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       settlesWithin(this.checkouts.stopJobs(), STOP_JOBS_MS),
       this.agents.close(),
     ]);
-    await this.outcomes.close();
+    await Promise.all([this.outcomes.close(), this.servers.close()]);
     await this.checkouts.close();
   }
 }

@@ -69,7 +69,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     threadCommit: has('thread/commit'),
     checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
     jobs: has('job/stop'),
-    surroundings: has('workspace/tools/read'),
+    surroundings: has('workspace/tools/read', 'server/list', 'server/stop'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

@@ -147,6 +147,7 @@ export function wireRequest(
 export function wireActivity({
   activeTurnId,
   job,
+  servers,
   waitingOnApproval,
   waitingOnInput = false,
   hasBackgroundWork,
@@ -163,6 +164,7 @@ export function wireActivity({
     activeTurnId,
     lastTurnStatus,
     job: job && { id: job.id, kind: job.kind, startedAt: job.startedAt },
+    servers: servers?.length ? servers : undefined,
   };
 }
 

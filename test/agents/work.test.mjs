@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { acceptAll, describeAgents, toolsOf } from '../support/agentSuite.mjs';
+import { devServer } from '../support/devServer.mjs';
 import { text } from '../support/fixtures.mjs';
 import { until } from '../support/sandbox.mjs';
 import { gate } from '../support/scriptedModel.mjs';
@@ -49,6 +50,17 @@ describeAgents(agent => {
     await later.ended();
     expect(agent.read('count.txt')).toBe('x\n');
     expect(toolsOf(later)).toMatchObject([{ output: expect.stringMatching(/^42\s*$/), outcome: 'done' }]);
+  });
+
+  test('a server that a command leaves is listed and can be stopped, and what the agent itself serves is not', async () => {
+    const server = devServer(agent.box);
+    agent.write('serve.sh', server.line);
+    const viewer = await agent.start('Serve', [{ run: 'setsid --wait sh serve.sh' }]);
+    await acceptAll(viewer);
+    const { client } = viewer;
+    expect((await client.request('server/list', {})).servers).toMatchObject([{ ports: [server.port()] }]);
+    await client.request('server/stop', { port: server.port() });
+    expect(server.isRunning()).toBe(false);
   });
 
   test('a failed command shows its exit code, or claims no success', async () => {

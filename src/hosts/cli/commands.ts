@@ -9,6 +9,7 @@ export const commands = new Map([
   ...from(() => import('./terminal/runCommand'), 'run'),
   ...from(() => import('./terminal/turnCommands'), 'attach', 'interrupt'),
   ...from(() => import('./terminal/threadCommands'), 'threads', 'archive'),
+  ...from(() => import('./terminal/serversCommand'), 'servers'),
   ...from(async () => ({ import: (await import('./terminal/importCommand')).importCommand }), 'import'),
   ...from(() => import('./terminal/inboxCommands'), 'inbox', 'allow', 'deny'),
   ...from(() => import('./terminal/permissionCommands'), 'permissions'),

@@ -1,12 +1,16 @@
 import { isFolder } from '../../system/fs/paths';
 import type { ChangeTracker } from '../changes/changeTracker';
 import { Refusal } from '../errors';
+import type { Job } from '../jobs/job';
 import type { Jobs } from '../jobs/jobs';
 import type { WorkspaceFiles } from './files/workspaceFiles';
+import type { Server } from './model';
 import type { Surroundings } from './surroundings';
 
 /** A place where threads work: the workspace's folder, or a worktree. No checkout waits for another. */
 export class Checkout {
+  /** As last seen. */
+  servers: Server[] = [];
   private tracker?: Promise<ChangeTracker>;
 
   constructor(
@@ -26,6 +30,14 @@ export class Checkout {
   /** Its files are all there, and are to stay. */
   get isReady(): boolean {
     return this.exists && !this.jobs.all.some(({ kind }) => kind === 'setup' || kind === 'discard');
+  }
+
+  /** What a thread shows of the checkout's own activity. */
+  activityFor(threadId: string): { job?: Job; servers: Server[] } {
+    return {
+      job: this.jobs.of(threadId)[0],
+      servers: this.servers.filter(({ threadIds }) => threadIds.includes(threadId)),
+    };
   }
 
   /** Its snapshots and recorded changes. Their code is loaded at the first need. */

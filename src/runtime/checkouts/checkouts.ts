@@ -39,8 +39,13 @@ export class Checkouts {
     for (const root of unfinishedRoots(options.folder)) void this.at(root).changes();
   }
 
+  /** Those that have been used. */
+  get all(): Checkout[] {
+    return [...this.kept.values()];
+  }
+
   get jobs(): Job[] {
-    return [...this.kept.values()].flatMap(({ jobs }) => jobs.all);
+    return this.all.flatMap(({ jobs }) => jobs.all);
   }
 
   /** The checkout that a thread names. */
@@ -54,9 +59,9 @@ export class Checkouts {
     return checkout;
   }
 
-  /** The job that a thread shows. */
-  jobOf(thread: { id: string; worktree?: Worktree }): Job | undefined {
-    return this.kept.get(rootOf(thread, this.workspace))?.jobs.of(thread.id)[0];
+  /** Opens no checkout. */
+  activityFor(thread: { id: string; worktree?: Worktree }): ReturnType<Checkout['activityFor']> | undefined {
+    return this.kept.get(rootOf(thread, this.workspace))?.activityFor(thread.id);
   }
 
   /** The user saved this file in an editor, or an agent's edit is about to save this text of theirs. */

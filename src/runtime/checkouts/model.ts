@@ -19,6 +19,16 @@ export interface SetupState {
   outputTail: string;
 }
 
+/** A program that an agent or a set-up has left listening. */
+export interface Server {
+  pid: number;
+  /** The likeliest to be opened comes first. */
+  ports: number[];
+  command: string;
+  /** The open threads that may have started it. */
+  threadIds: string[];
+}
+
 /** The folder that a thread's agent, files and snapshots are about. */
 export const rootOf = ({ worktree }: { worktree?: Worktree }, workspace: string): string =>
   worktree?.checkout ?? workspace;

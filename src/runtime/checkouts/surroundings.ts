@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorMessage } from '../../system/errors';
-import { relativeInside, withPathMoved } from '../../system/fs/paths';
+import { relativeInside, withPathMoved, workspaceKey } from '../../system/fs/paths';
 import { claimPorts } from '../../system/locks/portBlocks';
 import type { Log } from '../../system/logging/logFile';
 import { Direnv, nearestEnvrc } from '../../system/process/direnv';
@@ -44,6 +44,11 @@ export class Surroundings {
     private readonly options: Options,
   ) {
     this.direnv = new Direnv(options);
+  }
+
+  /** What its agents and set-ups start has this variable, by which their servers are found. */
+  get marker(): string {
+    return `DOTCRAFT_CHECKOUT_${workspaceKey(this.root)}`;
   }
 
   /** The first of its ten. The folder itself keeps the project's usual ports. */

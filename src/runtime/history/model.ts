@@ -1,6 +1,6 @@
 // What a thread is made of, and the events that announce a change to it.
 import type { ChangeEvent } from '../changes/model';
-import type { SetupState, Worktree } from '../checkouts/model';
+import type { Server, SetupState, Worktree } from '../checkouts/model';
 import type { CheckPurpose, CheckResult, StoredCheck } from '../checks/model';
 import type { Job, JobKind } from '../jobs/job';
 import type {
@@ -177,6 +177,7 @@ export interface ThreadHeader extends Omit<ThreadSummary, 'providerId' | 'hasPer
 export interface Activity {
   activeTurnId?: string;
   job?: Job;
+  servers?: Server[];
   waitingOnApproval: boolean;
   waitingOnInput?: boolean;
   hasBackgroundWork?: boolean;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { errorMessage } from '../../system/errors';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checkouts } from '../checkouts/checkouts';
-import type { SetupState, Worktree } from '../checkouts/model';
+import { rootOf, type SetupState, type Worktree } from '../checkouts/model';
 import { Refusal } from '../errors';
 import { forkRecords, type ForkPoint } from '../history/fork';
 import type { Activity, Owner, RuntimeEvent, ThreadHeader, ThreadSummary, ThreadView } from '../history/model';
@@ -54,6 +54,10 @@ export class Threads {
     return this.summaries().filter(({ worktree }) => worktree?.id === id);
   }
 
+  inCheckout({ root }: Checkout): ThreadSummary[] {
+    return this.summaries().filter(summary => rootOf(summary, this.options.workspace) === root);
+  }
+
   requireIdleWorktree(worktree: Worktree): void {
     for (const { id } of this.inWorktree(worktree)) this.loaded.get(id)?.thread.runner.requireIdle();
   }
@@ -75,13 +79,14 @@ export class Threads {
     if (event !== 'updated') emit({ type: 'jobsChanged' });
     for (const summary of concerned) {
       const { id: threadId, worktree } = summary;
-      emit(
-        event === 'updated'
-          ? { type: 'jobUpdated', threadId, job }
-          : { type: 'activity', threadId, activity: this.activityOf(summary) },
-      );
+      if (event === 'updated') emit({ type: 'jobUpdated', threadId, job });
+      else this.announceActivity(summary);
       if (event === 'ended' && worktree) emit({ type: 'worktreeUpdated', threadId });
     }
+  }
+
+  announceActivity(summary: ThreadSummary): void {
+    this.options.emit({ type: 'activity', threadId: summary.id, activity: this.activityOf(summary) });
   }
 
   announceWorktree(worktree: Worktree, setup?: SetupState): void {
@@ -224,11 +229,11 @@ export class Threads {
     await Promise.all([...this.loaded.values()].map(({ thread }) => thread.runner.halt()));
   }
 
-  private activityOf(summary: ThreadSummary): Activity {
+  activityOf(summary: ThreadSummary): Activity {
     return (
       this.loaded.get(summary.id)?.thread.activity ?? {
         ...activityAtRest(summary),
-        job: this.options.checkouts.jobOf(summary),
+        ...this.options.checkouts.activityFor(summary),
       }
     );
   }

@@ -94,7 +94,7 @@ export class TurnRunner {
     const waiting = active?.requests.all ?? [];
     return {
       activeTurnId: active?.turn.id,
-      job: this.options.checkout.jobs.of(this.record.header.id)[0],
+      ...this.options.checkout.activityFor(this.record.header.id),
       waitingOnApproval: waiting.some(({ call }) => call),
       waitingOnInput: waiting.some(({ call }) => !call),
       hasBackgroundWork: this.session.hasBackgroundWork,

@@ -27,11 +27,10 @@ export const killProcess = (pid: number, signal: NodeJS.Signals = 'SIGKILL'): vo
 
 /** The root's group, whoever carries the tree's marker variable, and the descendants of both. */
 export class MarkedDescendants implements Descendants {
-  private known: number[] = [];
-
   constructor(
     private readonly rootPid: number,
-    private readonly marker: string,
+    private readonly marker: string | undefined,
+    private known: number[] = [],
   ) {}
 
   note(): void {
@@ -40,7 +39,10 @@ export class MarkedDescendants implements Descendants {
     const members = new Set(
       table
         .filter(
-          entry => entry.group === rootPid || known.includes(entry.pid) || entry.environment.includes(`${marker}=`),
+          entry =>
+            entry.group === rootPid ||
+            known.includes(entry.pid) ||
+            (marker && entry.environment.includes(`${marker}=`)),
         )
         .map(entry => entry.pid),
     );
@@ -74,6 +76,9 @@ export const canEndMarked = process.platform !== 'win32';
 /** Ends whatever has this variable, also if an earlier process started it. Gives whether anything had. */
 export const endMarked = async (variable: string): Promise<boolean> =>
   canEndMarked && new MarkedDescendants(NaN, variable).end();
+
+/** Ends a process of a POSIX system, with its group and its descendants. */
+export const endCommand = (pid: number): Promise<boolean> => new MarkedDescendants(pid, undefined, [pid]).end();
 
 /** On Windows: whatever was seen to descend from the root. */
 export class SightedDescendants implements Descendants {

@@ -19,6 +19,7 @@ import {
 } from './landing';
 import { err, out } from './output';
 import { markSeen } from './seen';
+import { mentionServers } from './serversCommand';
 import { openWorkspace, requireBundled, type ThreadLink } from './workspaceLink';
 
 async function apply(link: ThreadLink, force?: boolean): Promise<number> {
@@ -88,6 +89,7 @@ async function mergeIntoBase(
       err.line(harmlessLine(`Warning: this work's pass is in doubt (${checkWords(thread.check)}).`), 'yellow');
     if (sayLeftOut(result, 'merge') && result.notWork?.some(({ origin }) => origin === 'setup' || origin === 'check'))
       err.line(`To land one too: dotcraft-hub merge ${shortId(threadId)} --commit --include FILE`, 'dim');
+    await mentionServers(client, threadId);
     await markSeen(conversations, threadId);
   }
   return results.some(({ stayedOut }) => stayedOut) ? 1 : 0;

@@ -12,6 +12,7 @@ import { refuseInAgentsTree } from './runningWorkspaces';
 import { threadFor } from './runThread';
 import { exactRuleText } from './requestText';
 import { markSeenIfShown } from './seen';
+import { mentionServers } from './serversCommand';
 import { warnOfShellsTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
@@ -116,6 +117,7 @@ async function runTurn(flags: Flags): Promise<number> {
   if (flags.ephemeral) await latest.request('thread/delete', { threadId: thread.id });
   else await markSeenIfShown(follower.conversations, thread.id);
   result.undoable = !flags.ephemeral && (await reportChanges(latest, result));
+  if (!flags.ephemeral) await mentionServers(latest, thread.id);
   const exitCode = reportEnd(result, stop);
   if (flags.json ?? flags['stream-json']) out.json(result);
   return exitCode;

@@ -68,7 +68,7 @@ export async function launch(
     (await runBriefly({ command, args: other }, { cwd, env: base, reaper })).output;
   const asking = await quirks?.makeAsk?.({ args, env: base, run });
   const mcp = setUpMcpServers(provider, base, home);
-  const env = { ...base, ...asking?.env, ...mcp.env };
+  const env = { ...base, ...asking?.env, ...mcp.env, [surroundings.marker]: '1' };
   const notices = [...missing, ...distrustNotices(provider, cwd), ...mcp.notices];
   const tree = new ProcessTree({ command, args }, { cwd, env, reaper });
   log(`Started ${displayName} (pid ${tree.child.pid}).`);

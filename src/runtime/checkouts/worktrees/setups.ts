@@ -67,11 +67,13 @@ export class Setups {
     const { checkouts, environment } = this.options;
     await this.endServices(checkoutId);
     const login = await environment();
-    const { variables, notices } = await checkouts.at(cwd).surroundings.addTo(login);
+    const { surroundings } = checkouts.at(cwd);
+    const { variables, notices } = await surroundings.addTo(login);
+    const markers = { [markerOf(checkoutId)]: '1', [surroundings.marker]: '1' };
     for (const notice of notices) job.note(notice);
     return runScript(command, {
       cwd,
-      env: { ...login, ...variables, DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root, [markerOf(checkoutId)]: '1' },
+      env: { ...login, ...variables, DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root, ...markers },
       reaper: job.reaper,
       stop: job.signal,
       observer: job.observe(command),
