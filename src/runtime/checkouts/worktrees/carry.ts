@@ -9,6 +9,7 @@ import { copyIndex, ignoredAmong } from '../../git/userIndex';
 import { nameSome } from '../../text';
 import { pathsOfKind, readStatus, type Repository } from '../../git/repository';
 import { INTO_ONE_PACK, type TreeDiff, type Trees } from '../../git/trees';
+import { repointCopies } from './copiedLinks';
 
 const INCLUDE_FILE = '.worktreeinclude';
 const MAX_INCLUDED_MB = 200;
@@ -158,7 +159,8 @@ export async function copyIncluded(
   const absent = files.slice(0, count).filter(file => !statWithin(place, file));
   const unreadable = await copyFiles(folder.top, place, absent, cancel);
   mendLinks(folder.top, place, absent);
+  const leadingBack = repointCopies(folder.top, place, absent);
   const isUnreadable = readText(path.join(folder.top, INCLUDE_FILE))?.includes('\0');
   const encoding = isUnreadable ? [`${INCLUDE_FILE} is not UTF-8, so git cannot read it. Save it as UTF-8.`] : [];
-  return { files: absent, notices: [...encoding, ...unreadableNotice(unreadable), ...tooLarge] };
+  return { files: absent, notices: [...encoding, ...unreadableNotice(unreadable), ...tooLarge, ...leadingBack] };
 }
