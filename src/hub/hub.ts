@@ -21,6 +21,7 @@ import { EventStream } from './eventStream';
 import { handleRequest } from './router';
 import { routeHandlers } from './routes';
 import { ServiceSupervisor } from './serviceSupervisor';
+import { WakeUps } from './wakeUps';
 import { Workspaces } from './workspaces';
 
 /** The per-user coordinator: it owns `hub.lock`, and starts and watches AppServers and services. */
@@ -109,9 +110,13 @@ export class Hub extends EventEmitter<{ event: [HubEvent]; unseen: [HubEvent] }>
       implementation: { name: PRODUCT_NAME, build: build.id },
     };
     const workspaces = new Workspaces(hub);
+    const wakeUps = new WakeUps(hub, workspaces);
     const services = new Map(MANAGED_SERVICE_IDS.map(id => [id, new ServiceSupervisor(hub, id)]));
     const isBusy = (): boolean =>
-      workspaces.busy || this.events.subscriberCount > 0 || [...services.values()].some(service => service.busy);
+      workspaces.busy ||
+      wakeUps.busy ||
+      this.events.subscriberCount > 0 ||
+      [...services.values()].some(service => service.busy);
     const idle = watchIdle(timing.idleMs, isBusy, () => void this.stop('it has nothing to serve'));
     const router = {
       token,
@@ -126,8 +131,10 @@ export class Hub extends EventEmitter<{ event: [HubEvent]; unseen: [HubEvent] }>
       }),
       subscribe: (response: http.ServerResponse) => this.events.subscribe(response.on('close', () => idle.touch())),
     };
-    this.on('event', ({ kind, workspacePath }) => {
+    this.on('event', event => {
+      const { kind, workspacePath } = event;
       idle.touch();
+      wakeUps.observe(event);
       if (kind === 'appserver.running' && workspacePath) workspaces.remember(workspacePath);
     });
     this.server.on('request', (request, response) => {

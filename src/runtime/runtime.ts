@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { settlesWithin } from '../system/async';
 import { errorMessage } from '../system/errors';
+import { writeDueTime } from '../system/fs/dueTimes';
 import { jsonFilesIn } from '../system/fs/jsonFile';
 import { samePath } from '../system/fs/paths';
 import type { Log } from '../system/logging/logFile';
@@ -84,7 +85,12 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.threads = new Threads({ workspace, store, agents, preferences, checkouts, checks, emit, log });
     this.outcomes = new Outcomes({ threads: this.threads, checks, checkouts, log });
     this.servers = new Servers({ threads: this.threads, checkouts, log });
-    this.schedule = new Schedule(this.threads, log);
+    this.schedule = new Schedule({
+      threads: this.threads,
+      catchUp: async threadId => (await this.landings()).catchUp(threadId),
+      onNext: sendAt => writeDueTime(changes.home, workspace, sendAt),
+      log,
+    });
     agents.onCatalogChange(() => emit({ type: 'agentsChanged' }));
     this.on('event', event => {
       this.schedule.observe(event);

@@ -61,6 +61,18 @@ export async function inQueue<T>(
   return running;
 }
 
+/** A timer stands still while the machine sleeps, so the clock is read again this often. */
+const READ_CLOCK_MS = 30_000;
+
+/** Calls `onDue` at this time of the clock. Gives the function that cancels that. */
+export function atTime(time: string, onDue: () => void): () => void {
+  const wait = (): NodeJS.Timeout =>
+    setTimeout(look, Math.max(0, Math.min(READ_CLOCK_MS, Date.parse(time) - Date.now())));
+  const look = (): void => (Date.parse(time) > Date.now() ? void (timer = wait()) : onDue());
+  let timer = wait();
+  return () => clearTimeout(timer);
+}
+
 export function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => void; reject: (error: Error) => void } {
   let resolve!: (value: T) => void;
   let reject!: (error: Error) => void;

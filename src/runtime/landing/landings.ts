@@ -127,6 +127,14 @@ export class Landings {
     });
   }
 
+  /** An update would commit what the user has done in the worktree meanwhile, so one with work stays as it is. */
+  async catchUp(threadId: string): Promise<void> {
+    const record = this.recordOf(threadId);
+    await this.parts.checkouts.at(record.checkout).jobs.idle(threadId);
+    const { work } = await this.parts.worktrees.stateOf(record);
+    if (work?.behindCount && work.fileCount === 0) await this.update({ threadId, unsaved: [] });
+  }
+
   update(request: CommitRequest): Promise<UpdateOutcome & { base: string }> {
     const { worktrees } = this.parts;
     return this.inWorktree('update', request, async landing => {
