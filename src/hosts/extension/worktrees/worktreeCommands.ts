@@ -77,11 +77,11 @@ async function showActions(invocation: Invocation): Promise<void> {
     [work, 'git-commit', t('Commit…'), 'commitChanges'],
     [work, 'cloud-upload', t('Publish'), 'publishWorktree', t('Pushes the branch')],
     [
-      work?.behindCount,
+      work,
       'sync',
       t('Update from {0}', work?.base ?? ''),
       'updateWorktree',
-      t('New commits: {0}', work?.behindCount ?? 0),
+      work?.behindCount ? t('New commits: {0}', work.behindCount) : t('Fetches first'),
     ],
     [true, 'terminal', t('Open Terminal'), 'openWorktreeTerminal'],
     [true, 'empty-window', t('Open in New Window'), 'openWorktree'],
