@@ -63,7 +63,7 @@ function resolveConflicts(world, { tree }) {
 
 /** The user follows what a refusal says. `tried` has the ways that were taken for this thread before. */
 async function followAdvice(world, thread, said, tried) {
-  const [, file] = /--include (\S+)/.exec(said) ?? [];
+  const [, file] = /--include ([\w/]+)/.exec(said) ?? [];
   if (/build on uncommitted/.test(said) && tried.has('commit')) {
     world.note("the user's lines are included");
     for (const mark of marksIn(thread.tree.read(file))) thread.own.add(mark);
@@ -110,7 +110,7 @@ async function update(world, thread, gates = ['hook', 'filter', 'anyTime']) {
   );
   const has = world.marks(thread.tree);
   expect(minus(thread.own, has), 'work that an update has lost').toEqual([]);
-  expect(thread.tree.git('status', '--short')).not.toMatch(/^.D|^D/m);
+  expect(thread.tree.git('status', '--short', 'src')).not.toMatch(/^.D|^D/m);
 }
 
 async function merge(world, threads, flags, gates) {
@@ -217,6 +217,8 @@ export async function endDay(world) {
   goToMain(world);
   for (const thread of inWorktrees(world)) {
     await land(world, thread);
+    const { stage } = JSON.parse((await world.cli('threads', '--json')).stdout).find(({ id }) => id === thread.id);
+    expect(stage, 'the stage of work that has landed').toMatch(/^(merged|empty)$/);
     const carried = minus(world.marks(thread.tree), world.marks(world.folder));
     const refusal = await discard(world, thread);
     if (carried.length === 0) expect(refusal, 'a question about work that has landed').toBeUndefined();

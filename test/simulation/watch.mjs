@@ -45,9 +45,12 @@ function compare(world, before, after, { moves, writes = [], removes = [], check
   expect(minus(after.disk, before.disk, writes, after.head), "new in the folder's files").toEqual([]);
   expect(minus(after.index, after.head), 'what is staged').toEqual(minus(before.index, before.head, after.head));
   expect(minus(after.head, after.index), 'a reversal that is staged').toEqual(minus(before.head, before.index));
-  expect(minus(after.index, after.disk, minus(before.index, before.disk), removes), 'files behind the index').toEqual(
-    [],
-  );
+  // The user may have stashed a thread's lines while they were being committed.
+  const stashed = moves === 'HEAD' ? minus(writes, before.disk) : [];
+  expect(
+    minus(after.index, after.disk, minus(before.index, before.disk), removes, stashed),
+    'files behind the index',
+  ).toEqual([]);
   return gained;
 }
 
