@@ -1,3 +1,4 @@
+import { withMessageInReach } from '../checkouts/worktrees/hooks';
 import type { WorktreeRecord } from '../checkouts/worktrees/record';
 import { Refusal } from '../errors';
 import type { Job } from '../jobs/job';
@@ -12,7 +13,10 @@ export const claim = <T>(
   { message, noVerify }: CommitRequest,
   job: Job,
   work: (landing: Landing) => Promise<T>,
-): Promise<T> => worktrees.use(record, worktree => work({ ...worktree, thread, job, unfinished, message, noVerify }));
+): Promise<T> =>
+  worktrees.use(record, worktree =>
+    withMessageInReach(worktree.repository, () => work({ ...worktree, thread, job, unfinished, message, noVerify })),
+  );
 
 /** A commit takes the files on disk, and would leave an editor's unsaved text behind. */
 export async function requireSaved(

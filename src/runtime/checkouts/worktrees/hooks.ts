@@ -1,11 +1,14 @@
 // All of a repository's worktrees share its hooks.
 import fs from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../../../system/errors';
 import { entriesOf } from '../../../system/fs/jsonFile';
 import { isFolder, relativeInside } from '../../../system/fs/paths';
+import { Refusal } from '../../errors';
 import type { Repository } from '../../git/repository';
 
 const MAX_SCRIPT_BYTES = 1024 * 1024;
+const MESSAGE_FILE = /\.git[\\/]COMMIT_EDITMSG/;
 
 /** An installer such as lefthook writes its checkout's path into them. The folder's commits must not depend on `place`. */
 export async function repointHooks({ git, top, paths }: Repository, place: string): Promise<void> {
@@ -32,4 +35,37 @@ export function copyHooks({ top, gitDir, paths }: Repository, place: string): st
   if (!folder || !isFolder(paths.hooks) || fs.existsSync(path.join(place, folder))) return [];
   fs.cpSync(paths.hooks, path.join(place, folder), { recursive: true });
   return [`${folder.replaceAll(path.sep, '/')}/`];
+}
+
+/** Replaces a worktree's `.git` in one step. */
+function replaceDotGit(top: string, make: (place: string) => void): void {
+  const spare = `${top}.git-new`;
+  fs.rmSync(spare, { force: true });
+  make(spare);
+  fs.renameSync(spare, path.join(top, '.git'));
+}
+
+/** Git's commands for worktrees want a file there. */
+export function unlinkGitDir(top: string): void {
+  const gitDir = attempt(() => fs.readlinkSync(path.join(top, '.git')));
+  if (gitDir) replaceDotGit(top, place => fs.writeFileSync(place, `gitdir: ${gitDir}\n`));
+}
+
+/**
+ * Many hooks, such as Vue's, read `.git/COMMIT_EDITMSG` and not their argument, and in a worktree `.git` is a file. After
+ * one has failed so, the commits are tried again with a link in its place, which git follows too.
+ */
+export async function withMessageInReach<T>({ top, gitDir }: Repository, commit: () => Promise<T>): Promise<T> {
+  try {
+    return await commit();
+  } catch (error) {
+    const missedIt = error instanceof Refusal && error.kind === 'hookRefused' && MESSAGE_FILE.test(error.message);
+    if (!missedIt) throw error;
+    try {
+      replaceDotGit(top, place => fs.symlinkSync(gitDir, place, 'dir'));
+    } catch {
+      throw error;
+    }
+  }
+  return commit().finally(() => unlinkGitDir(top));
 }

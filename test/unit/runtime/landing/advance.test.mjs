@@ -177,3 +177,15 @@ test('a filter that installs hooks, as Git LFS does, is never led into a working
   // On Windows, `/dev/null` is a path within the current folder.
   for (const place of places) expect(place.startsWith(path.join(box.home, '.craft'))).toBe(true);
 });
+
+test('a hook that reads .git/COMMIT_EDITMSG gets the message, and git still knows the worktree', async () => {
+  const { folder, thread, hook, subjects } = await withWork();
+  hook('commit-msg', 'grep -q ^feat .git/COMMIT_EDITMSG || { echo Wrong form; exit 1; }');
+  expect((await thread.land({ message: 'Thing' })).stayedOut.message).toMatch(/Wrong form$/);
+  await thread.call('thread/commit', { message: 'feat: thing' });
+  folder.git('commit', '-q', '--allow-empty', '--no-verify', '-m', 'Later');
+  await thread.call('worktree/update', { message: undefined });
+  await thread.land({ squash: true, message: 'feat: all of it' });
+  expect(subjects('-1')).toEqual(['feat: all of it']);
+  folder.git('worktree', 'remove', thread.root);
+});
