@@ -18,7 +18,7 @@ export const checkRequests = {
   }),
   /** Runs it as a job. With `mend`, a failure goes to the agent, in the `turn` that the reply names. */
   'check/run': z.object({ threadId: z.string(), mend: z.nullish(z.boolean()), operationId }),
-  /** Answers once every thread's result has been compared with the files. */
+  /** Answers once every thread's result and stage has been compared with the files. */
   'check/refresh': z.object({}),
 };
 

@@ -43,7 +43,7 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'thread/readState/changed': OfThread & { readState: ReadState };
   /** This and the next two are sent by the bundled AppServer only. */
   'job/updated': JobUpdate;
-  'thread/outcome/updated': OfThread & ThreadOutcome;
+  'thread/outcome/updated': OfThread & ThreadOutcome & { sendAt?: string };
   'check/updated': Record<string, never>;
   'thread/rolledBack': OfThread;
   /** Turns that were held elsewhere have been added, and are to be read afresh. */

@@ -146,6 +146,9 @@ export interface StayedOut {
   message?: string;
 }
 
+/** Work that was applied, or is on another branch, counts as `merged`. */
+export type Stage = 'empty' | 'unmerged' | 'conflict' | 'published' | 'merged' | 'discarded';
+
 /** What a thread's work has come to. Sent by the bundled AppServer only. */
 export interface ThreadOutcome {
   /** Stale once the files differ from those that were checked. */
@@ -153,6 +156,10 @@ export interface ThreadOutcome {
   totals?: { fileCount: number; additions: number; deletions: number } | null;
   /** It holds until the next turn, update or merge. */
   stayedOut?: StayedOut | null;
+  /** Of a worktree's work. One that an earlier release has discarded has none. */
+  stage?: Stage;
+  /** The unmerged threads whose work would conflict with this one's. */
+  overlaps?: string[];
 }
 
 export interface ReadState {
@@ -250,7 +257,7 @@ export interface ThreadSummary extends ThreadOutcome {
   source?: { kind?: string; subAgent?: { parentThreadId?: string } } | null;
   /** The thread's agent. Sent by the bundled AppServer only. */
   providerId?: string | null;
-  /** When its scheduled message is due. Only in the bundled AppServer's `thread/list`. */
+  /** When its scheduled message is due. Only in the bundled AppServer's `thread/list` and `thread/outcome/updated`. */
   sendAt?: string;
   effectiveWorkspacePath?: string;
   worktree?: Worktree | null;

@@ -9,6 +9,7 @@ import type { Program } from '../system/process/programs';
 import type { Agents } from './agents/agent';
 import type { StoreOptions } from './changes/store/changeStore';
 import { unfinishedFolder } from './changes/store/layout';
+import type { Checkout } from './checkouts/checkout';
 import { Checkouts } from './checkouts/checkouts';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
 import { Checks } from './checks/checks';
@@ -49,6 +50,8 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly outcomes: Outcomes;
   readonly servers: Servers;
   private readonly schedule: Schedule;
+  private readonly logError: (error: unknown) => void;
+  private isClosing = false;
   private loadingWorktrees?: Promise<Worktrees>;
   private loadingLandings?: Promise<Landings>;
   private loadingImports?: Promise<Imports>;
@@ -58,6 +61,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.setMaxListeners(0);
     const { workspace, store, agents, changes, reaper, log } = options;
     const emit = (event: RuntimeEvent): void => void this.emit('event', event);
+    this.logError = error => log(errorMessage(error));
     this.workspace = workspace;
     this.agents = agents;
     this.preferences = new Preferences(store.preferencesFile);
@@ -70,8 +74,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       setUpWorktree: async (root, stop) => (await this.worktrees()).setups.beforeTurn(root, stop),
       onJob: (event, job, checkout) => {
         this.threads.announceJob(event, job, checkout);
-        if (event === 'ended') this.outcomes.afterWrites(checkout);
-        if (event === 'ended' && (job.kind === 'setup' || job.kind === 'discard')) this.servers.afterWork(checkout);
+        if (event !== 'ended') return;
+        this.outcomes.afterWrites(checkout);
+        void this.refreshStages([checkout, this.checkouts.folder]);
+        if (job.kind === 'setup' || job.kind === 'discard') this.servers.afterWork(checkout);
       },
     });
     this.checks = new Checks({
@@ -96,10 +102,10 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       this.schedule.observe(event);
       this.outcomes.observe(event);
       this.servers.observe(event);
+      if (event.type === 'turnEnded') void this.refreshStages([this.threads.use(event.threadId, one => one.checkout)]);
     });
     // Opening them finishes what an earlier process left.
-    if (jsonFilesIn(unfinishedFolder(changes.folder)).length > 0)
-      this.landings().catch((error: unknown) => log(errorMessage(error)));
+    if (jsonFilesIn(unfinishedFolder(changes.folder)).length > 0) this.landings().catch(this.logError);
   }
 
   get busy(): boolean {
@@ -133,11 +139,18 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return (this.loadingLandings ??= loading());
   }
 
+  /** Without `changed`, the files of every worktree are looked at. A folder that has none loads nothing for this. */
+  async refreshStages(changed?: Checkout[]): Promise<void> {
+    if (this.isClosing || !this.threads.summaries().some(({ worktree }) => worktree)) return;
+    await this.landings().then(({ stages }) => stages.refresh(changed), this.logError);
+  }
+
   imports(): Promise<Imports> {
     return (this.loadingImports ??= import('./imports/imports').then(({ Imports }) => new Imports(this)));
   }
 
   async close(): Promise<void> {
+    this.isClosing = true;
     this.schedule.close();
     await Promise.all([
       this.threads.halt(),
@@ -145,6 +158,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
       this.agents.close(),
     ]);
     await Promise.all([this.outcomes.close(), this.servers.close()]);
+    await this.loadingLandings?.then(({ stages }) => stages.close(), this.logError);
     await this.checkouts.close();
   }
 }

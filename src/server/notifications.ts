@@ -83,7 +83,12 @@ export function notificationsFor(
     case 'readState':
       return [{ method: 'thread/readState/changed', params: { threadId, readState: wireReadState(event.readState) } }];
     case 'outcome':
-      return [{ method: 'thread/outcome/updated', params: { threadId, ...wireThreadOutcome(event.outcome) } }];
+      return [
+        {
+          method: 'thread/outcome/updated',
+          params: { threadId, ...wireThreadOutcome(event.outcome), sendAt: event.sendAt },
+        },
+      ];
     case 'activity':
       return (['thread/status/changed', 'thread/runtimeChanged'] as const).map(method => ({
         method,

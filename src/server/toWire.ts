@@ -242,10 +242,18 @@ export function wireCheck(check: CheckResult, hasChanges?: boolean): wire.CheckR
   return { ...resultOf(check), verdict: verdictOf(check, hasChanges) };
 }
 
-export const wireThreadOutcome = ({ check, totals, stayedOut }: ThreadOutcome): wire.ThreadOutcome => ({
+export const wireThreadOutcome = ({
+  check,
+  totals,
+  stayedOut,
+  stage,
+  overlaps,
+}: ThreadOutcome): wire.ThreadOutcome => ({
   check: check && { ...wireCheck(check, !!totals?.fileCount), isStale: !!check.isStale },
   totals,
   stayedOut,
+  stage,
+  overlaps,
 });
 
 export function wireSummary(summary: Omit<ThreadSummary, 'hasPermissions'>, activity: Activity): wire.ThreadSummary {

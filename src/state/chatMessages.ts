@@ -44,6 +44,7 @@ export const chatCommands = [
   'commitChanges',
   'landWorktree',
   'landAnyway',
+  'updateWorktree',
   'includeFiles',
   'setSetupCommand',
   'publishWorktree',
@@ -112,6 +113,8 @@ export interface ChatView {
   isBundled: boolean;
   can: { fork: boolean; listCommands: boolean; continueInTerminal: boolean };
   banners: Banner[];
+  /** `fileCount` is of its work, whoever wrote that. */
+  worktree?: { fileCount?: number; nextStep?: Banner };
   /** Names another thread that waits for the user. */
   waitingElsewhere?: string;
   /** Other threads that have ended unseen. The id is that of the one to open. */

@@ -1,5 +1,5 @@
 import { threadIdOf, type ServerNotification } from '../protocol/serverMessages';
-import type { Thread, ThreadOutcome, Verdict } from '../protocol/threads';
+import type { Stage, Thread, ThreadOutcome, Verdict } from '../protocol/threads';
 
 export type ThreadList = ReadonlyMap<string, Thread>;
 
@@ -30,6 +30,12 @@ export const isUnread = ({ readState }: Thread): boolean => !!readState?.firstUn
 /** The unseen threads that an earlier release stored, and its runtime, give only the status. */
 export const verdictOf = ({ check }: ThreadOutcome): Verdict | undefined => check?.verdict ?? check?.status;
 
+export const stageOf = ({ stage, worktree, status }: Thread): Stage | undefined =>
+  stage ?? (worktree && status === 'archived' ? 'discarded' : undefined);
+
+/** Its work has landed or was dropped, so its check is history. */
+export const isSettled = ({ stage }: Thread): boolean => stage === 'merged' || stage === 'discarded';
+
 /** What a thread needs from the user. */
 export type Attention = 'waiting' | 'working' | 'failed' | 'review' | 'none';
 
@@ -39,15 +45,24 @@ export function attentionOf(thread: Thread): Attention {
   if (status === 'archived') return 'none';
   if (phase !== 'idle')
     return ({ waiting: 'waiting', planReady: 'waiting', running: 'working', failed: 'failed' } as const)[phase];
-  if (verdictOf(thread) === 'failed' || verdictOf(thread) === 'failedBefore') return 'failed';
-  // The check has refused its landing.
-  if (thread.stayedOut?.command) return 'failed';
+  const hasFailed = ['failed', 'failedBefore'].includes(verdictOf(thread) ?? '') || thread.stayedOut?.command;
+  if (hasFailed && !isSettled(thread)) return 'failed';
   // Unread and stopped means that it was cut off.
   return !unread
     ? 'none'
     : runtime?.lastTurnStatus === 'cancelled' && thread.readState?.firstUnread?.turnId
       ? 'failed'
       : 'review';
+}
+
+/** Where a list puts it. Only what has landed, was dropped or had nothing to land is done. */
+export type Group = Attention | 'land' | 'scheduled';
+
+export function groupOf(thread: Thread): Group {
+  const attention = attentionOf(thread);
+  if (attention !== 'none' || thread.status === 'archived') return attention;
+  if (thread.sendAt) return 'scheduled';
+  return ['unmerged', 'conflict', 'published'].includes(thread.stage ?? '') ? 'land' : 'none';
 }
 
 /** It has ended, and nobody has looked at it. */
@@ -83,8 +98,10 @@ export function applyToThread(thread: Thread, { method, params }: ServerNotifica
       return { ...thread, runtime: params.runtime };
     case 'thread/readState/changed':
       return { ...thread, readState: params.readState };
-    case 'thread/outcome/updated':
-      return { ...thread, check: params.check, totals: params.totals, stayedOut: params.stayedOut };
+    case 'thread/outcome/updated': {
+      const { check, totals, stayedOut, stage, overlaps, sendAt } = params;
+      return { ...thread, check, totals, stayedOut, stage, overlaps, sendAt };
+    }
     case 'thread/queue/updated':
       return { ...thread, queuedInputs: params.queuedInputs };
     case 'item/usage/delta':

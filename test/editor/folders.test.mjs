@@ -29,7 +29,7 @@ test('a folder without .craft is left alone until one click sets it up, and afte
   await window.status.click();
   await window.seeStatus('Connected (second)');
   expect(fs.readFileSync(path.join(second, '.craft/.gitignore'), 'utf8')).toContain('appserver.lock*');
-  await window.toast('second is set up').getByRole('button', { name: 'Always Set Up Folders' }).click();
+  await window.command('DotCraft: Always Set Up Folders');
   await window.newThread();
   await window.button('Folder: second').waitFor();
   const third = box.folder(path.relative(box.root, path.join(first, '../third')));

@@ -17,7 +17,7 @@ test('selected threads merge in a click, and one that breaks the check stays out
   for (const name of ['left', 'notes', 'right'])
     await window.row('Threads', `touch ${name}`).click({ modifiers: ['Control'] });
   await window.contextMenu(window.row('Threads', 'touch left'), 'Merge Worktree into Its Base');
-  await window.toast(/Merged 2 of 3 threads\. "sh touch right".*fails the check with this work/).waitFor();
+  await window.toast('Merged 2 of 3 threads. Fails the check: "sh touch right".').waitFor();
   expect(project.git('ls-files', ':!.craft')).toBe('a\nleft\nnotes\n');
   await window.toast('Merged 2 of 3').getByRole('button', { name: 'Discard Merged' }).click();
   await expect.poll(() => project.git('worktree', 'list').trim().split('\n')).toHaveLength(2);
@@ -39,7 +39,7 @@ test('a typed message outlives the refusal of a hook, which can be skipped, and 
   await window.button('Include…').click();
   await window.choice('Cargo.lock').click();
   await window.page.keyboard.press('Enter');
-  await window.seeInChat('2 files differ from main.', '.banner');
+  await window.seeInChat('2 files', '.totals');
   await window.button('Merge into main').click();
   await window.enter('My own words', 'Merge into main');
   await window.seeInChat('Wrong form', '.banner');

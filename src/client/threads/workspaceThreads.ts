@@ -40,7 +40,7 @@ export class WorkspaceThreads extends EventEmitter<Events> {
   list: ThreadList = new Map();
   /** Present while there is a connection to a server that has threads. */
   conversations?: Conversations;
-  private isListed = false;
+  isListed = false;
   private readonly opened = new Map<string, { thread: OpenThread; leases: Set<ThreadLease> }>();
 
   constructor(

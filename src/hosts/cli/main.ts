@@ -2,7 +2,7 @@ import { build } from '../../system/install/build';
 import { errorCode, errorMessage } from '../../system/errors';
 import { redact } from '../../system/logging/secrets';
 import { helpOf, parse, StoppedError, UsageError } from './command';
-import { commands } from './commands';
+import { commandGroups, commands } from './commands';
 import { harmless } from './terminal/harmless';
 
 const args = process.argv.slice(2);
@@ -12,11 +12,13 @@ const load = commands.get(name);
 
 async function help(): Promise<string> {
   if (load) return helpOf(name, await load());
-  const lines = await Promise.all(
-    [...commands].map(async ([word, it]) => `  ${word.padEnd(13)}${(await it()).summary}`),
-  );
+  const lines: string[] = [];
+  for (const [heading, group] of Object.entries(commandGroups)) {
+    lines.push('', `${heading}:`);
+    for (const [word, it] of group) lines.push(`  ${word.padEnd(13)}${(await it()).summary}`);
+  }
   const notes = 'Every command has --help, and the start of an id is enough.\n--version prints the version.';
-  return `Usage: dotcraft-hub <command>\n\n${lines.join('\n')}\n\n${notes}`;
+  return `Usage: dotcraft-hub <command>\n${lines.join('\n')}\n\n${notes}`;
 }
 
 /** Run by a process tree's watchdog, not by users. */

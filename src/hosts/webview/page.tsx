@@ -6,6 +6,7 @@ import { Composer } from './composer/composer';
 import { onDragOver, onDrop } from './composer/transfer';
 import { Boundary, Icon, IconButton } from './controls';
 import { Dock } from './dock/dock';
+import { Elsewhere } from './elsewhere';
 import { post, runCommand, t } from './host';
 import { TranscriptView } from './transcript/transcriptView';
 import { Welcome } from './welcome';
@@ -67,6 +68,7 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
   return (
     <main class="chat" data-busy={busy || undefined} onDragOver={onDragOver} onDrop={onDrop}>
       {(view.title ?? view.branch) && <Header view={view} />}
+      <Elsewhere view={view} />
       {isBlank ? (
         <Welcome view={view} />
       ) : (

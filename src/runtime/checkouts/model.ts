@@ -37,6 +37,10 @@ export const rootOf = ({ worktree }: { worktree?: Worktree }, workspace: string)
 export const pathInCheckout = ({ path: top, checkout }: Worktree, file: string): string =>
   path.relative(checkout, path.join(top, file)).replaceAll(path.sep, '/') || '.';
 
+/** How far a worktree's work has come. Work that was applied, or is on another branch, counts as `merged`. */
+export const STAGES = ['empty', 'unmerged', 'conflict', 'published', 'merged', 'discarded'] as const;
+export type Stage = (typeof STAGES)[number];
+
 export const inCheckout = <T extends { path: string }>(worktree: Worktree, files: T[]): T[] =>
   files.map(file => ({ ...file, path: pathInCheckout(worktree, file.path) }));
 

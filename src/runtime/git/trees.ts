@@ -48,13 +48,17 @@ export class Trees {
   readonly git: Git;
   readonly objects: string;
 
-  /** New objects go into `folder`, and the repository's own can be read. */
+  /** New objects go into `folder`, and the repository's own can be read, as can those in the `borrowed` folders. */
   constructor(
     private readonly repository: Repository,
     private readonly folder: string,
+    borrowed: string[] = [],
   ) {
     this.objects = path.join(folder, 'objects');
-    replaceFile(path.join(this.objects, 'info', 'alternates'), `${repository.paths.objects}\n`);
+    replaceFile(
+      path.join(this.objects, 'info', 'alternates'),
+      `${[repository.paths.objects, ...borrowed].join('\n')}\n`,
+    );
     // Git LFS installs its hooks wherever this leads, and on Windows `/dev/null` would lead into the working tree.
     const noHooks = `core.hooksPath=${path.join(folder, 'no-hooks')}`;
     this.git = repository.git.with(repository.top, { GIT_OBJECT_DIRECTORY: this.objects }, [...SETTINGS, noHooks]);

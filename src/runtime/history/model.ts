@@ -1,6 +1,6 @@
 // What a thread is made of, and the events that announce a change to it.
 import type { ChangeEvent } from '../changes/model';
-import type { Server, SetupState, Worktree } from '../checkouts/model';
+import type { Server, SetupState, Stage, Worktree } from '../checkouts/model';
 import type { CheckPurpose, CheckResult, StoredCheck } from '../checks/model';
 import type { Job, JobKind } from '../jobs/job';
 import type {
@@ -132,6 +132,9 @@ export interface StayedOut {
 export interface ThreadOutcome {
   /** Until the next turn, update or merge. */
   stayedOut?: StayedOut | null;
+  stage?: Stage;
+  /** The unmerged threads whose work would conflict with this one's. */
+  overlaps?: string[];
   check?: StoredCheck | null;
   totals?: { fileCount: number; additions: number; deletions: number };
 }
@@ -201,7 +204,7 @@ export type ThreadEvent =
   | { type: 'archived'; archived: boolean }
   | { type: 'deleted' }
   | { type: 'readState'; readState: ReadState }
-  | { type: 'outcome'; outcome: ThreadOutcome }
+  | { type: 'outcome'; outcome: ThreadOutcome; sendAt?: string }
   | { type: 'activity'; activity: Activity }
   | { type: 'jobUpdated'; job: Job }
   | { type: 'queue'; queue: QueuedMessage[] }

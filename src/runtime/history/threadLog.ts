@@ -40,7 +40,7 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
   const { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree } = header;
   const listed = { id, name, archived, owner, createdAt, lastActiveAt, turnCount, lastTurnStatus, worktree };
   const hasPermissions = header.allowsEdits || header.allowedScopes.length > 0;
-  const { readState, check, totals, stayedOut, config, queue, sessionIds = [] } = header;
+  const { readState, check, totals, stayedOut, stage, overlaps, config, queue, sessionIds = [] } = header;
   const sendAt = scheduledTime(queue);
   return {
     ...listed,
@@ -48,6 +48,8 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
     check,
     totals,
     stayedOut,
+    stage,
+    overlaps,
     sessionIds,
     providerId: config.providerId,
     hasPermissions,

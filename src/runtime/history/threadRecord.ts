@@ -3,9 +3,22 @@ import { errorMessage } from '../../system/errors';
 import { Refusal } from '../errors';
 import { itemsFrom } from './pages';
 import { describeInput, type AgentSessionRef, type Input, type Message } from '../model';
-import type { Activity, Item, ItemBody, QueuedMessage, ReadState, ThreadEvent, ThreadHeader, Turn } from './model';
+import {
+  scheduledTime,
+  type Activity,
+  type Item,
+  type ItemBody,
+  type QueuedMessage,
+  type ReadState,
+  type ThreadEvent,
+  type ThreadHeader,
+  type ThreadOutcome,
+  type Turn,
+} from './model';
 import { nameFrom } from '../text';
 import type { LogRecord, ThreadLog } from './threadLog';
+
+const OUTCOME_FIELDS: (keyof ThreadOutcome)[] = ['check', 'totals', 'stayedOut', 'stage', 'overlaps'];
 
 /** The changes to what is stored of a thread. Each is written before it is announced. */
 export class ThreadRecord {
@@ -47,13 +60,23 @@ export class ThreadRecord {
       this.emit({ type: 'contextUsed', usage: change.contextUsage, turnId: this.activity().activeTurnId });
     if (change.name) this.emit({ type: 'renamed', name: change.name });
     if (change.readState) this.emit({ type: 'readState', readState: change.readState });
-    if ('check' in change || 'stayedOut' in change || change.totals) this.emit({ type: 'outcome', outcome: header });
+    if (OUTCOME_FIELDS.some(field => field in change)) this.announceOutcome();
     if (header.config.mode !== before.mode) this.emit({ type: 'modeChanged', mode: header.config.mode ?? 'agent' });
   }
 
   changeQueue(change: { queued: QueuedMessage } | { dequeued: string }): void {
+    const sendAt = scheduledTime(this.header.queue);
     this.log.append([change], 'durable');
     this.emit({ type: 'queue', queue: this.header.queue });
+    if (sendAt === scheduledTime(this.header.queue)) return;
+    this.announceOutcome();
+    // Its first turn would name it, hours from now.
+    if ('queued' in change && !this.header.name)
+      this.change({ name: nameFrom(describeInput(change.queued.input)), isAutoNamed: true });
+  }
+
+  private announceOutcome(): void {
+    this.emit({ type: 'outcome', outcome: this.header, sendAt: scheduledTime(this.header.queue) });
   }
 
   /** A retry, and a turn that the agent begins, have no input. */

@@ -24,6 +24,7 @@ import type { CommitRequest, Landing, Parts } from './model';
 import { recover } from './recover';
 import { fetch, publish, type PublishOutcome } from './remote';
 import { scratchFolder } from './scratch';
+import { Stages } from './stages';
 import { Unfinished } from './unfinished';
 import { abortOperation, update, type UpdateOutcome } from './update';
 
@@ -39,9 +40,11 @@ const namesIn = (record: WorktreeRecord, files: string[]): string[] => files.map
 
 export class Landings {
   readonly merges: Merges;
+  readonly stages: Stages;
 
   private constructor(private readonly parts: Parts) {
     this.merges = new Merges(parts);
+    this.stages = new Stages(parts);
   }
 
   /** Resolves once what an earlier runtime was cut off in is finished. */
@@ -72,6 +75,7 @@ export class Landings {
       const record = this.recordOf(threadId);
       await worktrees.read(record, worktree => includeInWorktree(worktree, names));
       threads.announceWorktree(record);
+      await this.stages.refresh([]);
     });
   }
 

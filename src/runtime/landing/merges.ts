@@ -93,7 +93,10 @@ export class Merges {
         const { message } = error instanceof Refusal ? error : new Error('The landing was cut off.');
         for (const entry of undecided) entry.result = { reason: 'refused', message };
       } finally {
-        for (const entry of idle) entry.thread.noteStayedOut(stayedOutOf(entry) ?? null);
+        for (const entry of idle) {
+          entry.thread.noteStayedOut(stayedOutOf(entry) ?? null);
+          if (entry.result && !('reason' in entry.result)) entry.thread.markRead(true);
+        }
       }
     };
     await first?.run('merge', request, work, others);

@@ -58,6 +58,12 @@ export class Threads {
     return this.summaries().filter(summary => rootOf(summary, this.options.workspace) === root);
   }
 
+  hasTurnIn({ id }: Worktree): boolean {
+    return [...this.loaded.values()].some(
+      ({ thread }) => thread.header.worktree?.id === id && thread.activity.activeTurnId,
+    );
+  }
+
   requireIdleWorktree(worktree: Worktree): void {
     for (const { id } of this.inWorktree(worktree)) this.loaded.get(id)?.thread.runner.requireIdle();
   }

@@ -23,7 +23,7 @@ export const checkHandlers: Handlers = {
     }),
 
   'check/refresh': async (_, { runtime }) => {
-    await runtime.outcomes.refreshChecks();
+    await Promise.all([runtime.outcomes.refreshChecks(), runtime.refreshStages()]);
     return {};
   },
 };

@@ -90,7 +90,6 @@ async function mergeIntoBase(
     if (sayLeftOut(result, 'merge') && result.notWork?.some(({ origin }) => origin === 'setup' || origin === 'check'))
       err.line(`To land one too: dotcraft-hub merge ${shortId(threadId)} --commit --include FILE`, 'dim');
     await mentionServers(client, threadId);
-    await markSeen(conversations, threadId);
   }
   return results.some(({ stayedOut }) => stayedOut) ? 1 : 0;
 }

@@ -3,7 +3,7 @@ import os from 'node:os';
 import type { Conversations } from '../../../client/threads/conversations';
 import type { Thread } from '../../../protocol/threads';
 import { checkWords } from '../../../state/checkText';
-import { isUnseen, listOf, newestFirst } from '../../../state/threadList';
+import { isSettled, isUnseen, listOf, newestFirst } from '../../../state/threadList';
 import { readUnseen, workspacesWithUnseen } from '../../../system/fs/unseenThreads';
 import { out } from './output';
 import { joinWorkspace } from './workspaceLink';
@@ -46,7 +46,9 @@ export async function unseenThreads(running: string[]): Promise<Unseen[]> {
   return (await Promise.all([...new Set([...running, ...workspacesWithUnseen(home)])].map(unseenIn))).flat();
 }
 
-export const outcomeText = ({ totals, check }: Thread): string =>
-  [totals?.fileCount && `+${totals.additions} -${totals.deletions}`, check && checkWords(check)]
-    .filter(Boolean)
-    .join(', ');
+export function outcomeText(thread: Thread): string {
+  const { totals, check, stayedOut } = thread;
+  const result = stayedOut?.command ? `fails the check on ${stayedOut.base}` : check && checkWords(check);
+  const size = totals?.fileCount && `+${totals.additions} -${totals.deletions}`;
+  return [size, !isSettled(thread) && result].filter(Boolean).join(', ');
+}

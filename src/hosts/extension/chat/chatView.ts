@@ -11,7 +11,7 @@ import { errorText } from '../errorText';
 import type { Folder } from '../folder';
 import { explainState, lookOf, remediesFor } from '../runtime/stateText';
 import { agentName, attentionWord, conversationName, lastActive, threadName } from '../threads/threadText';
-import { worktreeBanner } from '../worktrees/banner';
+import { nextStepOf } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
 import type { Chat } from './chat';
@@ -68,13 +68,6 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
       t('This thread has gone to a terminal. What is said there shows here when you leave it.'),
       commandButton(t('Show It Now'), 'returnFromTerminal'),
     );
-  const status = state.kind === 'connected' && transcript?.thread.status !== 'archived' && thread?.worktree?.value;
-  const nextStep =
-    status && worktreeBanner(status, name, !!(thread?.runningTurnId ?? thread?.job), transcript?.thread.stayedOut);
-  // Work whose check has failed, or has not plainly passed, is not urged on anyone.
-  const check = transcript?.thread.check;
-  const isInDoubt = check?.status === 'failed' || !!check?.testsChanged || check?.flaky;
-  if (nextStep) banners.push(isInDoubt && nextStep.tone === 'info' ? { ...nextStep, isQuiet: true } : nextStep);
   if (thread?.loadError)
     add('error', errorText(thread.loadError), { title: t('Try Again'), message: { type: 'reload' } });
   if (note) add(note.tone, note.text);
@@ -82,6 +75,14 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
   const mayOffer = banners.length === 0 && chat.agent.provider && transcript?.thread.status !== 'archived';
   const suggestion = mayOffer && suggestionBanner(chat);
   return suggestion ? [suggestion] : banners;
+}
+
+function worktreeOf({ folder, thread, transcript }: Chat): ChatView['worktree'] {
+  const status = thread?.worktree?.value;
+  if (!status || !transcript || folder?.state.kind !== 'connected' || transcript.thread.status === 'archived')
+    return undefined;
+  const isBusy = !!(thread.runningTurnId ?? thread.job);
+  return { fileCount: status.work?.fileCount, nextStep: nextStepOf(status, folder, transcript.thread, isBusy) };
 }
 
 function waitingElsewhere(chat: Chat, folders: Folder[]): string | undefined {
@@ -170,6 +171,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     banners: folder
       ? [...bannersOf(chat, folder), ...reviewBanners(chat)]
       : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
+    worktree: worktreeOf(chat),
     waitingElsewhere: waitingElsewhere(chat, folders),
     endedElsewhere: endedElsewhere(chat),
     checkCommand: chat.catalog?.check?.command,

@@ -8,8 +8,9 @@ import type { Folder } from '../folder';
 const REFRESH_EVERY_MS = 1500;
 const NOISE = /[/\\](\.git|\.craft|node_modules)([/\\]|$)/;
 
-const hasResults = ({ threads }: Folder): boolean =>
-  [...threads.list.values()].some(({ check, status }) => check && status !== 'archived');
+const hasResults = ({ threads, isBundled }: Folder): boolean =>
+  isBundled &&
+  [...threads.list.values()].some(({ check, worktree, status }) => (check ?? worktree) && status !== 'archived');
 
 /** Each watcher reads a whole tree. */
 const MAX_WATCHED_WORKTREES = 8;
@@ -29,7 +30,7 @@ function watch(root: vscode.Uri, onChange: () => void): vscode.Disposable {
   return watcher;
 }
 
-/** The runtime watches no files, so a window tells it when results may have gone stale. */
+/** The runtime watches no files, so a window tells it when results and stages may have gone stale. */
 export function keepChecksFresh({ context, folders, log }: App): void {
   const due = new Map<Folder, NodeJS.Timeout>();
   const changedSince = new WeakSet<Folder>();

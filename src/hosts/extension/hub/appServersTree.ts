@@ -11,6 +11,7 @@ import type { Folder } from '../folder';
 import { lookOf } from '../runtime/stateText';
 import { onSettingChange, setting } from '../settings';
 import { rowOf } from '../threads/threadRow';
+import { attentionWord } from '../threads/threadText';
 import { toast } from '../toasts';
 import { createTree, type TreeNode } from '../tree';
 import { localFolderAt } from './activity';
@@ -169,15 +170,16 @@ const waitingElsewhere = (app: App, model: HubModel): Target[] =>
     isOwn ? [] : busy.filter(isWaiting).map(({ id }) => ({ path: recordPath(record), threadId: id })),
   );
 
-/** What waits anywhere, then what works, and then what has ended unseen in other folders. */
+/** What waits in other folders, then what works, and then what has ended unseen there. */
 function inboxNodes(servers: Server[], { activity }: HubModel): TreeNode[] {
   const busyThreads = servers
+    .filter(({ isOwn }) => !isOwn)
     .flatMap(({ record, busy = [] }) => busy.map(thread => ({ thread, root: recordPath(record) })))
     .sort((a, b) => Number(isWaiting(b.thread)) - Number(isWaiting(a.thread)));
   return [...busyThreads, ...activity.unseenElsewhere].map(({ root, thread }) => {
     const row = rowOf(thread, []);
     const folderName = servers.find(({ record }) => recordPath(record) === root)?.name ?? path.basename(root);
-    const state = isWaiting(thread) ? t('Waiting for you') : row.description || t('Working');
+    const state = isWaiting(thread) ? t('Waiting for you') : (row.description ?? attentionWord(thread));
     return {
       ...row,
       description: `${folderName} · ${state}`,
@@ -191,15 +193,19 @@ function inboxNodes(servers: Server[], { activity }: HubModel): TreeNode[] {
 function roots(app: App, model: HubModel): TreeNode[] {
   const servers = serversOf(app, model);
   const remotes = app.folders.all.filter(folder => folder.remoteAddress).map(remoteNode);
+  const hasServices = model.services.some(
+    ({ state, serviceId }) => state !== 'stopped' || setting(`services.${serviceId}.executable`),
+  );
   // With nothing to show, the welcome content says what to do.
-  if (
-    servers.length + remotes.length === 0 &&
-    model.services.every(({ state, serviceId }) => state === 'stopped' && !setting(`services.${serviceId}.executable`))
-  )
-    return [];
+  if (servers.length + remotes.length === 0 && !hasServices) return [];
   const groups = [
-    { id: 'inbox', label: t('Inbox'), icon: 'inbox', expanded: true, children: inboxNodes(servers, model) },
-    { id: 'services', label: t('Services'), icon: 'server-process', children: model.services.map(serviceNode) },
+    { id: 'inbox', label: t('Other Folders'), icon: 'inbox', expanded: true, children: inboxNodes(servers, model) },
+    {
+      id: 'services',
+      label: t('Services'),
+      icon: 'server-process',
+      children: hasServices ? model.services.map(serviceNode) : [],
+    },
     { id: 'events', label: t('Recent Events'), icon: 'history', children: model.events.map(eventNode) },
   ];
   return [...remotes, ...servers.map(serverNode), ...groups.filter(group => group.children.length > 0)];

@@ -110,14 +110,7 @@ export function registerRuntimeCommands(app: App, activity: Activity): void {
     setUp: async (target?: Target) => {
       if (!checkTrust()) return;
       const folder = await folderToSetUp(app, target);
-      if (!folder) return;
-      await setUp(folder);
-      if (setting('setUp') !== 'always')
-        toast(
-          'info',
-          t('{0} is set up.', folder.name),
-          commandAction(t('Always Set Up Folders'), 'dotcraft.setUpAlways'),
-        );
+      if (folder) await setUp(folder);
     },
   });
 }

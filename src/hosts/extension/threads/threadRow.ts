@@ -1,11 +1,12 @@
-// How one thread reads in a tree.
-import { l10n } from 'vscode';
-import type { CheckResult, Thread } from '../../../protocol/threads';
+// How one thread reads in a tree. The icon says its state, and the name gets all the room that a word of news leaves.
+import { env, l10n } from 'vscode';
+import type { Thread } from '../../../protocol/threads';
 import { checkWords } from '../../../state/checkText';
 import { noteText } from '../../../state/fileNotes';
 import { jobTitle } from '../../../state/jobText';
 import { stayedOutNote } from '../../../state/landingText';
-import { attentionOf, isBusy, isUnread, phaseOf } from '../../../state/threadList';
+import { timeText } from '../../../state/laterTime';
+import { groupOf, isSettled, isUnread, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import type { TreeNode } from '../tree';
 import { attentionWord, lastActive, threadName } from './threadText';
@@ -13,70 +14,79 @@ import { attentionWord, lastActive, threadName } from './threadText';
 const { t } = l10n;
 /** What a side bar of the usual width has room for, beside the icon. The tooltip has the whole name. */
 const ROW_LENGTH = 29;
-const MIN_NAME_LENGTH = 16;
+const MIN_NAME_LENGTH = 14;
+const WARNING = 'list.warningForeground';
 
-function lookOf(thread: Thread): Pick<TreeNode, 'icon' | 'color'> {
-  const { check, worktree, status } = thread;
+interface Look extends Pick<TreeNode, 'icon' | 'color'> {
+  /** What the icon and the group do not say. */
+  news?: string;
+}
+
+function failureLook(thread: Thread): Look {
+  const { runtime, stayedOut, check } = thread;
+  const isCutOff = runtime?.lastTurnStatus === 'cancelled' && isUnread(thread);
+  const ofCheck = stayedOut?.command
+    ? t('not merged')
+    : check?.flaky
+      ? t('flaky')
+      : check?.status === 'failed' && t('check failed');
+  return { icon: 'error', color: 'list.errorForeground', news: isCutOff ? t('Interrupted') : ofCheck || undefined };
+}
+
+/** For work that is to be reviewed or landed, what stands in its way. */
+function doubtLook({ stage, stayedOut, overlaps, check }: Thread): Look | undefined {
+  if (stage === 'conflict') return { icon: 'git-pull-request-closed', color: WARNING, news: t('conflicts') };
+  if (stayedOut) return { icon: 'warning', color: WARNING, news: t('not merged') };
+  if (check?.verdict === 'doubtful')
+    return { icon: 'beaker', color: WARNING, news: check.testsChanged ? t('tests changed') : t('flaky') };
+  return overlaps?.length ? { icon: 'git-compare', color: WARNING, news: t('overlaps') } : undefined;
+}
+
+function lookOf(thread: Thread): Look {
+  const { check, stage, runtime, sendAt } = thread;
   const hasPassed = check?.verdict === 'passed';
-  const attention = attentionOf(thread);
-  const isInDoubt = check?.verdict === 'doubtful' || thread.stayedOut;
-  if (isInDoubt && (attention === 'review' || attention === 'none'))
-    return {
-      icon: 'warning',
-      color: attention === 'review' || thread.stayedOut ? 'list.warningForeground' : undefined,
-    };
-  switch (attention) {
+  const doubt = isSettled(thread) ? undefined : doubtLook(thread);
+  const plain = hasPassed
+    ? { icon: 'pass-filled', color: 'testing.iconPassed' }
+    : { news: check ? t('stale') : undefined };
+  switch (groupOf(thread)) {
     case 'waiting':
-      return { icon: phaseOf(thread) === 'planReady' ? 'checklist' : 'bell-dot', color: 'list.warningForeground' };
+      return { icon: phaseOf(thread) === 'planReady' ? 'checklist' : 'bell-dot', color: WARNING };
     case 'working':
-      return { icon: 'loading~spin' };
+      return { icon: 'loading~spin', news: runtime?.job ? jobTitle(runtime.job.kind, t) : undefined };
     case 'failed':
-      return { icon: 'error', color: 'list.errorForeground' };
+      return failureLook(thread);
     case 'review':
-      return hasPassed
-        ? { icon: 'pass-filled', color: 'testing.iconPassed' }
-        : { icon: 'circle-filled', color: 'textLink.foreground' };
+      return doubt ?? { icon: 'circle-filled', color: 'textLink.foreground', ...plain };
+    case 'land':
+      return (
+        doubt ??
+        (stage === 'published' ? { icon: 'git-pull-request', news: t('published') } : { icon: 'git-branch', ...plain })
+      );
+    case 'scheduled':
+      return { icon: 'clock', news: timeText(sendAt ?? '', env.language) };
     case 'none':
-      return { icon: hasPassed ? 'pass' : worktree && status !== 'archived' ? 'git-branch' : 'comment' };
+      if (stage === 'merged') return { icon: 'git-merge', news: t('merged') };
+      return stage === 'discarded' ? { icon: 'trash', news: t('discarded') } : { icon: doubt?.icon ?? 'comment' };
   }
 }
 
-function resultWord({ status, testsChanged, flaky }: CheckResult): string {
-  if (status === 'passed' && testsChanged) return t('tests changed');
-  if (flaky) return t('flaky');
-  return status === 'passed' ? t('passed') : t('failed');
-}
-
-/** Such as `+32 −4 passed`. Every old result is stale sooner or later, which is no news of a thread that is done. */
-function outcomeOf(thread: Thread): string {
-  const { totals, check, runtime, stayedOut } = thread;
-  const attention = attentionOf(thread);
-  if (runtime?.job) return jobTitle(runtime.job.kind, t);
-  if (attention === 'waiting' || attention === 'working') return '';
-  if (stayedOut) return stayedOut.reason === 'conflict' ? t('conflict') : t('not merged');
-  const result = check?.isStale ? attention !== 'none' && t('stale') : check && resultWord(check);
-  const isCutOff = attention === 'failed' && runtime?.lastTurnStatus === 'cancelled' && isUnread(thread);
-  const { additions, deletions } = totals ?? {};
-  return [additions && `+${additions}`, deletions && `−${deletions}`, isCutOff ? t('Interrupted') : result]
-    .filter(Boolean)
-    .join(' ');
-}
-
-/** `more` follows the outcome, as far as there is room. */
+/** `more` goes into the tooltip. */
 export function rowOf(thread: Thread, more: (string | false | null | undefined)[]): Omit<TreeNode, 'id'> {
-  const [name, outcome, state] = [threadName(thread), outcomeOf(thread), attentionWord(thread)];
-  const details = [outcome, !isBusy(thread) && lastActive(thread), ...more].filter(Boolean).join(' · ');
-  // An outcome that needs the user must not be cut short by what follows it.
-  const description = ((attentionOf(thread) !== 'none' || thread.stayedOut) && outcome) || details;
-  const check = thread.check && `${checkWords(thread.check, t)} (${thread.check.command})`;
+  const { totals, check, stayedOut } = thread;
+  const [name, state, { news, ...look }] = [threadName(thread), attentionWord(thread), lookOf(thread)];
+  const size = !!totals?.fileCount && `+${totals.additions} −${totals.deletions}`;
+  const details = [size, lastActive(thread), ...more].filter(Boolean).join(' · ');
+  const result = check && !isSettled(thread) && `${checkWords(check, t)} (${check.command})`;
+  const isNews = news && groupOf(thread) !== 'none';
   return {
-    ...lookOf(thread),
+    ...look,
     threadId: thread.id,
-    label: shorten(name, Math.max(MIN_NAME_LENGTH, ROW_LENGTH - outcome.length)),
-    description,
-    tooltip: [name, state, thread.stayedOut && noteText(stayedOutNote(thread.stayedOut, t), t), check, details]
+    label: isNews ? shorten(name, Math.max(MIN_NAME_LENGTH, ROW_LENGTH - news.length)) : name,
+    description: news,
+    tooltip: [name, state, stayedOut && noteText(stayedOutNote(stayedOut, t), t), result, details]
       .filter(Boolean)
       .join('\n'),
-    spoken: [state, name, details].filter(Boolean).join(' · '),
+    spoken: [state, name, news, result, details].filter(Boolean).join(' · '),
   };
 }

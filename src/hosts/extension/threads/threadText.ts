@@ -1,11 +1,22 @@
 import * as vscode from 'vscode';
 import type { Importable } from '../../../client/threads/agentConversations';
 import type { Provider, Thread } from '../../../protocol/threads';
+import { nameSome } from '../../../state/fileNotes';
 import { attentionOf, phaseOf } from '../../../state/threadList';
+import { shorten } from '../../../state/toastRules';
+import type { Folder } from '../folder';
 
 const { t } = vscode.l10n;
+const OTHER_NAME_LENGTH = 40;
 
 export const threadName = (thread: Thread | undefined): string => thread?.displayName?.trim() || t('Untitled thread');
+
+export function overlapText({ threads }: Folder, { overlaps = [] }: Thread): string | undefined {
+  const names = overlaps.map(id => t('"{0}"', shorten(threadName(threads.list.get(id)), OTHER_NAME_LENGTH)));
+  return names.length > 0
+    ? t('Overlaps with {0}, so the later one to land will conflict.', nameSome(names, t, 2).join(t(', ')))
+    : undefined;
+}
 
 export function attentionWord(thread: Thread): string | undefined {
   if (phaseOf(thread) === 'planReady') return t('Plan ready');

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { Thread } from '../../../protocol/threads';
-import { attentionOf, isBusy, isUnread, newestFirst, parentIdOf, type Attention } from '../../../state/threadList';
+import { groupOf, isBusy, isUnread, newestFirst, parentIdOf, type Group } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
 import { createTree, type TreeNode } from '../tree';
 import { rowOf } from './threadRow';
+import { overlapText } from './threadText';
 
 const { t } = vscode.l10n;
 
@@ -16,11 +17,13 @@ const origins = new Map([
   ['cli', 'CLI'],
 ]);
 
-const groupTitles = (): Record<Attention, string> => ({
+const groupTitles = (): Record<Group, string> => ({
   waiting: t('Needs You'),
   failed: t('Failed'),
   review: t('Ready to Review'),
+  land: t('Ready to Land'),
   working: t('Working'),
+  scheduled: t('Scheduled'),
   none: t('Done'),
 });
 
@@ -30,21 +33,50 @@ function agentName({ threads }: Folder, thread: Thread): string | undefined {
   return providers && (providers.find(provider => provider.id === id)?.displayName ?? id ?? undefined);
 }
 
+/** Words that the menus and the palette test for. */
+function offersOf(folder: Folder, thread: Thread): (string | false | undefined)[] {
+  const { status, stage, totals, readState } = thread;
+  const isActive = status !== 'archived';
+  const isAtRest = isActive && !isBusy(thread);
+  const hasWorktree = isActive && stage !== 'discarded' && !!thread.worktree;
+  return [
+    ...['thread', isActive ? 'active' : 'archived', hasWorktree && 'worktree'],
+    hasWorktree && isAtRest && folder.isBundled && stage !== 'empty' && stage !== 'merged' && 'toLand',
+    isBusy(thread) && 'busy',
+    (!folder.isBundled || !!totals) && 'changes',
+    isAtRest && folder.isBundled && 'checks',
+    isAtRest && readState && (isUnread(thread) ? 'unread' : 'read'),
+  ];
+}
+
+/** The palette lists only what can act now. */
+function publishOffers({ folders }: App, panels: Panels, published: Map<string, string>): void {
+  const { path, threadId = '' } = panels.activeThread ?? {};
+  const folder = folders.at(path) ?? folders.active;
+  const threads = [...(folder?.threads.list.values() ?? [])];
+  const thread = folder?.threads.list.get(threadId);
+  const offers = {
+    'dotcraft.thread': folder && thread ? offersOf(folder, thread) : [],
+    'dotcraft.folder': [
+      folder?.threads.isListed && 'listed',
+      threads.length > 0 && 'threads',
+      threads.some(({ stage, status }) => stage === 'merged' && status !== 'archived') && 'merged',
+    ],
+  };
+  for (const [key, words] of Object.entries(offers)) {
+    const value = words.filter(Boolean).join(' ');
+    if (published.get(key) !== value) void vscode.commands.executeCommand('setContext', key, value);
+    published.set(key, value);
+  }
+}
+
 function threadNode(folder: Folder, thread: Thread): TreeNode {
   const origin = origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel;
-  const isActive = thread.status !== 'archived';
-  const worktree = isActive && thread.worktree;
-  const isAtRest = isActive && !isBusy(thread);
   return {
-    ...rowOf(thread, [worktree && t('worktree'), agentName(folder, thread), origin]),
+    ...rowOf(thread, [thread.worktree?.branchName, overlapText(folder, thread), agentName(folder, thread), origin]),
     id: `${folder.workspaceFolder.index} thread ${thread.id}`,
     path: folder.root,
-    offers: [
-      ...['thread', isActive ? 'active' : 'archived', !!worktree && 'worktree'],
-      isBusy(thread) && 'busy',
-      isAtRest && folder.isBundled && 'checks',
-      isAtRest && thread.readState && (isUnread(thread) ? 'unread' : 'read'),
-    ],
+    offers: offersOf(folder, thread),
     command: 'dotcraft.openThread',
   };
 }
@@ -54,8 +86,7 @@ type HeldRows = Map<string, Thread['readState']>;
 
 function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
   const { list } = folder.threads;
-  const groupOf = (thread: Thread): Attention =>
-    attentionOf({ ...thread, readState: held.get(thread.id) ?? thread.readState });
+  const shownIn = (thread: Thread): Group => groupOf({ ...thread, readState: held.get(thread.id) ?? thread.readState });
   const byParent = new Map<string | undefined, Thread[]>();
   for (const thread of newestFirst(list)) {
     const parentId = list.has(parentIdOf(thread) ?? '') ? parentIdOf(thread) : undefined;
@@ -66,11 +97,16 @@ function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
     children: byParent.get(thread.id)?.map(node),
   });
   const top = byParent.get(undefined) ?? [];
-  const groups = Object.entries(groupTitles()).map(([attention, label]): TreeNode => {
-    const threads = top.filter(thread => thread.status !== 'archived' && groupOf(thread) === attention);
+  const groups = Object.entries(groupTitles()).map(([group, label]): TreeNode => {
+    const threads = top.filter(thread => thread.status !== 'archived' && shownIn(thread) === group);
     // A group that was folded opens again when it has news, which a new id brings about.
-    const id = `${folder.workspaceFolder.index} ${attention} ${attention === 'none' ? '' : threads[0]?.id}`;
-    return { id, label, description: String(threads.length), expanded: true, children: threads.map(node) };
+    const id = `${folder.workspaceFolder.index} ${group} ${group === 'none' ? '' : threads[0]?.id}`;
+    const offers = [
+      group === 'land' && 'allToLand',
+      threads.some(({ stage }) => stage === 'merged') && group === 'none' && 'hasMerged',
+    ];
+    const children = threads.map(node);
+    return { id, label, description: String(threads.length), path: folder.root, offers, expanded: true, children };
   });
   const archived = top.filter(({ status }) => status === 'archived').map(node);
   const archive = { id: `${folder.workspaceFolder.index} archive`, label: t('Archived'), children: archived };
@@ -78,7 +114,8 @@ function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
 }
 
 /** Gives a function to call before a thread is marked as read, so that its row does not move from under the pointer. */
-export function registerThreadsTree({ context, folders }: App, panels: Panels): (thread: Thread) => void {
+export function registerThreadsTree(app: App, panels: Panels): (thread: Thread) => void {
+  const { context, folders } = app;
   const held: HeldRows = new Map();
   const roots = (): TreeNode[] => {
     const { all } = folders;
@@ -112,7 +149,10 @@ export function registerThreadsTree({ context, folders }: App, panels: Panels): 
     if (!view.visible || !vscode.window.state.focused) release();
     redraw();
   };
-  folders.on('threads', update).on('folders', update);
+  const published = new Map<string, string>();
+  const publish = (): void => publishOffers(app, panels, published);
+  folders.on('threads', update).on('folders', update).on('threads', publish).on('state', publish);
+  panels.on('change', publish);
   context.subscriptions.push(view.onDidChangeVisibility(update), vscode.window.onDidChangeWindowState(update));
   let highlighted = '';
   const followChat = (): void => {

@@ -1,10 +1,12 @@
 // The one next step of a worktree thread, when there is one.
 import { l10n } from 'vscode';
-import type { StayedOut } from '../../../protocol/threads';
+import type { StayedOut, Thread } from '../../../protocol/threads';
 import type { Setup, WorktreeStatus, WorktreeWork } from '../../../protocol/worktrees';
 import { commandButton, type Banner, type ChatCommand } from '../../../state/chatMessages';
 import { nameSome, noteText } from '../../../state/fileNotes';
 import { stayedOutNote } from '../../../state/landingText';
+import type { Folder } from '../folder';
+import { overlapText } from '../threads/threadText';
 
 const { t } = l10n;
 
@@ -54,58 +56,61 @@ const stayedOutBanner = (stayedOut: StayedOut, folderName: string): Banner => ({
 function withLeftOut(banner: Banner, { notWork = [] }: WorktreeWork): Banner {
   const files = notWork.flatMap(({ path, origin }) => (origin === 'setup' || origin === 'check' ? path : []));
   if (files.length === 0) return banner;
-  const text = `${banner.text} ${noteText({ heading: t('Left out:'), files }, t)}`;
+  const text = `${banner.text} ${noteText({ heading: t('Left out:'), files }, t)}`.trim();
   return { ...banner, text, actions: [...banner.actions, commandButton(t('Include…'), 'includeFiles')] };
 }
 
-function workBanner(work: WorktreeWork, folderName: string, stayedOut?: StayedOut | null): Banner | undefined {
-  const { base, mergingWith = base, canLand, fileCount, operation, conflicts, landed, canUndoApply } = work;
+function landedBanner(
+  { base, landed = 'merged', canUndoApply }: WorktreeWork,
+  folder: Folder,
+  { stage }: Thread,
+): Banner {
+  const text = {
+    merged: t('Merged into {0}.', base),
+    applied: t('Applied to {0}.', folder.name),
+    otherBranch: stage === 'published' ? t('Published.') : t('The work is safe on another branch.'),
+  }[landed];
+  const undo = landed === 'applied' && canUndoApply ? [commandButton(t('Take It Out'), 'undoApply')] : [];
+  const update = stage === 'published' ? [commandButton(t('Update'), 'updateWorktree')] : [];
+  const actions = [...update, commandButton(t('Discard Worktree'), 'discardWorktree'), ...undo];
+  return { tone: 'info', text, isQuiet: true, actions };
+}
+
+function workBanner(work: WorktreeWork, folder: Folder, thread: Thread): Banner | undefined {
+  const { base, mergingWith = base, canLand, fileCount, operation, conflicts, landed } = work;
+  const { stayedOut, stage, check } = thread;
   const land = canLand
     ? commandButton(mergeTitle(work), 'landWorktree')
     : commandButton(t('Publish'), 'publishWorktree');
-  const review = commandButton(t('Review'), 'reviewWorktree');
   const abort = commandButton(t('Abort'), 'abortUpdate');
+  const resolve = waysOn({ reason: 'conflict', base }, folder.name).map(way => commandButton(...way));
   if (conflicts.length > 0) {
-    const actions = [
-      commandButton(t('Ask the Agent to Resolve'), 'resolveConflicts'),
-      commandButton(t('Open Merge Editor'), 'openMergeEditor'),
-      abort,
-    ];
-    return {
-      tone: 'warning',
-      text: t('Conflicts with {0}: {1}', mergingWith, nameSome(conflicts, t).join(', ')),
-      actions,
-    };
+    const text = t('Conflicts with {0}: {1}', mergingWith, nameSome(conflicts, t).join(', '));
+    return { tone: 'warning', text, actions: [...resolve, abort] };
   }
-  if (stayedOut && !landed) return stayedOutBanner(stayedOut, folderName);
-  if (operation === 'merge')
-    return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, review, abort] };
+  if (stayedOut && !landed) return stayedOutBanner(stayedOut, folder.name);
+  if (operation === 'merge') return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, abort] };
   if (operation)
     return {
       tone: 'warning',
       text: t('A git {0} has stopped half-way in the worktree.', operation),
       actions: [commandButton(t('Open Terminal'), 'openWorktreeTerminal'), abort],
     };
-  if (landed) {
-    const text = {
-      merged: t('Merged into {0}.', base),
-      applied: t('Applied to {0}.', folderName),
-      otherBranch: t('The work is safe on another branch.'),
-    }[landed];
-    const undo = landed === 'applied' && canUndoApply ? [commandButton(t('Take It Out'), 'undoApply')] : [];
-    const actions = [commandButton(t('Discard Worktree'), 'discardWorktree'), ...undo];
-    return withLeftOut({ tone: 'info', text, isQuiet: true, actions }, work);
-  }
+  if (stage === 'conflict')
+    return { tone: 'warning', text: t('This work conflicts with {0}.', base), actions: resolve };
+  if (landed) return withLeftOut(landedBanner(work, folder, thread), work);
   if (fileCount === 0) return undefined;
-  const text = fileCount === 1 ? t('1 file differs from {0}.', base) : t('{0} files differ from {1}.', fileCount, base);
-  return withLeftOut({ tone: 'info', text, actions: [land, review] }, work);
+  const overlap = overlapText(folder, thread);
+  // Work whose check has failed, or has not plainly passed, is not urged on anyone.
+  const isQuiet = check?.status === 'failed' || !!check?.testsChanged || check?.flaky;
+  return withLeftOut({ tone: overlap ? 'warning' : 'info', text: overlap ?? '', isQuiet, actions: [land] }, work);
 }
 
-export function worktreeBanner(
+export function nextStepOf(
   { exists, setup, work }: WorktreeStatus,
-  folderName: string,
+  folder: Folder,
+  thread: Thread,
   isBusy: boolean,
-  stayedOut?: StayedOut | null,
 ): Banner | undefined {
   if (!exists)
     return {
@@ -113,5 +118,5 @@ export function worktreeBanner(
       text: t("This thread's worktree has been removed."),
       actions: [commandButton(t('New Thread'), 'newThread')],
     };
-  return (setup && setupBanner(setup)) ?? (work && !isBusy ? workBanner(work, folderName, stayedOut) : undefined);
+  return (setup && setupBanner(setup)) ?? (work && !isBusy ? workBanner(work, folder, thread) : undefined);
 }

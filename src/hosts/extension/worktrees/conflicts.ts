@@ -1,6 +1,7 @@
 // Updating a worktree from its base, and the ways out of a conflict.
 import * as vscode from 'vscode';
 import type { StayedOut } from '../../../protocol/threads';
+import type { WorktreeResults } from '../../../protocol/worktrees';
 import { relativeInside } from '../../../system/fs/paths';
 import { closeTabs } from '../changes/tabs';
 import { noteText } from '../../../state/fileNotes';
@@ -69,19 +70,20 @@ async function openMergeEditor(invocation: WorktreeInvocation): Promise<void> {
   await vscode.commands.executeCommand(repository ? 'git.openMergeEditor' : 'vscode.open', picked.uri);
 }
 
+type Updated = WorktreeInvocation & { outcome: WorktreeResults['worktree/update'] };
+
 /** Gives the worktree as it is afterwards, unless the update was stopped. */
-async function update(invocation: WorktreeInvocation, choices: CommitChoices): Promise<WorktreeInvocation | undefined> {
+async function update(invocation: WorktreeInvocation, choices: CommitChoices): Promise<Updated | undefined> {
   const { folder, threadId } = invocation;
   const outcome = await runJob(invocation, 'worktree/update', { threadId, ...choices, unsaved: unsavedFiles(folder) });
   if (!outcome) return undefined;
   if (outcome.replaced.length > 0) toast('warning', noteText(replacedNote(outcome, t), t));
-  else if (outcome.conflicts.length === 0) toast('info', updatedText(outcome, t));
-  return { ...invocation, ...(await folder.client.request('worktree/status', { threadId })) };
+  return { ...invocation, ...(await folder.client.request('worktree/status', { threadId })), outcome };
 }
 
 function updateAndThen(
   invocation: WorktreeInvocation,
-  then: (updated: WorktreeInvocation) => Promise<unknown>,
+  then: (updated: Updated) => Promise<unknown>,
   chosen?: Promise<CommitChoices>,
 ): Promise<void> {
   const title = t('Update from {0}', invocation.status.work?.base ?? '');
@@ -95,17 +97,18 @@ function updateAndThen(
 
 /** The chat shows the ways out of a conflict. */
 export const updateWorktree = (invocation: WorktreeInvocation): Promise<void> =>
-  updateAndThen(invocation, async ({ folder, panels, threadId, status }) => {
-    if (status.work?.conflicts.length) await panels.reveal(folder, threadId);
+  updateAndThen(invocation, async ({ folder, panels, threadId, outcome }) => {
+    if (outcome.conflicts.length > 0) await panels.reveal(folder, threadId);
+    else toast('info', updatedText(outcome, t));
   });
 
-/** Work that has stayed out of a merge meets its base in the worktree first. */
+/** Work that conflicts, or has stayed out of a merge, meets its base in the worktree first. */
 export async function resolve(invocation: WorktreeInvocation, by: 'agent' | 'hand'): Promise<void> {
   const { folder, threadId, status } = invocation;
-  const { stayedOut } = folder.threads.list.get(threadId) ?? {};
+  const { stayedOut, stage } = folder.threads.list.get(threadId) ?? {};
   const then = (now: WorktreeInvocation): Promise<void> =>
     by === 'agent' ? askAgent(now, stayedOut) : openMergeEditor(now);
-  if (!stayedOut || status.work?.operation) return then(invocation);
+  if ((!stayedOut && stage !== 'conflict') || status.work?.operation) return then(invocation);
   if (await saveWorktreeFiles(invocation))
     await updateAndThen(invocation, then, Promise.resolve({ noVerify: pendingChoices.get(threadId)?.noVerify }));
 }

@@ -38,15 +38,29 @@ function reportSeveral(invocation: WorktreeInvocation, results: LandResult[]): v
     );
     return rows.length > 0 ? [commandAction(title, `dotcraft.${command}`, rows[0], rows)] : [];
   };
-  const reasons = results.flatMap(({ threadId, stayedOut }) =>
-    stayedOut ? t('"{0}": {1}', nameOf(threadId), noteText(stayedOutNote(stayedOut, t), t)) : [],
+  const outside = results.flatMap(({ threadId, stayedOut }) =>
+    stayedOut ? { name: nameOf(threadId), stayedOut } : [],
   );
+  // Each thread's chat has its details. A hook or the base has the same to say to them all.
+  const reasons = [...new Set(outside.map(({ stayedOut }) => stayedOut.reason))].map(reason => {
+    const group = outside.filter(({ stayedOut }) => stayedOut.reason === reason);
+    const names = nameSome(
+      group.map(({ name }) => t('"{0}"', name)),
+      t,
+      3,
+    ).join(t(', '));
+    const [{ stayedOut }] = group as [(typeof group)[number]];
+    if (reason === 'conflict') return t('Conflicts: {0}.', names);
+    return reason === 'check'
+      ? t('Fails the check: {0}.', names)
+      : t('{0}: {1}', names, noteText(stayedOutNote(stayedOut, t), t));
+  });
   const notWork = new Map(
     results.flatMap(one => (one.stayedOut ? [] : (one.notWork ?? []))).map(one => [one.path, one]),
   );
   const sentences = [
-    t('Merged {0} of {1} threads.', results.length - reasons.length, results.length),
-    ...nameSome(reasons, t, 3),
+    t('Merged {0} of {1} threads.', results.length - outside.length, results.length),
+    ...reasons,
     leftOutText({ notWork: [...notWork.values()] }, 'merge', t),
   ];
   toast(

@@ -3,6 +3,8 @@ import { archiveAndRemove } from '../../../client/dotcraft/discardWorktree';
 import { hasUnmergedWork } from '../../../protocol/worktrees';
 import { leftOutText } from '../../../state/changeText';
 import { lossNote } from '../../../state/landingText';
+import { groupOf, newestFirst } from '../../../state/threadList';
+import { diskUsage } from '../../../system/fs/diskUsage';
 import { onThread, type Invocation, type ThreadCommand } from '../threads/invocation';
 import { runJob } from '../threads/jobs';
 import { threadName } from '../threads/threadText';
@@ -16,6 +18,7 @@ import { editSetupCommand, fixSetup, goOn } from './setup';
 import { localCheckout, onWorktree, statusFor, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
+const MEASURE_MS = 1500;
 
 async function discard(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
@@ -41,6 +44,25 @@ const onEachSelected =
     const threadIds = selected?.filter(id => invocation.folder.threads.list.get(id)?.worktree) ?? [invocation.threadId];
     for (const threadId of threadIds) await run({ ...invocation, threadId });
   };
+
+async function discardMerged(invocation: Invocation): Promise<void> {
+  const { folder } = invocation;
+  const merged = newestFirst(folder.threads.list).filter(
+    one => one.stage === 'merged' && groupOf(one) === 'none' && one.status !== 'archived',
+  );
+  const byPlace = new Map(merged.map(({ id, worktree }) => [worktree?.path ?? '', id]));
+  if (byPlace.size === 0) return toast('info', t('No worktree has been merged.'));
+  const { bytes, isWhole } = await diskUsage(folder.remoteAddress ? [] : [...byPlace.keys()], MEASURE_MS);
+  const size = new Intl.NumberFormat(vscode.env.language, {
+    style: 'unit',
+    unit: 'megabyte',
+    maximumSignificantDigits: 2,
+  }).format(bytes / 1e6);
+  const freed = bytes === 0 ? '' : isWhole ? t('This frees about {0}.', size) : t('This frees more than {0}.', size);
+  const detail = `${fileLines(merged.map(threadName))}\n\n${freed}`.trim();
+  if (await confirm(t('Discard the merged worktrees, and archive their threads?'), detail, t('Discard')))
+    await onEachSelected(discard)({ ...invocation, selected: [...byPlace.values()] });
+}
 
 async function review({ folder, panels, threadId, status }: WorktreeInvocation): Promise<void> {
   const target = { path: folder.root, threadId };
@@ -125,6 +147,14 @@ export const worktreeCommands = {
   undoApply: onThread(undoApply),
   commitChanges: onThread(invocation => commitChanges(invocation)),
   landWorktree: onWorktree(landWorktree),
+  mergeAll(invocation) {
+    const ready = newestFirst(invocation.folder.threads.list).filter(
+      one => groupOf(one) === 'land' && one.stage !== 'published',
+    );
+    const selected = ready.map(({ id }) => id).reverse();
+    if (selected.length === 0) return toast('info', t('No thread is ready to land.'));
+    return onWorktree(landWorktree)({ ...invocation, threadId: selected[0], selected });
+  },
   landAnyway: onWorktree(landAnyway),
   includeFiles: onWorktree(includeFiles),
   toggleSquash: onWorktree(toggleSquash),
@@ -134,6 +164,7 @@ export const worktreeCommands = {
   openMergeEditor: onWorktree(invocation => resolve(invocation, 'hand')),
   abortUpdate: onWorktree(abortUpdate),
   discardWorktree: onEachSelected(discard),
+  discardMerged,
   setSetupCommand: editSetupCommand,
   retrySetup: onWorktree(invocation => goOn(invocation, 'worktree/runSetup')),
   skipSetup: onWorktree(invocation => goOn(invocation, 'worktree/skipSetup')),

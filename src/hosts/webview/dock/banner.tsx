@@ -24,10 +24,12 @@ export function Actions({ actions, isQuiet }: Pick<Banner, 'actions' | 'isQuiet'
 export function BannerView({ tone, text, output, isQuiet, actions }: Banner): VNode {
   return (
     <div class={`banner ${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
-      <p>
-        <Icon name={tone} />
-        <span>{text}</span>
-      </p>
+      {text && (
+        <p>
+          <Icon name={tone} />
+          <span>{text}</span>
+        </p>
+      )}
       {output && <Output text={output} followsEnd />}
       <Actions actions={actions} isQuiet={isQuiet} />
     </div>

@@ -4,12 +4,11 @@ import type { Transcript } from '../../../state/transcript';
 import { isNearlyFull } from '../composer/toolbar';
 import { Boundary, Button, Icon } from '../controls';
 import { post, runCommand, t } from '../host';
-import { ThreadChanges } from '../transcript/changes';
 import { BannerView } from './banner';
 import { Cards } from './cards';
 import { PlanCard, PlanPanel } from './plan';
 import { Queue } from './queue';
-import { CheckLine, Problems } from './verdicts';
+import { WorkBar } from './workBar';
 
 function SignInCard({ view: { signIn, settingUp } }: { view: ChatView }): VNode | null {
   if (!signIn) return null;
@@ -44,28 +43,11 @@ interface Props {
 export function Dock({ view, transcript, changes, busy, showsBanners }: Props): VNode {
   const thread = transcript?.thread;
   const isAsking = view.requests.length > 0;
-  const { endedElsewhere: ended, checkCommand, problems } = view;
   const plan = thread?.plan;
   const awaitsGoAhead = !!plan && !!thread.runtime?.waitingOnPlanConfirmation && view.canSend && !busy;
   return (
     <>
       <div class="dock">
-        {view.waitingElsewhere && (
-          <button type="button" class="line elsewhere" onClick={() => runCommand('showApproval')}>
-            <Icon name="bell-dot" />
-            <span class="name">{view.waitingElsewhere}</span>
-          </button>
-        )}
-        {ended && !isAsking && (
-          <button
-            type="button"
-            class={`line ended${ended.hasFailed ? '' : ' ready'}`}
-            onClick={() => post({ type: 'openThread', id: ended.id })}
-          >
-            <Icon name={ended.hasFailed ? 'error' : 'circle-filled'} />
-            <span class="name">{ended.text}</span>
-          </button>
-        )}
         {showsBanners && view.banners.map(banner => <BannerView key={banner.text} {...banner} />)}
         <Boundary data={thread}>
           {isNearlyFull(thread?.contextUsage) && (
@@ -80,17 +62,8 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
           {plan && !awaitsGoAhead && <PlanPanel plan={plan} hasRoom={busy && !isAsking} />}
           {thread && <Queue queue={thread.queuedInputs ?? []} isIdle={!busy && view.canSend} />}
           {transcript && view.connected && (
-            <ThreadChanges
-              transcript={transcript}
-              changes={changes}
-              busy={busy}
-              isRecorded={view.isBundled}
-              canCommit={view.canSend}
-              canLookForProblems={!!problems?.canLookFurther}
-            />
+            <WorkBar view={view} transcript={transcript} changes={changes} busy={busy} />
           )}
-          {thread && checkCommand && view.canSend && !busy && <CheckLine thread={thread} command={checkCommand} />}
-          {problems && !busy && <Problems {...problems} />}
         </Boundary>
       </div>
       <Boundary data={plan}>{awaitsGoAhead && <PlanCard plan={plan} />}</Boundary>

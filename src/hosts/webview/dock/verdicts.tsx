@@ -42,7 +42,7 @@ export function CheckLine({ thread, command }: { thread: Thread; command: string
       <span class="name">{text}</span>
       <span class="end">
         {thread.check?.status === 'failed' && action(t('Ask to Fix'), 'fixCheck')}
-        {action(t('Run Check'), 'runCheck')}
+        {thread.check?.verdict !== 'passed' && action(t('Run Check'), 'runCheck')}
       </span>
       {tests && (
         <span class="tests aside" title={tests.join('\n')}>

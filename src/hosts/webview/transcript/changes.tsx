@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { ChangedFile, ChangeSet, TurnChanges } from '../../../protocol/changes';
-import type { ChatCommand, RecordedChanges } from '../../../state/chatMessages';
+import type { ChatCommand } from '../../../state/chatMessages';
 import { meanwhileText } from '../../../state/changeText';
 import { sumChanges } from '../../../state/reportedChanges';
-import type { Transcript, TurnState } from '../../../state/transcript';
+import type { TurnState } from '../../../state/transcript';
 import { Button, Counts, Fold, Icon, IconButton, Path } from '../controls';
 import { post, t } from '../host';
 import { fileCount } from '../words';
@@ -12,7 +12,7 @@ import { fileCount } from '../words';
 const OPEN_FILES = 8;
 
 /** Undo and Redo take each other's place, where the second click of two would land. */
-const run =
+export const run =
   (command: ChatCommand, turnId?: string, file?: string, meanwhile?: boolean) =>
   ({ detail }: MouseEvent): unknown =>
     detail <= 1 && post({ type: 'command', command, turnId, file, meanwhile });
@@ -81,7 +81,7 @@ function FileLine({
   );
 }
 
-function FileList({ set: { files, fileCount: count }, ...rest }: ListProps): VNode {
+export function FileList({ set: { files, fileCount: count }, ...rest }: ListProps): VNode {
   return (
     <ul class="files">
       {files.map(file => (
@@ -92,7 +92,7 @@ function FileList({ set: { files, fileCount: count }, ...rest }: ListProps): VNo
   );
 }
 
-const reported = ({ edits }: TurnState): ChangeSet => sumChanges(edits.map(({ change }) => change));
+export const reported = ({ edits }: TurnState): ChangeSet => sumChanges(edits.map(({ change }) => change));
 
 function limitsOf({ state, failure, unrecorded }: TurnChanges): string[] {
   const causes = {
@@ -217,86 +217,5 @@ export function TurnChangesView(props: TurnChangesProps): VNode | null {
         </p>
       ))}
     </section>
-  );
-}
-
-interface ThreadProps {
-  transcript: Transcript;
-  changes?: RecordedChanges;
-  isRecorded: boolean;
-  canCommit: boolean;
-  canLookForProblems: boolean;
-  busy: boolean;
-}
-
-/** The thread's totals. Without snapshots they are those of the last turn that reported any. */
-export function ThreadChanges({
-  transcript: { chunks, turns },
-  changes,
-  isRecorded,
-  canCommit,
-  canLookForProblems,
-  busy,
-}: ThreadProps): VNode | null {
-  const hasEdits = ({ turnId }: { turnId: string }): boolean => !!turns[turnId]?.edits.length;
-  const turnId = isRecorded ? undefined : chunks.findLast(rows => rows.some(hasEdits))?.findLast(hasEdits)?.turnId;
-  const turn = turns[turnId ?? ''];
-  const set = turn ? reported(turn) : changes?.total;
-  const canWrite = isRecorded && !busy;
-  const redo = canWrite && changes?.redo && (
-    <Button look="link" onClick={run('redo')}>
-      {t('Redo')}
-    </Button>
-  );
-  if (!set?.fileCount) return null;
-  const summary = (
-    <>
-      <Icon name="diff-multiple" />
-      <span class="name">{fileCount(set.fileCount)}</span>
-      <Counts {...set} />
-      <span class="end">
-        {changes?.redo?.action === 'revert' && redo}
-        <Button
-          look="link"
-          title={isRecorded ? t("Review This Thread's Changes") : undefined}
-          onClick={run('reviewChanges', turnId)}
-        >
-          {isRecorded ? t('Review All') : t('Review')}
-        </Button>
-        {canWrite && canCommit && (
-          <Button look="link" onClick={run('commitChanges')}>
-            {t('Commit…')}
-          </Button>
-        )}
-      </span>
-    </>
-  );
-  return (
-    <Fold className="totals" summary={summary}>
-      {() => (
-        <>
-          {canWrite && (
-            <p class="further">
-              <Button look="link" aria-label={t("Stage This Thread's Changes")} onClick={run('stageChanges')}>
-                {t('Stage')}
-              </Button>
-              <Button look="link" onClick={run('askForReview')}>
-                {t('Ask Another Agent to Review')}
-              </Button>
-              {canLookForProblems && (
-                <Button
-                  look="link"
-                  title={t('Opens the changed files, since the editor reports errors only in those that are open')}
-                  onClick={() => post({ type: 'lookForProblems' })}
-                >
-                  {t('Look for Errors')}
-                </Button>
-              )}
-            </p>
-          )}
-          <FileList set={set} turnId={turnId} canOpen canRevert={canWrite} />
-        </>
-      )}
-    </Fold>
   );
 }

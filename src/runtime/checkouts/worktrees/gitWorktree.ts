@@ -113,17 +113,22 @@ function makeWritable(folder: Buffer): void {
   }
 }
 
-/** Also takes one that is half made or half gone. */
-export async function removeWorktree(
-  git: Git,
-  { path: place, branchName, state, baseHead }: WorktreeRecord,
-): Promise<void> {
+export async function removeFolder(place: string): Promise<void> {
   const remove = (): Promise<void> => fs.promises.rm(place, { recursive: true, force: true, maxRetries: 5 });
   await remove().catch((error: unknown) => {
     if (errorCode(error) !== 'EACCES' && errorCode(error) !== 'EPERM') throw error;
     makeWritable(Buffer.from(place));
     return remove();
   });
+}
+
+/** Also takes one that is half made or half gone. Its files, which can take long to remove, go to `trash` if they can. */
+export async function removeWorktree(
+  git: Git,
+  { id, path: place, branchName, state, baseHead }: WorktreeRecord,
+  trash: string,
+): Promise<void> {
+  await fs.promises.rename(place, path.join(makePrivateFolder(trash), id)).catch(() => removeFolder(place));
   // With the folder gone, this drops git's note of it, and of no other. Git locks one while it makes it.
   await git.tryRun(['worktree', 'remove', '--force', '--force', place], { expected: [128] });
   const tip = await resolveCommit(git, `refs/heads/${branchName}`);

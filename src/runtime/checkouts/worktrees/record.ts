@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { isCovered } from '../../changes/model';
 import { shortName } from '../../git/repository';
+import { STAGES } from '../model';
 
 const text = z.string();
 /** The difference between two trees among the worktree's own objects. */
@@ -48,6 +49,8 @@ export const worktreeRecord = z.object({
   published: z.optional(text),
   /** The base's `commit` holds the branch's work up to `head`, and does not descend from it. */
   squashed: z.optional(z.object({ head: text, commit: text })),
+  /** As last worked out, from what `key` stands for. `merged` is what the base would become, while the work is not on it. */
+  standing: z.optional(z.object({ key: text, stage: z.enum(STAGES), merged: z.optional(treeDiff) })),
 });
 
 export type WorktreeRecord = z.infer<typeof worktreeRecord>;

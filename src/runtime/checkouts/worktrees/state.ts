@@ -65,6 +65,25 @@ export async function readState(worktree: OpenWorktree): Promise<WorktreeState> 
   };
 }
 
+export async function readStage(worktree: OpenWorktree): Promise<Omit<NonNullable<WorktreeRecord['standing']>, 'key'>> {
+  const { repository, trees } = worktree;
+  const work = await readWork(worktree);
+  const { fork, from, to } = work;
+  const [{ landed }, { open }, operation, base] = await Promise.all([
+    lossOf(worktree, work),
+    openConflicts(worktree, work.status),
+    stoppedOperation(repository),
+    trees.treeOf(fork.baseTip),
+  ]);
+  const isPublished = landed === 'otherBranch' && !!fork.published;
+  if (open.length > 0) return { stage: 'conflict' };
+  if (landed && !isPublished && !operation) return { stage: 'merged' };
+  if (from === to) return { stage: 'empty' };
+  const { tree, conflicts } = await trees.merge(from, base, to);
+  const stage = conflicts.length > 0 ? 'conflict' : isPublished ? 'published' : 'unmerged';
+  return { stage, merged: { from: base, to: tree } };
+}
+
 /** Of one that is gone, or that git cannot read. Whatever its folder still holds counts as work. */
 export async function stateWithoutGit(
   folderGit: Git,

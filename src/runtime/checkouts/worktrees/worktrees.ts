@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { errorMessage } from '../../../system/errors';
+import { entriesOf } from '../../../system/fs/jsonFile';
 import { samePath } from '../../../system/fs/paths';
 import { suggestSetup, type Suggestion } from '../../../system/fs/suggestions';
 import { GitError } from '../../../system/process/git';
@@ -15,8 +16,8 @@ import { Trees } from '../../git/trees';
 import type { Worktree } from '../model';
 import type { Job, JobRequest } from '../../jobs/job';
 import { uncommittedFiles } from './carry';
-import { addWorktree, claimPlace, removeWorktree, renamedBranch, requireUnlocked } from './gitWorktree';
-import { copyHooks, repointHooks } from './hooks';
+import { addWorktree, claimPlace, removeFolder, removeWorktree, renamedBranch, requireUnlocked } from './gitWorktree';
+import { copyHooks, repointHooks, unlinkGitDir } from './hooks';
 import { planWorktree, type WorktreeChoices } from './plan';
 import type { WorktreeRecord } from './record';
 import { Records } from './records';
@@ -50,6 +51,8 @@ export class Worktrees {
   /** Git can trip over a worktree that another git is just making or removing. */
   private readonly lifecycle = pLimit(1);
   private readonly reads = pLimit(READS_AT_ONCE);
+  private readonly removals = pLimit(1);
+  private readonly trash: string;
   private readonly records: Records;
   private readonly workspace: string;
 
@@ -60,6 +63,7 @@ export class Worktrees {
   ) {
     const { folder, loginEnvironment: environment, log } = store.options;
     this.workspace = checkouts.folder.root;
+    this.trash = path.join(folder, 'trash');
     this.records = new Records(path.join(folder, 'worktrees'));
     this.setupCommand = new FolderCommand(path.join(folder, 'setup.json'));
     this.setups = new Setups({
@@ -79,12 +83,14 @@ export class Worktrees {
     for (const record of this.records.all) {
       if (record.setup?.status === 'running') record.setup.status = 'failed';
       try {
+        unlinkGitDir(record.path);
         if (record.state !== 'ready') await this.removeNow(record);
         else if (record.treeBeforeSetup) await this.use(record, afterSetup);
       } catch (error) {
         this.store.options.log(`${record.path} was not recovered: ${errorMessage(error)}`);
       }
     }
+    this.emptyTrash();
     return this;
   }
 
@@ -222,8 +228,21 @@ export class Worktrees {
     await this.setups.end(record);
     await this.options.endAgentsIn(record.checkout);
     await repointHooks(await this.openFolder(), record.path);
-    await removeWorktree(await this.store.userGit(this.workspace), record);
+    await removeWorktree(await this.store.userGit(this.workspace), record, this.trash);
     this.records.remove(record);
+    this.emptyTrash();
+  }
+
+  /** Nobody waits for this. What an ending process leaves, the next one removes. */
+  private emptyTrash(): void {
+    for (const entry of entriesOf(this.trash))
+      this.removals(removeFolder, entry).catch((error: unknown) => this.store.options.log(errorMessage(error)));
+  }
+
+  /** For trees of several worktrees. What it makes goes into `place`. */
+  async treesOf(records: WorktreeRecord[], place: string): Promise<Trees> {
+    const borrowed = records.map(record => path.join(this.records.objectsOf(record), 'objects'));
+    return new Trees(await this.openFolder(), place, borrowed);
   }
 
   async openFolder(): Promise<Repository> {
