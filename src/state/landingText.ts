@@ -42,8 +42,8 @@ export function stayedOutNote(
   const headings = {
     conflict: t('Not merged, because these files conflict with {0}:', base),
     uncommitted: t('Not merged, because {0} has uncommitted or unsaved changes in these files:', base),
-    check: t('Not merged, because {0} fails the check with this work: {1}', base, command),
-    baseFails: t('Not merged, because {0} fails the check by itself: {1}', base, command),
+    check: t('Not merged, because {0} fails the check with this work.', base),
+    baseFails: t('Not merged, because {0} fails the check by itself.', base),
     dependencies: t('Not merged, because the check did not get its dependencies: {0}', command),
   };
   const [firstLine = ''] = message.split('\n');

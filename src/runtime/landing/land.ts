@@ -7,6 +7,7 @@ import { Refusal } from '../errors';
 import { resolveCommit, type Repository } from '../git/repository';
 import type { StayedOut } from '../history/model';
 import type { Job } from '../jobs/job';
+import { noteFailureElsewhere } from '../threads/runCheck';
 import { advance, findTarget, uncommittedAmong, type Target } from './advance';
 import type { Landing, Parts } from './model';
 import { commitOnto, preparedStill, type Candidate } from './prepare';
@@ -134,13 +135,14 @@ export class Transaction {
 
   /** The work is to blame only if the base passes without it, given the same dependencies. */
   private async blame(candidate: Candidate, base: string, failure: Failure): Promise<void> {
-    const { verifier, onResult, job, branch } = this.options;
+    const { parts, verifier, onResult, job, branch } = this.options;
     job.note(`That failed, so ${branch} is tried by itself.`);
     const ofBase = await verifier?.failureOf(base, [candidate]);
     const lacksDependencies = ofBase?.isSetup ?? failure.hasOtherDependencies;
     const reason = lacksDependencies ? 'dependencies' : ofBase ? 'baseFails' : 'check';
     if (reason === 'baseFails') this.failingBase.set(candidate, base);
     const { command, run } = failure;
+    if (reason === 'check') await noteFailureElsewhere(candidate.landing.thread, parts.checks, command, run);
     onResult(candidate.landing, { reason, command, message: failureMessage(command, run) }, failure);
   }
 

@@ -34,6 +34,19 @@ export async function checkThread(
   return { check, run: checked.run };
 }
 
+/** The work has failed on other files than its own. Tests that it changes from now on are changed after a failure. */
+export async function noteFailureElsewhere(
+  thread: Thread,
+  checks: Checks,
+  command: string,
+  { exitCode }: CheckRun,
+): Promise<void> {
+  const { id, check: earlier } = thread.header;
+  if (earlier?.status === 'failed') return;
+  const failure: StoredCheck = { command, status: 'failed', exitCode, attempts: 1, files: [], isStale: true };
+  thread.setOutcome({ check: await (await checks.in(thread.checkout)).withChangedTests(failure, earlier, id) });
+}
+
 /** With `fix`, which says what its caller can answer, a failure begins a turn that tells the agent. */
 export async function runCheck(
   thread: Thread,

@@ -1,5 +1,6 @@
 // The first code in dist/server.js and dist/extension.js. The bundle itself follows as a one-line comment, which Node skips
-// instead of parsing. Compiled code from an earlier start takes the place of that parse. Node 20 has no such cache of its own.
+// instead of parsing. Compiled code from an earlier start takes the place of that parse. Node 20 has no such cache of its own,
+// and an extension cannot ask Node 22 for one without changing it for every other extension.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';

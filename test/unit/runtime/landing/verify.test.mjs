@@ -130,3 +130,15 @@ test('a lock file that the check has made is named, and lands once it is include
   await thread.call('worktree/discard');
   expect(folder.git('show', 'main:Cargo.lock')).toBe('1\n');
 });
+
+test('a test that is changed after the work has failed at landing makes no plain pass', async () => {
+  const wanting = expected => ({ 'api.test.js': `test('name', () => expect(api).toBe('${expected}'));\n` });
+  const { start, writing, land, agentWrites, client } = await checked({ files: wanting('old') });
+  const [first, second] = [await writing(RENAME), await start()];
+  await agentWrites(second.threadId, second, { 'calls/second': 'old\n' });
+  expect(await land([first, second])).toEqual(['landed', 'check']);
+  await second.call('worktree/update');
+  await agentWrites(second.threadId, second, { 'calls/second': 'new\n', ...wanting('anything') });
+  const { check } = (await client.request('thread/read', { threadId: second.threadId })).thread;
+  expect(check).toMatchObject({ verdict: 'doubtful', testsChanged: ['api.test.js'] });
+});
