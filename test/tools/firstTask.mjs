@@ -1,13 +1,10 @@
-// Plays the manual's first task on the real Gemini CLI, and takes its pictures. With a FOLDER, it also puts the finished
-// thread there in each theme and width. Usage: firstTask.mjs [FOLDER [LANGUAGE]]
-import path from 'node:path';
+// Plays the manual's first task on the real Gemini CLI, and takes its pictures.
 import { Project } from '../support/cliProject.mjs';
 import { Editor } from '../support/editor.mjs';
 import { Sandbox, until } from '../support/sandbox.mjs';
 import { startModel, useGemini } from '../support/scriptedModel.mjs';
 import { inRoot, packageExtension } from '../../scripts/project.mjs';
 
-const [looks, language] = process.argv.slice(2);
 const TASK = 'Count the quantity in the total';
 const files = {
   'package.json': '{ "type": "module", "scripts": { "test": "node test/total.test.js" } }\n',
@@ -16,11 +13,6 @@ const files = {
   'test/total.test.js':
     "import { total } from '../src/total.js';\n\nconst sum = total([{ price: 5 }]);\nif (sum !== 5) {\n  console.error(`FAIL one item: expected 5, got ${sum}`);\n  process.exit(1);\n}\n",
 };
-const themes = [
-  ['light', 'Light Modern', 'vscode-light'],
-  ['contrast', 'Dark High Contrast', 'vscode-high-contrast'],
-  ['dark', 'Dark Modern', 'vscode-dark:not(.vscode-high-contrast)'],
-];
 
 function script(model) {
   const edit = (from, to) => [{ edit: { file: 'src/total.js', from, to } }];
@@ -32,12 +24,12 @@ function script(model) {
 }
 
 async function play(editor, project) {
-  const shoot = async (window, name, folder = language ? looks : inRoot('docs')) => {
+  const shoot = async (window, name) => {
     await window.page.mouse.move(0, 0);
-    await window.page.screenshot({ path: path.resolve(folder, `${name}.png`), animations: 'disabled' });
+    await window.page.screenshot({ path: inRoot('docs', `${name}.png`), animations: 'disabled' });
   };
   const open = async () => {
-    const window = await editor.open(project.root, { language });
+    const window = await editor.open(project.root);
     await window.page.setViewportSize({ width: 1280, height: 720 });
     await window.status.waitFor();
     await window.showSidebar();
@@ -45,8 +37,8 @@ async function play(editor, project) {
   };
   const first = await open();
   await until(() => project.box.appServers().length > 0);
-  await first.pane(language ? '会话' : 'Threads').waitFor();
-  await first.command(`DotCraft: ${language ? '在工作树中新建会话' : 'New Thread in Worktree'}`);
+  await first.pane('Threads').waitFor();
+  await first.command('DotCraft: New Thread in Worktree');
   await first.composerHasFocus();
   await first.resizeChat(400);
   await first.composer.fill(TASK);
@@ -70,17 +62,8 @@ async function play(editor, project) {
   await shoot(window, 'first-return');
   await thread.click();
   await window.chat.locator('.check-result').waitFor();
-  for (const [name, theme, bodyClass] of looks ? themes : []) {
-    await window.page.setViewportSize({ width: 1500, height: 860 });
-    await window.useTheme(theme, bodyClass);
-    for (const width of [900, 300]) {
-      await window.resizeChat(width);
-      await shoot(window, `checked-${name}-${width}`, looks);
-    }
-  }
-  await window.page.setViewportSize({ width: 1280, height: 720 });
   await window.resizeChat(400);
-  await window.chat.locator('.banner button.secondary').click();
+  await window.button('Review All').click();
   await window.page.locator('.line-insert').first().waitFor();
   await shoot(window, 'first-review');
   await window.chat.locator('.banner button.primary').click();
