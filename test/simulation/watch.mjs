@@ -1,25 +1,32 @@
 // Runs one command while others interfere, and holds it to the promises that no command may break.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { isRunning, signal, until } from '../support/sandbox.mjs';
 import { somebodyActs } from './people.mjs';
-import { minus } from './world.mjs';
+import { marksIn, minus } from './world.mjs';
 
-const refsOf = ({ git }) =>
-  Object.fromEntries(
-    git('for-each-ref', '--format=%(refname:short) %(objectname)', 'refs/heads')
-      .trim()
-      .split('\n')
-      .map(line => line.split(' ')),
+const REFS = "for-each-ref --format='%(refname:short) %(objectname)' refs/heads";
+const MARKED = ['HEAD', '--cached', '--untracked'].map(where => `grep -h -E -e '[TUC][0-9]' ${where} -- || [ $? = 1 ]`);
+/** One script, because starting a process from the test's own costs more than git does. */
+const LOOK = [REFS, `-C ../remote.git ${REFS}`, 'branch --show-current', ...MARKED]
+  .map(args => `git ${args}`)
+  .join('; echo =; ');
+
+function look({ box, folder }) {
+  const parts = execFileSync('sh', ['-ec', LOOK], { cwd: folder.root, env: box.env, encoding: 'utf8' }).split(/^=$/m);
+  const [refs, remote] = parts.slice(0, 2).map(text =>
+    Object.fromEntries(
+      text
+        .trim()
+        .split('\n')
+        .map(line => line.split(' ')),
+    ),
   );
-
-function look(world) {
-  const { folder, remote } = world;
-  const [head, index, disk] = [['HEAD'], ['--cached'], []].map(where => world.marks(folder, ...where));
-  const branch = folder.git('branch', '--show-current').trim();
-  return { refs: refsOf(folder), remote: refsOf(remote), branch, head, index, disk };
+  const [head, index, disk] = parts.slice(3).map(marksIn);
+  return { refs, remote, branch: parts[2].trim(), head, index, disk };
 }
 
 /**
