@@ -14,7 +14,5 @@ test('a pass with deleted tests names them in the chat and the tree, and is no p
   sidebar.setVisible(false);
   await expect
     .poll(user.threadRows)
-    .toContainEqual(
-      expect.objectContaining({ icon: 'warning', description: expect.stringContaining('tests changed') }),
-    );
+    .toContainEqual(expect.objectContaining({ icon: 'beaker', description: expect.stringContaining('tests changed') }));
 });

@@ -22,7 +22,7 @@ test('the first message makes the worktree as chosen, and its work is applied, t
   await chat.button('New Worktree: topic').waitFor();
   await chat.send('sh ls >listing');
   await user.chooses('dialog', 'Start Clean');
-  await chat.seeInChat('1 file differs from main.', '.banner');
+  await chat.seeInChat('Merge into main', '.banner');
 
   await chat.button('Worktree: topic').click();
   await user.chooses('pick', 'Apply to project');

@@ -37,8 +37,8 @@ test('three threads that were left are told apart at a glance: one passed, one f
     .poll(async () => (await rows.allTextContents()).map(text => text.replace(/(?<=deploy).*/, '')))
     .toEqual([
       ...['Needs You1', 'run deploy'],
-      ...['Failed1', 'sh echo module.e…+1 −1 failed'],
-      ...['Ready to Review1', 'sh echo Usage >READ…+1 passed'],
+      ...['Failed1', 'sh echo module.expo…check failed'],
+      ...['Ready to Review1', 'sh echo Usage >README.md'],
     ]);
   await window.page.locator('.activitybar a[aria-label^="DotCraft"][aria-label*="1 waiting, 2 unread"]').waitFor();
 

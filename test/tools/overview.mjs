@@ -46,7 +46,7 @@ async function leaveThreads(project, model) {
     edit('src/tax.js', '5', '10'),
     edit('test/shop.test.js', "test('tax'", "test.skip('tax'"),
   ]);
-  await run('Format the total', [edit('src/total.js', 'return items', "return '$' + items")]);
+  await run('Format the tax', [edit('src/tax.js', 'sum / 5', "'$' + sum / 5")]);
   await run(READY, [edit('src/total.js', 'item.price', 'item.price * (item.quantity ?? 1)')]);
   await run('Add discount codes', ['Let me look.', gate()], '--detach');
   await run('Update the dependencies', [{ run: 'npm update' }], '--detach');
@@ -60,7 +60,7 @@ async function look(editor, project, language) {
     await window.page.mouse.move(0, 0);
     await window.page.screenshot({ path: file, animations: 'disabled' });
   };
-  await window.page.setViewportSize({ width: 1100, height: 720 });
+  await window.page.setViewportSize({ width: 1280, height: 720 });
   await window.status.waitFor();
   await window.showSidebar();
   await window.page.getByRole('treeitem').filter({ hasText: 'Count the' }).click();
@@ -70,6 +70,8 @@ async function look(editor, project, language) {
   await window.showSidebar();
   await window.clearNotifications();
   await window.resizeChat(380);
+  await window.chat.locator('.totals .end button').click();
+  await window.page.locator('.line-insert').first().waitFor();
   if (!language) await shoot(inRoot('docs/screenshot.png'));
   for (const [name, theme, bodyClass] of looks ? themes : []) {
     await window.page.setViewportSize({ width: 1500, height: 760 });
@@ -91,7 +93,9 @@ try {
   const project = new Project(box, files, 'shop').commitAll();
   box.write('home/.gemini/trustedFolders.json', JSON.stringify({ [project.root]: 'TRUST_FOLDER' }));
   await leaveThreads(project, model);
-  const editor = await Editor.start(box, { settings: { 'workbench.colorTheme': 'Default Dark Modern' } });
+  const editor = await Editor.start(box, {
+    settings: { 'workbench.colorTheme': 'Default Dark Modern', 'diffEditor.renderSideBySide': false },
+  });
   for (const language of looks ? [undefined, 'zh-cn'] : [undefined]) await look(editor, project, language);
 } finally {
   await box.dispose();

@@ -13,9 +13,11 @@ import { attentionWord, lastActive, threadName } from './threadText';
 
 const { t } = l10n;
 /** What a side bar of the usual width has room for, beside the icon. The tooltip has the whole name. */
-const ROW_LENGTH = 29;
+const ROW_LENGTH = 32;
 const MIN_NAME_LENGTH = 14;
 const WARNING = 'list.warningForeground';
+
+const widthOf = (text: string): number => text.replace(/\p{Script=Han}/gu, '  ').length;
 
 interface Look extends Pick<TreeNode, 'icon' | 'color'> {
   /** What the icon and the group do not say. */
@@ -67,7 +69,9 @@ function lookOf(thread: Thread): Look {
       return { icon: 'clock', news: timeText(sendAt ?? '', env.language) };
     case 'none':
       if (stage === 'merged') return { icon: 'git-merge', news: t('merged') };
-      return stage === 'discarded' ? { icon: 'trash', news: t('discarded') } : { icon: doubt?.icon ?? 'comment' };
+      return stage === 'discarded'
+        ? { icon: 'trash', news: t('discarded') }
+        : { icon: 'comment', ...doubt, color: undefined };
   }
 }
 
@@ -82,7 +86,7 @@ export function rowOf(thread: Thread, more: (string | false | null | undefined)[
   return {
     ...look,
     threadId: thread.id,
-    label: isNews ? shorten(name, Math.max(MIN_NAME_LENGTH, ROW_LENGTH - news.length)) : name,
+    label: isNews ? shorten(name, Math.max(MIN_NAME_LENGTH, ROW_LENGTH - widthOf(news))) : name,
     description: news,
     tooltip: [name, state, stayedOut && noteText(stayedOutNote(stayedOut, t), t), result, details]
       .filter(Boolean)

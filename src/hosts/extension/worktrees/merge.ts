@@ -9,7 +9,7 @@ import { shorten } from '../../../state/toastRules';
 import { unsavedFiles } from '../changes/obstacles';
 import { runJob } from '../threads/jobs';
 import { threadName } from '../threads/threadText';
-import { asText, commandAction, toast, type Action } from '../toasts';
+import { asText, commandAction, confirm, fileLines, toast, type Action } from '../toasts';
 import { mergeTitle, waysOn } from './banner';
 import { pendingChoices, prepareCommit, type CommitChoices } from './commitChoices';
 import { announce } from './landing';
@@ -83,13 +83,23 @@ async function land(invocation: WorktreeInvocation, choices: CommitChoices, noCh
   else if (results[0]) reportOne(invocation, results[0]);
 }
 
+/** One thread's result stands in the title of its message's box, which several do not get. */
+async function confirmDoubtful({ folder, selected = [] }: WorktreeInvocation): Promise<boolean> {
+  const doubts = selected.flatMap(id => {
+    const thread = folder.threads.list.get(id);
+    const check = thread?.check;
+    return check?.testsChanged ? t('{0}: {1}', threadName(thread), checkWords(check, t)) : [];
+  });
+  return doubts.length === 0 || confirm(t('Merge work that has changed its tests?'), fileLines(doubts), t('Merge'));
+}
+
 /** Several threads get their drafted messages. */
 export async function landWorktree(invocation: WorktreeInvocation): Promise<void> {
   const { folder, threadId, selected, status } = invocation;
   const { check, stayedOut } = folder.threads.list.get(threadId) ?? {};
   const title = [mergeTitle(status.work), check && checkWords(check, t)].filter(Boolean).join(' · ');
   const choices = selected
-    ? (await saveWorktreeFiles(invocation)) && {}
+    ? (await confirmDoubtful(invocation)) && (await saveWorktreeFiles(invocation)) && {}
     : await prepareCommit(invocation, title, stayedOut?.reason === 'hook');
   if (choices) await land(invocation, choices);
 }
