@@ -45,6 +45,8 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'job/updated': JobUpdate;
   'thread/outcome/updated': OfThread & ThreadOutcome & { sendAt?: string };
   'check/updated': Record<string, never>;
+  /** A client has changed the standing permissions, or the defaults for new threads. */
+  'preferences/updated': Record<string, never>;
   'thread/rolledBack': OfThread;
   /** Turns that were held elsewhere have been added, and are to be read afresh. */
   'thread/history/changed': OfThread;

@@ -47,6 +47,7 @@ export function notificationsFor(
       params: { source: 'acp-agents.json' },
     }));
   if (event.type === 'checkChanged') return [{ method: 'check/updated', params: {} }];
+  if (event.type === 'preferencesChanged') return [{ method: 'preferences/updated', params: {} }];
   if (event.type === 'jobsChanged') return [];
   const { threadId } = event;
   const ofItem = (

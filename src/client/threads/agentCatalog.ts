@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Permission, SignInMethod } from '../../protocol/agents';
 import type { ResultOf } from '../../protocol/clientRequests';
-import type { ModelList, ProviderList } from '../../protocol/threads';
+import type { ModelList, Provider, ProviderList } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
 
 interface Answer {
@@ -23,12 +23,18 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     client.on('notification', ({ method }) => {
       if (method === 'config/changed') this.refresh();
       if (method === 'check/updated') this.refresh('check');
+      if (method === 'preferences/updated') this.refresh('permissions', 'defaults');
       if (method === 'item/approval/resolved') this.refresh('permissions');
     });
   }
 
   get providers(): ProviderList | undefined {
     return this.cachedOrRequested('providers', () => this.client.request('provider/list', {}));
+  }
+
+  /** Without an id, the default one. */
+  provider(providerId?: string | null): Provider | undefined {
+    return this.providers?.providers?.find(({ id, isDefault }) => (providerId ? id === providerId : isDefault));
   }
 
   /** Resolves once {@link providers} has its answer, where the runtime has agents. */

@@ -221,6 +221,7 @@ export type RuntimeEvent =
   | (ThreadEvent & { threadId: string })
   | { type: 'agentsChanged'; threadId?: undefined }
   | { type: 'checkChanged'; threadId?: undefined }
+  | { type: 'preferencesChanged'; threadId?: undefined }
   | { type: 'jobsChanged'; threadId?: undefined };
 
 export const scheduledTime = (queue: QueuedMessage[]): string | undefined => queue.find(({ sendAt }) => sendAt)?.sendAt;

@@ -3,16 +3,23 @@ import { addRule, listPermissions, removePermission } from '../../runtime/thread
 import { checkConfig } from '../../runtime/threads/config';
 import { wireError } from '../errors';
 import { configFrom } from '../fromWire';
-import type { Handlers } from './handler';
+import type { Caller, Handlers } from './handler';
+
+/** Every client shows these choices, so all are told of a change. */
+function announced<T>({ runtime, replyFirst }: Caller, result: T): T {
+  replyFirst();
+  runtime.emit('event', { type: 'preferencesChanged' });
+  return result;
+}
 
 export const permissionHandlers: Handlers = {
   'permission/list': (_, { runtime }) => ({ permissions: listPermissions(runtime) }),
 
-  'permission/add': ({ rule }, { runtime }) => ({ permission: addRule(runtime, rule) }),
+  'permission/add': ({ rule }, caller) => announced(caller, { permission: addRule(caller.runtime, rule) }),
 
-  'permission/remove': async ({ id }, { runtime }) => {
-    await removePermission(runtime, id);
-    return {};
+  'permission/remove': async ({ id }, caller) => {
+    await removePermission(caller.runtime, id);
+    return announced(caller, {});
   },
 
   'workspace/defaults/read': (_, { runtime }) => {
@@ -20,14 +27,14 @@ export const permissionHandlers: Handlers = {
     return { mode, providerId, model };
   },
 
-  'workspace/defaults/update': (params, { runtime }) => {
-    runtime.preferences.update({ mode: checkConfig(configFrom(params)).mode });
-    return {};
+  'workspace/defaults/update': (params, caller) => {
+    caller.runtime.preferences.update({ mode: checkConfig(configFrom(params)).mode });
+    return announced(caller, {});
   },
 
-  'workspace/agent/set': async (params, { runtime }) => {
-    await runtime.defaults.chooseAgent(checkConfig(configFrom(params)));
-    return {};
+  'workspace/agent/set': async (params, caller) => {
+    await caller.runtime.defaults.chooseAgent(checkConfig(configFrom(params)));
+    return announced(caller, {});
   },
 
   'item/approval/contents': ({ threadId, turnId, requestId }, { runtime }) =>

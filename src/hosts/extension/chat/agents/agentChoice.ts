@@ -19,10 +19,7 @@ export class AgentChoice {
   ) {}
 
   get provider(): Provider | undefined {
-    const { providerId } = this.agentAndModel;
-    return this.catalog?.providers?.providers?.find(({ id, isDefault }) =>
-      providerId ? id === providerId : isDefault,
-    );
+    return this.catalog?.provider(this.agentAndModel.providerId);
   }
 
   get providerId(): string | undefined {

@@ -63,5 +63,4 @@ export async function managePermissions(folder: Folder): Promise<void> {
         : t('Nothing in {0} is allowed without asking.', folder.name),
   });
   if (chosen) await (chosen === add ? addRule(folder) : takeBack(folder, items, chosen.permission));
-  folder.conversations.catalog.refresh('permissions');
 }

@@ -62,13 +62,12 @@ export async function pickMode(chat: Chat): Promise<void> {
 }
 
 export async function pickDefaultMode(chat: Chat): Promise<void> {
-  const { name, conversations } = chat.ownFolder;
+  const { name } = chat.ownFolder;
   const client = chat.ownFolder.bundledClient(t('This runtime keeps its own settings. Change them in DotCraft.'));
   const items = client.request('workspace/defaults/read', {}).then(({ mode }) => modeItems(chat, mode));
   const picked = await vscode.window.showQuickPick(items, { title: asText(t('Mode for New Threads in {0}', name)) });
   if (!picked) return;
   await client.request('workspace/defaults/update', { mode: picked.id === 'agent' ? null : picked.id });
-  conversations.catalog.refresh('defaults');
 }
 
 async function pickOption(chat: Chat, optionId: string): Promise<void> {
