@@ -130,6 +130,17 @@ test('the view keeps its row while earlier turns are put above it, and goes back
   await expect.poll(() => isInView(answers.last())).toBe(true);
 });
 
+test('sending in an idle thread brings the view back to the end', async () => {
+  const { chat } = await openChat();
+  await chat.send(`say ${'A paragraph.\n\n'.repeat(60)}The last one.`);
+  await chat.seeInChat('The last one.', '.agent');
+  await chat.turnEnds();
+  await chat.chat.locator('.transcript').evaluate(element => (element.scrollTop = 0));
+  await chat.button('Go to the end').waitFor();
+  await chat.send('say Down here.');
+  await expect.poll(() => isInView(chat.chat.locator('.agent', { hasText: 'Down here.' }))).toBe(true);
+});
+
 test('a match many turns back is brought into view', async () => {
   const { chat, panels } = await openLongThread();
   const own = panels.sidebar.chat;

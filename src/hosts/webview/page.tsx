@@ -8,6 +8,7 @@ import { Boundary, Icon, IconButton } from './controls';
 import { Dock } from './dock/dock';
 import { Elsewhere } from './elsewhere';
 import { post, runCommand, t } from './host';
+import { sentCount } from './signals';
 import { TranscriptView } from './transcript/transcriptView';
 import { Welcome } from './welcome';
 
@@ -79,6 +80,7 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
             transcript={transcript}
             changes={changes}
             revealed={revealed}
+            sentCount={sentCount.value}
           />
         </Boundary>
       )}

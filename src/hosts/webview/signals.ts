@@ -7,6 +7,9 @@ import type { Transcript } from '../../state/transcript';
 /** The text of unfinished items. */
 export const live = signal<Transcript['live']>({});
 
+/** Counts the messages from the box that go into the transcript, and not into the queue. */
+export const sentCount = signal(0);
+
 /** Only a component that `follows` is redrawn for a delta. */
 export const useLive = (follows: boolean): Transcript['live'] => (follows ? live.value : live.peek());
 

@@ -4,7 +4,7 @@ import { withoutArrived, withReturned, type ChatView } from '../../../state/chat
 import type { Transcript } from '../../../state/transcript';
 import { Boundary, Icon, IconButton } from '../controls';
 import { post, t } from '../host';
-import { useMessages } from '../signals';
+import { sentCount, useMessages } from '../signals';
 import { isMac } from '../words';
 import { box } from './box';
 import { useCompletions } from './completions';
@@ -54,6 +54,7 @@ export function Composer({ view, transcript, hasTurn, canStop }: Props): VNode {
     if (!view.canSend || (!text.trim() && view.attachments.length === 0)) return;
     post({ type: 'send', text, now });
     noteSent(text);
+    if (now || !hasTurn) sentCount.value++;
     box.show('');
     box.focus();
     completing.close();

@@ -16,6 +16,7 @@ interface Props {
   transcript?: Transcript;
   changes?: RecordedChanges;
   revealed?: { key: string };
+  sentCount: number;
 }
 
 const isAtBottom = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolean =>
@@ -49,8 +50,8 @@ export class TranscriptView extends Component<Props, { away: boolean }> {
     if (transcript?.chunks[0] !== this.props.transcript?.chunks[0] && element?.scrollTop === 0) element.scrollTop = 1;
   }
 
-  override componentDidUpdate({ view, revealed }: Props): void {
-    if (this.props.view.outgoing.length > view.outgoing.length && !runningTurnIdOf(this.props)) this.jumpToEnd();
+  override componentDidUpdate({ sentCount, revealed }: Props): void {
+    if (this.props.sentCount !== sentCount) this.jumpToEnd();
     if (this.props.revealed && this.props.revealed !== revealed) this.reveal(this.props.revealed.key);
   }
 
