@@ -196,6 +196,8 @@ export type FromPage =
   /** `typed` begins with `@` or `/`. */
   | { type: 'complete'; typed: string }
   | { type: 'answer'; key: string; reply: ApprovalReply | { answers: Answers } }
+  /** What stands in a card's box for a denial's reason. */
+  | { type: 'reason'; key: string; text: string }
   | { type: 'pick'; picker: Picker['id'] }
   | { type: 'command'; command: ChatCommand; turnId?: string; file?: string; meanwhile?: boolean }
   | { type: 'attachImage'; name: string; url: string }

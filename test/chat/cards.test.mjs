@@ -69,6 +69,15 @@ test('a rule that is typed beforehand spares the question', async () => {
   expect(read('ran.log')).toBe('npx mocha 2>&1 | tail -30\n');
 });
 
+test('the padlock follows a rule that the command adds and removes', async () => {
+  const { chat, box, folder } = await openChat();
+  const padlock = chat.button('Standing Permissions: 1 allowed');
+  await box.cli(['permissions', 'add', 'npm test'], { cwd: folder });
+  await padlock.waitFor();
+  await box.cli(['permissions', 'remove', 'npm test'], { cwd: folder });
+  await expect.poll(() => padlock.count()).toBe(0);
+});
+
 test('after a limit, continuing is scheduled for its end or for a typed time, and can be cancelled', async () => {
   const { chat, user } = await openChat();
   await chat.send('limit Try again in 2 hours.');
@@ -212,6 +221,21 @@ test("a denial's reason outlasts paging to another request, and a reload", async
   expect(await reason.inputValue()).toBe('Use three');
   await chat.page.reload();
   expect(await reason.inputValue()).toBe('Use three');
+});
+
+test('a typed reason goes with the key that denies, unless it was cancelled', async () => {
+  const { chat, user } = await openChat();
+  await chat.send('run one ; run two');
+  await chat.button('Deny with a Reason…').click();
+  await chat.page.keyboard.type('Never mind');
+  await chat.button('Cancel').click();
+  await chat.button('Deny').click();
+  await chat.seeCard('two');
+  await chat.button('Deny with a Reason…').click();
+  await chat.page.keyboard.type('say Three it is.');
+  await user.command('deny');
+  await chat.seeInChat('Three it is.', '.agent');
+  expect(await chat.chat.locator('.transcript').innerText()).not.toContain('Never mind');
 });
 
 test('Esc closes More Choices, and does not stop the turn', async () => {

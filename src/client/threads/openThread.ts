@@ -143,10 +143,12 @@ export class OpenThread extends EventEmitter<Events> {
   /** False when the request was no longer waiting. */
   async answer(key: string, reply: Reply): Promise<boolean> {
     const { client, requests } = this.connected;
-    if (!('reason' in reply) || !reply.reason || client.isBundled) return requests.answer(key, reply);
+    const reason = requests.reasonFor(key, reply);
+    if (!reason || client.isBundled) return requests.answer(key, reply);
     // DotCraft's refusal carries no reason, so that follows as guidance.
-    if (!requests.answer(key, { decision: reply.decision })) return false;
-    await this.send(this.compose([{ type: 'text', text: reply.reason }]), { now: true });
+    requests.keepReason(key, '');
+    if (!requests.answer(key, { decision: 'decline' })) return false;
+    await this.send(this.compose([{ type: 'text', text: reason }]), { now: true });
     return true;
   }
 

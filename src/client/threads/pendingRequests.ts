@@ -11,6 +11,7 @@ interface Entry {
   request: PendingRequest;
   /** One for each time that the server has asked. */
   replies: ((reply: Reply | undefined) => void)[];
+  typedReason?: string;
 }
 
 /** The approvals and questions that wait for an answer on one connection. */
@@ -34,12 +35,25 @@ export class PendingRequests extends EventEmitter<{ change: [] }> {
     return this.entries.get(key)?.request;
   }
 
+  /** What the user has typed so far, which goes with a denial from whichever button or key. */
+  keepReason(key: string, text: string): void {
+    const entry = this.entries.get(key);
+    if (entry) entry.typedReason = text.trim() || undefined;
+  }
+
+  /** The reply's own reason, or else the typed one. */
+  reasonFor(key: string, reply: Reply): string | undefined {
+    const isDenial = 'decision' in reply && reply.decision === 'decline';
+    return isDenial ? (reply.reason ?? this.entries.get(key)?.typedReason) : undefined;
+  }
+
   /** False when it was no longer waiting, in which case nothing is sent. */
   answer(key: string, reply: Reply): boolean {
     const entry = this.entries.get(key);
     if (!entry) return false;
+    const reason = this.reasonFor(key, reply);
     this.entries.delete(key);
-    for (const send of entry.replies) send(reply);
+    for (const send of entry.replies) send(reason ? { ...reply, reason } : reply);
     this.emit('change');
     return true;
   }
@@ -57,7 +71,8 @@ export class PendingRequests extends EventEmitter<{ change: [] }> {
   private async wait<Result>(request: PendingRequest): Promise<Result> {
     const answer = deferred<Reply | undefined>();
     const key = requestKey(request);
-    this.entries.set(key, { request, replies: [...(this.entries.get(key)?.replies ?? []), answer.resolve] });
+    const earlier = this.entries.get(key);
+    this.entries.set(key, { ...earlier, request, replies: [...(earlier?.replies ?? []), answer.resolve] });
     this.emit('change');
     const reply = await answer.promise;
     if (!reply) throw new Error('The request is no longer open.');

@@ -1,3 +1,4 @@
+import { killProcess } from './descendants';
 import { shellDialect, windowsProgram, type Program } from './programs';
 
 /**
@@ -20,3 +21,7 @@ export function terminalShell(
   const script = `${line} && (echo 0 >"${file}") || (${failed}) & exit 0`;
   return { shellPath: windowsProgram('cmd', process.env), shellArgs: `/d /s /c "${script}"` };
 }
+
+/** Ends that shell and its program, as closing their terminal does. On Windows, ending the shell closes the console. */
+export const hangUp = (pid: number): void =>
+  shellDialect === 'posix' ? killProcess(-pid, 'SIGHUP') : killProcess(pid);

@@ -7,6 +7,7 @@ import { answerRequest } from '../comments/inChat';
 import type { ProblemWatch } from '../problems/problemWatch';
 import { commandId } from '../runtime/stateText';
 import { openPicked } from '../threads/importCommands';
+import { mayLeaveTerminal } from '../threads/inTerminal';
 import { pickWorktreeChoices } from '../worktrees/start';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
@@ -34,6 +35,16 @@ export interface Helpers extends ChatServices {
   problems: ProblemWatch;
   outputs: Documents;
 }
+
+/** These begin a turn too, as a message from the box does. */
+const beginTurn = new Set<FromPage['type']>([
+  'retry',
+  'continueLater',
+  'sendProblems',
+  'acceptPlan',
+  'startQueue',
+  'sendQueuedNow',
+]);
 
 function pick({ folders, home }: App, chat: Chat, picker: Picker['id']): Promise<void> {
   switch (picker) {
@@ -73,6 +84,7 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
   const { app, drafts, panels, proposals, completions, outputs } = helpers;
   const { thread, draft } = chat;
   const refocus = (): boolean => chat.emit('message', { type: 'focus' });
+  if (thread && beginTurn.has(message.type) && !(await mayLeaveTerminal(thread))) return;
   switch (message.type) {
     case 'ready':
       return message.memory && drafts.remember(message.memory, message.memory.text);
@@ -101,7 +113,9 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'acceptPlan':
       return thread?.acceptPlan(t('Go ahead with the plan.'));
     case 'answer':
-      return answerRequest(chat, message.key, message.reply);
+      return thread && answerRequest(helpers, { path: chat.ownFolder.root, threadId: thread.id }, message);
+    case 'reason':
+      return chat.folder?.threads.conversations?.requests.keepReason(message.key, message.text);
     case 'startQueue':
       return thread?.startQueue();
     case 'sendQueuedNow':

@@ -3,12 +3,12 @@ import * as vscode from 'vscode';
 import type { ApprovalRequest } from '../../../protocol/threads';
 import { hasPlainAllow, proposalArguments, sidesFromArguments, type Sides } from '../../../state/proposals';
 import { isFile } from '../../../system/fs/paths';
-import type { App } from '../app';
 import { allTabs } from '../changes/tabs';
+import { answerRequest } from '../comments/inChat';
 import { placeAt, PROPOSAL_SCHEME, proposalUri } from '../comments/places';
 import type { Folder } from '../folder';
 import { toast } from '../toasts';
-import type { Chat } from './chat';
+import type { Chat, ChatServices } from './chat';
 import { Documents } from './documents';
 import { columnFor, fileUri, nameOf } from './files';
 
@@ -47,8 +47,8 @@ export class Proposals {
   private readonly shown = new Map<string, Proposal>();
   private answeredAt = 0;
 
-  constructor(private readonly app: App) {
-    const { context, folders } = app;
+  constructor(private readonly services: ChatServices) {
+    const { context, folders } = services.app;
     this.documents = new Documents(context, PROPOSAL_SCHEME);
     folders.on('threads', () => this.shown.size > 0 && void this.closeAnswered());
     // Tabs from before a reload have lost their text.
@@ -92,7 +92,7 @@ export class Proposals {
     await this.closeAnswered();
   }
 
-  decide(uri: vscode.Uri, decision: 'accept' | 'decline'): void {
+  async decide(uri: vscode.Uri, decision: 'accept' | 'decline'): Promise<void> {
     const proposal = this.shown.get(uri.query);
     if (!proposal) return;
     const { requests } = proposal.folder.conversations;
@@ -101,10 +101,7 @@ export class Proposals {
       return toast('info', t('The agent offers its own choices for this change. Pick one in the chat.'));
     this.answeredAt = Date.now();
     const place = placeAt(uri);
-    const hasComments =
-      place && this.app.notes.of(place).comments.some(({ requestKey }) => requestKey === proposal.key);
-    if (decision === 'decline' && hasComments) void vscode.commands.executeCommand('dotcraft.sendComments', place);
-    else requests.answer(proposal.key, { decision });
+    if (place) await answerRequest(this.services, place, { key: proposal.key, reply: { decision } });
   }
 
   private async closeAnswered(): Promise<void> {

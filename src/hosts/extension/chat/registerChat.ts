@@ -23,7 +23,7 @@ import { Proposals } from './proposals';
 const { t } = vscode.l10n;
 
 /** The page sends these by itself, so they leave a note on show. */
-const unprompted = new Set<FromPage['type']>(['ready', 'draft', 'complete', 'loadOlder']);
+const unprompted = new Set<FromPage['type']>(['ready', 'draft', 'reason', 'complete', 'loadOlder']);
 
 function openDrafts({ context, home, log, folders }: App): Drafts {
   const drafts = new Drafts(ownPath(home, 'drafts'), log.error);
@@ -43,12 +43,12 @@ function askingPanel({ all, active }: Panels): Panel | undefined {
 
 function registerApprovalCommands(app: App, { panels, proposals }: Helpers): void {
   const decide = (decision: 'accept' | 'decline') => (clicked?: unknown) => {
-    if (proposals.wasJustAnswered) return;
+    if (proposals.wasJustAnswered) return undefined;
     const proposal = clicked instanceof vscode.Uri ? clicked : proposals.active;
     if (proposal) return proposals.decide(proposal, decision);
     const panel = askingPanel(panels);
-    if (panel) panel.chat.emit('message', { type: 'decideShown', decision });
-    else toast('info', t('No approval is on show.'));
+    if (panel) return panel.chat.emit('message', { type: 'decideShown', decision });
+    return toast('info', t('No approval is on show.'));
   };
   registerCommands(app, { allow: decide('accept'), deny: decide('decline') });
   let wasAsking = false;
@@ -75,7 +75,7 @@ export function registerChat(app: App): Panels {
   const helpers: Helpers = {
     ...services,
     panels,
-    proposals: new Proposals(app),
+    proposals: new Proposals(services),
     completions: new Completions(),
     problems: new ProblemWatch(app, () => panels.all.map(({ chat }) => chat)),
     outputs: new Documents(context, 'dotcraft'),

@@ -6,6 +6,7 @@ import { anchorAt, linesOf, locate } from '../../../state/codeAnchor';
 import type { App } from '../app';
 import type { ReviewComment } from '../changes/reviewNotes';
 import { placeAt, takesComments, waitingKeyOf, type CommentableSide } from './places';
+import { CONTROLLER_ID, drawnWidgets } from './unfinished';
 
 const { t } = vscode.l10n;
 const { Editing, Preview } = vscode.CommentMode;
@@ -21,8 +22,13 @@ export interface ShownComment extends vscode.Comment {
 const shownIn = (widget: vscode.CommentThread | undefined): ShownComment | undefined =>
   widget?.comments[0] as ShownComment | undefined;
 
+function erase(widget: vscode.CommentThread): void {
+  drawnWidgets.delete(widget);
+  widget.dispose();
+}
+
 export class CommentWidgets {
-  private readonly controller = vscode.comments.createCommentController('dotcraft', 'DotCraft');
+  private readonly controller = vscode.comments.createCommentController(CONTROLLER_ID, 'DotCraft');
   /** By document, and then by comment. */
   private readonly widgets = new Map<vscode.TextDocument, Map<string, vscode.CommentThread>>();
 
@@ -45,7 +51,7 @@ export class CommentWidgets {
       vscode.workspace.onDidOpenTextDocument(document => this.draw(document)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.draw(document)),
       vscode.workspace.onDidCloseTextDocument(document => {
-        this.widgets.get(document)?.forEach(widget => void widget.dispose());
+        this.widgets.get(document)?.forEach(erase);
         this.widgets.delete(document);
       }),
     );
@@ -103,7 +109,7 @@ export class CommentWidgets {
       .comments.filter(({ file, side }) => file === place.file && side === place.side)
       .filter(comment => waitingKeyOf(this.app, place, comment) === place.requestKey);
     const old = this.widgets.get(document);
-    for (const [id, widget] of old ?? []) if (!comments.some(comment => comment.id === id)) widget.dispose();
+    for (const [id, widget] of old ?? []) if (!comments.some(comment => comment.id === id)) erase(widget);
     const lines = comments.length > 0 ? linesOf(document.getText()) : [];
     const drawn = comments.map(comment => {
       const widget = this.drawOne(document, place, lines, comment, old?.get(comment.id));
@@ -130,6 +136,7 @@ export class CommentWidgets {
     const comment: ShownComment = { id, place, document, author, savedText: text, body: text, mode: Preview };
     // The Comments view misses a widget that is created empty and filled afterwards.
     const widget = old ?? this.controller.createCommentThread(document.uri, range, [comment]);
+    drawnWidgets.add(widget);
     if (!old) widget.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     else if (!isEdited) widget.comments = [comment];
     return Object.assign(widget, { range, label, canReply: false });

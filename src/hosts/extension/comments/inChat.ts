@@ -2,7 +2,9 @@
 import { l10n } from 'vscode';
 import type { Reply } from '../../../client/threads/pendingRequests';
 import { commandButton, type Banner } from '../../../state/chatMessages';
-import type { Chat } from '../chat/chat';
+import type { ThreadAddress } from '../changes/reviewNotes';
+import type { Chat, ChatServices } from '../chat/chat';
+import { targetFolder } from '../commands';
 import { threadName } from '../threads/threadText';
 import { sendLabel } from './places';
 import { sendComments } from './sendComments';
@@ -28,12 +30,14 @@ export function reviewBanners({ services: { app }, folder, thread, transcript }:
   return banners;
 }
 
-/** Denying an edit that has comments on it sends them, after any reason that was typed. */
-export async function answerRequest(chat: Chat, key: string, reply: Reply): Promise<unknown> {
-  const { services, folder, thread } = chat;
-  if (!folder || !thread) return;
-  const address = { path: folder.root, threadId: thread.id };
-  const hasComments = services.app.notes.of(address).comments.some(({ requestKey }) => requestKey === key);
-  if (!hasComments || !('decision' in reply) || reply.decision !== 'decline') return thread.answer(key, reply);
-  return sendComments(services.app, address, reply.reason);
+/** Denying an edit that has comments on it sends them. */
+export async function answerRequest(
+  services: ChatServices,
+  address: ThreadAddress,
+  { key, reply }: { key: string; reply: Reply },
+): Promise<unknown> {
+  const { app } = services;
+  const hasComments = app.notes.of(address).comments.some(({ requestKey }) => requestKey === key);
+  if (hasComments && 'decision' in reply && reply.decision === 'decline') return sendComments(services, address);
+  return targetFolder(app, address).withThread(address.threadId, thread => thread.answer(key, reply));
 }

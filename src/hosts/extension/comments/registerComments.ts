@@ -54,7 +54,7 @@ export function registerComments(app: App, panels: Panels): void {
     deleteComment: async (shown: ShownComment) => (await widgets()).delete(shown),
   });
   const commands = {
-    sendComments: onThread((_, target) => sendComments(app, target)),
+    sendComments: onThread((_, target) => sendComments(panels.services, target)),
     discardComments: onThread((_, target) => discardComments(app, target)),
     askForReview: onThread((_, target) => askForReview(app, target)),
     sendFindings: onThread((_, target) => sendFindings(app, target)),

@@ -4,12 +4,15 @@ import * as vscode from 'vscode';
 import type { OpenThread } from '../../../client/threads/openThread';
 import { linesOf, locate } from '../../../state/codeAnchor';
 import { commentsMessage, type PlacedComment } from '../../../state/reviewMessages';
-import { resolveInside } from '../../../system/fs/paths';
+import { resolveInside, samePath } from '../../../system/fs/paths';
 import type { App } from '../app';
 import type { ReviewComment, ThreadAddress } from '../changes/reviewNotes';
+import type { ChatServices } from '../chat/chat';
+import { maySend } from '../chat/drafts/beforeSending';
 import { targetFolder } from '../commands';
 import { confirm, toast } from '../toasts';
 import { waitingKeyOf } from './places';
+import { mayLeaveUnfinished } from './unfinished';
 
 const { t } = vscode.l10n;
 
@@ -26,14 +29,36 @@ async function placed(app: App, address: ThreadAddress, comment: ReviewComment):
   const checkout = threads.list.get(address.threadId)?.effectiveWorkspacePath ?? root;
   const file = !remoteAddress && !isOnProposal && comment.side === 'after' && resolveInside(checkout, comment.file);
   if (!file) return { ...comment, isOnProposal, line: comment.anchor.line, isFound: true };
-  const text = await fs.readFile(file, 'utf8').catch(() => '');
+  const unsaved = vscode.workspace.textDocuments.find(({ isDirty, uri }) => isDirty && samePath(uri.fsPath, file));
+  const text = unsaved?.getText() ?? (await fs.readFile(file, 'utf8').catch(() => ''));
   return { ...comment, isOnProposal, ...locate(comment.anchor, linesOf(text)) };
+}
+
+/** An edit that waits with comments on it is denied, with all of them as the reason. False when nothing was sent. */
+async function deliver(services: ChatServices, address: ThreadAddress, comments: ReviewComment[]): Promise<boolean> {
+  const { app } = services;
+  const folder = targetFolder(app, address);
+  if (!(await mayLeaveUnfinished(t('Send Anyway')))) return false;
+  return folder.withThread(address.threadId, async thread => {
+    const [first, ...others] = new Set(comments.flatMap(comment => waitingKeyOf(app, address, comment) ?? []));
+    if (!first && !(await maySend(services, folder, thread))) return false;
+    const denial = { decision: 'decline' } as const;
+    const typed = first && folder.conversations.requests.reasonFor(first, denial);
+    const message = commentsMessage(await Promise.all(comments.map(comment => placed(app, address, comment))));
+    const reason = [typed, message].filter(Boolean).join('\n\n');
+    const [isTold] = await Promise.all([
+      first ? thread.answer(first, { ...denial, reason }) : Promise.resolve(false),
+      ...others.map(key => thread.answer(key, denial)),
+    ]);
+    if (!isTold) await sendOnce(thread, comments, reason);
+    return true;
+  });
 }
 
 const sending = new Set<string>();
 
-/** An edit that waits with comments on it is denied, with all of the thread's comments as the reason. */
-export async function sendComments(app: App, address: ThreadAddress, typed = ''): Promise<void> {
+export async function sendComments(services: ChatServices, address: ThreadAddress): Promise<void> {
+  const { app } = services;
   app.notes.reload();
   const comments = app.notes.of(address).comments.filter(({ id }) => !sending.has(id));
   if (app.notes.of(address).comments.length === 0)
@@ -41,17 +66,7 @@ export async function sendComments(app: App, address: ThreadAddress, typed = '')
   if (comments.length === 0) return;
   for (const { id } of comments) sending.add(id);
   try {
-    await targetFolder(app, address).withThread(address.threadId, async thread => {
-      const message = commentsMessage(await Promise.all(comments.map(comment => placed(app, address, comment))));
-      const reason = [typed, message].filter(Boolean).join('\n\n');
-      const [first, ...others] = new Set(comments.flatMap(comment => waitingKeyOf(app, address, comment) ?? []));
-      const denials = [
-        first && thread.answer(first, { decision: 'decline', reason }),
-        ...others.map(key => thread.answer(key, { decision: 'decline' })),
-      ];
-      const [isTold] = await Promise.all(denials.map(async denial => denial));
-      if (!isTold) await sendOnce(thread, comments, reason);
-    });
+    if (!(await deliver(services, address, comments))) return;
     // One that was edited meanwhile has not been sent in that form.
     const wasSent = ({ id, text }: ReviewComment): boolean => comments.some(one => one.id === id && one.text === text);
     app.notes.update(address, notes => ({ comments: notes.comments.filter(comment => !wasSent(comment)) }));

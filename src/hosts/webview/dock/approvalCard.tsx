@@ -136,6 +136,7 @@ const reachOf = ({ reach }: Choice): VNode | null => (reach ? <p class="reach">{
 export function ApprovalCard(props: Props): VNode {
   const { request, isBundled, isArmed, answer } = props;
   const [reason, setReason] = useKept<string>(props.requestKey);
+  useLayoutEffect(() => post({ type: 'reason', key: props.requestKey, text: reason ?? '' }), [reason]);
   const [showsMore, setShowsMore] = useState(false);
   const extra = reason === undefined ? showsMore && 'more' : 'reason';
   useLayoutEffect(() => {

@@ -20,7 +20,7 @@ export class Panels extends EventEmitter<{ change: []; used: [] }> {
   private readonly tabs = new Set<Tab>();
 
   constructor(
-    private readonly services: ChatServices,
+    readonly services: ChatServices,
     private readonly handleAction: PageHandler,
   ) {
     super();
