@@ -36,7 +36,9 @@ test("the thread's totals stay above the composer, and Review opens all of its f
   const hiddenWidth = name => name.scrollWidth - name.clientWidth;
   expect(await chat.chat.locator('.totals summary .name').evaluate(hiddenWidth)).toBe(0);
   await chat.button('Review All').click();
-  await expect.poll(() => workbench.executed.find(([id]) => id === 'vscode.changes')?.[2]).toHaveLength(2);
+  await expect
+    .poll(() => workbench.executed.find(([id]) => id === '_workbench.openMultiDiffEditor')?.[1].resources)
+    .toHaveLength(2);
 });
 
 test('a turn is undone and redone', async () => {

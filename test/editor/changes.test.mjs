@@ -107,7 +107,7 @@ test("while a card waits, the user edits, adds and pulls, and Undo takes back th
   expect(project.files()).toEqual(mine);
 });
 
-test('a review of many files is whole, follows the agent and a reload, and leads to the real file', async () => {
+test('a review of many files is whole, takes in a later file, outlasts a reload, and leads to the real file', async () => {
   project.write('a-indented.txt', 'one\n');
   const script =
     "mkdir many && (cd many && seq 100 399 | xargs -I N sh -c 'echo fileN >N') && sed -i 's/^/  /' a-indented.txt";
@@ -126,6 +126,7 @@ test('a review of many files is whole, follows the agent and a reload, and leads
 
   await window.send('One more');
   await allow(window, 'a-later.txt');
+  await page.locator('.statusbar-item').filter({ hasText: 'Update the Review' }).click();
   await window.tab('Thread: Make many (302 files)').waitFor();
   // VS Code in a browser stores its tabs only every few seconds.
   await expect.poll(() => page.evaluate(storedState)).toMatch(/^(?=.*multiDiff.*Make many)(?=.*dotcraft\.reviews)/s);

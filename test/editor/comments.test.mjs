@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../support/cliProject.mjs';
+import { ReviewPage } from '../support/editorReview.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { until } from '../support/sandbox.mjs';
 import { startModel, useGemini } from '../support/scriptedModel.mjs';
@@ -13,36 +14,6 @@ const suite = editorSuite(async ({ box }) => {
 const project = new Project(suite.box, { 'cart.txt': 'cart\n', 'price.txt': 'price\n' }).commitAll();
 const write = (file, content) => ({ write: { file: path.join(project.root, file), content } });
 
-const lineWith = ({ page }, text) => page.locator('.editor.modified .view-line').filter({ hasText: text }).first();
-const widgetWith = ({ page }, text) => page.locator('.review-widget').filter({ hasText: text });
-const statusItem = ({ page }, text) => page.locator('.statusbar-item').filter({ hasText: text });
-
-async function type(window, text, button) {
-  const { page } = window;
-  await page.locator('.review-widget .monaco-editor.focused').waitFor();
-  await page.keyboard.press('Control+A');
-  await page.keyboard.insertText(text);
-  await page.locator('.review-widget .monaco-button:not(.disabled):visible').getByText(button).click();
-  await widgetWith(window, 'Not sent yet').locator('.comment-body:visible').getByText(text).waitFor();
-}
-
-async function comment(window, code, text) {
-  const { page } = window;
-  // The `+` shows only beside the pointer.
-  await until(async () => {
-    await lineWith(window, code).hover({ position: { x: 5, y: 8 } });
-    const [line, plus] = await Promise.all(
-      [lineWith(window, code), page.locator('.editor.modified .comment-range-glyph.line-hover').last()].map(found =>
-        found.boundingBox({ timeout: 2000 }).catch(() => {}),
-      ),
-    );
-    if (!line || !plus || Math.abs(line.y - plus.y) > 4) return false;
-    await page.mouse.click(plus.x + plus.width / 2, plus.y + plus.height / 2);
-    return true;
-  });
-  await type(window, text, 'Add Comment');
-}
-
 const toldTo = prompt => until(() => model.requests.findLast(request => request.prompt === prompt)?.history);
 const asJson = text => JSON.stringify(text).slice(1, -1);
 
@@ -51,36 +22,36 @@ test('comments on three lines of two files outlast a reload, reach the model pai
   model.on('these 3 review comments', [write('price.txt', 'price\npercentage\n')], ['Mended.']);
   await project.cli('run', '--allow-edits', 'Add tax');
   const window = await suite.windowOn(project.root);
+  const review = new ReviewPage(window.page);
   await window.openThread('Add tax');
   await window.button('Review').click();
   // A lens that arrives between aiming and clicking would move the comment to another line.
-  await window.page.locator('.codelens-decoration a:visible').getByText('Mark as Viewed').nth(1).waitFor();
-  await comment(window, /^rate/, 'Rename this');
-  await comment(window, /^total/, 'Round it');
-  await comment(window, /^subtotal/, 'A typo');
-  await widgetWith(window, 'A typo').getByText('A typo').hover();
-  await widgetWith(window, 'A typo').getByRole('button', { name: 'Edit Comment' }).click();
-  await type(window, 'Leave out shipping', 'Save Comment');
+  await review.lenses('Mark as Viewed').nth(1).waitFor();
+  await review.comment(/^rate/, 'Rename this');
+  await review.comment(/^total/, 'Round it');
+  await review.comment(/^subtotal/, 'A typo');
+  await review.beginEdit('A typo', 'Leave out shipping');
+  await review.finish('Save Comment', 'Leave out shipping');
 
   await window.reload();
   await window.openThread('Add tax');
   await window.button('Review').click();
-  await widgetWith(window, 'Leave out shipping').waitFor();
-  await statusItem(window, 'Send 3 Comments').click();
+  await review.widget('Leave out shipping').waitFor();
+  await review.statusItem('Send 3 Comments').click();
   expect(await toldTo('these 3 review comments')).toContain(
     asJson('1. cart.txt:2\n> subtotal\nLeave out shipping\n\n2. cart.txt:3\n> total\nRound it\n\n') +
       asJson('3. price.txt:2\n> rate\nRename this'),
   );
-  await widgetWith(window, 'Rename this').waitFor({ state: 'detached' });
+  await review.widget('Rename this').waitFor({ state: 'detached' });
 
   await window.tab('Thread: Add tax').waitFor();
   // The tab takes its new title while it still shows the turn's editors, whose lenses are about to go.
   const ofThread = '.editor.modified .monaco-editor[data-uri*="price.txt"]:not([data-uri*="turnId"])';
   await window.page.locator(`${ofThread} .codelens-decoration a`).getByText('Mark as Viewed').click();
-  await statusItem(window, '1 of 2 viewed').waitFor();
+  await review.statusItem('1 of 2 viewed').waitFor();
   await project.cli('allow', (await project.waiting()).id);
-  await lineWith(window, 'percentage').waitFor();
-  await statusItem(window, '0 of 2 viewed').waitFor();
+  await review.line('percentage').waitFor();
+  await review.statusItem('0 of 2 viewed').waitFor();
   expect(await window.page.locator('.tabs-container .tab').allInnerTexts()).toEqual(['Thread: Add tax (2 files)']);
 });
 
@@ -90,10 +61,11 @@ test("denying a proposed edit sends its comments, and a reviewer's findings go b
   model.on('+scaled', ['The fee has no cap.']);
   model.on('Another agent has reviewed', ['Capped.']);
   const window = await suite.windowOn(project.root);
+  const review = new ReviewPage(window.page);
   await window.newThread();
   await window.send('Add a fee');
   await (await window.seeCard('fee.txt')).getByRole('button', { name: 'fee.txt' }).first().click();
-  await comment(window, /^flat/, 'Make it scale');
+  await review.comment(/^flat/, 'Make it scale');
   await window.button('Deny').click();
   expect(await toldTo('Make it scale')).toContain(asJson('1. fee.txt:1 (as proposed)\n> flat\nMake it scale'));
   await window.seeCard('scaled');

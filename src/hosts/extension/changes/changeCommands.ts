@@ -1,16 +1,30 @@
 import * as vscode from 'vscode';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
+import { registerCommands, targetFolder } from '../commands';
 import { onThread, registerOnThreads, type ThreadCommand } from '../threads/invocation';
-import { toast } from '../toasts';
+import { asText, toast } from '../toasts';
 import { registerReviews } from './registerReviews';
-import { sideAt, type ChangeTarget } from './target';
+import type { ReviewFiles } from './reviewFiles';
+import { activeSide, sideAt, type ChangeTarget } from './target';
 import { redo, revert, stage, undoTurns } from './undo';
 import { chooseViewed, setViewed, viewedIn } from './viewed';
 
 const { t } = vscode.l10n;
 
 const askForFile = (): void => toast('info', t('Put the cursor in a file of a review first.'));
+
+/** VS Code does not tell which of a review's files is on screen, and the cursor's may have long been scrolled away. */
+async function pickFile(reviewFiles: ReviewFiles): Promise<ChangeTarget | undefined> {
+  const side = activeSide();
+  if (!side) askForFile();
+  if (!side?.isOneOfMany) return side;
+  const { files } = await reviewFiles.listing(side);
+  const items = [...files.keys()].map(file => ({ file, label: asText(file) }));
+  const picked =
+    items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title: t('Revert Which File?') });
+  return picked && { ...side, file: picked.file };
+}
 
 /** For a command that needs the snapshots. */
 const onRecorded: typeof onThread = run =>
@@ -47,9 +61,6 @@ export function registerChangeCommands(app: App, panels: Panels): void {
     excludeChanges: include(false),
   });
   const inReview = {
-    revertFile: onRecorded((invocation, { turnId, file, meanwhile }) =>
-      file ? revert(invocation, { turnId, path: file, meanwhile }) : askForFile(),
-    ),
     revertHunk: onRecorded(async (invocation, target) => {
       const { threadId, turnId, file, meanwhile, hunk } = (target.hunk ? target : await hunkAtCursor()) ?? {};
       return threadId && file
@@ -65,4 +76,15 @@ export function registerChangeCommands(app: App, panels: Panels): void {
     ),
   };
   registerOnThreads(app, panels, inReview, sideAt);
+  const revertFile = onRecorded((invocation, { turnId, file, meanwhile }) =>
+    file ? revert(invocation, { turnId, path: file, meanwhile }) : askForFile(),
+  );
+  registerCommands(app, {
+    // The chat and a file's own menu name the file. The title bar of a review of many files and the palette do not.
+    async revertFile(given?: ChangeTarget | vscode.Uri) {
+      const named = given instanceof vscode.Uri ? sideAt(given) : given;
+      const target = named ?? (await pickFile((await reviews()).files));
+      return target && revertFile({ folder: targetFolder(app, target), panels, threadId: target.threadId }, target);
+    },
+  });
 }

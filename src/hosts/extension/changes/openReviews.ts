@@ -1,24 +1,46 @@
-// VS Code's multi-file diff keeps the list of files that it was opened with, and loses it on a reload. So a review whose
-// list is out of date is opened anew, once it is in view.
+// VS Code's multi-file diff keeps the list of files that it was opened with. Opening it anew takes the focus and drops
+// what is being typed, so a review whose list is out of date offers an update, and waits for the user.
+import { createHash, randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
+import { isWritingComment, mayLeaveUnfinished } from '../comments/unfinished';
 import { allTabs, closeTabs } from './tabs';
-import { REVIEWS_KEY, type ChangeTarget } from './target';
+import { keyOf, REVIEWS_KEY, type ChangeTarget } from './target';
 
-const target = z.object({
+const { t } = vscode.l10n;
+
+const storedReview = z.object({
   path: z.string(),
   threadId: z.string(),
   turnId: z.optional(z.string()),
   meanwhile: z.optional(z.boolean()),
   againstBase: z.optional(z.boolean()),
+  list: z.optional(z.string()),
 });
-const stored = z.object({ version: z.literal(1), byTitle: z.record(z.string(), target) });
+const stored = z.object({ version: z.literal(1), byTitle: z.record(z.string(), storedReview) });
 
 /** A file's own path, and its two sides. */
 export type Resource = [vscode.Uri, vscode.Uri | undefined, vscode.Uri | undefined];
+
+interface Source {
+  titleOf(target: ChangeTarget): Promise<string>;
+  resourcesOf(target: ChangeTarget): Promise<Resource[]>;
+}
+
+interface Review {
+  target: ChangeTarget;
+  /** The digest of the list that it shows. */
+  list?: string;
+  /** What VS Code knows its tab by. One from before a reload has none, since its files may have failed to load. */
+  id?: string;
+}
+
+/** Marking a file as viewed changes the order, which is no reason to update. */
+const listOf = (resources: Resource[]): string =>
+  createHash('sha256').update(resources.map(String).sort().join()).digest('hex');
 
 /** VS Code adds the number of files to the title. */
 const hasTitle = ({ label }: vscode.Tab, title: string): boolean =>
@@ -26,68 +48,110 @@ const hasTitle = ({ label }: vscode.Tab, title: string): boolean =>
 const tabsOf = (title: string): vscode.Tab[] => allTabs().filter(tab => hasTitle(tab, title));
 const isInFront = (tab: vscode.Tab): boolean => tab.isActive && tab.group.isActive;
 
+/** VS Code's own git extension uses this command. Unlike `vscode.changes`, it goes back to a tab that is open. */
+function openDiff(title: string, id: string, resources: Resource[]): Thenable<unknown> {
+  return vscode.commands.executeCommand('_workbench.openMultiDiffEditor', {
+    title,
+    multiDiffSourceUri: vscode.Uri.from({ scheme: 'dotcraft-review', path: `/${id}` }),
+    resources: resources.map(([, originalUri, modifiedUri]) => ({ originalUri, modifiedUri })),
+  });
+}
+
 export class OpenReviews {
-  private readonly reviews = new Map<string, { target: ChangeTarget; shown?: string; newTitle?: string }>();
+  /** By title, which is all that VS Code tells of such a tab. */
+  private readonly reviews = new Map<string, Review>();
   private readonly queue = pLimit(1);
+  private readonly offer = vscode.window.createStatusBarItem(
+    'dotcraft.updateReview',
+    vscode.StatusBarAlignment.Left,
+    -3,
+  );
 
   constructor(
     private readonly app: App,
-    private readonly resourcesOf: (target: ChangeTarget) => Promise<Resource[]>,
+    private readonly source: Source,
   ) {
     const { byTitle = {} } = stored.safeParse(app.context.workspaceState.get(REVIEWS_KEY)).data ?? {};
-    for (const [title, address] of Object.entries(byTitle)) this.reviews.set(title, { target: address });
+    for (const [title, { list, ...target }] of Object.entries(byTitle)) this.reviews.set(title, { target, list });
+    this.offer.name = t('Update the Review');
+    this.offer.text = `$(refresh) ${t('Update the Review')}`;
+    this.offer.tooltip = t('Its list of files is out of date.');
+    this.offer.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
     const { onDidChangeTabs, onDidChangeTabGroups } = vscode.window.tabGroups;
-    app.context.subscriptions.push(...[onDidChangeTabs, onDidChangeTabGroups].map(on => on(() => this.refresh())));
+    const listeners = [onDidChangeTabs, onDidChangeTabGroups].map(on => on(() => this.refresh()));
+    app.context.subscriptions.push(this.offer, ...listeners);
     this.refresh();
   }
 
   /** False when there is nothing to show. */
-  open(title: string, address: ChangeTarget): Promise<boolean> {
-    return this.queue(async () => this.show(title, address, await this.resourcesOf(address)));
+  async open(address: ChangeTarget): Promise<boolean> {
+    const isShown = await this.queue(() => this.show(address));
+    this.refresh();
+    return isShown;
   }
 
-  /** The reviews that match become this one, each once it is in view. */
-  replace(matches: (target: ChangeTarget) => boolean, newTitle: string, address: ChangeTarget): void {
-    // A review that is still opening would write its old target back, so this waits for it.
-    void this.queue(() => {
-      for (const [title, review] of this.reviews)
-        if (matches(review.target)) this.reviews.set(title, { target: address, newTitle });
+  /** The reviews that match become this one: at once for the one in front, and else with their next update. */
+  async replace(matches: (target: ChangeTarget) => boolean, address: ChangeTarget): Promise<void> {
+    await this.queue(async () => {
+      const replaced = [...this.reviews].filter(([, review]) => matches(review.target));
+      for (const [, review] of replaced) review.target = address;
+      if (replaced.some(([title]) => tabsOf(title).some(isInFront)) && !isWritingComment()) await this.show(address);
+      else await this.save();
     });
     this.refresh();
   }
 
   refresh(): void {
-    const refresh = async (): Promise<void> => {
-      for (const [title, review] of [...this.reviews]) {
-        const tabs = tabsOf(title);
-        if (tabs.length === 0) this.reviews.delete(title);
-        if (tabs.length === 0) await this.save();
-        // It opens in the active group, so one in another group waits until the user goes there.
-        if (!tabs.some(isInFront)) continue;
-        const resources = await this.resourcesOf(review.target);
-        if (resources.join() !== review.shown)
-          await this.show(review.newTitle ?? title, review.target, resources, title);
-      }
-    };
-    this.queue(refresh).catch((error: unknown) =>
+    this.queue(() => this.compare()).catch((error: unknown) =>
       this.app.log.info(`A review was not refreshed: ${errorMessage(error)}`),
     );
   }
 
-  private async show(title: string, address: ChangeTarget, resources: Resource[], oldTitle = title): Promise<boolean> {
+  private async compare(): Promise<void> {
+    const closed = [...this.reviews.keys()].filter(title => tabsOf(title).length === 0);
+    for (const title of closed) this.reviews.delete(title);
+    if (closed.length > 0) await this.save();
+    let outdated: ChangeTarget | undefined;
+    for (const [title, { target, list }] of this.reviews) {
+      const isInView = tabsOf(title).some(({ isActive }) => isActive);
+      if (isInView && listOf(await this.source.resourcesOf(target)) !== list) outdated = target;
+    }
+    if (!outdated) return this.offer.hide();
+    this.offer.command = { title: t('Update the Review'), command: 'dotcraft.reviewChanges', arguments: [outdated] };
+    this.offer.show();
+  }
+
+  private async show(address: ChangeTarget): Promise<boolean> {
+    const [name, resources] = await Promise.all([this.source.titleOf(address), this.source.resourcesOf(address)]);
+    const list = listOf(resources);
+    const earlier = [...this.reviews].filter(([, review]) => keyOf(review.target) === keyOf(address));
+    const [currentTitle, current] = earlier.find(([, review]) => review.id && review.list === list) ?? [];
+    const isOld = (tab: vscode.Tab): boolean => earlier.some(([title]) => hasTitle(tab, title));
+    const oldTabs = allTabs().filter(isOld);
+    if (!current && oldTabs.length > 0 && !(await mayLeaveUnfinished(t('Update the Review')))) return true;
+    for (const [title] of earlier) this.reviews.delete(title);
+    const title = currentTitle ?? this.unusedTitle(name);
+    const id = current?.id ?? randomUUID();
     const isShown = resources.length > 0;
-    const wasKept = tabsOf(oldTitle).some(({ isPreview }) => !isPreview);
-    if (isShown) await vscode.commands.executeCommand('vscode.changes', title, resources);
-    if (isShown && wasKept) await vscode.commands.executeCommand('workbench.action.keepEditor');
-    await closeTabs(tab => (hasTitle(tab, title) || hasTitle(tab, oldTitle)) && !(isShown && isInFront(tab)));
-    this.reviews.set(title, { target: address, shown: resources.join() });
+    if (isShown) await openDiff(title, id, resources);
+    if (isShown && oldTabs.some(({ isPreview }) => !isPreview))
+      await vscode.commands.executeCommand('workbench.action.keepEditor');
+    await closeTabs(tab => isOld(tab) && !(isShown && isInFront(tab)));
+    this.reviews.set(title, { target: address, list, id });
     await this.save();
     return isShown;
   }
 
+  /** Two threads may have one name, and two turns one message. */
+  private unusedTitle(name: string): string {
+    let title = name;
+    for (let count = 2; this.reviews.has(title); count++) title = `${name} · ${count}`;
+    return title;
+  }
+
   private save(): Thenable<void> {
     const byTitle = Object.fromEntries(
-      [...this.reviews].map(([title, review]) => [title, target.parse(review.target)]),
+      [...this.reviews].map(([title, { target, list }]) => [title, storedReview.parse({ ...target, list })]),
     );
     return this.app.context.workspaceState.update(
       REVIEWS_KEY,

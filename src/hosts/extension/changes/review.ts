@@ -3,27 +3,20 @@ import * as vscode from 'vscode';
 import { isFile, resolveInside } from '../../../system/fs/paths';
 import type { App } from '../app';
 import { reportError } from '../commands';
+import { isWritingComment } from '../comments/unfinished';
 import type { Folder } from '../folder';
-import { asText, toast } from '../toasts';
+import { toast } from '../toasts';
 import { OpenReviews, type Resource } from './openReviews';
 import { ReviewFiles } from './reviewFiles';
 import { ReviewLenses } from './reviewLenses';
 import type { ThreadAddress } from './reviewNotes';
+import { reviewTitle } from './reviewTitle';
 import { closeTabs } from './tabs';
 import { REVIEW_SCHEME, sideAt, sideUri, type ChangeTarget, type SideAddress } from './target';
 import { viewedIn } from './viewed';
 import { showViewedCount } from './viewedStatus';
 
 const { t } = vscode.l10n;
-const MAX_NAME_LENGTH = 30;
-
-function titleOf(folder: Folder, { threadId, turnId, file, meanwhile }: ChangeTarget): string {
-  const name = file && path.posix.basename(file);
-  if (name) return meanwhile ? t('{0} (meanwhile)', name) : turnId ? t('{0} (turn)', name) : t('{0} (thread)', name);
-  const letters = [...asText(folder.threads.list.get(threadId)?.displayName ?? t('Untitled thread'))];
-  const short = letters.slice(0, MAX_NAME_LENGTH).join('') + (letters.length > MAX_NAME_LENGTH ? '…' : '');
-  return meanwhile ? t('Meanwhile: {0}', short) : turnId ? t('Turn: {0}', short) : t('Thread: {0}', short);
-}
 
 const sideOf = ({ input }: vscode.Tab): SideAddress | undefined =>
   input instanceof vscode.TabInputTextDiff ? sideAt(input.modified) : undefined;
@@ -38,9 +31,11 @@ export class Reviews {
     changes: vscode.EventEmitter<vscode.FileChangeEvent[]>,
   ) {
     this.files = new ReviewFiles(app, changes);
-    this.open = new OpenReviews(app, target => this.fromSnapshots(target));
+    this.open = new OpenReviews(app, {
+      titleOf: target => reviewTitle(app, this.files, target),
+      resourcesOf: target => this.fromSnapshots(target),
+    });
     this.files.on('changed', () => this.open.refresh());
-    app.notes.on('change', () => this.open.refresh());
     app.notes.on('sent', thread => void this.widen(thread).catch((error: unknown) => reportError(app, error)));
     showViewedCount(app, this.files);
     app.context.subscriptions.push(
@@ -51,23 +46,16 @@ export class Reviews {
   /** Opens one file's diff, or all files in the multi-file diff. False when there is nothing to show. */
   async show(folder: Folder, given: ChangeTarget): Promise<boolean> {
     const target = { ...given, path: folder.root };
-    if (target.againstBase) return this.showWorktree(folder, target);
-    const title = titleOf(folder, target);
+    // Nothing tells of what the user has edited in a worktree.
+    if (target.againstBase) await this.files.refresh(target.threadId);
     const isRecorded = folder.client.isBundled;
-    if (isRecorded && !target.file) return this.open.open(title, target);
+    if (isRecorded && !target.file) return this.open.open(target);
+    const title = await reviewTitle(this.app, this.files, target);
     const resources = await (isRecorded ? this.fromSnapshots(target) : this.fromPatches(folder, target));
     const [first] = resources;
     if (first && target.file) await vscode.commands.executeCommand('vscode.diff', first[1], first[2], title);
     else if (first) await vscode.commands.executeCommand('vscode.changes', title, resources);
     return !!first;
-  }
-
-  private async showWorktree(folder: Folder, target: ChangeTarget): Promise<boolean> {
-    // Nothing tells of what the user has edited there.
-    await this.files.refresh(target.threadId);
-    const { base = '' } = await this.files.listing(target);
-    const branch = folder.threads.list.get(target.threadId)?.worktree?.branchName ?? '';
-    return this.open.open(asText(t('{0} against {1}', branch, base)), target);
   }
 
   /** The fix will be a later turn, so a review of one turn gives way to that of the whole thread. */
@@ -77,7 +65,8 @@ export class Reviews {
     const isOfOneTurn = (target: ChangeTarget): boolean =>
       target.threadId === threadId && !!target.turnId && !target.meanwhile;
     const whole = { path: folder.root, threadId };
-    this.open.replace(isOfOneTurn, titleOf(folder, whole), whole);
+    await this.open.replace(isOfOneTurn, whole);
+    if (isWritingComment()) return;
     for (const { activeTab, viewColumn } of vscode.window.tabGroups.all) {
       const side = activeTab && sideOf(activeTab);
       if (!side || !isOfOneTurn(side)) continue;
@@ -85,7 +74,13 @@ export class Reviews {
       const [sides] = await this.fromSnapshots(target);
       if (!sides) continue;
       const options = { viewColumn, preserveFocus: true, preview: false };
-      await vscode.commands.executeCommand('vscode.diff', sides[1], sides[2], titleOf(folder, target), options);
+      await vscode.commands.executeCommand(
+        'vscode.diff',
+        sides[1],
+        sides[2],
+        await reviewTitle(this.app, this.files, target),
+        options,
+      );
       await closeTabs(tab => JSON.stringify(sideOf(tab)) === JSON.stringify(side));
     }
   }

@@ -6,7 +6,7 @@ import * as vscode from 'vscode';
 import { ReviewReader } from '../../../client/threads/reviewReader';
 import type { ChangedFile } from '../../../protocol/changes';
 import type { App } from '../app';
-import { sideAt, type ChangeTarget, type SideAddress } from './target';
+import { keyOf, sideAt, type ChangeTarget, type SideAddress } from './target';
 
 const { t } = vscode.l10n;
 /** A restored review is read before its folder has connected. */
@@ -21,9 +21,6 @@ export interface Listing {
   /** The branch or commit that a worktree is shown against. */
   base?: string;
 }
-
-const keyOf = ({ path, threadId, turnId, meanwhile, againstBase }: ChangeTarget): string =>
-  JSON.stringify([threadId, path, turnId, !!meanwhile, !!againstBase]);
 
 export class ReviewFiles extends EventEmitter<{ changed: [] }> {
   private readonly held = new LRUCache<string, string>({ max: MAX_HELD_TEXTS });

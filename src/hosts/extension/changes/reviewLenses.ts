@@ -39,6 +39,8 @@ export class ReviewLenses implements vscode.CodeLensProvider {
       return lens(lineOf(ranges.after.start), title, 'dotcraft.revertHunk', { ...address, hunk });
     });
     const title = viewedIn(this.app, address)(file) ? `$(pass-filled) ${t('Viewed')}` : `$(eye) ${t('Mark as Viewed')}`;
-    return [...reverts, lens(lineOf(hunks[0]?.after.start), title, 'dotcraft.toggleViewed', address)];
+    const top = lineOf(hunks[0]?.after.start);
+    const undone = listing.isUndone ? [lens(top, `$(discard) ${t('This turn is undone')}`, '', address)] : [];
+    return [...reverts, ...undone, lens(top, title, 'dotcraft.toggleViewed', address)];
   }
 }

@@ -32,6 +32,10 @@ export interface SideAddress extends ChangeTarget {
   isOneOfMany?: boolean;
 }
 
+/** The same for all files of one review. */
+export const keyOf = ({ path: root, threadId, turnId, meanwhile, againstBase }: ChangeTarget): string =>
+  JSON.stringify([threadId, root, turnId, !!meanwhile, !!againstBase]);
+
 export const sideUri = (name: string, address: SideAddress): vscode.Uri =>
   vscode.Uri.from({
     scheme: REVIEW_SCHEME,

@@ -17,7 +17,9 @@ export function showViewedCount(app: App, files: ReviewFiles): void {
     if (attempt !== attempts) return;
     if (!side || !listing) return item.hide();
     const viewed = [...listing.files.values()].filter(viewedIn(app, side));
-    item.text = `$(eye) ${t('{0} of {1} viewed', viewed.length, listing.files.size)}`;
+    const count = `$(eye) ${t('{0} of {1} viewed', viewed.length, listing.files.size)}`;
+    // A deleted file has no line above which this could stand.
+    item.text = listing.isUndone ? `${count} · ${t('This turn is undone')}` : count;
     item.show();
   };
   const redraw = (): void => void draw();

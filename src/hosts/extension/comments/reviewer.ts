@@ -3,15 +3,15 @@ import * as vscode from 'vscode';
 import type { Conversations } from '../../../client/threads/conversations';
 import { ReviewReader } from '../../../client/threads/reviewReader';
 import { ThreadHistory } from '../../../client/threads/threadHistory';
-import { parseItem } from '../../../protocol/items';
 import type { Provider, Thread, ThreadConfig } from '../../../protocol/threads';
 import { findingsIn, findingsMessage, reviewRequest } from '../../../state/reviewMessages';
 import { shorten } from '../../../state/toastRules';
-import { typedTextOf } from '../../../state/userMessages';
 import type { App } from '../app';
 import type { ThreadAddress } from '../changes/reviewNotes';
+import { taskOf } from '../changes/reviewTitle';
 import { type ChangeTarget } from '../changes/target';
 import { targetFolder } from '../commands';
+import { mayLeaveTerminal } from '../threads/inTerminal';
 import { threadName } from '../threads/threadText';
 import { asText, toast, withProgress } from '../toasts';
 import { sendOnce } from './sendComments';
@@ -52,8 +52,7 @@ async function startReviewer(app: App, target: ChangeTarget, providerId: string,
   const author = folder.threads.list.get(threadId);
   const config: ThreadConfig = { providerId, mode: await readOnlyMode(conversations, providerId) };
   const page = { threadId, limit: 1, sortDirection: 'ascending' } as const;
-  const [first] = (await client.request('thread/items/list', { ...page, turnId: target.turnId })).data;
-  const task = first && parseItem(first.item, first.turnId);
+  const task = await taskOf(folder, target);
   const displayName = t('Review: {0}', shorten(threadName(author), MAX_NAME_LENGTH));
   const [oldest] = author?.worktree ? (await client.request('thread/turns/list', page)).data : [];
   // A fork from before the first turn has no history, and works in the same worktree.
@@ -62,7 +61,7 @@ async function startReviewer(app: App, target: ChangeTarget, providerId: string,
     ? client.request('thread/fork', { threadId, forkPoint, identity, config, displayName })
     : client.request('thread/start', { identity, config, displayName }));
   app.notes.update({ path: folder.root, threadId: thread.id }, () => ({ reviewOf: { threadId } }));
-  const input = reviewRequest(task?.type === 'userMessage' ? typedTextOf(task) : '', patch);
+  const input = reviewRequest(task, patch);
   // Without a mode for reading, whatever it asks to do is denied.
   const grants = config.mode === 'agent' ? { declineOthers: true } : undefined;
   await folder.withThread(thread.id, reviewer => reviewer.send({ ...reviewer.compose(input), grants }));
@@ -94,6 +93,7 @@ export async function sendFindings(app: App, address: ThreadAddress): Promise<vo
   if (!findings || folder.threads.list.get(address.threadId)?.runtime?.running)
     return toast('info', t('The reviewer has not answered yet.'));
   const author = { path: folder.root, threadId: reviewOf.threadId };
+  if (!(await folder.withThread(author.threadId, mayLeaveTerminal))) return;
   await folder.withThread(author.threadId, thread =>
     sendOnce(thread, [address.threadId, turnId], findingsMessage(findings)),
   );
