@@ -29,7 +29,7 @@ test('a merge editor with Auto Save resolves nothing until it is completed, and 
   await window.button('Abort').click();
   await window.dialogButton('Abort').click();
   await window.dialogButton('Close with Conflicts').click();
-  await window.button('Merge into main').waitFor();
+  await window.seeInChat('This work conflicts with main.', '.banner');
   expect([await window.tab(/Merging/).count(), onDisk()]).toEqual([0, 'thread\n']);
 
   await openMergeEditor();

@@ -165,7 +165,10 @@ export class Landings {
   }
 
   abortUpdate(request: WriteRequest): Promise<void> {
-    return this.inWorktree('update', request, abortOperation);
+    return this.inWorktree('update', request, async landing => {
+      await abortOperation(landing);
+      landing.thread.noteStayedOut(null);
+    });
   }
 
   resolveDeleted(request: WriteRequest, file: string, keep: boolean): Promise<void> {

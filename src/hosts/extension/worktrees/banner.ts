@@ -88,7 +88,8 @@ function workBanner(work: WorktreeWork, folder: Folder, thread: Thread): Banner 
     const text = t('Conflicts with {0}: {1}', mergingWith, nameSome(conflicts, t).join(', '));
     return { tone: 'warning', text, actions: [...resolve, abort] };
   }
-  if (stayedOut && !landed) return stayedOutBanner(stayedOut, folder.name);
+  if (stayedOut && !landed && (!operation || stayedOut.reason === 'hook'))
+    return stayedOutBanner(stayedOut, folder.name);
   if (operation === 'merge') return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, abort] };
   if (operation)
     return {

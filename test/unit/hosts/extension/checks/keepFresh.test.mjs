@@ -13,7 +13,12 @@ test('a change in a worktree has its result compared, and it is watched only whi
     return { onDidCreate: on, onDidChange: on, onDidDelete: on, dispose: () => watched.delete(baseUri.path) };
   });
   const request = vi.fn();
-  const folder = { workspaceFolder: { uri: Uri.file('/project') }, connection: { client: { request } }, threads: {} };
+  const folder = {
+    workspaceFolder: { uri: Uri.file('/project') },
+    connection: { client: { request } },
+    threads: {},
+    isBundled: true,
+  };
   const folders = Object.assign(new EventEmitter(), { all: [folder] });
   const show = check => {
     folder.threads.list = listOf([{ id: 'one', status: 'active', worktree: { path: '/worktree' }, check }]);
