@@ -74,13 +74,15 @@ export class Surroundings {
     const { root, direnv } = this;
     const { workspace } = this.options;
     const [top, foldersTop] = topsOf(root, workspace);
-    const own = root !== workspace && nearestEnvrc(root);
-    const ofOwn = own && relativeInside(top, own) ? await direnv.load(own, base) : 'failed';
-    if (ofOwn !== 'failed') return { variables: ofOwn, notices: [] };
-    const file = nearestEnvrc(workspace);
-    const loaded = file ? await direnv.load(file, base) : {};
-    if (loaded !== 'failed') return { variables: variablesMoved(loaded, foldersTop, top), notices: [] };
-    const notice = `The variables of ${file} are missing, because direnv does not allow it or it fails. If you trust it, run "direnv allow" in its folder.`;
-    return { variables: {}, notices: [notice] };
+    const [own, folders] = [nearestEnvrc(root), nearestEnvrc(workspace)];
+    const hasOwn = own && root !== workspace && relativeInside(top, own);
+    let missing: string | undefined;
+    for (const file of [hasOwn ? own : undefined, folders].filter(one => one !== undefined)) {
+      const loaded = await direnv.load(file, base);
+      if (loaded === 'failed') missing = file;
+      else return { variables: file === folders ? variablesMoved(loaded, foldersTop, top) : loaded, notices: [] };
+    }
+    const notice = `The variables of ${missing} are missing, because direnv does not allow it or it fails. If you trust it, run "direnv allow" in its folder.`;
+    return { variables: {}, notices: missing ? [notice] : [] };
   }
 }

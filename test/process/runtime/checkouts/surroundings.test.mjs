@@ -111,6 +111,8 @@ test("a worktree gets the folder's variables with its own paths and port, and it
 
   fs.writeFileSync(path.join(cwd, '.envrc'), 'export DATA=own\n');
   expect((await reportOf(project, '--continue')).env.DATA).toBe(`${cwd}/data`);
+  fs.rmSync(path.join(project.root, '.envrc'));
+  expect((await project.cli('run', 'say hi', '--continue')).stderr).toContain(`${cwd}/.envrc are missing`);
   allow(cwd);
   expect((await reportOf(project, '--continue')).env.DATA).toBe('own');
 });
