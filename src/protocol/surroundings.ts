@@ -18,8 +18,6 @@ export interface Server {
   threadIds: string[];
 }
 
-export const addressesOf = ({ ports }: Server): string[] => ports.map(port => `http://localhost:${port}`);
-
 export interface SurroundingsResults {
   /** What agents and checks find in the folder: the path of a program such as `ruby`, or a variable such as `VIRTUAL_ENV`. */
   'workspace/tools/read': { tools: Record<string, string> };

@@ -193,6 +193,7 @@ export type FromPage =
   | { type: 'sendProblems' | 'lookForProblems' }
   | { type: 'answerCheck'; command: string; isAccepted: boolean }
   | { type: 'retry'; providerId?: string }
+  | { type: 'stopServer'; port: number }
   /** `typed` begins with `@` or `/`. */
   | { type: 'complete'; typed: string }
   | { type: 'answer'; key: string; reply: ApprovalReply | { answers: Answers } }

@@ -16,3 +16,15 @@ test('a pass with deleted tests names them in the chat and the tree, and is no p
     .poll(user.threadRows)
     .toContainEqual(expect.objectContaining({ icon: 'beaker', description: expect.stringContaining('tests changed') }));
 });
+
+test('the offer of a check stays through a first task, and says that its changes are not checked', async () => {
+  const { chat, box, folder } = await openChat({ files: { 'package.json': '{"scripts":{"test":"node test.js"}}' } });
+  await chat.button('Use as Check').waitFor();
+  await chat.send('say begun ; wait go ; sh touch a');
+  await chat.seeInChat('begun', '.agent');
+  expect(await chat.button('Use as Check').isVisible()).toBe(true);
+  box.write(`${folder}/go`, '');
+  await chat.seeInChat('These changes are not checked. Run npm test', '.banner');
+  await chat.button('No').click();
+  await chat.button('Use as Check').waitFor({ state: 'detached' });
+});

@@ -1,5 +1,5 @@
 import type { AppServerClient } from '../../../client/connection/appServerClient';
-import { addressesOf } from '../../../protocol/surroundings';
+import { serverAddress } from '../../../state/serverAddress';
 import { command, JSON_FLAG, UsageError } from '../command';
 import { harmlessLine } from './harmless';
 import { shortId } from './ids';
@@ -10,7 +10,7 @@ export async function mentionServers(client: AppServerClient, threadId: string):
   if (!client.capabilities.surroundings) return;
   for (const server of (await client.request('server/list', { threadId })).servers)
     err.line(
-      `Still running: ${addressesOf(server).join(' ')}. To stop it: dotcraft-hub servers --stop ${server.ports[0]}`,
+      `Still running: ${server.ports.map(serverAddress).join(' ')}. To stop it: dotcraft-hub servers --stop ${server.ports[0]}`,
       'dim',
     );
 }
@@ -26,13 +26,13 @@ export const servers = command({
     if (stop && !(await client.request('server/stop', { port: Number(stop) })).stopped)
       throw new Error(`No thread of this folder has a server on port ${stop}.`);
     const { servers: all } = await client.request('server/list', {});
-    if (json) out.json(all.map(server => ({ ...server, urls: addressesOf(server) })));
+    if (json) out.json(all.map(server => ({ ...server, urls: server.ports.map(serverAddress) })));
     else if (stop) out.line(`Stopped the server on port ${stop}.`);
     else if (all.length === 0) out.line('No thread has left a server running.');
     else
       for (const server of all)
         out.line(
-          `${server.threadIds.map(shortId).join(',')}  ${addressesOf(server).join(' ')}  ${harmlessLine(server.command)}`,
+          `${server.threadIds.map(shortId).join(',')}  ${server.ports.map(serverAddress).join(' ')}  ${harmlessLine(server.command)}`,
         );
     return 0;
   },

@@ -98,6 +98,8 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return thread?.stop();
     case 'retry':
       return thread?.retry(message.providerId);
+    case 'stopServer':
+      return chat.ownFolder.client.request('server/stop', { port: message.port });
     case 'continueLater':
       return thread && continueLater(thread, message.at);
     case 'answerCheck':

@@ -8,6 +8,7 @@ import { BannerView } from './banner';
 import { Cards } from './cards';
 import { PlanCard, PlanPanel } from './plan';
 import { Queue } from './queue';
+import { ServerLine } from './servers';
 import { WorkBar } from './workBar';
 
 function SignInCard({ view: { signIn, settingUp } }: { view: ChatView }): VNode | null {
@@ -59,6 +60,7 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
               </Button>
             </p>
           )}
+          {view.connected && thread?.runtime?.servers?.map(server => <ServerLine key={server.pid} {...server} />)}
           {plan && !awaitsGoAhead && <PlanPanel plan={plan} hasRoom={busy && !isAsking} />}
           {thread && <Queue queue={thread.queuedInputs ?? []} isIdle={!busy && view.canSend} />}
           {transcript && view.connected && (

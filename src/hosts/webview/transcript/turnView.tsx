@@ -3,7 +3,7 @@ import type { ChatView } from '../../../state/chatMessages';
 import { answerOf, foldOf, rowsOf, type Block, type Fold, type Segment } from '../../../state/outline';
 import type { Row } from '../../../state/rows';
 import { isTurnOver, type TurnState } from '../../../state/transcript';
-import { Boundary, CopyButton, Icon, IconButton } from '../controls';
+import { Boundary, Button, CopyButton, Icon, IconButton } from '../controls';
 import { post, t } from '../host';
 import { duration } from '../words';
 import { TurnChangesView, type TurnChangesProps } from './changes';
@@ -14,7 +14,7 @@ interface Props extends TurnChangesProps {
   segments: Segment[];
   connected: boolean;
   canFork: boolean;
-  /** Given only to the last turn, if it has failed. */
+  /** Given only to the last turn, if it has failed or was interrupted. */
   view?: ChatView;
   /** The key of a row that must be on show. */
   revealedKey?: string;
@@ -40,6 +40,11 @@ function Ending({ rows, ...props }: Props & { rows: Row[] }): VNode {
         <p class="note ending">
           <Icon name="circle-slash" />
           {isOver ? t('Interrupted') : t('Disconnected')}
+          {view?.canSend && view.isBundled && (
+            <Button look="link" onClick={({ detail }) => detail <= 1 && post({ type: 'retry' })}>
+              {t('Retry')}
+            </Button>
+          )}
         </p>
       )}
       {status === 'completed' && rows.every(({ kind }) => kind === 'userMessage') && (

@@ -50,7 +50,7 @@ export function Turns({ transcript, view, changes, revealedKey, isAway }: Props)
           segments={segments.get(turnId) ?? []}
           connected={view.connected}
           canFork={view.can.fork}
-          view={isLast && turn.status === 'failed' ? view : undefined}
+          view={isLast && ['failed', 'cancelled'].includes(turn.status) ? view : undefined}
           revealedKey={revealedKey?.startsWith(`${turnId}/`) ? revealedKey : undefined}
           isRecorded={view.isBundled}
           recorded={own}
