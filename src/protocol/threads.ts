@@ -142,6 +142,8 @@ export interface StayedOut {
   files?: string[];
   /** The check or the set-up that has failed. */
   command?: string;
+  /** The base's commit at that failure. */
+  baseTip?: string;
   /** For a failure, what the agent can be sent. */
   message?: string;
 }

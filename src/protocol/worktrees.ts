@@ -92,6 +92,8 @@ export interface WorktreeWork {
   /** All of the work is in commits. */
   isCommitted?: boolean;
   notWork?: NotWork[];
+  /** What the thread has made that git ignores. */
+  withheld?: string[];
   /** Commits of the base, and of the published branch, that an update would bring. */
   behindCount: number;
   /** The git command that has stopped half-way, with its open conflicts. */

@@ -28,7 +28,7 @@ export const updatedText = ({ base, sources }: WorktreeResults['worktree/update'
     : t('The worktree has all of {0} already.', base);
 
 export function mergedText({ base, commit, isSquashed }: LandResult, t = english): string {
-  if (!commit) return t('{0} has all of this work already.', base);
+  if (!commit) return t('There is nothing new to merge into {0}.', base);
   return isSquashed
     ? t('Squashed into {0} as {1}.', base, commit.slice(0, 8))
     : t('Merged into {0} as {1}.', base, commit.slice(0, 8));

@@ -6,7 +6,7 @@ const MAX_QUOTED_OUTPUT = 6000;
 
 const resolvePrompt = ({ base, mergingWith = base, conflicts, operation = 'merge' }: WorktreeWork): string =>
   [
-    `A git ${operation} with ${mergingWith} has stopped at conflicts in this worktree:`,
+    `Resolve the conflicts with ${mergingWith}. A git ${operation} has stopped at them in this worktree:`,
     conflicts.map(file => `- ${file}`).join('\n'),
     'A file without conflict markers is not resolved for that: a merge editor may have saved it with neither side. ' +
       'The two sides are always in `git show :2:./FILE` and `git show :3:./FILE`, so read both in that case.',
@@ -21,7 +21,7 @@ export const mendPrompt = (work: WorktreeWork, stayedOut?: StayedOut | null): st
   [
     work.conflicts.length > 0 && resolvePrompt(work),
     stayedOut?.command &&
-      `This work was not merged, because the check fails on ${work.base} with it. This worktree now has ${work.base}'s latest changes too. Keep what those meant.\n\n${stayedOut.message}`,
+      `Make the check pass on ${work.base}. This work was not merged, because the check fails there with it. This worktree now has ${work.base}'s latest changes too. Keep what those meant.\n\n${stayedOut.message}`,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -69,7 +69,7 @@ async function followAdvice(world, thread, said, tried) {
     for (const mark of marksIn(thread.tree.read(file))) thread.own.add(mark);
     return ['--include', file];
   }
-  if (/uncommitted/.test(said)) {
+  if (/uncommitted (ones|or)/.test(said)) {
     world.note('the user commits first');
     tried.add('commit');
     commitAll(world);

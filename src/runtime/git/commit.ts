@@ -104,8 +104,8 @@ async function mayStand(attempt: Attempt, made: { id: string; parent?: string })
   await attempt.repository.git.run(['update-ref', '-m', 'reset: taking a commit back', ...back, made.id]);
   if (taken.length === 0) return false;
   throw new Refusal(
-    'invalid',
-    `A commit hook added uncommitted changes of yours in ${nameSome(taken)}, so the commit was taken back. Commit yours first.`,
+    'hookRefused',
+    `A commit hook added uncommitted changes of yours in ${nameSome(taken)}, so the commit was taken back.`,
   );
 }
 

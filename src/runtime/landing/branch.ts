@@ -10,23 +10,48 @@ import { diffIndex } from '../git/diff';
 import { linesOf } from '../git/repository';
 import { runCommit } from '../git/userCommand';
 import { setEntries } from '../git/userIndex';
+import { describeInput } from '../model';
 import { nameSome } from '../text';
+import type { Thread } from '../threads/thread';
 import type { Landing } from './model';
 import { draftSubject } from './subject';
 
 const SAMPLED_COMMITS = 30;
 
-/** `tip` is the branch whose recent subjects it follows. */
-export async function draftMessage(git: Git, tip: string, task: string | undefined, files: string[]): Promise<string> {
-  const log = ['log', `-${SAMPLED_COMMITS}`, '--no-merges', '--no-show-signature', '--format=%s', tip, '--'];
-  return draftSubject(task ?? '', files, await linesOf(git, ...log).catch(() => []));
+const recentSubjects = (git: Git, tip: string): Promise<string[]> =>
+  linesOf(git, 'log', `-${SAMPLED_COMMITS}`, '--no-merges', '--no-show-signature', '--format=%s', tip, '--').catch(
+    () => [],
+  );
+
+/** It follows the recent subjects of `tip`. Where the thread's name has served already, its latest message does. */
+export async function draftMessage(
+  git: Git,
+  tip: string,
+  thread: Thread,
+  files: string[],
+  parent = 'HEAD',
+): Promise<string> {
+  const subjects = await recentSubjects(git, tip);
+  const named = draftSubject(thread.header.name ?? '', files, subjects);
+  const words = named.replace(/^\S+: /, '');
+  const hasServed = [...subjects, ...(await recentSubjects(git, parent))].some(subject => subject.includes(words));
+  const latest = hasServed && thread.inputOf(thread.endedTurnIds.at(-1) ?? '');
+  return latest ? draftSubject(describeInput(latest), files, subjects) : named;
 }
 
-export const draftFor = async ({ trees, thread }: Pick<Landing, 'trees' | 'thread'>, work: Work): Promise<string> =>
-  draftMessage(trees.git, work.fork.baseTip, thread.header.name, await trees.changedPaths(work.from, work.to));
+export const draftFor = async (
+  { trees, thread }: Pick<Landing, 'trees' | 'thread'>,
+  work: Work,
+  parent?: string,
+): Promise<string> =>
+  draftMessage(trees.git, work.fork.baseTip, thread, await trees.changedPaths(work.from, work.to), parent);
 
-export const mergeMessage = ({ trees, record }: Landing, { fork }: Work, source = baseName(record)): Promise<string> =>
-  draftMessage(trees.git, fork.baseTip, `Merge ${source} into ${record.branchName}`, []);
+export const mergeMessage = async (
+  { trees, record }: Landing,
+  { fork }: Work,
+  source = baseName(record),
+): Promise<string> =>
+  draftSubject(`Merge ${source} into ${record.branchName}`, [], await recentSubjects(trees.git, fork.baseTip));
 
 /** Lines of the start may be committed only once the base has them. */
 async function requireOwnLines({ trees }: Landing, { fork, from, onStartLines }: Work): Promise<void> {

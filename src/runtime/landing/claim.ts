@@ -15,7 +15,9 @@ export const claim = <T>(
   work: (landing: Landing) => Promise<T>,
 ): Promise<T> =>
   worktrees.use(record, worktree =>
-    withMessageInReach(worktree.repository, () => work({ ...worktree, thread, job, unfinished, message, noVerify })),
+    withMessageInReach(worktree.repository, job, () =>
+      work({ ...worktree, thread, job, unfinished, message, noVerify }),
+    ),
   );
 
 /** A commit takes the files on disk, and would leave an editor's unsaved text behind. */

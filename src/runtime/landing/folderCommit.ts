@@ -11,10 +11,11 @@ import { draftMessage } from './branch';
 import type { CommitRequest, Parts } from './model';
 import { scratchTrees } from './scratch';
 
-export async function draftForFolder({ header: { id, name }, checkout }: Thread): Promise<string> {
+export async function draftForFolder(thread: Thread): Promise<string> {
+  const { header, checkout } = thread;
   const tracker = await checkout.changes();
-  const files = (await tracker.read(id)).map(({ path }) => path);
-  return draftMessage(await tracker.store.userGit(checkout.root), 'HEAD', name, files);
+  const files = (await tracker.read(header.id)).map(({ path }) => path);
+  return draftMessage(await tracker.store.userGit(checkout.root), 'HEAD', thread, files);
 }
 
 export async function commitThread(

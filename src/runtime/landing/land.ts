@@ -46,7 +46,8 @@ interface Stack {
 }
 
 export class Transaction {
-  private readonly failingBase = new Map<Candidate, string>();
+  /** Each with the base's commit on which it failed. */
+  private readonly failed = new Map<Candidate, string>();
 
   constructor(private readonly options: Options) {}
 
@@ -54,10 +55,10 @@ export class Transaction {
     if (candidates.length > 1 && (await this.tryToLand(candidates))) return;
     for (let waiting = candidates; waiting.length > 0;) {
       for (const candidate of waiting) await this.tryToLand([candidate]);
-      // A later thread may have mended the base.
+      // A later thread may have mended the base, or have brought what an earlier one needs.
       const tip = await this.baseTip();
-      waiting = [...this.failingBase].flatMap(([candidate, failedAt]) => (failedAt === tip ? [] : candidate));
-      for (const candidate of waiting) this.failingBase.delete(candidate);
+      waiting = [...this.failed].flatMap(([candidate, failedAt]) => (failedAt === tip ? [] : candidate));
+      for (const candidate of waiting) this.failed.delete(candidate);
     }
   }
 
@@ -140,10 +141,10 @@ export class Transaction {
     const ofBase = await verifier?.failureOf(base, [candidate]);
     const lacksDependencies = ofBase?.isSetup ?? failure.hasOtherDependencies;
     const reason = lacksDependencies ? 'dependencies' : ofBase ? 'baseFails' : 'check';
-    if (reason === 'baseFails') this.failingBase.set(candidate, base);
+    if (reason !== 'dependencies') this.failed.set(candidate, base);
     const { command, run } = failure;
     if (reason === 'check') await noteFailureElsewhere(candidate.landing.thread, parts.checks, command, run);
-    onResult(candidate.landing, { reason, command, message: failureMessage(command, run) }, failure);
+    onResult(candidate.landing, { reason, command, baseTip: base, message: failureMessage(command, run) }, failure);
   }
 
   private async baseTip(): Promise<string> {

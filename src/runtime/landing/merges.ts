@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { GitError } from '../../system/process/git';
 import { groupBy } from '../changes/model';
 import { inCheckout, pathInCheckout } from '../checkouts/model';
+import { ignoredWork } from '../checkouts/worktrees/notWork';
 import { baseBranchOf, baseName, type WorktreeRecord } from '../checkouts/worktrees/record';
 import type { LeftOut } from '../checkouts/worktrees/work';
 import { Refusal } from '../errors';
@@ -34,6 +35,7 @@ export interface MergeResult {
   isSquashed?: boolean;
   stayedOut?: StayedOut;
   leftOut: LeftOut[];
+  withheld?: string[];
 }
 
 /** A thread of the job. Its forks share its worktree, and so its result. */
@@ -41,6 +43,7 @@ interface Entry {
   thread: Thread;
   record: WorktreeRecord;
   leftOut: LeftOut[];
+  withheld?: string[];
   result?: Landed;
 }
 
@@ -107,8 +110,11 @@ export class Merges {
     for (const entry of entries) {
       if (entries.length > 1) job.note(entry.record.branchName);
       const prepared = await this.prepare(entry, request, squash, job).catch(refused);
-      if ('landing' in prepared) candidates.set(prepared, Object.assign(entry, { leftOut: prepared.leftOut }));
-      else entry.result = 'conflicts' in prepared ? { reason: 'conflict', files: prepared.conflicts } : prepared;
+      if ('landing' in prepared) {
+        entry.leftOut = prepared.leftOut;
+        entry.withheld = ignoredWork(prepared.landing, entry.thread.header.id);
+        candidates.set(prepared, entry);
+      } else entry.result = 'conflicts' in prepared ? { reason: 'conflict', files: prepared.conflicts } : prepared;
       if (job.command?.end?.outcome === 'failed' && entry.result) entry.thread.keepOutput(job);
     }
     const byBase = groupBy([...candidates.keys()], ({ landing }) => baseName(landing.record));
@@ -178,5 +184,6 @@ function resultOf({ header }: Thread, entry: Entry, squash: boolean): MergeResul
     isSquashed: commit ? squash : undefined,
     stayedOut: stayedOutOf(entry),
     leftOut: inCheckout(record, leftOut),
+    withheld: entry.withheld?.slice(0, MAX_KEPT_NAMES),
   };
 }

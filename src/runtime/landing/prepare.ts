@@ -32,7 +32,8 @@ async function squashMessage(landing: Landing, work: Work, isJustCommitted: bool
   const own = ['log', '--no-merges', '--no-show-signature', '--reverse', 'HEAD', '--not', ...settledCommits(work.fork)];
   const subjects = await linesOf(git, ...own, '--format=%s', '--');
   if (subjects.length === 1 && (!typed || isJustCommitted)) return git.text([...own, '--format=%B', '--']);
-  const draft = await draftFor(landing, work);
+  // The sum is that of the whole task, unless an earlier squash has had its name.
+  const draft = await draftFor(landing, work, work.fork.baseTip);
   const others = [...new Set(subjects)].flatMap(subject => (subject === draft ? [] : `- ${subject}`));
   const file = path.join(gitDir, 'COMMIT_EDITMSG');
   fs.writeFileSync(file, `${typed ?? `${draft}\n\n${others.join('\n')}`.trim()}\n`);
@@ -65,6 +66,8 @@ export async function prepare(landing: Landing, squash: boolean): Promise<Candid
   const head = await repository.git.text(['rev-parse', 'HEAD']);
   const [from, to] = [work.from, await trees.treeOf(head)];
   const message = squash && from !== to ? await squashMessage(landing, work, !!commit) : undefined;
+  if (landing.message && !commit && message === undefined)
+    landing.job.note('The work was committed already, so it keeps its messages.');
   return { landing, head, from, to, leftOut: work.leftOut, squashMessage: message };
 }
 
@@ -103,11 +106,13 @@ export async function commitOnto(
   const isStraight = tree === to && (await resolveCommit(git, `${head}~${ownCount}`)) === tip;
   const policy = await readSetting(git, 'merge.ff');
   if (message === undefined && isStraight && policy !== 'false') return head;
-  if (message === undefined && policy === 'only')
+  if (message === undefined && policy === 'only') {
+    if (tree === to && (await isAncestor(git, tip, head))) return head;
     throw new Refusal(
       'invalid',
-      `${baseName(record)} has moved on, and git's setting merge.ff allows no merge commit. Squash the work, or rebase the worktree first.`,
+      `${baseName(record)} has moved on, and git's setting merge.ff allows no merge commit. Squash the work, or update the worktree first.`,
     );
+  }
   await trees.publish(tree, tip);
   return message === undefined
     ? commitTree(landing, tree, [tip, head], `Merge branch '${record.branchName}'\n`)

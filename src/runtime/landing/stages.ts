@@ -53,7 +53,7 @@ export class Stages {
     const { worktrees, store } = this.parts;
     const records = worktrees.list();
     if (this.isClosed) return;
-    if (records.length === 0) return this.announce(new Map());
+    if (records.length === 0) return this.announce(new Map(), []);
     const folder = await worktrees.openFolder();
     this.watch(folder);
     const format = '--format=%(refname) %(objectname)';
@@ -63,7 +63,7 @@ export class Stages {
     await pLimit(READS_AT_ONCE).map(records, record => this.update(record, folder, refs));
     const unmerged = records.filter(({ standing }) => standing?.merged);
     const trees = await worktrees.treesOf(unmerged, path.join(scratchFolder(store), 'overlaps'));
-    this.announce(await this.overlaps.among(unmerged, trees));
+    this.announce(await this.overlaps.among(unmerged, trees), refs);
   }
 
   /** A commit, a pull or a reset each writes a file at the top of the git directory. */
@@ -124,19 +124,22 @@ export class Stages {
     }
   }
 
-  private announce(overlapping: Map<WorktreeRecord, WorktreeRecord[]>): void {
+  private announce(overlapping: Map<WorktreeRecord, WorktreeRecord[]>, refs: string[]): void {
     const { threads, worktrees } = this.parts;
     const summaries = threads.summaries();
     const openIn = (record: WorktreeRecord): ThreadSummary[] =>
       summaries.filter(({ worktree, archived }) => worktree?.id === record.id && !archived);
     for (const summary of summaries) {
-      const { id, worktree, archived } = summary;
+      const { id, worktree, archived, stayedOut } = summary;
       const record = worktree && worktrees.find(worktree);
       // An earlier release has archived what it discarded, and clients know that.
       if (!worktree || (!record && archived && !summary.stage)) continue;
       const stage = record && fs.existsSync(record.path) ? (record.standing?.stage ?? 'empty') : 'discarded';
       const others = record && !archived ? (overlapping.get(record) ?? []) : [];
       const overlaps = others.flatMap(openIn).map(other => other.id);
+      // The base may have been mended since.
+      if (stayedOut?.reason === 'baseFails' && !refs.includes(`${record?.base} ${stayedOut.baseTip}`))
+        threads.use(id, thread => thread.noteStayedOut(null));
       if (stage !== summary.stage || !isDeepStrictEqual(overlaps, summary.overlaps))
         threads.use(id, thread => thread.setOutcome({ stage, overlaps }));
     }

@@ -30,6 +30,8 @@ interface Source {
   name: string;
   commit: string;
   replays?: boolean;
+  /** What the source was before somebody rewrote it. None of that is replayed. */
+  former?: string;
 }
 
 /** How much to take in: only what a landing cannot do without, also the published branch, or the base too. */
@@ -46,10 +48,14 @@ async function nextSource(
   const base = { name: baseName(record), commit: baseTip };
   const ofRemote = upstream?.tip ? { name: shortName(upstream.ref), commit: upstream.tip } : base;
   if (published?.tip && !squashed) {
-    if (!(await lacks(published.tip))) save({ published: published.tip });
+    const pushed = { name: shortName(published.ref), commit: published.tip };
+    const former = record.published;
+    // A merge would bring back what a reviewer has removed by force.
+    if (former && (await lacks(former, pushed.commit)) && !(await lacks(former))) {
+      if (reach !== 'needed') return { ...pushed, replays: true, former };
+    } else if (!(await lacks(pushed.commit))) save({ published: pushed.commit });
     // What we have pushed ourselves and since rewritten must not come back.
-    else if (reach !== 'needed' && (await lacks(published.tip, record.published)))
-      return { name: shortName(published.ref), commit: published.tip };
+    else if (reach !== 'needed' && (await lacks(pushed.commit, former))) return pushed;
   }
   if (isRewritten) return { ...base, replays: true };
   if (squashed) {
@@ -105,10 +111,11 @@ async function replay(
   { job }: Landing,
   { git, top }: Repository,
   { fork }: Work,
-  { name, commit }: Source,
+  { name, commit, former }: Source,
 ): Promise<void> {
+  if (former) job.note(`${name} was rewritten, so only the commits after ${former.slice(0, 8)} are put on top of it.`);
   // Git replays what one commit lacks, so this one stands for all that are not the thread's to bring.
-  const parents = [...new Set(settledCommits(fork))].flatMap(parent => ['-p', parent]);
+  const parents = [...new Set([...settledCommits(fork), former ?? commit])].flatMap(parent => ['-p', parent]);
   const settled = await git.text(['commit-tree', ...parents, '-m', 'Not replayed', `${commit}^{tree}`]);
   const args = ['rebase', '--quiet', '--autostash', '--no-autosquash', '--onto', commit, settled];
   await runForUser(git.with(top, {}, ['rebase.updateRefs=false']), args, {

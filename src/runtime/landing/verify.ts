@@ -1,6 +1,7 @@
 // Runs the check on exactly the files that a base would get, unless they have a result already.
 import { LRUCache } from 'lru-cache';
 import { namesDependencies } from '../../system/fs/suggestions';
+import { ignoredWork } from '../checkouts/worktrees/notWork';
 import { readWork } from '../checkouts/worktrees/work';
 import type { CheckRun } from '../checks/model';
 import { Refusal } from '../errors';
@@ -65,6 +66,8 @@ export class Verifier {
       others.every(({ origin, isChanged }) => origin !== 'carried' && !isChanged);
     if (!isExact(leftOut)) return undefined;
     const { thread, tracker } = landing;
+    // With no set-up, the private checkout would get copies of those too.
+    if (this.setup && ignoredWork(landing, thread.header.id).length > 0) return undefined;
     const { check: known } = thread.header;
     const fingerprint = (): Promise<string | undefined> =>
       tracker.snapshot().then(

@@ -3,6 +3,7 @@ import type { ParamsOf } from '../../protocol/clientRequests';
 import type { ChangeTracker, TurnChoice } from '../../runtime/changes/changeTracker';
 import type { Outcome } from '../../runtime/changes/model';
 import { hunksOf } from '../../runtime/changes/restore/hunks';
+import { ignoredWork } from '../../runtime/checkouts/worktrees/notWork';
 import { baseName } from '../../runtime/checkouts/worktrees/record';
 import { changesAgainstBase, patchAgainstBase } from '../../runtime/checkouts/worktrees/review';
 import { Blobs } from '../../runtime/git/blobs';
@@ -143,10 +144,13 @@ export const changeHandlers: Handlers = {
 
   'changes/patch': async ({ threadId, turnId, wholeThread, againstBase }, { runtime }) => {
     if (againstBase) {
-      const { patch, leftOut } = await readWorktree(runtime, threadId, patchAgainstBase);
+      const { patch, leftOut, withheld } = await readWorktree(runtime, threadId, async worktree => ({
+        ...(await patchAgainstBase(worktree)),
+        withheld: firstNames(ignoredWork(worktree, threadId)),
+      }));
       const outside = await withTracker(runtime, { threadId }, tracker => tracker.editedOutside(threadId));
       const contentId = (await runtime.checkouts.store()).offer(patch);
-      return { turnId: '', contentId, unrecorded: firstNames(outside), notWork: wireNotWork(leftOut) };
+      return { turnId: '', contentId, unrecorded: firstNames(outside), withheld, notWork: wireNotWork(leftOut) };
     }
     const patch = await withTracker(runtime, { threadId, turnId }, (tracker, choice) =>
       tracker.patch(threadId, wholeThread ? undefined : choice),

@@ -40,7 +40,7 @@ export async function statusOf(
 ): Promise<WorktreeStatus> {
   const worktrees = await runtime.worktrees();
   const record = worktrees.find(worktree);
-  const { exists, head, branch, isDirty, loss, work } = record ? await worktrees.stateOf(record) : removed;
+  const { exists, head, branch, isDirty, loss, work } = record ? await worktrees.stateOf(record, threadId) : removed;
   const ownBranch = (record ?? worktree).branchName;
   const branchName = branch ?? ownBranch;
   const unsavedFiles = exists ? await runtime.checkouts.unsavedWithin(worktree.path, unsaved) : [];
@@ -73,6 +73,7 @@ export async function statusOf(
         fileCount: work.fileCount,
         isCommitted: work.isCommitted,
         notWork: wireNotWork(inCheckout(worktree, work.leftOut)),
+        withheld: firstNames(work.withheld),
         behindCount: work.behindCount,
         operation: work.operation,
         mergingWith: work.mergingWith,

@@ -51,8 +51,9 @@ async function remove(conversations: Conversations, status: WorktreeStatus, forc
   if (client.isBundled) await runJob(client, 'worktree/discard', { path, discardChanges });
   else await archiveAndRemove(conversations, status, discardChanges);
   out.line(`Removed ${path} and the branch ${worktree.branchName}.`);
-  const files = status.work?.notWork?.flatMap(file => (file.origin === 'setup' ? file.path : [])) ?? [];
-  if (files.length > 0) err.note({ heading: "The set-up's files, which were not merged, went with it:", files }, 'dim');
+  const { notWork = [], withheld = [] } = status.work ?? {};
+  const files = [...notWork.flatMap(file => (file.origin === 'setup' ? file.path : [])), ...withheld];
+  if (files.length > 0) err.note({ heading: 'These were left out of its work, and went with it:', files }, 'dim');
   return true;
 }
 

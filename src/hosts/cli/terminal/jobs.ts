@@ -4,7 +4,7 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import { requestJob } from '../../../client/threads/jobRequest';
 import type { ParamsOf, ResultOf } from '../../../protocol/clientRequests';
 import { jobKinds, type JobKind, type JobMethod, type JobUpdate } from '../../../protocol/jobs';
-import { RpcError } from '../../../protocol/rpcErrors';
+import { OutcomeUnknownError, RpcError } from '../../../protocol/rpcErrors';
 import { jobText, stoppedText, tooLateText } from '../../../state/jobText';
 import { StoppedError } from '../command';
 import { harmlessLine } from './harmless';
@@ -60,6 +60,7 @@ export async function runJob<M extends JobMethod>(
   } catch (error) {
     // Below its first line, a refusal quotes the output that has just been printed.
     if (error instanceof RpcError && printer.hasOutput) error.message = error.message.replace(/\n.*/s, '');
+    if (error instanceof OutcomeUnknownError) error.message += ' See how things stand with: dotcraft-hub threads';
     throw error;
   } finally {
     err.endLine();

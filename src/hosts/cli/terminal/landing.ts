@@ -59,6 +59,9 @@ export async function reachForLanding(prefix: string, { include }: CommitFlags):
 export const statusOf = async (client: AppServerClient, threadId: string): Promise<WorktreeStatus> =>
   (await client.request('worktree/status', { threadId })).status;
 
+export const HOOK_ADVICE =
+  'Mend what the hook names, which may be the message (-m), or skip the hooks with --no-verify.';
+
 export const updateAdvice = (threadId: string): string =>
   `Resolve it in the worktree with: dotcraft-hub update ${shortId(threadId)} [--resolve]`;
 

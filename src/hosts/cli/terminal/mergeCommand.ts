@@ -11,6 +11,7 @@ import { runJob } from './jobs';
 import {
   COMMIT_FLAGS,
   commitChoices,
+  HOOK_ADVICE,
   prepareLanding,
   reachForLanding,
   statusOf,
@@ -32,7 +33,9 @@ async function apply(link: ThreadLink, force?: boolean): Promise<number> {
       `The folder is on ${otherBranch || 'no branch'}, which is not the worktree's base. Switch back, or pass --force to bring the work here.`,
     );
   const first =
-    uncommitted.length > 0 ? `First commit the folder's changes to ${harmlessLine(uncommitted.join(', '))}. ` : '';
+    uncommitted.length > 0
+      ? `First commit the folder's changes to ${harmlessLine(uncommitted.join(', '))}, or move away what git ignores. `
+      : '';
   const exitCode = report(outcome, 'Merged');
   if (obstacles.some(({ reason }) => reason === 'clash')) err.line(first + updateAdvice(threadId));
   if (outcome.left.length > 0) err.note(notAppliedNote(outcome), 'yellow');
@@ -46,7 +49,7 @@ async function adviceFor(client: AppServerClient, threadId: string, { reason, ba
   if (reason === 'uncommitted') {
     const { work } = await statusOf(client, threadId);
     const undo = `\nIf they come from an earlier merge, take that out with: dotcraft-hub merge ${id} --undo`;
-    return `Commit or stash them first, or merge without --commit.${work?.canUndoApply ? undo : ''}`;
+    return `Commit or stash yours first, and move away any that git ignores. Or merge without --commit.${work?.canUndoApply ? undo : ''}`;
   }
   return {
     conflict: updateAdvice(threadId),
@@ -54,7 +57,7 @@ async function adviceFor(client: AppServerClient, threadId: string, { reason, ba
     baseFails: `Mend ${harmlessLine(base)} first, or pass --no-check.`,
     dependencies:
       'Give the folder a set-up command that installs them, with: dotcraft-hub setup COMMAND\nOr pass --no-check.',
-    hook: 'Give another message with -m, or skip the hooks with --no-verify.',
+    hook: HOOK_ADVICE,
     refused: '',
   }[reason];
 }
@@ -80,6 +83,8 @@ async function mergeIntoBase(
     if (results.length > 1) (stayedOut ? err : out).line(titleOf(thread), 'bold');
     if (stayedOut) {
       err.note(stayedOutNote(stayedOut), 'red');
+      if (stayedOut.reason === 'check' && sayLeftOut(result, 'merge') && result.notWork)
+        err.line('If the check needs one of those, pass --include FILE.');
       const advice = await adviceFor(client, threadId, stayedOut);
       if (advice) err.line(advice);
       continue;

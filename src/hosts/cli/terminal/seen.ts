@@ -48,7 +48,13 @@ export async function unseenThreads(running: string[]): Promise<Unseen[]> {
 
 export function outcomeText(thread: Thread): string {
   const { totals, check, stayedOut } = thread;
-  const result = stayedOut?.command ? `fails the check on ${stayedOut.base}` : check && checkWords(check);
+  const { reason, base } = stayedOut ?? {};
+  const result =
+    reason === 'check'
+      ? `fails the check on ${base}`
+      : reason === 'baseFails'
+        ? `${base} fails its check`
+        : check && checkWords(check);
   const size = totals?.fileCount && `+${totals.additions} -${totals.deletions}`;
   return [size, !isSettled(thread) && result].filter(Boolean).join(', ');
 }

@@ -6,12 +6,12 @@ import { command } from '../command';
 import { report, sayLeftOut } from './changeCommands';
 import { harmlessLine } from './harmless';
 import { runJob } from './jobs';
-import { COMMIT_FLAGS, commitChoices, reachForLanding, statusOf, warnOfCheck } from './landing';
+import { COMMIT_FLAGS, commitChoices, HOOK_ADVICE, reachForLanding, statusOf, warnOfCheck } from './landing';
 import { err, out } from './output';
 import { markSeen } from './seen';
 
 const WAYS_PAST: Record<string, string> = {
-  HookRefused: 'Give another message with -m, or skip the hooks with --no-verify.',
+  HookRefused: HOOK_ADVICE,
   BaseNotPushed: 'Push them first, or pass --with-base.',
 };
 

@@ -52,12 +52,17 @@ const stayedOutBanner = (stayedOut: StayedOut, folderName: string): Banner => ({
   actions: waysOn(stayedOut, folderName).map(way => commandButton(...way)),
 });
 
-/** What the folder has lent stays out as a matter of course, but a first lock file belongs in the commit. */
-function withLeftOut(banner: Banner, { notWork = [] }: WorktreeWork): Banner {
-  const files = notWork.flatMap(({ path, origin }) => (origin === 'setup' || origin === 'check' ? path : []));
-  if (files.length === 0) return banner;
-  const text = `${banner.text} ${noteText({ heading: t('Left out:'), files }, t)}`.trim();
-  return { ...banner, text, actions: [...banner.actions, commandButton(t('Include…'), 'includeFiles')] };
+/** What the folder has lent stays out as a matter of course, unless the check may have failed for want of it. */
+function withLeftOut(banner: Banner, { notWork = [], withheld = [] }: WorktreeWork, hasFailed = false): Banner {
+  const files = notWork.flatMap(({ path, origin }) =>
+    hasFailed || origin === 'setup' || origin === 'check' ? path : [],
+  );
+  const notes = [
+    { heading: t('Left out:'), files },
+    { heading: t('Ignored by git:'), files: withheld },
+  ].flatMap(note => (note.files.length > 0 ? noteText(note, t) : []));
+  const include = files.length > 0 ? [commandButton(t('Include…'), 'includeFiles')] : [];
+  return { ...banner, text: [banner.text, ...notes].join(' ').trim(), actions: [...banner.actions, ...include] };
 }
 
 function landedBanner(
@@ -89,7 +94,7 @@ function workBanner(work: WorktreeWork, folder: Folder, thread: Thread): Banner 
     return { tone: 'warning', text, actions: [...resolve, abort] };
   }
   if (stayedOut && !landed && (!operation || stayedOut.reason === 'hook'))
-    return stayedOutBanner(stayedOut, folder.name);
+    return withLeftOut(stayedOutBanner(stayedOut, folder.name), work, stayedOut.reason === 'check');
   if (operation === 'merge') return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, abort] };
   if (operation)
     return {

@@ -8,6 +8,7 @@ import type { WorktreeRecord } from './record';
 
 const MAX_SEARCHED_COMMITS = 300;
 const MAX_TRIED_COMMITS = 3;
+const MAX_FOLLOW_UPS = 30;
 
 /** The entries of a reflog at which a commit was made, and not just moved to. */
 const MADE_HERE =
@@ -106,6 +107,19 @@ async function holderOf(trees: Trees, commit: string, tip: string, searches: boo
   return undefined;
 }
 
+/**
+ * A follow-up that only takes work back leaves a sum which the squash has too. So this gives the earlier commit that was
+ * squashed, if `holder` has all of that and not what came after it.
+ */
+async function squashedPart(trees: Trees, own: string, holder: string, known?: string): Promise<string> {
+  const earlier = await linesOf(trees.git, 'rev-list', '--first-parent', `-${MAX_FOLLOW_UPS}`, own, `^${holder}`, '--');
+  for (const commit of new Set([...earlier.slice(1), ...(known ? [known] : [])])) {
+    if ((await trees.missingFrom(holder, { from: commit, to: own })).length === 0) continue;
+    if (commit === known || (await holderOf(trees, commit, holder, false))) return commit;
+  }
+  return own;
+}
+
 async function findSquash({ record, save, trees }: OpenWorktree, tips: Tips, head: string): Promise<Fork['squashed']> {
   const { git } = trees;
   const isOnBase = async (commit: string): Promise<boolean> =>
@@ -121,7 +135,8 @@ async function findSquash({ record, save, trees }: OpenWorktree, tips: Tips, hea
     for (const tip of baseTips(tips)) {
       const commit = await holderOf(trees, candidate, tip, handedIn.length > 0);
       if (!commit) continue;
-      save({ squashed: { head: own, commit } });
+      const part = await squashedPart(trees, own, commit, holds ? known.head : undefined);
+      if (!holds || part !== known.head) save({ squashed: { head: part, commit } });
       return record.squashed;
     }
   }

@@ -6,6 +6,7 @@ import { entriesOf } from '../../../system/fs/jsonFile';
 import { isFolder, relativeInside } from '../../../system/fs/paths';
 import { Refusal } from '../../errors';
 import type { Repository } from '../../git/repository';
+import type { GitJob } from '../../git/userCommand';
 
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 const MESSAGE_FILE = /\.git[\\/]COMMIT_EDITMSG/;
@@ -51,21 +52,28 @@ export function unlinkGitDir(top: string): void {
   if (gitDir) replaceDotGit(top, place => fs.writeFileSync(place, `gitdir: ${gitDir}\n`));
 }
 
+/** The folders of hooks that are known to read that path. */
+const readingByPath = new Set<string>();
+
 /**
- * Many hooks, such as Vue's, read `.git/COMMIT_EDITMSG` and not their argument, and in a worktree `.git` is a file. After
- * one has failed so, the commits are tried again with a link in its place, which git follows too.
+ * Many hooks, such as Vue's, read `.git/COMMIT_EDITMSG` and not their argument, and in a worktree `.git` is a file. Once
+ * one has failed so, commits are made with a link in its place, which git follows too.
  */
-export async function withMessageInReach<T>({ top, gitDir }: Repository, commit: () => Promise<T>): Promise<T> {
-  try {
-    return await commit();
-  } catch (error) {
-    const missedIt = error instanceof Refusal && error.kind === 'hookRefused' && MESSAGE_FILE.test(error.message);
-    if (!missedIt) throw error;
+export async function withMessageInReach<T>(
+  { top, gitDir, paths }: Repository,
+  job: GitJob,
+  commit: () => Promise<T>,
+): Promise<T> {
+  if (!readingByPath.has(paths.hooks)) {
     try {
-      replaceDotGit(top, place => fs.symlinkSync(gitDir, place, 'dir'));
-    } catch {
-      throw error;
+      return await commit();
+    } catch (error) {
+      if (!(error instanceof Refusal && error.kind === 'hookRefused' && MESSAGE_FILE.test(error.message))) throw error;
+      readingByPath.add(paths.hooks);
+      job.note('That hook expects .git to be a folder. It is tried again, with a link in its place.');
     }
   }
+  // Windows may allow no link, and the hook then fails as before.
+  attempt(() => replaceDotGit(top, place => fs.symlinkSync(gitDir, place, 'dir')));
   return commit().finally(() => unlinkGitDir(top));
 }

@@ -6,6 +6,7 @@ import { contentOf } from '../../git/diff';
 import { diskPath, statWithin } from '../../git/paths';
 import { pathsOfKind, type Repository, type Status } from '../../git/repository';
 import type { OpenWorktree } from './openWorktree';
+import { localTest } from './record';
 
 /** The untracked files that were only written while the check ran, and that are still as they were left. */
 export function checkOutputs(
@@ -22,6 +23,22 @@ export function checkOutputs(
     return isSame ? file : [];
   });
   return new Set(outputs);
+}
+
+/** Tools keep their caches in such folders. */
+const CACHE = /(^|\/)(\.|__)[^/]*\//;
+
+/** What a thread has made that git ignores, and that the folder lacks. The work may need it, and would land without it. */
+export function ignoredWork({ record, tracker, folder }: OpenWorktree, threadId: string): string[] {
+  const files = tracker.ownEdits(threadId).flatMap(({ path, ignored }) => (ignored ? path : []));
+  const others = tracker.timeline
+    .of(threadId)
+    .turns.flatMap(turn => turn.unrecorded.filter(file => file.endsWith('/')));
+  const isLocal = localTest(record);
+  const isIn = (top: string, file: string): boolean => !!statWithin(top, folder.prefix + file.replace(/\/$/, ''));
+  return [...new Set([...files, ...others])].filter(
+    file => !CACHE.test(file) && !isLocal(folder.prefix + file) && isIn(record.path, file) && !isIn(folder.top, file),
+  );
 }
 
 /** Files, and whole folders, that a rule ignores now. */

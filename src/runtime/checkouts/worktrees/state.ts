@@ -5,6 +5,7 @@ import type { Git } from '../../../system/process/git';
 import { countCommits, resolveCommit, shortName, stoppedOperation, type Operation } from '../../git/repository';
 import { openConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
+import { ignoredWork } from './notWork';
 import type { WorktreeRecord } from './record';
 import { readWork, type LeftOut } from './work';
 import type { OpenWorktree } from './openWorktree';
@@ -22,6 +23,7 @@ export interface WorktreeState {
     /** Commits of the base, and of the published branch, that an update would bring. */
     behindCount: number;
     leftOut: LeftOut[];
+    withheld: string[];
     operation?: Operation;
     /** The remote's branch that is being merged, where it is not the base. */
     mergingWith?: string;
@@ -31,7 +33,7 @@ export interface WorktreeState {
   };
 }
 
-export async function readState(worktree: OpenWorktree): Promise<WorktreeState> {
+export async function readState(worktree: OpenWorktree, threadId?: string): Promise<WorktreeState> {
   const { repository, trees } = worktree;
   const work = await readWork(worktree);
   const { head, branch, entries } = work.status;
@@ -57,6 +59,7 @@ export async function readState(worktree: OpenWorktree): Promise<WorktreeState> 
       isCommitted: (await trees.changedPaths(head, work.to)).length === 0,
       behindCount,
       leftOut: work.leftOut,
+      withheld: threadId ? ignoredWork(worktree, threadId) : [],
       operation,
       mergingWith: isOfRemote ? shortName(published.ref) : undefined,
       conflicts: open,

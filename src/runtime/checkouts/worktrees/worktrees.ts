@@ -185,9 +185,9 @@ export class Worktrees {
     return this.reads(() => this.use(record, action));
   }
 
-  async stateOf(record: WorktreeRecord): Promise<WorktreeState> {
+  async stateOf(record: WorktreeRecord, threadId?: string): Promise<WorktreeState> {
     try {
-      return await this.read(record, readState);
+      return await this.read(record, worktree => readState(worktree, threadId));
     } catch (error) {
       if (fs.existsSync(record.path)) this.store.options.log(`${record.path} cannot be read: ${errorMessage(error)}`);
       return this.reads(async () => stateWithoutGit(await this.store.userGit(this.workspace), record));

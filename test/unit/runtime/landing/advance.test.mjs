@@ -189,3 +189,37 @@ test('a hook that reads .git/COMMIT_EDITMSG gets the message, and git still know
   expect(subjects('-1')).toEqual(['feat: all of it']);
   folder.git('worktree', 'remove', thread.root);
 });
+
+test.each([
+  ['a file', thread => thread.remove('added'), { a: 'new\nlog\n' }],
+  ['a line', thread => thread.write({ a: 'new\n' }), { a: 'new\n', added: 'new\n' }],
+  [
+    'a file, beside new work',
+    thread => [thread.remove('added'), thread.commit({}), thread.write({ c: '' })],
+    { a: 'new\nlog\n', c: '' },
+  ],
+])('a follow-up that takes %s of a squash back lands', async (_, followUp, expected) => {
+  const { folder, thread } = await withWork();
+  thread.commit({}, 'One');
+  thread.commit({ a: 'new\nlog\n' }, 'Two');
+  await thread.land({ squash: true });
+  followUp(thread);
+  await thread.land();
+  const files = Object.entries({ ...expected, b: 'old\n' }).map(([name, text]) => [name, `file ${text}`]);
+  expect([folder.files(), thread.files()]).toEqual(Array(2).fill(Object.fromEntries(files)));
+});
+
+test('with merge.ff=only, work lands once it has been updated', async () => {
+  const { folder, thread } = await withWork({ 'merge.ff': 'only' });
+  folder.commit({ later: '' });
+  expect((await thread.land()).stayedOut.message).toContain('update the worktree first');
+  await thread.call('worktree/update');
+  expect((await thread.land()).commit).toBe(thread.git('rev-parse', 'HEAD').trim());
+});
+
+test("a follow-up's commit is drafted from its own message", async () => {
+  const { thread, agentWrites } = await withWork();
+  await thread.land();
+  await agentWrites(thread.threadId, thread, { more: '' });
+  expect(await thread.call('thread/commit/draft')).toEqual({ message: 'Go' });
+});

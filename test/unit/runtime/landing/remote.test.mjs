@@ -16,7 +16,7 @@ async function shared() {
     colleague.git('fetch', '-q');
     colleague.git('switch', '-qC', branch, `origin/${branch}`);
     action(colleague);
-    colleague.git('push', '-q', 'origin', branch);
+    colleague.git('push', '-q', '--force', 'origin', branch);
   }
   async function published() {
     const thread = await project.start({ task: 'Share' });
@@ -90,4 +90,33 @@ test('an update goes on where the remote cannot be reached', async () => {
   folder.git('remote', 'set-url', 'origin', '../gone.git');
   folder.commit({ later: '' });
   expect(await thread.call('worktree/update')).toMatchObject({ sources: ['main'], conflicts: [] });
+});
+
+test('a follow-up that takes back part of what the remote has squashed is published', async () => {
+  const { remote, published, squash } = await shared();
+  const thread = await published();
+  thread.write({ debug: '' });
+  await thread.call('worktree/publish');
+  squash(thread.branch);
+  thread.remove('debug');
+  thread.commit();
+  const { branchName } = await thread.call('worktree/publish');
+  expect(remote.git('diff', '--name-status', 'main', branchName)).toBe('D\tdebug\n');
+});
+
+test.each([
+  [
+    'an amend',
+    ({ git }) => [git('rm', '-q', 'secret'), git('commit', '-q', '--amend', '--allow-empty', '-m', 'Clean')],
+  ],
+  ['a reset', ({ git }) => git('reset', '-q', '--hard', 'HEAD^')],
+])('what a reviewer has removed by %s and a forced push does not come back', async (_, rewrite) => {
+  const { remote, colleagueOn, published } = await shared();
+  const thread = await published();
+  thread.write({ secret: 'key' });
+  await thread.call('worktree/publish');
+  colleagueOn(thread.branch, rewrite);
+  thread.write({ more: '' });
+  await thread.call('worktree/publish');
+  expect(remote.git('log', '--format=', '--name-only', thread.branch)).toBe('more\na\na\n');
 });

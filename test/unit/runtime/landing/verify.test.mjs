@@ -142,3 +142,38 @@ test('a test that is changed after the work has failed at landing makes no plain
   const { check } = (await client.request('thread/read', { threadId: second.threadId })).thread;
   expect(check).toMatchObject({ verdict: 'doubtful', testsChanged: ['api.test.js'] });
 });
+
+test('a thread that needs a later one lands after it, although a third fails', async () => {
+  const { writing, land } = await checked();
+  const threads = [
+    await writing({ 'calls/second': 'new\n' }),
+    await writing(RENAME),
+    await writing({ 'calls/third': '' }),
+  ];
+  expect(await land(threads)).toEqual(['landed', 'landed', 'check']);
+});
+
+test('a failure of the base is forgotten once the base has moved', async () => {
+  const { folder, client, writing, land } = await checked({ files: { 'calls/broken': '' } });
+  const thread = await writing({ a: '' });
+  const reason = async () => {
+    await client.request('check/refresh', {});
+    return (await client.request('thread/read', { threadId: thread.threadId })).thread.stayedOut?.reason;
+  };
+  await land([thread]);
+  expect(await reason()).toBe('baseFails');
+  folder.commit({ 'calls/broken': 'old\n' });
+  expect(await reason()).toBeUndefined();
+});
+
+test('work that needs an ignored file of its own making is named, and is checked without it', async () => {
+  const choices = {
+    files: { '.gitignore': 'lib/\n__pycache__/\n' },
+    before: 'test ! -e use || test -e lib/x',
+    setup: 'true',
+  };
+  const { writing, agentWrites } = await checked(choices);
+  const thread = await writing({});
+  await agentWrites(thread.threadId, thread, { use: '', 'lib/x': '', '__pycache__/x': '' });
+  expect(await thread.land()).toMatchObject({ withheld: ['lib/'], stayedOut: { reason: 'check' } });
+});
