@@ -6,6 +6,7 @@ import { diskSpelling } from '../../system/fs/letterCase';
 import { makePrivateFolder } from '../../system/fs/paths';
 import type { Git } from '../../system/process/git';
 import { diffTrees, type TreeChange } from './diff';
+import { known } from './known';
 import { foldersOf, isFileOrLink, statWithin } from './paths';
 import type { Repository } from './repository';
 import { runForUser, type GitJob } from './userCommand';
@@ -70,11 +71,12 @@ export class Trees {
   }
 
   treeOf(commit: string): Promise<string> {
-    return this.git.text(['rev-parse', `${commit}^{tree}`]);
+    return known('tree', [commit], () => this.git.text(['rev-parse', `${commit}^{tree}`]));
   }
 
-  diff(before: string, after: string): Promise<TreeChange[]> {
-    return diffTrees(this.git, before, after, '--ignore-submodules=none');
+  async diff(before: string, after: string): Promise<TreeChange[]> {
+    if (before === after) return [];
+    return known('diff', [before, after], () => diffTrees(this.git, before, after, '--ignore-submodules=none'));
   }
 
   async changedPaths(before: string, after: string): Promise<string[]> {
@@ -134,9 +136,11 @@ export class Trees {
   }
 
   /** The files in which `tree` does not hold the change from one tree to another yet. */
-  async missingFrom(tree: string, { from, to }: TreeDiff): Promise<string[]> {
-    const merged = await this.merge(from, tree, to);
-    return [...merged.conflicts, ...(await this.changedPaths(tree, merged.tree))];
+  missingFrom(tree: string, { from, to }: TreeDiff): Promise<string[]> {
+    return known(`missing in ${this.repository.top}`, [tree, from, to], async () => {
+      const merged = await this.merge(from, tree, to);
+      return [...merged.conflicts, ...(await this.changedPaths(tree, merged.tree))];
+    });
   }
 
   /** Writes files as a checkout would, through the user's filters, into a folder that lasts as long as `use`. */
@@ -148,9 +152,9 @@ export class Trees {
     });
   }
 
-  /** Copies into the repository the objects that it lacks of `tree`, given that it has `known`. */
-  async publish(tree: string, known: string): Promise<void> {
-    const ids = await this.objectsBetween(known, tree);
+  /** Copies into the repository the objects that it lacks of `tree`, given that it has `had`. */
+  async publish(tree: string, had: string): Promise<void> {
+    const ids = await this.objectsBetween(had, tree);
     const pack = await this.git.run(['pack-objects', '--stdout', '--quiet', '--window=0'], {
       input: ids.join('\n') + '\n',
     });
@@ -187,8 +191,8 @@ export class Trees {
     }
   }
 
-  private async objectsBetween(known: string, tree: string): Promise<string[]> {
-    const changed = await this.git.text(['diff-tree', '-r', '-t', '--no-abbrev', known, tree]);
+  private async objectsBetween(had: string, tree: string): Promise<string[]> {
+    const changed = await this.git.text(['diff-tree', '-r', '-t', '--no-abbrev', had, tree]);
     return [tree, ...changed.split('\n').flatMap(line => /^:\d+ (?!0+ |160000)\d+ \w+ (\w+)/.exec(line)?.[1] ?? [])];
   }
 }

@@ -1,4 +1,6 @@
 // Where a worktree's branch and its base part ways. The base may have dropped commits since, or squashed the branch's.
+import fs from 'node:fs';
+import path from 'node:path';
 import type { Git } from '../../../system/process/git';
 import { Refusal } from '../../errors';
 import { isAncestor, linesOf, mergeBases, readBranch, resolveCommit, type Upstream } from '../../git/repository';
@@ -177,7 +179,7 @@ export async function readFork(worktree: OpenWorktree, head: string): Promise<Fo
   const { record, repository } = worktree;
   const [tips, merging] = await Promise.all([
     readTips(repository.git, record),
-    resolveCommit(repository.git, 'MERGE_HEAD'),
+    fs.existsSync(path.join(repository.gitDir, 'MERGE_HEAD')) && resolveCommit(repository.git, 'MERGE_HEAD'),
   ]);
   const heads = merging ? [head, merging] : [head];
   const key = JSON.stringify([tips, heads, record.published]);

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, errorMessage, ifExists } from '../../../system/errors';
+import { readText } from '../../../system/fs/jsonFile';
 import { makePrivateFolder, relativeInside, samePath, workspaceLockPath } from '../../../system/fs/paths';
 import { ownerFileOf } from '../../../system/fs/worktreePlaces';
 import type { Git } from '../../../system/process/git';
@@ -139,7 +140,8 @@ export async function removeWorktree(
 }
 
 /** The branch's new name, if git's log of the worktree's present branch says that it was renamed. */
-export async function renamedBranch({ git }: Repository, branchName: string): Promise<string | undefined> {
+export async function renamedBranch({ git, paths }: Repository, branchName: string): Promise<string | undefined> {
+  if (readText(paths.HEAD) === `ref: refs/heads/${branchName}\n`) return undefined;
   const present = await git.text(['branch', '--show-current']);
   if (!present || present === branchName || (await resolveCommit(git, `refs/heads/${branchName}`))) return undefined;
   const log = await git.text(['log', '--walk-reflogs', '--format=%gs', `refs/heads/${present}`, '--']);
