@@ -7,14 +7,12 @@ const RELATIVE_LINK = /(!?)\[([^\]]*)\]\((?!https?:)([^)]+)\)/g;
 const REPOSITORY_ONLY = /<!-- repository -->.*?<!-- \/repository -->\n*/gs;
 const MANUAL = '## Manual\n';
 
-const embedded = file => `data:image/png;base64,${fs.readFileSync(inRoot(file), 'base64')}`;
-
-/** Its picture is part of it, and its links to the manual are plain text. */
+/** It has no pictures, since only those on an HTTPS server would show, and its links to the manual are plain text. */
 export const extensionPage = readme =>
   readme
     .replace(REPOSITORY_ONLY, '')
     .replace(MANUAL, `${MANUAL}\nRun **DotCraft: Open Manual** from the Command Palette to read these pages.\n`)
-    .replace(RELATIVE_LINK, (_, isPicture, text, file) => (isPicture ? `![${text}](${embedded(file)})` : text));
+    .replace(RELATIVE_LINK, (_, isPicture, text) => (isPicture ? '' : text));
 
 /** The list of pages, for a file in `dist/`. */
 export const manualContents = readme =>

@@ -65,6 +65,13 @@ export function groupOf(thread: Thread): Group {
   return ['unmerged', 'conflict', 'published'].includes(thread.stage ?? '') ? 'land' : 'none';
 }
 
+/** Its last turn was stopped or cut off, so its work may be half done. */
+export const isUnfinished = ({ runtime }: Thread): boolean => runtime?.lastTurnStatus === 'cancelled';
+
+/** It may be merged along with others, unasked. */
+export const isPlainlyReady = (thread: Thread): boolean =>
+  groupOf(thread) === 'land' && thread.stage === 'unmerged' && !thread.check?.testsChanged && !isUnfinished(thread);
+
 /** It has ended, and nobody has looked at it. */
 export const isUnseen = (thread: Thread): boolean =>
   isUnread(thread) && ['failed', 'review'].includes(attentionOf(thread));
@@ -116,13 +123,19 @@ export function applyToThread(thread: Thread, { method, params }: ServerNotifica
   }
 }
 
+/** With no link nothing is known to run, and work that was under way must not read as finished. */
+const cutOff = (thread: Thread): Thread => ({
+  ...thread,
+  runtime: { lastTurnStatus: hasRunningTurn(thread) ? 'cancelled' : thread.runtime?.lastTurnStatus },
+});
+
 export function reduceThreadList(list: ThreadList, action: ThreadListAction): ThreadList {
   const withThread = (thread: Thread): ThreadList => new Map(list).set(thread.id, thread);
   switch (action.type) {
     case 'listed':
       return listOf(action.threads);
     case 'disconnected':
-      return new Map([...list].map(([id, thread]) => [id, { ...thread, runtime: undefined }]));
+      return new Map([...list].map(([id, thread]) => [id, cutOff(thread)]));
     case 'turnEnded': {
       const thread = list.get(action.threadId);
       return thread ? withThread({ ...thread, runtime: { ...thread.runtime, lastTurnStatus: action.status } }) : list;

@@ -31,9 +31,9 @@ test('the manifest asks for nothing that the oldest VS Code which it admits woul
   ]).toEqual([]);
 });
 
-test("the extension's page holds its picture, and links to no file, which VS Code could not load", () => {
+test("the extension's page neither shows nor links to a file, which VS Code could not load", () => {
   const kinds = linksIn(extensionPage(read('README.md'))).map(link => link.split(':')[0]);
-  expect(new Set(kinds)).toEqual(new Set(['https', 'data']));
+  expect(new Set(kinds)).toEqual(new Set(['https']));
 });
 
 test("the packaged manual's contents lead to every page", () => {

@@ -127,7 +127,7 @@ export function createTree(
       beforeMove?.();
       const parentIn = (nodes: TreeNode[]): unknown => highlighted && pathTo(nodes, highlighted).at(-2)?.id;
       // A row that moves to another parent loses its highlight.
-      if (parentIn(drawn) !== parentIn(roots())) wanted = highlighted;
+      if (parentIn(drawn) !== parentIn(roots()) && view.selection.length < 2) wanted = highlighted;
       drawn = undefined;
       return changed.fire(undefined);
     }

@@ -129,7 +129,7 @@ export class Checker {
   private whenFree<T>({ stop, note }: CheckWatch, work: () => Promise<T>): Promise<T | undefined> {
     return inQueue(this.queue, stop, () => {
       const shared = this.options.sharedQueue();
-      if (shared?.activeCount) note('The check waits for another of this folder to end.');
+      if (shared?.activeCount) note('Another check of this folder runs first.');
       return shared ? inQueue(shared, stop, work) : work();
     });
   }

@@ -92,7 +92,10 @@ export class Transaction {
         else if (Array.isArray(advanced))
           onResult(landing, { reason: 'uncommitted', files: advanced.map(one => one.path) });
         else {
-          if (squashMessage !== undefined) landing.save({ squashed: { head, commit } });
+          const squashed = squashMessage === undefined ? landing.record.squashed : { head, commit };
+          // A list shows this at once, and it is worked out in full when the job has ended.
+          landing.save({ squashed, standing: { key: '', stage: 'merged' } });
+          landing.thread.setOutcome({ stage: 'merged', overlaps: [] });
           onResult(landing, { commit });
         }
       }

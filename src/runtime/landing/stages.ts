@@ -114,11 +114,10 @@ export class Stages {
         [applied, included, start],
       ]);
       if (key === record.standing?.key) return;
-      const earlier = record.standing?.stage;
       await worktrees.read(record, async worktree =>
         worktree.save({ standing: { key, ...(await readStage(worktree)) } }),
       );
-      if (record.standing?.stage !== earlier) threads.announceWorktree(record);
+      threads.announceWorktree(record);
     } catch (error) {
       store.options.log(`The stage of ${record.path} was not worked out: ${errorMessage(error)}`);
     }

@@ -9,7 +9,15 @@ import { dropFromStart, moveStart } from '../checkouts/worktrees/start';
 import { readWork, type Work } from '../checkouts/worktrees/work';
 import { Refusal } from '../errors';
 import { diskPath } from '../git/paths';
-import { isAncestor, mergeBases, readStatus, shortName, stoppedOperation, type Repository } from '../git/repository';
+import {
+  isAncestor,
+  mergeBases,
+  readStatus,
+  resolveCommit,
+  shortName,
+  stoppedOperation,
+  type Repository,
+} from '../git/repository';
 import { hasHook, runForUser } from '../git/userCommand';
 import { runOnFiles, stagedAgainst } from '../git/userIndex';
 import { commitWork, mergeMessage } from './branch';
@@ -90,6 +98,8 @@ async function clearTheWay(landing: Landing, { git, top }: Repository, work: Wor
 
 async function merge(landing: Landing, repository: Repository, work: Work, { name, commit }: Source): Promise<void> {
   const { job, noVerify, message = await mergeMessage(landing, work, name) } = landing;
+  // Conflict markers show what git is given.
+  const label = (await resolveCommit(repository.git, name)) === commit ? name : commit;
   const flags = [
     '--ff',
     '--commit',
@@ -99,7 +109,7 @@ async function merge(landing: Landing, repository: Repository, work: Work, { nam
     '--no-stat',
     '--no-overwrite-ignore',
   ];
-  await runForUser(repository.git, ['merge', ...flags, ...(noVerify ? ['--no-verify'] : []), '-m', message, commit], {
+  await runForUser(repository.git, ['merge', ...flags, ...(noVerify ? ['--no-verify'] : []), '-m', message, label], {
     job,
     failure: `Git did not merge ${name} into the worktree.`,
     isHooked: !noVerify && hasHook(repository, 'pre-merge-commit', 'commit-msg'),

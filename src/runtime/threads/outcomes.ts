@@ -5,6 +5,7 @@ import type { Log } from '../../system/logging/logFile';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checkouts } from '../checkouts/checkouts';
 import type { Checks } from '../checks/checks';
+import type { StoredCheck } from '../checks/model';
 import type { RuntimeEvent } from '../history/model';
 import type { Threads } from './threads';
 
@@ -14,6 +15,10 @@ interface Options {
   threads: Threads;
   log: Log;
 }
+
+/** A result of another command is dropped, unless it names changed tests. */
+const carriedOver = (check: StoredCheck, command: string | undefined): StoredCheck | null =>
+  command && check.testsChanged ? { ...check, command, files: [], isStale: true } : null;
 
 export class Outcomes {
   private readonly queue = pLimit(1);
@@ -33,7 +38,7 @@ export class Outcomes {
     if (checks.settings.command) void this.refreshChecks([checkout, checkouts.folder]);
   }
 
-  /** Compares the results with the files as they are now. A result of another command is dropped. */
+  /** Compares the results with the files as they are now. */
   async refreshChecks(within?: Checkout[]): Promise<void> {
     const { checkouts, threads } = this.options;
     const checked = threads.summaries().filter(({ check, archived }) => check && !archived);
@@ -76,7 +81,7 @@ export class Outcomes {
       threads.use(id, thread => {
         // A newer result may have come meanwhile.
         if (JSON.stringify(thread.header.check) === JSON.stringify(check))
-          thread.setOutcome({ check: check.command === command ? { ...check, isStale } : null });
+          thread.setOutcome({ check: check.command === command ? { ...check, isStale } : carriedOver(check, command) });
       });
     }
   }

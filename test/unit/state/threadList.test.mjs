@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { attentionOf, newestFirst, phaseOf, reduceThreadList } from '../../../src/state/threadList';
+import {
+  attentionOf,
+  isPlainlyReady,
+  listOf,
+  newestFirst,
+  phaseOf,
+  reduceThreadList,
+} from '../../../src/state/threadList';
 
 const threads = ['old', 'new'].map((id, index) => ({ id, status: 'active', lastActiveAt: `202${index}-01-01` }));
 const listed = reduceThreadList(new Map(), { type: 'listed', threads });
@@ -48,4 +55,12 @@ test('a thread keeps its place when it is renamed', () => {
 test('no thread is said to run once the connection is lost', () => {
   const running = after('thread/status/changed', { threadId: 'old', runtime: { running: true } });
   expect(phaseOf(reduceThreadList(running, { type: 'disconnected' }).get('old'))).toBe('idle');
+});
+
+test('a turn that was under way does not read as finished once the connection is lost', () => {
+  const thread = { id: 'one', stage: 'unmerged', runtime: { running: true } };
+  const lost = more => reduceThreadList(listOf([{ ...thread, ...more }]), { type: 'disconnected' }).get('one');
+  expect(attentionOf(lost({ readState: { firstUnread: { turnId: 'turn' } } }))).toBe('failed');
+  expect(isPlainlyReady(lost())).toBe(false);
+  expect(attentionOf(lost({ runtime: { lastTurnStatus: 'failed' } }))).toBe('failed');
 });

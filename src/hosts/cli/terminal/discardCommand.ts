@@ -33,7 +33,9 @@ async function mergedWorktrees(conversations: Conversations): Promise<WorktreeSt
   const { client } = conversations;
   const [{ data }, threads] = await Promise.all([client.request('worktree/list', {}), conversations.list()]);
   const inUse = threads.flatMap(thread => (isBusy(thread) || thread.sendAt ? (thread.worktree?.path ?? []) : []));
-  return data.filter(({ work, path }) => work?.landed === 'merged' && !inUse.includes(path));
+  return data.filter(
+    ({ work, path }) => (work?.landed === 'merged' || work?.landed === 'applied') && !inUse.includes(path),
+  );
 }
 
 /** False if it is kept. */
@@ -61,7 +63,7 @@ export const discard = command({
   summary: "Remove threads' worktrees and branches, and archive them",
   operands: { thread: 'many' },
   flags: {
-    merged: { help: 'All whose work has been merged.' },
+    merged: { help: 'All whose work has been merged or applied.' },
     force: { help: 'Drop work that is not merged, without asking.' },
   },
   details: "The worktree's branch can stand for THREAD, also after the thread was deleted.",

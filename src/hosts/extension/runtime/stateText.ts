@@ -45,7 +45,12 @@ function causeOf({ exitCode, recentStderr, lastError }: AppServerRecord): string
 
 export function explainRecord(name: string, record: AppServerRecord): string {
   if (record.state === 'unhealthy') return t('The runtime of {0} (pid {1}) is not answering.', name, record.pid ?? '?');
-  return `${t('The runtime of {0} exited with code {1}.', name, record.exitCode ?? '?')} ${causeOf(record)}`.trim();
+  const { exitCode } = record;
+  const end =
+    typeof exitCode === 'number'
+      ? t('The runtime of {0} exited with code {1}.', name, exitCode)
+      : t('The runtime of {0} has exited.', name);
+  return `${end} ${causeOf(record)}`.trim();
 }
 
 export const isRemoteFailure = (state: ConnectionState): boolean =>

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
+import type { Thread } from '../../../protocol/threads';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import { onRow, registerCommands, targetFolder, type Target } from '../commands';
+import type { Folder } from '../folder';
 import { confirm } from '../toasts';
 import { openPicked, registerImportCommands } from './importCommands';
 import { onThread, registerOnThreads } from './invocation';
@@ -10,6 +12,15 @@ import { pickThread } from './threadPicker';
 import { threadName } from './threadText';
 
 const { t } = vscode.l10n;
+
+function archivingLoss({ isBundled }: Folder, thread: Thread): string | undefined {
+  if (thread.sendAt) return t('The scheduled message of "{0}" would be dropped.', threadName(thread));
+  return thread.worktree && !isBundled
+    ? t(
+        'DotCraft then removes its worktree, with the ignored files in it, unless it has uncommitted changes. The branch stays.',
+      )
+    : undefined;
+}
 
 export function registerThreadCommands(app: App, panels: Panels): void {
   const newThread = (target?: Target): Promise<unknown> => panels.reveal(targetFolder(app, target), undefined);
@@ -49,15 +60,12 @@ export function registerThreadCommands(app: App, panels: Panels): void {
       if (displayName) await folder.client.request('thread/rename', { threadId, displayName });
     }),
     archiveThread: onThread(async ({ folder, threadId: clicked, selected = [clicked] }) => {
-      const detail = t(
-        'DotCraft then removes its worktree, with the ignored files in it, unless it has uncommitted changes. The branch stays.',
-      );
-      for (const threadId of selected) {
-        const thread = folder.threads.list.get(threadId);
-        const removesWorktree = thread?.worktree && !folder.client.isBundled;
-        if (!removesWorktree || (await confirm(t('Archive "{0}"?', threadName(thread)), detail, t('Archive'))))
-          await folder.client.request('thread/archive', { threadId });
-      }
+      const threads = selected.flatMap(id => folder.threads.list.get(id) ?? []);
+      const losses = threads.flatMap(thread => archivingLoss(folder, thread) ?? []);
+      const question =
+        threads.length > 1 ? t('Archive {0} threads?', threads.length) : t('Archive "{0}"?', threadName(threads[0]));
+      if (losses.length > 0 && !(await confirm(question, [...new Set(losses)].join('\n\n'), t('Archive')))) return;
+      for (const threadId of selected) await folder.client.request('thread/archive', { threadId });
     }),
     unarchiveThread: onThread(({ folder, threadId }) => folder.client.request('thread/unarchive', { threadId })),
     deleteThread: onThread(async ({ folder, threadId }) => {

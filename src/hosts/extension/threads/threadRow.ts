@@ -6,7 +6,7 @@ import { noteText } from '../../../state/fileNotes';
 import { jobTitle } from '../../../state/jobText';
 import { stayedOutNote } from '../../../state/landingText';
 import { timeText } from '../../../state/laterTime';
-import { groupOf, isSettled, isUnread, phaseOf } from '../../../state/threadList';
+import { groupOf, isSettled, isUnfinished, isUnread, phaseOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import type { TreeNode } from '../tree';
 import { attentionWord, lastActive, threadName } from './threadText';
@@ -27,20 +27,20 @@ interface Look extends Pick<TreeNode, 'icon' | 'color'> {
 function failureLook(thread: Thread): Look {
   const { runtime, stayedOut, check } = thread;
   const isCutOff = runtime?.lastTurnStatus === 'cancelled' && isUnread(thread);
-  const ofCheck = stayedOut?.command
-    ? t('not merged')
-    : check?.flaky
-      ? t('flaky')
-      : check?.status === 'failed' && t('check failed');
+  const hasFailed = stayedOut?.command ?? check?.status === 'failed';
+  const ofCheck = hasFailed && (check?.flaky ? t('flaky') : t('check failed'));
   return { icon: 'error', color: 'list.errorForeground', news: isCutOff ? t('Interrupted') : ofCheck || undefined };
 }
 
 /** For work that is to be reviewed or landed, what stands in its way. */
-function doubtLook({ stage, stayedOut, overlaps, check }: Thread): Look | undefined {
+function doubtLook(thread: Thread): Look | undefined {
+  const { stage, stayedOut, overlaps, check } = thread;
+  if (stage === 'unmerged' && isUnfinished(thread))
+    return { icon: 'debug-pause', color: WARNING, news: t('Interrupted') };
   if (stage === 'conflict') return { icon: 'git-pull-request-closed', color: WARNING, news: t('conflicts') };
   if (stayedOut) return { icon: 'warning', color: WARNING, news: t('not merged') };
-  if (check?.verdict === 'doubtful')
-    return { icon: 'beaker', color: WARNING, news: check.testsChanged ? t('tests changed') : t('flaky') };
+  if (check?.testsChanged ?? check?.verdict === 'doubtful')
+    return { icon: 'beaker', color: WARNING, news: check?.testsChanged ? t('tests changed') : t('flaky') };
   return overlaps?.length ? { icon: 'git-compare', color: WARNING, news: t('overlaps') } : undefined;
 }
 
@@ -68,7 +68,8 @@ function lookOf(thread: Thread): Look {
     case 'scheduled':
       return { icon: 'clock', news: timeText(sendAt ?? '', env.language) };
     case 'none':
-      if (stage === 'merged') return { icon: 'git-merge', news: t('merged') };
+      if (thread.status === 'archived') return { icon: 'archive' };
+      if (stage === 'merged') return { icon: 'git-merge', news: t('landed') };
       return stage === 'discarded'
         ? { icon: 'trash', news: t('discarded') }
         : { icon: 'comment', ...doubt, color: undefined };

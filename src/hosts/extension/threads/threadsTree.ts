@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import type { Thread } from '../../../protocol/threads';
-import { groupOf, isBusy, isUnread, newestFirst, parentIdOf, type Group } from '../../../state/threadList';
+import { groupOf, isPlainlyReady, newestFirst, parentIdOf, type Group } from '../../../state/threadList';
 import type { App } from '../app';
 import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
 import { createTree, type TreeNode } from '../tree';
+import { GroupIds } from './groupIds';
+import { offersOf, publishOffers } from './offers';
 import { rowOf } from './threadRow';
 import { overlapText } from './threadText';
 
@@ -33,43 +35,6 @@ function agentName({ threads }: Folder, thread: Thread): string | undefined {
   return providers && (providers.find(provider => provider.id === id)?.displayName ?? id ?? undefined);
 }
 
-/** Words that the menus and the palette test for. */
-function offersOf(folder: Folder, thread: Thread): (string | false | undefined)[] {
-  const { status, stage, totals, readState } = thread;
-  const isActive = status !== 'archived';
-  const isAtRest = isActive && !isBusy(thread);
-  const hasWorktree = isActive && stage !== 'discarded' && !!thread.worktree;
-  return [
-    ...['thread', isActive ? 'active' : 'archived', hasWorktree && 'worktree'],
-    hasWorktree && isAtRest && folder.isBundled && stage !== 'empty' && stage !== 'merged' && 'toLand',
-    isBusy(thread) && 'busy',
-    (!folder.isBundled || !!totals) && 'changes',
-    isAtRest && folder.isBundled && 'checks',
-    isAtRest && readState && (isUnread(thread) ? 'unread' : 'read'),
-  ];
-}
-
-/** The palette lists only what can act now. */
-function publishOffers({ folders }: App, panels: Panels, published: Map<string, string>): void {
-  const { path, threadId = '' } = panels.activeThread ?? {};
-  const folder = folders.at(path) ?? folders.active;
-  const threads = [...(folder?.threads.list.values() ?? [])];
-  const thread = folder?.threads.list.get(threadId);
-  const offers = {
-    'dotcraft.thread': folder && thread ? offersOf(folder, thread) : [],
-    'dotcraft.folder': [
-      folder?.threads.isListed && 'listed',
-      threads.length > 0 && 'threads',
-      threads.some(({ stage, status }) => stage === 'merged' && status !== 'archived') && 'merged',
-    ],
-  };
-  for (const [key, words] of Object.entries(offers)) {
-    const value = words.filter(Boolean).join(' ');
-    if (published.get(key) !== value) void vscode.commands.executeCommand('setContext', key, value);
-    published.set(key, value);
-  }
-}
-
 function threadNode(folder: Folder, thread: Thread): TreeNode {
   const origin = origins.get(thread.originChannel ?? 'vscode') ?? thread.originChannel;
   return {
@@ -84,7 +49,7 @@ function threadNode(folder: Folder, thread: Thread): TreeNode {
 /** Threads that were read while their rows were on show, each with the unread state that keeps its row in place. */
 type HeldRows = Map<string, Thread['readState']>;
 
-function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
+function folderContent(folder: Folder, held: HeldRows, groupIds: GroupIds): TreeNode[] {
   const { list } = folder.threads;
   const shownIn = (thread: Thread): Group => groupOf({ ...thread, readState: held.get(thread.id) ?? thread.readState });
   const byParent = new Map<string | undefined, Thread[]>();
@@ -99,10 +64,9 @@ function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
   const top = byParent.get(undefined) ?? [];
   const groups = Object.entries(groupTitles()).map(([group, label]): TreeNode => {
     const threads = top.filter(thread => thread.status !== 'archived' && shownIn(thread) === group);
-    // A group that was folded opens again when it has news, which a new id brings about.
-    const id = `${folder.workspaceFolder.index} ${group} ${group === 'none' ? '' : threads[0]?.id}`;
+    const id = groupIds.of(`${folder.workspaceFolder.index} ${group}`, group === 'none' ? undefined : threads[0]?.id);
     const offers = [
-      group === 'land' && 'allToLand',
+      threads.some(isPlainlyReady) && 'allToLand',
       threads.some(({ stage }) => stage === 'merged') && group === 'none' && 'hasMerged',
     ];
     const children = threads.map(node);
@@ -117,9 +81,10 @@ function folderContent(folder: Folder, held: HeldRows): TreeNode[] {
 export function registerThreadsTree(app: App, panels: Panels): (thread: Thread) => void {
   const { context, folders } = app;
   const held: HeldRows = new Map();
+  const groupIds = new GroupIds();
   const roots = (): TreeNode[] => {
     const { all } = folders;
-    if (all.length === 1 && all[0]) return folderContent(all[0], held);
+    if (all.length === 1 && all[0]) return folderContent(all[0], held, groupIds);
     return all.map(folder => ({
       id: `${folder.workspaceFolder.index} folder`,
       path: folder.root,
@@ -127,7 +92,7 @@ export function registerThreadsTree(app: App, panels: Panels): (thread: Thread) 
       icon: 'root-folder',
       offers: ['folder'],
       expanded: true,
-      children: folderContent(folder, held),
+      children: folderContent(folder, held, groupIds),
     }));
   };
   // A tree's selection cannot be cleared, but it ends with its row's id.
@@ -154,6 +119,10 @@ export function registerThreadsTree(app: App, panels: Panels): (thread: Thread) 
   folders.on('threads', update).on('folders', update).on('threads', publish).on('state', publish);
   panels.on('change', publish);
   context.subscriptions.push(view.onDidChangeVisibility(update), vscode.window.onDidChangeWindowState(update));
+  context.subscriptions.push(
+    view.onDidCollapseElement(({ element }) => groupIds.setFolded(element.id, true)),
+    view.onDidExpandElement(({ element }) => groupIds.setFolded(element.id, false)),
+  );
   let highlighted = '';
   const followChat = (): void => {
     const { root, threadId } = panels.active.chat.place;

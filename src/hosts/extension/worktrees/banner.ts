@@ -5,6 +5,7 @@ import type { Setup, WorktreeStatus, WorktreeWork } from '../../../protocol/work
 import { commandButton, type Banner, type ChatCommand } from '../../../state/chatMessages';
 import { nameSome, noteText } from '../../../state/fileNotes';
 import { stayedOutNote } from '../../../state/landingText';
+import { isUnfinished } from '../../../state/threadList';
 import type { Folder } from '../folder';
 import { overlapText } from '../threads/threadText';
 
@@ -108,7 +109,7 @@ function workBanner(work: WorktreeWork, folder: Folder, thread: Thread): Banner 
   if (fileCount === 0) return undefined;
   const overlap = overlapText(folder, thread);
   // Work whose check has failed, or has not plainly passed, is not urged on anyone.
-  const isQuiet = check?.status === 'failed' || !!check?.testsChanged || check?.flaky;
+  const isQuiet = check?.status === 'failed' || !!check?.testsChanged || check?.flaky || isUnfinished(thread);
   return withLeftOut({ tone: overlap ? 'warning' : 'info', text: overlap ?? '', isQuiet, actions: [land] }, work);
 }
 

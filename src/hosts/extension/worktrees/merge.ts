@@ -5,6 +5,7 @@ import { leftOutText, originText } from '../../../state/changeText';
 import { checkWords } from '../../../state/checkText';
 import { nameSome, noteText } from '../../../state/fileNotes';
 import { mergedText, stayedOutNote } from '../../../state/landingText';
+import { isUnfinished } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { unsavedFiles } from '../changes/obstacles';
 import { runJob } from '../threads/jobs';
@@ -87,10 +88,11 @@ async function land(invocation: WorktreeInvocation, choices: CommitChoices, noCh
 async function confirmDoubtful({ folder, selected = [] }: WorktreeInvocation): Promise<boolean> {
   const doubts = selected.flatMap(id => {
     const thread = folder.threads.list.get(id);
-    const check = thread?.check;
-    return check?.testsChanged ? t('{0}: {1}', threadName(thread), checkWords(check, t)) : [];
+    if (!thread?.check?.testsChanged)
+      return thread && isUnfinished(thread) ? t('{0}: {1}', threadName(thread), t('Interrupted')) : [];
+    return t('{0}: {1}', threadName(thread), checkWords(thread.check, t));
   });
-  return doubts.length === 0 || confirm(t('Merge work that has changed its tests?'), fileLines(doubts), t('Merge'));
+  return doubts.length === 0 || confirm(t('Merge these too?'), fileLines(doubts), t('Merge'));
 }
 
 /** Several threads get their drafted messages. */

@@ -1,16 +1,11 @@
 import * as vscode from 'vscode';
-import { archiveAndRemove } from '../../../client/dotcraft/discardWorktree';
-import { hasUnmergedWork } from '../../../protocol/worktrees';
 import { leftOutText } from '../../../state/changeText';
-import { lossNote } from '../../../state/landingText';
-import { groupOf, newestFirst } from '../../../state/threadList';
-import { diskUsage } from '../../../system/fs/diskUsage';
+import { isPlainlyReady, newestFirst } from '../../../state/threadList';
 import { onThread, type Invocation, type ThreadCommand } from '../threads/invocation';
-import { runJob } from '../threads/jobs';
-import { threadName } from '../threads/threadText';
-import { asText, commandAction, confirm, fileLines, toast, withProgress } from '../toasts';
+import { asText, commandAction, toast } from '../toasts';
 import { mergeTitle } from './banner';
 import { abortUpdate, resolve, updateWorktree } from './conflicts';
+import { discard, discardMerged } from './discard';
 import { applyWorktree, commitChanges, publishWorktree, undoApply } from './landing';
 import { includeFiles, landAnyway, landWorktree } from './merge';
 import { refreshWorktrees } from './refresh';
@@ -18,24 +13,6 @@ import { editSetupCommand, fixSetup, goOn } from './setup';
 import { localCheckout, onWorktree, statusFor, type WorktreeInvocation } from './worktreeInvocation';
 
 const { t } = vscode.l10n;
-const MEASURE_MS = 1500;
-
-async function discard(invocation: Invocation): Promise<void> {
-  const { folder } = invocation;
-  const status = await statusFor(invocation);
-  if (!status) return;
-  const isUnmerged = hasUnmergedWork(status);
-  const { heading, files } = lossNote(status, t);
-  const question = t('Discard the work of "{0}"?', threadName(folder.threads.list.get(status.threadId ?? '')));
-  if (isUnmerged && !(await confirm(question, `${heading}\n\n${fileLines(files)}`.trim(), t('Discard')))) return;
-  if (folder.isBundled)
-    await runJob({ ...invocation, threadId: status.threadId ?? '' }, 'worktree/discard', {
-      path: status.path,
-      discardChanges: isUnmerged,
-    });
-  else
-    await withProgress(t('Removing the worktree…'), () => archiveAndRemove(folder.conversations, status, isUnmerged));
-}
 
 /** For a command that takes the selected worktree threads one after another. */
 const onEachSelected =
@@ -44,25 +21,6 @@ const onEachSelected =
     const threadIds = selected?.filter(id => invocation.folder.threads.list.get(id)?.worktree) ?? [invocation.threadId];
     for (const threadId of threadIds) await run({ ...invocation, threadId });
   };
-
-async function discardMerged(invocation: Invocation): Promise<void> {
-  const { folder } = invocation;
-  const merged = newestFirst(folder.threads.list).filter(
-    one => one.stage === 'merged' && groupOf(one) === 'none' && one.status !== 'archived',
-  );
-  const byPlace = new Map(merged.map(({ id, worktree }) => [worktree?.path ?? '', id]));
-  if (byPlace.size === 0) return toast('info', t('No worktree has been merged.'));
-  const { bytes, isWhole } = await diskUsage(folder.remoteAddress ? [] : [...byPlace.keys()], MEASURE_MS);
-  const size = new Intl.NumberFormat(vscode.env.language, {
-    style: 'unit',
-    unit: 'megabyte',
-    maximumSignificantDigits: 2,
-  }).format(bytes / 1e6);
-  const freed = bytes === 0 ? '' : isWhole ? t('This frees about {0}.', size) : t('This frees more than {0}.', size);
-  const detail = `${fileLines(merged.map(threadName))}\n\n${freed}`.trim();
-  if (await confirm(t('Discard the merged worktrees, and archive their threads?'), detail, t('Discard')))
-    await onEachSelected(discard)({ ...invocation, selected: [...byPlace.values()] });
-}
 
 async function review({ folder, panels, threadId, status }: WorktreeInvocation): Promise<void> {
   const target = { path: folder.root, threadId };
@@ -83,8 +41,10 @@ async function showActions(invocation: Invocation): Promise<void> {
   const status = await statusFor(invocation);
   if (!status) return;
   const { work, branchName, threadId } = status;
+  const isInConflict = folder.threads.list.get(threadId ?? '')?.stage === 'conflict';
   const entries: [isOffered: unknown, icon: string, label: string, command: string, description?: string][] = [
     [work, 'diff-multiple', t('Review'), 'reviewWorktree', t('{0} against {1}', branchName, work?.base ?? '')],
+    [isInConflict, 'wand', t('Ask the Agent to Resolve'), 'resolveConflicts'],
     [work?.canLand, 'git-merge', mergeTitle(work), 'landWorktree', t('Commits and checks the work first')],
     [
       work?.canLand,
@@ -148,11 +108,9 @@ export const worktreeCommands = {
   commitChanges: onThread(invocation => commitChanges(invocation)),
   landWorktree: onWorktree(landWorktree),
   mergeAll(invocation) {
-    const ready = newestFirst(invocation.folder.threads.list).filter(
-      one => groupOf(one) === 'land' && one.stage !== 'published',
-    );
+    const ready = newestFirst(invocation.folder.threads.list).filter(isPlainlyReady);
     const selected = ready.map(({ id }) => id).reverse();
-    if (selected.length === 0) return toast('info', t('No thread is ready to land.'));
+    if (selected.length === 0) return toast('info', t('No thread can land as it is. Open each to see its next step.'));
     return onWorktree(landWorktree)({ ...invocation, threadId: selected[0], selected });
   },
   landAnyway: onWorktree(landAnyway),
@@ -163,7 +121,7 @@ export const worktreeCommands = {
   resolveConflicts: onEachSelected(onWorktree(invocation => resolve(invocation, 'agent'))),
   openMergeEditor: onWorktree(invocation => resolve(invocation, 'hand')),
   abortUpdate: onWorktree(abortUpdate),
-  discardWorktree: onEachSelected(discard),
+  discardWorktree: discard,
   discardMerged,
   setSetupCommand: editSetupCommand,
   retrySetup: onWorktree(invocation => goOn(invocation, 'worktree/runSetup')),

@@ -26,8 +26,8 @@ function lookOf({ check }: Thread): [icon: string, text: string] {
   return ['error', check.failedBefore ? t('Check fails without this turn too') : t('Check failed')];
 }
 
-const action = (title: string, command: ChatCommand): VNode => (
-  <Button look="link" onClick={({ detail }) => detail <= 1 && runCommand(command)}>
+const action = (title: string, command: ChatCommand, look: 'link' | 'primary' = 'link'): VNode => (
+  <Button look={look} onClick={({ detail }) => detail <= 1 && runCommand(command)}>
     {title}
   </Button>
 );
@@ -36,13 +36,14 @@ export function CheckLine({ thread, command }: { thread: Thread; command: string
   if (!thread.check && !thread.totals?.fileCount) return null;
   const [icon, text] = lookOf(thread);
   const tests = thread.check?.testsChanged;
+  const isFreshPass = thread.check?.status === 'passed' && !thread.check.isStale && !thread.check.flaky;
   return (
     <p class="verdict check-result" title={command}>
       <Icon name={icon} />
       <span class="name">{text}</span>
       <span class="end">
-        {thread.check?.status === 'failed' && action(t('Ask to Fix'), 'fixCheck')}
-        {thread.check?.verdict !== 'passed' && action(t('Run Check'), 'runCheck')}
+        {thread.check?.status === 'failed' && action(t('Ask to Fix'), 'fixCheck', 'primary')}
+        {!isFreshPass && action(t('Run Check'), 'runCheck')}
       </span>
       {tests && (
         <span class="tests aside" title={tests.join('\n')}>

@@ -58,7 +58,7 @@ test("a folder's checks take turns, until the user lets them run together", asyn
   const waiting = box.spawn(['check', '--run', second], { cwd: project.root, stdio: ['ignore', 'ignore', 'pipe'] });
   let said = '';
   waiting.stderr.on('data', text => (said += text));
-  await until(() => said.includes('waits for another'));
+  await until(() => said.includes('runs first'));
   box.write(gate, '');
   await Promise.all([running, until(() => waiting.exitCode === 0)]);
   expect(logged()).toEqual(['begins', 'ends', 'begins', 'ends']);

@@ -141,6 +141,11 @@ test('a test that is changed after the work has failed at landing makes no plain
   await agentWrites(second.threadId, second, { 'calls/second': 'new\n', ...wanting('anything') });
   const { check } = (await client.request('thread/read', { threadId: second.threadId })).thread;
   expect(check).toMatchObject({ verdict: 'doubtful', testsChanged: ['api.test.js'] });
+  await client.request('check/update', { command: 'true' });
+  expect((await second.call('thread/read')).thread.check).toMatchObject({
+    isStale: true,
+    testsChanged: ['api.test.js'],
+  });
 });
 
 test('a thread that needs a later one lands after it, although a third fails', async () => {
