@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { workingTree } from '../support/worktreeProject.mjs';
+import { gitIn } from '../support/trees.mjs';
 import { inSandbox, interleave, limitRow, ratioRow, timed } from './measure.mjs';
 import { fileName, repositoryOf } from './repository.mjs';
 
@@ -25,8 +25,11 @@ function projectOf(box, count) {
 
 /** A worktree that git alone has made. */
 function plainWorktree({ box, git }, name) {
-  git('worktree', 'add', '-q', '-b', name, path.join(box.root, name));
-  return workingTree(box, path.join(box.root, name));
+  const root = path.join(box.root, name);
+  git('worktree', 'add', '-q', '-b', name, root);
+  box.write(path.join(root, `${name}.txt`), '');
+  const own = gitIn(box, root);
+  return { root, git: own, commit: () => [own('add', '-A'), own('commit', '-qm', 'Work')] };
 }
 
 async function landing(box) {
@@ -39,7 +42,6 @@ async function landing(box) {
   const threadIds = [];
   for (const name of names) threadIds.push(await start(name));
   const plain = names.map(name => plainWorktree(project, name));
-  for (const [index, tree] of plain.entries()) tree.write({ [`plain${index}`]: '' });
   await project.succeed('check', check);
   const ours = await timed(() => project.succeed('merge', ...threadIds, '--commit'));
   const withGit = await timed(() => {
@@ -61,8 +63,8 @@ async function landing(box) {
 async function manyChanges(box) {
   const project = projectOf(box, 2 * CHANGED_FILES);
   const { threadId, worktree } = await project.json('run', '--worktree', 'sh touch own');
-  const [own, plain] = [workingTree(box, worktree), plainWorktree(project, 'plain')];
-  plain.commit({ own: '' });
+  const [own, plain] = [{ root: worktree }, plainWorktree(project, 'plain')];
+  plain.commit();
   let round = 0;
   const change = (tree, first) => {
     for (let index = first; index < first + CHANGED_FILES; index++)
