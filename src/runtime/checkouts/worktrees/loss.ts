@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import type { Git } from '../../../system/process/git';
 import { diskPath } from '../../git/paths';
-import { countCommits, pathsOfKind, type Repository } from '../../git/repository';
+import { countCommits, linesOf, pathsOfKind, type Repository } from '../../git/repository';
+import type { TreeDiff } from '../../git/trees';
 import { readFolder, readWork, type Work } from './work';
 import type { OpenWorktree } from './openWorktree';
 
@@ -13,21 +14,42 @@ export interface Loss {
   landed?: 'merged' | 'applied' | 'otherBranch';
 }
 
+const MAX_SEARCHED = 10;
+
+/** The user may have committed what was carried in, and have gone on from it since. */
+async function neverCommitted(
+  { record, trees }: OpenWorktree,
+  baseTip: string,
+  change: TreeDiff,
+  files: string[],
+): Promise<string[]> {
+  if (files.length === 0) return [];
+  const paths = files.slice(0, MAX_SEARCHED).map(file => `:(literal)${file}`);
+  const commits = await linesOf(trees.git, 'rev-list', '--reverse', baseTip, `^${record.baseHead}`, '--', ...paths);
+  let left = files;
+  for (const commit of commits.slice(0, MAX_SEARCHED)) {
+    const missing = new Set(left.length > 0 ? await trees.missingFrom(commit, change) : []);
+    left = left.filter(file => missing.has(file));
+  }
+  return left;
+}
+
 /** The files that are left out of the work, and of which the worktree may have the only copy. */
-export async function onlyCopies(worktree: OpenWorktree, { to, onDisk, leftOut }: Work): Promise<string[]> {
+export async function onlyCopies(worktree: OpenWorktree, { to, onDisk, leftOut, fork }: Work): Promise<string[]> {
   const { trees } = worktree;
   const changed = leftOut.flatMap(({ path, isChanged, after }) => (isChanged && after ? path : []));
   const carried = leftOut.flatMap(({ path, origin }) => (origin === 'carried' ? path : []));
   if (carried.length === 0) return changed;
   const { status, tree } = await readFolder(worktree, carried);
-  const merged = await trees.merge(to, tree, await trees.take(to, onDisk, carried));
+  const change = { from: to, to: await trees.take(to, onDisk, carried) };
+  const merged = await trees.merge(to, tree, change.to);
   // Where the user is still at work on the same lines, the folder has the later version.
   const edited = new Set(await trees.changedPaths(status.head, tree));
   const dropped = [
     ...(await trees.changedPaths(tree, merged.tree)),
     ...merged.conflicts.filter(file => !edited.has(file)),
   ];
-  return [...changed, ...dropped];
+  return [...changed, ...(await neverCommitted(worktree, fork.baseTip, change, dropped))];
 }
 
 /** Files of the last apply whose changes the worktree has since dropped, so that the folder has the only copy. */

@@ -92,3 +92,12 @@ test('carried-in work counts once the folder has dropped it, and an update keeps
   expect(folder.git('show', 'stash:list')).toBe(numbered(20, { 1: 'mine' }));
   expect(thread.changes()).toBe('?? ideas.md\n');
 });
+
+test('carried-in lines that the user has committed, and has since changed, are no loss', async () => {
+  const { folder, start } = await worktreeProject({ a: 'old\n' });
+  folder.write({ a: 'mine\n' });
+  const thread = await start();
+  folder.commit();
+  folder.commit({ a: 'mine, later\n' });
+  expect((await thread.status()).unmergedFiles).toEqual([]);
+});
