@@ -189,9 +189,13 @@ export const window = {
   createStatusBarItem: () => ({ ...nothing, show() {}, hide() {} }),
   createOutputChannel: () => ({ ...nothing, info() {}, error: (line: string) => workbench.log.push(line) }),
   createTreeView(id: string, { treeDataProvider }: vscode.TreeViewOptions<unknown>) {
-    const view = { visible: false, selection: [], onDidChangeVisibility: never } satisfies Some<
-      vscode.TreeView<unknown>
-    >;
+    const view = {
+      visible: false,
+      selection: [],
+      onDidChangeVisibility: never,
+      onDidCollapseElement: never,
+      onDidExpandElement: never,
+    } satisfies Some<vscode.TreeView<unknown>>;
     return { ...register(workbench.trees, id, treeDataProvider), ...view };
   },
   createWebviewPanel: (_: string, title: string) => workbench.createPanel?.(title),
