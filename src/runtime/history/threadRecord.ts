@@ -70,9 +70,13 @@ export class ThreadRecord {
     this.emit({ type: 'queue', queue: this.header.queue });
     if (sendAt === scheduledTime(this.header.queue)) return;
     this.announceOutcome();
-    // Its first turn would name it, hours from now.
-    if ('queued' in change && !this.header.name)
-      this.change({ name: nameFrom(describeInput(change.queued.input)), isAutoNamed: true });
+    this.nameAfterScheduled();
+  }
+
+  /** Its first turn would name it, hours from now. */
+  nameAfterScheduled(): void {
+    const message = this.header.queue.find(({ sendAt }) => sendAt);
+    if (message && !this.header.name) this.change({ name: nameFrom(describeInput(message.input)), isAutoNamed: true });
   }
 
   private announceOutcome(): void {

@@ -175,6 +175,9 @@ export class Threads {
 
   list(): { summary: ThreadSummary; activity: Activity }[] {
     this.options.store.rescan();
+    // An earlier release left these without a name.
+    for (const { id, name, sendAt } of this.summaries())
+      if (sendAt && !name) this.use(id, ({ record }) => record.nameAfterScheduled());
     return this.summaries().map(summary => ({ summary, activity: this.activityOf(summary) }));
   }
 

@@ -22,13 +22,14 @@ async function setUp(...runFlags) {
     folder: workingTree(box, project.root),
     own: workingTree(box, worktree ?? project.root),
     hook: (name, script) => box.write(`project/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, { mode: 0o755 }),
-    async killDuring(...args) {
+    async killDuring(args, afterKill = () => {}) {
       const running = project.cli(...args);
       await slow.reached();
       const { pid } = box.workspaceLock(project.root);
       signal(pid, 'SIGKILL');
       await until(() => !isRunning(pid));
       await running;
+      afterKill();
       await project.cli('threads');
       await until(() => !slow.isWaiting());
       slow.open();
@@ -44,8 +45,7 @@ test.each([[[]], [['--worktree']]])(
     const lock = `${own.git('rev-parse', '--path-format=absolute', '--git-path', 'index').trim()}.lock`;
     hook('commit-msg', `touch '${lock}'`);
     hook('post-commit', slow.script);
-    await killDuring('commit', threadId);
-    fs.rmSync(lock);
+    await killDuring(['commit', threadId], () => fs.rmSync(lock));
     await expect.poll(own.changes).toBe('');
     expect(project.git('log', '--all', '--format=%s').trim().split('\n')).toHaveLength(2);
   },
@@ -54,7 +54,7 @@ test.each([[[]], [['--worktree']]])(
 test('files and index follow a base that had just moved', async () => {
   const { threadId, slow, folder, hook, killDuring } = await setUp('--worktree');
   hook('reference-transaction', `if [ $1 = committed ] && grep -q refs/heads/main; then ${slow.script}; fi`);
-  await killDuring('merge', threadId, '--commit');
+  await killDuring(['merge', threadId, '--commit']);
   await expect.poll(() => [folder.read('a'), folder.changes()]).toEqual(['new\n', '']);
   await expect.poll(() => fs.existsSync(path.join(folder.root, '.git/index.lock'))).toBe(false);
 });
@@ -63,7 +63,7 @@ test('an update that was cut off between two files is taken back, and the next c
   const { project, threadId, slow, folder, own, killDuring } = await setUp('--worktree');
   folder.commit({ b: 'base\n', z: 'base\n' });
   folder.git('config', 'filter.slow.smudge', `${slow.script}; cat`);
-  await killDuring('update', threadId);
+  await killDuring(['update', threadId]);
   await expect
     .poll(() => [own.changes(), Object.keys(own.files()).sort()])
     .toEqual(['', ['.gitattributes', 'a', 'added', 'z']]);

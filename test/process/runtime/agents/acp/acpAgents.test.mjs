@@ -40,7 +40,9 @@ describe('starting', () => {
       OPENCODE_SERVER_PASSWORD: '***',
     });
     expect(environmentOf(pid).OPENCODE_SERVER_PASSWORD).toMatch(/^\w{64}$/);
-    expect(Object.keys(env).filter(name => /^(ELECTRON|VSCODE|PROJECT|DOTCRAFT_(?!TREE))/.test(name))).toEqual([]);
+    expect(Object.keys(env).filter(name => /^(ELECTRON|VSCODE|PROJECT|DOTCRAFT_(?!TREE|CHECKOUT))/.test(name))).toEqual(
+      [],
+    );
   });
 
   test('a well-known agent on PATH is found and put in its asking mode; models and modes can be chosen', async () => {
