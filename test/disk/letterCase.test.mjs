@@ -80,8 +80,17 @@ describe.each(RENAMES)('a change of case in the names of %s', (_, script) => {
     expect(folder.files()).toEqual(before);
     await thread.call('worktree/land');
     expect(namesIn(folder.git('ls-tree', '-r', '--name-only', 'HEAD'))).toEqual(Object.keys(thread.files()).sort());
-    expect(folder.files()).toEqual(thread.files());
+    expect([folder.files(), folder.changes()]).toEqual([thread.files(), '']);
   });
+});
+
+test("a merge does not replace a file of the user's whose name differs only in case", async () => {
+  const { folder, start } = await worktreeProject(FILES);
+  const thread = await start();
+  thread.write({ 'Notes.md': 'theirs' });
+  folder.write({ 'notes.md': 'mine' });
+  expect((await thread.land()).stayedOut).toMatchObject({ reason: 'uncommitted' });
+  expect(folder.read('notes.md')).toBe('mine');
 });
 
 test('a rename is undone where git also reports the old name as changed', async () => {

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../../system/errors';
 import { readText } from '../../system/fs/jsonFile';
+import { diskSpelling } from '../../system/fs/letterCase';
 import { canonicalPath } from '../../system/fs/paths';
 import type { Git } from '../../system/process/git';
 import type { Delta, Obstacle, WriteChoices } from '../changes/model';
@@ -76,12 +77,25 @@ export async function findTarget(folder: Repository, branch: string): Promise<Ta
   return readTarget(repository);
 }
 
+/** Where case is ignored, a new file's name may find one that the move renames to it. That is not in its way. */
+function respelledAmong(top: string, changes: TreeChange[]): Set<string> {
+  const [leaving, onDisk] = [
+    new Set(changes.flatMap(({ path: file, after }) => (after ? [] : file))),
+    diskSpelling(top),
+  ];
+  const arriving = leaving.size > 0 ? changes.flatMap(({ path: file, before }) => (before ? [] : file)) : [];
+  return new Set(arriving.filter(file => leaving.has(onDisk(file))));
+}
+
 /** The files that the move would write, and that the disk or the index has otherwise than either side does. */
 export async function uncommittedAmong(target: Target, trees: Trees, { from, to }: TreeDiff): Promise<string[]> {
   const { git, top, gitDir } = target.repository;
-  const suspects = (await trees.diff(from, to)).filter(
+  const changes = await trees.diff(from, to);
+  const respelled = respelledAmong(top, changes);
+  const suspects = changes.filter(
     change =>
       !isSubmodule(change) &&
+      !respelled.has(change.path) &&
       (target.changed.has(change.path) ||
         ((!change.before || target.hidden.has(change.path)) && isFileOrLink(statWithin(top, change.path)))),
   );
@@ -111,9 +125,12 @@ function checkOutAside(
   const files = changes.filter(
     change => !isSubmodule(change) && (!hidden.has(change.path) || statWithin(top, change.path)),
   );
+  const respelled = respelledAmong(top, changes);
   function* writesFrom(root: string): Generator<PlannedWrite> {
-    for (const { path: file, before, after } of files)
-      yield { path: file, before: readContent(top, file, before ?? after), after: readContent(root, file, after) };
+    for (const { path: file, before, after } of files) {
+      const onDisk = respelled.has(file) ? undefined : readContent(top, file, before ?? after);
+      yield { path: file, before: onDisk, after: readContent(root, file, after) };
+    }
   }
   const arriving = files.flatMap(change => (change.after ? change.path : []));
   return scratchTrees(store, repository).checkOut(to, arriving, job, root => storeWrites(store, writesFrom(root)));
