@@ -3,7 +3,10 @@ import { Project } from '../support/cliProject.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
 import { hangingHook } from '../support/hooks.mjs';
 
-const suite = editorSuite(({ box }) => box.useFakeAgent());
+const suite = editorSuite(({ box }) => {
+  box.useFakeAgent();
+  box.write('home/.gitconfig', '[user]\nname = User\nemail = user@example.invalid\n');
+});
 const shop = new Project(
   suite.box,
   {
@@ -50,7 +53,7 @@ test('three threads that were left are told apart at a glance: one passed, one f
   await window.seeInChat('main fails the check with this work', '.banner');
   await window.button('Ask the Agent to Fix It').waitFor();
 
-  await window.chat.locator('.ended').click();
+  await window.openThread('sh echo Usage');
   await window.seeInChat('Check passed', '.check-result');
   await window.threadIn('Ready').waitFor({ state: 'detached' });
   expect((await shop.json('threads')).find(({ id }) => id === passed.threadId).attention).toBe('none');

@@ -67,7 +67,11 @@ async function connectTo(generation) {
   await window.enter(server.address, 'Remote AppServer for');
   await window.enter(server.token, 'Its token');
   await window.seeInTooltip(`dotcraft ${generation}, ${server.address}`);
-  await window.openThread(/From Desktop.*Desktop/);
+  await window.openThread('From Desktop');
+  await window
+    .pane('Threads')
+    .getByRole('treeitem', { name: /From Desktop.* · Desktop/ })
+    .waitFor();
   await window.seeInChat('An old answer');
   return window;
 }
