@@ -98,15 +98,20 @@ async function remoteFor({ repository: { git }, record }: Landing, branch: strin
 }
 
 /** The user's own commits on the base would go along unseen, since Review does not show them. */
-async function requirePushedBase({ repository: { git }, record }: Landing, { mergeBases }: Fork): Promise<void> {
+async function requirePushedBase(
+  { repository: { git }, record }: Landing,
+  { mergeBases, upstream, published }: Fork,
+): Promise<void> {
   if ((await countCommits(git, '-1', '--remotes')) === 0) return;
-  const log = ['log', '--no-show-signature', '--no-merges', '--format=%s', ...mergeBases, '--not', '--remotes', '--'];
+  // Another thread's pull request may have them, and this one would show them all the same.
+  const pushed = upstream?.tip ? [upstream.tip, published?.tip ?? upstream.tip] : ['--remotes'];
+  const log = ['log', '--no-show-signature', '--no-merges', '--format=%s', ...mergeBases, '--not', ...pushed, '--'];
   const subjects = (await linesOf(git, ...log)).map(subject => `"${subject}"`);
   const base = baseName(record);
   if (subjects.length > 0)
     throw new Refusal(
       'baseNotPushed',
-      `This would also publish commits of ${base} that were never pushed: ${nameSome(subjects, MAX_NAMED_COMMITS)}.`,
+      `This would also publish commits of ${base} that its remote branch lacks: ${nameSome(subjects, MAX_NAMED_COMMITS)}.`,
     );
 }
 

@@ -120,3 +120,11 @@ test.each([
   await thread.call('worktree/publish');
   expect(remote.git('log', '--format=', '--name-only', thread.branch)).toBe('more\na\na\n');
 });
+
+test("another thread's commits, which only its own pull request has, are named too", async () => {
+  const { published, start } = await shared();
+  await (await published()).land();
+  const second = await start();
+  second.write({ b: '' });
+  await expect(second.call('worktree/publish')).rejects.toThrow('its remote branch lacks: "Work"');
+});
