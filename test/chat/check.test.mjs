@@ -28,3 +28,12 @@ test('the offer of a check stays through a first task, and says that its changes
   await chat.button('No').click();
   await chat.button('Use as Check').waitFor({ state: 'detached' });
 });
+
+test('a thread that has ended elsewhere is named above the chat, and a click opens it', async () => {
+  const { chat, box, folder } = await openChat();
+  await chat.send('say mine');
+  await chat.seeInChat('mine', '.agent');
+  await box.cli(['run', 'say other'], { cwd: folder });
+  await chat.chat.locator('.ended').filter({ hasText: 'say other' }).click();
+  await expect.poll(() => chat.texts('.agent')).toEqual(['other']);
+});
