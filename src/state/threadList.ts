@@ -45,8 +45,8 @@ export function attentionOf(thread: Thread): Attention {
   if (status === 'archived') return 'none';
   if (phase !== 'idle')
     return ({ waiting: 'waiting', planReady: 'waiting', running: 'working', failed: 'failed' } as const)[phase];
-  const hasFailed = ['failed', 'failedBefore'].includes(verdictOf(thread) ?? '') || thread.stayedOut?.command;
-  if (hasFailed && !isSettled(thread)) return 'failed';
+  const hasFailed = ['failed', 'failedBefore'].includes(verdictOf(thread) ?? '') && !isSettled(thread);
+  if (hasFailed || thread.stayedOut?.command) return 'failed';
   // Unread and stopped means that it was cut off.
   return !unread
     ? 'none'

@@ -136,9 +136,10 @@ export class Stages {
       const stage = record && fs.existsSync(record.path) ? (record.standing?.stage ?? 'empty') : 'discarded';
       const others = record && !archived ? (overlapping.get(record) ?? []) : [];
       const overlaps = others.flatMap(openIn).map(other => other.id);
-      // The base may have been mended since.
-      if (stayedOut?.reason === 'baseFails' && !refs.includes(`${record?.base} ${stayedOut.baseTip}`))
-        threads.use(id, thread => thread.noteStayedOut(null));
+      // The base may have been mended since, or the work have landed in another way.
+      const isMended = stayedOut?.reason === 'baseFails' && !refs.includes(`${record?.base} ${stayedOut.baseTip}`);
+      const isSettled = stage !== summary.stage && (stage === 'merged' || stage === 'discarded');
+      if (stayedOut && (isMended || isSettled)) threads.use(id, thread => thread.noteStayedOut(null));
       if (stage !== summary.stage || !isDeepStrictEqual(overlaps, summary.overlaps))
         threads.use(id, thread => thread.setOutcome({ stage, overlaps }));
     }

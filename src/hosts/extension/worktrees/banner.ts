@@ -94,7 +94,7 @@ function workBanner(work: WorktreeWork, folder: Folder, thread: Thread): Banner 
     const text = t('Conflicts with {0}: {1}', mergingWith, nameSome(conflicts, t).join(', '));
     return { tone: 'warning', text, actions: [...resolve, abort] };
   }
-  if (stayedOut && !landed && (!operation || stayedOut.reason === 'hook'))
+  if (stayedOut && (!operation || stayedOut.reason === 'hook'))
     return withLeftOut(stayedOutBanner(stayedOut, folder.name), work, stayedOut.reason === 'check');
   if (operation === 'merge') return { tone: 'info', text: t('The conflicts are resolved.'), actions: [land, abort] };
   if (operation)

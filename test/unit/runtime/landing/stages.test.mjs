@@ -66,6 +66,21 @@ test('a failed check is no longer news once the work has been merged all the sam
   expect(attentionOf(await fresh(thread))).toBe('none');
 });
 
+test('a refused merge of applied work is news, until the user has merged it with git', async () => {
+  const { client, folder, start, fresh } = await project();
+  await client.request('check/update', { command: 'test ! -e own' });
+  const [applied, byHand] = [await start(), await start()];
+  for (const thread of [applied, byHand]) thread.write({ own: thread.branch });
+  await applied.call('worktree/merge');
+  await fresh(applied);
+  await applied.land();
+  expect(attentionOf(await fresh(applied))).toBe('failed');
+  folder.remove('own');
+  await byHand.land();
+  folder.git('merge', '-q', byHand.branch);
+  expect(attentionOf(await fresh(byHand))).toBe('none');
+});
+
 test('a worktree that was deleted by hand counts as discarded', async () => {
   const { start, stageOf } = await project();
   const thread = await start();
