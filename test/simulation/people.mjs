@@ -72,7 +72,7 @@ const deeds = {
   colleaguePushes: world => colleagueCommits(world, 'main'),
   reviewerPushes(world) {
     const thread = withPullRequest(world);
-    thread?.reviewers.add(colleagueCommits(world, thread.pullRequest));
+    thread?.others.add(colleagueCommits(world, thread.pullRequest));
   },
   colleagueSquashes(world) {
     const { colleague, folder, random } = world;

@@ -32,8 +32,9 @@ async function work(world, thread, where = ['--thread', thread.id]) {
   return result;
 }
 
+/** A thread's `others` are the marks that it may hold beside its own: a reviewer's, and the user's once included. */
 async function start(world, flags) {
-  const thread = { own: new Set(), reviewers: new Set(), isInFolder: flags.length === 0 };
+  const thread = { own: new Set(), others: new Set(), isInFolder: flags.length === 0 };
   const { threadId, worktree } = await work(world, thread, flags);
   world.threads.push(Object.assign(thread, { id: threadId, tree: worktree && workingTree(world.box, worktree) }));
 }
@@ -46,7 +47,7 @@ async function review(world, thread) {
   const shown = minus(added, removed);
   expect([code, patch]).toEqual([0, expect.not.stringContaining('SECRET')]);
   expect(minus(thread.own, shown, ...onBase), 'work that Review does not show').toEqual([]);
-  expect(minus(shown, thread.own, thread.reviewers, ...onBase), "others' lines in Review").toEqual([]);
+  expect(minus(shown, thread.own, thread.others, ...onBase), "others' lines in Review").toEqual([]);
   // Lines of the user's that the work stands on are on both sides.
   return { shown, context: [...removed] };
 }
@@ -66,7 +67,7 @@ async function followAdvice(world, thread, said, tried) {
   const [, file] = /--include ([\w/]+)/.exec(said) ?? [];
   if (/build on uncommitted/.test(said) && tried.has('commit')) {
     world.note("the user's lines are included");
-    for (const mark of marksIn(thread.tree.read(file))) thread.own.add(mark);
+    for (const mark of marksIn(thread.tree.read(file))) thread.others.add(mark);
     return ['--include', file];
   }
   if (/uncommitted (ones|or)/.test(said)) {
@@ -121,7 +122,7 @@ async function merge(world, threads, flags, gates) {
   const onMain = world.marks(world.folder, 'main');
   const isWhole = threads.map((_, index) => minus(reviews[index].shown, onMain).length === 0);
   const landed = threads.flatMap((thread, index) => (isWhole[index] ? [...reviews[index].shown] : []));
-  const included = flags.includes('--include') ? threads[0].own : [];
+  const included = flags.includes('--include') ? threads[0].others : [];
   expect(minus(result.gained, landed, included), 'landed, and not reviewed or not whole').toEqual([]);
   if (result.code === 0) expect(isWhole, 'said to be merged').not.toContain(false);
   if (result.code === 0 && threads.length > 1) world.note('several threads land');
@@ -140,7 +141,7 @@ async function publish(world, thread) {
     thread.pullRequest = /Pushed (\S+)/.exec(result.stdout)[1];
     const [pushed, onRemote] = [thread.pullRequest, 'main'].map(name => world.marks(world.remote, name));
     expect(minus(shown, pushed), 'reviewed, and not pushed').toEqual([]);
-    expect(minus(pushed, onRemote, thread.own, thread.reviewers), 'pushed, and not reviewed').toEqual([]);
+    expect(minus(pushed, onRemote, thread.own, thread.others), 'pushed, and not reviewed').toEqual([]);
     expect(world.remote.git('log', '--all', '--format=%h', '-S', 'SECRET')).toBe('');
     world.note('work is published');
     return result;
@@ -171,7 +172,7 @@ const onWorktree = {
   land: (world, thread) => land(world, thread, LANDING_GATES),
   mergeSeveral: world => merge(world, inWorktrees(world), squashFlag(world), LANDING_GATES),
   commitThere: (world, thread) => watched(world, ['commit', thread.id], {}, ['hook', 'anyTime']),
-  apply: (world, thread) => watched(world, ['merge', thread.id], { writes: [...thread.own, ...thread.reviewers] }),
+  apply: (world, thread) => watched(world, ['merge', thread.id], { writes: [...thread.own, ...thread.others] }),
   async roundTrip(world, thread) {
     await publish(world, thread);
     if (world.random.chance(0.6)) somebodyActs(world, 'reviewerPushes');
@@ -212,6 +213,16 @@ export async function takeStep(world) {
   else await (onWorktree[name] ?? onFolderThread[name])(world, name in onWorktree ? worktree : folderThread);
 }
 
+/** Its marked lines that the folder neither has nor has committed. One that the user has since extended counts too. */
+function onlyInWorktree({ folder }, { tree }) {
+  const linesOn = ({ git }) => attempt(() => git('grep', '-h', '--untracked', '-E', '[TUC][0-9]'))?.split('\n') ?? [];
+  const committed = folder
+    .git('log', '-p', '-m', '--format=', 'main')
+    .split('\n')
+    .map(line => line.slice(1));
+  return minus(linesOn(tree), linesOn(folder), committed);
+}
+
 /** All that is left lands, and can then be discarded. Only the user's own carried lines may stand in the way of that. */
 export async function endDay(world) {
   goToMain(world);
@@ -219,7 +230,7 @@ export async function endDay(world) {
     await land(world, thread);
     const { stage } = JSON.parse((await world.cli('threads', '--json')).stdout).find(({ id }) => id === thread.id);
     expect(stage, 'the stage of work that has landed').toMatch(/^(merged|empty)$/);
-    const carried = minus(world.marks(thread.tree), world.marks(world.folder));
+    const carried = onlyInWorktree(world, thread);
     const refusal = await discard(world, thread);
     if (carried.length === 0) expect(refusal, 'a question about work that has landed').toBeUndefined();
   }
