@@ -132,7 +132,9 @@ export async function publish(landing: Landing, withBase: boolean): Promise<Publ
   const remote = await remoteFor(landing, work.status.branch);
   const noWork = new Refusal('invalid', 'The branch has no work to publish.');
   if (from === to && (!fork.published || fork.squashed)) throw noWork;
-  if (!withBase) await requirePushedBase(landing, fork);
+  // Lines that were carried in, and that the work builds on, go along in its own commit.
+  const taken = work.onStartLines.length > 0 ? [fork.baseTip] : [];
+  if (!withBase) await requirePushedBase(landing, { ...fork, mergeBases: [...fork.mergeBases, ...taken] });
   await commitWork(landing, work);
   const { conflicts } = await update({ ...landing, message: undefined }, 'published');
   if (conflicts.length > 0) await requireResolved(landing, await readWork(landing));

@@ -128,3 +128,14 @@ test("another thread's commits, which only its own pull request has, are named t
   second.write({ b: '' });
   await expect(second.call('worktree/publish')).rejects.toThrow('its remote branch lacks: "Work"');
 });
+
+test("the user's unpushed lines that the work builds on are named too", async () => {
+  const { folder, start } = await shared();
+  folder.write({ a: 'mine\n' });
+  const thread = await start();
+  thread.write({ a: 'mine, improved\n' });
+  folder.commit({}, 'Not for others yet');
+  await expect(thread.call('worktree/publish')).rejects.toThrow('"Not for others yet"');
+  folder.git('push', '-q');
+  await thread.call('worktree/publish');
+});
