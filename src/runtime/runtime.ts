@@ -76,7 +76,8 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
         this.threads.announceJob(event, job, checkout);
         if (event !== 'ended') return;
         this.outcomes.afterWrites(checkout);
-        void this.refreshStages([checkout, this.checkouts.folder]);
+        // These two make no work, and the first turn is not to compete with a reading of the worktree.
+        if (job.kind !== 'create' && job.kind !== 'setup') void this.refreshStages([checkout, this.checkouts.folder]);
         if (job.kind === 'setup' || job.kind === 'discard') this.servers.afterWork(checkout);
       },
     });

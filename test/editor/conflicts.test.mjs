@@ -34,6 +34,9 @@ test('a merge editor with Auto Save resolves nothing until it is completed, and 
 
   await openMergeEditor();
   await window.page.getByText('Accept Current').first().click();
+  // VS Code asks about a file that Auto Save has yet to write.
+  await expect.poll(onDisk).toBe('thread\n');
+  await window.page.locator('.tabs-container .tab.dirty').waitFor({ state: 'detached' });
   await window.page.getByRole('button', { name: 'Complete Merge' }).click();
   await window.seeInChat('The conflicts are resolved.', '.banner');
   await project.cli('merge', threadId, '--commit');
