@@ -92,8 +92,10 @@ export async function startModel(box: Sandbox) {
     const body = await json(request).catch(() => undefined);
     if (!body) return response.destroy();
     const history = api.history(body);
-    // Agents also ask their model for titles and summaries, without tools.
-    const asked = api.tools(body).length > 0 ? history.findLastIndex(promptIn) : -1;
+    // Agents also ask their model for titles and summaries, without tools. Qwen Code asks with them what the user may
+    // type next, at some time after a turn, and that must not pass for a later turn's request.
+    const isAside = api.tools(body).length === 0 || history.at(-1)?.text?.includes('[SUGGESTION MODE');
+    const asked = isAside ? -1 : history.findLastIndex(promptIn);
     const prompt = promptIn(history[asked] ?? {});
     if (prompt) {
       model.lastHistory = history.map(entry => entry.raw).join('\n');
