@@ -7,7 +7,7 @@ import { entriesOf, readText } from '../fs/jsonFile';
 import { makePrivateFolder, ownPath, workspaceKey } from '../fs/paths';
 import { listen, LOOPBACK } from '../loopback';
 
-const BLOCK_SIZE = 10;
+export const BLOCK_SIZE = 10;
 /** They lie above the usual ports of servers, and below those that a system hands out by itself. */
 const FIRST_PORT = 20_000;
 const BLOCK_COUNT = 1000;

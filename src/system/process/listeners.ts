@@ -24,9 +24,17 @@ export function parseSockets(table: string): [socket: string, port: number][] {
   ]);
 }
 
+export const networkOf = (pid: number): string | undefined => attempt(() => fs.readlinkSync(`/proc/${pid}/ns/net`));
+
+/** Those of this process's network, which is its own in a sandbox. None on other systems than Linux. */
+export const listeningSockets = (pid: number): ReturnType<typeof parseSockets> =>
+  ['tcp', 'tcp6'].flatMap(name =>
+    parseSockets(attempt(() => fs.readFileSync(`/proc/${pid}/net/${name}`, 'utf8')) ?? ''),
+  );
+
 function listenersOnLinux(pids: number[]): Listener[] {
-  const tables = ['tcp', 'tcp6'].map(name => attempt(() => fs.readFileSync(`/proc/net/${name}`, 'utf8')));
-  const ports = new Map(parseSockets(tables.join('\n')));
+  const oneInEachNetwork = new Map(pids.map(pid => [networkOf(pid), pid])).values();
+  const ports = new Map([...oneInEachNetwork].flatMap(listeningSockets));
   return pids.flatMap(pid =>
     (attempt(() => entriesOf(`/proc/${pid}/fd`)) ?? []).flatMap((link): Listener[] => {
       const port = ports.get(attempt(() => fs.readlinkSync(link)) ?? '');

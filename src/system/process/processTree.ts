@@ -29,9 +29,18 @@ export interface Exit {
   error?: Error;
 }
 
+/** What is started in a program's place, with all of its variables. With `attach`, it gets a channel to us. */
+export type Confined = Program & { attach?: (child: ChildProcess) => void };
+
+export interface Confinement {
+  confine(program: Program, cwd: string, env: Environment): Confined;
+}
+
 export interface TreeOptions {
   cwd: string;
   env: Environment;
+  /** The sandbox in which it runs. */
+  confinement?: Confinement;
   /** Our own program. When given, a watchdog runs its `reap` command if this process dies first. */
   reaper?: Program;
   /** It is a server of ours, which may choose to go on without us. `MARKER_VARIABLE` tells it its marker. */
@@ -82,13 +91,16 @@ export class ProcessTree extends Tree {
   readonly pid: number | undefined;
   private readonly pipesClosed: Promise<unknown>;
 
-  constructor(program: Program, { cwd, env, reaper, mayOutliveUs, leavesDescendants, onStderrLine }: TreeOptions) {
+  constructor(program: Program, options: TreeOptions) {
     super();
+    const { cwd, env, confinement, reaper, mayOutliveUs, leavesDescendants, onStderrLine } = options;
+    const confined = confinement?.confine(program, cwd, env);
     const marker = `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
     const startedAt = Date.now() - CLOCK_LAG_MS;
-    const child = (this.child = spawnProgram(program, {
+    const child = (this.child = spawnProgram(confined ?? program, {
       cwd,
-      env: { ...env, [marker]: '1', ...(mayOutliveUs && { [MARKER_VARIABLE]: marker }) },
+      stdio: confined?.attach && ['pipe', 'pipe', 'pipe', 'ipc'],
+      env: { ...(!confined && env), [marker]: '1', ...(mayOutliveUs && { [MARKER_VARIABLE]: marker }) },
       // On Windows, Node ends those of its children that are not detached when it ends itself.
       detached: !isWindows || mayOutliveUs,
     }) as ChildProcessWithoutNullStreams);
@@ -97,6 +109,7 @@ export class ProcessTree extends Tree {
     child.stdout ??= new PassThrough().end();
     child.stderr ??= new PassThrough().end();
     child.stdin.on('error', () => {});
+    confined?.attach?.(child);
     this.stderr = new OutputTail(child.stderr, onStderrLine);
     const pid = (this.pid = child.pid);
     if (pid && isWindows && mayOutliveUs) this.descendants = rootAlone(() => child.kill());
