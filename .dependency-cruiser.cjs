@@ -19,7 +19,9 @@ const runtimeLayers = [
   ['turns'],
   ['history'],
   ['checks', 'agents'],
-  ['checkouts', 'permissions'],
+  ['checkouts'],
+  ['sandbox'],
+  ['permissions'],
   ['changes', 'jobs'],
   ['git'],
 ];

@@ -29,7 +29,7 @@ export type SignInMethod = { id: string; name: string; description?: string } & 
 
 export interface Permission {
   id: string;
-  kind: 'commandPrefix' | 'exactCommand' | 'threadEdits' | 'threadScope' | 'agentChoice';
+  kind: 'commandPrefix' | 'exactCommand' | 'threadEdits' | 'threadScope' | 'agentChoice' | 'sandboxGrant';
   /** The prefix, or what was allowed. Empty for `threadEdits`. */
   text: string;
   /** A prefix from an older release that is too wide, and covers nothing. */

@@ -4,6 +4,7 @@ import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { jobRequests } from './jobs';
+import { sandboxRequests, type SandboxResults } from './sandbox';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
 import { surroundingsRequests, type SurroundingsResults } from './surroundings';
 import type {
@@ -123,6 +124,7 @@ export const clientRequests = {
   ...changeRequests,
   ...checkRequests,
   ...jobRequests,
+  ...sandboxRequests,
   ...surroundingsRequests,
   ...supervisorRequests,
   ...worktreeRequests,
@@ -181,6 +183,7 @@ export interface ServerCapabilities {
   checks?: boolean;
   jobs?: boolean;
   surroundings?: boolean;
+  sandbox?: boolean;
 }
 
 export interface InitializeResult {
@@ -214,7 +217,14 @@ export interface ResumeResult {
 type Empty = Record<string, never>;
 
 interface Results
-  extends AgentHistoryResults, ChangeResults, CheckResults, SupervisorResults, SurroundingsResults, WorktreeResults {
+  extends
+    AgentHistoryResults,
+    ChangeResults,
+    CheckResults,
+    SandboxResults,
+    SupervisorResults,
+    SurroundingsResults,
+    WorktreeResults {
   'worktree/createAndStart': Created & { thread: Thread };
   'worktree/createAndFork': Created & { thread: Thread };
   initialize: InitializeResult;

@@ -1,5 +1,6 @@
 // The items of a thread, by type. A client parses each once, on arrival, and can then trust every field.
 import * as z from 'zod/mini';
+import { sandboxGrant } from './sandbox';
 import type { Item } from './threads';
 
 /** Null and absent mean the same on the wire. */
@@ -77,7 +78,14 @@ const payloads = {
     response: maybe(z.object({ answers: maybe(z.record(z.string(), z.object({ answers: z.array(z.string()) }))) })),
   }),
   error: z.object({ message: text, code: text }),
-  systemNotice: z.object({ kind: text, text, message: text, fallbackText: text, files: text }),
+  systemNotice: z.object({
+    kind: text,
+    text,
+    message: text,
+    fallbackText: text,
+    files: text,
+    grant: ifItFits(sandboxGrant),
+  }),
 };
 
 /** MCP, dynamic, web and image calls have no separate result. Types that we do not know are read the same way. */

@@ -1,5 +1,6 @@
 // Wire shapes of conversations. Little beyond ids is required, because DotCraft's generations differ.
 import type { Job } from './jobs';
+import type { SandboxGrant } from './sandbox';
 import type { Server } from './surroundings';
 
 export interface InputPart {
@@ -54,6 +55,8 @@ interface ApprovalDetails {
   options?: { id: string; name: string; kind: string }[];
   /** The standing permissions that would cover this request. */
   offers?: { threadEdits?: boolean; commandRules?: CommandRule[] };
+  /** It is the sandbox that asks, for this. */
+  grant?: SandboxGrant;
   /** A plan to approve, in Markdown. */
   plan?: string;
 }
@@ -211,6 +214,8 @@ export interface ThreadConfig {
   reasoning?: { enabled?: boolean; effort?: string } | null;
   /** The values of the agent's other settings, by id. Kept by the bundled AppServer only. */
   options?: Record<string, string> | null;
+  /** It works in the sandbox, and is not asked. Known to the bundled AppServer only. */
+  sandbox?: boolean | null;
   [other: string]: unknown;
 }
 

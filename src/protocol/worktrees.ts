@@ -61,7 +61,7 @@ export const worktreeRequests = {
     ...commitChoices,
   }),
   'worktree/setSquash': z.object({ squash: z.boolean() }),
-  /** `withBase` also pushes commits of the base that were never pushed. */
+  /** `withBase` also pushes commits of the base that its remote branch lacks. */
   'worktree/publish': z.object({ threadId, withBase: flag, ...commitChoices }),
   /** Archives the worktree's threads, and removes it. */
   'worktree/discard': removal,
@@ -94,6 +94,8 @@ export interface WorktreeWork {
   notWork?: NotWork[];
   /** What the thread has made that git ignores. */
   withheld?: string[];
+  /** Its hooks, workflows, package scripts and the like, which make code run once it has landed. */
+  runsLater?: string[];
   /** Commits of the base, and of the published branch, that an update would bring. */
   behindCount: number;
   /** The git command that has stopped half-way, with its open conflicts. */
@@ -150,6 +152,7 @@ export interface LandResult extends LeftOut {
   base: string;
   commit?: string;
   isSquashed?: boolean;
+  runsLater?: string[];
   stayedOut?: StayedOut;
 }
 

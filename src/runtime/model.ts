@@ -13,6 +13,14 @@ export interface CommandRule {
   exact: boolean;
 }
 
+export const GRANT_KINDS = ['host', 'port', 'read', 'write', 'env'] as const;
+
+/** Something that the sandbox withholds unless the user allows it. */
+export interface Grant {
+  kind: (typeof GRANT_KINDS)[number];
+  value: string;
+}
+
 /** What is allowed in one turn without a question. */
 interface Grants {
   commands: CommandRule[];
@@ -111,6 +119,10 @@ export interface ToolCall {
   appended?: string;
   images?: Image[];
   exitCode?: number;
+  /** It has a server outside the sandbox act. */
+  leavesSandbox?: boolean;
+  /** It is no call of the agent's, but a connection that waits for this. */
+  grant?: Grant;
 }
 
 export interface ApprovalSubject {
@@ -127,6 +139,8 @@ export interface ApprovalSubject {
   options?: ApprovalOption[];
   /** The standing permissions that would cover it. */
   offers?: { threadEdits?: boolean; commandRules?: CommandRule[] };
+  /** What allowing it gives the sandbox. */
+  grant?: Grant;
 }
 
 export type FailureCode =
@@ -167,6 +181,8 @@ export interface Config {
   /** The agent's other settings, by id. */
   options?: Record<string, string>;
   approvalPolicy?: string;
+  /** Its agent and its check are confined, and what stays inside is allowed without asking. */
+  sandbox?: boolean;
   [other: string]: unknown;
 }
 
@@ -175,6 +191,8 @@ export interface AgentSessionRef {
   sessionId: string;
   /** The mode that the session began in. A restored session reports its last one instead. */
   initialMode?: string;
+  /** Its agent runs in the sandbox, and keeps it in the home there. */
+  isSandboxed?: boolean;
   /** It is new to a thread that has a past, and has not yet taken in that conversation. */
   needsHistory?: boolean;
   /** The last try to restore it failed for no clear reason. */

@@ -8,7 +8,7 @@ import type { Log } from '../system/logging/logFile';
 import type { Program } from '../system/process/programs';
 import type { Agents } from './agents/agent';
 import type { StoreOptions } from './changes/store/changeStore';
-import { unfinishedFolder } from './changes/store/layout';
+import { checkLogsFolder, unfinishedFolder } from './changes/store/layout';
 import type { Checkout } from './checkouts/checkout';
 import { Checkouts } from './checkouts/checkouts';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
@@ -18,6 +18,7 @@ import type { ThreadStore } from './history/threadStore';
 import type { Imports } from './imports/imports';
 import type { Landings } from './landing/landings';
 import { Preferences } from './permissions/preferences';
+import { Sandboxes } from './sandbox/sandboxes';
 import { ThreadDefaults } from './threads/defaults';
 import { Outcomes } from './threads/outcomes';
 import { Schedule } from './threads/schedule';
@@ -44,6 +45,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly agents: Agents;
   readonly preferences: Preferences;
   readonly defaults: ThreadDefaults;
+  readonly sandboxes: Sandboxes;
   readonly checkouts: Checkouts;
   readonly checks: Checks;
   readonly threads: Threads;
@@ -66,8 +68,20 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.agents = agents;
     this.preferences = new Preferences(store.preferencesFile);
     this.defaults = new ThreadDefaults(this.preferences, agents);
+    this.sandboxes = new Sandboxes({
+      workspace,
+      home: changes.home,
+      checkLogs: checkLogsFolder(changes.folder),
+      preferences: this.preferences,
+      environment: changes.loginEnvironment,
+      onGrant: () => {
+        this.threads.reviewRequests();
+        emit({ type: 'preferencesChanged' });
+      },
+    });
     this.checkouts = new Checkouts(workspace, {
       ...changes,
+      sandboxes: this.sandboxes,
       reaper,
       log,
       emit,
@@ -124,6 +138,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     ]).then(([{ Worktrees }, store]) =>
       new Worktrees(this.checkouts, store, {
         endAgentsIn: root => this.agents.leave(root),
+        isConfined: worktree => this.threads.confinedIn(worktree).some(({ session }) => session),
         onChange: worktree => this.threads.announceWorktree(worktree, worktree.setup),
       }).recover(),
     ));

@@ -89,7 +89,7 @@ function payloadOf(body: ItemBody): object {
         kind: body.kind,
         message: body.text,
         fallbackText: body.text,
-        ...('files' in body && { files: body.files }),
+        ...('files' in body ? { files: body.files } : body.grant && { grant: body.grant }),
       };
   }
 }

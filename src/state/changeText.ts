@@ -26,6 +26,9 @@ export const originText = (origin: NotWork['origin'], t = english): string =>
     check: t('written while the check ran'),
   })[origin];
 
+/** What is carried in or copied stays out as a matter of course. What was made in the worktree may be missed. */
+export const wasMadeThere = ({ origin }: NotWork): boolean => origin === 'setup' || origin === 'check';
+
 export function obstacleText({ path, reason }: Obstacle, t = english): string {
   const reasons = {
     clash: t('the same lines were changed since'),

@@ -1,4 +1,5 @@
 import type { ChangeSet, ThreadChanges } from '../protocol/changes';
+import type { SandboxGrant } from '../protocol/sandbox';
 import type { PendingRequest, ThreadFact } from '../protocol/threadFacts';
 import type { Answers, ApprovalReply, InputPart } from '../protocol/threads';
 import type { Transcript } from './transcript';
@@ -129,6 +130,8 @@ export interface ChatView {
   /** Messages that have left the box and not yet reached the runtime. */
   outgoing: { id: string; text: string }[];
   requests: { key: string; request: PendingRequest }[];
+  /** The sandbox works here, and the thread is not in it. */
+  offersSandbox?: boolean;
   /** For a new thread. */
   recentThreads: Entry[];
   /** For a new thread: the latest of the agents' own conversations, and whether there may be others. */
@@ -193,6 +196,8 @@ export type FromPage =
   | { type: 'sendProblems' | 'lookForProblems' }
   | { type: 'answerCheck'; command: string; isAccepted: boolean }
   | { type: 'retry'; providerId?: string }
+  | { type: 'useSandbox'; isOn: boolean }
+  | { type: 'allowInSandbox'; grant: SandboxGrant }
   | { type: 'stopServer'; port: number }
   /** `typed` begins with `@` or `/`. */
   | { type: 'complete'; typed: string }

@@ -22,6 +22,9 @@ export const replacedNote = ({ replaced }: WorktreeResults['worktree/update'], t
   files: replaced,
 });
 
+export const runsLaterNotes = ({ runsLater = [] }: { runsLater?: string[] } = {}, t = english): FileNote[] =>
+  runsLater.length > 0 ? [{ heading: t('Makes code run later:'), files: runsLater }] : [];
+
 export const updatedText = ({ base, sources }: WorktreeResults['worktree/update'], t = english): string =>
   sources.length > 0
     ? t('Merged {0} into the worktree.', sources.join(t(', ')))

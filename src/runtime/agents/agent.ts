@@ -12,6 +12,8 @@ import type {
   ToolCall,
   Usage,
 } from '../model';
+import type { OnBlocked } from '../sandbox/model';
+import type { Sandboxes } from '../sandbox/sandboxes';
 
 /** Why an agent is given the conversation so far as text. */
 export type Handover = 'contextLost' | 'contextHandoff';
@@ -29,6 +31,7 @@ export interface SessionListener {
   /** `settingsIgnored` is for what the user has set up and the agent goes without. */
   notice(text: string, kind?: 'settingsIgnored'): void;
   retrying(text: string): void;
+  blocked: OnBlocked;
   /** `withdrawn` aborts when the agent no longer needs the answer. */
   approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply>;
   ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply>;
@@ -40,7 +43,7 @@ export interface SessionListener {
   stateChanged(): void;
 }
 
-export type AgentSettings = Pick<Config, 'providerId' | 'model' | 'mode' | 'options'>;
+export type AgentSettings = Pick<Config, 'providerId' | 'model' | 'mode' | 'options' | 'sandbox'>;
 
 export interface TurnRequest extends AgentSettings {
   session?: AgentSessionRef;
@@ -141,7 +144,14 @@ export interface AgentPlace {
   root: string;
   files: WorkspaceFiles;
   surroundings: Surroundings;
+  sandboxes: Sandboxes;
+  isSandboxed?: boolean;
 }
+
+export const placeFor = (
+  { root, files, surroundings, sandboxes }: AgentPlace,
+  { sandbox }: AgentSettings,
+): AgentPlace => ({ root, files, surroundings, sandboxes, isSandboxed: sandbox });
 
 export interface PastConversation {
   id: string;

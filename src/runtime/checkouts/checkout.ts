@@ -3,6 +3,9 @@ import type { ChangeTracker } from '../changes/changeTracker';
 import { Refusal } from '../errors';
 import type { Job } from '../jobs/job';
 import type { Jobs } from '../jobs/jobs';
+import { runScript, type Run, type ScriptOptions } from '../jobs/runScript';
+import type { OnBlocked } from '../sandbox/model';
+import type { Sandboxes } from '../sandbox/sandboxes';
 import type { WorkspaceFiles } from './files/workspaceFiles';
 import type { Server } from './model';
 import type { Surroundings } from './surroundings';
@@ -18,6 +21,7 @@ export class Checkout {
     readonly files: WorkspaceFiles,
     readonly jobs: Jobs,
     readonly surroundings: Surroundings,
+    readonly sandboxes: Sandboxes,
     private readonly openTracker: () => Promise<ChangeTracker>,
     /** Waits for a worktree's set-up, and refuses if that has failed. */
     private readonly setUp?: (stop: AbortSignal) => Promise<void>,
@@ -43,6 +47,27 @@ export class Checkout {
   /** Its snapshots and recorded changes. Their code is loaded at the first need. */
   changes(): Promise<ChangeTracker> {
     return (this.tracker ??= this.openTracker());
+  }
+
+  /** Runs a check or a set-up, here or in a copy. With `onBlocked` it runs in the sandbox, or not at all. */
+  async run(command: string, options: ScriptOptions, onBlocked?: OnBlocked): Promise<Run> {
+    if (!onBlocked) return runScript(command, options);
+    const { root, sandboxes } = this;
+    const copy = options.cwd === root ? undefined : options.cwd;
+    const sandbox = await sandboxes.open({
+      root,
+      copy,
+      port: await this.surroundings.port(),
+      env: options.env,
+      onBlocked,
+    });
+    try {
+      const run = await runScript(command, { ...options, env: sandbox.env, confinement: sandbox.enclosure });
+      if (run.exitCode !== 0) sandbox.explain(run.output);
+      return run;
+    } finally {
+      sandbox.close();
+    }
   }
 
   noteSaved(file: string, unsavedText?: string): void {

@@ -8,6 +8,7 @@ import type { ChangeStore, StoreOptions } from '../changes/store/changeStore';
 import { checkLogsFolder, unfinishedRoots } from '../changes/store/layout';
 import type { Job } from '../jobs/job';
 import { Jobs, type JobEvent } from '../jobs/jobs';
+import type { Sandboxes } from '../sandbox/sandboxes';
 import { Checkout } from './checkout';
 import type { Editor } from './files/editor';
 import { WorkspaceFiles } from './files/workspaceFiles';
@@ -17,6 +18,7 @@ import { Surroundings } from './surroundings';
 interface Options extends StoreOptions {
   /** Our own program, which ends a job's programs if this process dies. */
   reaper?: Program;
+  sandboxes: Sandboxes;
   setUpWorktree: (root: string, stop: AbortSignal) => Promise<void>;
   onJob: (event: JobEvent, job: Job, checkout: Checkout) => void;
 }
@@ -132,6 +134,7 @@ export class Checkouts {
       new WorkspaceFiles(root, this.editors, isWorktree ? undefined : worktreesFolder(home), checkLogsFolder(folder)),
       new Jobs({ isShared: isWorktree, reaper, onEvent }),
       new Surroundings(root, { ...this.options, workspace: this.workspace }),
+      this.options.sandboxes,
       openTracker,
       isWorktree ? stop => setUpWorktree(root, stop) : undefined,
     );

@@ -12,7 +12,7 @@ import { withChangedTests } from './changedTests';
 import { CheckLog } from './checkLog';
 import { lacksDependency } from './failureText';
 import type { CheckOptions, CheckPurpose, CheckRun, CheckWatch, StoredCheck } from './model';
-import { runScript, type Run } from '../jobs/runScript';
+import type { Run, ScriptOptions } from '../jobs/runScript';
 import { environmentInCopy, failureWithout } from './withoutEdits';
 
 const MAX_KNOWN_RESULTS = 20;
@@ -171,7 +171,7 @@ export class Checker {
     cwd: string,
     command: string,
     purpose: CheckPurpose,
-    { observe, stop }: CheckWatch,
+    { observe, stop, onBlocked }: CheckWatch,
     place = this.checkout,
   ): Promise<CheckRun> {
     const { environment, workspace, folder, reaper, timeoutSeconds } = this.options;
@@ -191,14 +191,15 @@ export class Checker {
       log?.write(text);
       observer.write(text);
     };
-    const run = await runScript(command.replaceAll(this.checkout.root, cwd), {
+    const options: ScriptOptions = {
       cwd,
       env: purpose === 'check' ? env : environmentInCopy(cwd, env),
       timeoutSeconds: timeoutSeconds(),
       reaper,
       observer: { write, end: end => observer.end(end) },
       stop,
-    });
+    };
+    const run = await place.run(command.replaceAll(this.checkout.root, cwd), options, onBlocked);
     if (run.exitCode !== 0 && !stop.aborted) return { ...run, logFile: log?.keep() };
     log?.remove();
     return run;

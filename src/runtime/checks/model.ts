@@ -2,6 +2,7 @@ import type { Environment, Program } from '../../system/process/programs';
 import type { Version } from '../git/diff';
 import type { Run } from '../jobs/runScript';
 import type { CommandObserver } from '../model';
+import type { OnBlocked } from '../sandbox/model';
 
 /** How a check ended. */
 export interface CheckResult {
@@ -45,6 +46,8 @@ export interface CheckWatch {
   observe: (purpose: CheckPurpose, cwd: string) => CommandObserver;
   /** Tells the user why nothing runs yet. */
   note: (text: string) => void;
+  /** With this, it runs in the sandbox. */
+  onBlocked?: OnBlocked;
 }
 
 export interface CheckOptions {

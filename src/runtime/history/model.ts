@@ -12,6 +12,7 @@ import type {
   Failure,
   FailureCode,
   FileChange,
+  Grant,
   Image,
   Input,
   Message,
@@ -34,6 +35,7 @@ export type NoticeKind =
   | 'noOutput'
   | 'agentNotice'
   | 'settingsIgnored'
+  | 'sandbox'
   | 'notRemembered';
 
 export type ItemBody =
@@ -64,7 +66,7 @@ export type ItemBody =
   | { type: 'userInputRequest'; requestId: string; questions: Question[] }
   | { type: 'userInputResponse'; requestId: string; answers: Record<string, string[]> }
   | { type: 'error'; code: FailureCode; message: string }
-  | { type: 'systemNotice'; kind: NoticeKind; text: string }
+  | { type: 'systemNotice'; kind: NoticeKind; text: string; grant?: Grant }
   | FilesNotice;
 
 export type BodyOf<Type extends ItemBody['type']> = Extract<ItemBody, { type: Type }>;

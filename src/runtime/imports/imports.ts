@@ -64,6 +64,8 @@ interface Imported {
 function requireResumable({ header: { session, config }, activity }: Thread): AgentSessionRef {
   if (!session || session.needsHistory || session.providerId !== config.providerId)
     throw new Refusal('invalid', 'Its agent does not have this conversation yet. Send a message first.');
+  if (session.isSandboxed || config.sandbox)
+    throw new Refusal('invalid', 'A terminal is outside the sandbox. Send a message in another mode first.');
   if (activity.hasBackgroundWork)
     throw new Refusal('turnInProgress', 'Its agent is still working in the background. Wait until that has ended.');
   return session;

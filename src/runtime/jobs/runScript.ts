@@ -1,5 +1,6 @@
 // One run of a set-up or a check.
 import { removeSecrets } from '../../system/logging/secrets';
+import type { Confinement } from '../../system/process/processTree';
 import type { Environment, Program } from '../../system/process/programs';
 import { runProgram } from '../../system/process/runProgram';
 import { shellProgram } from '../../system/process/shell';
@@ -15,9 +16,10 @@ export interface Run {
   output: string;
 }
 
-interface Options {
+export interface ScriptOptions {
   cwd: string;
   env: Environment;
+  confinement?: Confinement;
   timeoutSeconds?: number;
   /** What it has started lives on, as a set-up's service does. */
   leavesDescendants?: boolean;
@@ -28,7 +30,7 @@ interface Options {
 
 export async function runScript(
   command: string,
-  { timeoutSeconds, observer, stop, ...options }: Options,
+  { timeoutSeconds, observer, stop, ...options }: ScriptOptions,
 ): Promise<Run> {
   let output = '';
   const onOutput = (text: string): void => {

@@ -177,7 +177,7 @@ export class Landings {
     );
   }
 
-  /** With `withBase`, commits of the base that were never pushed go along. */
+  /** With `withBase`, commits of the base that its remote branch lacks go along. */
   publish(request: CommitRequest, withBase: boolean): Promise<PublishOutcome> {
     return this.inWorktree('publish', request, async landing => {
       await requireSaved(this.parts, landing, request);

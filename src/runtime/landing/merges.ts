@@ -5,6 +5,7 @@ import { groupBy } from '../changes/model';
 import { inCheckout, pathInCheckout } from '../checkouts/model';
 import { ignoredWork } from '../checkouts/worktrees/notWork';
 import { baseBranchOf, baseName, type WorktreeRecord } from '../checkouts/worktrees/record';
+import { runsLater } from '../checkouts/worktrees/runsLater';
 import type { LeftOut } from '../checkouts/worktrees/work';
 import { Refusal } from '../errors';
 import type { StayedOut } from '../history/model';
@@ -36,6 +37,7 @@ export interface MergeResult {
   stayedOut?: StayedOut;
   leftOut: LeftOut[];
   withheld?: string[];
+  runsLater?: string[];
 }
 
 /** A thread of the job. Its forks share its worktree, and so its result. */
@@ -44,6 +46,7 @@ interface Entry {
   record: WorktreeRecord;
   leftOut: LeftOut[];
   withheld?: string[];
+  runsLater?: string[];
   result?: Landed;
 }
 
@@ -113,6 +116,7 @@ export class Merges {
       if ('landing' in prepared) {
         entry.leftOut = prepared.leftOut;
         entry.withheld = ignoredWork(prepared.landing, entry.thread.header.id);
+        entry.runsLater = await runsLater(prepared.landing, prepared);
         candidates.set(prepared, entry);
       } else entry.result = 'conflicts' in prepared ? { reason: 'conflict', files: prepared.conflicts } : prepared;
       if (job.command?.end?.outcome === 'failed' && entry.result) entry.thread.keepOutput(job);
@@ -185,5 +189,6 @@ function resultOf({ header }: Thread, entry: Entry, squash: boolean): MergeResul
     stayedOut: stayedOutOf(entry),
     leftOut: inCheckout(record, leftOut),
     withheld: entry.withheld?.slice(0, MAX_KEPT_NAMES),
+    runsLater: commit ? entry.runsLater?.slice(0, MAX_KEPT_NAMES).map(file => pathInCheckout(record, file)) : undefined,
   };
 }

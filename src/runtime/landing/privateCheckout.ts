@@ -70,8 +70,9 @@ export class PrivateCheckout {
   }
 
   /** Runs the set-up, unless it has run on the same dependencies. Gives its run if that fails. */
-  async prepareWithSetup(commit: string, command: string): Promise<Run | undefined> {
+  async prepareWithSetup(commit: string, command: string, isConfined: boolean): Promise<Run | undefined> {
     const { folder, job, trees } = this;
+    await this.keepApart(isConfined);
     const included = await includedFiles(folder);
     const known = readStored(this.setUpFile, setUp).value;
     const written = known?.writes.map(write => write.path) ?? [];
@@ -84,7 +85,7 @@ export class PrivateCheckout {
     await this.checkOut(commit);
     for (const file of included) if (statWithin(this.top, file)) fs.rmSync(path.join(this.top, file), REMOVAL);
     await copyIncluded(folder, this.top, job.signal);
-    const run = await this.parts.worktrees.setups.runIn(this.root, this.id, command, job);
+    const run = await this.parts.worktrees.setups.runIn(this.root, this.id, command, job, isConfined);
     await repointHooks(folder, this.top);
     if (run.exitCode !== 0) return run;
     await this.userGit.tryRun(['add', '--all', '--ignore-errors']);
@@ -103,8 +104,9 @@ export class PrivateCheckout {
    * With no set-up, the dependencies are copied from worktrees. The files are then written afresh, so that no build
    * output looks newer than its source. Gives whether any were copied.
    */
-  async prepareWithCopies(commit: string, lenders: Repository[]): Promise<boolean> {
+  async prepareWithCopies(commit: string, lenders: Repository[], isConfined: boolean): Promise<boolean> {
     const { folder, job } = this;
+    await this.keepApart(isConfined);
     const sources = new Map<string, string>();
     for (const lender of lenders.toReversed())
       for (const entry of await ignoredEntries(lender)) sources.set(entry, path.join(lender.top, entry));
@@ -127,6 +129,14 @@ export class PrivateCheckout {
   /** A set-up whose services are ended has to run again. */
   async close(): Promise<void> {
     if (await this.parts.worktrees.setups.endServices(this.id)) fs.rmSync(this.setUpFile, { force: true });
+  }
+
+  /** What confined work has left among the ignored files must not run unconfined in a later landing. */
+  private async keepApart(isConfined: boolean): Promise<void> {
+    const marker = path.join(this.home, 'confined');
+    if (isConfined) return fs.writeFileSync(marker, '');
+    if (fs.existsSync(marker)) await this.clear();
+    fs.rmSync(marker, { force: true });
   }
 
   private async clear(): Promise<void> {

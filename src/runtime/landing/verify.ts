@@ -87,17 +87,18 @@ export class Verifier {
   private async inPrivateCheckout(commit: string, candidates: Candidate[]): Promise<Failure | 'passed'> {
     const { parts, command, setup, job } = this;
     const checkout = (this.checkout ??= new PrivateCheckout(parts, this.folder, job));
-    const failed = setup && (await checkout.prepareWithSetup(commit, setup));
+    const isConfined = candidates.some(({ landing }) => landing.thread.isConfined);
+    const failed = setup && (await checkout.prepareWithSetup(commit, setup, isConfined));
     if (failed) return { command: setup, run: failed, isSetup: true };
     const lenders = candidates.map(({ landing }) => landing.repository);
-    const hasCopies = !setup && (await checkout.prepareWithCopies(commit, lenders));
+    const hasCopies = !setup && (await checkout.prepareWithCopies(commit, lenders, isConfined));
     const checker = await parts.checks.in(parts.checkouts.folder);
     const standIn = parts.checkouts.at(checkout.root);
     const run = await checker.runInStandIn(
       standIn,
       command,
       hasCopies ? 'checkOfCopy' : 'check',
-      watchOf(job, command),
+      watchOf(job, command, isConfined),
     );
     if (!run) throw new Refusal('cancelled', 'The check was stopped.');
     if (run.exitCode === 0) return 'passed';

@@ -26,6 +26,7 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
       reason: call.description ?? call.title,
     };
   };
+  if (call.grant) return { ...about('tool', call.title, ''), grant: call.grant };
   if (call.kind === 'plan') return { ...about('tool', call.title, ''), reason: call.title, plan: call.description };
   if (call.kind === 'command') {
     const command = call.command ?? call.title;

@@ -6,6 +6,8 @@ import { canonicalPath, relativeInside, resolveInside } from '../../system/fs/pa
 const GUARDED =
   /^(\.(git|husky|vscode|devcontainer|craft|gemini|claude|codex|qwen|opencode|cursor|copilot|envrc|mcp\.json)|opencode\.jsonc?|.*\.code-workspace)[. ]*(:.*)?$/i;
 
+export const isGuardedName = (name: string): boolean => GUARDED.test(name);
+
 /** Within the checkout and not guarded, both by its name and by where its links lead. */
 export function isOrdinaryPlace(checkout: string, file: string): boolean {
   const real = resolveInside(checkout, file);
@@ -13,7 +15,7 @@ export function isOrdinaryPlace(checkout: string, file: string): boolean {
     path.relative(checkout, path.resolve(checkout, file)),
     relativeInside(canonicalPath(checkout), real),
   ];
-  return !!names && !names.some(name => name?.split(/[\\/]/).some(part => GUARDED.test(part)));
+  return !!names && !names.some(name => name?.split(/[\\/]/).some(isGuardedName));
 }
 
 /** A home folder, an address, or a `..` that may follow a link, which `path` would resolve otherwise than the OS. */

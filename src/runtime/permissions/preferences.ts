@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { attempt } from '../../system/errors';
-import type { CommandRule } from '../model';
+import { GRANT_KINDS, type CommandRule, type Grant } from '../model';
 import { PrivateFile } from '../privateFile';
 import { wordsOf } from './commandRules';
 import { findStart, ordinaryPrefix } from './ordinaryCommands';
@@ -14,6 +14,9 @@ const current = z.object({
   version: z.literal(2),
   rules: z.array(storedRule),
   squash: z.optional(z.boolean()),
+  /** Whether new worktree threads work in the sandbox. */
+  sandbox: z.optional(z.boolean()),
+  grants: z.optional(z.array(z.object({ kind: z.enum(GRANT_KINDS), value: z.string() }))),
   ...defaults,
 });
 type Stored = z.infer<typeof current>;
@@ -55,6 +58,10 @@ export class Preferences {
   /** Those that are in force. */
   get rules(): CommandRule[] {
     return this.read().rules.filter(rule => !rule.switchedOff);
+  }
+
+  isGranted({ kind, value }: Grant): boolean {
+    return !!this.read().grants?.some(other => other.kind === kind && other.value === value);
   }
 
   addRules(added: CommandRule[]): void {

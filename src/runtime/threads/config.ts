@@ -13,6 +13,8 @@ export function checkConfig(config: Config): Config {
     throw new Refusal('invalid', `There is no mode "${config.mode}".`);
   if (Object.values(config.options ?? {}).some(value => typeof value !== 'string'))
     throw new Refusal('invalid', 'Each of "options" must be a string.');
+  if (!['boolean', 'undefined'].includes(typeof config.sandbox))
+    throw new Refusal('invalid', '"sandbox" must be true or false.');
   return config;
 }
 

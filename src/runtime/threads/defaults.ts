@@ -17,6 +17,11 @@ export class ThreadDefaults {
     return mode && (await this.modeFits(settings.providerId)) ? { mode, ...settings } : settings;
   }
 
+  /** The folder's choice of the sandbox is for its worktrees. */
+  inWorktree(config: Config): Config {
+    return this.preferences.read().sandbox ? { sandbox: true, ...config } : config;
+  }
+
   async chooseAgent({ providerId, model }: Config): Promise<void> {
     const mode = (await this.modeFits(providerId)) ? this.preferences.read().mode : undefined;
     this.preferences.update({ providerId, model, mode });

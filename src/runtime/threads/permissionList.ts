@@ -1,13 +1,15 @@
 import { Refusal } from '../errors';
 import type { ThreadHeader } from '../history/model';
+import type { Grant } from '../model';
 import { AGENT_GRANT } from '../permissions/approvals';
 import { ruleFrom } from '../permissions/commandRules';
+import { grantKey } from '../permissions/grants';
 import type { Preferences, StoredRule } from '../permissions/preferences';
 import type { Threads } from './threads';
 
 export interface Permission {
   id: string;
-  kind: 'commandPrefix' | 'exactCommand' | 'threadEdits' | 'threadScope' | 'agentChoice';
+  kind: 'commandPrefix' | 'exactCommand' | 'threadEdits' | 'threadScope' | 'agentChoice' | 'sandboxGrant';
   text: string;
   switchedOff?: boolean;
   threadId?: string;
@@ -24,6 +26,12 @@ const permissionOf = (rule: StoredRule): Permission => ({
   kind: rule.exact ? 'exactCommand' : 'commandPrefix',
   text: rule.text,
   switchedOff: rule.switchedOff,
+});
+
+const permissionOfGrant = (grant: Grant): Permission => ({
+  id: `sandbox ${grantKey(grant)}`,
+  kind: 'sandboxGrant',
+  text: grantKey(grant),
 });
 
 function permissionsOf({ id, name, allowsEdits, allowedScopes, scopeTexts }: ThreadHeader): Permission[] {
@@ -51,7 +59,8 @@ export function listPermissions(holders: PermissionHolders): Permission[] {
         throw error;
       }
     });
-  return [...holders.preferences.read().rules.map(permissionOf), ...ofThreads];
+  const { rules, grants = [] } = holders.preferences.read();
+  return [...rules.map(permissionOf), ...grants.map(permissionOfGrant), ...ofThreads];
 }
 
 export function addRule(holders: PermissionHolders, typed: string): Permission {
@@ -63,6 +72,9 @@ export function addRule(holders: PermissionHolders, typed: string): Permission {
 
 export async function removePermission(holders: PermissionHolders, id: string): Promise<void> {
   const { kind, text = '', threadId } = listPermissions(holders).find(permission => permission.id === id) ?? {};
+  const { grants } = holders.preferences.read();
+  if (kind === 'sandboxGrant')
+    return holders.preferences.update({ grants: grants?.filter(grant => grantKey(grant) !== text) });
   if (!threadId) return kind && holders.preferences.removeRule({ text, exact: kind === 'exactCommand' });
   await holders.threads.operate(threadId, thread =>
     thread.record.change(

@@ -7,12 +7,14 @@ import { Refusal } from '../errors';
 import type { Turn } from '../history/model';
 import type { Job, JobRequest } from '../jobs/job';
 import type { Message } from '../model';
+import { onceEach } from '../sandbox/refusalText';
 import type { Thread } from './thread';
 
-export const watchOf = (job: Job, command: string): CheckWatch => ({
+export const watchOf = (job: Job, command: string, isConfined: boolean): CheckWatch => ({
   stop: job.signal,
   observe: () => job.observe(command),
   note: text => job.note(text),
+  onBlocked: isConfined ? onceEach(text => job.note(text)) : undefined,
 });
 
 /** Runs the check on the thread's files, and makes that its result. */
@@ -26,7 +28,7 @@ export async function checkThread(
   const { id, check: earlier } = thread.header;
   const checker = await checks.in(checkout);
   checker.recall(earlier);
-  const checked = await checker.run(command, watchOf(job, command));
+  const checked = await checker.run(command, watchOf(job, command, thread.isConfined));
   if (!checked) throw new Refusal('cancelled', 'The check was stopped.');
   const check = await checker.withChangedTests(checked.check, earlier, id);
   thread.setOutcome({ check: withEarlierBlame(check, earlier) });

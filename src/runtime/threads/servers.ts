@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { errorMessage } from '../../system/errors';
+import { BLOCK_SIZE } from '../../system/locks/portBlocks';
 import type { Log } from '../../system/logging/logFile';
 import { redact } from '../../system/logging/secrets';
 import { endCommand } from '../../system/process/descendants';
@@ -99,8 +100,11 @@ export class Servers {
       const starters = atWork && (before.find(server => server.pid === pid)?.threadIds ?? atWork);
       const threadIds = open.filter(id => starters?.includes(id) ?? true);
       const ownFirst = ports.toSorted((a, b) => Number(b === own) - Number(a === own));
+      // In the sandbox it may have a port that the user's own server needs.
+      const wanted = (port: number): number => (own && port >= own && port < own + BLOCK_SIZE ? port : 0);
+      const outer = await Promise.all(ownFirst.map(port => checkout.sandboxes.reachable(pid, port, wanted(port))));
       if (threadIds.length === 0) await endCommand(pid);
-      else now.push({ pid, ports: ownFirst, command: redact(command).slice(0, MAX_COMMAND_LENGTH), threadIds });
+      else now.push({ pid, ports: outer, command: redact(command).slice(0, MAX_COMMAND_LENGTH), threadIds });
     }
     if (isDeepStrictEqual(before, now)) return;
     checkout.servers = now;

@@ -41,6 +41,11 @@ export class Thread {
     return this.runner.activity;
   }
 
+  /** Whether what runs on its files has to run in the sandbox. */
+  get isConfined(): boolean {
+    return this.options.confines(this.header);
+  }
+
   get view(): ThreadView {
     return { header: this.header, activity: this.activity };
   }
@@ -163,14 +168,16 @@ export class Thread {
     this.record.requireUnarchived();
     const before = this.header.config;
     this.record.change({ config: withoutLeftovers(checkConfig(config), before) });
-    const { providerId, model, mode, options } = this.header.config;
+    const { providerId, model, mode, options, sandbox } = this.header.config;
     const { active, session } = this.runner;
     // What was allowed under the old mode ends now, and not once the agent has answered.
     if (mode !== before.mode) active?.requests.allow(undefined);
     active?.requests.review();
     if (!active && !session.hasBackgroundWork) return;
-    session.configure({ providerId, model, mode, options }).then(
-      effect => effect && mode !== before.mode && mode === this.header.config.mode && active?.modeChanged(effect),
+    const isNew = (): boolean =>
+      !!sandbox !== !!before.sandbox || (mode !== before.mode && mode === this.header.config.mode);
+    session.configure({ providerId, model, mode, options, sandbox }).then(
+      effect => effect && isNew() && active?.modeChanged(effect),
       (error: Error) => active?.notice('agentNotice', error.message),
     );
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { errorMessage } from '../../system/errors';
+import { placeFor } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checkouts } from '../checkouts/checkouts';
 import { rootOf, type SetupState, type Worktree } from '../checkouts/model';
@@ -62,6 +63,13 @@ export class Threads {
     return [...this.loaded.values()].some(
       ({ thread }) => thread.header.worktree?.id === id && thread.activity.activeTurnId,
     );
+  }
+
+  /** A worktree's files are all its threads' work, so one sandboxed thread among them is enough. */
+  confinedIn(worktree: Worktree): ThreadHeader[] {
+    return this.inWorktree(worktree)
+      .flatMap(({ id }) => this.headerOf(id) ?? [])
+      .filter(({ config }) => config.sandbox);
   }
 
   requireIdleWorktree(worktree: Worktree): void {
@@ -133,14 +141,14 @@ export class Threads {
   announce(view: ThreadView): ThreadView {
     const { header } = view;
     this.options.emit({ type: 'created', threadId: header.id, thread: view });
-    this.prepare(header.config.providerId, this.options.checkouts.of(header));
+    this.prepare(header.config, this.options.checkouts.of(header));
     return view;
   }
 
   /** Starts what a first message would wait for: the agent with a session, and the checkout's first snapshot. */
-  prepare(providerId: string | undefined, checkout: Checkout): void {
+  prepare(config: Config, checkout: Checkout): void {
     if (!checkout.isReady) return;
-    this.options.agents.warm(providerId, checkout);
+    this.options.agents.warm(config.providerId, placeFor(checkout, config));
     void checkout.changes().then(tracker => tracker.prepare());
   }
 
@@ -260,6 +268,7 @@ export class Threads {
     return new Thread(log, {
       ...this.options,
       checkout: this.options.checkouts.of(log.header),
+      confines: ({ config, worktree }) => !!config.sandbox || (!!worktree && this.confinedIn(worktree).length > 0),
       onRulesAdded: () => this.reviewRequests(),
       emit: event => this.options.emit({ ...event, threadId }),
       onRest: () => this.unloadIfUnused(threadId),

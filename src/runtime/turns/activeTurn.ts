@@ -2,13 +2,26 @@ import { unlessAborted } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import type { AgentSession, Handover, ModeEffect, TurnOutcome } from '../agents/agent';
 import { ToolMonitor } from '../changes/capture/toolMonitor';
+import type { Checkout } from '../checkouts/checkout';
 import { Refusal, TurnFailure } from '../errors';
 import { MAX_HANDOVER_LENGTH } from '../history/handover';
-import type { AgentSessionRef, ApprovalOption, Input, Message, PlanEntry, Question, Reply, ToolCall } from '../model';
+import type {
+  AgentSessionRef,
+  ApprovalOption,
+  Grant,
+  Input,
+  Message,
+  PlanEntry,
+  Question,
+  Reply,
+  ToolCall,
+} from '../model';
 import type { Item, NoticeKind, ThreadEvent, ThreadHeader, Turn } from '../history/model';
 import { PendingRequests } from './pendingRequests';
 import { isApproved } from '../permissions/approvals';
 import type { Preferences } from '../permissions/preferences';
+import type { OnBlocked } from '../sandbox/model';
+import { SandboxWatch } from './sandboxWatch';
 import { ToolItems } from './toolItems';
 import { TurnItems } from './turnItems';
 
@@ -24,6 +37,9 @@ export interface TurnHost {
   workspace: string;
   /** The workspace's own folder, also for a thread in a worktree. */
   mainFolder: string;
+  checkout: Checkout;
+  refusals: Set<string>;
+  isConfined(): boolean;
   preferences: Preferences;
   log: Log;
   header(): ThreadHeader;
@@ -51,6 +67,7 @@ export class ActiveTurn {
   readonly monitor: ToolMonitor;
   /** Files whose text must not reach an agent that takes over. */
   privateFiles = new Set<string>();
+  readonly sandbox: SandboxWatch;
   private readonly tools: ToolItems;
   private readonly interruption = new AbortController();
   /** Ends the agent's current prompt. After steering, the turn goes on with another. */
@@ -78,6 +95,18 @@ export class ActiveTurn {
       notice: (kind, text) => this.notice(kind, text),
       decided: (call, decision) => this.tools.decided(call.id, decision),
     });
+    this.sandbox = new SandboxWatch({
+      checkout: host.checkout,
+      told: host.refusals,
+      isSandboxed: () => !!host.header().session?.isSandboxed,
+      approve: (call, withdrawn) => this.requests.approve(call, withdrawn),
+      notice: (text, grant) => this.notice('sandbox', text, grant),
+    });
+  }
+
+  /** Undefined unless the turn's check runs in the sandbox. */
+  get onCheckBlocked(): OnBlocked | undefined {
+    return this.host.isConfined() ? this.sandbox.blocked : undefined;
   }
 
   /** Follows what the agent has begun by itself. */
@@ -168,13 +197,14 @@ export class ActiveTurn {
     if (JSON.stringify(known) !== JSON.stringify(session)) this.store(() => this.host.change({ session }));
     if (config.providerId === undefined)
       this.store(() => this.host.change({ config: { ...config, providerId: session.providerId } }));
+    if (session.isSandboxed) this.sandbox.begin();
     if (handover) this.notice(handover, handoverTexts[handover]);
   }
 
-  notice(kind: NoticeKind, text: string): void {
+  notice(kind: NoticeKind, text: string, grant?: Grant): void {
     if (this.ended) return;
     this.endMessage();
-    this.items.add({ type: 'systemNotice', kind, text });
+    this.items.add({ type: 'systemNotice', kind, text, grant });
   }
 
   retrying(text: string): void {
@@ -199,6 +229,7 @@ export class ActiveTurn {
     // Several agents report a command that was cut short as completed.
     const cutShort = this.prompt.signal.aborted && call.kind === 'command';
     this.tools.update(cutShort ? { ...call, status: 'running' } : call);
+    this.sandbox.tool(call);
   }
 
   plan(plan: PlanEntry[]): void {
@@ -232,9 +263,9 @@ export class ActiveTurn {
 
   private async send(session: AgentSession, unsent: Unsent): Promise<TurnOutcome | undefined> {
     const { config, session: earlier } = this.host.header();
-    const { providerId, model, mode, options } = config;
+    const { providerId, model, mode, options, sandbox } = config;
     const history = (): string => this.host.history(unsent.seq, this.privateFiles);
-    const request = { providerId, model, mode, options, session: earlier, input: unsent.input, history };
+    const request = { providerId, model, mode, options, sandbox, session: earlier, input: unsent.input, history };
     this.unsent = undefined;
     this.prompt = new AbortController();
     const outcome = await this.attempt(() => session.prompt(request, this.prompt.signal));
@@ -259,6 +290,7 @@ export class ActiveTurn {
       this.endMessage();
       this.tools.closeAll();
       this.monitor.closeAll();
+      this.sandbox.sweep();
     }
   }
 
@@ -285,7 +317,8 @@ export class ActiveTurn {
 
   private failureFrom(error: unknown): TurnFailure {
     if (error instanceof TurnFailure) return error;
-    if (error instanceof Refusal) return new TurnFailure('storageFailed', error.message);
+    if (error instanceof Refusal)
+      return new TurnFailure(error.kind === 'unsupported' ? 'unsupported' : 'storageFailed', error.message);
     this.host.log(`A turn failed unexpectedly: ${(error as Error).stack}`);
     return new TurnFailure('internal', "The turn failed unexpectedly. The Hub's log has the cause.");
   }

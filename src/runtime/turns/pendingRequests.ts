@@ -64,13 +64,15 @@ export class PendingRequests {
 
   approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply> {
     const { workspace, abilities } = this.host;
-    const about = approvalSubject(`approval_${++this.count}`, call, workspace);
-    const subject = { ...about, options, offers: offersFor(call, this.rules, workspace) };
+    const asked = approvalSubject(`approval_${++this.count}`, call, workspace);
+    const subject = { ...asked, options, offers: offersFor(call, this.rules, workspace) };
     const { requestId, callId } = subject;
     const item = this.items.add({ type: 'approvalRequest', subject });
     const standing = this.standingReply({ item, call }) ?? (abilities.canApprove ? undefined : { decision: 'decline' });
     return this.open({ item, call }, requestId, withdrawn, standing, ({ decision, rule }) => {
-      const response = this.items.start({ type: 'approvalResponse', requestId, callId, decision, rule });
+      // A connection is no step of the agent's, so its answer begins no row.
+      const about = { requestId, callId: call.grant ? '' : callId };
+      const response = this.items.start({ type: 'approvalResponse', ...about, decision, rule });
       this.host.emit({ type: 'approvalResolved', item: response });
       this.items.complete(response);
       this.host.decided(call, decision);
@@ -123,11 +125,16 @@ export class PendingRequests {
   private standingReply({ item: { body }, call }: Omit<PendingRequest, 'settle'>): Reply | undefined {
     if (!call || body.type !== 'approvalRequest') return undefined;
     const { workspace, abilities } = this.host;
-    const { config, allowedScopes, allowsEdits } = this.host.header();
+    const { config, allowedScopes, allowsEdits, session } = this.host.header();
     if (config.approvalPolicy === 'deny') return { decision: 'decline' };
+    if (call.grant) return this.host.preferences.isGranted(call.grant) ? { decision: 'accept' } : undefined;
     // A choice between ways to go on is not a permission, and Plan promises that nothing changes unasked.
     const ways = body.subject.options?.filter(({ kind }) => kind === 'allow_once').length ?? 1;
-    if (call.kind === 'plan' || ways !== 1) return undefined;
+    if (call.kind === 'plan' || ways > 1) return undefined;
+    // The session says where the agent really runs, which lags behind the user's choice.
+    const staysInside = config.sandbox && session?.isSandboxed && !call.leavesSandbox;
+    if (staysInside && config.mode !== 'plan') return { decision: 'accept' };
+    if (ways === 0) return undefined;
     if (allowedScopes.includes(body.subject.scopeKey)) return { decision: 'acceptForSession' };
     if (config.mode === 'plan') return undefined;
     const coversEdits = allowsEdits || abilities.grants?.edits || this.allowed === 'edits';
@@ -138,7 +145,8 @@ export class PendingRequests {
   }
 
   private remember(subject: ApprovalSubject, reply: Reply): void {
-    const { scopeKey, operation, target, offers } = subject;
+    const { scopeKey, operation, target, offers, grant } = subject;
+    if (grant) return;
     const { allowedScopes, scopeTexts } = this.host.header();
     const own = reply.decision === 'acceptForSession' ? { key: scopeKey, text: `${operation} ${target}` } : undefined;
     const scope = own ?? agentGrantIn(subject, reply);

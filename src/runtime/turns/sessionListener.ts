@@ -28,6 +28,8 @@ export function listenerFor(thread: ReportTarget): SessionListener {
       new Promise(resolve => thread.inTurn(turn => resolve(turn ? turn.monitor.write(file, work) : work()))),
     session: (session, handover) => thread.active()?.session(session, handover),
     notice: (text, kind) => thread.active()?.notice(kind ?? 'agentNotice', text),
+    blocked: (need, isWaiting) =>
+      thread.active()?.ended === false ? thread.active()?.sandbox.blocked(need, isWaiting) : undefined,
     retrying: text => thread.active()?.retrying(text),
     modeChanged(mode) {
       const { config } = thread.header();

@@ -53,6 +53,7 @@ export class TurnCheck {
       stop,
       observe: (purpose, cwd) => this.asItem(purpose, cwd),
       note: text => active.notice('agentNotice', text),
+      onBlocked: active.onCheckBlocked,
     };
     const checked = await checker.run(this.command, watch);
     if (!checked) return;

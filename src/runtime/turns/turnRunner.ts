@@ -38,6 +38,8 @@ export interface RunnerOptions {
   preferences: Preferences;
   log: Log;
   emit: (event: ThreadEvent) => void;
+  /** Whether the check of this thread's files runs in the sandbox. */
+  confines: (header: ThreadHeader) => boolean;
   /** The thread may have no more work of its own. */
   onRest: () => void;
 }
@@ -56,6 +58,8 @@ export class TurnRunner {
   active?: ActiveTurn;
   /** Messages that were queued before a stop, a failure or a restart. They wait for the user. */
   private paused: Set<string>;
+  /** The sandbox's refusals that the thread has been told of. */
+  private readonly refusals = new Set<string>();
   private waitingReports = 0;
   private halted = false;
   private finishing?: Promise<void>;
@@ -217,6 +221,9 @@ export class TurnRunner {
     const active = new ActiveTurn(turn, message, {
       workspace: checkout.root,
       mainFolder: this.options.workspace,
+      checkout,
+      refusals: this.refusals,
+      isConfined: () => this.options.confines(record.header),
       preferences,
       log,
       emit,

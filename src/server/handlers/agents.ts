@@ -1,4 +1,4 @@
-import type { Checkout } from '../../runtime/checkouts/checkout';
+import { placeFor, type AgentPlace } from '../../runtime/agents/agent';
 import { TurnFailure } from '../../runtime/errors';
 import type { ThreadHeader } from '../../runtime/history/model';
 import type { Runtime } from '../../runtime/runtime';
@@ -13,9 +13,10 @@ const agentOf = (runtime: Runtime, named: Named): string | undefined =>
   named.providerId ?? headerOf(runtime, named)?.config.providerId;
 
 /** A worktree thread's agent is asked where it runs anyway. */
-function placeOf(runtime: Runtime, named: Named): Checkout | undefined {
-  const checkout = runtime.checkouts.of(headerOf(runtime, named) ?? {});
-  return checkout.isReady ? checkout : undefined;
+function placeOf(runtime: Runtime, named: Named): AgentPlace | undefined {
+  const header = headerOf(runtime, named);
+  const checkout = runtime.checkouts.of(header ?? {});
+  return checkout.isReady ? placeFor(checkout, header?.config ?? {}) : undefined;
 }
 
 export const agentHandlers: Handlers = {

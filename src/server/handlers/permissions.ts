@@ -22,6 +22,23 @@ export const permissionHandlers: Handlers = {
     return announced(caller, {});
   },
 
+  'sandbox/read': async (_, { runtime: { sandboxes, preferences } }) => {
+    const problem = await sandboxes.problem();
+    return { works: !problem, problem, isDefault: preferences.read().sandbox, grants: sandboxes.grants };
+  },
+
+  'sandbox/update': async ({ isDefault }, caller) => {
+    const problem = isDefault && (await caller.runtime.sandboxes.problem());
+    if (problem) throw wireError('Unsupported', problem);
+    caller.runtime.preferences.update({ sandbox: isDefault });
+    return announced(caller, {});
+  },
+
+  'sandbox/allow': (grant, { runtime, replyFirst }) => {
+    replyFirst();
+    return { grant: runtime.sandboxes.allow(grant) };
+  },
+
   'workspace/defaults/read': (_, { runtime }) => {
     const { mode, providerId, model } = runtime.preferences.read();
     return { mode, providerId, model };

@@ -53,9 +53,12 @@ export async function prepareStart(
   const config = await runtime.defaults.applyTo(configFrom(params.config));
   return worktree => {
     replyFirst();
-    const view = runtime.threads.create(ownerFrom(params.identity), config, params.displayName ?? undefined, {
-      worktree,
-    });
+    const view = runtime.threads.create(
+      ownerFrom(params.identity),
+      worktree ? runtime.defaults.inWorktree(config) : config,
+      params.displayName ?? undefined,
+      { worktree },
+    );
     feed.attach(view.header.id);
     return { thread: wireThread(view, runtime.workspace), instructionSources: [] };
   };

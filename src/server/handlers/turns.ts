@@ -36,10 +36,10 @@ export const turnHandlers: Handlers = {
   },
 
   'turn/prepare': ({ threadId, providerId }, { runtime }) => {
-    if (!threadId) runtime.threads.prepare(providerId ?? undefined, runtime.checkouts.folder);
+    if (!threadId) runtime.threads.prepare(configFrom({ providerId }), runtime.checkouts.folder);
     else
       runtime.threads.use(threadId, ({ header, runner, checkout }) => {
-        if (!runner.session.isOpen) runtime.threads.prepare(header.config.providerId, checkout);
+        if (!runner.session.isOpen) runtime.threads.prepare(header.config, checkout);
       });
     return {};
   },

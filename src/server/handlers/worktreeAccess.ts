@@ -74,6 +74,7 @@ export async function statusOf(
         isCommitted: work.isCommitted,
         notWork: wireNotWork(inCheckout(worktree, work.leftOut)),
         withheld: firstNames(work.withheld),
+        runsLater: wirePaths(worktree, work.runsLater),
         behindCount: work.behindCount,
         operation: work.operation,
         mergingWith: work.mergingWith,

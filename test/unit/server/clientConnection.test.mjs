@@ -130,6 +130,9 @@ describe('connections', () => {
       operation: { type: 'read' },
       requestId: 'approval_1',
       port: 1,
+      isDefault: false,
+      kind: 'port',
+      value: '1',
     });
     // Those that need an idle thread, a repository or a worktree say so, which is an answer too.
     const needsMore = /^(changes\/(content|hunks|stage)|thread\/commit|(thread\/)?worktree\/(?!list))/.test(method);

@@ -1,20 +1,22 @@
 import type { Log } from '../../../system/logging/logFile';
 import type { Environment, Program } from '../../../system/process/programs';
-import type {
-  AgentCommand,
-  AgentOptions,
-  AgentPlace,
-  AgentSession,
-  SessionListener,
-  SessionName,
-  SignInInput,
-  SignInMethod,
+import {
+  placeFor,
+  type AgentCommand,
+  type AgentOptions,
+  type AgentPlace,
+  type AgentSession,
+  type SessionListener,
+  type SessionName,
+  type SignInInput,
+  type SignInMethod,
 } from '../agent';
 import { Refusal, TurnFailure } from '../../errors';
 import type { AgentSessionRef, Question } from '../../model';
+import type { OnBlocked } from '../../sandbox/model';
 import { AgentConnection, defaultTiming, type HostedSession, type Timing } from './connection/agentConnection';
 import type { Catalog } from '../catalog/catalog';
-import { launch } from '../catalog/launch';
+import { launch, stampOf } from '../catalog/launch';
 import type { AcpConnection, AcpSession } from './session/acpSession';
 import { mayKeepSpare, offerOf, spareSession } from './session/openSession';
 import type { Provider } from '../catalog/providers';
@@ -41,9 +43,10 @@ interface Slot {
   followsRefusal: boolean;
 }
 
-const keyOf = (providerId: string, cwd: string): string => JSON.stringify([providerId, cwd]);
+const keyOf = (providerId: string, { root, isSandboxed }: AgentPlace): string =>
+  JSON.stringify([providerId, root, !!isSandboxed]);
 
-/** The running agents: one process for each agent and checkout, shared by its threads. */
+/** The running agents: one process for each agent and checkout, and another in its sandbox, shared by its threads. */
 export class Pool {
   private readonly current = new Map<string, Slot>();
   private readonly all = new Set<Promise<AcpConnection>>();
@@ -69,8 +72,8 @@ export class Pool {
   async connect(providerId?: string, place = this.options.folder(), isForTurn = false): Promise<AcpConnection> {
     const cwd = place.root;
     const { provider, env } = await this.find(providerId);
-    const key = keyOf(provider.id, cwd);
-    const stamp = isForTurn && (await place.surroundings.addTo(env)).stamp;
+    const key = keyOf(provider.id, place);
+    const stamp = isForTurn && stampOf(place, await place.surroundings.addTo(env));
     let [isRestart, wasRefused] = [false, false];
     for (let slot = this.current.get(key); slot; slot = this.current.get(key)) {
       const connection = await slot.connection.catch(() => undefined);
@@ -94,8 +97,8 @@ export class Pool {
   }
 
   /** Unlike `connect`, it starts nothing. */
-  async running(providerId: string, { root }: AgentPlace): Promise<AcpConnection | undefined> {
-    const connection = await this.current.get(keyOf(providerId, root))?.connection.catch(() => undefined);
+  async running(providerId: string, place: AgentPlace): Promise<AcpConnection | undefined> {
+    const connection = await this.current.get(keyOf(providerId, place))?.connection.catch(() => undefined);
     return connection?.retired ? undefined : connection;
   }
 
@@ -132,7 +135,9 @@ export class Pool {
   }
 
   session(listener: SessionListener, checkout: AgentPlace): AgentSession {
-    return new ThreadSession(listener, providerId => this.connect(providerId, checkout, true));
+    return new ThreadSession(listener, settings =>
+      this.connect(settings.providerId, placeFor(checkout, settings), true),
+    );
   }
 
   async offer(providerId?: string, session?: AgentSessionRef, place?: AgentPlace): Promise<AgentOptions> {
@@ -152,10 +157,11 @@ export class Pool {
     });
   }
 
-  async discard({ providerId, sessionId, deletable }: AgentSessionRef, how: 'close' | 'delete'): Promise<void> {
+  async discard(session: AgentSessionRef, how: 'close' | 'delete'): Promise<void> {
+    const { providerId, sessionId, deletable, isSandboxed: sandbox } = session;
     const holder = (await this.started()).find(({ sessions }) => sessions.has(sessionId));
     if (!holder && (deletable === false || how === 'close')) return;
-    const connection = holder ?? (await this.connect(providerId));
+    const connection = holder ?? (await this.connect(providerId, placeFor(this.options.folder(), { sandbox })));
     connection.sessions.get(sessionId)?.lost();
     await connection.use(() => connection.close(sessionId, how));
   }
@@ -205,8 +211,10 @@ export class Pool {
     place: AgentPlace,
   ): Promise<AgentConnection<Session>> {
     const { timing, log } = this.options;
-    const launched = await launch(provider, await env, place, this.options);
-    return new AgentConnection<Session>(launched, { ...defaultTiming, ...timing }, log);
+    const started: { connection?: AgentConnection<Session> } = {};
+    const onBlocked: OnBlocked = (...refusal) => started.connection?.blocked(...refusal);
+    const launched = await launch(provider, await env, place, { ...this.options, onBlocked });
+    return (started.connection = new AgentConnection<Session>(launched, { ...defaultTiming, ...timing }, log));
   }
 
   private start(

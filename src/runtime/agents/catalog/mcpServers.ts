@@ -11,6 +11,8 @@ export type ReadyServer = { name: string } & (
 
 export interface McpSetUp {
   servers: ReadyServer[];
+  /** The same with no value moved into a variable. */
+  asGiven: ReadyServer[];
   notices: string[];
   /** What the agent needs in its environment for them. */
   env: Record<string, string>;
@@ -68,7 +70,7 @@ function hidden(server: ReadyServer, env: Record<string, string>): ReadyServer {
 }
 
 export function setUpMcpServers({ mcpServers, quirks }: Provider, env: Environment, home: string): McpSetUp {
-  const setUp: McpSetUp = { servers: [], notices: [], env: {} };
+  const setUp: McpSetUp = { servers: [], asGiven: [], notices: [], env: {} };
   for (const { name, entry } of mcpServers) {
     if (entry.disabled === true || entry.enabled === false) continue;
     const server = ready(name, entry, env, home);
@@ -81,6 +83,7 @@ export function setUpMcpServers({ mcpServers, quirks }: Provider, env: Environme
       setUp.notices.push(
         `The MCP server "${name}" has fields that are unknown here, and do nothing: ${unknown.join(', ')}.`,
       );
+    setUp.asGiven.push(server);
     setUp.servers.push(quirks?.exposesMcpServers ? hidden(server, setUp.env) : server);
   }
   return setUp;

@@ -3,13 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Provider } from './providers';
 
-/** Its variables on top of the login shell's, for working in `cwd`. A worktree is trusted as its folder is. */
-export const ownEnv = (
-  { env, quirks, folderTrust }: Provider,
-  cwd: string,
-  folder: string,
-): Record<string, string> => ({
-  ...(folderTrust === 'trusted' && cwd !== folder && quirks?.trust?.worktreeEnv),
+/** Its variables on top of the login shell's. A worktree or a sandbox is trusted as its folder is. */
+export const ownEnv = ({ env, quirks, folderTrust }: Provider, isPlainFolder: boolean): Record<string, string> => ({
+  ...(folderTrust === 'trusted' && !isPlainFolder && quirks?.trust?.worktreeEnv),
   ...env,
 });
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { canonicalPath } from '../../../system/fs/paths';
 import type { ProposedEdit } from '../../model';
+import type { Sandbox } from '../../sandbox/model';
 import { BOM, matchLineEndings, readDiskText, writeDiskText } from './diskText';
 import { withLf } from '../../text';
 import { FileRefusal } from './editor';
@@ -40,7 +41,11 @@ export class FileSession {
   /** Files outside the folder that the user has approved. */
   private readonly permitted = new Map<string, 'read' | 'write'>();
 
-  constructor(private readonly files: WorkspaceFiles) {}
+  /** For an agent in a `sandbox`, nothing is done that it could not do by itself. */
+  constructor(
+    private readonly files: WorkspaceFiles,
+    private readonly sandbox?: Pick<Sandbox, 'mayWrite' | 'explain'>,
+  ) {}
 
   async read(path: string, line?: number, limit?: number): Promise<string> {
     const file = this.resolve(path, 'read');
@@ -90,7 +95,11 @@ export class FileSession {
 
   private resolve(path: string, access: 'read' | 'write'): string {
     const file = canonicalPath(this.files.absolute(path));
-    const permitted = this.permitted.get(file);
+    if (access === 'write' && this.sandbox && !(this.sandbox.mayWrite(file) && this.files.isOrdinary(path))) {
+      this.sandbox.explain('', [file]);
+      throw new FileRefusal(`The sandbox does not let ${path} be written this way.`, 'outside');
+    }
+    const permitted = this.sandbox ? undefined : this.permitted.get(file);
     if (permitted === 'write' || permitted === access) return file;
     return access === 'read' ? this.files.resolveReadable(path) : this.files.resolve(path);
   }

@@ -2,6 +2,7 @@ import { resolve as resolvePath } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { canonicalPath, resolveInside } from '../../../system/fs/paths';
 import { readDiskText } from './diskText';
+import { isOrdinaryPlace } from '../../permissions/places';
 import { withLf } from '../../text';
 import { FileRefusal, type Editor, type OpenDocument } from './editor';
 
@@ -50,6 +51,10 @@ export class WorkspaceFiles {
     const file = resolveInside(this.root, path);
     if (!file) throw new FileRefusal(`${path} is outside the workspace folder.`, 'outside');
     return file;
+  }
+
+  isOrdinary(path: string): boolean {
+    return isOrdinaryPlace(this.root, path);
   }
 
   resolveReadable(path: string): string {

@@ -7,7 +7,8 @@ import type { FolderCommand } from '../../jobs/folderCommand';
 import type { Job } from '../../jobs/job';
 import type { Checkouts } from '../checkouts';
 import type { SetupState } from '../model';
-import { runScript, type Run } from '../../jobs/runScript';
+import type { Run } from '../../jobs/runScript';
+import { onceEach } from '../../sandbox/refusalText';
 import type { WorktreeRecord } from './record';
 import type { Records } from './records';
 import { afterSetup, beforeSetup } from './setupWrites';
@@ -20,6 +21,8 @@ interface Options {
   environment: () => Promise<Environment>;
   open: (record: WorktreeRecord) => Promise<OpenWorktree>;
   onChange: (record: WorktreeRecord) => void;
+  /** Whether a sandboxed agent has worked on its files. */
+  isConfined: (record: WorktreeRecord) => boolean;
   log: (message: string) => void;
 }
 
@@ -63,22 +66,24 @@ export class Setups {
   }
 
   /** The services of an earlier run would hold this one's ports. */
-  async runIn(cwd: string, checkoutId: string, command: string, job: Job): Promise<Run> {
+  async runIn(cwd: string, checkoutId: string, command: string, job: Job, isConfined: boolean): Promise<Run> {
     const { checkouts, environment } = this.options;
     await this.endServices(checkoutId);
     const login = await environment();
-    const { surroundings } = checkouts.at(cwd);
+    const checkout = checkouts.at(cwd);
+    const { surroundings } = checkout;
     const { variables, notices } = await surroundings.addTo(login);
     const markers = { [markerOf(checkoutId)]: '1', [surroundings.marker]: '1' };
     for (const notice of notices) job.note(notice);
-    return runScript(command, {
+    const options = {
       cwd,
       env: { ...login, ...variables, DOTCRAFT_SOURCE_TREE_PATH: checkouts.folder.root, ...markers },
       reaper: job.reaper,
       stop: job.signal,
       observer: job.observe(command),
       leavesDescendants: canEndMarked,
-    });
+    };
+    return checkout.run(command, options, isConfined ? onceEach(text => job.note(text)) : undefined);
   }
 
   async skip(record: WorktreeRecord): Promise<void> {
@@ -121,7 +126,7 @@ export class Setups {
     try {
       const worktree = await this.options.open(record);
       await beforeSetup(worktree);
-      const { exitCode } = await this.runIn(record.checkout, record.id, command, job);
+      const { exitCode } = await this.runIn(record.checkout, record.id, command, job, this.options.isConfined(record));
       await afterSetup(worktree);
       const status = job.signal.reason === 'asked' ? 'skipped' : exitCode === 0 ? 'succeeded' : 'failed';
       return { command, status, exitCode, outputTail: job.outputTail };

@@ -7,6 +7,7 @@ import { openConflicts } from './conflicts';
 import { commitsOnlyOn, lossOf, type Loss } from './loss';
 import { ignoredWork } from './notWork';
 import type { WorktreeRecord } from './record';
+import { runsLater } from './runsLater';
 import { readWork, type LeftOut } from './work';
 import type { OpenWorktree } from './openWorktree';
 
@@ -24,6 +25,7 @@ export interface WorktreeState {
     behindCount: number;
     leftOut: LeftOut[];
     withheld: string[];
+    runsLater: string[];
     operation?: Operation;
     /** The remote's branch that is being merged, where it is not the base. */
     mergingWith?: string;
@@ -60,6 +62,7 @@ export async function readState(worktree: OpenWorktree, threadId?: string): Prom
       behindCount,
       leftOut: work.leftOut,
       withheld: threadId ? ignoredWork(worktree, threadId) : [],
+      runsLater: await runsLater(worktree, work),
       operation,
       mergingWith: isOfRemote ? shortName(published.ref) : undefined,
       conflicts: open,

@@ -35,6 +35,7 @@ const removed = (): Refusal => new Refusal('invalid', "This thread's worktree ha
 interface Options {
   endAgentsIn: (root: string) => Promise<void>;
   onChange: (record: WorktreeRecord) => void;
+  isConfined: (record: WorktreeRecord) => boolean;
 }
 
 export interface StartOptions {

@@ -14,6 +14,7 @@ import type { ProcessTree } from '../../../../system/process/processTree';
 import type { AgentCommand, AgentOptions } from '../../agent';
 import { Refusal, TurnFailure } from '../../../errors';
 import type { Question, Reply } from '../../../model';
+import type { OnBlocked } from '../../../sandbox/model';
 import { linkAgent, type ErrorStyle, type LinkedSession } from './agentLink';
 import { crashFailure, failureFrom, isInnerFailure } from '../failures';
 import type { Launched } from '../../catalog/launch';
@@ -50,6 +51,8 @@ export interface HostedSession extends LinkedSession {
   update(update: SessionNotification['update']): void;
   notified(method: string, params: unknown): void;
   lost(): void;
+  /** Undefined unless it is at work. */
+  suspect?: { hasOpenCall: boolean; blocked: OnBlocked };
 }
 
 /** One running agent process. */
@@ -162,6 +165,16 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
     }
   }
 
+  /** A connection does not say whose it is. Without a call that runs it is the agent's own, and nobody is asked. */
+  readonly blocked: OnBlocked = async (need, isWaiting) => {
+    const working = [...this.sessions.values()].flatMap(({ suspect }) => suspect ?? []);
+    const calling = working.filter(({ hasOpenCall }) => hasOpenCall);
+    const told = (calling.length > 0 ? calling : working).map(async one =>
+      one.blocked(need, isWaiting && one.hasOpenCall),
+    );
+    await Promise.all(told);
+  };
+
   cancel(sessionId: string): void {
     this.link.agent.notify('session/cancel', { sessionId }).catch(() => {});
   }
@@ -271,8 +284,10 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
   }
 
   private async initialize(): Promise<InitializeResponse> {
+    // We are not confined, so an agent that is does better to read and write by itself.
+    const offersFiles = !this.launched.sandbox;
     const clientCapabilities = {
-      fs: { readTextFile: true, writeTextFile: true },
+      fs: { readTextFile: offersFiles, writeTextFile: offersFiles },
       terminal: false,
       auth: { terminal: true },
       elicitation: { form: {} },

@@ -108,7 +108,7 @@ export class AcpHistory implements AgentHistory {
     return {
       command: programOf(provider, env, this.options.home),
       args: [...ownArgs(provider, quirks), ...quirks.resumeArgs(session.sessionId)],
-      env: { PATH: env.PATH ?? '', ...variables, ...ownEnv(provider, place.root, this.options.folder().root) },
+      env: { PATH: env.PATH ?? '', ...variables, ...ownEnv(provider, place.root === this.options.folder().root) },
     };
   }
 

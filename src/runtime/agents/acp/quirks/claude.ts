@@ -1,6 +1,9 @@
 // claude-agent-acp, as of 0.101.0.
-import { asList, asNumber, asText, at } from '../loose';
-import type { Quirks } from './quirks';
+import path from 'node:path';
+import { parseJson } from '../../../../system/errors';
+import { asList, asNumber, asObject, asText, at } from '../loose';
+import { within, type Quirks } from './quirks';
+import { ANTHROPIC } from './vendors';
 
 /** It tells of retries, and of work between turns, only in these messages of its SDK. */
 const wanted = ['api_retry', 'session_state_changed', 'background_tasks_changed'];
@@ -21,6 +24,22 @@ export const claude: Quirks = {
   exposesMcpServers: true,
   dropsEmptySessions: true,
   sessionMeta: { claudeCode: { emitRawSDKMessages: wanted.map(subtype => ({ type: 'system', subtype })) } },
+  sandbox: {
+    hosts: ANTHROPIC,
+    variables: /^(ANTHROPIC|CLAUDE)_/,
+    settings: [
+      '.claude.json',
+      ...within('.claude', 'settings.json', 'CLAUDE.md', 'rules', 'agents', 'commands', 'skills', 'plugins', 'hooks'),
+    ],
+    trim(name, text, cwd) {
+      if (name !== '.claude.json') return undefined;
+      const state = asObject(parseJson(text));
+      return JSON.stringify({ ...state, githubRepoPaths: undefined, projects: { [cwd]: at(state, 'projects', cwd) } });
+    },
+    logins: ['.claude/.credentials.json'],
+    movedBy: { '.claude': 'CLAUDE_CONFIG_DIR' },
+    historyFolder: env => path.join(env.CLAUDE_CONFIG_DIR ?? `${env.HOME}/.claude`, 'projects'),
+  },
 
   replayedText: ({ type, text }) =>
     type === 'userMessage' && /^\[Request interrupted by user[^\]]*\]$/.test(text) ? '' : text,

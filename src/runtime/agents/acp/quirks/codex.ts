@@ -1,6 +1,8 @@
 // codex-acp, as of 2.13.0.
+import path from 'node:path';
 import { at } from '../loose';
-import { textOfChunk, type Quirks } from './quirks';
+import { textOfChunk, within, type Quirks } from './quirks';
+import { OPENAI } from './vendors';
 
 export const codex: Quirks = {
   id: 'codex',
@@ -19,6 +21,15 @@ export const codex: Quirks = {
   looserModes: { 'workspace-write': 'edits', agent: 'edits', 'agent-full-access': 'everything' },
   takesModeWithPromptOnly: true,
   dropsEmptySessions: true,
+  sandbox: {
+    hosts: OPENAI,
+    variables: /^(OPENAI|AZURE_OPENAI|CODEX)_/,
+    settings: within('.codex', 'config.toml', 'AGENTS.md', 'prompts', 'rules').concat('.agents/skills'),
+    logins: ['.codex/auth.json'],
+    movedBy: { '.codex': 'CODEX_HOME' },
+    historyFolder: env => path.join(env.CODEX_HOME ?? `${env.HOME}/.codex`, 'sessions'),
+    mode: 'workspace-write',
+  },
 
   // What it says of its own set-up while it loads has no id.
   replayedText: ({ type, text, messageId }) =>

@@ -11,4 +11,9 @@ export const copilot: Quirks = {
   nodeMajor: 22,
   login: 'copilot login',
   loginArgs: ['login'],
+  sandbox: {
+    hosts: ['*.githubcopilot.com', 'api.github.com'],
+    variables: /^COPILOT_/,
+    settings: ['.copilot/config.json'],
+  },
 };

@@ -3,9 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../../../system/errors';
 import { writeDiskText } from '../../../checkouts/files/diskText';
-import { geminiPath, storedConversations, typedText } from './geminiFiles';
+import { chatsFolder, geminiPath, storedConversations, typedText } from './geminiFiles';
 import { geminiTrust } from './geminiTrust';
-import { textOfChunk, type Quirks } from './quirks';
+import { textOfChunk, within, type Quirks } from './quirks';
+import { GOOGLE } from './vendors';
 
 export const gemini: Quirks = {
   id: 'gemini',
@@ -25,6 +26,17 @@ export const gemini: Quirks = {
   blindRewrite: /^write_file/,
   bareErrorVersions: /^0\.72\./,
   imagesAsResources: true,
+  sandbox: {
+    hosts: GOOGLE,
+    variables: /^(GEMINI_|GOOGLE_(API_KEY|CLOUD_|GEMINI_|GENAI_|VERTEX_))/,
+    settings: [
+      ...within('.gemini', 'settings.json', 'google_accounts.json', '.env', 'GEMINI.md'),
+      ...within('.gemini', 'agents', 'commands', 'extensions', 'policies', 'skills'),
+    ],
+    logins: ['.gemini/oauth_creds.json'],
+    movedBy: { '.': 'GEMINI_CLI_HOME' },
+    historyFolder: chatsFolder,
+  },
 
   // A key alone opens a session, but loads none until a method is chosen. Choosing one writes it into the user's
   // settings, which are put back, and would sign out a user who had chosen another.

@@ -49,11 +49,15 @@ async function conversationIn(file: string, modified: Date): Promise<PastConvers
     : undefined;
 }
 
-export async function storedConversations(env: Environment, cwd: string): Promise<PastConversation[]> {
+export function chatsFolder(env: Environment, cwd: string): string {
   const registry = parseJson(ifExists(() => fs.readFileSync(geminiPath(env, 'projects.json'), 'utf8')) ?? '');
   const [, slug] = Object.entries(asObject(at(registry, 'projects'))).find(([root]) => samePath(root, cwd)) ?? [];
   // Older releases name a project's folder by a hash.
-  const folder = geminiPath(env, 'tmp', asText(slug) ?? createHash('sha256').update(cwd).digest('hex'), 'chats');
+  return geminiPath(env, 'tmp', asText(slug) ?? createHash('sha256').update(cwd).digest('hex'), 'chats');
+}
+
+export async function storedConversations(env: Environment, cwd: string): Promise<PastConversation[]> {
+  const folder = chatsFolder(env, cwd);
   const conversations: PastConversation[] = [];
   for (const name of ifExists(() => fs.readdirSync(folder)) ?? []) {
     const file = path.join(folder, name);

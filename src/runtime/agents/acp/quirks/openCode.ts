@@ -1,6 +1,7 @@
 // OpenCode, as of 1.19.5 (`opencode-ai`) and 2.2.5 (`@opencode/cli`).
 import { asNumber, asText, at } from '../loose';
-import type { Quirks } from './quirks';
+import { within, type Quirks } from './quirks';
+import { anyVendor } from './vendors';
 
 export const openCode: Quirks = {
   id: 'opencode',
@@ -18,6 +19,16 @@ export const openCode: Quirks = {
   askingMode: 'build',
   takesModeWithPromptOnly: true,
   retriesSilently: true,
+  // All of its conversations are in one database, so none can be carried in or out.
+  sandbox: {
+    hosts: [...anyVendor.hosts, 'opencode.ai', '*.opencode.ai', 'models.dev'],
+    variables: anyVendor.variables,
+    settings: [
+      ...within('.config/opencode', 'opencode.json', 'opencode.jsonc', 'config.json', 'AGENTS.md'),
+      ...within('.config/opencode', 'agent', 'agents', 'command', 'commands', 'skills', 'plugins'),
+    ],
+    logins: ['.local/share/opencode/auth.json'],
+  },
   silentCommandNotice:
     'OpenCode 2 runs its commands in the background and reports nothing of them. Ask it for the result, or send the task as a message.',
 

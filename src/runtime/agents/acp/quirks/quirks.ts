@@ -32,6 +32,28 @@ export interface Launch {
   run: (args: string[]) => Promise<string | undefined>;
 }
 
+/** What an agent needs in the sandbox. Files and folders are named as they usually lie in the home. */
+export interface SandboxNeeds {
+  /** Patterns for its own service. */
+  hosts: string[];
+  /** Its own variables, which it gets although they are secret. */
+  variables: RegExp;
+  /** A file is copied at each start, and a folder can be read. */
+  settings?: string[];
+  /** A setting without what concerns other projects. */
+  trim?(name: string, text: string, cwd: string): string | undefined;
+  /** JSON files whose tokens it renews. */
+  logins?: string[];
+  /** The variables that move one of its folders elsewhere, by folder. */
+  movedBy?: Record<string, string>;
+  /** Where it keeps each conversation in a file that has the session's id in its name. */
+  historyFolder?(env: Environment, cwd: string): string;
+  /** In place of `askingMode`, where that would have it try each command under limits of its own first. */
+  mode?: string;
+}
+
+export const within = (folder: string, ...names: string[]): string[] => names.map(name => `${folder}/${name}`);
+
 /** A well-known agent: how to find and get it, and where it departs from the general path. */
 export interface Quirks {
   id: string;
@@ -56,6 +78,7 @@ export interface Quirks {
   keyVariable?: string;
   /** The mode in which it asks before it edits or runs anything. */
   askingMode?: string;
+  sandbox?: SandboxNeeds;
   looserModes?: Record<string, ModeEffect['allows']>;
   takesModeWithPromptOnly?: boolean;
   usesEditorFiles?: boolean;

@@ -1,6 +1,8 @@
 // Qwen Code, as of 0.24.4.
+import path from 'node:path';
 import { asList, asText, at } from '../loose';
-import type { Quirks } from './quirks';
+import { within, type Quirks } from './quirks';
+import { anyVendor } from './vendors';
 
 export const qwen: Quirks = {
   id: 'qwen',
@@ -18,6 +20,14 @@ export const qwen: Quirks = {
   usesEditorFiles: true,
   dropsEmptySessions: true,
   retriesSilently: true,
+  sandbox: {
+    hosts: anyVendor.hosts,
+    variables: /^(QWEN|DASHSCOPE|BAILIAN|OPENAI|ANTHROPIC|GEMINI)_/,
+    settings: within('.qwen', 'settings.json', '.env', 'QWEN.md', 'agents', 'commands', 'skills'),
+    logins: ['.qwen/oauth_creds.json'],
+    movedBy: { '.qwen': 'QWEN_HOME' },
+    historyFolder: env => path.join(env.QWEN_HOME ?? `${env.HOME}/.qwen`, 'projects'),
+  },
 
   // It says when a turn of its own has ended.
   watch: signals => ({ notification: method => void (method === '_qwencode/end_turn' && signals.working(false)) }),

@@ -7,13 +7,14 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
   SessionUpdate,
+  ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import { settlesWithin, unlessAborted } from '../../../../system/async';
 import type { AgentOptions, ModeEffect, SessionListener, TurnOutcome } from '../../agent';
 import { FileRefusal } from '../../../checkouts/files/editor';
 import { FileSession } from '../../../checkouts/files/fileSession';
 import type { Reply } from '../../../model';
-import type { AgentConnection } from '../connection/agentConnection';
+import type { AgentConnection, HostedSession } from '../connection/agentConnection';
 import { failureFrom, retryText } from '../failures';
 import { at } from '../loose';
 import { outcomeOf } from '../translate/outcome';
@@ -53,10 +54,9 @@ export class AcpSession {
     initialMode?: string,
   ) {
     const { launched, quirks, approvalWarning } = connection;
-    this.settings = new SessionSettings(connection, id, quirks?.askingMode ?? initialMode, mode =>
-      this.listener?.modeChanged(mode),
-    );
-    this.files = new FileSession(launched.files);
+    const usualMode = (launched.sandbox && quirks?.sandbox?.mode) ?? quirks?.askingMode ?? initialMode;
+    this.settings = new SessionSettings(connection, id, usualMode, mode => this.listener?.modeChanged(mode));
+    this.files = new FileSession(launched.files, launched.sandbox);
     this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
     this.watcher = quirks?.watch?.(this.signals());
     this.notices = ignoredSettings.map(text => [text, 'settingsIgnored']);
@@ -92,6 +92,14 @@ export class AcpSession {
 
   get isBusy(): boolean {
     return this.isWorking || this.hasBackgroundWork;
+  }
+
+  get isSandboxed(): boolean {
+    return !!this.connection.launched.sandbox;
+  }
+
+  get suspect(): HostedSession['suspect'] {
+    return this.work && this.listener && { hasOpenCall: this.calls.hasOpenCall, blocked: this.listener.blocked };
   }
 
   get takesSteering(): boolean {
@@ -178,7 +186,7 @@ export class AcpSession {
       case 'tool_call':
       case 'tool_call_update':
         if (!this.work && this.calls.wasClosed(update.toolCallId)) return;
-        return this.startWorkIfIdle()?.tool(this.calls.merge(update));
+        return this.report(this.startWorkIfIdle(), update);
       case 'plan': {
         const entries = update.entries.map(({ content, priority, status }) => ({ content, priority, status }));
         return this.startWorkIfIdle()?.plan(entries);
@@ -202,8 +210,7 @@ export class AcpSession {
   ): Promise<RequestPermissionResponse> {
     const { calls, connection } = this;
     return (
-      (await this.asking(listener => approveThrough(listener, request, withdrawn, calls, connection.quirks))) ??
-      CANCELLED
+      (await this.asking(listener => approveThrough(listener, request, withdrawn, calls, connection))) ?? CANCELLED
     );
   }
 
@@ -211,6 +218,16 @@ export class AcpSession {
     const ask = (listener: SessionListener): Promise<CreateElicitationResponse> =>
       askThrough(request, (questions): Promise<Reply> => listener.ask(questions, withdrawn));
     return (await this.asking(ask)) ?? { action: 'cancel' };
+  }
+
+  private report(listener: SessionListener | undefined, update: ToolCallUpdate): void {
+    if (!listener) return;
+    const call = this.calls.merge(update);
+    listener.tool(call);
+    const { kind, status, output, paths } = call;
+    const { sandbox } = this.connection.launched;
+    if (kind === 'command' && (status === 'completed' || status === 'failed')) sandbox?.explain(output);
+    if (kind === 'edit' && status === 'failed') sandbox?.explain('', paths);
   }
 
   private async asking<T>(ask: (listener: SessionListener) => Promise<T>): Promise<T | undefined> {

@@ -14,6 +14,7 @@ import type { AgentSessionRef, Input } from '../../../model';
 import type { AcpConnection, AcpSession } from './acpSession';
 import { newSession, RestoreFailure, restoreSession } from './openSession';
 import { isSlashCommand, promptContent } from '../translate/promptContent';
+import { sandboxBriefing } from '../translate/sandboxed';
 
 /** An agent may never say that its background work has ended. That keeps a session for this many idle periods. */
 const BACKGROUND_PERIODS = 72;
@@ -22,6 +23,8 @@ const BACKGROUND_PERIODS = 72;
 export class ThreadSession implements AgentSession {
   private live?: AcpSession;
   private needsHistory = false;
+  /** The agent has not been told that it has entered or left the sandbox. */
+  private needsBriefing = false;
   private wanted: AgentSettings = {};
   private idle?: { touch(): void; stop(): void };
   /** A preparation that was stopped goes on, and the next one builds on it. */
@@ -30,7 +33,7 @@ export class ThreadSession implements AgentSession {
 
   constructor(
     private readonly listener: SessionListener,
-    private readonly connect: (providerId?: string) => Promise<AcpConnection>,
+    private readonly connect: (settings: AgentSettings) => Promise<AcpConnection>,
   ) {}
 
   get isOpen(): boolean {
@@ -51,12 +54,20 @@ export class ThreadSession implements AgentSession {
       const hello = await session.connection.hello;
       // An agent takes a message for a command only if it starts with one.
       const history = this.needsHistory && !isSlashCommand(request.input) ? request.history() : '';
-      const content = await promptContent(request.input, history, session, hello.agentCapabilities?.promptCapabilities);
+      const briefing =
+        this.needsBriefing && !isSlashCommand(request.input) ? [sandboxBriefing(session.isSandboxed)] : [];
+      const content = await promptContent(
+        [...request.input, ...briefing],
+        history,
+        session,
+        hello.agentCapabilities?.promptCapabilities,
+      );
       await unlessAborted(
         this.preparing(() => this.applyWanted(session)),
         interrupt,
       );
-      if (interrupt.aborted) return { cancelled: true, unsent: true };
+      if (interrupt.aborted || !this.isWhereWanted(session)) return { cancelled: true, unsent: true };
+      if (briefing.length > 0) this.needsBriefing = false;
       const { provider } = session.connection.launched;
       const deletable = !!(
         hello.agentCapabilities?.sessionCapabilities?.delete ?? session.connection.quirks?.deleteSession
@@ -66,6 +77,7 @@ export class ThreadSession implements AgentSession {
         sessionId: session.id,
         initialMode: session.settings.defaultMode,
         deletable,
+        ...(session.isSandboxed && { isSandboxed: true }),
       };
       const needsHistory = this.needsHistory && (!!history || (isSlashCommand(request.input) && !!request.history()));
       this.listener.session(
@@ -107,9 +119,14 @@ export class ThreadSession implements AgentSession {
     return this.preparing(async () => {
       const { live } = this;
       if (!live) return undefined;
+      if (!this.isWhereWanted(live)) return { needsNewPrompt: live.isWorking };
       await live.connection.use(() => this.applyWanted(live));
       return live.modeEffect;
     });
+  }
+
+  private isWhereWanted({ isSandboxed }: AcpSession): boolean {
+    return isSandboxed === !!this.wanted.sandbox;
   }
 
   private async working(session: AcpSession, work: () => Promise<TurnOutcome>): Promise<TurnOutcome> {
@@ -117,21 +134,34 @@ export class ThreadSession implements AgentSession {
       return await session.connection.use(work);
     } finally {
       this.idle?.touch();
+      if (session.isSandboxed) session.connection.launched.homes.keepLogin();
       if (session.isAbandoned) await this.release();
     }
   }
 
-  private async prepare({ providerId, session: earlier }: TurnRequest): Promise<AcpSession> {
-    const connection = await this.connect(providerId);
+  private async prepare(request: TurnRequest): Promise<AcpSession> {
+    const { session: earlier, sandbox = false } = request;
+    const connection = await this.connect(request);
     const { live } = this;
     // Background work stays in the process that has it.
     const staysBehind =
-      live?.hasBackgroundWork && live.connection.launched.provider.id === connection.launched.provider.id;
+      live?.hasBackgroundWork &&
+      live.isSandboxed === sandbox &&
+      live.connection.launched.provider.id === connection.launched.provider.id;
     if (live?.connection.isAlive && (live.connection === connection || staysBehind)) return live;
     return connection.use(async () => {
       await this.release();
-      const isOwn = earlier?.providerId === connection.launched.provider.id;
-      const restored = isOwn ? await this.restore(connection, earlier) : undefined;
+      const { provider, homes } = connection.launched;
+      const isOwn = earlier?.providerId === provider.id;
+      const hasMoved = isOwn && !!earlier.isSandboxed !== sandbox;
+      // It may go on running, and would have the conversation as it was if the thread came back.
+      if (hasMoved && live && ![...live.connection.sessions.values()].some(({ hasThread }) => hasThread)) {
+        live.connection.retire();
+        await live.connection.endIfRetired();
+      }
+      const isThere = isOwn && (!hasMoved || homes.carry(earlier.sessionId, sandbox ? 'in' : 'out'));
+      const restored = isThere ? await this.restore(connection, earlier) : undefined;
+      this.needsBriefing = restored ? hasMoved : sandbox;
       this.needsHistory = !restored || !!earlier?.needsHistory;
       return this.keep(restored ?? (await newSession(connection)));
     });

@@ -1,7 +1,9 @@
 import type { PermissionOption, RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import type { SessionListener } from '../../agent';
 import type { Decision, Reply } from '../../../model';
+import type { Launched } from '../../catalog/launch';
 import type { Quirks } from '../quirks/quirks';
+import { leavesSandbox } from './sandboxed';
 import type { TrackedCalls } from './trackedCalls';
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
@@ -37,7 +39,7 @@ export async function approveThrough(
   request: RequestPermissionRequest,
   withdrawn: AbortSignal,
   calls: TrackedCalls,
-  quirks?: Quirks,
+  { quirks, launched }: { quirks?: Quirks; launched: Pick<Launched, 'mcpServers'> },
 ): Promise<RequestPermissionResponse> {
   const { toolCall, options } = request;
   const asked = quirks?.questionsIn?.(request);
@@ -47,7 +49,11 @@ export async function approveThrough(
   }
   const call = calls.propose(toolCall);
   const offered = options.map(({ optionId, name, kind }) => ({ id: optionId, name, kind }));
-  const reply = await listener.approve(call, withdrawn, offered);
+  const reply = await listener.approve(
+    { ...call, leavesSandbox: leavesSandbox(call, launched.mcpServers) },
+    withdrawn,
+    offered,
+  );
   const option = optionFor(reply, options);
   if (option && reply.decision.startsWith('accept') && !option.kind.startsWith('reject')) calls.approve(call);
   return selecting(option);
