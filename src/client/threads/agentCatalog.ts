@@ -23,7 +23,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     client.on('notification', ({ method }) => {
       if (method === 'config/changed') this.refresh();
       if (method === 'check/updated') this.refresh('check');
-      if (method === 'preferences/updated') this.refresh('permissions', 'defaults');
+      if (method === 'preferences/updated') this.refresh('permissions', 'defaults', 'sandbox');
       if (method === 'item/approval/resolved') this.refresh('permissions');
     });
   }
@@ -49,6 +49,11 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
 
   get check(): ResultOf<'check/read'> | undefined {
     return this.cachedOrRequested('check', () => this.client.request('check/read', {}));
+  }
+
+  get sandbox(): ResultOf<'sandbox/read'> | undefined {
+    const read = (): Promise<ResultOf<'sandbox/read'>> => this.client.request('sandbox/read', {});
+    return this.client.capabilities.sandbox ? this.cachedOrRequested('sandbox', read) : undefined;
   }
 
   get permissions(): Permission[] {
@@ -78,7 +83,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   }
 
   /** Makes the named answers stale, or all of them. */
-  refresh(...names: ('providers' | 'defaults' | 'permissions' | 'check')[]): void {
+  refresh(...names: ('providers' | 'defaults' | 'permissions' | 'check' | 'sandbox')[]): void {
     const stale = [...this.answers].filter(([key]) => names.length === 0 || names.some(name => name === key));
     for (const [, answer] of stale) answer.isStale = true;
     if (stale.length > 0) this.emit('change');

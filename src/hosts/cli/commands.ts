@@ -24,6 +24,7 @@ export const commandGroups = {
     ...from(() => import('./terminal/checkCommand'), 'check'),
     ...from(() => import('./terminal/worktreeStart'), 'setup'),
     ...from(() => import('./terminal/permissionCommands'), 'permissions'),
+    ...from(() => import('./terminal/sandboxCommand'), 'sandbox'),
     ...from(() => import('./alertsCommand'), 'alerts'),
   ],
   Plumbing: [

@@ -1,3 +1,4 @@
+import type { SandboxGrant } from '../../protocol/sandbox';
 import { t } from './host';
 
 export const fileCount = (count: number): string => (count === 1 ? t('1 file') : t('{0} files', count));
@@ -12,6 +13,9 @@ export function duration(ms: number): string {
 /** Control and direction characters could make a command or a line look like another one. */
 export const withHiddenShown = (text: string): string =>
   text.replace(/[^\P{C}\n\t]/gu, character => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
+export const placeOf = ({ kind, value }: SandboxGrant): string =>
+  withHiddenShown(kind === 'port' ? `localhost:${value}` : value);
 
 export const isMac = navigator.userAgent.includes('Macintosh');
 

@@ -15,7 +15,7 @@ function choicesOf(request: ApprovalRequest): [key: string, label: string, Appro
     ['n', 'deny (add a reason after it if you like)', { decision: 'decline' }],
   ];
   const [reach, always] = standingChoice(request);
-  if (!request.plan) choices.push(['a', `always allow ${reach}`, always]);
+  if (!request.plan && !request.grant) choices.push(['a', `always allow ${reach}`, always]);
   // The agent's own options matter where allow and deny cannot tell them apart.
   const count = (kind: string): number => options.filter(option => option.kind === kind).length;
   if (options.length > 0 && (count('allow_once') !== 1 || count('reject_once') > 1)) {

@@ -6,6 +6,7 @@ import {
   obstacleText,
   takenOffBranchText,
   type FileAction,
+  wasMadeThere,
 } from '../../../state/changeText';
 import { nameSome } from '../../../state/fileNotes';
 import { command, UsageError } from '../command';
@@ -32,8 +33,7 @@ async function turnIdOf({ client, threadId }: ThreadLink, prefix: string | undef
 export function sayLeftOut(outcome: Partial<WriteOutcome>, action: FileAction): boolean {
   const notes = leftOutNotes(outcome, action);
   for (const { heading, files } of notes) err.note({ heading, files: nameSome(files) }, 'yellow');
-  // What is carried in or copied stays out as a matter of course.
-  const made = outcome.notWork?.find(({ origin }) => origin === 'setup' || origin === 'check');
+  const made = outcome.notWork?.find(wasMadeThere);
   if (made && action === 'patch')
     err.line(`commit, merge and publish take one along with: --include ${harmlessLine(made.path)}`, 'dim');
   return notes.length > 0;

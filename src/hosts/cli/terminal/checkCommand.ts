@@ -43,7 +43,7 @@ export const check = command({
     ...JSON_FLAG,
   },
   details:
-    'A failure goes back to the agent, at most twice.\nThe check runs whatever the agent has just written, without asking.',
+    'A failure goes back to the agent, at most twice.\nThe check runs whatever the agent has just written, without asking.\nFor a thread in the sandbox it runs there too.',
   examples: ['check "npm test"', 'check --run 81c2 --fix'],
   async run({ command: given, off, timeout, parallel, run, fix, json }) {
     const isUpdate = given !== undefined || !!off || timeout !== undefined || parallel !== undefined;

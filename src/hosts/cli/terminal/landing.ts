@@ -3,6 +3,7 @@ import type { AppServerClient } from '../../../client/connection/appServerClient
 import { OutdatedRuntimeError } from '../../../protocol/rpcErrors';
 import type { WorktreeStatus } from '../../../protocol/worktrees';
 import { checkWords } from '../../../state/checkText';
+import { runsLaterNotes } from '../../../state/landingText';
 import { verdictOf } from '../../../state/threadList';
 import { UsageError } from '../command';
 import { harmlessLine } from './harmless';
@@ -66,7 +67,9 @@ export const updateAdvice = (threadId: string): string =>
   `Resolve it in the worktree with: dotcraft-hub update ${shortId(threadId)} [--resolve]`;
 
 /** For work that goes somewhere unchecked. The command does as it is told. */
-export async function warnOfCheck({ conversations, threadId }: ThreadLink): Promise<void> {
+export async function warnOfWork({ conversations, client, threadId, summary }: ThreadLink): Promise<void> {
+  const { work } = summary.worktree ? await statusOf(client, threadId) : {};
+  for (const note of runsLaterNotes(work)) err.note(note, 'yellow');
   const { check } = (await listFresh(conversations)).find(({ id }) => id === threadId) ?? {};
   if (!check || verdictOf({ check }) === 'passed') return;
   const doubt =

@@ -1,8 +1,9 @@
 import type { AppServerClient } from '../../../client/connection/appServerClient';
 import type { ParamsOf } from '../../../protocol/clientRequests';
 import type { StayedOut, ThreadSummary } from '../../../protocol/threads';
+import { wasMadeThere } from '../../../state/changeText';
 import { checkWords } from '../../../state/checkText';
-import { mergedText, notAppliedNote, stayedOutNote } from '../../../state/landingText';
+import { mergedText, notAppliedNote, runsLaterNotes, stayedOutNote } from '../../../state/landingText';
 import { command, UsageError } from '../command';
 import { report, reportRestore, sayLeftOut, SKIP } from './changeCommands';
 import { harmlessLine } from './harmless';
@@ -16,7 +17,7 @@ import {
   reachForLanding,
   statusOf,
   updateAdvice,
-  warnOfCheck,
+  warnOfWork,
 } from './landing';
 import { err, out } from './output';
 import { markSeen } from './seen';
@@ -25,7 +26,7 @@ import { openWorkspace, requireBundled, type ThreadLink } from './workspaceLink'
 
 async function apply(link: ThreadLink, force?: boolean): Promise<number> {
   const { conversations, client, threadId } = link;
-  await warnOfCheck(link);
+  await warnOfWork(link);
   const outcome = await runJob(client, 'worktree/merge', { threadId, force });
   const { otherBranch, uncommitted = [], obstacles } = outcome;
   if (otherBranch !== undefined)
@@ -90,9 +91,10 @@ async function mergeIntoBase(
       continue;
     }
     out.line(harmlessLine(mergedText(result)));
+    for (const note of runsLaterNotes(result)) err.note(note, 'yellow');
     if (thread.check?.testsChanged ?? thread.check?.flaky)
       err.line(harmlessLine(`Warning: this work's pass is in doubt (${checkWords(thread.check)}).`), 'yellow');
-    if (sayLeftOut(result, 'merge') && result.notWork?.some(({ origin }) => origin === 'setup' || origin === 'check'))
+    if (sayLeftOut(result, 'merge') && result.notWork?.some(wasMadeThere))
       err.line(`To land one too: dotcraft-hub merge ${shortId(threadId)} --commit --include FILE`, 'dim');
     await mentionServers(client, threadId);
   }

@@ -17,6 +17,7 @@ function describe({ kind, text, threadId = '', switchedOff }: Permission): strin
     threadEdits: `All edits  (${thread})`,
     threadScope: `${text}  (${thread})`,
     agentChoice: `${text}  (${thread}, kept by the agent)`,
+    sandboxGrant: `${text}  (in the sandbox)`,
   };
   return harmlessLine(words[kind]);
 }

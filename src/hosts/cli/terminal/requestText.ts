@@ -11,7 +11,7 @@ export const inboxId = (root: string, request: PendingRequest): string =>
 export function summaryOf(request: PendingRequest): string {
   if (request.kind === 'question') return request.questions.map(({ question }) => question).join('\n');
   const { approvalType, operation, target } = request;
-  return approvalType === 'shell' ? `run: ${operation}` : `${operation} ${target}`;
+  return approvalType === 'shell' ? `run: ${operation}` : `${operation} ${target}`.trim();
 }
 
 /** All of it, since nobody should allow what they have not been shown. */

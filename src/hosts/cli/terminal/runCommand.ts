@@ -26,6 +26,7 @@ const CLASHES: [keyof Flags, ...(keyof Flags)[]][] = [
   ['thread', 'continue', 'worktree', 'ephemeral'],
   ['continue', 'worktree', 'ephemeral'],
   ['ephemeral', 'worktree', 'detach', 'at'],
+  ['sandbox', 'no-sandbox'],
   ['timeout', 'detach', 'at'],
   ['stream-json', 'json', 'detach', 'at'],
 ];
@@ -48,8 +49,8 @@ function check(flags: Flags): void {
 async function grantsOf(flags: Flags): Promise<Outgoing['grants']> {
   const { allow: commands, 'allow-edits': edits, mode = 'agent' } = flags;
   const declineOthers = flags['on-request'] === 'deny';
-  if (commands || edits || !['agent', 'plan'].includes(mode))
-    await refuseInAgentsTree('run with --allow, --allow-edits or a looser --mode');
+  if (commands || edits || flags.sandbox || flags['no-sandbox'] || !['agent', 'plan'].includes(mode))
+    await refuseInAgentsTree('run with --allow, --allow-edits, --sandbox, --no-sandbox or a looser --mode');
   for (const typed of commands ?? []) {
     const { text, exact } = (await import('../../../runtime/permissions/commandRules')).ruleFrom(typed);
     if (exact) err.line(exactRuleText(text), 'yellow');
@@ -134,6 +135,8 @@ export const run = command({
     agent: { value: 'NAME', help: 'Use this agent.' },
     model: { value: 'NAME', help: 'Use this model.' },
     mode: { value: 'MODE', help: "Use agent, plan, or one of the agent's own modes." },
+    sandbox: { help: 'Work in the sandbox from now on, and ask for nothing that stays inside it.' },
+    'no-sandbox': { help: 'Work outside it from now on.' },
     allow: { value: 'RULE', multiple: true, help: 'Allow these commands in this turn. It can be repeated.' },
     'allow-edits': {
       help: "Allow the agent to create, change, move and delete files in the folder, in this turn. It still asks for commands, for files outside the folder, and for those that make code run or grant more, such as .git, .vscode, .envrc and agents' settings.",
@@ -155,6 +158,7 @@ export const run = command({
   examples: [
     'run "Why did this fail?" --ephemeral --mode plan <build.log',
     'run "Fix the tests" --allow-edits --allow "npm test"',
+    'run "Upgrade the tests" --worktree --sandbox --detach',
     'run "Lint it" --on-request fail --timeout 600 --stream-json',
     'run "Go on" --continue --model opus --at 14:30',
   ],

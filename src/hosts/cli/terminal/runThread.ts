@@ -15,6 +15,8 @@ interface ThreadFlags extends StartFlags {
   model?: string;
   mode?: string;
   at?: string;
+  sandbox?: boolean;
+  'no-sandbox'?: boolean;
 }
 
 /** Where the runtime lists no choices, it is left to judge the name itself. */
@@ -28,10 +30,13 @@ function idOf(noun: string, name: string, choices: Choice[] | undefined): string
 
 async function configFor(
   client: AppServerClient,
-  { agent, model, mode }: ThreadFlags,
+  { agent, model, mode, sandbox, 'no-sandbox': noSandbox }: ThreadFlags,
   current?: ThreadConfig | null,
 ): Promise<ThreadConfig> {
   const config: ThreadConfig = {};
+  const { problem } = sandbox ? await (await import('./sandboxCommand')).readSandbox(client) : {};
+  if (problem) throw new Error(problem);
+  if (sandbox ?? (noSandbox && client.isBundled)) config.sandbox = !!sandbox;
   if (agent && agent !== current?.providerId) {
     config.providerId = idOf(
       'agent',

@@ -6,7 +6,7 @@ import { command } from '../command';
 import { report, sayLeftOut } from './changeCommands';
 import { harmlessLine } from './harmless';
 import { runJob } from './jobs';
-import { COMMIT_FLAGS, commitChoices, HOOK_ADVICE, reachForLanding, statusOf, warnOfCheck } from './landing';
+import { COMMIT_FLAGS, commitChoices, HOOK_ADVICE, reachForLanding, statusOf, warnOfWork } from './landing';
 import { err, out } from './output';
 import { markSeen } from './seen';
 
@@ -29,7 +29,7 @@ export const commit = command({
     const choices = commitChoices(flags);
     const link = await reachForLanding(thread, flags);
     const { conversations, client, threadId } = link;
-    await warnOfCheck(link);
+    await warnOfWork(link);
     const { commit: id, ...outcome } = await runJob(client, 'thread/commit', { threadId, all, ...choices }).catch(
       withWayPast,
     );
@@ -93,12 +93,12 @@ export const update = command({
 export const publish = command({
   summary: "Commit a worktree thread's work, and push its branch",
   operands: { thread: 'required' },
-  flags: { ...COMMIT_FLAGS, 'with-base': { help: "Also push the base's commits that were never pushed." } },
+  flags: { ...COMMIT_FLAGS, 'with-base': { help: "Also push the base's commits that its remote branch lacks." } },
   async run({ thread, 'with-base': withBase, ...flags }) {
     const choices = commitChoices(flags);
     const link = await reachForLanding(thread, flags);
     const { conversations, client, threadId } = link;
-    await warnOfCheck(link);
+    await warnOfWork(link);
     const outcome = await runJob(client, 'worktree/publish', { threadId, withBase, ...choices }).catch(withWayPast);
     out.line(pushedText(outcome) + (outcome.url ? ` Open a pull request at ${outcome.url}` : ''));
     sayLeftOut(outcome, 'publish');

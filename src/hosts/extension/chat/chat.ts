@@ -116,7 +116,7 @@ export class Chat extends EventEmitter<Events> {
     this.draft = this.services.drafts.get(this.place);
     this.agent = new AgentChoice(this.services.memory, this.changed, this.draft, folder, this.thread);
     this.listen(lease?.release);
-    this.catalog?.refresh('providers', 'defaults', 'permissions', 'check');
+    this.catalog?.refresh('providers', 'defaults', 'permissions', 'check', 'sandbox');
     if (folder && lease) void this.services.links.ensure(folder);
     if (this.transcript) this.onLoaded();
     this.emit('target');

@@ -13,6 +13,7 @@ import { explainState, lookOf, remediesFor } from '../runtime/stateText';
 import { agentName, attentionWord, conversationName, lastActive, threadName } from '../threads/threadText';
 import { nextStepOf } from '../worktrees/banner';
 import { pickersOf } from './agents/pickerLabels';
+import { mayOfferSandbox, sandboxBanner } from './agents/sandbox';
 import { needsSignIn } from './agents/signIn';
 import type { Chat } from './chat';
 import { activeFile, nameOf } from './files';
@@ -73,7 +74,7 @@ function bannersOf(chat: Chat, folder: Folder): Banner[] {
   if (note) add(note.tone, note.text);
   // One offer at a time.
   const mayOffer = banners.length === 0 && chat.agent.provider && transcript?.thread.status !== 'archived';
-  const suggestion = mayOffer && suggestionBanner(chat);
+  const suggestion = mayOffer && (suggestionBanner(chat) ?? sandboxBanner(chat));
   return suggestion ? [suggestion] : banners;
 }
 
@@ -166,7 +167,11 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
       fork: !!folder?.capabilities.threadFork,
       listCommands: !!folder?.capabilities.commandManagement,
       continueInTerminal:
-        isWritable && !!transcript?.lastTurnId && !folder?.remoteAddress && !!chat.agent.provider?.resumesInTerminal,
+        isWritable &&
+        !!transcript?.lastTurnId &&
+        !folder?.remoteAddress &&
+        !!chat.agent.provider?.resumesInTerminal &&
+        !chat.agent.config.sandbox,
     },
     banners: folder
       ? [...bannersOf(chat, folder), ...reviewBanners(chat)]
@@ -189,6 +194,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
       text: text.trim() || attachments.map(({ label }) => label).join(', '),
     })),
     requests: (thread?.requests ?? []).map(request => ({ key: requestKey(request), request })),
+    offersSandbox: mayOfferSandbox(chat),
     recentThreads: folder && !thread ? recentThreads(folder) : [],
     importable: folder && !thread ? importableIn(folder) : undefined,
     settingUp: chat.agent.settingUp,

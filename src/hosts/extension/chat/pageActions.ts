@@ -12,6 +12,7 @@ import { pickWorktreeChoices } from '../worktrees/start';
 import { chooseAgent, installAgent } from './agents/chooseAgent';
 import { managePermissions } from './agents/permissions';
 import { pickFolder, pickMode, pickModel, pickSetting } from './agents/pickers';
+import { useSandbox } from './agents/sandbox';
 import { signIn } from './agents/signIn';
 import type { Chat, ChatServices } from './chat';
 import { attachDropped, attachFile, attachImage, attachText, pickFile } from './context/attach';
@@ -74,7 +75,7 @@ function patchesOf({ transcript, isBundled }: Chat, turnId: string | undefined):
 function onTyped(chat: Chat, text: string): void {
   const { draft, folder, isBundled, threadId, agent } = chat;
   // An agent's start and a large folder's first snapshot take seconds, which pass while the user types.
-  if (!draft.text && isBundled && !chat.newWorktree)
+  if (!draft.text && isBundled && !chat.newWorktree && (threadId || !agent.config.sandbox))
     folder?.connection.client?.request('turn/prepare', { threadId, providerId: agent.providerId }).catch(() => {});
   draft.setText(text);
 }
@@ -100,6 +101,10 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return thread?.retry(message.providerId);
     case 'stopServer':
       return chat.ownFolder.client.request('server/stop', { port: message.port });
+    case 'useSandbox':
+      return useSandbox(chat, message.isOn);
+    case 'allowInSandbox':
+      return chat.ownFolder.client.request('sandbox/allow', message.grant);
     case 'continueLater':
       return thread && continueLater(thread, message.at);
     case 'answerCheck':

@@ -2,9 +2,10 @@
 import { l10n } from 'vscode';
 import type { StayedOut, Thread } from '../../../protocol/threads';
 import type { Setup, WorktreeStatus, WorktreeWork } from '../../../protocol/worktrees';
+import { wasMadeThere } from '../../../state/changeText';
 import { commandButton, type Banner, type ChatCommand } from '../../../state/chatMessages';
 import { nameSome, noteText } from '../../../state/fileNotes';
-import { stayedOutNote } from '../../../state/landingText';
+import { runsLaterNotes, stayedOutNote } from '../../../state/landingText';
 import { isUnfinished } from '../../../state/threadList';
 import type { Folder } from '../folder';
 import { overlapText } from '../threads/threadText';
@@ -55,9 +56,7 @@ const stayedOutBanner = (stayedOut: StayedOut, folderName: string): Banner => ({
 
 /** What the folder has lent stays out as a matter of course, unless the check may have failed for want of it. */
 function withLeftOut(banner: Banner, { notWork = [], withheld = [] }: WorktreeWork, hasFailed = false): Banner {
-  const files = notWork.flatMap(({ path, origin }) =>
-    hasFailed || origin === 'setup' || origin === 'check' ? path : [],
-  );
+  const files = notWork.filter(file => hasFailed || wasMadeThere(file)).map(({ path }) => path);
   const notes = [
     { heading: t('Left out:'), files },
     { heading: t('Ignored by git:'), files: withheld },
@@ -107,10 +106,12 @@ function workBanner(work: WorktreeWork, folder: Folder, thread: Thread): Banner 
     return { tone: 'warning', text: t('This work conflicts with {0}.', base), actions: resolve };
   if (landed) return withLeftOut(landedBanner(work, folder, thread), work);
   if (fileCount === 0) return undefined;
-  const overlap = overlapText(folder, thread);
+  const text = [overlapText(folder, thread) ?? [], runsLaterNotes(work, t).map(note => noteText(note, t))]
+    .flat()
+    .join(' ');
   // Work whose check has failed, or has not plainly passed, is not urged on anyone.
   const isQuiet = check?.status === 'failed' || !!check?.testsChanged || check?.flaky || isUnfinished(thread);
-  return withLeftOut({ tone: overlap ? 'warning' : 'info', text: overlap ?? '', isQuiet, actions: [land] }, work);
+  return withLeftOut({ tone: text ? 'warning' : 'info', text, isQuiet, actions: [land] }, work);
 }
 
 export function nextStepOf(

@@ -4,7 +4,7 @@ import type { LandResult } from '../../../protocol/worktrees';
 import { leftOutText, originText } from '../../../state/changeText';
 import { checkWords } from '../../../state/checkText';
 import { nameSome, noteText } from '../../../state/fileNotes';
-import { mergedText, stayedOutNote } from '../../../state/landingText';
+import { mergedText, runsLaterNotes, stayedOutNote } from '../../../state/landingText';
 import { isUnfinished } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import { unsavedFiles } from '../changes/obstacles';
@@ -19,10 +19,16 @@ import { saveWorktreeFiles, type WorktreeInvocation } from './worktreeInvocation
 const { t } = vscode.l10n;
 const NAME_LENGTH = 30;
 
+const runsLaterText = (results: LandResult[]): string =>
+  runsLaterNotes({ runsLater: [...new Set(results.flatMap(({ runsLater = [] }) => runsLater))] }, t)
+    .map(note => noteText(note, t))
+    .join('');
+
 function reportOne(invocation: WorktreeInvocation, result: LandResult): void {
   const { folder, panels, threadId } = invocation;
   const { stayedOut } = result;
-  if (!stayedOut) return announce(invocation, `${mergedText(result, t)} ${leftOutText(result, 'merge', t)}`.trim());
+  const sentences = [mergedText(result, t), runsLaterText([result]), leftOutText(result, 'merge', t)];
+  if (!stayedOut) return announce(invocation, sentences.filter(Boolean).join(' '));
   if (panels.isInView(folder, threadId)) return;
   const actions = waysOn(stayedOut, folder.name).map(([title, command]) =>
     commandAction(title, `dotcraft.${command}`, { path: folder.root, threadId }),
@@ -62,11 +68,12 @@ function reportSeveral(invocation: WorktreeInvocation, results: LandResult[]): v
   const sentences = [
     t('Merged {0} of {1} threads.', results.length - outside.length, results.length),
     ...reasons,
+    runsLaterText(results),
     leftOutText({ notWork: [...notWork.values()] }, 'merge', t),
   ];
   toast(
     reasons.length > 0 ? 'warning' : 'info',
-    sentences.join(' ').trim(),
+    sentences.filter(Boolean).join(' '),
     ...actionOn(t('Ask the Agents to Fix It'), 'resolveConflicts', ['conflict', 'check']),
     ...actionOn(t('Skip Hooks'), 'landAnyway', ['hook']),
     ...actionOn(t('Discard Merged'), 'discardWorktree', [undefined]),

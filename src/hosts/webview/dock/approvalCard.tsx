@@ -8,7 +8,7 @@ import { Button, Counts, Icon, IconButton, Path } from '../controls';
 import { post, t } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { DiffView } from '../transcript/output';
-import { approvalKey, withHiddenShown } from '../words';
+import { approvalKey, placeOf, withHiddenShown } from '../words';
 import { choicesFor, type Choice } from './approvalChoices';
 import { useKept } from './useKept';
 
@@ -21,10 +21,12 @@ interface Props {
   checkout: string;
   isBundled: boolean;
   isArmed: boolean;
+  offersSandbox: boolean;
   answer: (reply: ApprovalReply) => void;
 }
 
-function titleOf({ approvalType, operation, target, plan }: ApprovalRequest, changes: FileChange[]): string {
+function titleOf({ approvalType, operation, target, plan, grant }: ApprovalRequest, changes: FileChange[]): string {
+  if (grant) return t('Allow this connection?');
   if (plan) return t('Go ahead with this plan?');
   if (approvalType === 'shell') return t('Run this command?');
   if (changes.length > 1) return t('Change {0} files?', changes.length);
@@ -73,6 +75,15 @@ function RequestDetails({
 }: Pick<Props, 'request' | 'requestKey' | 'checkout'> & { changes: FileChange[] }): VNode {
   const { approvalType, operation, target, reason, plan } = request;
   if (plan) return <Markdown text={plan} />;
+  if (request.grant)
+    return (
+      <>
+        <pre tabIndex={0}>{placeOf(request.grant)}</pre>
+        <p class="aside">
+          {t("It holds for this folder's sandbox. Without an answer in 30 s it is refused, and work goes on.")}
+        </p>
+      </>
+    );
   const isShell = approvalType === 'shell';
   const folder = isShell && relativeFolder(checkout, target);
   const showsText = isShell || changes.length === 0;
@@ -207,6 +218,14 @@ export function ApprovalCard(props: Props): VNode {
         </div>
       )}
       {extra !== 'reason' && standing.map(reachOf)}
+      {!extra && props.offersSandbox && (
+        <p class="sandbox-offer">
+          <Button look="link" disabled={!isArmed} onClick={() => post({ type: 'useSandbox', isOn: true })}>
+            {t('Use the Sandbox')}
+          </Button>{' '}
+          {t('It then never asks, and can change nothing outside this checkout.')}
+        </p>
+      )}
     </section>
   );
 }

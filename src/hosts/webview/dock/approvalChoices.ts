@@ -42,7 +42,7 @@ function ruleChoice(rules: CommandRule[], line: string): Choice {
 function standingChoices(request: ApprovalRequest, isBundled: boolean): Choice[] {
   const { offers, shell, plan } = request;
   const choices: Choice[] = [];
-  if (plan || !hasPlainAllow(request)) return choices;
+  if (plan || request.grant || !hasPlainAllow(request)) return choices;
   if (offers?.threadEdits)
     choices.push({
       label: t('Allow All Edits in This Thread'),

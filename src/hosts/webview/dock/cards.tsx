@@ -40,6 +40,12 @@ function Waited({ request, transcript }: { request: PendingRequest; transcript?:
   return ms >= 60_000 ? <p class="waited aside">{t('Waiting for {0}', duration(ms))}</p> : null;
 }
 
+const isFirstCard = (transcript?: Transcript): boolean =>
+  !findRow(
+    transcript?.chunks ?? [],
+    ({ items }) => items.approvalResponse?.payload.rule === undefined && !!items.approvalResponse,
+  );
+
 /** One card at a time. It never takes the focus, so that a key meant for the composer cannot answer it. */
 export function Cards({ view, transcript }: { view: ChatView; transcript?: Transcript }): VNode | null {
   const { requests, checkout, isBundled } = view;
@@ -89,6 +95,7 @@ export function Cards({ view, transcript }: { view: ChatView; transcript?: Trans
             requestKey={key}
             checkout={checkout}
             isBundled={isBundled}
+            offersSandbox={!!view.offersSandbox && !request.plan && !request.grant && isFirstCard(transcript)}
             changes={() => proposedChanges(transcript, request)}
           />
         )}

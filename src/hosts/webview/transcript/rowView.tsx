@@ -11,6 +11,7 @@ import { Markdown } from '../markdown/markdown';
 import { useLive } from '../signals';
 import { Output } from './output';
 import { CheckMessage, OwnCommandStep } from './ownCommandStep';
+import { Refusal } from './refusal';
 import { Edits, Lookups, ToolStep } from './steps';
 import { UserMessage } from './userMessage';
 
@@ -99,6 +100,7 @@ function Content({ block: { kind, rows }, active, canResend }: Props): VNode | n
   if (userMessage) return <UserMessage item={userMessage} canResend={canResend} />;
   if (agentMessage) return <AgentMessage item={agentMessage} />;
   if (reasoningContent) return <Reasoning item={reasoningContent} />;
+  if (systemNotice?.payload.grant) return <Refusal grant={systemNotice.payload.grant} />;
   if (systemNotice) return <p class="row notice">{noticeText(systemNotice.payload)}</p>;
   if (error)
     return (

@@ -39,6 +39,7 @@ export class AgentChoice {
     return {
       ...this.agentAndModel,
       ...(usual && { mode: isOffered ? usual : 'agent' }),
+      ...(this.draft.choices?.worktree && this.catalog?.sandbox?.isDefault && { sandbox: true }),
       ...this.draft.choices?.config,
     };
   }

@@ -13,6 +13,7 @@ function permissionItem(permission: Permission): Item {
   const where = threadId ? t('in "{0}"', threadName ?? t('Untitled thread')) : t('in this folder');
   const notes: Partial<Record<string, string>> = {
     exactCommand: t('Exactly this command'),
+    sandboxGrant: t('Allowed in the sandbox'),
     agentChoice: t('The agent keeps this, and decides what it covers.'),
   };
   const detail = switchedOff ? t('Switched off, because it covers too much') : notes[kind];

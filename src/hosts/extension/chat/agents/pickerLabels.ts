@@ -35,6 +35,8 @@ export function effortsOf(list: ModelList | undefined, { model }: ThreadConfig):
 function modePicker({ agent: { config, models, provider }, isBundled, thread }: Chat): Picker {
   const label = modeName(config.mode ?? 'agent', models?.modes);
   const picker = { id: 'mode', title: t('Choose Mode'), label } as const;
+  if (config.sandbox)
+    return { ...picker, icon: 'shield', label: (config.mode ?? 'agent') === 'agent' ? t('Sandboxed') : label };
   if (provider?.approvalWarning) return { ...picker, icon: 'warning', note: provider.approvalWarning };
   const waits = !isBundled && thread?.runningTurnId && thread.modeChangedIn === thread.runningTurnId;
   return waits ? { ...picker, label: t('{0} (from the next turn)', label) } : picker;

@@ -4,8 +4,10 @@ import type { Folder } from '../../folder';
 import { asText } from '../../toasts';
 import type { Chat } from '../chat';
 import { effortsOf, modeName, settingsOf } from './pickerLabels';
+import { useSandbox } from './sandbox';
 
 const { t } = vscode.l10n;
+const SANDBOXED = 'sandboxed';
 
 interface ChoiceItem extends vscode.QuickPickItem {
   id?: string;
@@ -48,17 +50,35 @@ async function modeItems(chat: Chat, current: string | null | undefined): Promis
   );
 }
 
+function sandboxItem({ catalog }: Chat, isCurrent: boolean): ChoiceItem[] {
+  if (!catalog?.sandbox) return [];
+  const description =
+    catalog.sandbox.problem ?? t('Never asks. It can change this checkout, and nothing else of yours.');
+  return [choiceItem({ id: SANDBOXED, displayName: t('Sandboxed'), description }, isCurrent)];
+}
+
 export async function pickMode(chat: Chat): Promise<void> {
   const more: ChoiceItem[] = chat.isBundled
     ? [{ label: '', kind: vscode.QuickPickItemKind.Separator }, { label: t('Set the Mode for New Threads…') }]
     : [];
   const when = chat.isBundled ? t('A mode applies at once.') : t('A mode applies from the next turn.');
-  const items = modeItems(chat, chat.agent.config.mode).then(modes => [...modes, ...more]);
+  const { mode, sandbox } = chat.agent.config;
+  const isSandboxed = !!sandbox && mode !== 'plan';
+  const sandboxed = sandboxItem(chat, isSandboxed);
+  const items = modeItems(chat, isSandboxed ? SANDBOXED : mode).then(modes => [
+    ...modes.toSpliced(1, 0, ...sandboxed),
+    ...more,
+  ]);
   const picked = await vscode.window.showQuickPick(items, {
     title: t('Choose Mode'),
     placeHolder: asText(chat.agent.provider?.approvalWarning ?? when),
   });
-  if (picked) await (picked.id ? chat.agent.configure({ mode: picked.id }) : pickDefaultMode(chat));
+  if (!picked) return;
+  if (!picked.id) await pickDefaultMode(chat);
+  else if (picked.id === SANDBOXED) await useSandbox(chat, true);
+  // A plan is made where it will be carried out.
+  else if (sandbox && picked.id !== 'plan') await useSandbox(chat, false, picked.id);
+  else await chat.agent.configure({ mode: picked.id });
 }
 
 export async function pickDefaultMode(chat: Chat): Promise<void> {

@@ -17,7 +17,7 @@ async function offerToSave(
   { links }: ChatServices,
   folder: Folder,
   worktree: string | undefined,
-  providerId: ThreadConfig['providerId'],
+  { providerId, sandbox }: ThreadConfig,
 ): Promise<boolean> {
   const isLinked = await links.ensure(folder);
   const unsaved = vscode.workspace.textDocuments.filter(
@@ -29,7 +29,7 @@ async function offerToSave(
   const catalog = folder.threads.conversations?.catalog;
   await catalog?.loadProviders();
   const provider = catalog?.provider(providerId);
-  if (isLinked && provider?.usesEditorFiles) {
+  if (isLinked && provider?.usesEditorFiles && !sandbox) {
     if (!provider.readToolUsesDisk || hinted.has(folder)) return true;
     hinted.add(folder);
     const hint = t(
@@ -50,13 +50,13 @@ async function offerToSave(
   return true;
 }
 
-/** A new thread has only the agent that it is going to get. */
+/** A new thread has only the settings that it is going to get. */
 export async function maySend(
   services: ChatServices,
   folder: Folder,
   thread: OpenThread | undefined,
-  providerId = thread?.transcript?.thread.configuration?.providerId,
+  config = thread?.transcript?.thread.configuration ?? {},
 ): Promise<boolean> {
-  if (!(await offerToSave(services, folder, thread?.transcript?.thread.worktree?.path, providerId))) return false;
+  if (!(await offerToSave(services, folder, thread?.transcript?.thread.worktree?.path, config))) return false;
   return !thread || mayLeaveTerminal(thread);
 }

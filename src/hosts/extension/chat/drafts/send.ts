@@ -29,7 +29,7 @@ export async function send(services: ChatServices, chat: Chat, text: string, now
   if (!folder || !draft.take(text, sending)) return;
   let created: ResultOf<'worktree/createAndStart'> | undefined;
   const mayGo = async (): Promise<boolean> => {
-    if (!newWorktree) return maySend(services, folder, thread, config.providerId);
+    if (!newWorktree) return maySend(services, folder, thread, config);
     created = await createInWorktree(services.app, folder, {
       ...newWorktree,
       config,
