@@ -1,5 +1,5 @@
 // An ACP agent that does what its prompt spells out: steps separated by " ; ", each a verb below and its words.
-import { execSync, spawn } from 'node:child_process';
+import { exec, execSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -40,6 +40,8 @@ function verbs(sessionId, session, prompt) {
   };
   const all = {
     say: (...words) => say(words.join(' ')),
+    /** How the runtime's word of a changed mode begins. */
+    The: () => say('Going on.'),
     think: (...words) => update('agent_thought_chunk', { content: { type: 'text', text: words.join(' ') } }),
     plan: () =>
       update('plan', {
@@ -116,7 +118,14 @@ function verbs(sessionId, session, prompt) {
         content: output(`ran ${toolCall.title}`),
       });
     },
-    /** Runs a shell command unasked, and reports nothing of it. */
+    /** Asks, and on approval runs the command and reports what it printed. */
+    async try(...words) {
+      const toolCall = { toolCallId: randomUUID(), kind: 'execute', title: words.join(' ') };
+      if (!(await permit(toolCall))) return;
+      const [error, ...printed] = await new Promise(resolve => exec(toolCall.title, (...result) => resolve(result)));
+      const status = error ? 'failed' : 'completed';
+      update('tool_call_update', { ...toolCall, status, content: output(printed.join('')) });
+    },
     /** Runs a command without asking, and reports it as agents do. */
     sh(...words) {
       const toolCall = { toolCallId: randomUUID(), kind: 'execute', title: 'sh' };

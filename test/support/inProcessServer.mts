@@ -13,6 +13,8 @@ import type { SnapshotLimits } from '../../src/runtime/changes/store/limits';
 import { WorkspaceFiles } from '../../src/runtime/checkouts/files/workspaceFiles';
 import { Surroundings } from '../../src/runtime/checkouts/surroundings';
 import type { Decision, ToolCall } from '../../src/runtime/model';
+import { Preferences } from '../../src/runtime/permissions/preferences';
+import { Sandboxes } from '../../src/runtime/sandbox/sandboxes';
 import { Runtime } from '../../src/runtime/runtime';
 import { ThreadStore } from '../../src/runtime/history/threadStore';
 import { ClientConnection } from '../../src/server/clientConnection';
@@ -100,7 +102,15 @@ export function acpAgents(box: Sandbox, idleMs: number, timing?: AcpOptions['tim
   const root = box.folder('project');
   const log: string[] = [];
   const surroundings = new Surroundings(root, { workspace: root, home: box.home, log: line => log.push(line) });
-  const folder = { root, files: new WorkspaceFiles(root), surroundings };
+  const sandboxes = new Sandboxes({
+    workspace: root,
+    home: box.home,
+    checkLogs: box.folder('check-logs'),
+    preferences: new Preferences(`${box.root}/preferences.json`),
+    environment: async () => box.env,
+    onGrant: () => {},
+  });
+  const folder = { root, files: new WorkspaceFiles(root), surroundings, sandboxes };
   const agent = new AcpAgents({
     home: box.home,
     folder: () => folder,

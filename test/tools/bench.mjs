@@ -19,6 +19,7 @@ const parts =
         'worktrees',
         'landing',
         'checks',
+        'sandbox',
         'growth',
         'activation',
         'editor',

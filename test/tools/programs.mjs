@@ -97,6 +97,8 @@ export function fuse() {
   fs.closeSync(fs.openSync('/dev/fuse', 'r+'));
 }
 
+export const bubblewrap = () => fromDebian(['bwrap', 'curl', 'openssl'], ['bubblewrap', 'curl', 'openssl']);
+
 export const direnv = () => fromDebian(['direnv'], ['direnv']);
 
 export const gitCrypt = () => fromDebian(['git-crypt'], ['git-crypt']);

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import {
+  bubblewrap,
   chosenAgents,
   chromium,
   codeServer,
@@ -38,8 +39,12 @@ async function vitest(name) {
   fs.rmSync(report, { force: true });
   const flags = ['--project', name, '--reporter=default', '--reporter=json', `--outputFile=${report}`];
   const result = await runNode(name, [inRoot('node_modules/vitest/vitest.mjs'), 'run', ...flags]);
-  const { numPassedTests = 0, numTotalTests = 0 } = JSON.parse(read(report) || '{}');
-  return counted(numPassedTests, numTotalTests - numPassedTests, result);
+  const { numPassedTests = 0, numTotalTests = 0, testResults = [] } = JSON.parse(read(report) || '{}');
+  const failures = testResults
+    .flatMap(file => file.assertionResults)
+    .filter(({ status }) => status === 'failed')
+    .map(({ fullName, failureMessages }) => `FAILED in ${name}: ${fullName}\n${failureMessages.join().slice(0, 1500)}`);
+  return { ...counted(numPassedTests, numTotalTests - numPassedTests, result), failures };
 }
 
 async function hubCheck(name) {
@@ -67,15 +72,15 @@ function linux() {
 /** `needs` installs what it can, and throws for what it cannot. */
 const suites = {
   unit: { needs: [], run: vitest },
-  process: { needs: [linux, geminiCli, terminalPrograms, gitCrypt, recentGit, direnv], run: vitest },
+  process: { needs: [linux, geminiCli, terminalPrograms, gitCrypt, recentGit, direnv, bubblewrap], run: vitest },
   disk: { needs: [linux, fuse], run: vitest },
-  agents: { needs: [linux, installChosenAgents], run: vitest, note: () => chosenAgents().join(', ') },
+  agents: { needs: [linux, installChosenAgents, bubblewrap], run: vitest, note: () => chosenAgents().join(', ') },
   contract: { reference: true, needs: [linux], run: vitest },
   'hub-check': { reference: true, needs: [linux], run: hubCheck },
   chat: { needs: [linux, chromium], run: vitest },
   windows: { needs: process.platform === 'win32' ? [] : [linux, windowsNode], run: windows },
   host: { needs: hasDesktop() ? [] : [codeServer, chromium], run: host },
-  editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms], run: vitest },
+  editor: { needs: [linux, codeServer, chromium, geminiCli, terminalPrograms, bubblewrap], run: vitest },
 };
 
 async function runSuite(name) {
@@ -114,6 +119,8 @@ await Promise.all([work(), work()]);
 if (names.includes('editor')) results.set('editor', await runSuite('editor'));
 
 const sum = field => [...results.values()].reduce((total, result) => total + result[field], 0);
+// A log's end may be all that its reader gets.
+for (const { failures = [] } of results.values()) for (const failure of failures.slice(0, 5)) console.log(failure);
 console.log();
 for (const name of names) {
   const { passed, failed, skipped, seconds, note } = results.get(name);
