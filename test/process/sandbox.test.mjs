@@ -195,6 +195,14 @@ test('exec has the toolchains of the home, and a secret only once it is granted'
   expect((await project.exec(script)).stdout).toBe('from nvm shown\n');
 });
 
+test("a version manager can write its shims, and the user's stay as they are", async () => {
+  const box = sandbox();
+  const shim = box.write('home/.pyenv/shims/pip', '#!/bin/sh\ntouch "$(dirname "$0")/new"\n', { mode: 0o755 });
+  box.env.PATH = `${path.dirname(shim)}:${box.env.PATH}`;
+  expect(await new ConfinedProject(box).exec('pip')).toMatchObject({ code: 0 });
+  expect(fs.readdirSync(path.dirname(shim))).toEqual(['pip']);
+});
+
 test("a server inside is opened at a port that is not the user's, and is stopped", async () => {
   const box = sandbox();
   const mine = await startServer(box);

@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../errors';
-import { readText } from '../fs/jsonFile';
-import { canonicalPath, isFile, isFolder, relativeInside } from '../fs/paths';
+import { entriesOf, readText } from '../fs/jsonFile';
+import { canonicalPath, isFile, isFolder, relativeInside, workspaceKey } from '../fs/paths';
 import { searchFolders, type Environment } from '../process/programs';
 import type { FilePolicy } from './policy';
 import type { PrivateHome } from './privateHome';
@@ -90,6 +90,18 @@ function programFolders(env: Environment): string[] {
   });
 }
 
+/** A version manager such as pyenv fails an install unless it can write its shims, so it gets a copy of them. */
+function shimsFor(env: Environment, shared: PrivateHome): FilePolicy['standIns'] {
+  const all = searchFolders(env).filter(
+    folder => path.basename(folder) === 'shims' && isFolder(folder) && canonicalPath(folder) === folder,
+  );
+  return [...new Set(all)].map(at => {
+    const folder = shared.folder(`shims/${workspaceKey(`${at} ${fs.statSync(at).mtimeMs}`)}`);
+    if (entriesOf(folder).length === 0) fs.cpSync(at, folder, { recursive: true, force: false });
+    return { folder, at };
+  });
+}
+
 /**
  * Puts the toolchains and their settings into each of `homes`. The caches are all in the first, so that a check finds
  * what an agent has installed.
@@ -120,7 +132,7 @@ export function provideTools(
       ...named.filter(place => path.isAbsolute(place)),
       ...programFolders(env),
     ],
-    standIns: canStandIn ? [{ folder: ownStore, at: store }] : [],
+    standIns: [...shimsFor(env, shared), ...(canStandIn ? [{ folder: ownStore, at: store }] : [])],
     variables: {
       PATH: [...searchFolders(env), ...['.local/bin', '.cargo/bin', 'go/bin'].map(inShared)].join(path.delimiter),
       XDG_CACHE_HOME: inShared('.cache'),
