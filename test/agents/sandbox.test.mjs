@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { describeAgents, toolsOf } from '../support/agentSuite.mjs';
 import { hostModel } from '../support/hostedModel.mjs';
 import { realAgents } from '../support/realAgents.mjs';
-import { startRegistry } from '../support/registry.mjs';
+import { registryOfTwice } from '../support/servers.mjs';
 
 const FILES = {
   '.gitignore': '.craft\nnode_modules\n*.log\n',
@@ -86,7 +86,7 @@ describeAgents(
       const { box, model } = agent;
       await box.cli(['stop', agent.folder]);
       box.useAgents({ [agent.name]: realAgents[agent.name](box, await hostModel(box, model)) });
-      box.write('home/.npmrc', `registry=${(await startRegistry(box)).url}\nupdate-notifier=false\n`);
+      box.write('home/.npmrc', `registry=${await registryOfTwice(box)}\nupdate-notifier=false\n`);
       const key = box.write('home/.ssh/id_ed25519', 'PRIVATE-KEY');
       const commands = [...EXPLORING, ...WORKING, `cat ${key}`, `touch ${agent.folder}/strayed`];
       expect(commands).toHaveLength(25);

@@ -11,15 +11,17 @@ export async function startRegistry(box: Sandbox, folder: string) {
   const manifest = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
   const { name, version } = manifest;
   const server = http.createServer((request, response) => {
-    if (request.url === '/package.tgz')
+    // It may be asked as a proxy, for any host.
+    const { origin, pathname } = new URL(request.url ?? '', url);
+    if (pathname === '/package.tgz')
       return void spawn('tar', ['-cf', '-', '-C', path.dirname(folder), path.basename(folder)]).stdout.pipe(response);
-    if (decodeURIComponent(request.url ?? '') !== `/${name}`) return void response.writeHead(404).end('{}');
-    const versions = { [version]: { ...manifest, dist: { tarball: `${url}/package.tgz` } } };
+    if (decodeURIComponent(pathname) !== `/${name}`) return void response.writeHead(404).end('{}');
+    const versions = { [version]: { ...manifest, dist: { tarball: `${origin}/package.tgz` } } };
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ name, 'dist-tags': { latest: version }, versions }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   box.defer(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return url;
 }

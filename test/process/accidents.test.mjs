@@ -5,7 +5,7 @@ import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { listen } from '../../src/system/loopback';
 import { attempt, ConfinedProject } from '../support/confinedProject.mjs';
-import { startServer } from '../support/registry.mjs';
+import { startServer } from '../support/servers.mjs';
 import { Sandbox, until } from '../support/sandbox.mjs';
 
 const textOf = file => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '');

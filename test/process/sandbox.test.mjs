@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { toolsOf } from '../support/agentSuite.mjs';
 import { attempt, ConfinedProject } from '../support/confinedProject.mjs';
 import { sandbox } from '../support/fixtures.mjs';
-import { startRegistry, startServer } from '../support/registry.mjs';
+import { registryOfTwice, startServer } from '../support/servers.mjs';
 import { fake, Sandbox, until } from '../support/sandbox.mjs';
 
 /** A granted name is looked up, and this one is too long to be sent to a resolver. */
@@ -18,8 +18,8 @@ const noticesOf = ({ transcript }) =>
 const json = async (project, ...args) => JSON.parse((await project.cli(...args, '--json')).stdout);
 
 /** The user's own proxy stands in for the world, so that no name is ever dialled. */
-async function behindProxy(box, proxy) {
-  const { url, asked } = await (proxy ?? startServer(box));
+async function behindProxy(box) {
+  const { url, asked } = await startServer(box);
   box.write('home/.profile', `export http_proxy=${url}\n`);
   return asked;
 }
@@ -124,12 +124,12 @@ test('another host raises a card, and is then reached until its grant is taken b
 
 test("the user's registry needs no grant, and is reached through their proxy", async () => {
   const box = sandbox();
-  const asked = await behindProxy(box, startRegistry(box));
+  box.write('home/.profile', `export http_proxy=${await registryOfTwice(box)}\n`);
   box.write('home/.npmrc', 'registry=http://npm.invalid/\nupdate-notifier=false\n');
   box.write('home/.profile', `PATH=${path.dirname(process.execPath)}:$PATH\n`, { flag: 'a' });
   const viewer = await new ConfinedProject(box, { 'package.json': '{}' }).thread();
   expect(await attempt(viewer, `npm install --no-audit twice && node -p 'require("twice")(21)'`)).toMatch(/42\n/);
-  expect([asked, noticesOf(viewer)]).toEqual([['http://npm.invalid/twice', 'http://npm.invalid/twice.tgz'], []]);
+  expect(noticesOf(viewer)).toEqual([]);
 });
 
 test("a port is reached once it is granted, or if the agent's settings name it", async () => {

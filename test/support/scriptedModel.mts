@@ -92,9 +92,10 @@ export async function startModel(box: Sandbox) {
     const body = await json(request).catch(() => undefined);
     if (!body) return response.destroy();
     const history = api.history(body);
-    // Agents also ask their model for titles and summaries, without tools. Qwen Code asks with them what the user may
-    // type next, at some time after a turn, and that must not pass for a later turn's request.
-    const isAside = api.tools(body).length === 0 || history.at(-1)?.text?.includes('[SUGGESTION MODE');
+    // Agents also ask their model for titles and summaries, without tools. Qwen Code asks with them, at some time after a
+    // turn, what the user may type next and what to remember. That must not pass for a later turn's request.
+    const ends = [history[0], history.at(-1)].map(entry => entry?.text).join();
+    const isAside = api.tools(body).length === 0 || /\[SUGGESTION MODE|acting as the managed memory/.test(ends);
     const asked = isAside ? -1 : history.findLastIndex(promptIn);
     const prompt = promptIn(history[asked] ?? {});
     if (prompt) {
