@@ -14,6 +14,7 @@ const mayImport = {
 
 /** The runtime's layers, from the top. Each part imports only from the lines below its own, and the shared files. */
 const runtimeLayers = [
+  ['automations'],
   ['imports', 'landing'],
   ['threads'],
   ['turns'],

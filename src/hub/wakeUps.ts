@@ -1,4 +1,4 @@
-// Starts an AppServer that has died when its scheduled message falls due. One that the user has stopped stays so.
+// Starts an AppServer that has died, or ended for being idle, when its work falls due. One that the user has stopped stays so.
 import type { HubEvent } from '../protocol/hub';
 import { atTime } from '../system/async';
 import { errorMessage } from '../system/errors';
@@ -29,7 +29,7 @@ export class WakeUps {
     this.pending.get(path)?.();
     this.pending.delete(path);
     if (kind === 'appserver.running' || this.hub.stopping.aborted) return;
-    if (data?.stopped) writeDueTime(this.hub.home, path, undefined);
+    if (data?.stopped && !data.idle) writeDueTime(this.hub.home, path, undefined);
     else this.plan(path);
   }
 
@@ -43,7 +43,7 @@ export class WakeUps {
       writeDueTime(this.hub.home, path, undefined);
       this.workspaces
         .use(path, 'start', supervisor => supervisor.ensure())
-        .catch((error: unknown) => this.hub.log(`A scheduled message is not sent: ${errorMessage(error)}`));
+        .catch((error: unknown) => this.hub.log(`Scheduled work does not begin: ${errorMessage(error)}`));
     };
     this.pending.set(path, atTime(dueAt, wake));
   }

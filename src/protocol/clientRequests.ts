@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { agentHistoryRequests, type AgentHistoryResults } from './agentHistory';
+import { automationRequests, type AutomationResults } from './automations';
 import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
@@ -117,6 +118,7 @@ export const clientRequests = {
   'model/list': z.object({ providerId: text, refresh: flag, threadId: text }),
   'command/list': z.object({ threadId: text, providerId: text }),
   'command/execute': z.object({ threadId, command: z.string(), arguments: names }),
+  ...automationRequests,
   // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
   /** Gets the agent and the first snapshot ready while a message is typed. It answers at once. */
@@ -166,6 +168,7 @@ export interface ServerCapabilities {
   commandManagement?: boolean;
   threadFork?: boolean;
   gitWorktrees?: boolean;
+  automations?: boolean;
   // The rest are the bundled AppServer's own.
   acpAgents?: boolean;
   agentSetup?: boolean;
@@ -219,6 +222,7 @@ type Empty = Record<string, never>;
 interface Results
   extends
     AgentHistoryResults,
+    AutomationResults,
     ChangeResults,
     CheckResults,
     SandboxResults,

@@ -1,3 +1,4 @@
+import type { AutomationNotifications } from './automations';
 import type { ChangeNotifications } from './changes';
 import type { JobUpdate } from './jobs';
 import type {
@@ -32,7 +33,7 @@ interface Delta extends OfThread {
 }
 
 /** Notifications from an AppServer to a client. */
-interface ServerNotifications extends ChangeNotifications, WorktreeNotifications {
+interface ServerNotifications extends AutomationNotifications, ChangeNotifications, WorktreeNotifications {
   'thread/started': { thread: Thread };
   'thread/updated': { thread: Thread };
   'thread/renamed': OfThread & { displayName: string };

@@ -42,3 +42,13 @@ export class TurnFailure extends Error {
 
 /** An agent's session is whole, but another process has it open. */
 export class SessionHeld extends TurnFailure {}
+
+/** `reason` is DotCraft's word for it. */
+export class AutomationRefusal extends Refusal {
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super('invalid', message);
+  }
+}

@@ -3,12 +3,14 @@ import { settlesWithin } from '../system/async';
 import { errorMessage } from '../system/errors';
 import { writeDueTime } from '../system/fs/dueTimes';
 import { jsonFilesIn } from '../system/fs/jsonFile';
-import { samePath } from '../system/fs/paths';
+import { isFile, samePath } from '../system/fs/paths';
 import type { Log } from '../system/logging/logFile';
 import type { Program } from '../system/process/programs';
 import type { Agents } from './agents/agent';
+import type { Automations } from './automations/automations';
+import type { AutomationEvent } from './automations/model';
 import type { StoreOptions } from './changes/store/changeStore';
-import { checkLogsFolder, unfinishedFolder } from './changes/store/layout';
+import { automationsFile, checkLogsFolder, unfinishedFolder } from './changes/store/layout';
 import type { Checkout } from './checkouts/checkout';
 import { Checkouts } from './checkouts/checkouts';
 import type { Worktrees } from './checkouts/worktrees/worktrees';
@@ -16,6 +18,7 @@ import { Checks } from './checks/checks';
 import type { RuntimeEvent } from './history/model';
 import type { ThreadStore } from './history/threadStore';
 import type { Imports } from './imports/imports';
+import { Clock } from './jobs/clock';
 import type { Landings } from './landing/landings';
 import { Preferences } from './permissions/preferences';
 import { Sandboxes } from './sandbox/sandboxes';
@@ -28,6 +31,8 @@ import { Threads } from './threads/threads';
 const MAX_PATH_LENGTH = 4096;
 /** A job that is stuck where it cannot be stopped must not keep this process from ending. */
 const STOP_JOBS_MS = 5000;
+/** Reading what is planned must not hold up the first client. */
+const READ_PLANS_AFTER_MS = 1000;
 
 interface RuntimeOptions {
   workspace: string;
@@ -40,7 +45,7 @@ interface RuntimeOptions {
 }
 
 /** Wires a workspace's parts together. Those behind a method are loaded at the first need, to keep the start quick. */
-export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
+export class Runtime extends EventEmitter<{ event: [RuntimeEvent]; automation: [AutomationEvent] }> {
   readonly workspace: string;
   readonly agents: Agents;
   readonly preferences: Preferences;
@@ -51,14 +56,17 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   readonly threads: Threads;
   readonly outcomes: Outcomes;
   readonly servers: Servers;
+  private readonly clock: Clock;
   private readonly schedule: Schedule;
+  private readonly readingPlans = setTimeout(() => this.readPlans(), READ_PLANS_AFTER_MS).unref();
   private readonly logError: (error: unknown) => void;
   private isClosing = false;
   private loadingWorktrees?: Promise<Worktrees>;
   private loadingLandings?: Promise<Landings>;
   private loadingImports?: Promise<Imports>;
+  private loadedAutomations?: Automations;
 
-  constructor(options: RuntimeOptions) {
+  constructor(private readonly options: RuntimeOptions) {
     super();
     this.setMaxListeners(0);
     const { workspace, store, agents, changes, reaper, log } = options;
@@ -106,10 +114,11 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     this.threads = new Threads({ workspace, store, agents, preferences, checkouts, checks, emit, log });
     this.outcomes = new Outcomes({ threads: this.threads, checks, checkouts, log });
     this.servers = new Servers({ threads: this.threads, checkouts, log });
+    this.clock = new Clock(time => writeDueTime(changes.home, workspace, time), log);
     this.schedule = new Schedule({
       threads: this.threads,
+      clock: this.clock,
       catchUp: async threadId => (await this.landings()).catchUp(threadId),
-      onNext: sendAt => writeDueTime(changes.home, workspace, sendAt),
       log,
     });
     agents.onCatalogChange(() => emit({ type: 'agentsChanged' }));
@@ -124,7 +133,18 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
   }
 
   get busy(): boolean {
-    return this.threads.busy || this.checkouts.jobs.length > 0 || !this.schedule.isEmpty;
+    return (
+      this.threads.busy || this.checkouts.jobs.length > 0 || !this.schedule.isEmpty || !!this.loadedAutomations?.busy
+    );
+  }
+
+  /** It is busy, or an automation will fall due, for which it has to be running or be woken. */
+  get hasWorkAhead(): boolean {
+    return this.busy || this.clock.keys.length > 0;
+  }
+
+  get hasAutomations(): boolean {
+    return isFile(automationsFile(this.options.changes.folder));
   }
 
   serves(path: string): boolean {
@@ -165,10 +185,23 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     return (this.loadingImports ??= import('./imports/imports').then(({ Imports }) => new Imports(this)));
   }
 
+  async automations(): Promise<Automations> {
+    const { Automations } = await import('./automations/automations');
+    return (this.loadedAutomations ??= new Automations({
+      parts: this,
+      file: automationsFile(this.options.changes.folder),
+      clock: this.clock,
+      emit: event => void this.emit('automation', event),
+      log: this.options.log,
+    }));
+  }
+
   async close(): Promise<void> {
     this.isClosing = true;
-    this.schedule.close();
+    clearTimeout(this.readingPlans);
+    this.clock.stop();
     await Promise.all([
+      this.loadedAutomations && settlesWithin(this.loadedAutomations.close(), STOP_JOBS_MS),
       this.threads.halt(),
       settlesWithin(this.checkouts.stopJobs(), STOP_JOBS_MS),
       this.agents.close(),
@@ -176,5 +209,12 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent] }> {
     await Promise.all([this.outcomes.close(), this.servers.close()]);
     await this.loadingLandings?.then(({ stages }) => stages.close(), this.logError);
     await this.checkouts.close();
+  }
+
+  private readPlans(): void {
+    this.schedule.readStored();
+    if (!this.hasAutomations) return;
+    // Whoever keeps this process alive learns that it has work ahead.
+    this.automations().then(() => this.emit('event', { type: 'jobsChanged' }), this.logError);
   }
 }

@@ -1,6 +1,6 @@
 import { ResponseError } from 'vscode-jsonrpc/node';
 import { rpcErrorCodes, type RpcErrorData, type RpcErrorKind } from '../protocol/rpcErrors';
-import { Refusal, TurnFailure, type RefusalKind } from '../runtime/errors';
+import { AutomationRefusal, Refusal, TurnFailure, type RefusalKind } from '../runtime/errors';
 
 const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
   threadNotFound: 'ThreadNotFound',
@@ -17,6 +17,14 @@ const kindOfRefusal: Record<RefusalKind, RpcErrorKind> = {
   unreadable: 'ThreadHistoryUnavailable',
 };
 
+const kindOfReason: Partial<Record<string, RpcErrorKind>> = {
+  notFound: 'AutomationNotFound',
+  versionConflict: 'AutomationConflict',
+  completedReadOnly: 'AutomationState',
+  running: 'AutomationState',
+  alreadyRunning: 'AutomationState',
+};
+
 export function wireError(
   kind: RpcErrorKind,
   message: string,
@@ -29,6 +37,10 @@ export function wireError(
 /** Only messages that were written for users cross the wire. The rest go to the log. */
 export function toWireError(error: unknown, log: (message: string) => void): ResponseError<unknown> {
   if (error instanceof ResponseError) return error;
+  if (error instanceof AutomationRefusal)
+    return wireError(kindOfReason[error.reason] ?? 'InvalidParams', error.message, {
+      code: `automation.${error.reason}`,
+    });
   if (error instanceof Refusal) return wireError(kindOfRefusal[error.kind], error.message);
   if (error instanceof TurnFailure) return wireError('InternalError', error.message);
   log(`A request failed unexpectedly: ${(error as Error).stack}`);

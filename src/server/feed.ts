@@ -1,8 +1,10 @@
 import type { ClientCapabilities } from '../protocol/clientRequests';
 import { isDelta, type ServerNotification } from '../protocol/serverMessages';
+import type { AutomationEvent } from '../runtime/automations/model';
 import type { Item, RequestItem, RuntimeEvent, Turn } from '../runtime/history/model';
 import type { Job, JobRequest } from '../runtime/jobs/job';
 import type { Runtime } from '../runtime/runtime';
+import { automationNotification } from './automationWire';
 import { replyFrom } from './fromWire';
 import { isFeedEvent, notificationsFor } from './notifications';
 import type { Outbox } from './outbox';
@@ -24,7 +26,7 @@ export class Feed {
   ) {}
 
   start(): void {
-    this.runtime.on('event', this.forward);
+    this.runtime.on('event', this.forward).on('automation', this.forwardAutomation);
   }
 
   get abilities(): { canApprove: boolean; canAnswer: boolean } {
@@ -91,7 +93,7 @@ export class Feed {
 
   dispose(): void {
     this.disposed = true;
-    this.runtime.off('event', this.forward);
+    this.runtime.off('event', this.forward).off('automation', this.forwardAutomation);
     for (const threadId of this.attached.keys()) this.detach(threadId);
   }
 
@@ -107,6 +109,8 @@ export class Feed {
     if (event.type === 'turnEnded') this.followed.delete(threadId);
     if (event.type === 'deleted') this.detach(threadId);
   };
+
+  private readonly forwardAutomation = (event: AutomationEvent): void => this.notify(automationNotification(event));
 
   private takes(notification: ServerNotification): boolean {
     const { streamingSupport, optOutNotificationMethods } = this.capabilities;

@@ -2,6 +2,7 @@ import type { ClientMethod, ServerCapabilities } from '../protocol/clientRequest
 import { EDITOR_LINK_PATH } from '../protocol/editorLink';
 import type { Runtime } from '../runtime/runtime';
 import { agentHandlers } from './handlers/agents';
+import { automationHandlers } from './handlers/automations';
 import { changeHandlers } from './handlers/changes';
 import { checkHandlers } from './handlers/checks';
 import type { Handlers } from './handlers/handler';
@@ -22,6 +23,7 @@ export const runtimeHandlers: Handlers = {
   ...historyHandlers,
   ...turnHandlers,
   ...agentHandlers,
+  ...automationHandlers,
   ...importHandlers,
   ...permissionHandlers,
   ...changeHandlers,
@@ -56,6 +58,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     requestUserInput: has('turn/start'),
     commandManagement: has('command/list', 'command/execute'),
     threadFork: has('thread/fork'),
+    automations: has('automation/list', 'automation/create', 'automation/run'),
     agentSetup: has('provider/installCommand', 'provider/signIn/list', 'provider/signIn'),
     agentHistory: has('provider/conversations/list', 'thread/import', 'thread/terminal/command', 'thread/catchUp'),
     standingPermissions: has('permission/list', 'permission/remove', 'item/approval/contents'),

@@ -1,20 +1,29 @@
 const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000 };
 
-/** A time to come as a user types it: `14:30`, `2:30 pm`, a wait such as `1h 30m`, or an ISO date and time. */
-export function laterTime(typed: string, now = new Date()): Date | undefined {
-  const text = typed.trim().replace(/^in /i, '');
+/** Of a wait such as `1h 30m`. It is 0 for anything else. */
+export function waitMsOf(text: string): number {
   const [, hours = 0, minutes = 0, seconds = 0] =
     /^(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?(?:(\d+) ?s)?$/i.exec(text) ?? [];
+  return Number(hours) * UNIT_MS.h + Number(minutes) * UNIT_MS.m + Number(seconds) * UNIT_MS.s;
+}
+
+/** Reads `14:30` or `2:30 pm`. */
+export function clockTimeOf(text: string): { hour: number; minute: number } | undefined {
   const [, hour, minute = 0, half] = /^([01]?\d|2[0-3])(?=:| ?[ap])(?::([0-5]\d))?(?: ?([ap])m)?$/i.exec(text) ?? [];
-  const waitMs = Number(hours) * UNIT_MS.h + Number(minutes) * UNIT_MS.m + Number(seconds) * UNIT_MS.s;
-  const time = new Date(/^\d{4}-\d\d-\d\d[T ]\d/.test(text) ? text : now.getTime() + waitMs);
-  if (hour) {
-    time.setHours(
-      half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour),
-      Number(minute),
-      0,
-      0,
-    );
+  if (!hour) return undefined;
+  return {
+    hour: half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour),
+    minute: Number(minute),
+  };
+}
+
+/** A time to come as a user types it: a time of the clock, a wait, or an ISO date and time. */
+export function laterTime(typed: string, now = new Date()): Date | undefined {
+  const text = typed.trim().replace(/^in /i, '');
+  const time = new Date(/^\d{4}-\d\d-\d\d[T ]\d/.test(text) ? text : now.getTime() + waitMsOf(text));
+  const clock = clockTimeOf(text);
+  if (clock) {
+    time.setHours(clock.hour, clock.minute, 0, 0);
     if (time <= now) time.setDate(time.getDate() + 1);
   }
   return time > now ? time : undefined;

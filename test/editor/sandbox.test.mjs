@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { inRoot } from '../../scripts/project.mjs';
 import { Project } from '../support/cliProject.mjs';
 import { editorSuite } from '../support/editorSuite.mjs';
-import { startServer } from '../support/registry.mjs';
+import { startServer } from '../support/servers.mjs';
 
 const suite = editorSuite(({ box }) => void box.useFakeAgent());
 const { box } = suite;
@@ -57,4 +57,25 @@ test('a new worktree thread is sandboxed once the folder is, and its bar names w
   await window.seeInChat('Makes code run later: lefthook.yml.', '.dock');
   await look(window, 'landing');
   expect(project.files()).not.toHaveProperty('strayed');
+});
+
+test('a task is repeated from its thread, and its row runs, pauses and edits it', async () => {
+  await project.json('run', 'sh touch chore.txt ; say Swept.');
+  const window = await suite.windowOn(project.root);
+  await window.openThread(/touch chore/);
+  await window.command('DotCraft: Repeat This Task');
+  await window.enter('sh touch nightly.txt ; say Swept again.', 'Repeat This Task');
+  await window.page.locator('.quick-input-message').filter({ hasText: 'For example' }).waitFor();
+  await window.enter('daily 02:00', 'Repeat This Task');
+  await window.row('Threads', /next .*2:00/).waitFor();
+  await window.rowAction('Threads', /next .*2:00/, 'Run Now');
+  await window.row('Threads', 'last run succeeded').click();
+  await window.seeInChat('Swept again.', '.agent');
+  await look(window, 'automation');
+  await window.rowAction('Threads', 'last run succeeded', 'Pause');
+  await window.rowAction('Threads', 'paused', 'Edit…');
+  await window.choice('Schedule').click();
+  await window.page.locator('.quick-input-message').filter({ hasText: 'For example' }).waitFor();
+  await window.enter('every 2h');
+  await expect.poll(async () => (await project.cli('automations')).stdout).toContain('every 2h  paused');
 });

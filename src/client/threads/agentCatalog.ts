@@ -3,6 +3,7 @@ import type { Permission, SignInMethod } from '../../protocol/agents';
 import type { ResultOf } from '../../protocol/clientRequests';
 import type { ModelList, Provider, ProviderList } from '../../protocol/threads';
 import type { AppServerClient } from '../connection/appServerClient';
+import { listAutomations, type ListedAutomation } from './automations';
 
 interface Answer {
   value?: unknown;
@@ -22,6 +23,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     super();
     client.on('notification', ({ method }) => {
       if (method === 'config/changed') this.refresh();
+      if (method.startsWith('automation/')) this.refresh('automations');
       if (method === 'check/updated') this.refresh('check');
       if (method === 'preferences/updated') this.refresh('permissions', 'defaults', 'sandbox');
       if (method === 'item/approval/resolved') this.refresh('permissions');
@@ -56,6 +58,13 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
     return this.client.capabilities.sandbox ? this.cachedOrRequested('sandbox', read) : undefined;
   }
 
+  /** Both runtimes have these. */
+  get automations(): ListedAutomation[] {
+    if (this.client.capabilities.automations && this.isStale('automations'))
+      this.read('automations', () => listAutomations(this.client)).catch(() => {});
+    return (this.answers.get('automations')?.value ?? []) as ListedAutomation[];
+  }
+
   get permissions(): Permission[] {
     return this.cachedOrRequested('permissions', () => this.client.request('permission/list', {}))?.permissions ?? [];
   }
@@ -83,7 +92,7 @@ export class AgentCatalog extends EventEmitter<{ change: [] }> {
   }
 
   /** Makes the named answers stale, or all of them. */
-  refresh(...names: ('providers' | 'defaults' | 'permissions' | 'check' | 'sandbox')[]): void {
+  refresh(...names: ('providers' | 'defaults' | 'permissions' | 'check' | 'sandbox' | 'automations')[]): void {
     const stale = [...this.answers].filter(([key]) => names.length === 0 || names.some(name => name === key));
     for (const [, answer] of stale) answer.isStale = true;
     if (stale.length > 0) this.emit('change');

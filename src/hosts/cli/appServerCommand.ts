@@ -160,7 +160,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     clientName !== undefined && clientName !== PROBE_CLIENT_NAME;
   const idle = watchIdle(
     flags.idleMs,
-    () => runtime.busy || [...clients].some(isClient),
+    () => supervision.mustStay || [...clients].some(isClient),
     () => stop(0, 'it has been idle'),
   );
   runtime.on('event', event => ['turnEnded', 'jobsChanged'].includes(event.type) && idle.touch());

@@ -10,6 +10,7 @@ export const commandGroups = {
     ...from(() => import('./terminal/runCommand'), 'run'),
     ...from(() => import('./terminal/turnCommands'), 'attach', 'interrupt'),
     ...from(() => import('./terminal/threadCommands'), 'threads', 'archive'),
+    ...from(() => import('./terminal/automationCommand'), 'automations'),
     ...from(() => import('./terminal/serversCommand'), 'servers'),
     ...from(async () => ({ import: (await import('./terminal/importCommand')).importCommand }), 'import'),
     ...from(() => import('./terminal/inboxCommands'), 'inbox', 'allow', 'deny'),

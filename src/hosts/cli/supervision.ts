@@ -43,7 +43,14 @@ export class Supervision {
       if (!this.isCheckDue) setImmediate(() => this.tellWatchdog());
       this.isCheckDue = true;
     });
+    options.runtime.on('automation', () => this.tellWatchdog());
     process.on('exit', () => this.spare(false));
+  }
+
+  /** Only our own Hub wakes it for what falls due. */
+  get mustStay(): boolean {
+    const { runtime, marker } = this.options;
+    return marker && this.hub ? runtime.busy : runtime.hasWorkAhead;
   }
 
   hasWorkedWithin(ms: number): boolean {
@@ -74,7 +81,7 @@ export class Supervision {
     this.link = link;
     void link.closed.then(() => {
       this.link = undefined;
-      if (!this.options.marker || !this.options.runtime.busy) return this.stop('its input ended');
+      if (!this.options.marker || !this.options.runtime.hasWorkAhead) return this.stop('its input ended');
       [this.hub, this.hasOutlivedHub] = [undefined, true];
       this.tellWatchdog();
       this.options.onHubGone();
@@ -89,7 +96,7 @@ export class Supervision {
 
   private tellWatchdog(): void {
     this.isCheckDue = false;
-    this.spare(this.hasOutlivedHub || this.options.runtime.busy);
+    this.spare(this.hasOutlivedHub || this.options.runtime.hasWorkAhead);
   }
 
   private spare(spared: boolean): void {

@@ -12,6 +12,7 @@ export interface Target {
   path?: string;
   threadId?: string;
   serviceId?: string;
+  automationId?: string;
   /** It means the Hub's AppServer at exactly this path, whatever this window's folder is connected to. */
   isServerRow?: boolean;
 }

@@ -38,11 +38,11 @@ let commandCount = 0;
  */
 function rowCommands({ subscriptions }: vscode.ExtensionContext): (node: TreeNode) => vscode.Command | undefined {
   const ids = new Map<string, string>();
-  return ({ command, path, threadId }) => {
+  return ({ command, path, threadId, automationId }) => {
     if (!command) return undefined;
-    const key = JSON.stringify([command, path, threadId]);
+    const key = JSON.stringify([command, path, threadId, automationId]);
     const id = ids.get(key) ?? `_dotcraft.row.${commandCount++}`;
-    const run = (): unknown => vscode.commands.executeCommand(command, { path, threadId });
+    const run = (): unknown => vscode.commands.executeCommand(command, { path, threadId, automationId });
     if (!ids.has(key)) subscriptions.push(vscode.commands.registerCommand(id, run));
     ids.set(key, id);
     return { command: id, title: '' };

@@ -1,4 +1,5 @@
 import type { Agents } from '../agents/agent';
+import { Refusal } from '../errors';
 import type { Config } from '../model';
 import type { Preferences } from '../permissions/preferences';
 
@@ -20,6 +21,13 @@ export class ThreadDefaults {
   /** The folder's choice of the sandbox is for its worktrees. */
   inWorktree(config: Config): Config {
     return this.preferences.read().sandbox ? { sandbox: true, ...config } : config;
+  }
+
+  /** For work that begins when nobody is there to see a mistyped name fail. */
+  async requireAgent(providerId: string | undefined): Promise<void> {
+    const ids = providerId ? (await this.agents.catalog()).providers.map(({ id }) => id) : [];
+    if (providerId && !ids.includes(providerId))
+      throw new Refusal('invalid', `There is no agent "${providerId}". There are: ${ids.join(', ') || 'none'}.`);
   }
 
   async chooseAgent({ providerId, model }: Config): Promise<void> {

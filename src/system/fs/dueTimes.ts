@@ -1,4 +1,4 @@
-// When each workspace's next scheduled message is due. Its AppServer writes that down, for a Hub to read if it dies.
+// When each workspace's next scheduled work is due. Its AppServer writes that down, for a Hub to read once it has ended.
 import fs from 'node:fs';
 import * as z from 'zod/mini';
 import { jsonFilesIn, readStored, writeJsonFile } from './jsonFile';

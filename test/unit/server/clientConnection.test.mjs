@@ -105,6 +105,7 @@ describe('connections', () => {
     const turnId = (await raw.call('turn/start', { threadId, input: text('go') })).result.turn.id;
     const { queuedInput } = (await raw.call('turn/enqueue', { threadId, input: text('later') })).result;
     void (await server.agent.prompted()).approve(command('ls'));
+    const schedule = { kind: 'every', everyMs: 3_600_000 };
     const { error } = await raw.call(method, {
       identity,
       threadId,
@@ -131,14 +132,23 @@ describe('connections', () => {
       requestId: 'approval_1',
       port: 1,
       isDefault: false,
+      automationId: 'none',
+      expectedVersion: 1,
+      automation: { name: 'n', prompt: 'p', executionMode: 'thread', targetThreadId: threadId, schedule },
+      runIds: ['none'],
+      read: true,
       kind: 'port',
       value: '1',
     });
     // Those that need an idle thread, a repository or a worktree say so, which is an answer too.
     const needsMore = /^(changes\/(content|hunks|stage)|thread\/commit|(thread\/)?worktree\/(?!list))/.test(method);
-    expect([undefined, 'TurnInProgress', ...(needsMore ? ['InvalidParams', 'Unsupported'] : [])]).toContain(
-      error?.data.code,
-    );
+    const ofAutomations = /^automation\/(?!list|create|presets)/.test(method) ? ['automation.notFound'] : [];
+    expect([
+      undefined,
+      'TurnInProgress',
+      ...ofAutomations,
+      ...(needsMore ? ['InvalidParams', 'Unsupported'] : []),
+    ]).toContain(error?.data.code);
   });
 
   test('an error thrown in the runtime stays off the wire', async () => {

@@ -15,6 +15,7 @@ export function offersOf(folder: Folder, thread: Thread): (string | false | unde
     ...['thread', isActive ? 'active' : 'archived', hasWorktree && 'worktree'],
     hasWorktree && isAtRest && folder.isBundled && stage !== 'empty' && stage !== 'merged' && 'toLand',
     isBusy(thread) && 'busy',
+    folder.capabilities.automations && thread.originChannel !== 'automations' && 'repeatable',
     (!folder.isBundled || !!totals) && 'changes',
     isAtRest && folder.isBundled && 'checks',
     isAtRest && readState && (isUnread(thread) ? 'unread' : 'read'),

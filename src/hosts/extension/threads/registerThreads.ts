@@ -1,4 +1,5 @@
 import type { App } from '../app';
+import { registerAutomations } from '../automations/automationCommands';
 import { registerChangeCommands } from '../changes/changeCommands';
 import { reportSaves } from '../changes/saves';
 import type { Panels } from '../chat/panels/panels';
@@ -21,6 +22,7 @@ export function registerThreads(app: App): Panels {
   registerThreadToasts(app, panels);
   registerChangeCommands(app, panels);
   registerOnThreads(app, panels, { ...worktreeCommands, ...checkCommands });
+  registerAutomations(app, panels);
   registerUnread(app, panels, holdRow);
   reportSaves(app);
   keepChecksFresh(app);

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Thread } from '../../../protocol/threads';
 import { groupOf, isPlainlyReady, newestFirst, parentIdOf, type Group } from '../../../state/threadList';
 import type { App } from '../app';
+import { automationsGroup } from '../automations/automationRows';
 import type { Panels } from '../chat/panels/panels';
 import type { Folder } from '../folder';
 import { createTree, type TreeNode } from '../tree';
@@ -74,7 +75,7 @@ function folderContent(folder: Folder, held: HeldRows, groupIds: GroupIds): Tree
   });
   const archived = top.filter(({ status }) => status === 'archived').map(node);
   const archive = { id: `${folder.workspaceFolder.index} archive`, label: t('Archived'), children: archived };
-  return [...groups, archive].filter(({ children }) => children?.length);
+  return [...groups, automationsGroup(folder), archive].filter(({ children }) => children?.length);
 }
 
 /** Gives a function to call before a thread is marked as read, so that its row does not move from under the pointer. */

@@ -30,6 +30,7 @@ export const sharedJournalFile = (store: string): string => path.join(store, 'jo
 export const runningTurnFile = (store: string, turnId: string): string => path.join(store, 'running', `${turnId}.json`);
 export const runningTurnFiles = (store: string): string[] => jsonFilesIn(path.join(store, 'running'));
 
+export const automationsFile = (folder: string): string => path.join(folder, 'automations.json');
 export const checkLogsFolder = (folder: string): string => path.join(folder, 'check-logs');
 /** A file for each step in the user's repository that is under way. */
 export const unfinishedFolder = (store: string): string => path.join(store, 'unfinished');

@@ -1,0 +1,211 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/logging/logFile';
+import { AutomationRefusal, Refusal } from '../errors';
+import type { Clock } from '../jobs/clock';
+import { PrivateFile } from '../privateFile';
+import { stored, type Automation, type AutomationEvent, type AutomationInput, type Run } from './model';
+import { perform, type Parts } from './perform';
+import { checkSchedule, nextTime } from './times';
+
+const MAX_UNLANDED = 5;
+const MAX_KEPT_RUNS = 50;
+
+interface Options {
+  parts: Parts;
+  file: string;
+  clock: Clock;
+  emit: (event: AutomationEvent) => void;
+  log: Log;
+}
+
+const now = (): string => new Date().toISOString();
+
+/** A workspace's automations and their runs. Each has one run at a time. */
+export class Automations {
+  private readonly file: PrivateFile<ReturnType<typeof stored.parse>>;
+  private readonly running = new Map<string, Promise<void>>();
+  private isClosing = false;
+
+  constructor(private readonly options: Options) {
+    this.file = new PrivateFile(options.file, stored, { version: 1, automations: [], runs: [] });
+    for (const run of this.file.read().runs.filter(({ completedAt }) => !completedAt))
+      this.saveRun({ ...run, status: 'interrupted', completedAt: now() });
+    for (const automation of this.list()) this.setAlarm(automation.id, automation);
+  }
+
+  get busy(): boolean {
+    return this.running.size > 0;
+  }
+
+  list(): Automation[] {
+    return this.file.read().automations;
+  }
+
+  get(id: string): Automation {
+    const found = this.list().find(automation => automation.id === id);
+    if (!found) throw new AutomationRefusal('notFound', 'There is no such automation.');
+    return found;
+  }
+
+  runsOf(id: string): Run[] {
+    this.get(id);
+    return this.file.read().runs.filter(({ automationId }) => automationId === id);
+  }
+
+  async create(input: AutomationInput): Promise<Automation> {
+    const baseRef = await this.checked(input);
+    const made = {
+      ...input,
+      id: `automation_${randomUUID()}`,
+      version: 1,
+      createdAt: now(),
+      updatedAt: now(),
+      baseRef,
+    };
+    return this.save({
+      ...made,
+      nextRunAt: input.status === 'active' ? nextTime(input.schedule, new Date()) : undefined,
+    });
+  }
+
+  /** It replaces all that the user can set. */
+  async update(id: string, expectedVersion: number, input: AutomationInput): Promise<Automation> {
+    this.get(id);
+    const currentBranch = await this.checked(input);
+    const { version, status, schedule, nextRunAt: planned, createdAt, baseRef = currentBranch } = this.get(id);
+    if (version !== expectedVersion)
+      throw new AutomationRefusal('versionConflict', 'The automation has changed meanwhile. Try again.');
+    if (status === 'completed')
+      throw new AutomationRefusal('completedReadOnly', 'It has had its one run. It can be run again, or removed.');
+    const kept = isDeepStrictEqual(schedule, input.schedule) ? planned : undefined;
+    const nextRunAt = input.status === 'active' ? (kept ?? nextTime(input.schedule, new Date())) : undefined;
+    return this.save({ ...input, id, version: version + 1, createdAt, updatedAt: now(), baseRef, nextRunAt });
+  }
+
+  /** Its threads stay. */
+  delete(id: string): void {
+    this.get(id);
+    if (this.running.has(id)) throw new AutomationRefusal('running', 'It is running. Stop its thread first.');
+    const { automations, runs } = this.file.read();
+    this.file.write({
+      version: 1,
+      automations: automations.filter(other => other.id !== id),
+      runs: runs.filter(({ automationId }) => automationId !== id),
+    });
+    this.setAlarm(id, undefined);
+    this.options.emit({ type: 'automationChanged', automationId: id });
+  }
+
+  /** Without `scheduledAt` it is the user's own, and leaves the schedule alone. */
+  run(id: string, scheduledAt?: string): Run {
+    const automation = this.get(id);
+    if (this.running.has(id)) throw new AutomationRefusal('alreadyRunning', 'It is running already.');
+    const about = { automationId: id, definitionVersion: automation.version, scheduledAt };
+    const run = this.saveRun({ ...about, id: `run_${randomUUID()}`, status: 'queued', createdAt: now() });
+    const ended = this.carryOut(automation, run).catch((error: unknown) => this.logFailure(error));
+    this.running.set(id, ended);
+    return run;
+  }
+
+  markRead(id: string, runIds: string[], isRead: boolean): Run[] {
+    const runs = this.runsOf(id).filter(run => runIds.includes(run.id));
+    return runs.map(run => this.saveRun({ ...run, readAt: isRead ? (run.readAt ?? now()) : undefined }));
+  }
+
+  /** What ends from now on was interrupted. Resolves once that is stored. */
+  async close(): Promise<void> {
+    this.isClosing = true;
+    await Promise.all(this.running.values());
+  }
+
+  /** Gives the branch from which its runs would start. */
+  private async checked({ schedule, targetThreadId, providerId }: AutomationInput): Promise<string | undefined> {
+    const { parts } = this.options;
+    checkSchedule(schedule);
+    if (targetThreadId) return void parts.threads.use(targetThreadId, ({ record }) => record.requireUnarchived());
+    await parts.defaults.requireAgent(providerId);
+    try {
+      return (await (await parts.worktrees()).startOptions()).currentBranch;
+    } catch (error) {
+      throw error instanceof Refusal ? new AutomationRefusal('invalidWorkspace', error.message) : error;
+    }
+  }
+
+  private setAlarm(id: string, automation: Automation | undefined): void {
+    this.options.clock.set(id, automation?.nextRunAt, () => {
+      try {
+        this.onDue(id);
+      } catch (error) {
+        this.logFailure(error);
+      }
+    });
+  }
+
+  /** The next time is stored first, or a run that crashes its runtime would be repeated for ever. */
+  private onDue(id: string): void {
+    // Its alarm is set again when that run has ended.
+    if (this.running.has(id) || this.pauseIfPiledUp(id)) return;
+    const automation = this.get(id);
+    const nextRunAt = nextTime(automation.schedule, new Date(), automation.nextRunAt);
+    const completed = !nextRunAt && ({ status: 'completed', version: automation.version + 1 } as const);
+    this.save({ ...automation, nextRunAt, ...completed });
+    this.run(id, automation.nextRunAt);
+  }
+
+  private async carryOut(automation: Automation, queued: Run): Promise<void> {
+    const { id } = automation;
+    const change = (fields: Partial<Run>): void =>
+      void this.saveRun({ ...(this.runsOf(id).find(run => run.id === queued.id) ?? queued), ...fields });
+    const outcome = await perform(this.options.parts, automation, turn =>
+      change({ ...turn, status: 'running', startedAt: now() }),
+    ).catch((error: unknown) => {
+      if (error instanceof Refusal) return { status: 'failed', error: error.message } as const;
+      this.logFailure(error);
+      return { status: 'failed', error: "It failed unexpectedly. The Hub's log has the cause." } as const;
+    });
+    this.running.delete(id);
+    const isCutOff = this.isClosing && outcome.status !== 'succeeded';
+    change({ ...outcome, ...(isCutOff && { status: 'interrupted' }), completedAt: now() });
+    if (!this.pauseIfPiledUp(id)) this.setAlarm(id, this.get(id));
+  }
+
+  /** Nobody is reading its work, so more of it would only cost tokens. */
+  private pauseIfPiledUp(id: string): boolean {
+    const automation = this.get(id);
+    const threadIds = new Set(this.runsOf(id).map(({ threadId }) => threadId));
+    const unlandedRuns = this.options.parts.threads
+      .summaries()
+      .filter(({ id: threadId, worktree, archived }) => threadIds.has(threadId) && worktree && !archived)
+      .filter(({ stage = 'unmerged' }) => !['merged', 'published', 'discarded'].includes(stage)).length;
+    if (automation.status !== 'active' || unlandedRuns < MAX_UNLANDED) return false;
+    const paused = { status: 'paused', nextRunAt: undefined, unlandedRuns, updatedAt: now() } as const;
+    this.save({ ...automation, ...paused, version: automation.version + 1 });
+    return true;
+  }
+
+  private save(automation: Automation): Automation {
+    const all = this.file.read();
+    const automations = [automation, ...all.automations.filter(({ id }) => id !== automation.id)];
+    this.file.write({ ...all, automations: automations.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)) });
+    this.setAlarm(automation.id, automation);
+    this.options.emit({ type: 'automationChanged', automationId: automation.id, automation });
+    return automation;
+  }
+
+  private saveRun(run: Run): Run {
+    const all = this.file.read();
+    const runs = all.runs.some(({ id }) => id === run.id)
+      ? all.runs.map(other => (other.id === run.id ? run : other))
+      : [run, ...all.runs];
+    const dropped = runs.filter(({ automationId }) => automationId === run.automationId).slice(MAX_KEPT_RUNS);
+    this.file.write({ ...all, runs: runs.filter(other => !dropped.includes(other)) });
+    this.options.emit({ type: 'runChanged', run });
+    return run;
+  }
+
+  private logFailure(error: unknown): void {
+    this.options.log(`An automation has failed: ${errorMessage(error)}`);
+  }
+}

@@ -1,0 +1,93 @@
+// One run of an automation: a turn that waits for nobody, in a worktree of its own.
+import { unlessAborted } from '../../system/async';
+import type { Checkouts } from '../checkouts/checkouts';
+import type { Worktrees } from '../checkouts/worktrees/worktrees';
+import { verdictOf } from '../checks/verdict';
+import type { Landings } from '../landing/landings';
+import type { Message } from '../model';
+import type { Sandboxes } from '../sandbox/sandboxes';
+import type { ThreadDefaults } from '../threads/defaults';
+import type { Thread } from '../threads/thread';
+import type { Threads } from '../threads/threads';
+import type { Automation, Run } from './model';
+
+const DEFAULT_TIMEOUT_SECONDS = 3600;
+const MAX_SUMMARY_LENGTH = 2000;
+const OWNER = { channelName: 'automations', userId: 'local' };
+
+export interface Parts {
+  threads: Threads;
+  checkouts: Checkouts;
+  defaults: ThreadDefaults;
+  sandboxes: Sandboxes;
+  worktrees(): Promise<Worktrees>;
+  landings(): Promise<Landings>;
+}
+
+type Outcome = Pick<Run, 'status' | 'summary' | 'error'>;
+
+async function newThread(parts: Parts, automation: Automation, stop: AbortSignal): Promise<string> {
+  const { name, providerId, model, baseRef, id } = automation;
+  const [worktrees, problem] = await Promise.all([parts.worktrees(), parts.sandboxes.problem()]);
+  const usual = await parts.defaults.applyTo({ ...(providerId && { providerId }), ...(model && { model }) });
+  // The folder's mode may be one that never asks, or Plan.
+  const config = { ...usual, mode: 'agent', sandbox: !problem };
+  const title = `${name} ${new Date().toLocaleDateString('sv')}`;
+  const cancel = (): void => parts.checkouts.jobs.find(job => job.id === id)?.stop();
+  stop.addEventListener('abort', cancel);
+  return worktrees
+    .create({ task: title, baseRef, copyDirtyChanges: false }, { id }, worktree =>
+      parts.threads.create(OWNER, config, title, { worktree }),
+    )
+    .then(({ header }) => header.id)
+    .finally(() => stop.removeEventListener('abort', cancel));
+}
+
+function outcomeOf(thread: Thread, turnId: string, limit?: string): Outcome {
+  const turn = thread.record.log.turns.get(turnId);
+  const { entries } = thread.items({ limit: 20, descending: true }, turnId);
+  const [answer] = entries.flatMap(({ body }) => (body.type === 'agentMessage' ? body.text : []));
+  const summary = answer?.slice(0, MAX_SUMMARY_LENGTH);
+  if (turn?.status === 'cancelled') return { status: 'cancelled', summary, error: limit };
+  const hasFailedCheck = turn?.check && verdictOf(turn.check) === 'failed';
+  const error = turn?.failure?.message ?? (hasFailedCheck ? `The check failed: ${turn.check?.command}` : undefined);
+  return { status: error ? 'failed' : 'succeeded', summary, error };
+}
+
+/** A run that has changed nothing leaves only its answer, in an archived thread. */
+async function discardIfEmpty(parts: Parts, { header, runner }: Thread): Promise<void> {
+  const [worktrees, landings] = await Promise.all([parts.worktrees(), parts.landings()]);
+  const record = worktrees.of(header);
+  const { work, loss } = await worktrees.stateOf(record, header.id);
+  if (work?.fileCount === 0 && loss.files.length + loss.commitCount === 0 && !runner.active)
+    await landings.discard(record, { threadId: header.id }, () => Promise.resolve());
+}
+
+/** `onTurn` is told once the turn has begun. */
+export async function perform(
+  parts: Parts,
+  automation: Automation,
+  onTurn: (turn: { threadId: string; turnId: string }) => void,
+): Promise<Outcome> {
+  const { prompt, targetThreadId, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = automation;
+  const overdue = AbortSignal.timeout(timeoutSeconds * 1000);
+  const limit = `It was ended at its time limit of ${timeoutSeconds} s.`;
+  const threadId = targetThreadId ?? (await newThread(parts, automation, overdue));
+  // A thread of the user's keeps the permissions that they have given it.
+  const grants = targetThreadId ? undefined : { commands: [], edits: true };
+  const message: Message = { input: [{ type: 'text', text: prompt }], canApprove: false, canAnswer: false, grants };
+  return parts.threads.use(threadId, async thread => {
+    const { runner } = thread;
+    while (runner.active && !overdue.aborted) await unlessAborted(runner.turnEnded(), overdue);
+    if (overdue.aborted) return { status: 'cancelled', error: limit };
+    const { id: turnId } = await parts.threads.operate(threadId, () => thread.startTurn(message));
+    const ended = runner.turnEnded();
+    onTurn({ threadId, turnId });
+    await unlessAborted(ended, overdue);
+    if (runner.active?.turn.id === turnId) runner.interrupt(turnId);
+    await ended;
+    const outcome = outcomeOf(thread, turnId, overdue.aborted ? limit : undefined);
+    if (outcome.status === 'succeeded' && !targetThreadId) await discardIfEmpty(parts, thread);
+    return outcome;
+  });
+}

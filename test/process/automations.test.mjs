@@ -1,0 +1,75 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { ConfinedProject } from '../support/confinedProject.mjs';
+import { sandbox } from '../support/fixtures.mjs';
+import { signal, until } from '../support/sandbox.mjs';
+import { serverPath } from '../../scripts/project.mjs';
+
+const json = async (project, ...args) => JSON.parse((await project.cli(...args, '--json')).stdout);
+const listed = async project => (await json(project, 'automations'))[0];
+
+test('with five runs unlanded it pauses and says so, and each starts from its base as it is then', async () => {
+  const project = new ConfinedProject(sandbox());
+  await project.cli('automations', 'add', 'chore', 'try cp a.txt seen.txt', '--every', '1s');
+  await until(async () => (await listed(project)).status === 'paused', 100_000, 500);
+  expect((await project.cli('automations')).stdout).toContain(
+    'chore  every 1s  paused, since 5 runs wait to be landed',
+  );
+  const threads = await json(project, 'threads');
+  expect(threads).toHaveLength(5);
+  expect(project.git('log', '--format=%s')).toBe('Start\n');
+
+  await project.cli('discard', '--force', ...threads.map(({ id }) => id));
+  project.box.write(project.at('a.txt'), 'later\n');
+  project.git('commit', '-qam', 'Later');
+  project.git('switch', '-qc', 'aside', 'HEAD^');
+  project.box.write(project.at('a.txt'), 'mine\n');
+  await project.cli('automations', 'run', 'chore');
+  const { threadId } = await until(async () => {
+    const { lastRun } = await listed(project);
+    return !lastRun.scheduledAt && lastRun.completedAt && lastRun;
+  });
+  expect((await project.cli('diff', threadId, '--all')).stdout).toContain('+later\n');
+});
+
+test('the Hub wakes a runtime that has ended for being idle', async () => {
+  const box = sandbox();
+  const project = new ConfinedProject(box);
+  box.spawn(['hub', '--idle-seconds', '3']);
+  await until(() => box.hubLock());
+  await project.cli('automations', 'add', 'chore', 'say Nothing to do.', '--every', '12s');
+  const { pid } = box.workspaceLock(project.root);
+  await until(() => !box.appServers().includes(pid));
+  await until(() => box.appServers().length > 0);
+  await expect.poll(async () => (await listed(project)).lastRun?.summary).toBe('Nothing to do.');
+});
+
+test('it goes on when its Hub is killed, and a run that a crash cuts off is called that', async () => {
+  const box = sandbox();
+  const project = new ConfinedProject(box);
+  await project.cli('automations', 'add', 'chore', 'wait', '--every', '5s');
+  const { pid } = box.workspaceLock(project.root);
+  signal(box.hubLock().pid, 'SIGKILL');
+  await until(async () => (await listed(project)).lastRun?.status === 'running');
+  await project.cli('automations', 'pause', 'chore');
+  expect(box.workspaceLock(project.root).pid).toBe(pid);
+  signal(pid, 'SIGKILL');
+  await expect.poll(async () => (await listed(project)).lastRun.status).toBe('interrupted');
+});
+
+test('an agent cannot make one, and mistakes are named', async () => {
+  const project = new ConfinedProject(sandbox());
+  await project.cli('run', `sh ${process.execPath} ${serverPath} automations add mine Hello --every 1h 2>said || true`);
+  expect(fs.readFileSync(project.at('said'), 'utf8')).toContain("does not run within an agent's processes");
+  for (const [args, code, said] of [
+    [['add', 'a', 'Hello'], 2, 'add takes one of --every'],
+    [['add', 'a', 'Hello', '--daily', '25:00'], 2, 'add takes one of --every'],
+    [['add', 'a', 'Hello', '--daily', '02:00', '--agent', 'absent'], 1, 'There is no agent "absent"'],
+    [['add', 'a', 'Hello', '--daily', '02:00', '--timeout', 'soon'], 1, 'time limit'],
+    [['run', 'a'], 1, 'There is no automation "a"'],
+  ])
+    expect(await project.cli('automations', ...args)).toMatchObject({ code, stderr: expect.stringContaining(said) });
+  expect(await json(project, 'automations', 'add', 'a', 'Hello', '--weekly', 'mon,thu', '09:00')).toMatchObject({
+    schedule: { kind: 'weekly', days: [1, 4], hour: 9, minute: 0 },
+  });
+});
