@@ -75,6 +75,30 @@ test('a thread is not asked from --sandbox until --no-sandbox, and "on" is for n
   expect(project.git('status', '--porcelain', '--ignored')).toBe('!! .craft/\n');
 });
 
+test('a folder that is no repository has one too', async () => {
+  const box = sandbox();
+  box.useFakeAgent();
+  const cwd = box.workspace('home/plain', { '.npmrc': '' });
+  expect(await box.cli(['run', '--sandbox', 'try touch made ../strayed'], { cwd })).toMatchObject({ code: 0 });
+  expect(['made', '../strayed'].map(name => fs.existsSync(path.join(cwd, name)))).toEqual([true, false]);
+});
+
+test('a set-up that fetches a submodule keeps no sandboxed thread from landing', async () => {
+  const box = sandbox();
+  const project = new ConfinedProject(box, { 'package.json': '{}' });
+  const allowed = ['-c', 'protocol.file.allow=always'];
+  project.git('clone', '-q', '.', '../library');
+  project.git(...allowed, 'submodule', 'add', '-q', path.join(box.home, 'library'), 'vendor/lib');
+  project.git('commit', '-qm', 'Add a library');
+  await project.cli('setup', `git ${allowed.join(' ')} submodule update --init`);
+  await project.cli('check', 'test -f vendor/lib/a.txt');
+  const ids = [];
+  for (const work of ['touch one', 'echo >> package.json'])
+    ids.push((await json(project, 'run', '--worktree', '--sandbox', `try ${work}`)).threadId);
+  const { code, stderr } = await project.cli('merge', ...ids, '--commit');
+  expect(code, stderr).toBe(0);
+});
+
 test('plans, questions and MCP servers outside still ask', async () => {
   const box = sandbox();
   const project = new ConfinedProject(box);
@@ -154,6 +178,7 @@ test('a write outside is told of once, and works after its grant', async () => {
   const viewer = await project.thread({ inWorktree: false });
   for (const name of ['one', 'two']) await attempt(viewer, `touch '${notes}/${name}'`);
   await attempt(viewer, 'git commit --allow-empty -m Mine');
+  await attempt(viewer, `touch ${box.write('home/.bashrc', '')} .craft/planted`);
   expect(noticesOf(viewer)).toMatchObject([{ grant: { kind: 'write', value: notes } }]);
   await viewer.client.request('sandbox/allow', noticesOf(viewer)[0].grant);
   await attempt(viewer, `touch '${notes}/three' ~/'my notes/four'`);
@@ -209,7 +234,7 @@ test("a server inside is opened at a port that is not the user's, and is stopped
   const serve = `require('http').createServer((_, out) => out.end('inside')).listen(${mine.port}, () => require('fs').writeFileSync('/tmp/up', '1'))`;
   const project = new ConfinedProject(box, {
     'serve.js': serve,
-    'serve.sh': `setsid --fork ${process.execPath} serve.js >/dev/null 2>&1; until [ -s /tmp/up ]; do sleep 0.02; done`,
+    'serve.sh': `(${process.execPath} serve.js >/dev/null 2>&1 &); until [ -s /tmp/up ]; do sleep 0.02; done`,
   });
   const viewer = await project.thread({ inWorktree: false });
   await attempt(viewer, 'sh serve.sh');

@@ -50,7 +50,7 @@ export class Checkout {
   }
 
   /** Runs a check or a set-up, here or in a copy. With `onBlocked` it runs in the sandbox, or not at all. */
-  async run(command: string, options: ScriptOptions, onBlocked?: OnBlocked): Promise<Run> {
+  async run(command: string, options: ScriptOptions & { isSetup?: boolean }, onBlocked?: OnBlocked): Promise<Run> {
     if (!onBlocked) return runScript(command, options);
     const { root, sandboxes } = this;
     const copy = options.cwd === root ? undefined : options.cwd;
@@ -59,6 +59,7 @@ export class Checkout {
       copy,
       port: await this.surroundings.port(),
       env: options.env,
+      isSetup: options.isSetup,
       onBlocked,
     });
     try {

@@ -69,7 +69,7 @@ export class Transaction {
       const stack = await this.stack(candidates);
       const { from, to, commits, others } = stack;
       const taken = [...commits.keys()];
-      const failure = taken.length > 0 ? await verifier?.failureOf(to, taken) : undefined;
+      const failure = taken.length > 0 ? await verifier?.failureOf(to, taken, from) : undefined;
       // Meanwhile the user may have committed, or have pruned the commits that no branch has yet.
       const isCurrent = async (): Promise<boolean> =>
         from === (await this.baseTip()) && !!(await resolveCommit(folder.git, to));
@@ -141,7 +141,7 @@ export class Transaction {
   private async blame(candidate: Candidate, base: string, failure: Failure): Promise<void> {
     const { parts, verifier, onResult, job, branch } = this.options;
     job.note(`That failed, so ${branch} is tried by itself.`);
-    const ofBase = await verifier?.failureOf(base, [candidate]);
+    const ofBase = await verifier?.failureOf(base, [candidate], base);
     const lacksDependencies = ofBase?.isSetup ?? failure.hasOtherDependencies;
     const reason = lacksDependencies ? 'dependencies' : ofBase ? 'baseFails' : 'check';
     if (reason !== 'dependencies') this.failed.set(candidate, base);

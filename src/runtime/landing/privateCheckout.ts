@@ -101,6 +101,17 @@ export class PrivateCheckout {
   }
 
   /**
+   * The same for a sandboxed thread's work. The first run is on the user's own `base` and is not confined, so that it can
+   * fetch submodules and start services, as it did in the worktree.
+   */
+  async prepareConfined(commit: string, command: string, base: string): Promise<Run | undefined> {
+    const isSetUp = fs.existsSync(this.setUpFile) && fs.existsSync(this.top);
+    // The work may be what mends a set-up that fails there.
+    if (!isSetUp) await this.prepareWithSetup(base, command, false);
+    return this.prepareWithSetup(commit, command, true);
+  }
+
+  /**
    * With no set-up, the dependencies are copied from worktrees. The files are then written afresh, so that no build
    * output looks newer than its source. Gives whether any were copied.
    */

@@ -43,13 +43,14 @@ export class Verifier {
     passed.set(parts, this.passes);
   }
 
-  /** `candidates` are the threads that are being landed. */
-  async failureOf(commit: string, candidates: Candidate[]): Promise<Failure | undefined> {
+  /** `candidates` are the threads that are being landed on `base`. */
+  async failureOf(commit: string, candidates: Candidate[], base: string): Promise<Failure | undefined> {
     const tree = await this.folder.git.text(['rev-parse', `${commit}^{tree}`]);
     const key = JSON.stringify([tree, this.command, this.setup]);
     if (this.passes.has(key) || this.failures.has(key)) return this.failures.get(key);
     const holder = candidates.find(({ to }) => to === tree);
-    const result = (holder && (await this.inWorktree(holder))) ?? (await this.inPrivateCheckout(commit, candidates));
+    const result =
+      (holder && (await this.inWorktree(holder))) ?? (await this.inPrivateCheckout(commit, candidates, base));
     if (this.job.signal.aborted) throw new Refusal('cancelled', 'The check was stopped.');
     if (result === 'passed') this.passes.set(key, true);
     else this.failures.set(key, result);
@@ -84,11 +85,15 @@ export class Verifier {
     return check.status === 'passed' ? 'passed' : this.setup ? undefined : { command: this.command, run };
   }
 
-  private async inPrivateCheckout(commit: string, candidates: Candidate[]): Promise<Failure | 'passed'> {
+  private async inPrivateCheckout(commit: string, candidates: Candidate[], base: string): Promise<Failure | 'passed'> {
     const { parts, command, setup, job } = this;
     const checkout = (this.checkout ??= new PrivateCheckout(parts, this.folder, job));
     const isConfined = candidates.some(({ landing }) => landing.thread.isConfined);
-    const failed = setup && (await checkout.prepareWithSetup(commit, setup, isConfined));
+    const failed =
+      setup &&
+      (await (isConfined
+        ? checkout.prepareConfined(commit, setup, base)
+        : checkout.prepareWithSetup(commit, setup, false)));
     if (failed) return { command: setup, run: failed, isSetup: true };
     const lenders = candidates.map(({ landing }) => landing.repository);
     const hasCopies = !setup && (await checkout.prepareWithCopies(commit, lenders, isConfined));

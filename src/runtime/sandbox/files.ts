@@ -4,7 +4,7 @@ import path from 'node:path';
 import { attempt } from '../../system/errors';
 import { readText } from '../../system/fs/jsonFile';
 import { canonicalPath, relativeInside } from '../../system/fs/paths';
-import { findGit, Git } from '../../system/process/git';
+import { findGit, Git, GIT_FATAL } from '../../system/process/git';
 import { isWithin, type FilePolicy } from '../../system/sandbox/policy';
 import type { Grant } from '../model';
 import { guardedIn } from './guard';
@@ -27,9 +27,10 @@ export async function layoutOf({ workspace, home, environment }: Site): Promise<
   const env = await environment();
   const program = findGit(env, home);
   const git = program ? Git.forUser(program, workspace, env) : undefined;
+  const refusal = { expected: [GIT_FATAL] };
   const [places, npmrc = ''] = await Promise.all([
-    git?.tryRun(['rev-parse', '--show-toplevel', '--git-common-dir', '--git-path', 'hooks']),
-    fs.existsSync(path.join(workspace, '.npmrc')) ? git?.tryRun(['show', 'HEAD:./.npmrc']) : undefined,
+    git?.tryRun(['rev-parse', '--show-toplevel', '--git-common-dir', '--git-path', 'hooks'], refusal),
+    fs.existsSync(path.join(workspace, '.npmrc')) ? git?.tryRun(['show', 'HEAD:./.npmrc'], refusal) : undefined,
   ]);
   const [top, gitDir, hooks] = places?.split('\n').map(place => path.resolve(workspace, place)) ?? [];
   // A repository of dotfiles is no project.
@@ -51,6 +52,34 @@ const submodulesIn = (top: string): string[] =>
     ([, name = '']) => path.join(top, name, '.git'),
   );
 
+const topOf = (root: string, workspace: string, { top }: RepositoryLayout): string =>
+  path.resolve(root, path.relative(workspace, top));
+
+/** `git submodule update` writes to each one's repository even where it has nothing to do, so a set-up gets copies. */
+export async function submoduleCopies(
+  root: string,
+  workspace: string,
+  layout: RepositoryLayout,
+  into: string,
+): Promise<FilePolicy['standIns']> {
+  const top = topOf(root, workspace, layout);
+  const repositories = submodulesIn(top)
+    .map(link =>
+      path.resolve(
+        link,
+        '..',
+        attempt(() => readText(link))
+          ?.replace('gitdir:', '')
+          .trim() ?? '',
+      ),
+    )
+    .map(canonicalPath)
+    .filter(at => isWithin(at, [path.join(top, '.git'), layout.gitDir ?? []].flat()) && fs.existsSync(at));
+  const standIns = repositories.map((at, index) => ({ folder: path.join(into, String(index)), at }));
+  for (const { folder, at } of standIns) await fs.promises.cp(at, folder, { recursive: true });
+  return standIns;
+}
+
 /** One that has become a link since is not the place that the user chose. */
 export const grantedPlaces = (grants: Grant[], kind: 'read' | 'write'): string[] =>
   grants
@@ -60,9 +89,10 @@ export const grantedPlaces = (grants: Grant[], kind: 'read' | 'write'): string[]
 export function projectFiles(
   { root, copy, agentId }: Occupant,
   { workspace, home, checkLogs, grants }: Site,
-  { top: foldersTop, gitDir, hooks }: RepositoryLayout,
+  layout: RepositoryLayout,
 ): Omit<FilePolicy, 'standIns'> {
-  const top = path.resolve(root, path.relative(workspace, foldersTop));
+  const { top: foldersTop, gitDir, hooks } = layout;
+  const top = topOf(root, workspace, layout);
   const isWorktree = root !== workspace;
   const own = copy ?? (isWorktree ? top : root);
   const granted = grantedPlaces(grants(), 'write');

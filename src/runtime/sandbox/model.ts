@@ -17,6 +17,7 @@ export interface Occupant {
   /** What it would get outside. */
   env: Environment;
   onBlocked: OnBlocked;
+  isSetup?: boolean;
   agentId?: string;
   /** The secret variables that are its own. */
   owns?: (name: string) => boolean;

@@ -1,8 +1,10 @@
 // Puts one sandbox together: its files, its home, its variables and its network.
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../../system/errors';
 import { canonicalPath, craftFolder, relativeInside } from '../../system/fs/paths';
+import { searchFolders } from '../../system/process/programs';
 import { Enclosure } from '../../system/sandbox/enclosure';
 import { isWithin } from '../../system/sandbox/policy';
 import { PrivateHome } from '../../system/sandbox/privateHome';
@@ -11,7 +13,7 @@ import { confinedVariables } from '../../system/sandbox/variables';
 import { Refusal } from '../errors';
 import type { Grant } from '../model';
 import { whyNotGranted } from '../permissions/grants';
-import { grantedPlaces, layoutOf, projectFiles } from './files';
+import { grantedPlaces, layoutOf, projectFiles, submoduleCopies } from './files';
 import type { Occupant, Sandbox, Site } from './model';
 import { Network, portsInUse } from './network';
 import { placeToWrite, unreachedPorts, unwrittenFiles } from './refusals';
@@ -30,6 +32,8 @@ export async function openSandbox(confiner: string, occupant: Occupant, site: Si
     if (name) ownHome.link(name, place);
   }
   fs.mkdirSync(site.checkLogs, { recursive: true });
+  const scratch = path.resolve(site.toolsHome, '..', `scratch-${randomUUID()}`);
+  const submodules = occupant.isSetup ? await submoduleCopies(occupant.root, site.workspace, layout, scratch) : [];
   const showsOurs = (place: string): boolean => isWithin(craftFolder(home), [canonicalPath(place)]);
   const files = {
     ...project,
@@ -37,7 +41,7 @@ export async function openSandbox(confiner: string, occupant: Occupant, site: Si
     readable: [...project.readable, ...tools.readable, ...furnished].filter(
       one => fs.existsSync(one) && !showsOurs(one),
     ),
-    standIns: tools.standIns,
+    standIns: [...tools.standIns, ...submodules],
   };
   const network = new Network(occupant, site, login, layout.npmrc);
   const enclosure = await Enclosure.open(confiner, files, network);
@@ -47,7 +51,10 @@ export async function openSandbox(confiner: string, occupant: Occupant, site: Si
   const mayWrite = (file: string): boolean => isWithin(file, files.writable) && !isWithin(file, files.guarded);
   const toWrite = (name: string): Grant[] => {
     const file = canonicalPath(path.resolve(occupant.copy ?? occupant.root, name));
-    const place = files.guarded.find(one => isWithin(file, [one])) ?? attempt(() => placeToWrite(file)) ?? file;
+    // No click is offered for what would make code run outside.
+    const runsOutside = relativeInside(home, file)?.startsWith('.') ?? false;
+    if (runsOutside || isWithin(file, [...files.guarded, ...searchFolders(login)])) return [];
+    const place = attempt(() => placeToWrite(file)) ?? file;
     // Where its folder is too much to give, a file may not be.
     const value = [place, file].find(one => fs.existsSync(one) && !whyNotGranted('write', one, home));
     return value && !mayWrite(file) ? [{ kind: 'write', value }] : [];
@@ -67,6 +74,7 @@ export async function openSandbox(confiner: string, occupant: Occupant, site: Si
     close() {
       enclosure.close();
       site.onClose();
+      if (submodules.length > 0) fs.promises.rm(scratch, { recursive: true, force: true }).catch(() => {});
     },
   };
 }

@@ -6,6 +6,9 @@ import { entriesOf } from '../fs/jsonFile';
 import { canEndMarked } from './descendants';
 import { commandLineOf, listProcesses, type ProcessEntry } from './processTable';
 
+/** Of the process that starts a program for us in a sandbox. */
+export const RELAY_TITLE = 'dotcraft-relay';
+
 type Listener = [pid: number, port: number];
 type Marked = Omit<ProcessEntry, 'environment'> & { command: string };
 
@@ -58,14 +61,14 @@ const listenersByLsof = (pids: number[]): Promise<Listener[]> =>
   });
 
 /**
- * Gives each process the first of its line, by pid. What `self` runs is left out with its helpers, since an agent may
+ * Gives each process the first of its line, by pid. What the `launchers` run is left out with its helpers, since an agent may
  * listen too. A helper is in its parent's process group, or speaks with it over stdio, as OpenCode's server does.
  */
-export function commandRoots(entries: Marked[], self: number): Map<number, number> {
+export function commandRoots(entries: Marked[], ...launchers: number[]): Map<number, number> {
   const marked = new Map(entries.map(entry => [entry.pid, entry]));
   const isOurs = ({ parent, group, command }: Marked): boolean => {
     const above = marked.get(parent);
-    return above ? isOurs(above) && (above.group === group || / --stdio\b/.test(command)) : parent === self;
+    return above ? isOurs(above) && (above.group === group || / --stdio\b/.test(command)) : launchers.includes(parent);
   };
   const rootOf = (entry: Marked): number => {
     const above = marked.get(entry.parent);
@@ -78,7 +81,10 @@ export function commandRoots(entries: Marked[], self: number): Map<number, numbe
 export async function findServers(marker: string): Promise<ServerProcess[]> {
   const table = canEndMarked ? listProcesses().filter(({ environment }) => environment.includes(`${marker}=`)) : [];
   const marked = await Promise.all(table.map(async entry => ({ ...entry, command: await commandLineOf(entry.pid) })));
-  const roots = commandRoots(marked, process.pid);
+  const relays: number[] = [];
+  for (const parent of new Set(marked.map(entry => entry.parent)))
+    if (process.platform === 'linux' && (await commandLineOf(parent)).startsWith(RELAY_TITLE)) relays.push(parent);
+  const roots = commandRoots(marked, process.pid, ...relays);
   if (roots.size === 0) return [];
   const pids = [...roots.keys()];
   const servers = new Map<number, ServerProcess>();

@@ -77,11 +77,10 @@ export class Enclosure implements Confinement {
     if (!hasPrivateNetwork)
       return { command: confiner, args: ['-p', seatbeltProfile(files, ports), command, ...args], env };
     const relay = relayProgram();
-    const markers = Object.entries(given).filter(([name]) => name.startsWith('DOTCRAFT_'));
     return {
       command: confiner,
       args: [...bubblewrapArgs(files, cwd), relay.command, ...relay.args],
-      env: { ...Object.fromEntries(markers), ...relay.env },
+      env: relay.env,
       attach: child => {
         const end = new Relay(child, (port, socket) => this.accept(port, socket));
         this.relays.add(end);

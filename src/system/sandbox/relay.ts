@@ -2,6 +2,7 @@
 import type { ChildProcess } from 'node:child_process';
 import net from 'node:net';
 import { listen, LOOPBACK } from '../loopback';
+import { RELAY_TITLE } from '../process/listeners';
 import { nodeProgram, type Environment, type Program } from '../process/programs';
 
 type Order =
@@ -10,7 +11,7 @@ type Order =
   | { kind: 'connect'; port: number; id: number };
 
 /** Sent as text, because our own files are not there. So it uses nothing but its arguments and Node's globals. */
-function relay(sockets: typeof net, { spawn }: typeof import('node:child_process')): void {
+function relay(sockets: typeof net, { spawn }: typeof import('node:child_process'), title: string): void {
   const handOutListener = (port: number): Promise<unknown> =>
     new Promise(resolve => {
       const server = sockets.createServer().on('error', resolve);
@@ -22,20 +23,25 @@ function relay(sockets: typeof net, { spawn }: typeof import('node:child_process
     socket.on('error', () => (others.length > 0 ? handOutConnection(id, port, others) : process.send?.({ id })));
   };
   // A `pkill node` inside is not meant for it.
-  process.title = 'dotcraft-relay';
+  process.title = title;
   process.on('message', (order: Order) => {
     if (order.kind === 'listen') return void handOutListener(order.port);
     if (order.kind === 'connect') return handOutConnection(order.id, order.port, ['127.0.0.1', '::1']);
     const markers = Object.entries(process.env).filter(([name]) => name.startsWith('DOTCRAFT_'));
     void Promise.all(order.ports.map(handOutListener)).then(() =>
       spawn(order.command, order.args, { stdio: 'inherit', env: { ...Object.fromEntries(markers), ...order.env } })
-        .on('error', error => process.stderr.write(`${error.message}\n`, () => process.exit(127)))
+        .on('error', error =>
+          process.stderr.write(`${order.command} could not be started in the sandbox (${error.message}).\n`, () =>
+            process.exit(127),
+          ),
+        )
         .on('exit', code => process.exit(code ?? 137)),
     );
   });
 }
 
-export const relayProgram = (): Program => nodeProgram('-e', `(${String(relay)})(net, child_process)`);
+export const relayProgram = (): Program =>
+  nodeProgram('-e', `(${String(relay)})(net, child_process, '${RELAY_TITLE}')`);
 
 export function splice(a: net.Socket, b: net.Socket): void {
   for (const [from, to] of [

@@ -43,6 +43,11 @@ async function change(action: 'allow' | 'remove', typed: SandboxGrant, json?: bo
   const grant = action === 'allow' ? (await client.request('sandbox/allow', typed)).grant : await remove(client, typed);
   if (json) out.json(grant);
   else out.line(`${action === 'allow' ? 'Allowed' : 'Removed'}: ${wordsOf(grant)}`);
+  if (action === 'allow' && grant.kind === 'write')
+    err.line(
+      'Agents can now change or delete all of it. Undo does not cover it, and what you run from there is not confined.',
+      'yellow',
+    );
   if (grant.kind !== 'host' && grant.kind !== 'port') err.line("It holds from each thread's next message.", 'dim');
   return 0;
 }

@@ -8,6 +8,7 @@ import { onceEach } from '../../../runtime/sandbox/refusalText';
 import { Sandboxes } from '../../../runtime/sandbox/sandboxes';
 import { extend } from '../../../runtime/text';
 import { canonicalPath, relativeInside } from '../../../system/fs/paths';
+import { claimPorts } from '../../../system/locks/portBlocks';
 import { findGit, Git } from '../../../system/process/git';
 import { ProcessTree } from '../../../system/process/processTree';
 import { onStopSignal } from '../self';
@@ -37,7 +38,10 @@ export async function execInSandbox([command = '', ...args]: string[]): Promise<
     onGrant: () => {},
   });
   const onBlocked = onceEach(text => err.line(harmlessLine(text), 'yellow'));
-  const sandbox = await sandboxes.open({ root: await checkoutAround(cwd, workspace), env: process.env, onBlocked });
+  const root = await checkoutAround(cwd, workspace);
+  const port = root === workspace ? undefined : await claimPorts(home, root);
+  const env = { ...process.env, ...(port && { PORT: String(port) }) };
+  const sandbox = await sandboxes.open({ root, port, env, onBlocked });
   // It gets pipes and not the terminal, through which it could type into the user's shell.
   const tree = new ProcessTree({ command, args }, { cwd, env: sandbox.env, confinement: sandbox.enclosure });
   const { stdin, stdout, stderr } = tree.child;

@@ -6,6 +6,8 @@ import type { Folder } from '../folder';
 import type { TreeNode } from '../tree';
 
 const { t } = l10n;
+/** It leaves room for the next run in a side bar of the usual width. */
+const MAX_LABEL_LENGTH = 16;
 const MAX_TOOLTIP_TEXT = 300;
 
 function lookOf({ automation, lastRun }: ListedAutomation): Pick<TreeNode, 'icon' | 'color'> {
@@ -25,7 +27,7 @@ function rowOf({ root, workspaceFolder, threads }: Folder, listed: ListedAutomat
   return {
     ...lookOf(listed),
     id: `${workspaceFolder.index} automation ${id}`,
-    label: name,
+    label: shorten(name, MAX_LABEL_LENGTH),
     description: [next, last].filter(Boolean).join(' · '),
     tooltip: [name, texts[0], schedule && scheduleText(schedule), next, last, texts[1]].filter(Boolean).join('\n'),
     path: root,

@@ -82,6 +82,7 @@ export class Setups {
       stop: job.signal,
       observer: job.observe(command),
       leavesDescendants: canEndMarked,
+      isSetup: true,
     };
     return checkout.run(command, options, isConfined ? onceEach(text => job.note(text)) : undefined);
   }
