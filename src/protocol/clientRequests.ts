@@ -120,6 +120,7 @@ export const clientRequests = {
   'provider/list': z.object({}),
   /** Gets the agent and the first snapshot ready while a message is typed. It answers at once. */
   'turn/prepare': z.object({ threadId: text, providerId: text }),
+  'turn/subAgent/stop': z.object({ threadId, turnId: z.string(), subAgentId: z.string() }),
   ...changeRequests,
   ...checkRequests,
   ...jobRequests,
@@ -179,6 +180,7 @@ export interface ServerCapabilities {
   checkedLanding?: boolean;
   threadCommit?: boolean;
   checks?: boolean;
+  subAgentSteps?: boolean;
   jobs?: boolean;
   surroundings?: boolean;
 }

@@ -52,8 +52,20 @@ const payloads = {
     triggerKind: text,
   }),
   agentMessage: z.object({ text }),
-  reasoningContent: z.object({ text }),
-  toolCall: z.object(callStart),
+  reasoningContent: z.object({ text, subAgentId: text }),
+  toolCall: z.object({ ...callStart, subAgentId: text }),
+  /** From the bundled runtime. It replaces the turn's earlier ones with this `id`, which its steps have as `subAgentId`. */
+  subAgent: z.object({
+    id: z.string(),
+    parentId: text,
+    name: text,
+    task: text,
+    /** `running`, `completed`, `failed`, `cancelled` or `unknown`. */
+    state: text,
+    error: text,
+    canStop: flag,
+  }),
+  subAgentMessage: z.object({ text, subAgentId: text }),
   toolResult: z.object({ ...callEnd, result: text, structuredContent: ifItFits(fileChanges), contentItems: blocks }),
   toolExecution: z.object({ ...callEnd, resultPreview: text }),
   commandExecution: z.object({

@@ -64,6 +64,8 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'item/approval/resolved': OfItem;
   'item/tool/requestUserInput/resolved': OfItem;
   'item/agentMessage/delta': Delta;
+  /** Sent by the bundled AppServer only. */
+  'item/subAgentMessage/delta': Delta;
   'item/reasoning/delta': Delta;
   'item/commandExecution/outputDelta': Delta;
   'item/usage/delta': OfThread & { turnId?: string; contextUsage?: ContextUsage };
@@ -91,6 +93,7 @@ export type DeltaNotification = Extract<ServerNotification, { params: Delta }>;
 
 export const isDelta = (notification: ServerNotification): notification is DeltaNotification =>
   notification.method === 'item/agentMessage/delta' ||
+  notification.method === 'item/subAgentMessage/delta' ||
   notification.method === 'item/reasoning/delta' ||
   notification.method === 'item/commandExecution/outputDelta';
 

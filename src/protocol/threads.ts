@@ -50,6 +50,8 @@ interface ApprovalDetails {
   shell?: { rememberedPrefixes?: string[][]; remembersExactCommand?: boolean };
   /** This and the rest are sent by the bundled AppServer only. */
   changes?: FileChange[];
+  /** Who asks, if it is not the thread's own agent. */
+  subAgent?: { id: string; name?: string };
   /** The agent's own choices. */
   options?: { id: string; name: string; kind: string }[];
   /** The standing permissions that would cover this request. */

@@ -93,10 +93,25 @@ export interface ProposedEdit {
   movedFrom?: string;
 }
 
+/** An agent to which the thread's agent, or another sub-agent, has handed work. */
+export interface SubAgent {
+  id: string;
+  /** The sub-agent that started it, if one did. */
+  parentId?: string;
+  title?: string;
+  task?: string;
+  cwd?: string;
+  /** With `unknown`, its agent has lost sight of it. */
+  state: 'running' | 'completed' | 'failed' | 'cancelled' | 'unknown';
+  error?: string;
+  canStop: boolean;
+}
+
 /** All that is known so far about one tool call, in one form for every agent. */
 export interface ToolCall {
   id: string;
-  kind: 'command' | 'read' | 'search' | 'edit' | 'plan' | 'other';
+  /** A call of the kind `wait` lasts while sub-agents work, and does nothing itself. */
+  kind: 'command' | 'read' | 'search' | 'edit' | 'plan' | 'wait' | 'other';
   title: string;
   status: 'pending' | 'running' | 'completed' | 'failed';
   /** What the agent says of the call before it runs. For a plan, the plan. */
@@ -111,6 +126,7 @@ export interface ToolCall {
   appended?: string;
   images?: Image[];
   exitCode?: number;
+  subAgent?: SubAgent;
 }
 
 export interface ApprovalSubject {
@@ -122,6 +138,8 @@ export interface ApprovalSubject {
   scopeKey: string;
   reason: string;
   changes?: FileChange[];
+  /** Who asks, if it is not the thread's own agent. */
+  subAgent?: { id: string; name?: string };
   /** A plan to approve, in Markdown. */
   plan?: string;
   options?: ApprovalOption[];

@@ -1,4 +1,6 @@
 // What is done to text before it is stored or shown.
+import { removeSecrets } from '../system/logging/secrets';
+
 const MAX_OUTPUT_LENGTH = 256 * 1024;
 const OMISSION = '\n… output omitted …\n';
 export const NAME_LENGTH = 60;
@@ -23,6 +25,10 @@ export function nameFrom(text: string): string | undefined {
   const characters = [...firstLine.trim()];
   return characters.slice(0, NAME_LENGTH).join('') + (characters.length > NAME_LENGTH ? '…' : '') || undefined;
 }
+
+/** Codex gives its sub-agents no title. */
+export const subAgentName = ({ title, task }: { title?: string; task?: string }): string | undefined =>
+  nameFrom(removeSecrets(title || task || ''));
 
 /** The first few, for a message. */
 export function nameSome(names: string[], limit = 10): string {

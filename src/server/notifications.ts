@@ -1,4 +1,4 @@
-import type { ServerNotification } from '../protocol/serverMessages';
+import type { DeltaNotification, ServerNotification } from '../protocol/serverMessages';
 import type { Item, RuntimeEvent } from '../runtime/history/model';
 import {
   itemId,
@@ -13,6 +13,12 @@ import {
   wireThreadOutcome,
   wireTurn,
 } from './toWire';
+
+const textDeltas: Partial<Record<Item['body']['type'], DeltaNotification['method']>> = {
+  agentMessage: 'item/agentMessage/delta',
+  subAgentMessage: 'item/subAgentMessage/delta',
+  reasoningContent: 'item/reasoning/delta',
+};
 
 const feedEvents = new Set<RuntimeEvent['type']>([
   'queue',
@@ -118,12 +124,7 @@ export function notificationsFor(
       return [ofItem('item/approval/resolved', event.item)];
     case 'delta': {
       const { type } = event.item.body;
-      const method =
-        type === 'agentMessage'
-          ? 'item/agentMessage/delta'
-          : type === 'reasoningContent'
-            ? 'item/reasoning/delta'
-            : 'item/commandExecution/outputDelta';
+      const method = textDeltas[type] ?? 'item/commandExecution/outputDelta';
       return [
         {
           method,

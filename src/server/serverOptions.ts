@@ -68,6 +68,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     checkedLanding: has('worktree/landMany', 'thread/commit/draft', 'thread/include'),
     threadCommit: has('thread/commit'),
     checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
+    subAgentSteps: has('turn/subAgent/stop'),
     jobs: has('job/stop'),
     surroundings: has('workspace/tools/read', 'server/list', 'server/stop'),
     worktreeMerge: has('worktree/merge'),

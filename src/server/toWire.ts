@@ -34,14 +34,18 @@ function payloadOf(body: ItemBody): object {
         triggerKind: body.from,
       };
     case 'agentMessage':
+    case 'subAgentMessage':
     case 'reasoningContent':
-      return { text: body.text };
+      return { text: body.text, subAgentId: body.subAgentId };
+    case 'subAgent':
+      return { ...body, type: undefined };
     case 'toolCall':
       return {
         callId: body.callId,
         toolName: body.toolName,
         providerFlatName: body.toolName,
         arguments: body.arguments,
+        subAgentId: body.subAgentId,
       };
     case 'toolResult': {
       const { callId, toolName, result, success } = body;

@@ -11,6 +11,8 @@ export interface Row {
     | 'userMessage'
     | 'agentMessage'
     | 'reasoningContent'
+    | 'subAgent'
+    | 'subAgentMessage'
     | 'error'
     | 'systemNotice'
     | 'unreadable'
@@ -27,6 +29,15 @@ const machineTriggers = new Set(['kickoff', 'subagentMailbox', 'terminal', 'suba
 
 /** Item ids repeat in every turn. */
 export const itemKey = (turnId: string, itemId: string): string => `${turnId}/${itemId}`;
+
+const subAgentKey = (turnId: string, id: string): string => `${turnId}/subAgent/${id}`;
+
+/** The key of the sub-agent's row, if this row is a step of one. */
+export function parentKeyOf({ turnId, items }: Row): string | undefined {
+  const { toolCall, subAgentMessage, reasoningContent, subAgent } = items;
+  const id = (toolCall ?? subAgentMessage ?? reasoningContent)?.payload.subAgentId ?? subAgent?.payload.parentId;
+  return id && subAgentKey(turnId, id);
+}
 
 /** Finds the latest row that matches. */
 type Lookup = (matches: (row: Row) => boolean) => Row | undefined;
@@ -66,6 +77,8 @@ function placeOf(item: ThreadItem, latest: Lookup): Pick<Row, 'key' | 'kind'> | 
     case 'userInputRequest':
     case 'userInputResponse':
       return { key: `${turnId}/question/${item.payload.requestId}`, kind: 'question' };
+    case 'subAgent':
+      return { key: subAgentKey(turnId, item.payload.id), kind: item.type };
     case 'userMessage':
       return machineTriggers.has(item.payload.triggerKind ?? '') ? undefined : { key, kind: item.type };
     default:

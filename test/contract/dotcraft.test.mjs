@@ -33,7 +33,7 @@ test('what the server emits validates against the schema', async () => {
   threadId = (await call('ThreadStartResult', 'thread/start')).thread.id;
   await call('TurnStartResult', 'turn/start', { input: [...text('go'), { type: 'fileRef', path: 'a' }], model: 'm' });
   const turn = await server.agent.prompted();
-  turn.sink.text('reasoningContent', 'hm');
+  turn.sink.text({ type: 'reasoningContent', text: 'hm' });
   turn.sink.plan([{ content: 'a', priority: 'high', status: 'pending' }]);
   turn.sink.tool(
     command('edit', { kind: 'edit', status: 'completed', paths: ['a'], edits: [{ path: 'a', newText: 'b' }] }),

@@ -17,6 +17,7 @@ import { requestKey } from '../../src/protocol/threadFacts';
 import type { ApprovalReply } from '../../src/protocol/threads';
 import { defaultHubTiming, type HubOptions, type HubTiming } from '../../src/hub/context';
 import { Hub } from '../../src/hub/hub';
+import { parentKeyOf, type Row } from '../../src/state/rows';
 import { isTurnOver, textOf, type Transcript } from '../../src/state/transcript';
 import { summarizeTool } from '../../src/state/toolSummary';
 import { freePort } from '../../src/system/loopback';
@@ -119,9 +120,10 @@ export async function dial(box: Sandbox, url: string, capabilities: ClientCapabi
 
 /** One line for each row, as the chat would show it. */
 export function linesOf({ chunks, live }: Transcript) {
-  return chunks.flat().map(row => {
-    const { error, unreadable, systemNotice, userMessage, agentMessage, reasoningContent } = row.items;
-    const message = userMessage ?? agentMessage ?? reasoningContent;
+  const lineOf = (row: Row) => {
+    const { error, unreadable, systemNotice, userMessage, agentMessage, reasoningContent, subAgent } = row.items;
+    const message = userMessage ?? agentMessage ?? reasoningContent ?? row.items.subAgentMessage;
+    if (subAgent) return `sub-agent ${subAgent.payload.name}: ${subAgent.payload.state}`;
     if (error) return `error ${error.payload.code}`;
     if (row.kind === 'question') return `question: ${row.items.userInputResponse ? 'answered' : 'open'}`;
     if (unreadable) return `unreadable: ${unreadable.payload.text}`;
@@ -129,6 +131,12 @@ export function linesOf({ chunks, live }: Transcript) {
     if (message) return `${row.kind.replace(/[A-Z].*/, '')}: ${textOf(live, message)}`;
     const { kind, title, path, outcome } = summarizeTool(row, live);
     return `${kind} ${path ?? title}: ${outcome}`;
+  };
+  const rows = chunks.flat();
+  return rows.map(row => {
+    const parentKey = parentKeyOf(row);
+    const author = parentKey && rows.find(({ key }) => key === parentKey)?.items.subAgent?.payload.name;
+    return parentKey ? `${author} > ${lineOf(row)}` : lineOf(row);
   });
 }
 

@@ -75,6 +75,7 @@ export class PuppetAgent implements Agents {
       hasBackgroundWork: false,
       prompt: (request, interrupt) => this.run(request, sink, interrupt),
       inject: () => undefined,
+      stopSubAgent: () => false,
       follow: async () => ({ cancelled: false }),
       configure: async () => undefined,
     };
@@ -88,7 +89,7 @@ export class PuppetAgent implements Agents {
         sink,
         fail,
         approve: async call => (await sink.approve(call, new AbortController().signal)).decision,
-        say: words => sink.text('agentMessage', words),
+        say: words => sink.text({ type: 'agentMessage', text: words }),
         finish: () => resolve({ cancelled: false }),
       });
     });

@@ -75,6 +75,14 @@ function sessionOn(link: Link, sessionId: string) {
   };
 }
 
+/** Announces a running sub-agent of a session, and gives the sub-agent's own. */
+export function subAgentOf(parent: Session, sessionId: string, fields?: object) {
+  const announce = (more: object) => parent.update('subagent_update', { sessionId, ...more });
+  announce({ title: sessionId, capabilities: { cancel: {} }, state: { state: 'running' }, ...fields });
+  const end = (stopReason = 'end_turn', more?: object) => announce({ state: { state: 'idle', stopReason, ...more } });
+  return { ...sessionOn(parent.link, sessionId), announce, end };
+}
+
 function serve(socket: net.Socket, agent: Agent) {
   const replies = new Map<string, (reply: { result?: unknown }) => void>();
   const send = (message: object) => socket.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);

@@ -9,6 +9,7 @@ import type {
   PlanEntry,
   Question,
   Reply,
+  SubAgent,
   ToolCall,
   Usage,
 } from '../model';
@@ -20,9 +21,9 @@ export type Handover = 'contextLost' | 'contextHandoff';
 export interface SessionListener {
   /** The session that a prompt is about to go to. */
   session(session: AgentSessionRef, handover?: Handover): void;
-  /** A new `messageId` starts a new message. */
-  text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void;
+  text(words: AgentWords): void;
   tool(call: ToolCall): void;
+  subAgent(subAgent: SubAgent): void;
   /** The agent writes this file through us, which `work` does. */
   write(file: string, work: () => Promise<void>): Promise<void>;
   plan(entries: PlanEntry[]): void;
@@ -126,12 +127,14 @@ export interface AgentSession {
   /** Whether a running agent has it, and so may speak. */
   readonly isOpen: boolean;
   readonly hasBackgroundWork: boolean;
-  /** Settles soon after `interrupt` aborts, whatever the agent does. */
+  /** Lasts until the agent's sub-agents have ended too. Settles soon after `interrupt` aborts, whatever they do. */
   prompt(request: TurnRequest, interrupt: AbortSignal): Promise<TurnOutcome>;
   /** The same for work that the agent has begun by itself. */
   follow(interrupt: AbortSignal): Promise<TurnOutcome>;
   /** Adds input to the running prompt. False where the agent has not taken it, and undefined where it takes none. */
   inject(input: Input[]): Promise<boolean> | undefined;
+  /** False if it does not run, or cannot be stopped by itself. */
+  stopSubAgent(id: string): boolean;
   /** Applies settings to an open session at once. */
   configure(settings: AgentSettings): Promise<ModeEffect | undefined>;
 }
@@ -153,10 +156,16 @@ export interface PastConversation {
 export interface Words {
   type: 'userMessage' | 'agentMessage' | 'reasoningContent';
   text: string;
+  /** A new one starts a new message. */
   messageId?: string;
 }
 
-export type PastStep = { type: 'agentMessage' | 'reasoningContent'; text: string } | { type: 'tool'; call: ToolCall };
+export interface AgentWords extends Words {
+  type: 'agentMessage' | 'reasoningContent';
+  subAgent?: SubAgent;
+}
+
+export type PastStep = AgentWords | { type: 'tool'; call: ToolCall } | { type: 'subAgent'; subAgent: SubAgent };
 
 export interface PastTurn {
   /** The user's message. Empty where the agent spoke first. */

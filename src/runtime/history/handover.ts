@@ -23,6 +23,8 @@ function retell({ body }: Item, privateFiles: Set<string>): string | undefined {
     }
     case 'agentMessage':
       return `Assistant: ${shortened(body.text, MAX_MESSAGE_LENGTH)}`;
+    case 'subAgentMessage':
+      return `Sub-agent: ${shortened(body.text, MAX_MESSAGE_LENGTH)}`;
     case 'toolCall':
       return `Tool call: ${body.toolName} ${shortened(JSON.stringify(body.arguments), MAX_RESULT_LENGTH)}`;
     case 'toolResult': {

@@ -17,6 +17,7 @@ import type {
   Message,
   PlanEntry,
   Question,
+  SubAgent,
   Usage,
 } from '../model';
 
@@ -38,8 +39,10 @@ export type NoticeKind =
 
 export type ItemBody =
   | { type: 'userMessage'; input: Input[]; clientMessageId?: string; queued: boolean; steers?: boolean; from?: 'check' }
-  | { type: 'agentMessage' | 'reasoningContent'; text: string }
-  | { type: 'toolCall'; callId: string; toolName: string; arguments: Record<string, unknown> }
+  | { type: 'agentMessage' | 'subAgentMessage' | 'reasoningContent'; text: string; subAgentId?: string }
+  | { type: 'toolCall'; callId: string; toolName: string; arguments: Record<string, unknown>; subAgentId?: string }
+  /** It replaces the turn's earlier ones with the same `id`. */
+  | ({ type: 'subAgent'; name?: string } & Omit<SubAgent, 'title' | 'cwd'>)
   | {
       type: 'toolResult';
       callId: string;

@@ -5,7 +5,7 @@ import type { PastStep, PastTurn } from '../agents/agent';
 import type { ReplayMark } from '../model';
 import type { ItemBody } from '../history/model';
 import { clip } from '../text';
-import { callBody, commandBody, resultBody } from '../turns/toolBodies';
+import { callBody, commandBody, resultBody, subAgentBody, wordsBody } from '../turns/toolBodies';
 
 const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 16);
 
@@ -36,7 +36,8 @@ export const messageBodies = ({ text }: PastTurn): ItemBody[] =>
   text.trim() ? [{ type: 'userMessage', input: [{ type: 'text', text: shownText(text) }], queued: false }] : [];
 
 export function stepBodies(step: PastStep, root: string): ItemBody[] {
-  if (step.type !== 'tool') return [{ type: step.type, text: shownText(step.text) }];
+  if (step.type === 'subAgent') return [subAgentBody(step.subAgent)];
+  if (step.type !== 'tool') return [wordsBody({ ...step, text: shownText(step.text) })];
   const { call } = step;
   const ending = call.status === 'completed' || call.status === 'failed' ? call.status : 'cancelled';
   const command = call.kind === 'command' ? [commandBody(call, root, ending)] : [];

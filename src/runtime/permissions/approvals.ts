@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { changesOf, displayPath } from '../changes/fileChanges';
 import type { ApprovalSubject, Decision, Reply, ToolCall } from '../model';
+import { subAgentName } from '../text';
 
 export const isApproved = (decision: Decision): boolean => decision.startsWith('accept');
 
@@ -24,6 +25,7 @@ export function approvalSubject(requestId: string, call: ToolCall, workspace: st
       target,
       scopeKey: `${approvalType}:${scope}`,
       reason: call.description ?? call.title,
+      subAgent: call.subAgent && { id: call.subAgent.id, name: subAgentName(call.subAgent) },
     };
   };
   if (call.kind === 'plan') return { ...about('tool', call.title, ''), reason: call.title, plan: call.description };

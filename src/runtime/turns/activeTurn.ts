@@ -1,14 +1,26 @@
 import { unlessAborted } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
-import type { AgentSession, Handover, ModeEffect, TurnOutcome } from '../agents/agent';
+import type { AgentSession, AgentWords, Handover, ModeEffect, TurnOutcome } from '../agents/agent';
 import { ToolMonitor } from '../changes/capture/toolMonitor';
 import { Refusal, TurnFailure } from '../errors';
 import { MAX_HANDOVER_LENGTH } from '../history/handover';
-import type { AgentSessionRef, ApprovalOption, Input, Message, PlanEntry, Question, Reply, ToolCall } from '../model';
+import type {
+  AgentSessionRef,
+  ApprovalOption,
+  Input,
+  Message,
+  PlanEntry,
+  Question,
+  Reply,
+  SubAgent,
+  ToolCall,
+} from '../model';
 import type { Item, NoticeKind, ThreadEvent, ThreadHeader, Turn } from '../history/model';
+import { MessageItems } from './messageItems';
 import { PendingRequests } from './pendingRequests';
 import { isApproved } from '../permissions/approvals';
 import type { Preferences } from '../permissions/preferences';
+import { SubAgentItems } from './subAgentItems';
 import { ToolItems } from './toolItems';
 import { TurnItems } from './turnItems';
 
@@ -51,14 +63,15 @@ export class ActiveTurn {
   readonly monitor: ToolMonitor;
   /** Files whose text must not reach an agent that takes over. */
   privateFiles = new Set<string>();
+  private readonly messages: MessageItems;
   private readonly tools: ToolItems;
+  private readonly subAgents: SubAgentItems;
   private readonly interruption = new AbortController();
   /** Ends the agent's current prompt. After steering, the turn goes on with another. */
   private prompt = new AbortController();
   private unsent?: Unsent;
   /** Settles once the agent has taken each correction, or it has become unsent. */
   private injections = Promise.resolve();
-  private message?: { item: Item; id?: string };
   private failure?: TurnFailure;
   private outcome?: TurnOutcome;
   private hasOutput = false;
@@ -70,7 +83,9 @@ export class ActiveTurn {
   ) {
     this.items = new TurnItems(turn.id, { ...host, save: item => this.store(() => host.save(item)) });
     this.monitor = new ToolMonitor(host.workspace, host.mainFolder);
+    this.messages = new MessageItems(this.items);
     this.tools = new ToolItems(this.items, host.workspace);
+    this.subAgents = new SubAgentItems(this.items);
     this.requests = new PendingRequests(this.items, {
       ...host,
       abilities,
@@ -104,7 +119,7 @@ export class ActiveTurn {
   /** A message of the check's, which the user sees too. */
   tell(text: string): void {
     const input: Input[] = [{ type: 'text', text }];
-    this.endMessage();
+    this.messages.end();
     this.resend({ input, seq: this.items.add({ type: 'userMessage', input, queued: false, from: 'check' }).seq });
   }
 
@@ -142,7 +157,7 @@ export class ActiveTurn {
   /** Gives the agent a stored message at once, in place of whatever it is doing or waiting for. */
   steer(unsent: Unsent): void {
     this.unsent = this.unsent ? { ...this.unsent, input: [...this.unsent.input, ...unsent.input] } : unsent;
-    this.endMessage();
+    this.messages.end();
     this.endPrompt();
   }
 
@@ -150,7 +165,7 @@ export class ActiveTurn {
   correct(session: AgentSession, unsent: Unsent): void {
     const injected = this.requests.all.length === 0 && session.inject(unsent.input);
     if (!injected) return this.steer(unsent);
-    this.endMessage();
+    this.messages.end();
     this.injections = Promise.all([injected.catch(() => false), this.injections]).then(([isTaken]) => {
       if (!isTaken) this.steer(unsent);
     });
@@ -173,7 +188,7 @@ export class ActiveTurn {
 
   notice(kind: NoticeKind, text: string): void {
     if (this.ended) return;
-    this.endMessage();
+    this.messages.end();
     this.items.add({ type: 'systemNotice', kind, text });
   }
 
@@ -181,24 +196,36 @@ export class ActiveTurn {
     if (!this.ended) this.host.emit({ type: 'retrying', turnId: this.turn.id, text });
   }
 
-  text(type: 'agentMessage' | 'reasoningContent', text: string, messageId?: string): void {
-    if (!text) return;
+  text(words: AgentWords): void {
+    if (!words.text) return;
     this.monitor.spoke();
-    this.hasOutput = true;
-    if (this.message?.item.body.type !== type || this.message.id !== messageId) {
-      this.endMessage();
-      this.message = { item: this.items.start({ type, text: '' }), id: messageId };
-    }
-    this.items.append(this.message.item, text);
+    this.heardFrom(words.subAgent);
+    this.messages.append(words);
   }
 
   tool(call: ToolCall): void {
-    this.hasOutput = true;
+    this.heardFrom(call.subAgent);
     this.monitor.tool(call);
-    if (!this.tools.knows(call.id)) this.endMessage();
+    if (!this.tools.knows(call.id)) this.messages.end(call.subAgent?.id);
     // Several agents report a command that was cut short as completed.
     const cutShort = this.prompt.signal.aborted && call.kind === 'command';
     this.tools.update(cutShort ? { ...call, status: 'running' } : call);
+  }
+
+  subAgent(subAgent: SubAgent): void {
+    const { id, parentId, state } = subAgent;
+    this.hasOutput = true;
+    if (!this.subAgents.knows(id)) this.messages.end(parentId);
+    if (state !== 'running') {
+      this.messages.end(id);
+      this.withdrawRequestsOf(id);
+    }
+    this.subAgents.update(subAgent);
+  }
+
+  withdrawRequestsOf(subAgentId: string): void {
+    for (const { call, settle } of this.requests.all)
+      if (call?.subAgent?.id === subAgentId) settle({ decision: 'cancel' });
   }
 
   plan(plan: PlanEntry[]): void {
@@ -211,22 +238,28 @@ export class ActiveTurn {
     if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
     this.tool(call);
     this.tools.settleArguments(call.id);
-    return this.waitFor(() => this.requests.approve(call, withdrawn, options), call.id);
+    return this.waitFor(() => this.requests.approve(call, withdrawn, options), call);
   }
 
   ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply> {
     if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
     this.hasOutput = true;
-    this.endMessage();
+    this.messages.end();
     return this.waitFor(() => this.requests.ask(questions, withdrawn));
   }
 
+  /** A sub-agent of an earlier turn may speak without being announced again. */
+  private heardFrom(subAgent: SubAgent | undefined): void {
+    this.hasOutput = true;
+    if (subAgent && !this.subAgents.knows(subAgent.id)) this.subAgent(subAgent);
+  }
+
   /** A request that a standing permission settles at once is no wait. */
-  private async waitFor(open: () => Promise<Reply>, callId?: string): Promise<Reply> {
+  private async waitFor(open: () => Promise<Reply>, call?: ToolCall): Promise<Reply> {
     const [waiting, { signal }] = [this.requests.all.length, this.prompt];
     const answer = open();
     if (this.requests.all.length === waiting) return answer;
-    const reply = await this.monitor.wait(answer, ({ decision }) => isApproved(decision), callId);
+    const reply = await this.monitor.wait(answer, ({ decision }) => isApproved(decision), call?.id, call?.subAgent?.id);
     return signal.aborted && isApproved(reply.decision) ? { decision: 'cancel' } : reply;
   }
 
@@ -256,8 +289,9 @@ export class ActiveTurn {
       return undefined;
     } finally {
       this.requests.cancelAll();
-      this.endMessage();
+      this.messages.closeAll();
       this.tools.closeAll();
+      this.subAgents.closeAll();
       this.monitor.closeAll();
     }
   }
@@ -265,11 +299,6 @@ export class ActiveTurn {
   private endPrompt(): void {
     this.prompt.abort();
     this.requests.cancelAll();
-  }
-
-  private endMessage(): void {
-    if (this.message) this.items.complete(this.message.item);
-    this.message = undefined;
   }
 
   /** Work that cannot be recorded must not go on. */

@@ -19,8 +19,9 @@ export function listenerFor(thread: ReportTarget): SessionListener {
   const request = (open: (turn: ActiveTurn) => Promise<Reply>): Promise<Reply> =>
     new Promise(resolve => thread.inTurn(turn => resolve(turn ? open(turn) : { decision: 'cancel' })));
   return {
-    text: (type, text, messageId) => thread.inTurn(turn => turn?.text(type, text, messageId)),
+    text: words => thread.inTurn(turn => turn?.text(words)),
     tool: call => thread.inTurn(turn => turn?.tool(call)),
+    subAgent: subAgent => thread.inTurn(turn => turn?.subAgent(subAgent)),
     plan: entries => thread.inTurn(turn => turn?.plan(entries)),
     approve: (call, withdrawn, options) => request(turn => turn.approve(call, withdrawn, options)),
     ask: (questions, withdrawn) => request(turn => turn.ask(questions, withdrawn)),

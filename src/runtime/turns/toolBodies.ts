@@ -1,9 +1,10 @@
-// A tool call as the bodies of its items. These are pure, and `root` is the checkout's.
+// What an agent reports, as the bodies of items. These are pure, and `root` is the checkout's.
 import { removeSecrets } from '../../system/logging/secrets';
-import type { ToolCall } from '../model';
-import type { BodyOf } from '../history/model';
+import type { AgentWords } from '../agents/agent';
+import type { SubAgent, ToolCall } from '../model';
+import type { BodyOf, ItemBody } from '../history/model';
 import { changesOf, displayPath } from '../changes/fileChanges';
-import { clip } from '../text';
+import { clip, subAgentName } from '../text';
 
 const MAX_INPUT_LENGTH = 16 * 1024;
 
@@ -11,7 +12,7 @@ export type Ending = 'completed' | 'failed' | 'cancelled' | 'declined';
 
 /** DotCraft's names, which its clients know how to draw. */
 const toolNameOf = ({ kind, title }: ToolCall): string =>
-  ({ command: 'Exec', read: 'ReadFile', search: 'GrepFiles', edit: 'EditFile', plan: title, other: title })[kind];
+  ({ command: 'Exec', read: 'ReadFile', search: 'GrepFiles', edit: 'EditFile' })[kind as string] ?? title;
 
 function argumentsOf({ kind, title, command, cwd, paths, input }: ToolCall, root: string): Record<string, unknown> {
   if (kind === 'plan') return {};
@@ -19,7 +20,9 @@ function argumentsOf({ kind, title, command, cwd, paths, input }: ToolCall, root
   if (paths[0] && (kind === 'read' || kind === 'edit')) return { path: displayPath(root, paths[0]) };
   const text = JSON.stringify(input ?? {});
   const shown = text.length > MAX_INPUT_LENGTH ? { truncated: text.slice(0, MAX_INPUT_LENGTH) } : input;
-  return kind === 'search' ? { pattern: title, ...shown } : { ...shown, ...(kind !== 'other' && { title }) };
+  return kind === 'search'
+    ? { pattern: title, ...shown }
+    : { ...shown, ...(kind !== 'other' && kind !== 'wait' && { title }) };
 }
 
 export const callBody = (call: ToolCall, root: string): BodyOf<'toolCall'> => ({
@@ -27,6 +30,7 @@ export const callBody = (call: ToolCall, root: string): BodyOf<'toolCall'> => ({
   callId: call.id,
   toolName: toolNameOf(call),
   arguments: argumentsOf(call, root),
+  subAgentId: call.subAgent?.id,
 });
 
 export function commandBody(call: ToolCall, root: string, ending?: Ending): BodyOf<'commandExecution'> {
@@ -49,3 +53,25 @@ export const resultBody = (call: ToolCall, root: string, ending: Ending): BodyOf
   changes: changesOf(root, call),
   images: call.images,
 });
+
+/** A sub-agent's message has a type of its own, so that no client takes it for the turn's answer. */
+export const wordsBody = ({ type, text, subAgent }: AgentWords): ItemBody => ({
+  type: subAgent && type === 'agentMessage' ? 'subAgentMessage' : type,
+  text,
+  subAgentId: subAgent?.id,
+});
+
+export function subAgentBody(subAgent: SubAgent): BodyOf<'subAgent'> {
+  const { id, parentId, task, state, error, canStop } = subAgent;
+  const shown = (text?: string): string | undefined => text && removeSecrets(text).slice(0, MAX_INPUT_LENGTH);
+  return {
+    type: 'subAgent',
+    id,
+    parentId,
+    name: subAgentName(subAgent),
+    task: shown(task),
+    state,
+    error: shown(error),
+    canStop: canStop && state === 'running',
+  };
+}

@@ -156,6 +156,13 @@ export class TurnRunner {
     this.running(turnId).interrupt();
   }
 
+  stopSubAgent(turnId: string, subAgentId: string): void {
+    const active = this.running(turnId);
+    if (!this.session.stopSubAgent(subAgentId))
+      throw new Refusal('invalid', 'That sub-agent has ended, or can be stopped only with its turn.');
+    active.withdrawRequestsOf(subAgentId);
+  }
+
   /** An agent may end its prompt at a denial, so the reason for one `replacesPrompt`. */
   steer(turnId: string, message: Message, queuedId?: string, { replacesPrompt = false } = {}): void {
     if (this.record.turnOf(message)) return;

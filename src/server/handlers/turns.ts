@@ -50,6 +50,12 @@ export const turnHandlers: Handlers = {
       return {};
     }),
 
+  'turn/subAgent/stop': ({ threadId, turnId, subAgentId }, { operate }) =>
+    operate(threadId, ({ runner }) => {
+      runner.stopSubAgent(turnId, subAgentId);
+      return {};
+    }),
+
   'turn/steer': (params, { operate, feed }) =>
     operate(params.threadId, ({ runner }) => {
       runner.steer(params.expectedTurnId, messageFrom(params, feed));

@@ -20,7 +20,8 @@ test('a thread past 32 MiB is refused as a whole, and can be read in pages', asy
   const { viewer, request, start, server } = await openThread();
   const { sink, finish } = await start('go');
   await request('thread/unsubscribe');
-  for (let index = 0; index < 70; index++) sink.text('agentMessage', 'x'.repeat(500_000), `${index}`);
+  for (let index = 0; index < 70; index++)
+    sink.text({ type: 'agentMessage', text: 'x'.repeat(500_000), messageId: `${index}` });
   finish();
   await expect.poll(() => server.runtime.busy).toBe(false);
   await expect(request('thread/read', { includeTurns: true })).rejects.toThrow('limit of 32 MiB');

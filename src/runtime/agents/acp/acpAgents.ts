@@ -72,6 +72,7 @@ export class AcpAgents implements Agents {
       },
       follow: async interrupt => inner?.follow(interrupt) ?? { cancelled: false },
       inject: input => inner?.inject(input),
+      stopSubAgent: id => !!inner?.stopSubAgent(id),
       configure: async settings => inner?.configure(settings),
     };
   }

@@ -64,15 +64,16 @@ export function chainOf(start: FileState, steps: Step[]): Step[] {
   return chain;
 }
 
-const waitAt = ({ waits }: WorkTimes, time: number): WorkTimes['waits'][number] | undefined =>
-  waits.find(({ start, end = Infinity }) => start < time && time <= end);
+const waitsAt = ({ waits }: WorkTimes, time: number): WorkTimes['waits'] =>
+  waits.filter(({ start, end = Infinity }) => start < time && time <= end);
 
 export function couldWrite(
   times: WorkTimes,
-  { start, end = Infinity, runningSince = Infinity }: WriteWindow,
+  { start, end = Infinity, runningSince = Infinity, subAgentId }: WriteWindow,
   time: number,
 ): boolean {
-  const wait = waitAt(times, time);
+  // While one sub-agent waits, the others go on.
+  const wait = waitsAt(times, time).find(other => other.subAgentId === subAgentId);
   return start <= time && time <= end && (!wait || runningSince <= time || start >= (wait.end ?? Infinity));
 }
 
@@ -108,7 +109,7 @@ function authorOf(step: Step, { own, others, diedAt = Infinity }: Circumstances)
   // Where both ran a command, neither can be blamed.
   const other = others.find(times => ranCommand(times, step));
   if (other) return other.isCheck ? 'duringCheck' : 'otherThread';
-  if (!ranCommand(own, step)) return waitAt(own, step.changedAt) ? 'whileWaiting' : 'noToolRunning';
+  if (!ranCommand(own, step)) return waitsAt(own, step.changedAt).length > 0 ? 'whileWaiting' : 'noToolRunning';
   // Commands write caches and logs, which nobody wants back.
   return step.isIgnored && step.version ? 'ignoredFile' : 'turn';
 }

@@ -20,13 +20,14 @@ export interface WriteWindow {
   paths?: string[];
   /** From then on it is a command that is known to run, also while another call waits for the user. */
   runningSince?: number;
+  subAgentId?: string;
 }
 
 /** When a turn or a check could write. */
 export interface WorkTimes {
   windows: WriteWindow[];
-  /** When the turn waited for the user. */
-  waits: { start: number; end?: number }[];
+  /** When the agent, or one of its sub-agents, waited for the user. */
+  waits: { start: number; end?: number; subAgentId?: string }[];
   /** The times are a check's, and no agent's. */
   isCheck?: boolean;
 }
@@ -131,16 +132,16 @@ export class ToolMonitor implements WorkTimes {
     this.lastWordAt = Date.now();
   }
 
-  tool({ id, kind, status, paths, edits, command, cwd }: ToolCall): void {
+  tool({ id, kind, status, paths, edits, command, cwd, subAgent }: ToolCall): void {
     const now = Date.now();
     const known = this.calls.get(id);
     const hasEnded = status === 'completed' || status === 'failed';
     const start = Math.min(now - this.earlyMs, hasEnded ? this.lastWordAt : now);
     this.spoke();
     // Some agents say what a call is only after announcing it.
-    if (kind === 'read' || kind === 'search' || kind === 'plan') return void this.calls.delete(id);
+    if (kind === 'read' || kind === 'search' || kind === 'plan' || kind === 'wait') return void this.calls.delete(id);
     if (known?.end !== undefined) return;
-    const window = known ?? { start };
+    const window = known ?? { start, subAgentId: subAgent?.id };
     this.calls.set(id, window);
     if (kind === 'command' && status === 'running') window.runningSince ??= window.start;
     const files = kind === 'edit' ? [...new Set([...paths, ...edits.flatMap(edit => edit.movedFrom ?? [])])] : [];
@@ -181,9 +182,9 @@ export class ToolMonitor implements WorkTimes {
   }
 
   /** Waiting for the user is not running. A snapshot at each end keeps apart what was written before, during and after. */
-  async wait<T>(answer: Promise<T>, goesOn: (reply: T) => boolean, callId?: string): Promise<T> {
-    const wait: WorkTimes['waits'][number] = { start: Date.now() };
-    const window = this.calls.get(callId ?? '');
+  async wait<T>(answer: Promise<T>, goesOn: (reply: T) => boolean, callId = '', subAgentId?: string): Promise<T> {
+    const window = this.calls.get(callId);
+    const wait: WorkTimes['waits'][number] = { start: Date.now(), subAgentId };
     this.waits.push(wait);
     if (window) Object.assign(window, { start: Number.MAX_SAFE_INTEGER, runningSince: undefined });
     void this.listener?.checkpoint();

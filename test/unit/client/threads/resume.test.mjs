@@ -58,7 +58,7 @@ test('disconnecting and resuming at any point gives the same transcript', { time
       const { turn } = server.agent;
       await {
         say: () => turn.say(`${index} `),
-        think: () => turn.sink.text('reasoningContent', `${index} `),
+        think: () => turn.sink.text({ type: 'reasoningContent', text: `${index} ` }),
         output: () =>
           turn.sink.tool(
             (call = command(call?.id ?? `run${index}`, {
@@ -79,7 +79,10 @@ test('disconnecting and resuming at any point gives the same transcript', { time
         ask: () => void turn.approve(command(`ask${index}`)),
         answer: () => steady.prompts.length > 0 && steady.decide(index % 2 ? 'accept' : 'decline'),
         plan: () => turn.sink.plan([{ content: `${index}`, priority: 'low', status: 'pending' }]),
-        many: () => Array.from({ length: 60 }, (_, id) => turn.sink.text('agentMessage', 'x', `${index}-${id}`)),
+        many: () =>
+          Array.from({ length: 60 }, (_, id) =>
+            turn.sink.text({ type: 'agentMessage', text: 'x', messageId: `${index}-${id}` }),
+          ),
         endTurn: () => (turn.finish(), steady.ended()),
         interrupt: () => steady.interrupt().then(() => steady.ended()),
       }[does]();

@@ -11,7 +11,7 @@ test('a first message has no history', async () => {
 test('the history has tool calls and their results, and no reasoning', async () => {
   const { start, viewer } = await openThread();
   const { sink, finish } = await start('build it');
-  sink.text('reasoningContent', 'private musing');
+  sink.text({ type: 'reasoningContent', text: 'private musing' });
   sink.tool(command('make', { command: 'make', status: 'failed', output: 'no rule' }));
   finish();
   await viewer.ended();

@@ -47,7 +47,9 @@ export interface HostedSession extends LinkedSession {
   id: string;
   hasThread: boolean;
   isBusy: boolean;
-  update(update: SessionNotification['update']): void;
+  subAgents: { hasSession(id: string): boolean };
+  /** `sessionId` is its own, or a sub-agent's. */
+  update(update: SessionNotification['update'], sessionId: string): void;
   notified(method: string, params: unknown): void;
   lost(): void;
 }
@@ -91,7 +93,7 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
     ({ tree: this.tree } = launched);
     this.quirks = launched.provider.quirks;
     this.link = linkAgent(this.tree.child, {
-      session: id => this.sessions.get(id),
+      session: id => this.hostOf(id),
       elicit: async request => (this.askUser ? askThrough(request, this.askUser) : { action: 'decline' }),
       notified: (method, params) => this.route(method, params),
       onFileRead: () => (this.usesEditorFiles = true),
@@ -229,16 +231,23 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
     })());
   }
 
+  private hostOf(sessionId: string): Session | undefined {
+    const { sessions } = this;
+    return sessions.get(sessionId) ?? [...sessions.values()].find(({ subAgents }) => subAgents.hasSession(sessionId));
+  }
+
   private route(method: string, params: unknown): void {
     const sessionId = asText(at(params, 'sessionId'));
     if (!sessionId) return;
     try {
       const { update } = params as Partial<SessionNotification>;
-      const session = this.sessions.get(sessionId);
-      if (update?.sessionUpdate === 'available_commands_update') this.noteCommands(update.availableCommands);
+      const session = this.hostOf(sessionId);
+      const isSubAgent = !!session && session.id !== sessionId;
+      if (update?.sessionUpdate === 'available_commands_update' && !isSubAgent)
+        this.noteCommands(update.availableCommands);
       else if (!session) this.early = [...this.early, { method, params }].slice(-MAX_EARLY_NOTIFICATIONS);
-      else if (method === 'session/update' && update) session.update(update);
-      else session.notified(method, params);
+      else if (method === 'session/update' && update) session.update(update, sessionId);
+      else if (!isSubAgent) session.notified(method, params);
     } catch (error) {
       this.log(`Ignored a malformed update from the agent: ${errorMessage(error)}`);
     }
@@ -277,6 +286,7 @@ export class AgentConnection<Session extends HostedSession = HostedSession> {
       auth: { terminal: true },
       elicitation: { form: {} },
       session: { notices: {} },
+      subagents: {},
     };
     const clientInfo = { name: 'dotcraft-hub', version: build.version };
     const hello = await this.request<InitializeResponse>(

@@ -1,10 +1,12 @@
-import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { FileRefusal } from '../../../checkouts/files/editor';
 import { FileSession } from '../../../checkouts/files/fileSession';
+import type { SubAgent } from '../../../model';
 import type { PastStep, PastTurn, Words } from '../../agent';
 import type { AgentConnection, HostedSession } from '../connection/agentConnection';
 import { CANCELLED } from '../translate/permissions';
-import { mergeToolCall } from '../translate/toolCalls';
+import { SubAgents } from '../translate/subAgents';
+import { mergeToolCall, type CallUpdate } from '../translate/toolCalls';
 import { wordsOf } from '../translate/words';
 import { diffsOf } from '../translate/wholeEdits';
 
@@ -13,10 +15,12 @@ export class Replay implements HostedSession {
   readonly hasThread = false;
   readonly isBusy = false;
   readonly files: FileSession;
+  readonly subAgents: SubAgents;
   readonly turns: PastTurn[] = [];
   title?: string;
   heard = 0;
   private readonly calls = new Map<string, Extract<PastStep, { type: 'tool' }>>();
+  private readonly subAgentSteps = new Map<string, Extract<PastStep, { type: 'subAgent' }>>();
   private messageId?: string;
 
   constructor(
@@ -24,6 +28,7 @@ export class Replay implements HostedSession {
     private readonly connection: AgentConnection,
   ) {
     this.files = new FileSession(connection.launched.files);
+    this.subAgents = new SubAgents(id, connection.quirks, subAgent => this.takeSubAgent(subAgent));
   }
 
   readonly writeFile: HostedSession['writeFile'] = () =>
@@ -33,13 +38,14 @@ export class Replay implements HostedSession {
   notified(): void {}
   lost(): void {}
 
-  update(update: SessionUpdate): void {
+  update(update: SessionUpdate, sessionId: string): void {
     this.heard++;
-    if (update.sessionUpdate === 'session_info_update') this.title = update.title ?? this.title;
+    const subAgent = this.subAgents.read(sessionId, update);
+    if (update.sessionUpdate === 'session_info_update' && !subAgent) this.title = update.title ?? this.title;
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
-      this.takeCall(update, update.sessionUpdate === 'tool_call');
+      this.takeCall(this.subAgents.callIn(sessionId, update), update.sessionUpdate === 'tool_call');
     const words = wordsOf(update);
-    if (words) this.takeWords(words);
+    if (words && !(subAgent && words.type === 'userMessage')) this.takeWords(words, subAgent);
   }
 
   private get steps(): PastStep[] {
@@ -47,7 +53,16 @@ export class Replay implements HostedSession {
     return (this.turns.at(-1) as PastTurn).steps;
   }
 
-  private takeWords(words: Words): void {
+  /** Claude says only after the last turn how each has ended. */
+  private takeSubAgent(subAgent: SubAgent): void {
+    const known = this.subAgentSteps.get(subAgent.id);
+    if (known?.subAgent.state === 'running') return void (known.subAgent = subAgent);
+    const step = { type: 'subAgent' as const, subAgent };
+    this.subAgentSteps.set(subAgent.id, step);
+    this.steps.push(step);
+  }
+
+  private takeWords(words: Words, subAgent?: SubAgent): void {
     const { type, messageId } = words;
     const text = this.connection.quirks?.replayedText?.(words) ?? words.text;
     if (!text) return;
@@ -59,12 +74,12 @@ export class Replay implements HostedSession {
       else this.turns.push({ text, steps: [] });
     } else {
       const step = this.steps.at(-1);
-      if (goesOn && step?.type === type) step.text += text;
-      else if (text.trim()) this.steps.push({ type, text });
+      if (goesOn && step?.type === type && step.subAgent?.id === subAgent?.id) step.text += text;
+      else if (text.trim()) this.steps.push({ type, text, subAgent });
     }
   }
 
-  private takeCall(update: ToolCallUpdate, isStart: boolean): void {
+  private takeCall(update: CallUpdate, isStart: boolean): void {
     const earlier = this.calls.get(update.toolCallId);
     // Some models number their calls afresh in each turn.
     const known = isStart && earlier && !this.steps.includes(earlier) ? undefined : earlier;

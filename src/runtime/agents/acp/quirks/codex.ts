@@ -24,6 +24,9 @@ export const codex: Quirks = {
   replayedText: ({ type, text, messageId }) =>
     type === 'agentMessage' && !messageId && /^(Config w|W)arning: /.test(text) ? '' : text,
 
+  readCall: ({ title }, { content }) =>
+    title === 'wait' && content?.some(({ type }) => type === 'session') ? { kind: 'wait' } : undefined,
+
   // When its model fails it ends the turn normally. The only sign is this status, and the next message is the reason.
   watch(signals) {
     let hasFailed = false;

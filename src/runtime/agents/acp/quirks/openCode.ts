@@ -38,8 +38,21 @@ export const openCode: Quirks = {
     },
   }),
 
-  readCall: ({ title, input }) =>
-    title === 'task' && input?.subagent_type
+  // Version 2 shows what its sub-agents do. Version 1 does not.
+  markedSubAgent(update) {
+    const field = (name: string): string | undefined => asText(at(update, '_meta', 'opencode/child-session', name));
+    const id = field('id');
+    return id ? { id, parentId: field('parentID'), title: field('title') } : undefined;
+  },
+  endedSubAgent(update) {
+    const result = at(update, 'rawOutput', 'metadata');
+    return at(result, 'status') === 'completed' ? asText(at(result, 'sessionID')) : undefined;
+  },
+
+  readCall({ title, input }) {
+    if (title === 'subagent') return { kind: 'wait' };
+    return title === 'task' && input?.subagent_type
       ? { description: 'Start a subagent. In OpenCode 1 a subagent cannot ask, so it edits and runs commands unasked.' }
-      : undefined,
+      : undefined;
+  },
 };

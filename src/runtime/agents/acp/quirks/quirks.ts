@@ -104,6 +104,10 @@ export interface Quirks {
   watch?(signals: Signals): Watcher;
   /** What the general reading of a tool call misses. */
   readCall?(call: ToolCall, update: ToolCallUpdate): Partial<ToolCall> | undefined;
+  /** For an agent whose sub-agents report in its own session: the one that an update or a call comes from. */
+  markedSubAgent?(update: object): { id: string; parentId?: string; title?: string } | undefined;
+  /** The id of such a sub-agent, if this update says that it is done. */
+  endedSubAgent?(update: SessionUpdate): string | undefined;
   /** For an agent that asks its questions as a permission request. `answer` gives what to add to the reply. */
   questionsIn?(
     request: RequestPermissionRequest,

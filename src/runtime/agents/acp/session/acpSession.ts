@@ -12,7 +12,7 @@ import { settlesWithin, unlessAborted } from '../../../../system/async';
 import type { AgentOptions, ModeEffect, SessionListener, TurnOutcome } from '../../agent';
 import { FileRefusal } from '../../../checkouts/files/editor';
 import { FileSession } from '../../../checkouts/files/fileSession';
-import type { Reply } from '../../../model';
+import type { Reply, SubAgent } from '../../../model';
 import type { AgentConnection } from '../connection/agentConnection';
 import { failureFrom, retryText } from '../failures';
 import { at } from '../loose';
@@ -22,6 +22,7 @@ import { askThrough } from '../translate/questions';
 import type { Signals, Watcher } from '../quirks/quirks';
 import { SessionSettings } from './sessionSettings';
 import { wordsOf } from '../translate/words';
+import { SubAgents } from '../translate/subAgents';
 import { TrackedCalls } from '../translate/trackedCalls';
 import { AgentWork } from './agentWork';
 
@@ -31,6 +32,7 @@ export type AcpConnection = AgentConnection<AcpSession>;
 export class AcpSession {
   readonly settings: SessionSettings;
   readonly files: FileSession;
+  readonly subAgents: SubAgents;
   private readonly calls: TrackedCalls;
   private readonly watcher?: Watcher;
   /** Held until there is a turn to show them in. */
@@ -58,6 +60,7 @@ export class AcpSession {
     );
     this.files = new FileSession(launched.files);
     this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
+    this.subAgents = new SubAgents(id, quirks, subAgent => this.subAgentChanged(subAgent));
     this.watcher = quirks?.watch?.(this.signals());
     this.notices = ignoredSettings.map(text => [text, 'settingsIgnored']);
     if (approvalWarning && !initialMode) this.notice(`${connection.name}: ${approvalWarning}`);
@@ -133,7 +136,13 @@ export class AcpSession {
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
     // A thread does well enough without a title.
     reply.then(() => this.readListedTitle()).catch(() => {});
-    return this.awaitOutcome(work, reply.then(outcomeOf), interrupt);
+    return this.awaitOutcome(work, reply.finally(() => this.subAgentsEnd()).then(outcomeOf), interrupt);
+  }
+
+  stopSubAgent(id: string): boolean {
+    const canStop = this.subAgents.running.some(other => other.id === id && other.canStop);
+    if (canStop) this.connection.cancel(id);
+    return canStop;
   }
 
   /** False if the prompt has ended meanwhile. */
@@ -166,7 +175,10 @@ export class AcpSession {
     this.watcher?.notification?.(method, params);
   }
 
-  update(update: SessionUpdate): void {
+  update(update: SessionUpdate, sessionId: string): void {
+    const subAgent = this.subAgents.read(sessionId, update);
+    // A sub-agent's settings, plan and usage are not the thread's.
+    if (subAgent) return this.takeStep(update, sessionId, subAgent);
     if (this.watcher?.update?.(update)) return;
     switch (update.sessionUpdate) {
       case 'current_mode_update':
@@ -175,10 +187,6 @@ export class AcpSession {
         return this.settings.optionsAre(update.configOptions);
       case 'session_info_update':
         return typeof update.title === 'string' ? this.listener?.titled(update.title) : undefined;
-      case 'tool_call':
-      case 'tool_call_update':
-        if (!this.work && this.calls.wasClosed(update.toolCallId)) return;
-        return this.startWorkIfIdle()?.tool(this.calls.merge(update));
       case 'plan': {
         const entries = update.entries.map(({ content, priority, status }) => ({ content, priority, status }));
         return this.startWorkIfIdle()?.plan(entries);
@@ -190,10 +198,9 @@ export class AcpSession {
       }
       case 'notice':
         return this.notice([update.title, update.description].filter(Boolean).join(': '));
+      default:
+        return this.takeStep(update, sessionId);
     }
-    const { type, text = '', messageId } = wordsOf(update) ?? {};
-    if (type === 'userMessage') this.replayed++;
-    else if (type && (this.work ? text : text.trim())) this.startWorkIfIdle()?.text(type, text, messageId);
   }
 
   async requestPermission(
@@ -201,9 +208,9 @@ export class AcpSession {
     withdrawn: AbortSignal,
   ): Promise<RequestPermissionResponse> {
     const { calls, connection } = this;
+    const asked = { ...request, toolCall: this.subAgents.callIn(request.sessionId, request.toolCall) };
     return (
-      (await this.asking(listener => approveThrough(listener, request, withdrawn, calls, connection.quirks))) ??
-      CANCELLED
+      (await this.asking(listener => approveThrough(listener, asked, withdrawn, calls, connection.quirks))) ?? CANCELLED
     );
   }
 
@@ -211,6 +218,31 @@ export class AcpSession {
     const ask = (listener: SessionListener): Promise<CreateElicitationResponse> =>
       askThrough(request, (questions): Promise<Reply> => listener.ask(questions, withdrawn));
     return (await this.asking(ask)) ?? { action: 'cancel' };
+  }
+
+  private takeStep(update: SessionUpdate, sessionId: string, subAgent?: SubAgent): void {
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
+      const call = this.subAgents.callIn(sessionId, update);
+      if (this.work || !this.calls.wasClosed(call.toolCallId)) this.startWorkIfIdle()?.tool(this.calls.merge(call));
+      return;
+    }
+    const { type, text = '', messageId } = wordsOf(update) ?? {};
+    if (type === 'userMessage') this.replayed++;
+    else if (type && (this.work ? text : text.trim()))
+      this.startWorkIfIdle()?.text({ type, text, messageId, subAgent });
+  }
+
+  private subAgentChanged(subAgent: SubAgent): void {
+    if (this.work || subAgent.state === 'running') this.startWorkIfIdle()?.subAgent(subAgent);
+    // It may have started just as its turn was stopped.
+    if (this.work?.stop.signal.aborted) this.stopSubAgent(subAgent.id);
+  }
+
+  /** Codex ends its prompt while its sub-agents go on. What they do is still this turn's, for undo and the check. */
+  private async subAgentsEnd(): Promise<void> {
+    if (this.subAgents.running.length === 0) return;
+    await this.subAgents.allEnded();
+    if (!this.connection.isAlive) throw new Error('The agent has ended.');
   }
 
   private async asking<T>(ask: (listener: SessionListener) => Promise<T>): Promise<T | undefined> {
@@ -243,7 +275,7 @@ export class AcpSession {
   }
 
   private isWaiting(): boolean {
-    return !!this.work?.requests || this.calls.hasOpenCall;
+    return !!this.work?.requests || this.calls.hasOpenCall || this.subAgents.running.length > 0;
   }
 
   /** Waits for the work's outcome, and cancels it on an interrupt. */
@@ -255,7 +287,10 @@ export class AcpSession {
     const { connection } = this;
     // At once, so that the agent reads the cancel before the answers to its open requests.
     const stop = (): void => work.stop.abort();
-    work.stop.signal.addEventListener('abort', () => connection.cancel(this.id));
+    work.stop.signal.addEventListener('abort', () => {
+      connection.cancel(this.id);
+      for (const { id } of this.subAgents.running) this.stopSubAgent(id);
+    });
     if (interrupt.aborted) stop();
     interrupt.addEventListener('abort', stop);
     try {
@@ -284,6 +319,7 @@ export class AcpSession {
 
   private endWork(): void {
     const { work } = this;
+    this.subAgents.forgetRunning();
     if (!work) return;
     this.work = undefined;
     work.end();
@@ -335,7 +371,7 @@ export class AcpSession {
       },
       working: is => {
         this.reported.isWorking = is;
-        if (!is && this.work?.prompted === false) this.endWork();
+        if (!is && this.work?.prompted === false && this.subAgents.running.length === 0) this.endWork();
       },
       limitEnds: at => (this.connection.limitEndsAt = at),
       backgroundWork: has => {

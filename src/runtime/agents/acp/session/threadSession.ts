@@ -100,6 +100,10 @@ export class ThreadSession implements AgentSession {
     });
   }
 
+  stopSubAgent(id: string): boolean {
+    return !!this.live?.stopSubAgent(id);
+  }
+
   async configure(settings: AgentSettings): Promise<ModeEffect | undefined> {
     // A change of agent waits for the next prompt.
     if (this.wanted.providerId && settings.providerId !== this.wanted.providerId) return undefined;

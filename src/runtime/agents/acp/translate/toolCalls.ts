@@ -1,11 +1,13 @@
 import type { ContentBlock, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { clip, extend } from '../../../text';
-import type { Image, ToolCall } from '../../../model';
+import type { Image, SubAgent, ToolCall } from '../../../model';
 import { asList, asNumber, asObject, asText, at } from '../loose';
 import type { Quirks } from '../quirks/quirks';
 
 const MAX_IMAGE_LENGTH = 1024 * 1024;
 const MAX_IMAGES = 4;
+
+export type CallUpdate = ToolCallUpdate & { subAgent?: SubAgent };
 
 const kinds: Record<string, ToolCall['kind']> = {
   execute: 'command',
@@ -69,7 +71,7 @@ function outputOf(call: ToolCall, update: ToolCallUpdate, text: string): Pick<To
 }
 
 /** Folds a `tool_call`, a `tool_call_update` or a permission request into what is known of the call. Any may come first. */
-export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdate, quirks?: Quirks): ToolCall {
+export function mergeToolCall(known: ToolCall | undefined, update: CallUpdate, quirks?: Quirks): ToolCall {
   const call: ToolCall = known ?? {
     id: update.toolCallId,
     kind: 'other',
@@ -97,13 +99,14 @@ export function mergeToolCall(known: ToolCall | undefined, update: ToolCallUpdat
     description: description ? clip(description) : call.description,
     status,
     command: commandLine(input.command) ?? call.command,
-    cwd: asText(input.cwd ?? input.workdir ?? input.directory) || call.cwd,
+    cwd: asText(input.cwd ?? input.workdir ?? input.directory) || (call.cwd ?? update.subAgent?.cwd),
     paths: paths.length > 0 ? paths : call.paths,
     input: Object.keys(input).length > 0 ? input : call.input,
     edits: call.edits,
     ...outputOf(call, update, status === 'pending' ? '' : text),
     images: images.length > 0 ? images.map(({ mimeType, data }) => ({ mimeType, data })) : call.images,
     exitCode: exitCodeOf(update) ?? call.exitCode,
+    subAgent: update.subAgent ?? call.subAgent,
   };
   return { ...merged, ...quirks?.readCall?.(merged, update) };
 }

@@ -1,10 +1,9 @@
 import path from 'node:path';
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { LRUCache } from 'lru-cache';
 import type { ToolCall } from '../../../model';
 import type { FileSession } from '../../../checkouts/files/fileSession';
 import type { Quirks } from '../quirks/quirks';
-import { mergeToolCall } from './toolCalls';
+import { mergeToolCall, type CallUpdate } from './toolCalls';
 import { diffsOf, wholeEdits, type ReportedDiff } from './wholeEdits';
 
 const MAX_CLOSED = 1000;
@@ -21,7 +20,7 @@ interface Open {
 const isOpen = ({ status }: ToolCall): boolean => status === 'pending' || status === 'running';
 const runs = ({ call, approved }: Open): boolean => call.kind === 'command' && approved !== false;
 
-/** A session's tool calls, from the first word of each until its end. */
+/** The tool calls of a session and its sub-agents, from the first word of each until its end. */
 export class TrackedCalls {
   private readonly open = new Map<string, Open>();
   private readonly closed = new LRUCache<string, true>({ max: MAX_CLOSED });
@@ -50,7 +49,7 @@ export class TrackedCalls {
     return this.closed.has(id);
   }
 
-  merge(update: ToolCallUpdate, isProposal = false): ToolCall {
+  merge(update: CallUpdate, isProposal = false): ToolCall {
     const known = this.open.get(update.toolCallId);
     const call = mergeToolCall(known?.call, update, this.quirks);
     const reported = diffsOf(update);
@@ -78,7 +77,7 @@ export class TrackedCalls {
   }
 
   /** A call that the agent asks leave for. It counts as refused until it is approved. */
-  propose(update: ToolCallUpdate): ToolCall {
+  propose(update: CallUpdate): ToolCall {
     const call = this.merge({ ...update, status: 'pending' }, true);
     Object.assign(this.open.get(call.id) ?? {}, { approved: false, lingers: false });
     for (const edit of call.edits) this.files.notePlanned(edit);
