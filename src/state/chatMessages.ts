@@ -194,6 +194,7 @@ export type FromPage =
   | { type: 'answerCheck'; command: string; isAccepted: boolean }
   | { type: 'retry'; providerId?: string }
   | { type: 'stopServer'; port: number }
+  | { type: 'stopSubAgent'; turnId: string; id: string }
   /** `typed` begins with `@` or `/`. */
   | { type: 'complete'; typed: string }
   | { type: 'answer'; key: string; reply: ApprovalReply | { answers: Answers } }

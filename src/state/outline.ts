@@ -1,5 +1,5 @@
 // How rows are grouped for reading: by turn, with runs of like steps as one block.
-import type { Chunks, Row } from './rows';
+import { parentKeyOf, type Chunks, type Row } from './rows';
 import { summarizeTool } from './toolSummary';
 
 /** Fewer steps than this take no more room than their summary would. */
@@ -10,6 +10,8 @@ const ANSWER_LENGTH = 400;
 export interface Block {
   /** The key of its first row. */
   key: string;
+  /** For steps of a sub-agent, the key of its row. */
+  parentKey?: string;
   kind: 'row' | 'lookups' | 'edits';
   rows: [Row, ...Row[]];
 }
@@ -39,9 +41,10 @@ function segmentsOf(chunk: readonly Row[]): Segment[] {
     const { key, turnId } = row;
     if (segments.at(-1)?.turnId !== turnId) segments.push({ key, turnId, blocks: [] });
     const { blocks } = segments.at(-1) as Segment;
-    const [kind, last] = [blockKind(row), blocks.at(-1)];
+    const [kind, parentKey] = [blockKind(row), parentKeyOf(row)];
+    const last = blocks.findLast(block => block.parentKey === parentKey);
     if (kind !== 'row' && last?.kind === kind) last.rows.push(row);
-    else blocks.push({ key, kind, rows: [row] });
+    else blocks.push({ key, parentKey, kind, rows: [row] });
   }
   segmentsByChunk.set(chunk, segments);
   return segments;
@@ -59,10 +62,22 @@ export function outline(chunks: Chunks, lastTurnId: string | undefined): Map<str
   return turns;
 }
 
+/** The blocks of each of a turn's sub-agents, by the key of its row. */
+export type Nesting = Map<string | undefined, Block[]>;
+
+/** Takes the sub-agents' steps out of a turn's segments. Those of one whose row is not loaded yet stay in place. */
+export function nest(segments: Segment[]): [own: Segment[], Nesting] {
+  const all = segments.flatMap(({ blocks }) => blocks);
+  const nesting: Nesting = new Map(all.filter(({ rows }) => rows[0].kind === 'subAgent').map(({ key }) => [key, []]));
+  for (const block of all) nesting.get(block.parentKey)?.push(block);
+  const isOwn = ({ parentKey }: Block): boolean => !nesting.has(parentKey);
+  return [segments.map(segment => ({ ...segment, blocks: segment.blocks.filter(isOwn) })), nesting];
+}
+
 export const rowsOf = (segments: Segment[]): Row[] =>
   segments.flatMap(({ blocks }) => blocks.flatMap(({ rows }) => rows));
 
-const isStep = ({ kind }: Row): boolean => kind === 'tool' || kind === 'reasoningContent';
+const isStep = ({ kind }: Row): boolean => kind === 'tool' || kind === 'reasoningContent' || kind === 'subAgent';
 
 /** The agent's last run of messages. */
 export function answerOf(rows: Row[]): Row[] {

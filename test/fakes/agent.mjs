@@ -148,6 +148,25 @@ function verbs(sessionId, session, prompt) {
       fs.writeFileSync(name, newText);
       update('tool_call_update', { ...toolCall, status: 'completed' });
     },
+    /** Starts a sub-agent with steps separated by " , ", and does not wait for it. */
+    delegate(title, ...words) {
+      const [id, child] = [randomUUID(), {}];
+      const announce = fields => update('subagent_update', { sessionId: id, ...fields });
+      const work = async () => {
+        const own = verbs(id, child, prompt);
+        for (const [verb, ...rest] of words
+          .join(' ')
+          .split(' , ')
+          .map(step => step.split(' ')))
+          if (!child.cancelled) await own[verb](...rest);
+        announce({ state: { state: 'idle', stopReason: child.cancelled ? 'cancelled' : 'end_turn' } });
+      };
+      sessions.set(id, child);
+      announce({ title, capabilities: { cancel: {} }, state: { state: 'running' } });
+      const content = [{ type: 'text', text: `The task of ${title}.` }];
+      update('session_message', { messageId: id, recipientSessionId: id, content });
+      void work();
+    },
     /** Sends the session update that follows as JSON. */
     emit: (...json) => update(undefined, JSON.parse(json.join(' '))),
     /** Makes a request with the parameters that follow as JSON, and says its result. */

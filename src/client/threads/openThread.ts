@@ -140,6 +140,10 @@ export class OpenThread extends EventEmitter<Events> {
     if (this.job) await this.client.request('job/stop', { threadId: this.id });
   }
 
+  async stopSubAgent(turnId: string, subAgentId: string): Promise<void> {
+    await this.client.request('turn/subAgent/stop', { threadId: this.id, turnId, subAgentId });
+  }
+
   /** False when the request was no longer waiting. */
   async answer(key: string, reply: Reply): Promise<boolean> {
     const { client, requests } = this.connected;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseItem } from '../../../src/protocol/items';
-import { foldOf, headingOf, outline } from '../../../src/state/outline';
+import { foldOf, headingOf, nest, outline } from '../../../src/state/outline';
 import { prependItems } from '../../../src/state/rows';
 
 const item = (id, type, payload) => parseItem({ id, type, status: 'completed', payload }, 't');
@@ -25,6 +25,26 @@ test('runs of reads and searches are one block, and so are runs of edits', () =>
 test('a read that failed is not hidden in a run', () => {
   const blocks = blocksOf(call('a', 'ReadFile'), call('b', 'ReadFile', { success: false }), call('c', 'ReadFile'));
   expect(blocks).toEqual(['1 lookups', '1 row', '1 lookups']);
+});
+
+test("a sub-agent's steps go under it from any chunk, and stay in place while its row is not loaded", () => {
+  const read = (callId, subAgentId) => item(callId, 'toolCall', { callId, toolName: 'ReadFile', subAgentId });
+  const many = Array.from({ length: 150 }, (_, index) => said(`m${index}`));
+  const helper = item('start', 'subAgent', { id: 'helper' });
+  const items = [
+    helper,
+    read('a', 'helper'),
+    read('own'),
+    read('b', 'helper'),
+    many,
+    read('c', 'helper'),
+    read('d', 'older'),
+  ];
+  const [own, nesting] = nest(outline(chunksOf(...items), 't').get('t'));
+  const callsIn = blocks =>
+    blocks.filter(({ kind }) => kind === 'lookups').map(({ rows }) => rows.map(({ items }) => items.toolCall.id));
+  expect(callsIn(nesting.get('t/subAgent/helper'))).toEqual([['a', 'b'], ['c']]);
+  expect(callsIn(own.flatMap(({ blocks }) => blocks))).toEqual([['own'], ['d']]);
 });
 
 test('a finished turn folds its steps and short remarks, and keeps its answer and long messages', () => {

@@ -13,18 +13,23 @@ export class EventPrinter implements Printer {
   print(transcript: Transcript, turnId: string): void {
     this.once(turnId, 'started', { type: 'started', threadId: transcript.thread.id, turnId });
     for (const row of rowsOf(transcript, turnId)) {
-      const { agentMessage, systemNotice } = row.items;
+      const { agentMessage, systemNotice, subAgent, toolCall } = row.items;
       const id = row.key;
       if (agentMessage) this.printText(id, textOf(transcript.live, agentMessage));
       if (systemNotice) {
         const { kind, message, fallbackText } = systemNotice.payload;
         this.once(id, 'said', { type: 'notice', kind, text: message ?? fallbackText });
       }
+      if (subAgent) {
+        const { id: subAgentId, name, state } = subAgent.payload;
+        this.once(id, `${state} ${name}`, { type: 'subAgent', id: subAgentId, name, state });
+      }
       const purpose = row.items.commandExecution?.payload.purpose;
       if ((row.kind !== 'tool' && purpose !== 'check') || !['open', undefined].includes(this.printed.get(id) as string))
         continue;
       const { kind, title, path, outcome, exitCode, rule } = summarizeTool(row, transcript.live);
-      this.once(id, outcome, { type: purpose ?? 'tool', id, kind, title, path, outcome, exitCode, rule });
+      const { subAgentId } = toolCall?.payload ?? {};
+      this.once(id, outcome, { type: purpose ?? 'tool', id, kind, title, path, outcome, exitCode, rule, subAgentId });
     }
   }
 

@@ -19,7 +19,8 @@ export function showRequest(output: Output, request: PendingRequest): void {
   const indented = (text: string): string => text.replace(/^/gm, '  ');
   output.line(indented(summaryOf(request)), 'bold');
   if (request.kind === 'question') return;
-  const { approvalType, operation, target, reason, plan, changes = [] } = request;
+  const { approvalType, operation, target, reason, plan, subAgent, changes = [] } = request;
+  if (subAgent) output.line(`  asked by the sub-agent ${harmlessLine(subAgent.name ?? '')}`, 'dim');
   if (approvalType === 'shell' && target) output.line(`  in ${harmlessLine(target)}`, 'dim');
   if (reason && reason !== operation && changes.length === 0) output.line(indented(reason), 'dim');
   if (plan) output.line(indented(plan));

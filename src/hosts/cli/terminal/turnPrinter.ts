@@ -1,9 +1,10 @@
 // Prints a turn as plain scrolling lines. It can be given the transcript any number of times, and prints what is new.
 import { stripVTControlCharacters } from 'node:util';
+import type { ThreadItem } from '../../../protocol/items';
 import type { PendingRequest } from '../../../protocol/threadFacts';
 import { failureLines } from '../../../state/checkText';
 import { jobTitle } from '../../../state/jobText';
-import type { Row } from '../../../state/rows';
+import { parentKeyOf, type Row } from '../../../state/rows';
 import { summarizeTool, type ToolSummary } from '../../../state/toolSummary';
 import { textOf, type Transcript } from '../../../state/transcript';
 import { isFromCheck } from '../../../state/userMessages';
@@ -58,6 +59,8 @@ export class TurnPrinter implements Printer {
   readonly shownCalls = new Set<string>();
   private readonly finished = new Set<string>();
   private readonly printedLengths = new Map<string, number>();
+  /** As each was last printed, by the key of its row. */
+  private readonly subAgents = new Map<string | undefined, { name: string; state?: string }>();
   private lastKey?: string;
   private hasAnswered = false;
 
@@ -70,7 +73,7 @@ export class TurnPrinter implements Printer {
 
   /** True when nothing more will come of the row. */
   private printRow(row: Row, live: Transcript['live']): boolean {
-    const { agentMessage, userMessage, systemNotice } = row.items;
+    const { agentMessage, userMessage, systemNotice, subAgent } = row.items;
     if (agentMessage) {
       if (this.shows.answer) this.printAnswer(row.key, textOf(live, agentMessage));
       return agentMessage.completed;
@@ -80,6 +83,7 @@ export class TurnPrinter implements Printer {
     if (row.kind === 'tool')
       return err.isTerminal ? this.printTool(row, summarizeTool(row, live)) : printDenial(summarizeTool(row, live));
     if (!err.isTerminal && !NEEDS_THE_USER.includes(systemNotice?.payload.kind ?? '')) return true;
+    if (subAgent) return this.printSubAgent(row.key, subAgent.payload);
     if (userMessage && isFromCheck(userMessage)) err.line('The failure was sent to the agent.', 'cyan');
     else if (userMessage && (this.shows.message || this.finished.size > 0))
       err.line(textOf(live, userMessage).replace(/^/gm, '> '), 'cyan');
@@ -97,6 +101,15 @@ export class TurnPrinter implements Printer {
     out.write(text.slice(start, end));
     this.printedLengths.set(key, end);
     [this.lastKey, this.hasAnswered] = [key, true];
+  }
+
+  /** Its name may come a moment after its start, and it may run again after its end. */
+  private printSubAgent(key: string, { name, state }: ThreadItem<'subAgent'>['payload']): boolean {
+    if (!name || this.subAgents.get(key)?.state === state) return false;
+    this.subAgents.set(key, { name: harmlessLine(name), state });
+    err.line(`• Sub-agent ${harmlessLine(name)}: ${state}`, 'dim');
+    this.lastKey = key;
+    return false;
   }
 
   /** A failure's lines are shown in a pipe too, where a CI log would otherwise say nothing of it. */
@@ -121,7 +134,8 @@ export class TurnPrinter implements Printer {
     const isHeaded = this.lastKey === row.key;
     // A command is named as it starts, since it may run for long.
     if (outcome === 'open' && (kind !== 'command' || !title || this.printedLengths.has(row.key))) return false;
-    if (!isHeaded) err.line(`• ${heading}`, 'dim');
+    const author = this.subAgents.get(parentKeyOf(row))?.name;
+    if (!isHeaded) err.line(`• ${author ? `${author} › ` : ''}${heading}`, 'dim');
     this.printedLengths.set(row.key, 0);
     this.lastKey = row.key;
     if (outcome === 'open') return false;

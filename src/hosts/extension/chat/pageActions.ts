@@ -96,6 +96,8 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return send(helpers, chat, message.text, message.now);
     case 'stop':
       return thread?.stop();
+    case 'stopSubAgent':
+      return thread?.stopSubAgent(message.turnId, message.id);
     case 'retry':
       return thread?.retry(message.providerId);
     case 'stopServer':

@@ -34,9 +34,12 @@ function requestToast(folder: Folder, request: PendingRequest): void {
   });
   const checkout = folder.threads.list.get(request.threadId)?.effectiveWorkspacePath ?? folder.root;
   const { subject, folder: place, isWhole } = approvalFacts(request, checkout);
+  const asker = request.subAgent ? `${name} › ${request.subAgent.name ?? t('Sub-agent')}` : name;
   toast(
     'warning',
-    place ? t('"{0}" asks to run in {2}: {1}', name, subject, place) : t('"{0}" asks for approval: {1}', name, subject),
+    place
+      ? t('"{0}" asks to run in {2}: {1}', asker, subject, place)
+      : t('"{0}" asks for approval: {1}', asker, subject),
     open,
     ...(isWhole ? [decide(t('Allow'), 'accept')] : []),
     decide(t('Deny'), 'decline'),

@@ -171,6 +171,9 @@ export function ApprovalCard(props: Props): VNode {
         <Icon name="shield" />
         <span class="name">{title}</span>
       </h2>
+      {request.subAgent && (
+        <p class="aside">{t('Asked by the sub-agent {0}', withHiddenShown(request.subAgent.name ?? ''))}</p>
+      )}
       <div class="scrolls">
         <RequestDetails {...props} changes={changes} />
       </div>

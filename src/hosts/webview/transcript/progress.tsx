@@ -12,7 +12,7 @@ import { duration } from '../words';
 import { Output } from './output';
 
 function activityOf(row: Row | undefined): string {
-  if (row?.items.agentMessage?.completed === false) return t('Writing');
+  if ((row?.items.agentMessage ?? row?.items.subAgentMessage)?.completed === false) return t('Writing');
   if (row?.kind === 'ownCommand') return t('Checking');
   const tool = row?.kind === 'tool' ? summarizeTool(row, {}) : undefined;
   if (tool?.outcome !== 'open') return t('Thinking');

@@ -1,6 +1,6 @@
 import { Component, type VNode } from 'preact';
 import type { ThreadItem } from '../../../protocol/items';
-import { headingOf, type Block } from '../../../state/outline';
+import { headingOf, type Block, type Nesting } from '../../../state/outline';
 import type { Row } from '../../../state/rows';
 import { asTitle } from '../../../state/toastRules';
 import { textOf } from '../../../state/transcript';
@@ -12,11 +12,12 @@ import { useLive } from '../signals';
 import { Output } from './output';
 import { CheckMessage, OwnCommandStep } from './ownCommandStep';
 import { Edits, Lookups, ToolStep } from './steps';
+import { SubAgentStep } from './subAgentStep';
 import { UserMessage } from './userMessage';
 
 function AgentMessage({ item }: { item: ThreadItem }): VNode {
   return (
-    <article class="row agent" aria-label={t('Agent')}>
+    <article class="row agent" aria-label={item.type === 'subAgentMessage' ? t('Sub-agent') : t('Agent')}>
       <Markdown text={textOf(useLive(!item.completed), item)} />
     </article>
   );
@@ -85,16 +86,34 @@ interface Props {
   /** Its turn is running. */
   active: boolean;
   canResend: boolean;
+  nesting: Nesting;
 }
 
-function Content({ block: { kind, rows }, active, canResend }: Props): VNode | null {
+const isAsking = ({ items }: Row): boolean => !!items.approvalRequest && !items.approvalResponse;
+
+function Content(props: Props): VNode | null {
+  const { block, active, canResend, nesting } = props;
+  const { key, kind, rows } = block;
   const [row] = rows;
+  if (row.items.subAgent) {
+    const steps = nesting.get(key) ?? [];
+    return (
+      <SubAgentStep item={row.items.subAgent} active={active} isWaiting={steps.some(step => step.rows.some(isAsking))}>
+        {isRunning =>
+          steps.map(step => (
+            <BlockView {...props} key={step.key} block={step} active={isRunning || (active && nesting.has(step.key))} />
+          ))
+        }
+      </SubAgentStep>
+    );
+  }
   if (kind === 'edits') return <Edits rows={rows} />;
   if (rows.length > 1) return <Lookups rows={rows} active={active} />;
   if (row.kind === 'tool') return <ToolStep row={row} active={active} />;
   if (row.kind === 'ownCommand') return <OwnCommandStep row={row} active={active} />;
   if (row.kind === 'question') return <Question row={row} />;
-  const { userMessage, agentMessage, reasoningContent, systemNotice, error, unreadable } = row.items;
+  const { userMessage, reasoningContent, systemNotice, error, unreadable } = row.items;
+  const agentMessage = row.items.agentMessage ?? row.items.subAgentMessage;
   if (userMessage && isFromCheck(userMessage)) return <CheckMessage item={userMessage} />;
   if (userMessage) return <UserMessage item={userMessage} canResend={canResend} />;
   if (agentMessage) return <AgentMessage item={agentMessage} />;
@@ -114,9 +133,10 @@ function Content({ block: { kind, rows }, active, canResend }: Props): VNode | n
   );
 }
 
-/** One row, or a run of like ones. It is redrawn only when one of them changes. */
+/** One row, or a run of like ones. It is redrawn only when one of them changes, or it has steps below it. */
 export class BlockView extends Component<Props> {
-  override shouldComponentUpdate({ block: { kind, rows }, active, canResend }: Props): boolean {
+  override shouldComponentUpdate({ block: { key, kind, rows }, active, canResend, nesting }: Props): boolean {
+    if (nesting.has(key)) return true;
     const { block, ...now } = this.props;
     const hasSameRows = rows.length === block.rows.length && rows.every((row, index) => row === block.rows[index]);
     return !hasSameRows || kind !== block.kind || active !== now.active || canResend !== now.canResend;

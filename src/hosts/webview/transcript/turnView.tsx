@@ -1,6 +1,6 @@
 import { Component, type VNode } from 'preact';
 import type { ChatView } from '../../../state/chatMessages';
-import { answerOf, foldOf, rowsOf, type Block, type Fold, type Segment } from '../../../state/outline';
+import { answerOf, foldOf, nest, rowsOf, type Block, type Fold, type Segment } from '../../../state/outline';
 import type { Row } from '../../../state/rows';
 import { isTurnOver, type TurnState } from '../../../state/transcript';
 import { Boundary, Button, CopyButton, Icon, IconButton } from '../controls';
@@ -96,7 +96,8 @@ export class TurnView extends Component<Props, { isOpen?: boolean }> {
   };
 
   render(props: Props): VNode {
-    const { segments, turn, connected, canFork, isLast, revealedKey = '' } = props;
+    const { turn, connected, canFork, isLast, revealedKey = '' } = props;
+    const [segments, nesting] = nest(props.segments);
     const active = connected && !isTurnOver(turn.status);
     const rows = active ? [] : rowsOf(segments);
     const fold = isTurnOver(turn.status) ? foldOf(rows) : undefined;
@@ -126,7 +127,15 @@ export class TurnView extends Component<Props, { isOpen?: boolean }> {
       return [
         ...(toggle && block.key === firstHidden ? [toggle] : []),
         ...(isShown
-          ? [<BlockView key={block.key} block={block} active={active} canResend={canFork && !active} />]
+          ? [
+              <BlockView
+                key={block.key}
+                block={block}
+                active={active}
+                canResend={canFork && !active}
+                nesting={nesting}
+              />,
+            ]
           : []),
       ];
     };

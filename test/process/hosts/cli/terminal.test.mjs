@@ -37,6 +37,22 @@ describe('in a pipe', () => {
     expect((await project.cli('attach', threadId)).stdout).toBe('two\n');
   });
 
+  test("a sub-agent's words are no part of the answer, and its steps have its id", async () => {
+    const { stdout } = await setUp().cli(
+      'run',
+      'delegate Scout sh true , say Its own ; say The answer',
+      '--stream-json',
+    );
+    const lines = stdout
+      .trim()
+      .split('\n')
+      .map(line => JSON.parse(line));
+    const { id, ...last } = lines.findLast(({ type }) => type === 'subAgent');
+    expect(last).toEqual({ type: 'subAgent', name: 'Scout', state: 'completed' });
+    expect(lines.findLast(({ type }) => type === 'tool')).toMatchObject({ outcome: 'done', subAgentId: id });
+    expect(lines.at(-1).text).toBe('The answer');
+  });
+
   test('a failed turn exits non-zero with its cause', async () => {
     expect(await setUp().cli('run', 'fail')).toMatchObject({
       code: 1,
@@ -109,6 +125,15 @@ describe('on a terminal', () => {
     await terminal.shows('[exit 0]');
     expect(terminal.screen()).toMatch(/settled elsewhere.*All done\./s);
     expect(project.read('ran.log')).toBe('first\n');
+  });
+
+  test("a sub-agent's steps and requests have its name", async () => {
+    const terminal = setUp().terminal('run', 'delegate Builder run make');
+    await terminal.shows('asked by the sub-agent Builder');
+    await terminal.shows('Allow? ');
+    terminal.enter('y');
+    await terminal.shows('[exit 0]');
+    expect(terminal.screen()).toMatch(/Sub-agent Builder: running.*Builder › \$ make.*Sub-agent Builder: completed/s);
   });
 
   test('each answer is echoed once, and a secret one never', async () => {
