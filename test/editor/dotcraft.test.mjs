@@ -43,6 +43,7 @@ test('the next Hub is the installed dotcraft, and the change of runtime is said,
   await window.command('DotCraft: Restart Hub');
   await window.toast("now uses DotCraft's runtime").filter({ hasText: '"bundled"' }).waitFor();
   expect(await window.status.getAttribute('aria-label')).toContain('Hub: DotCraft 0.9.1');
+  await expect.poll(() => box.hubCall('projects')).toMatchObject({ projects: [{ path: folder }] });
   await window.showSidebar();
   await window.row('AppServers', 'project').hover();
   await window.row('AppServers', 'project').getByRole('button', { name: 'Open Dashboard' }).waitFor();

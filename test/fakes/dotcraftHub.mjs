@@ -18,6 +18,7 @@ export async function startDotcraftHub(
   const token = `dotcraft/hub+${Math.random()}==`;
   const streams = new Set();
   const servers = new Map();
+  const projects = [];
   /** `intercept` may answer a request itself, by returning true. */
   const hub = { requests: [], streams, servers, token, intercept: () => false };
   hub.emit = (kind, workspacePath, data) =>
@@ -49,6 +50,12 @@ export async function startDotcraftHub(
   const routes = {
     '/v1/status': () => ({ hubVersion: '0.9.1', pid: process.pid, apiBaseUrl, capabilities }),
     '/v1/shutdown': hub.stop,
+    '/v1/projects': () => ({ projects }),
+    '/v1/projects/open': ({ path: folder }) => {
+      const lastOpenedAt = '2026-12-01T08:15:00+00:00';
+      projects.unshift({ path: folder, displayName: path.basename(folder), lastOpenedAt, running: true });
+      return projects[0];
+    },
     '/v1/appservers': () => [...servers.keys()].map(record),
     '/v1/appservers/by-workspace': ({ path: workspacePath }) => record(workspacePath),
     '/v1/appservers/ensure': async ({ workspacePath }, response) => {

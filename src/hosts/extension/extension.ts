@@ -15,6 +15,7 @@ import { registerHubCommands } from './hub/hubCommands';
 import { HubModel } from './hub/hubModel';
 import { registerHubNotices } from './hub/hubNotices';
 import { registerHubToasts } from './hub/hubToasts';
+import { registerProjects } from './hub/projects';
 import { ExtensionLog } from './log';
 import { registerFailureToasts } from './runtime/failureToasts';
 import { registerRemoteCommands } from './runtime/remoteCommands';
@@ -50,6 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerHubCommands(app, hubModel);
   registerHubToasts(app);
   registerHubNotices(app);
+  registerProjects(app);
   registerDiagnostics(app, hubModel);
   registerComments(app, registerThreads(app));
 
