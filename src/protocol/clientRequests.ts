@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { agentHistoryRequests, type AgentHistoryResults } from './agentHistory';
 import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
+import { dotcraftRequests, type DotcraftResults } from './dotcraft';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { jobRequests } from './jobs';
 import { supervisorRequests, type SupervisorResults } from './supervisor';
@@ -101,7 +102,7 @@ export const clientRequests = {
   }),
   'thread/mode/set': z.object({ threadId, mode: z.string() }),
   'thread/config/update': z.object({ threadId, config }),
-  'turn/start': z.object({ ...message, ...turnSettings, ...extras, grants }),
+  'turn/start': z.object({ ...message, ...turnSettings, ...extras, grants, sentAsGoal: flag }),
   'turn/interrupt': z.object({ threadId, turnId: z.string() }),
   'turn/steer': z.object({ ...message, expectedTurnId: z.string() }),
   'turn/enqueue': z.object({ ...message, grants, sendAt: text }),
@@ -116,6 +117,7 @@ export const clientRequests = {
   'model/list': z.object({ providerId: text, refresh: flag, threadId: text }),
   'command/list': z.object({ threadId: text, providerId: text }),
   'command/execute': z.object({ threadId, command: z.string(), arguments: names }),
+  ...dotcraftRequests,
   // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
   /** Gets the agent and the first snapshot ready while a message is typed. It answers at once. */
@@ -165,6 +167,10 @@ export interface ServerCapabilities {
   commandManagement?: boolean;
   threadFork?: boolean;
   gitWorktrees?: boolean;
+  threadGoals?: boolean;
+  skillsManagement?: boolean;
+  manualCompaction?: boolean;
+  threadMaintenanceInterrupt?: boolean;
   // The rest are the bundled AppServer's own.
   acpAgents?: boolean;
   agentSetup?: boolean;
@@ -216,7 +222,14 @@ export interface ResumeResult {
 type Empty = Record<string, never>;
 
 interface Results
-  extends AgentHistoryResults, ChangeResults, CheckResults, SupervisorResults, SurroundingsResults, WorktreeResults {
+  extends
+    AgentHistoryResults,
+    ChangeResults,
+    CheckResults,
+    DotcraftResults,
+    SupervisorResults,
+    SurroundingsResults,
+    WorktreeResults {
   'worktree/createAndStart': Created & { thread: Thread };
   'worktree/createAndFork': Created & { thread: Thread };
   initialize: InitializeResult;

@@ -5,6 +5,7 @@ import type {
   ApprovalReply,
   ApprovalRequest,
   ContextUsage,
+  Goal,
   Item,
   Plan,
   QueuedInput,
@@ -52,6 +53,9 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'thread/history/changed': OfThread;
   'thread/status/changed': OfThread & { runtime: ThreadActivity };
   'thread/queue/updated': OfThread & { queuedInputs: QueuedInput[] };
+  /** This and the next are sent by DotCraft only. */
+  'thread/goal/updated': OfThread & { goal: Goal };
+  'thread/goal/cleared': OfThread;
   'plan/updated': Partial<OfThread> & Plan;
   'turn/started': { turn: Turn };
   'turn/completed': { turn: Turn };
@@ -69,7 +73,13 @@ interface ServerNotifications extends ChangeNotifications, WorktreeNotifications
   'item/reasoning/delta': Delta;
   'item/commandExecution/outputDelta': Delta;
   'item/usage/delta': OfThread & { turnId?: string; contextUsage?: ContextUsage };
-  'system/event': Partial<OfThread> & { turnId?: string; kind: string; fallbackText?: string; message?: string };
+  'system/event': Partial<OfThread> & {
+    turnId?: string;
+    kind: string;
+    fallbackText?: string;
+    message?: string;
+    contextUsage?: ContextUsage | null;
+  };
   'config/changed': { source?: string };
   /** Deltas of this thread were dropped, and no more come until `thread/resume`. */
   'stream/lagged': OfThread & { dropped: number };

@@ -200,6 +200,8 @@ export interface ThreadActivity {
   queuePaused?: boolean;
   hasBackgroundWork?: boolean;
   activeTurnId?: string | null;
+  /** What DotCraft does to the thread outside any turn, such as `compacting`. */
+  maintenanceKind?: string | null;
   /** This and the rest are sent by the bundled AppServer only. */
   lastTurnStatus?: string;
   job?: Job;
@@ -278,7 +280,17 @@ export interface ContextUsage {
   cost?: { amount: number; currency: string };
 }
 
+/** What DotCraft works towards in a thread, over as many turns as it takes. */
+export interface Goal {
+  objective: string;
+  /** `active`, `paused`, `blocked`, `usageLimited`, `budgetLimited` or `complete`. */
+  status: string;
+  tokenBudget?: number | null;
+  tokensUsed?: number;
+}
+
 export interface Thread extends ThreadSummary {
+  goal?: Goal | null;
   contextUsage?: ContextUsage | null;
   forkedFromId?: string | null;
   /** It was handed to its agent's own command line. Sent by the bundled AppServer only. */

@@ -111,7 +111,7 @@ export interface ChatView {
   loading: boolean;
   /** The runtime is the bundled one, which has agents to choose from, undo, commits and scheduled messages. */
   isBundled: boolean;
-  can: { fork: boolean; listCommands: boolean; continueInTerminal: boolean };
+  can: { fork: boolean; listCommands: boolean; continueInTerminal: boolean; compact: boolean; stopCompacting: boolean };
   banners: Banner[];
   /** `fileCount` is of its work, whoever wrote that. */
   worktree?: { fileCount?: number; nextStep?: Banner };
@@ -180,10 +180,13 @@ export type ToPage =
   | { type: 'revealRow'; key: string }
   | { type: 'focus' };
 
+export type GoalAction = 'pause' | 'resume' | 'clear';
+
 export type FromPage =
   /** `memory` is what this page had in this very window before a reload. */
   | { type: 'ready'; memory?: ChatAddress & { text: string } }
-  | { type: 'focused' | 'stop' | 'loadOlder' | 'reload' }
+  | { type: 'focused' | 'stop' | 'loadOlder' | 'reload' | 'compact' }
+  | { type: 'goal'; action: GoalAction }
   | { type: 'startQueue' | 'acceptPlan' | 'pickFile' | 'attachActiveFile' }
   | { type: 'draft' | 'copy' | 'openText' | 'insertInTerminal'; text: string }
   /** `now` steers a running turn, where the message would otherwise be queued. */

@@ -25,6 +25,8 @@ export const hasRunningTurn = (thread: Thread | undefined): boolean =>
 /** With a turn or a job. */
 export const isBusy = (thread: Thread | undefined): boolean => hasRunningTurn(thread) || !!thread?.runtime?.job;
 
+export const isCompacting = (thread: Thread | undefined): boolean => thread?.runtime?.maintenanceKind === 'compacting';
+
 export const isUnread = ({ readState }: Thread): boolean => !!readState?.firstUnread;
 
 /** The unseen threads that an earlier release stored, and its runtime, give only the status. */
@@ -111,7 +113,12 @@ export function applyToThread(thread: Thread, { method, params }: ServerNotifica
     }
     case 'thread/queue/updated':
       return { ...thread, queuedInputs: params.queuedInputs };
+    case 'thread/goal/updated':
+      return { ...thread, goal: params.goal };
+    case 'thread/goal/cleared':
+      return { ...thread, goal: undefined };
     case 'item/usage/delta':
+    case 'system/event':
       return params.contextUsage ? { ...thread, contextUsage: params.contextUsage } : thread;
     case 'plan/updated':
       return {

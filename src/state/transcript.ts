@@ -134,7 +134,8 @@ function withNotification(state: Transcript, notification: ServerNotification): 
   const { method, params } = notification;
   if (method === 'system/event') {
     const { kind, fallbackText, message } = params;
-    return { ...state, holdUp: holdUpKinds.has(kind) ? { kind, text: fallbackText ?? message } : undefined };
+    const holdUp = holdUpKinds.has(kind) ? { kind, text: fallbackText ?? message } : undefined;
+    return { ...state, holdUp, thread: applyToThread(state.thread, notification) };
   }
   if (method === 'job/updated') return { ...state, jobUpdates: { ...state.jobUpdates, [params.jobId]: params } };
   if (method === 'changes/progress')

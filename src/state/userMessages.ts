@@ -1,8 +1,19 @@
 import type { ThreadItem } from '../protocol/items';
 import type { InputPart } from '../protocol/threads';
 
+/** A skill at the start of a message reads as the slash command that names it. */
+export function asTyped(input: InputPart[]): InputPart[] {
+  const [first, second] = input;
+  if (first?.type !== 'skillRef') return input;
+  const words = second?.type === 'text' && !quotedIn(second.text ?? '') ? second.text : undefined;
+  return [
+    { type: 'text', text: `/${first.name} ${words?.trimStart() ?? ''}`.trimEnd() },
+    ...input.slice(words ? 2 : 1),
+  ];
+}
+
 export const partsOf = ({ payload }: ThreadItem<'userMessage'>): InputPart[] =>
-  payload.nativeInputParts ?? [{ type: 'text', text: payload.text }];
+  asTyped(payload.nativeInputParts ?? [{ type: 'text', text: payload.text }]);
 
 export const isFromCheck = ({ payload }: ThreadItem<'userMessage'>): boolean => payload.triggerKind === 'check';
 

@@ -24,7 +24,8 @@ export async function startDotcraftAppServer(generation, workspacePath, token = 
   const threads = new Map();
   const peers = new Set();
   const header = ({ turns: _turns, watchers: _watchers, open: _open, ...thread }) => thread;
-  const settings = { hasDefaultModel: true };
+  /** A test adds its own `capabilities`, and `methods` that take the thread and the parameters. */
+  const settings = { hasDefaultModel: true, capabilities: {}, methods: {} };
   const addThread = (originChannel, displayName, configuration) => {
     const thread = {
       id: `thread_${threads.size + 1}`,
@@ -97,6 +98,7 @@ export async function startDotcraftAppServer(generation, workspacePath, token = 
           configOverride: true,
           modelCatalogManagement: !isMay,
           threadSubscriptions: !isCurrent,
+          ...settings.capabilities,
         },
       }),
       'thread/list': (_, { scope, crossChannelOrigins = [] }) => ({
@@ -187,7 +189,7 @@ export async function startDotcraftAppServer(generation, workspacePath, token = 
         return { data: all.slice(start, end).reverse(), nextCursor: start > 0 ? String(start) : null };
       },
     };
-    return { ...common, ...(!isMay && paged), ...(!isCurrent && { 'thread/subscribe': watch }) };
+    return { ...common, ...(!isMay && paged), ...(!isCurrent && { 'thread/subscribe': watch }), ...settings.methods };
   }
 
   server.on('connection', socket => {
@@ -204,7 +206,7 @@ export async function startDotcraftAppServer(generation, workspacePath, token = 
     socket
       .on('error', () => {})
       .on('close', () => peers.delete(peer))
-      .on('message', data => {
+      .on('message', async data => {
         const { id, method, params, result } = JSON.parse(data);
         if (!method) return result && asked.get(id).answer(result);
         if (id === undefined) return;
@@ -212,7 +214,8 @@ export async function startDotcraftAppServer(generation, workspacePath, token = 
         try {
           if (!methods[method]) throw { code: -32601, message: 'Method not found' };
           if (params.threadId && !threads.has(params.threadId)) throw { code: -32010, message: 'Thread not found' };
-          peer.send({ id, result: methods[method](threads.get(params.threadId), params) });
+          const answer = methods[method](threads.get(params.threadId), params);
+          peer.send({ id, result: answer instanceof Promise ? await answer : answer });
         } catch (error) {
           peer.send({ id, error: { code: -32603, message: error.message, ...error } });
         }

@@ -62,7 +62,8 @@ export async function runTurn({ generation, peers }, thread, turn, { input, clie
   };
   activity({ running: true });
   feed('turn/started', { turn });
-  add('userMessage', { text, ...(isCurrent && { clientUserMessageId }) });
+  const parts = input[0]?.type === 'skillRef' && { nativeInputParts: input };
+  add('userMessage', { text, ...parts, ...(isCurrent && { clientUserMessageId }) });
   feed('from/theFuture', { threadId });
   notify(peers, 'plan/updated', {
     ...(!isMay && { threadId }),

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import type { ResultOf } from '../../protocol/clientRequests';
 import type { Job } from '../../protocol/jobs';
 import { isRpcError, OutcomeUnknownError } from '../../protocol/rpcErrors';
 import type { PendingRequest, ThreadFact } from '../../protocol/threadFacts';
 import type { InputPart, ThreadConfig } from '../../protocol/threads';
 import type { WorktreeStatus } from '../../protocol/worktrees';
 import type { RecordedChanges } from '../../state/chatMessages';
+import { isCompacting } from '../../state/threadList';
 import { isTurnOver, reduceTranscript, runningTurnId, type Transcript } from '../../state/transcript';
 import type { AppServerClient } from '../connection/appServerClient';
-import { executeSlashCommand } from '../dotcraft/slashCommands';
+import { executeSlashCommand, type CommandResult } from '../dotcraft/slashCommands';
 import type { Conversations } from './conversations';
 import type { FollowedAnswer } from './followedAnswer';
 import type { Reply } from './pendingRequests';
@@ -100,15 +102,23 @@ export class OpenThread extends EventEmitter<Events> {
   async send(message: Outgoing, { now = false, isResend = false } = {}): Promise<string | undefined> {
     await this.loaded;
     const { client, runningTurnId: expectedTurnId, id: threadId } = this;
-    if (!now || !expectedTurnId)
-      return this.started(await sendMessage(client, threadId, message, { busy: !!expectedTurnId, isResend }));
+    const busy = !!(expectedTurnId ?? this.transcript?.thread.runtime?.maintenanceKind);
+    if (!now || !expectedTurnId) return this.started(await sendMessage(client, threadId, message, { busy, isResend }));
     if (isResend && (await this.hasArrived(message))) return undefined;
     const { id: clientUserMessageId, input } = message;
     return (await client.request('turn/steer', { threadId, expectedTurnId, input, clientUserMessageId })).turnId;
   }
 
-  runCommand(text: string): ReturnType<typeof executeSlashCommand> {
-    return executeSlashCommand(this.client, this.id, text);
+  async runCommand(text: string): Promise<CommandResult | undefined> {
+    await this.loaded;
+    return this.transcript && executeSlashCommand(this.client, this.transcript, text);
+  }
+
+  async compact(): Promise<ResultOf<'thread/compact/start'>> {
+    const result = await this.client.request('thread/compact/start', { threadId: this.id });
+    const params = { threadId: this.id, contextUsage: result.contextUsage ?? undefined };
+    this.apply({ type: 'notification', notification: { method: 'item/usage/delta', params } });
+    return result;
   }
 
   hasArrived(message: Outgoing): Promise<boolean> {
@@ -138,6 +148,8 @@ export class OpenThread extends EventEmitter<Events> {
   async stop(): Promise<void> {
     await this.interrupt();
     if (this.job) await this.client.request('job/stop', { threadId: this.id });
+    if (isCompacting(this.transcript?.thread) && this.client.capabilities.threadMaintenanceInterrupt)
+      await this.client.request('thread/maintenance/interrupt', { threadId: this.id });
   }
 
   async stopSubAgent(turnId: string, subAgentId: string): Promise<void> {

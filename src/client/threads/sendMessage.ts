@@ -11,6 +11,8 @@ export interface Outgoing {
   /** The thread's latest turn when the message was first sent. */
   afterTurnId?: string;
   grants?: ParamsOf<'turn/start'>['grants'];
+  /** It is the objective of the goal that has just been set. */
+  sentAsGoal?: boolean;
   /** It waits in the queue until this time. */
   sendAt?: string;
 }
@@ -49,10 +51,10 @@ export async function sendMessage(
   { busy, isResend }: { busy: boolean; isResend: boolean },
 ): Promise<string | undefined> {
   if (isResend && (await hasArrived(client, threadId, message))) return undefined;
-  const { id: clientUserMessageId, input, grants, sendAt } = message;
+  const { id: clientUserMessageId, input, grants, sendAt, sentAsGoal } = message;
   const params = { threadId, input, clientUserMessageId, grants };
   try {
-    if (!busy && !sendAt) return (await client.request('turn/start', params)).turn.id;
+    if (!busy && !sendAt) return (await client.request('turn/start', { ...params, sentAsGoal })).turn.id;
   } catch (error) {
     if (!isRpcError(error, 'TurnInProgress')) throw error;
   }

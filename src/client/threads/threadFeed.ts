@@ -4,6 +4,7 @@ import { parseItem } from '../../protocol/items';
 import { isRpcError } from '../../protocol/rpcErrors';
 import { isDelta, threadIdOf, type ServerNotification } from '../../protocol/serverMessages';
 import type { ThreadFact } from '../../protocol/threadFacts';
+import { withGoal } from '../dotcraft/goals';
 import { withRunningTurn } from '../dotcraft/history';
 import type { Conversations } from './conversations';
 import { factOf } from './facts';
@@ -36,9 +37,12 @@ export class ThreadFeed {
       if (this.closed) return;
       const resumed = await this.resume();
       this.history = new ThreadHistory(this.conversations.client, this.threadId, resumed);
-      const page = await this.history.older();
+      const [page, thread] = await Promise.all([
+        this.history.older(),
+        withGoal(this.conversations.client, resumed.thread),
+      ]);
       if (this.closed) return;
-      const { thread, currentState } = resumed;
+      const { currentState } = resumed;
       this.listener.onFact({
         type: 'snapshot',
         thread: { ...thread, turns: undefined },

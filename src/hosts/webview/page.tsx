@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { ChatView, RecordedChanges } from '../../state/chatMessages';
+import { isCompacting } from '../../state/threadList';
 import { runningTurnId, type Transcript } from '../../state/transcript';
 import { Composer } from './composer/composer';
 import { onDragOver, onDrop } from './composer/transfer';
@@ -64,7 +65,9 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
   useEffect(() => document.addEventListener('keydown', stopOnEscape), []);
   if (!view) return null;
   const hasTurn = view.connected && !!transcript && !!runningTurnId(transcript);
-  const busy = hasTurn || (view.connected && !!transcript?.thread.runtime?.job);
+  const hasWork = hasTurn || (view.connected && !!transcript?.thread.runtime?.job);
+  const compacts = view.connected && isCompacting(transcript?.thread);
+  const busy = hasWork || compacts;
   const isBlank = !busy && !transcript?.lastTurnId && !transcript?.chunks.length && view.outgoing.length === 0;
   return (
     <main class="chat" data-busy={busy || undefined} onDragOver={onDragOver} onDrop={onDrop}>
@@ -91,7 +94,12 @@ export function Page({ view, transcript, changes, revealed }: PageState): VNode 
         busy={busy}
         showsBanners={!isBlank || view.connected}
       />
-      <Composer view={view} transcript={transcript} hasTurn={hasTurn} canStop={busy} />
+      <Composer
+        view={view}
+        transcript={transcript}
+        hasTurn={hasTurn}
+        canStop={hasWork || (compacts && view.can.stopCompacting)}
+      />
       <div class="for-screen-readers" role="status">
         {announcement(view, transcript, busy)}
       </div>

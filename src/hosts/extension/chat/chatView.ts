@@ -16,6 +16,7 @@ import { pickersOf } from './agents/pickerLabels';
 import { needsSignIn } from './agents/signIn';
 import type { Chat } from './chat';
 import { activeFile, nameOf } from './files';
+import { goalBanners } from './goal';
 
 const { t } = vscode.l10n;
 const PREVIEW_LENGTH = 2000;
@@ -150,6 +151,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
   const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
   const worktree = thread?.worktree?.value;
   const uri = activeFile(folder);
+  const { commandManagement, skillsManagement, threadGoals, manualCompaction } = folder?.capabilities ?? {};
   const suggested = uri && nameOf(chat, uri);
   return {
     ...agentsOf(chat),
@@ -164,12 +166,14 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     isBundled: chat.isBundled,
     can: {
       fork: !!folder?.capabilities.threadFork,
-      listCommands: !!folder?.capabilities.commandManagement,
+      listCommands: [commandManagement, skillsManagement, threadGoals, manualCompaction].some(Boolean),
+      compact: !!manualCompaction,
+      stopCompacting: !!folder?.capabilities.threadMaintenanceInterrupt,
       continueInTerminal:
         isWritable && !!transcript?.lastTurnId && !folder?.remoteAddress && !!chat.agent.provider?.resumesInTerminal,
     },
     banners: folder
-      ? [...bannersOf(chat, folder), ...reviewBanners(chat)]
+      ? [...bannersOf(chat, folder), ...reviewBanners(chat), ...goalBanners(chat)]
       : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
     worktree: worktreeOf(chat),
     waitingElsewhere: waitingElsewhere(chat, folders),

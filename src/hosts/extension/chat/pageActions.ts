@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { MAX_CLIENT_MESSAGE_BYTES, MessageTooLargeError } from '../../../protocol/rpcErrors';
 import { chatCommands, type FromPage, type Picker } from '../../../state/chatMessages';
+import { asTyped } from '../../../state/userMessages';
 import type { App } from '../app';
 import { answerSuggestion } from '../checks/suggestion';
 import { answerRequest } from '../comments/inChat';
@@ -14,6 +15,7 @@ import { managePermissions } from './agents/permissions';
 import { pickFolder, pickMode, pickModel, pickSetting } from './agents/pickers';
 import { signIn } from './agents/signIn';
 import type { Chat, ChatServices } from './chat';
+import { compact } from './compact';
 import { attachDropped, attachFile, attachImage, attachText, pickFile } from './context/attach';
 import type { Completions } from './context/completions';
 import { continueLater } from './continueLater';
@@ -21,6 +23,7 @@ import type { Documents } from './documents';
 import { send } from './drafts/send';
 import { activeFile, columnFor, openFile } from './files';
 import { editAndResend, forkFrom } from './forks';
+import { changeGoal } from './goal';
 import { meansCompletion } from './meansCompletion';
 import type { Panels } from './panels/panels';
 import type { Proposals } from './proposals';
@@ -100,6 +103,10 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
       return thread?.stopSubAgent(message.turnId, message.id);
     case 'retry':
       return thread?.retry(message.providerId);
+    case 'goal':
+      return changeGoal(chat, message.action);
+    case 'compact':
+      return compact(chat);
     case 'stopServer':
       return chat.ownFolder.client.request('server/stop', { port: message.port });
     case 'continueLater':
@@ -129,7 +136,7 @@ export async function act(helpers: Helpers, chat: Chat, message: FromPage): Prom
     case 'editQueued':
       return thread
         ?.removeQueued(message.id)
-        .then(input => draft.putBack(input))
+        .then(input => draft.putBack(asTyped(input)))
         .then(refocus);
     case 'fork':
       return forkFrom(chat, message.turnId).then(refocus);

@@ -55,6 +55,11 @@ export function Dock({ view, transcript, changes, busy, showsBanners }: Props): 
             <p class="note nearly-full">
               <Icon name="warning" />
               <span>{t('The context is nearly full, so the agent may soon forget details.')}</span>
+              {view.can.compact && view.canSend && !busy && (
+                <Button look="link" onClick={({ detail }) => detail <= 1 && post({ type: 'compact' })}>
+                  {t('Compact')}
+                </Button>
+              )}
               <Button look="link" onClick={() => runCommand('newThread')}>
                 {t('New Thread')}
               </Button>

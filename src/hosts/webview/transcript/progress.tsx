@@ -60,6 +60,8 @@ export const TurnProgress = ({ transcript }: { transcript: Transcript }): VNode 
   <Working text={doing(transcript)} since={transcript.turns[transcript.lastTurnId ?? '']?.startedAt} />
 );
 
+export const CompactionProgress = (): VNode => <Working text={t('Summarising earlier messages')} />;
+
 /** Stop would also stop the message that waits for a set-up, and Skip lets that go on. */
 export const JobProgress = ({ job, update }: { job: Job; update?: JobUpdate }): VNode => (
   <section class="job">

@@ -1,10 +1,11 @@
 import { Component, createRef, type VNode } from 'preact';
 import type { ChatView, RecordedChanges } from '../../../state/chatMessages';
 import type { Row } from '../../../state/rows';
+import { isCompacting } from '../../../state/threadList';
 import { runningTurnId, type Transcript } from '../../../state/transcript';
 import { IconButton } from '../controls';
 import { post, t } from '../host';
-import { JobProgress, TurnProgress } from './progress';
+import { CompactionProgress, JobProgress, TurnProgress } from './progress';
 import { Turns } from './turns';
 
 const NEAR_BOTTOM_PX = 24;
@@ -145,6 +146,9 @@ export class TranscriptView extends Component<Props, { away: boolean }> {
             {job && <JobProgress key={job.id} job={job} update={transcript?.jobUpdates?.[job.id]} />}
             {transcript && !job && runningTurnIdOf(this.props) && view.requests.length === 0 && (
               <TurnProgress transcript={transcript} />
+            )}
+            {view.connected && isCompacting(transcript?.thread) && !runningTurnIdOf(this.props) && (
+              <CompactionProgress />
             )}
             {view.outgoing.map(({ id, text }) => (
               <p key={id} class="outgoing" aria-label={t('Sending')}>

@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
+import { listSkills } from '../../../../client/dotcraft/slashCommands';
+import type { Command } from '../../../../protocol/agents';
 import type { Completion } from '../../../../state/chatMessages';
 import { indexFiles, searchFiles, splitPath, type FileIndex } from '../../../../state/fileSearch';
 import { mentionOf } from '../../../../state/mentions';
 import type { Chat } from '../chat';
 import { activeFile, nameOf } from '../files';
 
+const { t } = vscode.l10n;
 const MAX_COMPLETIONS = 30;
 /** Files come and go, so a list this old is read again. */
 const FRESH_MS = 3000;
@@ -52,11 +55,26 @@ function fileCompletion(path: string): Completion {
   return { text: mentionOf(path), icon: path.endsWith('/') ? 'folder' : 'file', label: name, detail: folder };
 }
 
-async function commandCompletions({ folder, threadId, agent }: Chat, typed: string): Promise<Completion[]> {
-  const listed = await folder?.client.request('command/list', { threadId, providerId: agent.providerId });
+/** Where two have the same name, the first is the one that runs. */
+async function commandsOf({ ownFolder: { client }, threadId, agent }: Chat): Promise<Command[]> {
+  const { threadGoals, manualCompaction, commandManagement } = client.capabilities;
+  const [listed, skills] = await Promise.all([
+    commandManagement ? client.request('command/list', { threadId, providerId: agent.providerId }) : undefined,
+    listSkills(client),
+  ]);
+  const all = [
+    ...(threadGoals ? [{ name: '/goal', description: t('Keep working until a goal is met') }] : []),
+    ...(manualCompaction && threadId ? [{ name: '/compact', description: t('Summarise earlier messages') }] : []),
+    ...(listed?.commands ?? []),
+    ...skills,
+  ];
+  return all.filter((command, index) => all.findIndex(({ name }) => name === command.name) === index);
+}
+
+async function commandCompletions(chat: Chat, typed: string): Promise<Completion[]> {
   const query = typed.toLowerCase();
   const rank = (name: string): number => (name.toLowerCase().startsWith(query) ? 0 : 1);
-  return (listed?.commands ?? [])
+  return (await commandsOf(chat))
     .filter(({ name }) => name.toLowerCase().includes(query.slice(1)))
     .sort((a, b) => rank(a.name) - rank(b.name))
     .map(({ name, hint, description, fallbackDescription }) => ({

@@ -1,6 +1,6 @@
+import type { CommandResult } from '../../../../client/dotcraft/slashCommands';
 import type { OpenThread } from '../../../../client/threads/openThread';
 import type { ThreadLease } from '../../../../client/threads/workspaceThreads';
-import type { ResultOf } from '../../../../protocol/clientRequests';
 import { OutcomeUnknownError } from '../../../../protocol/rpcErrors';
 import type { Draft } from './draft';
 
@@ -10,8 +10,8 @@ export interface Destination {
   mayGo(): Promise<boolean>;
   /** Creates the thread, if it is new. */
   open(): Promise<ThreadLease>;
-  /** The runtime has carried out a slash command by itself. */
-  onCommandResult(result: ResultOf<'command/execute'>): void;
+  /** The message was a slash command, and has been carried out. */
+  onCommandResult(result: CommandResult): void;
 }
 
 /** Call it after each `draft.take`. Messages go one by one, in order, and at the first failure all go back to the box. */
@@ -26,8 +26,9 @@ export async function sendOutgoing(draft: Draft, destination: Destination): Prom
       const { message } = attempt;
       const result = await lease.thread.runCommand(attempt.text);
       if (result) destination.onCommandResult(result);
-      const input = result ? message.input.with(0, { type: 'text', text: result.expandedPrompt }) : message.input;
-      if (!result || result.expandedPrompt) await lease.thread.send({ ...message, input }, attempt);
+      const input = result?.input ? [...result.input, ...message.input.slice(1)] : message.input;
+      if (!result || result.input)
+        await lease.thread.send({ ...message, input, sentAsGoal: result?.sentAsGoal }, attempt);
       draft.delivered();
     }
   } catch (error) {

@@ -6,6 +6,8 @@ import type { InputPart } from '../../../../protocol/threads';
 import { mentionsIn } from '../../../../state/mentions';
 import { createInWorktree } from '../../worktrees/start';
 import type { Chat, ChatServices } from '../chat';
+import { compact } from '../compact';
+import { mayReplaceGoal } from '../goal';
 import { maySend } from './beforeSending';
 import { sendOutgoing } from './outbox';
 
@@ -29,6 +31,7 @@ export async function send(services: ChatServices, chat: Chat, text: string, now
   if (!folder || !draft.take(text, sending)) return;
   let created: ResultOf<'worktree/createAndStart'> | undefined;
   const mayGo = async (): Promise<boolean> => {
+    if (!(await mayReplaceGoal(thread?.transcript?.thread.goal, text))) return false;
     if (!newWorktree) return maySend(services, folder, thread, config.providerId);
     created = await createInWorktree(services.app, folder, {
       ...newWorktree,
@@ -51,7 +54,8 @@ export async function send(services: ChatServices, chat: Chat, text: string, now
   await sendOutgoing(draft, {
     mayGo,
     open: async () => folder.threads.open(threadId ?? (await create())),
-    onCommandResult: ({ message, thread: next }) => {
+    onCommandResult: ({ message, thread: next, compacts }) => {
+      if (compacts && chat.draft === draft) void compact(chat);
       if (next && chat.draft === draft) chat.open(folder, next.id);
       if (message) chat.setNote({ tone: 'info', text: message });
     },

@@ -20,6 +20,6 @@ test("@ leaves out .git, .craft and what the user's settings hide", async () => 
 
 test('/ puts the commands that begin with the text first', async () => {
   const commands = ['/preview', '/help', '/review'].map(name => ({ name }));
-  const folder = { client: { request: async () => ({ commands }) } };
-  expect(await complete({ folder, agent: {} }, '/rev')).toEqual(['/review', '/preview']);
+  const ownFolder = { client: { capabilities: { commandManagement: true }, request: async () => ({ commands }) } };
+  expect(await complete({ ownFolder, agent: {} }, '/rev')).toEqual(['/review', '/preview']);
 });

@@ -41,6 +41,6 @@ test('a lost reply marks the message as one that may have arrived', async () => 
 });
 
 test("a command's expansion is sent in its place, and one that was carried out sends nothing", async () => {
-  const runCommand = async text => (text === '/review' ? { expandedPrompt: 'Review this.' } : { handled: true });
+  const runCommand = async text => (text === '/review' ? { input: [{ type: 'text', text: 'Review this.' }] } : {});
   expect((await sendAll(['/review', '/help'], { runCommand })).sent).toEqual(['Review this.']);
 });
