@@ -75,7 +75,7 @@ export class PuppetAgent implements Agents {
       hasBackgroundWork: false,
       prompt: (request, interrupt) => this.run(request, sink, interrupt),
       inject: () => undefined,
-      stopSubAgent: () => false,
+      stopSubAgent: () => true,
       follow: async () => ({ cancelled: false }),
       configure: async () => undefined,
     };

@@ -121,6 +121,7 @@ describe('connections', () => {
       providerId: 'puppet',
       methodId: 'key',
       sessionId: 'earlier',
+      subAgentId: 'helper',
       id: 'none',
       rule: 'npm test',
       path: 'a',
