@@ -3,6 +3,7 @@ import { agentHistoryRequests, type AgentHistoryResults } from './agentHistory';
 import { automationRequests, type AutomationResults } from './automations';
 import { changeRequests, type ChangeResults } from './changes';
 import { checkRequests, type CheckResults } from './checks';
+import { dotcraftRequests, type DotcraftResults } from './dotcraft';
 import type { Command, InstallCommand, Permission, ProposedFile, SearchHit, SignInMethod } from './agents';
 import { jobRequests } from './jobs';
 import { sandboxRequests, type SandboxResults } from './sandbox';
@@ -103,7 +104,7 @@ export const clientRequests = {
   }),
   'thread/mode/set': z.object({ threadId, mode: z.string() }),
   'thread/config/update': z.object({ threadId, config }),
-  'turn/start': z.object({ ...message, ...turnSettings, ...extras, grants }),
+  'turn/start': z.object({ ...message, ...turnSettings, ...extras, grants, sentAsGoal: flag }),
   'turn/interrupt': z.object({ threadId, turnId: z.string() }),
   'turn/steer': z.object({ ...message, expectedTurnId: z.string() }),
   'turn/enqueue': z.object({ ...message, grants, sendAt: text }),
@@ -119,10 +120,12 @@ export const clientRequests = {
   'command/list': z.object({ threadId: text, providerId: text }),
   'command/execute': z.object({ threadId, command: z.string(), arguments: names }),
   ...automationRequests,
+  ...dotcraftRequests,
   // The rest are the bundled AppServer's own.
   'provider/list': z.object({}),
   /** Gets the agent and the first snapshot ready while a message is typed. It answers at once. */
   'turn/prepare': z.object({ threadId: text, providerId: text }),
+  'turn/subAgent/stop': z.object({ threadId, turnId: z.string(), subAgentId: z.string() }),
   ...changeRequests,
   ...checkRequests,
   ...jobRequests,
@@ -169,6 +172,10 @@ export interface ServerCapabilities {
   threadFork?: boolean;
   gitWorktrees?: boolean;
   automations?: boolean;
+  threadGoals?: boolean;
+  skillsManagement?: boolean;
+  manualCompaction?: boolean;
+  threadMaintenanceInterrupt?: boolean;
   // The rest are the bundled AppServer's own.
   acpAgents?: boolean;
   agentSetup?: boolean;
@@ -184,6 +191,7 @@ export interface ServerCapabilities {
   checkedLanding?: boolean;
   threadCommit?: boolean;
   checks?: boolean;
+  subAgentSteps?: boolean;
   jobs?: boolean;
   surroundings?: boolean;
   sandbox?: boolean;
@@ -225,6 +233,7 @@ interface Results
     AutomationResults,
     ChangeResults,
     CheckResults,
+    DotcraftResults,
     SandboxResults,
     SupervisorResults,
     SurroundingsResults,

@@ -6,6 +6,7 @@ import type {
   ApprovalReply,
   ApprovalRequest,
   ContextUsage,
+  Goal,
   Item,
   Plan,
   QueuedInput,
@@ -53,6 +54,9 @@ interface ServerNotifications extends AutomationNotifications, ChangeNotificatio
   'thread/history/changed': OfThread;
   'thread/status/changed': OfThread & { runtime: ThreadActivity };
   'thread/queue/updated': OfThread & { queuedInputs: QueuedInput[] };
+  /** This and the next are sent by DotCraft only. */
+  'thread/goal/updated': OfThread & { goal: Goal };
+  'thread/goal/cleared': OfThread;
   'plan/updated': Partial<OfThread> & Plan;
   'turn/started': { turn: Turn };
   'turn/completed': { turn: Turn };
@@ -65,10 +69,18 @@ interface ServerNotifications extends AutomationNotifications, ChangeNotificatio
   'item/approval/resolved': OfItem;
   'item/tool/requestUserInput/resolved': OfItem;
   'item/agentMessage/delta': Delta;
+  /** Sent by the bundled AppServer only. */
+  'item/subAgentMessage/delta': Delta;
   'item/reasoning/delta': Delta;
   'item/commandExecution/outputDelta': Delta;
   'item/usage/delta': OfThread & { turnId?: string; contextUsage?: ContextUsage };
-  'system/event': Partial<OfThread> & { turnId?: string; kind: string; fallbackText?: string; message?: string };
+  'system/event': Partial<OfThread> & {
+    turnId?: string;
+    kind: string;
+    fallbackText?: string;
+    message?: string;
+    contextUsage?: ContextUsage | null;
+  };
   'config/changed': { source?: string };
   /** Deltas of this thread were dropped, and no more come until `thread/resume`. */
   'stream/lagged': OfThread & { dropped: number };
@@ -92,6 +104,7 @@ export type DeltaNotification = Extract<ServerNotification, { params: Delta }>;
 
 export const isDelta = (notification: ServerNotification): notification is DeltaNotification =>
   notification.method === 'item/agentMessage/delta' ||
+  notification.method === 'item/subAgentMessage/delta' ||
   notification.method === 'item/reasoning/delta' ||
   notification.method === 'item/commandExecution/outputDelta';
 

@@ -77,6 +77,7 @@ export class PuppetAgent implements Agents {
       hasBackgroundWork: false,
       prompt: (request, interrupt) => this.run(request, sink, interrupt),
       inject: () => undefined,
+      stopSubAgent: () => true,
       follow: async () => ({ cancelled: false }),
       configure: async () => undefined,
     };
@@ -90,7 +91,7 @@ export class PuppetAgent implements Agents {
         sink,
         fail,
         approve: async call => (await sink.approve(call, new AbortController().signal)).decision,
-        say: words => sink.text('agentMessage', words),
+        say: words => sink.text({ type: 'agentMessage', text: words }),
         finish: () => resolve({ cancelled: false }),
       });
     });

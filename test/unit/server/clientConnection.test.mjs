@@ -122,6 +122,7 @@ describe('connections', () => {
       providerId: 'puppet',
       methodId: 'key',
       sessionId: 'earlier',
+      subAgentId: 'helper',
       id: 'none',
       rule: 'npm test',
       path: 'a',

@@ -17,6 +17,7 @@ import { mayOfferSandbox, sandboxBanner } from './agents/sandbox';
 import { needsSignIn } from './agents/signIn';
 import type { Chat } from './chat';
 import { activeFile, nameOf } from './files';
+import { goalBanners } from './goal';
 
 const { t } = vscode.l10n;
 const PREVIEW_LENGTH = 2000;
@@ -151,6 +152,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
   const isWritable = !thread || (!thread.loadError && transcript?.thread.status !== 'archived');
   const worktree = thread?.worktree?.value;
   const uri = activeFile(folder);
+  const { commandManagement, skillsManagement, threadGoals, manualCompaction } = folder?.capabilities ?? {};
   const suggested = uri && nameOf(chat, uri);
   return {
     ...agentsOf(chat),
@@ -165,7 +167,9 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
     isBundled: chat.isBundled,
     can: {
       fork: !!folder?.capabilities.threadFork,
-      listCommands: !!folder?.capabilities.commandManagement,
+      listCommands: [commandManagement, skillsManagement, threadGoals, manualCompaction].some(Boolean),
+      compact: !!manualCompaction,
+      stopCompacting: !!folder?.capabilities.threadMaintenanceInterrupt,
       continueInTerminal:
         isWritable &&
         !!transcript?.lastTurnId &&
@@ -174,7 +178,7 @@ export function chatView(chat: Chat, folders: Folder[]): ChatView {
         !chat.agent.config.sandbox,
     },
     banners: folder
-      ? [...bannersOf(chat, folder), ...reviewBanners(chat)]
+      ? [...bannersOf(chat, folder), ...reviewBanners(chat), ...goalBanners(chat)]
       : [{ tone: 'info', text: t('Open a folder first.'), actions: [] }],
     worktree: worktreeOf(chat),
     waitingElsewhere: waitingElsewhere(chat, folders),

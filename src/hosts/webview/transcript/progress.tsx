@@ -12,7 +12,7 @@ import { duration } from '../words';
 import { Output } from './output';
 
 function activityOf(row: Row | undefined): string {
-  if (row?.items.agentMessage?.completed === false) return t('Writing');
+  if ((row?.items.agentMessage ?? row?.items.subAgentMessage)?.completed === false) return t('Writing');
   if (row?.kind === 'ownCommand') return t('Checking');
   const tool = row?.kind === 'tool' ? summarizeTool(row, {}) : undefined;
   if (tool?.outcome !== 'open') return t('Thinking');
@@ -59,6 +59,8 @@ function Working({
 export const TurnProgress = ({ transcript }: { transcript: Transcript }): VNode => (
   <Working text={doing(transcript)} since={transcript.turns[transcript.lastTurnId ?? '']?.startedAt} />
 );
+
+export const CompactionProgress = (): VNode => <Working text={t('Summarising earlier messages')} />;
 
 /** Stop would also stop the message that waits for a set-up, and Skip lets that go on. */
 export const JobProgress = ({ job, update }: { job: Job; update?: JobUpdate }): VNode => (

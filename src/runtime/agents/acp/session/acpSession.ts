@@ -13,7 +13,7 @@ import { settlesWithin, unlessAborted } from '../../../../system/async';
 import type { AgentOptions, ModeEffect, SessionListener, TurnOutcome } from '../../agent';
 import { FileRefusal } from '../../../checkouts/files/editor';
 import { FileSession } from '../../../checkouts/files/fileSession';
-import type { Reply } from '../../../model';
+import type { Reply, SubAgent } from '../../../model';
 import type { AgentConnection, HostedSession } from '../connection/agentConnection';
 import { failureFrom, retryText } from '../failures';
 import { at } from '../loose';
@@ -23,6 +23,7 @@ import { askThrough } from '../translate/questions';
 import type { Signals, Watcher } from '../quirks/quirks';
 import { SessionSettings } from './sessionSettings';
 import { wordsOf } from '../translate/words';
+import { SubAgents } from '../translate/subAgents';
 import { TrackedCalls } from '../translate/trackedCalls';
 import { AgentWork } from './agentWork';
 
@@ -32,6 +33,7 @@ export type AcpConnection = AgentConnection<AcpSession>;
 export class AcpSession {
   readonly settings: SessionSettings;
   readonly files: FileSession;
+  readonly subAgents: SubAgents;
   private readonly calls: TrackedCalls;
   private readonly watcher?: Watcher;
   /** Held until there is a turn to show them in. */
@@ -58,6 +60,7 @@ export class AcpSession {
     this.settings = new SessionSettings(connection, id, usualMode, mode => this.listener?.modeChanged(mode));
     this.files = new FileSession(launched.files, launched.sandbox);
     this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
+    this.subAgents = new SubAgents(id, quirks, subAgent => this.subAgentChanged(subAgent));
     this.watcher = quirks?.watch?.(this.signals());
     this.notices = ignoredSettings.map(text => [text, 'settingsIgnored']);
     if (approvalWarning && !initialMode) this.notice(`${connection.name}: ${approvalWarning}`);
@@ -141,7 +144,13 @@ export class AcpSession {
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
     // A thread does well enough without a title.
     reply.then(() => this.readListedTitle()).catch(() => {});
-    return this.awaitOutcome(work, reply.then(outcomeOf), interrupt);
+    return this.awaitOutcome(work, reply.finally(() => this.subAgentsEnd()).then(outcomeOf), interrupt);
+  }
+
+  stopSubAgent(id: string): boolean {
+    const canStop = this.subAgents.running.some(other => other.id === id && other.canStop);
+    if (canStop) this.connection.cancel(id);
+    return canStop;
   }
 
   /** False if the prompt has ended meanwhile. */
@@ -174,7 +183,10 @@ export class AcpSession {
     this.watcher?.notification?.(method, params);
   }
 
-  update(update: SessionUpdate): void {
+  update(update: SessionUpdate, sessionId: string): void {
+    const subAgent = this.subAgents.read(sessionId, update);
+    // A sub-agent's settings, plan and usage are not the thread's.
+    if (subAgent) return this.takeStep(update, sessionId, subAgent);
     if (this.watcher?.update?.(update)) return;
     switch (update.sessionUpdate) {
       case 'current_mode_update':
@@ -183,10 +195,6 @@ export class AcpSession {
         return this.settings.optionsAre(update.configOptions);
       case 'session_info_update':
         return typeof update.title === 'string' ? this.listener?.titled(update.title) : undefined;
-      case 'tool_call':
-      case 'tool_call_update':
-        if (!this.work && this.calls.wasClosed(update.toolCallId)) return;
-        return this.report(this.startWorkIfIdle(), update);
       case 'plan': {
         const entries = update.entries.map(({ content, priority, status }) => ({ content, priority, status }));
         return this.startWorkIfIdle()?.plan(entries);
@@ -198,10 +206,9 @@ export class AcpSession {
       }
       case 'notice':
         return this.notice([update.title, update.description].filter(Boolean).join(': '));
+      default:
+        return this.takeStep(update, sessionId);
     }
-    const { type, text = '', messageId } = wordsOf(update) ?? {};
-    if (type === 'userMessage') this.replayed++;
-    else if (type && (this.work ? text : text.trim())) this.startWorkIfIdle()?.text(type, text, messageId);
   }
 
   async requestPermission(
@@ -209,9 +216,8 @@ export class AcpSession {
     withdrawn: AbortSignal,
   ): Promise<RequestPermissionResponse> {
     const { calls, connection } = this;
-    return (
-      (await this.asking(listener => approveThrough(listener, request, withdrawn, calls, connection))) ?? CANCELLED
-    );
+    const asked = { ...request, toolCall: this.subAgents.callIn(request.sessionId, request.toolCall) };
+    return (await this.asking(listener => approveThrough(listener, asked, withdrawn, calls, connection))) ?? CANCELLED;
   }
 
   async elicit(request: CreateElicitationRequest, withdrawn: AbortSignal): Promise<CreateElicitationResponse> {
@@ -228,6 +234,31 @@ export class AcpSession {
     const { sandbox } = this.connection.launched;
     if (kind === 'command' && (status === 'completed' || status === 'failed')) sandbox?.explain(output);
     if (kind === 'edit' && status === 'failed') sandbox?.explain('', paths);
+  }
+
+  private takeStep(update: SessionUpdate, sessionId: string, subAgent?: SubAgent): void {
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
+      const call = this.subAgents.callIn(sessionId, update);
+      if (this.work || !this.calls.wasClosed(call.toolCallId)) this.report(this.startWorkIfIdle(), call);
+      return;
+    }
+    const { type, text = '', messageId } = wordsOf(update) ?? {};
+    if (type === 'userMessage') this.replayed++;
+    else if (type && (this.work ? text : text.trim()))
+      this.startWorkIfIdle()?.text({ type, text, messageId, subAgent });
+  }
+
+  private subAgentChanged(subAgent: SubAgent): void {
+    if (this.work || subAgent.state === 'running') this.startWorkIfIdle()?.subAgent(subAgent);
+    // It may have started just as its turn was stopped.
+    if (this.work?.stop.signal.aborted) this.stopSubAgent(subAgent.id);
+  }
+
+  /** Codex ends its prompt while its sub-agents go on. What they do is still this turn's, for undo and the check. */
+  private async subAgentsEnd(): Promise<void> {
+    if (this.subAgents.running.length === 0) return;
+    await this.subAgents.allEnded();
+    if (!this.connection.isAlive) throw new Error('The agent has ended.');
   }
 
   private async asking<T>(ask: (listener: SessionListener) => Promise<T>): Promise<T | undefined> {
@@ -260,7 +291,7 @@ export class AcpSession {
   }
 
   private isWaiting(): boolean {
-    return !!this.work?.requests || this.calls.hasOpenCall;
+    return !!this.work?.requests || this.calls.hasOpenCall || this.subAgents.running.length > 0;
   }
 
   /** Waits for the work's outcome, and cancels it on an interrupt. */
@@ -272,7 +303,10 @@ export class AcpSession {
     const { connection } = this;
     // At once, so that the agent reads the cancel before the answers to its open requests.
     const stop = (): void => work.stop.abort();
-    work.stop.signal.addEventListener('abort', () => connection.cancel(this.id));
+    work.stop.signal.addEventListener('abort', () => {
+      connection.cancel(this.id);
+      for (const { id } of this.subAgents.running) this.stopSubAgent(id);
+    });
     if (interrupt.aborted) stop();
     interrupt.addEventListener('abort', stop);
     try {
@@ -301,6 +335,7 @@ export class AcpSession {
 
   private endWork(): void {
     const { work } = this;
+    this.subAgents.forgetRunning();
     if (!work) return;
     this.work = undefined;
     work.end();
@@ -352,7 +387,7 @@ export class AcpSession {
       },
       working: is => {
         this.reported.isWorking = is;
-        if (!is && this.work?.prompted === false) this.endWork();
+        if (!is && this.work?.prompted === false && this.subAgents.running.length === 0) this.endWork();
       },
       limitEnds: at => (this.connection.limitEndsAt = at),
       backgroundWork: has => {
