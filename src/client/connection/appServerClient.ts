@@ -31,7 +31,13 @@ const REQUEST_TIMEOUT_MS = 90_000;
 const ENVELOPE_BYTES = 128;
 
 /** Besides jobs, these wait for a person or go through a large tree. */
-const OPEN_ENDED = [...Object.keys(jobKinds), 'provider/signIn', 'worktree/createAndFork', 'worktree/remove'];
+const OPEN_ENDED = [
+  ...Object.keys(jobKinds),
+  'provider/signIn',
+  'worktree/createAndFork',
+  'worktree/remove',
+  'thread/compact/start',
+];
 
 export type Greeting = ParamsOf<'initialize'>;
 

@@ -68,6 +68,10 @@ export function spawnProgram(given: Program, options: SpawnOptions): ChildProces
   });
 }
 
+/** The home that a Node program finds. Git's shell on Windows sets a `HOME` that Node does not read. */
+export const homeIn = (env: Environment, platform = process.platform): string =>
+  (platform === 'win32' ? env.USERPROFILE : env.HOME) ?? '';
+
 /** Relative entries are left out: they would let a workspace supply the program. */
 export function searchFolders(env: Environment, platform = process.platform): string[] {
   const paths = platform === 'win32' ? path.win32 : path.posix;

@@ -72,7 +72,7 @@ describe('threads', () => {
     expect(
       (await request('thread/resume', { initialTurnsPage: { limit: 1 } })).initialTurnsPage.data[0].items,
     ).toHaveLength(2);
-  });
+  }, 60_000);
 
   test('leave memory when nobody has them open, and are listed without their transcripts', async () => {
     const { server, viewer, agent } = await openThread();

@@ -1,5 +1,11 @@
 import { expect, test, vi } from 'vitest';
-import { dotcraftFolders, scriptOfShim, searchFolders, windowsProgram } from '../../../../src/system/process/programs';
+import {
+  dotcraftFolders,
+  scriptOfShim,
+  searchFolders,
+  windowsProgram,
+  homeIn,
+} from '../../../../src/system/process/programs';
 import { npmShim } from '../../../support/npmShim.mjs';
 
 test("the script behind npm's shim is found", () => {
@@ -50,4 +56,9 @@ test('a .cmd shim in a path with spaces is spawned with its arguments apart and 
     windowsHide: true,
     detached: false,
   });
+});
+
+test('the home is the one that Node reads on each system', () => {
+  const env = { HOME: '/c/git-home', USERPROFILE: 'C:\\Users\\me' };
+  expect([homeIn(env, 'win32'), homeIn(env, 'linux')]).toEqual([env.USERPROFILE, env.HOME]);
 });

@@ -1,4 +1,4 @@
-// GitHub Copilot CLI, from its documentation. It has no offline mode, so it is untested and takes the general path.
+// GitHub Copilot CLI, from its documentation. It is untested, and takes the general path.
 import type { Quirks } from './quirks';
 
 export const copilot: Quirks = {

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { ifExists, parseJson } from '../../../../system/errors';
 import { samePath } from '../../../../system/fs/paths';
-import type { Environment } from '../../../../system/process/programs';
+import { homeIn, type Environment } from '../../../../system/process/programs';
 import type { PastConversation } from '../../agent';
 import { asList, asObject, asText, at } from '../loose';
 
@@ -13,7 +13,7 @@ import { asList, asObject, asText, at } from '../loose';
 const known = new LRUCache<string, { conversation?: PastConversation }>({ max: 2000 });
 
 export const geminiPath = (env: Environment, ...names: string[]): string =>
-  path.join(env.GEMINI_CLI_HOME ?? env.HOME ?? env.USERPROFILE ?? '', '.gemini', ...names);
+  path.join(env.GEMINI_CLI_HOME ?? homeIn(env), '.gemini', ...names);
 
 /** It stores its own context, its tools' results and the text of named files as words of the user's. */
 export const typedText = (text: string): string =>

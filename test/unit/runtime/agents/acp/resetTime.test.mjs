@@ -9,6 +9,7 @@ test.each([
   ['Try again in 2 days 3 hours', new Date(2027, 0, 4, 17)],
   ["You've hit your usage limit. Try again at 3:45 PM", new Date(2027, 0, 2, 15, 46)],
   ['Try again at Jan 5th, 2027 12:10 AM', new Date(2027, 0, 5, 0, 11)],
+  ['Weekly limit reached, resets Sep 15 at 7pm', new Date(2027, 8, 15, 19, 1)],
   ['Limit reached, resets 9am', new Date(2027, 0, 3, 9, 1)],
   ['Try again in 20ms', undefined],
   ['Rate limit exceeded for 3 models', undefined],
