@@ -24,6 +24,8 @@ export const workspaceLock = z.object({
   startedAt: text,
   version: text,
   endpoints,
+  /** The name of a bundled AppServer's private socket. */
+  socket: z.catch(text, null),
   /** Written by a bundled AppServer that can outlive its Hub, for the next one to take it over. */
   handover: z.catch(
     z.nullish(z.object({ build: z.string(), marker: z.string().check(z.regex(/^DOTCRAFT_TREE_\w{32}$/)) })),

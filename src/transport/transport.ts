@@ -8,6 +8,9 @@ import {
   type MessageWriter,
 } from 'vscode-jsonrpc/node';
 
+/** The longest message that a client takes. */
+export const MAX_INCOMING_BYTES = 128 * 1024 * 1024;
+
 export interface Transport {
   /** Reports text that is not JSON through `onError`, as a `SyntaxError`. */
   reader: MessageReader;

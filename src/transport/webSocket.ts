@@ -2,9 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { WebSocket } from 'ws';
 import { startHeartbeat } from './heartbeat';
-import { transportOver, type Transport } from './transport';
-
-const MAX_INCOMING_BYTES = 128 * 1024 * 1024;
+import { MAX_INCOMING_BYTES, transportOver, type Transport } from './transport';
 
 /** One JSON message per text frame. A peer that stops answering pings is dropped. */
 export function webSocketTransport(socket: WebSocket, pingIntervalMs: number): Transport {

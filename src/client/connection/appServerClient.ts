@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { Duplex } from 'node:stream';
 import { Trace, type MessageConnection, type ResponseError } from 'vscode-jsonrpc/node';
 import type {
   ClientMethod,
@@ -22,7 +23,9 @@ import { unlessAborted, withDeadline } from '../../system/async';
 import type { Log } from '../../system/logging/logFile';
 import { redact, rememberSecret } from '../../system/logging/secrets';
 import { createConnection } from '../../transport/connection';
-import type { Transport } from '../../transport/transport';
+import { startHeartbeat } from '../../transport/heartbeat';
+import { jsonLinesTransport } from '../../transport/jsonLines';
+import { MAX_INCOMING_BYTES, type Transport } from '../../transport/transport';
 import { modernize } from '../dotcraft/notifications';
 
 /** Long enough for an agent's cold start behind `model/list`. */
@@ -34,6 +37,11 @@ const ENVELOPE_BYTES = 128;
 const OPEN_ENDED = [...Object.keys(jobKinds), 'provider/signIn', 'worktree/createAndFork', 'worktree/remove'];
 
 export type Greeting = ParamsOf<'initialize'>;
+
+interface Dialing {
+  pingMs: number;
+  timeoutMs: number;
+}
 
 /** One initialized connection to an AppServer of any generation. */
 export class AppServerClient extends EventEmitter<{ notification: [ServerNotification]; close: [] }> {
@@ -84,15 +92,21 @@ export class AppServerClient extends EventEmitter<{ notification: [ServerNotific
     }
   }
 
-  static async dial(
-    url: string,
-    greeting: Greeting,
-    { pingMs, timeoutMs }: { pingMs: number; timeoutMs: number },
-  ): Promise<AppServerClient> {
+  static async dial(url: string, greeting: Greeting, { pingMs, timeoutMs }: Dialing): Promise<AppServerClient> {
     rememberSecret(new URL(url).searchParams.get('token') ?? '');
     const { dialWebSocket } = await import('../../transport/webSocket');
     const signal = AbortSignal.timeout(timeoutMs);
     return AppServerClient.open(await dialWebSocket(url, pingMs, signal), greeting, signal);
+  }
+
+  /** JSON lines have no pings of their own, so a request tells a frozen runtime from a busy one. */
+  static async over(socket: Duplex, greeting: Greeting, { pingMs, timeoutMs }: Dialing): Promise<AppServerClient> {
+    const transport = jsonLinesTransport(socket, socket, MAX_INCOMING_BYTES);
+    const client = await AppServerClient.open(transport, greeting, AbortSignal.timeout(timeoutMs));
+    const ping = (): void => void client.request('ping', {}).catch(() => {});
+    const heartbeat = startHeartbeat(pingMs, ping, () => transport.destroy());
+    socket.on('data', () => heartbeat.heard()).on('close', () => heartbeat.stop());
+    return client;
   }
 
   async request<M extends ClientMethod>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {

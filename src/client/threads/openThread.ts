@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Job } from '../../protocol/jobs';
 import { isRpcError, OutcomeUnknownError } from '../../protocol/rpcErrors';
@@ -14,6 +13,9 @@ import type { FollowedAnswer } from './followedAnswer';
 import type { Reply } from './pendingRequests';
 import { hasArrived, sendMessage, type Outgoing } from './sendMessage';
 import { ThreadFeed } from './threadFeed';
+
+/** It need only be unique in its thread, which is not worth loading `crypto` for. */
+const newMessageId = (): string => `${Date.now().toString(36)}-${Math.random().toString(36).slice(2)}`;
 
 interface Events {
   /** It has been applied to `transcript`. */
@@ -90,7 +92,7 @@ export class OpenThread extends EventEmitter<Events> {
   }
 
   compose(input: InputPart[]): Outgoing {
-    return { id: randomUUID(), input, afterTurnId: this.transcript?.lastTurnId };
+    return { id: newMessageId(), input, afterTurnId: this.transcript?.lastTurnId };
   }
 
   /**

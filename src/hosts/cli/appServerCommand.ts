@@ -1,5 +1,6 @@
 import os from 'node:os';
 import path from 'node:path';
+import type { Duplex } from 'node:stream';
 import { reachOwner } from '../../client/connection/workspaceOwner';
 import { alertOf } from '../../hub/alerts';
 import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
@@ -13,7 +14,7 @@ import { ClientConnection } from '../../server/clientConnection';
 import type { Handlers } from '../../server/handlers/handler';
 import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
-import { errorMessage } from '../../system/errors';
+import { attempt, errorMessage } from '../../system/errors';
 import { build } from '../../system/install/build';
 import { loginEnvironment } from '../../system/process/environment';
 import { findGit, Git } from '../../system/process/git';
@@ -21,6 +22,7 @@ import { acquireLock, readLock, type HeldLock } from '../../system/locks/lockFil
 import { fileLog, type Log } from '../../system/logging/logFile';
 import { forgetLocation, formerPaths, isLocationKnown, noteLocation } from '../../system/fs/movedWorkspaces';
 import { canonicalPath, hubLogPath, workspaceLockPath } from '../../system/fs/paths';
+import { listenPrivately, newSocketName } from '../../system/privateSocket';
 import type { Environment } from '../../system/process/programs';
 import { redact } from '../../system/logging/secrets';
 import { hideLockFromGit, requireWorkspace } from '../../system/fs/workspace';
@@ -56,7 +58,7 @@ function cachedLoginEnvironment(): (fresh: boolean) => Promise<Environment> {
 async function lockWorkspace(
   workspacePath: string,
   { hub, marker }: Listening,
-  url: string | undefined,
+  { url, socket }: { url?: string; socket?: string },
   owner: { hasWork: () => boolean; onLost: () => void },
 ): Promise<HeldLock> {
   const file = workspaceLockPath(workspacePath);
@@ -68,6 +70,7 @@ async function lockWorkspace(
     startedAt: new Date().toISOString(),
     version: build.version,
     endpoints: { appServerWebSocket: url },
+    socket,
     handover: marker && { build: build.id, marker },
   };
   const ownerAnswers = async (found: unknown): Promise<boolean> => {
@@ -117,7 +120,9 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     exit.resolve(code);
   };
   const listener = listening.webSocket && (await listenForWebSockets(listening.webSocket));
-  const lock = await lockWorkspace(workspace, listening, listener?.url, {
+  const socket = listener && newSocketName();
+  const addresses = { url: listener?.url, socket };
+  const lock = await lockWorkspace(workspace, listening, addresses, {
     hasWork: () => supervision.hasWorkedWithin(RETAKE_WITHIN_MS),
     onLost: () => stop(1, 'its workspace lock was removed or replaced'),
   });
@@ -213,6 +218,8 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
         ),
     },
   });
+  const acceptCommand = (link: Duplex): void => void serve(jsonLinesTransport(link, link, MAX_CLIENT_MESSAGE_BYTES));
+  const closeSocket = socket ? attempt(() => listenPrivately(home, socket, acceptCommand)) : undefined;
   if (listener && !listening.hub)
     log(`Listening on ${listener.url.split('?')[0]}. The full address is in ${workspaceLockPath(workspace)}.`);
   if (listening.stdio) {
@@ -223,6 +230,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   const code = await exit.promise;
   // The listener goes first, so that no new Hub adopts a server that is leaving.
   listener?.close();
+  closeSocket?.();
   for (const connection of clients) connection.close();
   await runtime.close();
   return code;

@@ -1,5 +1,4 @@
 import os from 'node:os';
-import { discoverHub } from '../../../client/hub/hubDiscovery';
 import { recordPath, workspaceLock } from '../../../protocol/hub';
 import { knownWorkspaces } from '../../../system/fs/knownWorkspaces';
 import { isLockHeld, readLock } from '../../../system/locks/lockFile';
@@ -8,6 +7,7 @@ import { lineage } from '../../../system/process/processTable';
 
 /** Those that the Hub lists, and those whose AppServers have outlived one. */
 export async function runningWorkspaces(): Promise<string[]> {
+  const { discoverHub } = await import('../../../client/hub/hubDiscovery');
   const found = await discoverHub(os.homedir());
   const records = found.kind === 'live' ? await found.hub.client.call('GET /v1/appservers', {}) : [];
   const listed = records.filter(({ state }) => state === 'running').map(record => canonicalPath(recordPath(record)));

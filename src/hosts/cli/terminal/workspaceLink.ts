@@ -35,7 +35,7 @@ export function currentWorkspace(): string {
 /** Goes by the workspace's lock, so it needs no Hub, and starts nothing. */
 export async function joinWorkspace(root: string): Promise<Conversations | undefined> {
   const lockPath = workspaceLockPath(root);
-  const owner = await reachOwner(readLock(lockPath), root, () => isLockHeld(lockPath), greeting);
+  const owner = await reachOwner(readLock(lockPath), root, () => isLockHeld(lockPath), greeting, os.homedir());
   return owner && new Conversations(owner.client, root, 'cli');
 }
 
