@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
+import { leanAcpSdk } from './scripts/leanAcpSdk.mjs';
 import { writePages } from './scripts/pages.mjs';
 
 const watch = process.argv.includes('--watch');
@@ -11,7 +12,7 @@ const { version } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 /** Names the server's code, dependencies included, so that a window can tell when the running Hub is another build. */
 function buildId() {
   const hash = createHash('sha256');
-  hash.update(fs.readFileSync('package-lock.json')).update(fs.readFileSync('esbuild.mjs'));
+  for (const file of ['package-lock.json', 'esbuild.mjs', 'scripts/leanAcpSdk.mjs']) hash.update(fs.readFileSync(file));
   const sources = fs
     .readdirSync('src', { recursive: true })
     .filter(file => file.endsWith('.ts') && !/extension|webview/.test(file));
@@ -38,7 +39,7 @@ const node = {
   define: { BUILD: JSON.stringify({ version, id: buildId() }) },
 };
 const shebang = '#!/usr/bin/env node';
-const server = { ...node, entryPoints: { server: 'src/hosts/cli/main.ts' } };
+const server = { ...node, entryPoints: { server: 'src/hosts/cli/main.ts' }, plugins: [leanAcpSdk] };
 const extension = { ...node, entryPoints: { extension: 'src/hosts/extension/extension.ts' } };
 const others = [
   { ...node, entryPoints: { editorLink: 'src/hosts/extension/editorLink/link.ts' } },
