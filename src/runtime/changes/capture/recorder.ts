@@ -28,6 +28,8 @@ const SPLIT_INDEX = ['core.splitIndex=true', 'splitIndex.sharedIndexExpire=1.hou
 const SAMPLE_SIZE = 100;
 /** Git reads files again and again that were written in the index's own second, until the index is written anew. */
 const MANY_RECENT_FILES = 100;
+/** Some file systems date a change this much too early. */
+const COARSE_CLOCK_MS = 2000;
 
 const storedCheckout = z.object({ version: z.literal(1), prefix: z.string() });
 
@@ -145,6 +147,7 @@ export class Recorder {
     const recent = access.recent.size;
     const rulesSeen = new Map<string, number>();
     for (let round = 0; round < MAX_ROUNDS; round++) {
+      const rulesReadAt = this.rulesChanged ? Date.now() - COARSE_CLOCK_MS : -Infinity;
       const tracked = await this.applyRules(betweenTurns);
       // Git is at work while we look at what it cannot see.
       const again = round > 0 || isFirst ? [] : [...access.recent, ...(betweenTurns ? this.folders : [])];
@@ -159,7 +162,7 @@ export class Recorder {
       // A file of rules that ignores itself is dropped and found again in every round.
       const rules = found.add.filter(file => holdsRules(file.path) && rulesSeen.get(file.path) !== file.stat.ctimeMs);
       for (const { path: file, stat } of rules) rulesSeen.set(file, stat.ctimeMs);
-      this.rulesChanged = rules.length > 0 || found.remove.some(holdsRules);
+      this.rulesChanged = rules.some(({ stat }) => stat.ctimeMs > rulesReadAt) || found.remove.some(holdsRules);
       if (found.isPartial || this.rulesChanged) continue;
       if (recent > MANY_RECENT_FILES && access.recent.size < recent)
         await git.run(['update-index', '--force-write-index']);
