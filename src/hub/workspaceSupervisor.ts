@@ -218,6 +218,8 @@ export class WorkspaceSupervisor {
       this.process = undefined;
       // Another program can take the port between its allocation and the child's bind.
       if (stderr.includes('EADDRINUSE') && attempt < PORT_ATTEMPTS) return this.start(attempt + 1);
+      // A command may have started one ahead of this Hub, which has been quicker to the lock.
+      if (!this.hub.stopping.aborted && (await this.adopt())) return;
       this.ended(
         { state: 'exited', exitCode, lastError: errorMessage(error), recentStderr: stderr },
         { error: errorMessage(error), pid, exitCode, stderr },

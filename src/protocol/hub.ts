@@ -57,6 +57,9 @@ export const PROBE_CLIENT_NAME = 'dotcraft-hub-probe';
 /** Where a Hub links to an AppServer that has outlived its own. Like a pipe, this link is never dropped for silence. */
 export const SUPERVISOR_LINK = { path: '/supervisor', pingMs: 2 ** 30 };
 
+/** Set for an AppServer that starts before its Hub. The value `agent` says that one is about to be needed. */
+export const AHEAD_VARIABLE = 'DOTCRAFT_AHEAD_OF_HUB';
+
 export type ProcessState = 'stopped' | 'starting' | 'running' | 'unhealthy' | 'stopping' | 'exited';
 
 const appServerRecord = z.object({

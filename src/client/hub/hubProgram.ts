@@ -40,6 +40,10 @@ export async function chooseHubProgram(settings: LaunchSettings): Promise<Progra
       throw new HubError('dotcraftNotFound', `No dotcraft executable was found in: ${sought.join(', ')}.`, { sought });
     }
   }
-  const bundled = nodeProgram(installServerCopy(settings.home, settings.serverPath, settings.build), 'hub');
-  return outlivingTheEditor({ ...bundled, env: { ...sharedEnvironment(env), ...bundled.env } }, env);
+  return outlivingTheEditor(bundledProgram(settings, 'hub'), env);
+}
+
+export function bundledProgram({ home, serverPath, build, env }: LaunchSettings, role: 'hub' | 'app-server'): Program {
+  const program = nodeProgram(installServerCopy(home, serverPath, build), role);
+  return { ...program, env: { ...sharedEnvironment(env), ...program.env } };
 }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Duplex } from 'node:stream';
@@ -57,7 +58,7 @@ function cachedLoginEnvironment(): (fresh: boolean) => Promise<Environment> {
 
 async function lockWorkspace(
   workspacePath: string,
-  { hub, marker }: Listening,
+  { hub, marker, ahead }: Listening,
   { url, socket }: { url?: string; socket?: string },
   owner: { hasWork: () => boolean; onLost: () => void },
 ): Promise<HeldLock> {
@@ -65,7 +66,7 @@ async function lockWorkspace(
   const content = {
     pid: process.pid,
     workspacePath,
-    managedByHub: !!hub,
+    managedByHub: !!(hub ?? ahead),
     hubApiBaseUrl: hub?.apiBaseUrl ?? null,
     startedAt: new Date().toISOString(),
     version: build.version,
@@ -112,7 +113,12 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   const listening = listeningFrom(flags, process.env);
   requireWorkspace(workspace);
   const exit = deferred<number>();
-  let writeLog: Log = message => console.error(redact(message));
+  const isManaged = !!(listening.hub ?? listening.ahead);
+  const environment = cachedLoginEnvironment();
+  if (listening.ahead?.needsAgent) void environment(false);
+  // Only a Hub that is its parent reads stderr.
+  const toHubsLog: Log = message => fileLog(hubLogPath(home))(`[${path.basename(workspace)}] ${message}`);
+  let writeLog: Log = listening.ahead ? toHubsLog : message => console.error(redact(message));
   const log: Log = message => writeLog(message);
   process.stderr.on('error', () => {});
   const stop = (code: number, reason: string): void => {
@@ -130,12 +136,12 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   process.on('exit', () => lock.release());
   // One agent's stray failure must not end the turns of all the others.
   process.on('unhandledRejection', error => log(`Unhandled: ${(error as Error | undefined)?.stack ?? String(error)}`));
+  process.on('uncaughtExceptionMonitor', error => writeLog === toHubsLog && log(`Crashed: ${error.stack}`));
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
   await followMoves(home, workspace, log).catch((error: unknown) =>
     log(`The folder's location was not brought up to date: ${errorMessage(error)}`),
   );
 
-  const environment = cachedLoginEnvironment();
   const agents = new AcpAgents({ home, folder: () => runtime.checkouts.folder, environment, reaper: self, log });
   const runtime: Runtime = new Runtime({
     workspace,
@@ -155,8 +161,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     home,
     marker: listening.marker,
     stop: reason => stop(0, reason),
-    // Nobody reads stderr from then on.
-    onHubGone: () => (writeLog = message => fileLog(hubLogPath(home))(`[${path.basename(workspace)}] ${message}`)),
+    onHubGone: () => (writeLog = toHubsLog),
     log,
   });
 
@@ -179,7 +184,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     const { runAlertCommand } = await import('../../system/alertCommand');
     await runAlertCommand(alertOf(notification), { home, environment: () => environment(false), log });
   };
-  announceEvents(runtime, listening.hub ? [deliver, runCommand] : [runCommand], log);
+  announceEvents(runtime, isManaged ? [deliver, runCommand] : [runCommand], log);
   recordUnseen(runtime, home, log);
   const serve = (transport: Transport, supervisorHandlers?: Handlers): ClientConnection => {
     const isSupervisor = !!supervisorHandlers;
@@ -220,11 +225,16 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   });
   const acceptCommand = (link: Duplex): void => void serve(jsonLinesTransport(link, link, MAX_CLIENT_MESSAGE_BYTES));
   const closeSocket = socket ? attempt(() => listenPrivately(home, socket, acceptCommand)) : undefined;
-  if (listener && !listening.hub)
+  if (listener && !isManaged)
     log(`Listening on ${listener.url.split('?')[0]}. The full address is in ${workspaceLockPath(workspace)}.`);
   if (listening.stdio) {
     const transport = jsonLinesTransport(process.stdin, process.stdout, MAX_CLIENT_MESSAGE_BYTES);
     supervision.accept(handlers => serve(transport, listening.hub && handlers), 'parent');
+  }
+  if (listening.ahead) {
+    supervision.awaitHub();
+    // The command waits for this.
+    attempt(() => fs.writeSync(1, '\n'));
   }
 
   const code = await exit.promise;

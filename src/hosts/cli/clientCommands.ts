@@ -2,19 +2,18 @@ import os from 'node:os';
 import { FolderConnection } from '../../client/connection/folderConnection';
 import { discoverHub, isBundled, type LiveHub } from '../../client/hub/hubDiscovery';
 import { findOrLaunchHub, shutDownHub } from '../../client/hub/hubLauncher';
-import type { LaunchSettings } from '../../client/hub/hubProgram';
 import { HubSession } from '../../client/hub/hubSession';
 import type { ConnectionState } from '../../client/connection/runtimeConnection';
 import { defaultTiming } from '../../client/timing';
 import { isExternal, recordPath, workspaceLock, type AppServerRecord, type HubStatus } from '../../protocol/hub';
 import { withDeadline } from '../../system/async';
-import { build } from '../../system/install/build';
 import { knownWorkspaces } from '../../system/fs/knownWorkspaces';
 import { forgetLocation, noteLocation } from '../../system/fs/movedWorkspaces';
 import { isWorkspace } from '../../system/fs/workspace';
 import { isLockHeld, readLock } from '../../system/locks/lockFile';
 import { canonicalPath, isFolder, samePath, workspaceLockPath } from '../../system/fs/paths';
 import { command, JSON_FLAG } from './command';
+import { clientInfo, launchSettings } from './startWorkspace';
 
 const CONNECT_DEADLINE_MS = 90_000;
 
@@ -46,21 +45,12 @@ function explain(state: ConnectionState, folder: string): string {
 
 const log = (): void => {};
 
-const launchSettings = (): LaunchSettings => ({
-  home: os.homedir(),
-  env: process.env,
-  serverPath: __filename,
-  build,
-  kind: 'auto',
-  log,
-});
-
 /** Finds or launches the Hub, and has it start the folder's AppServer. */
 export async function reachThroughHub(folder: string, init = false): Promise<[HubStatus, AppServerRecord]> {
   const home = os.homedir();
   if (!isFolder(folder)) throw new Error(`There is no folder at ${folder}.`);
   const session = new HubSession(launchSettings, defaultTiming);
-  const greeting = { clientInfo: { name: 'dotcraft-hub-cli', version: build.version } };
+  const greeting = { clientInfo };
   const connection = new FolderConnection({
     folder,
     home,

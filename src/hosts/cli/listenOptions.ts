@@ -1,3 +1,4 @@
+import { AHEAD_VARIABLE } from '../../protocol/hub';
 import { isLoopbackUrl, LOOPBACK } from '../../system/loopback';
 import type { Environment } from '../../system/process/programs';
 import { newToken, rememberSecret } from '../../system/logging/secrets';
@@ -22,6 +23,8 @@ export interface Listening {
   hub?: HubAddress;
   /** The mark of its process tree, from a Hub that it may outlive. */
   marker?: string;
+  /** A command has started it beside a Hub, which is yet to take it over. */
+  ahead?: { needsAgent: boolean };
 }
 
 /** How an AppServer is reached: as its Hub says, else as its flags say. */
@@ -37,6 +40,14 @@ export function listeningFrom({ listen, token }: { listen?: string; token?: stri
       },
       hub: { apiBaseUrl: env.DOTCRAFT_HUB_API_BASE_URL ?? '', token: rememberSecret(env.DOTCRAFT_HUB_TOKEN ?? '') },
       marker: env[MARKER_VARIABLE],
+    };
+  }
+  if (env[AHEAD_VARIABLE]) {
+    return {
+      stdio: false,
+      webSocket: { host: LOOPBACK, port: 0, token: newToken() },
+      marker: env[MARKER_VARIABLE],
+      ahead: { needsAgent: env[AHEAD_VARIABLE] === 'agent' },
     };
   }
   if (listen === undefined || listen === 'stdio://') return { stdio: true };

@@ -3,7 +3,8 @@ import type { Runtime } from '../../runtime/runtime';
 import type { ClientConnection } from '../../server/clientConnection';
 import type { Handlers } from '../../server/handlers/handler';
 import { settlesWithin } from '../../system/async';
-import { errorMessage } from '../../system/errors';
+import { attempt, errorMessage } from '../../system/errors';
+import { rememberWorkspace } from '../../system/fs/knownWorkspaces';
 import type { Log } from '../../system/logging/logFile';
 import { rememberSecret } from '../../system/logging/secrets';
 import { askToBeSpared } from '../../system/process/watchdog';
@@ -13,6 +14,8 @@ import type { HubAddress } from './listenOptions';
 const QUIET_MS = 1500;
 /** The next Hub may call before the last one's end has been noticed. */
 const OLD_LINK_MS = 1000;
+/** Longer than a Hub's launch may take. */
+const FIRST_HUB_MS = 45_000;
 
 interface SupervisionOptions {
   runtime: Runtime;
@@ -26,6 +29,7 @@ interface SupervisionOptions {
 
 export class Supervision {
   private link?: ClientConnection;
+  private awaitingHub?: NodeJS.Timeout;
   private lastEventAt = -Infinity;
   private isSpared = false;
   private isCheckDue = false;
@@ -70,16 +74,31 @@ export class Supervision {
     if (role === 'parent') this.follow(link);
   }
 
+  /** For a server that was started ahead of its Hub. */
+  awaitHub(): void {
+    const giveUp = (): void => {
+      // The inbox and the next Hub look there.
+      attempt(() => rememberWorkspace(this.options.home, this.options.runtime.workspace));
+      this.doWithoutHub('no Hub has taken it over');
+    };
+    this.awaitingHub = setTimeout(giveUp, FIRST_HUB_MS).unref();
+  }
+
   private follow(link: ClientConnection): void {
+    clearTimeout(this.awaitingHub);
     this.link = link;
     void link.closed.then(() => {
       this.link = undefined;
-      if (!this.options.marker || !this.options.runtime.busy) return this.stop('its input ended');
-      [this.hub, this.hasOutlivedHub] = [undefined, true];
-      this.tellWatchdog();
-      this.options.onHubGone();
-      this.options.log('Its Hub has gone. It goes on, because it has work.');
+      this.doWithoutHub('its input ended');
     });
+  }
+
+  private doWithoutHub(reasonToStop: string): void {
+    if (!this.options.marker || !this.options.runtime.busy) return this.stop(reasonToStop);
+    [this.hub, this.hasOutlivedHub] = [undefined, true];
+    this.tellWatchdog();
+    this.options.onHubGone();
+    this.options.log('Its Hub has gone. It goes on, because it has work.');
   }
 
   private stop(reason: string): void {

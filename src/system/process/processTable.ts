@@ -42,8 +42,8 @@ export function parsePsTable(output: string): ProcessEntry[] {
   );
 }
 
-/** The living processes of a POSIX system. */
-export function listProcesses(): ProcessEntry[] {
+/** The living processes of a POSIX system. Given `wanted`, it may leave out the others. */
+export function listProcesses(wanted?: number): ProcessEntry[] {
   if (process.platform !== 'linux') {
     const ps = spawnSync('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,command='], {
       encoding: 'latin1',
@@ -54,7 +54,7 @@ export function listProcesses(): ProcessEntry[] {
   return fs
     .readdirSync('/proc')
     .map(Number)
-    .filter(Boolean)
+    .filter(pid => pid && pid === (wanted ?? pid))
     .flatMap(pid => {
       const [state, parent, group] = statFields(pid);
       return !state || state === 'Z'

@@ -1,5 +1,4 @@
 import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import os from 'node:os';
 import { PassThrough } from 'node:stream';
@@ -10,7 +9,7 @@ import { killProcess, MarkedDescendants, SightedDescendants, type Descendants } 
 import { OutputTail } from './outputTail';
 import { isAlive, listProcesses } from './processTable';
 import { spawnProgram, type Environment, type Program } from './programs';
-import { MARKER_VARIABLE, startWatchdog } from './watchdog';
+import { MARKER_VARIABLE, newMarker, startWatchdog } from './watchdog';
 
 const isWindows = process.platform === 'win32';
 /** A descendant may keep the pipes open, so their end is not awaited for long. */
@@ -84,7 +83,7 @@ export class ProcessTree extends Tree {
 
   constructor(program: Program, { cwd, env, reaper, mayOutliveUs, leavesDescendants, onStderrLine }: TreeOptions) {
     super();
-    const marker = `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
+    const marker = newMarker();
     const startedAt = Date.now() - CLOCK_LAG_MS;
     const child = (this.child = spawnProgram(program, {
       cwd,
@@ -184,7 +183,7 @@ export class AdoptedTree extends Tree {
   /** A lock may have been written in a container, where the pid is another process's. */
   static isRoot(pid: number, marker: string): boolean {
     if (isWindows) return isAlive(pid);
-    return listProcesses().some(
+    return listProcesses(pid).some(
       entry => entry.pid === pid && entry.environment.includes(`${MARKER_VARIABLE}=${marker}`),
     );
   }

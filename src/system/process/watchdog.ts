@@ -1,5 +1,6 @@
 // A process that waits on our pipe, and ends a tree of ours if we die first.
 import { spawn, type ChildProcess } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -16,6 +17,7 @@ const isWindows = process.platform === 'win32';
 const ORPHAN_GRACE_SECONDS = 2;
 
 export const MARKER_VARIABLE = 'DOTCRAFT_OWN_TREE';
+export const newMarker = (): string => `DOTCRAFT_TREE_${randomUUID().replaceAll('-', '')}`;
 
 /** `reaper` is our own program. A shell does the waiting where there is one, since it takes far less memory. */
 export function startWatchdog(reaper: Program, pid: number, marker: string): ChildProcess {

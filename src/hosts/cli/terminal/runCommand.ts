@@ -16,7 +16,7 @@ import { mentionServers } from './serversCommand';
 import { warnOfShellsTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
-import { currentWorkspace, openWorkspace, requireBundled } from './workspaceLink';
+import { currentWorkspace, requireBundled, startWorkspace } from './workspaceLink';
 import { checkStartFlags, reportSetup, WORKTREE_FLAGS } from './worktreeStart';
 
 type Flags = Parameters<typeof run.run>[0];
@@ -75,10 +75,11 @@ async function runTurn(flags: Flags): Promise<number> {
     err.line('Nothing was sent, because this command was stopped while it waited for stdin.');
     return exitCodeOf(stopped.reason as Stop);
   }
-  const conversations = await openWorkspace(root);
+  const { conversations, supervised } = await startWorkspace(root, true);
   const { client } = conversations;
   if (grants ?? flags.at) requireBundled(client, '--allow, --allow-edits, --on-request deny and --at');
-  const thread = await threadFor(conversations, flags, text);
+  // A new thread's agent starts while a new Hub takes the AppServer over.
+  const thread = await threadFor(conversations, flags, text).finally(() => supervised);
   await unlessAborted(warnOfShellsTools(client), stopped);
   const sendAt = flags.at && (laterTime(flags.at) ?? new Date()).toISOString();
   const message = { ...thread.compose([{ type: 'text', text }]), grants, sendAt };

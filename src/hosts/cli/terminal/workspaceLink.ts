@@ -39,14 +39,27 @@ export async function joinWorkspace(root: string): Promise<Conversations | undef
   return owner && new Conversations(owner.client, root, 'cli');
 }
 
-/** Starts the workspace's AppServer if need be. */
-export async function openWorkspace(root = currentWorkspace()): Promise<Conversations> {
+/** Starts the workspace's AppServer if need be. A new Hub may have yet to take it over, which `supervised` awaits. */
+export async function startWorkspace(
+  root: string,
+  needsAgent: boolean,
+): Promise<{ conversations: Conversations; supervised?: Promise<unknown> }> {
   const running = await joinWorkspace(root);
-  if (running) return running;
-  await (await import('../clientCommands')).reachThroughHub(root);
-  const started = await joinWorkspace(root);
-  if (!started) throw new Error(`The AppServer of ${root} does not answer.`);
-  return started;
+  if (running) return { conversations: running };
+  const start = (await import('../startWorkspace')).startBesideHub(root, needsAgent);
+  await start?.ready;
+  const early = start && (await joinWorkspace(root));
+  if (early) return { conversations: early, supervised: start.supervised };
+  await (start?.supervised ?? (await import('../clientCommands')).reachThroughHub(root));
+  const conversations = await joinWorkspace(root);
+  if (!conversations) throw new Error(`The AppServer of ${root} does not answer.`);
+  return { conversations };
+}
+
+export async function openWorkspace(): Promise<Conversations> {
+  const { conversations, supervised } = await startWorkspace(currentWorkspace(), false);
+  await supervised;
+  return conversations;
 }
 
 export const findThread = async (conversations: Conversations, prefix: string): Promise<ThreadSummary> =>
