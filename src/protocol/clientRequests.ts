@@ -77,6 +77,9 @@ export const clientRequests = {
     query: text,
     includeArchived: flag,
     includeSubAgents: flag,
+    /** These two are ours, under `threadFilters`. An id may be given without its `thread_`. */
+    idPrefix: text,
+    only: z.nullish(z.enum(['waiting', 'unread'])),
     limit,
     cursor: text,
   }),
@@ -181,6 +184,7 @@ export interface ServerCapabilities {
   checks?: boolean;
   jobs?: boolean;
   surroundings?: boolean;
+  threadFilters?: boolean;
 }
 
 export interface InitializeResult {

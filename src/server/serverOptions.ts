@@ -70,6 +70,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     checks: has('check/read', 'check/update', 'check/run', 'check/refresh'),
     jobs: has('job/stop'),
     surroundings: has('workspace/tools/read', 'server/list', 'server/stop'),
+    threadFilters: has('thread/list'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

@@ -20,6 +20,8 @@ export const conversationCapabilities = {
   eventSequence: true,
 };
 
+export type ListFilter = Pick<ParamsOf<'thread/list'>, 'idPrefix' | 'only' | 'includeArchived' | 'limit'>;
+
 /** The threads of one connection, in the same terms for every server generation. */
 export class Conversations {
   readonly requests: PendingRequests;
@@ -41,7 +43,9 @@ export class Conversations {
     this.identity = { channelName, userId: 'local', channelContext: `workspace:${workspacePath}` };
   }
 
-  async list(): Promise<ThreadSummary[]> {
+  /** A runtime that cannot filter gives them all. With a `limit`, one that can gives the newest. */
+  async list(wanted?: ListFilter): Promise<ThreadSummary[]> {
+    const filter = this.client.capabilities.threadFilters ? wanted : undefined;
     const threads: ThreadSummary[] = [];
     let cursor: string | null | undefined;
     do {
@@ -52,9 +56,10 @@ export class Conversations {
         includeArchived: true,
         includeSubAgents: true,
         cursor,
+        ...filter,
       });
       for (const thread of page.data) threads.push({ ...thread, readState: page.readStates?.[thread.id] });
-      cursor = page.data.length > 0 ? page.nextCursor : undefined;
+      cursor = page.data.length > 0 && !filter?.limit ? page.nextCursor : undefined;
     } while (cursor);
     return threads;
   }

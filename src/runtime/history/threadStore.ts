@@ -11,6 +11,8 @@ import { storageRefusal, summaryOf, ThreadLog, type LogRecord } from './threadLo
 
 const LOG_SUFFIX = '.jsonl';
 const SUMMARY_VERSION = 1;
+/** The coarsest clock that a file system keeps. */
+const CLOCK_STEP_MS = 2000;
 
 export const threadsFolder = (home: string, workspace: string): string =>
   ownPath(home, 'threads', workspaceKey(workspace));
@@ -19,6 +21,8 @@ export const threadsFolder = (home: string, workspace: string): string =>
 export class ThreadStore {
   private readonly index = new Map<string, ThreadSummary>();
   private isScanned = false;
+  /** When the folder had last changed as it was scanned, once a further change could not have the same time. */
+  private scannedAsOf?: number;
 
   constructor(
     private readonly folder: string,
@@ -57,8 +61,17 @@ export class ThreadStore {
     return [...this.index.values()];
   }
 
+  newestFirst(): ThreadSummary[] {
+    const isNewer = (a: ThreadSummary, b: ThreadSummary): boolean =>
+      a.lastActiveAt === b.lastActiveAt ? a.id > b.id : a.lastActiveAt > b.lastActiveAt;
+    return this.summaries().sort((a, b) => (isNewer(a, b) ? -1 : 1));
+  }
+
   /** Notices logs that have come or gone behind our back. */
   rescan(): void {
+    const changedAt = ifExists(() => fs.statSync(this.folder).ctimeMs);
+    if (changedAt && changedAt === this.scannedAsOf) return;
+    this.scannedAsOf = changedAt && Date.now() - changedAt > CLOCK_STEP_MS ? changedAt : undefined;
     const names = ifExists(() => fs.readdirSync(this.folder)) ?? [];
     const ids = new Set(names.flatMap(name => (name.endsWith(LOG_SUFFIX) ? path.basename(name, LOG_SUFFIX) : [])));
     for (const id of this.index.keys()) if (!ids.has(id)) this.index.delete(id);
@@ -73,6 +86,7 @@ export class ThreadStore {
       if (stored) this.index.set(id, stored.summary);
       else this.remember(summaryOf(this.open(id).header));
     } catch (error) {
+      this.scannedAsOf = undefined;
       this.log(`${id} is left out of the list: ${errorMessage(error)}`);
     }
   }

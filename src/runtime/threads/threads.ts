@@ -173,12 +173,18 @@ export class Threads {
     return ({ id, name }) => find(this.options.store.logFile(id), name);
   }
 
-  list(): { summary: ThreadSummary; activity: Activity }[] {
+  /** The newest first. */
+  list(): readonly ThreadSummary[] {
     this.options.store.rescan();
     // An earlier release left these without a name.
     for (const { id, name, sendAt } of this.summaries())
       if (sendAt && !name) this.use(id, ({ record }) => record.nameAfterScheduled());
-    return this.summaries().map(summary => ({ summary, activity: this.activityOf(summary) }));
+    return this.options.store.newestFirst();
+  }
+
+  isWaiting(id: string): boolean {
+    const activity = this.loaded.get(id)?.thread.activity;
+    return !!(activity?.waitingOnApproval || activity?.waitingOnInput);
   }
 
   /** Keeps a thread in memory until `release` is called. */

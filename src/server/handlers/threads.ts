@@ -30,10 +30,25 @@ export const ownerFrom = ({ channelName, userId, channelContext }: ParamsOf<'thr
   channelContext: channelContext ?? undefined,
 });
 
-const newestFirst = <Entry extends { summary: ThreadSummary }>(entries: Entry[]): (Entry & { key: string })[] =>
-  entries
-    .map(entry => ({ ...entry, key: `${entry.summary.lastActiveAt} ${entry.summary.id}` }))
-    .sort((a, b) => (a.key < b.key ? 1 : -1));
+/** A cursor names a place in the list by this. */
+const keyOf = ({ lastActiveAt, id }: ThreadSummary): string => `${lastActiveAt} ${id}`;
+
+function listFilter(params: ParamsOf<'thread/list'>, { threads }: Runtime): (summary: ThreadSummary) => boolean {
+  const { identity, scope, crossChannelOrigins, channelName, query, includeArchived, idPrefix, only } = params;
+  const isInScope = ({ userId, channelContext, channelName: origin }: Owner): boolean =>
+    scope === 'workspace' ||
+    (userId === identity.userId && channelContext === (identity.channelContext ?? undefined)) ||
+    !!crossChannelOrigins?.includes(origin);
+  const [words, fullPrefix] = [query?.toLowerCase(), `thread_${idPrefix}`];
+  return ({ id, owner, archived, name = '', readState }) =>
+    (!idPrefix || id.startsWith(idPrefix) || id.startsWith(fullPrefix)) &&
+    (only !== 'waiting' || threads.isWaiting(id)) &&
+    (only !== 'unread' || !!readState?.firstUnread) &&
+    (!archived || !!includeArchived) &&
+    (!channelName || owner.channelName === channelName) &&
+    (!words || name.toLowerCase().includes(words)) &&
+    isInScope(owner);
+}
 
 async function change(
   { operate }: Caller,
@@ -90,16 +105,17 @@ export const threadHandlers: Handlers = {
   'thread/search': async ({ searchTerm, archived, limit, cursor }, { runtime }) => {
     const find = runtime.threads.search(searchTerm);
     const from = decodeCursor('search', cursor, / thread_/);
-    const threads = newestFirst(runtime.threads.list()).filter(
-      ({ summary, key }) => summary.archived === !!archived && key <= (from ?? key),
-    );
+    const threads = runtime.threads
+      .list()
+      .filter(summary => summary.archived === !!archived && (!from || keyOf(summary) <= from));
     const data: SearchHit[] = [];
-    for (const { summary, activity, key } of threads) {
-      if (data.length >= (limit ?? DEFAULT_LIST_LIMIT)) return { data, nextCursor: encodeCursor('search', key) };
+    for (const summary of threads) {
+      if (data.length >= (limit ?? DEFAULT_LIST_LIMIT))
+        return { data, nextCursor: encodeCursor('search', keyOf(summary)) };
       const { snippet, item } = (await find(summary)) ?? {};
       if (snippet)
         data.push({
-          thread: wireSummary(summary, activity),
+          thread: wireSummary(summary, runtime.threads.activityOf(summary)),
           snippet,
           turnId: item?.turnId,
           itemId: item && itemId(item),
@@ -108,33 +124,22 @@ export const threadHandlers: Handlers = {
     return { data };
   },
 
-  'thread/list': (
-    { identity, scope, crossChannelOrigins, channelName, query, includeArchived, limit, cursor },
-    { runtime },
-  ) => {
+  'thread/list': (params, { runtime }) => {
+    const { identity, limit, cursor } = params;
     requireOwnWorkspace(runtime, identity.workspacePath);
-    const matched = newestFirst(runtime.threads.list()).filter(({ summary: { owner, archived, name = '' } }) => {
-      const isOwn = owner.userId === identity.userId && owner.channelContext === (identity.channelContext ?? undefined);
-      const inScope = scope === 'workspace' || isOwn || crossChannelOrigins?.includes(owner.channelName);
-      return (
-        inScope &&
-        (includeArchived || !archived) &&
-        (!channelName || owner.channelName === channelName) &&
-        name.toLowerCase().includes(query?.toLowerCase() ?? '')
-      );
-    });
+    const matched = runtime.threads.list().filter(listFilter(params, runtime));
     const from = decodeCursor('threads', cursor, / thread_/);
-    const rest = from ? matched.filter(({ key }) => key <= from) : matched;
+    const rest = from ? matched.filter(summary => keyOf(summary) <= from) : matched;
     const size = limit ?? (cursor ? DEFAULT_LIST_LIMIT : rest.length);
-    const page = rest.slice(0, size);
+    const [page, next] = [rest.slice(0, size), rest[size]];
     return {
-      readStates: Object.fromEntries(page.map(({ summary }) => [summary.id, wireReadState(summary.readState)])),
-      data: page.map(({ summary, activity }) => ({
-        ...wireSummary(summary, activity),
+      readStates: Object.fromEntries(page.map(({ id, readState }) => [id, wireReadState(readState)])),
+      data: page.map(summary => ({
+        ...wireSummary(summary, runtime.threads.activityOf(summary)),
         sendAt: summary.sendAt,
         ...(summary.worktree && wireCheckout(summary, runtime.workspace)),
       })),
-      nextCursor: encodeCursor('threads', rest[size]?.key),
+      nextCursor: encodeCursor('threads', next && keyOf(next)),
       totalMatched: matched.length,
     };
   },

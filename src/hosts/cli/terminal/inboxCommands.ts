@@ -26,7 +26,7 @@ async function waitingIn(workspacePath: string): Promise<Entry[]> {
     err.line(`The AppServer of ${workspacePath} does not answer.`);
     return [];
   }
-  const waiting = (await conversations.list()).filter(thread => phaseOf(thread) === 'waiting');
+  const waiting = (await conversations.list({ only: 'waiting' })).filter(thread => phaseOf(thread) === 'waiting');
   for (const { id: threadId } of waiting) {
     await conversations.subscriptions.hold(threadId, waiting);
     // A server asks right after it has attached us, so its requests are here before this reply.

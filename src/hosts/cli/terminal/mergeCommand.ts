@@ -21,7 +21,7 @@ import {
 import { err, out } from './output';
 import { markSeen } from './seen';
 import { mentionServers } from './serversCommand';
-import { openWorkspace, requireBundled, type ThreadLink } from './workspaceLink';
+import { findThreads, openWorkspace, requireBundled, type ThreadLink } from './workspaceLink';
 
 async function apply(link: ThreadLink, force?: boolean): Promise<number> {
   const { conversations, client, threadId } = link;
@@ -71,8 +71,7 @@ async function mergeIntoBase(
 ): Promise<number> {
   const conversations = await openWorkspace();
   const { client } = conversations;
-  const listed = await conversations.list();
-  const threads = prefixes.map(prefix => byPrefix(listed, prefix, 'thread'));
+  const threads = await findThreads(conversations, prefixes);
   const threadIds = threads.map(({ id }) => id);
   requireBundled(client);
   await prepareLanding(client, threadIds, include);

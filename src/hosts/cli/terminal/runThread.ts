@@ -51,7 +51,7 @@ async function configFor(
 }
 
 async function latestThread(conversations: Conversations): Promise<string> {
-  const listed = listOf(await conversations.list());
+  const listed = listOf(await conversations.list({ includeArchived: false, limit: 1 }));
   const latest = newestFirst(listed).find(thread => thread.status !== 'archived' && !parentIdOf(thread));
   if (!latest) throw new Error('There is no thread to continue.');
   return latest.id;

@@ -1,6 +1,6 @@
 // What the terminal does about unread threads.
 import os from 'node:os';
-import type { Conversations } from '../../../client/threads/conversations';
+import type { Conversations, ListFilter } from '../../../client/threads/conversations';
 import type { Thread } from '../../../protocol/threads';
 import { checkWords } from '../../../state/checkText';
 import { isSettled, isUnseen, listOf, newestFirst } from '../../../state/threadList';
@@ -8,10 +8,12 @@ import { readUnseen, workspacesWithUnseen } from '../../../system/fs/unseenThrea
 import { out } from './output';
 import { joinWorkspace } from './workspaceLink';
 
+const UNREAD: ListFilter = { only: 'unread', includeArchived: false };
+
 /** With every check's result compared with the files first. */
-export async function listFresh(conversations: Conversations): Promise<Thread[]> {
+export async function listFresh(conversations: Conversations, filter?: ListFilter): Promise<Thread[]> {
   if (conversations.client.isBundled) await conversations.client.request('check/refresh', {});
-  return conversations.list();
+  return conversations.list(filter);
 }
 
 /** The user has dealt with the thread. */
@@ -36,7 +38,7 @@ export async function unseenThreads(running: string[]): Promise<Unseen[]> {
   const home = os.homedir();
   const unseenIn = async (workspacePath: string): Promise<Unseen[]> => {
     const conversations = running.includes(workspacePath) ? await joinWorkspace(workspacePath) : undefined;
-    const threads = conversations ? await listFresh(conversations) : readUnseen(home, workspacePath);
+    const threads = conversations ? await listFresh(conversations, UNREAD) : readUnseen(home, workspacePath);
     return newestFirst(listOf(threads.filter(isUnseen))).map(thread => ({
       workspacePath,
       thread,

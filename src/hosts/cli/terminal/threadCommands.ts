@@ -6,10 +6,10 @@ import { attentionOf, checkStateOf, listOf, newestFirst, phaseOf, stageOf } from
 import { likelyFormerPath } from '../../../system/fs/movedWorkspaces';
 import { command, JSON_FLAG, UsageError } from '../command';
 import { harmlessLine } from './harmless';
-import { byPrefix, shortId } from './ids';
+import { shortId } from './ids';
 import { err, out } from './output';
 import { listFresh, outcomeText } from './seen';
-import { currentWorkspace, openWorkspace } from './workspaceLink';
+import { currentWorkspace, findThreads, openWorkspace } from './workspaceLink';
 
 const stateOf = (thread: Thread): string =>
   thread.status === 'archived' ? 'archived' : phaseOf(thread) === 'planReady' ? 'waiting' : phaseOf(thread);
@@ -88,8 +88,7 @@ export const archive = command({
     if (prefixes.length === 0) throw new UsageError('archive needs THREAD.');
     const conversations = await openWorkspace();
     const { client } = conversations;
-    const listed = await conversations.list();
-    for (const { id: threadId, worktree, displayName } of prefixes.map(prefix => byPrefix(listed, prefix, 'thread'))) {
+    for (const { id: threadId, worktree, displayName } of await findThreads(conversations, prefixes)) {
       if (!undo && worktree && !client.isBundled)
         throw new Error('This runtime removes a worktree along with its thread. Use discard for that.');
       await client.request(undo ? 'thread/unarchive' : 'thread/archive', { threadId });

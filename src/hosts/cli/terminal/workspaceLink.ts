@@ -63,7 +63,12 @@ export async function openWorkspace(): Promise<Conversations> {
 }
 
 export const findThread = async (conversations: Conversations, prefix: string): Promise<ThreadSummary> =>
-  byPrefix(await conversations.list(), prefix, 'thread');
+  byPrefix(await conversations.list({ idPrefix: prefix }), prefix, 'thread');
+
+export async function findThreads(conversations: Conversations, prefixes: string[]): Promise<ThreadSummary[]> {
+  const listed = await conversations.list(prefixes.length === 1 ? { idPrefix: prefixes[0] } : undefined);
+  return prefixes.map(prefix => byPrefix(listed, prefix, 'thread'));
+}
 
 /** The thread that a command was given, with the link to its workspace. */
 export interface ThreadLink {

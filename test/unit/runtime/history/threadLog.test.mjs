@@ -37,7 +37,7 @@ describe('threads that the first release stored', () => {
   test('are listed', () => {
     const names = startServer(released())
       .runtime.threads.list()
-      .map(({ summary }) => summary.name);
+      .map(({ name }) => name);
     expect(names.sort()).toEqual(['Edits, 改', 'plan ; think so ; say first']);
   });
 
@@ -61,9 +61,9 @@ test('a turn that a crash cut off does not give its status and date to the turns
   await start('cut off');
   const later = await (await openThread(box, { threadId })).turn('later', 'fine');
   await (await openThread(box, { threadId })).request('thread/rename', { displayName: 'Renamed' });
-  expect(startServer(box).runtime.threads.list()).toMatchObject([
-    { summary: { lastActiveAt: later.completedAt }, activity: { lastTurnStatus: 'completed' } },
-  ]);
+  const { threads } = startServer(box).runtime;
+  expect(threads.list()).toMatchObject([{ lastActiveAt: later.completedAt }]);
+  expect(threads.activityOf(threads.list()[0])).toMatchObject({ lastTurnStatus: 'completed' });
 });
 
 test('the log and the traffic grow with the queue, not with its square', async () => {

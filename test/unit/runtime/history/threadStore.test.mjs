@@ -1,8 +1,9 @@
 import fs from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { sandbox } from '../../../support/fixtures.mjs';
 import { command, startServer } from '../../../support/inProcessServer.mjs';
 import { openThread } from '../../../support/puppetThread.mjs';
+import { until } from '../../../support/sandbox.mjs';
 
 const reopen = async (box, threadId) => (await startServer(box).viewer()).open(threadId);
 
@@ -26,7 +27,7 @@ test('a lost summary is rebuilt, and a newer format is refused untouched', async
   const { box, turn, file, threadId } = await openThread();
   await turn('hello', 'hi');
   fs.writeFileSync(file.replace(/l$/, ''), '{"ver');
-  expect(startServer(box).runtime.threads.list()).toMatchObject([{ summary: { name: 'hello' } }]);
+  expect(startServer(box).runtime.threads.list()).toMatchObject([{ name: 'hello' }]);
   const newer = fs.readFileSync(file, 'utf8').replace('"version":2', '"version":3');
   fs.writeFileSync(file, newer);
   await expect(reopen(box, threadId)).rejects.toThrow('newer release');
@@ -63,4 +64,19 @@ test('a full disk fails the turn clearly, and the thread works again afterwards'
   await expect(viewer.start('refused')).rejects.toMatchObject({ data: { code: 'StorageFailed' } });
   full.mockRestore();
   expect((await turn('again', 'fine')).status).toBe('completed');
+});
+
+test('a folder that has long been still is not scanned again, until a log comes or goes', async () => {
+  const { server, file, threadId } = await openThread();
+  const listed = () => server.runtime.threads.list().map(({ id }) => id);
+  await until(() => Date.now() > fs.statSync(server.storeFolder).ctimeMs + 20);
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+  onTestFinished(() => clock.mockRestore());
+  listed();
+  const scans = vi.spyOn(fs, 'readdirSync');
+  onTestFinished(() => scans.mockRestore());
+  expect(listed()).toEqual([threadId]);
+  expect(scans).not.toHaveBeenCalled();
+  fs.rmSync(file);
+  expect(listed()).toEqual([]);
 });

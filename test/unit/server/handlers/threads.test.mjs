@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { identity, text } from '../../../support/fixtures.mjs';
+import { command } from '../../../support/inProcessServer.mjs';
 import { openThread } from '../../../support/puppetThread.mjs';
 import { until } from '../../../support/sandbox.mjs';
 
@@ -18,6 +19,22 @@ describe('threads', () => {
     await request('thread/delete');
     await expect(request('thread/read')).rejects.toMatchObject({ code: -32010 });
     expect(fs.readdirSync(server.storeFolder)).toEqual([]);
+  });
+
+  test('are listed by the start of an id, by what they need, or the newest alone', async () => {
+    const { viewer, request, threadId, turn, start, agent } = await openThread();
+    const { conversations } = viewer;
+    const { id: untouched } = await conversations.create({});
+    const listed = async filter => (await conversations.list(filter)).map(({ id }) => id);
+    await turn('hi', 'there');
+    expect(await listed({ idPrefix: untouched.slice(0, 20) })).toEqual([untouched]);
+    expect(await listed({ idPrefix: threadId.slice('thread_'.length, 20) })).toEqual([threadId]);
+    expect(await listed({ limit: 1 })).toEqual((await listed()).slice(0, 1));
+    expect([await listed({ only: 'unread' }), await listed({ only: 'waiting' })]).toEqual([[threadId], []]);
+    await start('deploy');
+    void agent.turn.approve(command('deploy'));
+    await until(async () => (await request('thread/read')).thread.runtime.waitingOnApproval);
+    expect(await listed({ only: 'waiting' })).toEqual([threadId]);
   });
 
   test.each([
@@ -84,7 +101,8 @@ describe('threads', () => {
     agent.turn.finish();
     await until(() => server.runtime.threads.loadedCount === 0);
     const reads = vi.spyOn(fs, 'readFileSync');
-    expect(server.runtime.threads.list()).toMatchObject([{ activity: { lastTurnStatus: 'completed' } }]);
+    const { threads } = server.runtime;
+    expect(threads.list().map(one => threads.activityOf(one))).toMatchObject([{ lastTurnStatus: 'completed' }]);
     expect(reads).not.toHaveBeenCalled();
     reads.mockRestore();
   });
