@@ -1,8 +1,6 @@
 // From the command's start to its first byte of output, with the runtime and the agent up.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { Project } from '../support/cliProject.mjs';
-import { interleave, timed } from './measure.mjs';
+import { firstOutput, interleave } from './measure.mjs';
 import { besideRelease, guardRow } from './release.mjs';
 
 const ROUNDS = 21;
@@ -16,19 +14,8 @@ async function prepare({ box, server }) {
   await project.json('run', 'run deploy', '--detach');
   await project.waiting();
   const other = await project.json('run', 'say hello');
-  const firstOutput = args => async () => {
-    const options = { cwd: project.root, env: box.env, stdio: ['ignore', 'pipe', 'inherit'] };
-    let exited;
-    const ms = await timed(() => {
-      const child = spawn(process.execPath, [server, ...args], options);
-      exited = once(child, 'exit');
-      return once(child.stdout, 'data');
-    });
-    if ((await exited)[0] !== 0) throw new Error(`${args[0]} failed.`);
-    return ms;
-  };
   const commands = [['threads'], ['inbox'], ['diff', threadId], ['run', 'say hello', '--thread', other.threadId]];
-  return new Map(commands.map(args => [args[0], firstOutput(args)]));
+  return new Map(commands.map(args => [args[0], firstOutput(project, args, server)]));
 }
 
 async function measure(builds) {

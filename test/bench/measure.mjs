@@ -41,6 +41,21 @@ export const emptyNode =
   () =>
     timed(() => once(spawn(node, ['-e', '0'], { env: box.env, stdio: 'ignore' }), 'exit'));
 
+/** A contender that runs the command to its end, and gives the time until its first byte. */
+export const firstOutput =
+  ({ box, root }, args, server = serverPath) =>
+  async () => {
+    const options = { cwd: root, env: box.env, stdio: ['ignore', 'pipe', 'inherit'] };
+    let exited;
+    const ms = await timed(() => {
+      const child = spawn(process.execPath, [server, ...args], options);
+      exited = once(child, 'exit');
+      return once(child.stdout, 'data');
+    });
+    if ((await exited)[0] !== 0) throw new Error(`${args[0]} failed.`);
+    return ms;
+  };
+
 export async function request({ apiBaseUrl, token }, route, body, agent) {
   const options = { method: body ? 'POST' : 'GET', agent, headers: { authorization: `Bearer ${token}` } };
   const [response] = await once(

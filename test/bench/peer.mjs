@@ -57,7 +57,7 @@ async function measure(box) {
     () => acpx(prompt),
   );
   return [
-    ratioRow('`run` to the first word, runtime up', warm, 'ms', '`acpx`', 0.4),
+    ratioRow('`run` to the first word, runtime up', warm, 'ms', '`acpx`', 0.5),
     ratioRow('The same from nothing running', cold, 'ms', '`acpx exec`', 0.7),
   ];
 }

@@ -5,7 +5,7 @@ import { cached } from '../../scripts/cache.mjs';
 import { node, root, run, serverPath } from '../../scripts/project.mjs';
 import { inSandbox, ratioRow } from './measure.mjs';
 
-const RELEASE = 'c675eda';
+const RELEASE = '49dde21';
 /** Two builds of the same code differ by up to this much from run to run. */
 const NOISE = 1.1;
 

@@ -1,7 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
-import path from 'node:path';
 import { WebSocket } from 'ws';
 import { fake, until } from '../support/sandbox.mjs';
 import { inRoot } from '../../scripts/project.mjs';
@@ -16,6 +14,7 @@ import {
   startThread,
   timed,
 } from './measure.mjs';
+import { fillWithThreads } from './repository.mjs';
 
 const [CHUNKS, CHUNK_LENGTH] = [50_000, 24];
 const STREAM = `stream ${CHUNKS} 0 ${CHUNK_LENGTH}`;
@@ -108,27 +107,11 @@ async function history(box) {
   ];
 }
 
-/** Copies of one stored thread of 100 items, because a thousand turns would take minutes. */
-async function fillWithThreads(box, folder) {
-  const writer = await dialFolder(box, folder);
-  const threadId = await startThread(writer);
-  for (let turn = 0; turn < 2; turn++) await runTurn(writer, threadId, 'items 49');
-  writer.close();
-  const store = path.join(box.home, '.craft/dotcraft-hub/threads');
-  for (const name of fs.readdirSync(store, { recursive: true }).filter(file => file.includes(threadId))) {
-    const stored = fs.readFileSync(path.join(store, name), 'utf8');
-    for (let copy = 1; copy < 1000; copy++) {
-      const renamed = text => text.replaceAll(threadId, `${threadId}-${copy}`);
-      fs.writeFileSync(path.join(store, renamed(name)), renamed(stored));
-    }
-  }
-}
-
 async function search(box) {
   const folder = box.workspace();
   box.useFakeAgent();
   await box.connect(folder);
-  await fillWithThreads(box, folder);
+  await fillWithThreads(box, folder, 1000);
   const withClient = work => async () => {
     await box.hubCall('appservers/restart', { workspacePath: folder });
     const client = await dialFolder(box, folder);

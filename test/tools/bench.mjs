@@ -11,17 +11,20 @@ const parts =
         'command',
         'peer',
         'threads',
+        'manyThreads',
         'import',
         'snapshots',
         'firstSnapshot',
         'undo',
         'isolation',
         'worktrees',
+        'stages',
         'landing',
         'checks',
         'growth',
         'activation',
         'editor',
+        'review',
       ];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
 packageExtension();

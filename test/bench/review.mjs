@@ -1,0 +1,34 @@
+// From the click on Review All until the first file's diff shows.
+import { Editor } from '../support/editor.mjs';
+import { ReviewPage } from '../support/editorReview.mjs';
+import { dialFolder, inSandbox, interleave, ratioRow, runTurn, startThread, timed } from './measure.mjs';
+import { repositoryOf } from './repository.mjs';
+
+async function measure(box) {
+  box.useFakeAgent();
+  const { root } = repositoryOf(box, 1000);
+  const window = await (await Editor.start(box)).open(root);
+  await window.seeStatus('Connected');
+  await window.showSidebar();
+  const client = await dialFolder(box, root);
+  box.defer(() => client.close());
+  let round = 0;
+  // Each round has a thread of its own, so that the editor has none of its files yet.
+  const opening = count => async () => {
+    const [threadId, mark] = [await startThread(client), `round${++round}x`];
+    await client.request('thread/rename', { threadId, displayName: mark });
+    await runTurn(client, threadId, `sh git ls-files | head -${count} | xargs sed -i 1s/.*/${mark}/`);
+    await window.row('Threads', mark).click();
+    await window.seeInChat(`Changed ${count} files`, '.changes');
+    const ms = await timed(async () => {
+      await window.button('Review All').click();
+      await new ReviewPage(window.page).line(mark).waitFor({ timeout: 240_000 });
+    });
+    await window.tidy();
+    return ms;
+  };
+  const times = await interleave(3, opening(1000), opening(10));
+  return [ratioRow('Opening a review of 1,000 files, to its first diff', times, 'ms', '10 files', 2)];
+}
+
+export default () => inSandbox(measure);
