@@ -1,8 +1,12 @@
 // From the click on Review All until the first file's diff shows.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Editor } from '../support/editor.mjs';
 import { ReviewPage } from '../support/editorReview.mjs';
 import { dialFolder, inSandbox, interleave, ratioRow, runTurn, startThread, timed } from './measure.mjs';
 import { repositoryOf } from './repository.mjs';
+
+/** The editor is still closing the last review's files. */
+const SETTLE_MS = 5000;
 
 async function measure(box) {
   box.useFakeAgent();
@@ -20,6 +24,7 @@ async function measure(box) {
     await runTurn(client, threadId, `sh git ls-files | head -${count} | xargs sed -i 1s/.*/${mark}/`);
     await window.row('Threads', mark).click();
     await window.seeInChat(`Changed ${count} files`, '.changes');
+    await sleep(SETTLE_MS);
     const ms = await timed(async () => {
       await window.button('Review All').click();
       await new ReviewPage(window.page).line(mark).waitFor({ timeout: 240_000 });

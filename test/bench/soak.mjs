@@ -1,22 +1,45 @@
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inRoot, serverPath } from '../../scripts/project.mjs';
 import { Project } from '../support/cliProject.mjs';
 import { signal, until } from '../support/sandbox.mjs';
+import { connectFolder, dialFolder, inSandbox, limitRow, median, product, ratioRow, startThread } from './measure.mjs';
 import {
-  connectFolder,
-  dialFolder,
-  inSandbox,
-  limitRow,
-  median,
-  product,
-  ratioRow,
-  rssMb,
-  startThread,
-} from './measure.mjs';
-import { CHECK, checkAndLand, editDuringTurn, mergeAndDiscard, startingFiles, undoAndRedo } from './soakChanges.mjs';
+  CHECK,
+  checkAndLand,
+  editDuringTurn,
+  landQueue,
+  mergeAndDiscard,
+  startingFiles,
+  undoAndRedo,
+} from './soakChanges.mjs';
 
 const DURATION_MS = Number(process.env.SOAK_SECONDS ?? 1800) * 1000;
 const TURNS_PER_THREAD = 40;
+const HEAP_SAMPLES = 200;
+
+/** Gives the function that reads a process's heap sizes so far. */
+async function startProbedHub(box) {
+  const folder = box.folder('heaps');
+  const env = { ...box.env, HEAP_FOLDER: folder, HEAP_EVERY_MS: DURATION_MS / HEAP_SAMPLES };
+  const probe = ['--expose-gc', '--require', inRoot('test/bench/heapProbe.cjs')];
+  spawn(process.execPath, [...probe, serverPath, 'hub'], { cwd: box.home, env, stdio: 'ignore' });
+  await until(() => box.hubCall('status'));
+  return pid =>
+    fs
+      .readFileSync(path.join(folder, String(pid)), 'utf8')
+      .trim()
+      .split('\n')
+      .map(Number);
+}
+
+/** The first half is left for heaps to reach their working size. */
+function growthRow(name, samples, unit) {
+  const tenthFrom = from => median(samples.slice(samples.length * from, samples.length * (from + 0.1)));
+  return ratioRow(`Soak: ${name}, last tenth`, [tenthFrom(0.9), tenthFrom(0.5)], unit, 'sixth tenth', 1.05);
+}
 
 async function soak(box) {
   let seed = 7;
@@ -26,10 +49,21 @@ async function soak(box) {
   // The first is never restarted or killed, so that a leak has time to show.
   const projects = ['steady', 'shaken', 'stirred'].map(name => new Project(box, startingFiles, name).commitAll());
   const folders = projects.map(({ root }) => root);
+  const heapsOf = await startProbedHub(box);
   const { hub, appServer } = await box.connect(folders[0]);
   for (const project of projects) await project.json('check', CHECK);
   const acknowledged = folders.map(() => new Map());
-  const counts = { messages: 0, restarts: 0, kills: 0, reopenings: 0, undos: 0, worktrees: 0, landings: 0, edits: 0 };
+  const counts = {
+    messages: 0,
+    restarts: 0,
+    kills: 0,
+    reopenings: 0,
+    undos: 0,
+    worktrees: 0,
+    landings: 0,
+    queues: 0,
+    edits: 0,
+  };
   const failures = [];
   const deadline = Date.now() + DURATION_MS;
 
@@ -73,6 +107,7 @@ async function soak(box) {
         if (fate === 5) await exercise('worktrees', mergeAndDiscard, projects[index], step);
         if (fate === 6) await exercise('landings', checkAndLand, projects[index], step);
         if (fate === 7) await exercise('edits', editDuringTurn, projects[index], step);
+        if (fate === 8) await exercise('queues', landQueue, projects[index], step);
         await sleep(100);
       } catch {
         // A kill cut this step short. Only what was acknowledged counts.
@@ -82,13 +117,19 @@ async function soak(box) {
     window.close();
   }
 
-  const samples = [];
-  const sampler = setInterval(
-    () => samples.push([hub.pid, appServer.pid].flatMap(pid => [rssMb(pid), fs.readdirSync(`/proc/${pid}/fd`).length])),
-    1000,
-  );
+  const watched = [
+    { name: 'Hub', pid: hub.pid, handles: [] },
+    { name: 'AppServer', pid: appServer.pid, handles: [] },
+  ];
+  const sampler = setInterval(() => {
+    for (const { pid, handles } of watched) handles.push(fs.readdirSync(`/proc/${pid}/fd`).length);
+  }, 1000);
   await Promise.all(folders.map(drive));
   clearInterval(sampler);
+  const growth = watched.flatMap(({ name, pid, handles }) => [
+    growthRow(`${name} heap`, heapsOf(pid), 'MiB'),
+    growthRow(`${name} handles`, handles, 'open'),
+  ]);
 
   let lost = 0;
   for (const [index, folder] of folders.entries()) {
@@ -113,20 +154,8 @@ async function soak(box) {
       .join(', ')}\n`,
   );
   for (const failure of failures.slice(0, 5)) console.log(failure);
-  // The first half is left for heaps to reach their working size.
-  const lateAndMiddle = column =>
-    [0.9, 0.5].map(from =>
-      median(samples.slice(samples.length * from, samples.length * (from + 0.1)).map(sample => sample[column])),
-    );
   return [
-    ...[
-      ['Hub memory', 'MiB'],
-      ['Hub handles', 'open'],
-      ['AppServer memory', 'MiB'],
-      ['AppServer handles', 'open'],
-    ].map(([name, unit], column) =>
-      ratioRow(`Soak: ${name}, last tenth`, lateAndMiddle(column), unit, 'sixth tenth', 1.05),
-    ),
+    ...growth,
     limitRow('Soak: acknowledged messages lost or doubled', lost, '', 0),
     limitRow('Soak: undos, checks and landings that failed or left wrong bytes', failures.length, '', 0),
     limitRow('Soak: processes left behind', box.pids().length, '', 0),

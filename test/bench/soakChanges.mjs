@@ -89,12 +89,34 @@ export async function checkAndLand(client, project, step) {
     const { status, attempts } = (await client.request('thread/read', { threadId })).thread.check;
     return [status, attempts];
   };
-  assert.deepEqual(await checkAfter(`${edit(step)} && touch broken`), ['failed', 3]);
+  // The fake agent mends nothing, and a second failure on the same files is the last.
+  assert.deepEqual(await checkAfter(`${edit(step)} && touch broken`), ['failed', 2]);
   assert.deepEqual(await checkAfter('sh rm broken'), ['passed', 1]);
   const notes = fs.readFileSync(path.join(worktree.path, 'notes.txt'), 'utf8');
   await client.request('worktree/land', { threadId, message: `Step ${step}` });
   assert.deepEqual([project.git('show', 'HEAD:notes.txt'), project.git('status', '--short')], [notes, '']);
   await client.request('worktree/discard', { path: worktree.path });
   await client.request('thread/delete', { threadId });
+  return true;
+}
+
+/** Three threads are landed as one queue. The check refuses the second, and the others must land all the same. */
+export async function landQueue(client, project, step) {
+  project.git('add', '-A');
+  project.git('commit', '-qm', `Mine ${step}`, '--allow-empty');
+  const files = [`made-${step}-first`, 'broken', `made-${step}-last`];
+  const started = [];
+  for (const file of files) {
+    const { thread, worktree } = await client.request('worktree/createAndStart', { identity });
+    await runTurn(client, thread.id, `sh echo ${step} >${file}`);
+    started.push({ threadId: thread.id, path: worktree.path });
+  }
+  await client.request('worktree/landMany', { threadIds: started.map(({ threadId }) => threadId) });
+  const landed = project.git('ls-tree', '--name-only', 'HEAD', ...files);
+  assert.deepEqual([landed, project.git('status', '--short')], [`${files[0]}\n${files[2]}\n`, '']);
+  for (const { threadId, path: place } of started) {
+    await client.request('worktree/discard', { path: place, discardChanges: true });
+    await client.request('thread/delete', { threadId });
+  }
   return true;
 }
