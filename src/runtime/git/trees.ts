@@ -86,8 +86,9 @@ export class Trees {
   /** `tree`, with these files as they are in `source`. */
   async take(tree: string, source: string, files: string[]): Promise<string> {
     const wanted = new Set(files);
-    const changes = wanted.size > 0 ? (await this.diff(tree, source)).filter(change => wanted.has(change.path)) : [];
-    return this.withChanges(tree, changes);
+    const all = wanted.size > 0 ? await this.diff(tree, source) : [];
+    const changes = all.filter(change => wanted.has(change.path));
+    return changes.length > 0 && changes.length === all.length ? this.treeOf(source) : this.withChanges(tree, changes);
   }
 
   async withChanges(tree: string, changes: TreeChange[]): Promise<string> {

@@ -99,15 +99,21 @@ export async function carryChanges(
       cancel,
     );
   };
-  const steps = [folderTree(folder, trees, baseHead), copy(), trees.treeOf(baseHead)] as const;
+  const read = async (): Promise<TreeDiff> => {
+    const from = await trees.treeOf(baseHead);
+    const to = await trees.take(from, await folderTree(folder, trees, baseHead), files);
+    await trees.keep({ from, to });
+    return { from, to };
+  };
+  const steps = [read(), copy()] as const;
   await Promise.allSettled(steps);
-  const [tree, unreadable, from] = await Promise.all(steps);
+  const [{ from, to: asRead }, unreadable] = await Promise.all(steps);
   // The user may have saved one of them between its copy and its reading.
   const changedAt = (file: string): number =>
     ifExists(() => fs.lstatSync(diskPath(folder.top, file)))?.ctimeMs ?? Infinity;
   const unsure = [...unreadable, ...files.filter(file => changedAt(file) > startedAt - CLOCK_STEP_MS)];
-  const to = await trees.withFiles(await trees.take(from, tree, files), unsure, place);
-  await trees.keep({ from, to });
+  const to = await trees.withFiles(asRead, unsure, place);
+  if (to !== asRead) await trees.keep({ from: asRead, to });
   return { start: { from, to }, notices: unreadableNotice(unreadable) };
 }
 
