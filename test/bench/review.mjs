@@ -1,12 +1,8 @@
 // From the click on Review All until the first file's diff shows.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Editor } from '../support/editor.mjs';
 import { ReviewPage } from '../support/editorReview.mjs';
 import { dialFolder, inSandbox, interleave, ratioRow, runTurn, startThread, timed } from './measure.mjs';
 import { repositoryOf } from './repository.mjs';
-
-/** The editor is still closing the last review's files. */
-const SETTLE_MS = 5000;
 
 async function measure(box) {
   box.useFakeAgent();
@@ -24,7 +20,6 @@ async function measure(box) {
     await runTurn(client, threadId, `sh git ls-files | head -${count} | xargs sed -i 1s/.*/${mark}/`);
     await window.row('Threads', mark).click();
     await window.seeInChat(`Changed ${count} files`, '.changes');
-    await sleep(SETTLE_MS);
     const ms = await timed(async () => {
       await window.button('Review All').click();
       await new ReviewPage(window.page).line(mark).waitFor({ timeout: 240_000 });
@@ -32,8 +27,9 @@ async function measure(box) {
     await window.tidy();
     return ms;
   };
-  const times = await interleave(3, opening(1000), opening(10));
-  return [ratioRow('Opening a review of 1,000 files, to its first diff', times, 'ms', '10 files', 2)];
+  // VS Code lets go of a review's files only as it opens the next, so the one after the large one does not count.
+  const [large, , small] = await interleave(3, opening(1000), opening(10), opening(10));
+  return [ratioRow('Opening a review of 1,000 files, to its first diff', [large, small], 'ms', '10 files', 2)];
 }
 
 export default () => inSandbox(measure);
