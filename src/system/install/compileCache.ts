@@ -35,13 +35,14 @@ function runBundle(cachePrefix: string): unknown {
   return bundled.exports;
 }
 
-/** Each takes milliseconds to load, and most commands only import it. */
-const LOADED_AT_FIRST_USE = /^(node:)?(child_process|crypto|readline\/promises|zlib)$/;
+/** Each takes milliseconds to load, and much code imports it without using it. */
+const LOADED_AT_FIRST_USE = /^(node:)?(child_process|crypto|https|tls|zlib|(fs|readline)\/promises)$/;
 
 /** Each `import` in a bundle copies a module's own properties, so it is handed an heir that has none. */
 function loadExternal(name: string): unknown {
+  let exported: unknown;
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- the name is known only now
-  const load = (): unknown => require(name);
+  const load = (): unknown => (exported ??= require(name));
   const atFirstUse: ProxyHandler<object> = {
     get: (_, key) => (key === '__esModule' ? undefined : (Reflect.get(load() as object, key) as unknown)),
   };
