@@ -80,6 +80,9 @@ export const clientRequests = {
     query: text,
     includeArchived: flag,
     includeSubAgents: flag,
+    /** These two are ours, under `threadFilters`. An id may be given without its `thread_`. */
+    idPrefix: text,
+    only: z.nullish(z.enum(['waiting', 'unread'])),
     limit,
     cursor: text,
   }),
@@ -195,6 +198,7 @@ export interface ServerCapabilities {
   jobs?: boolean;
   surroundings?: boolean;
   sandbox?: boolean;
+  threadFilters?: boolean;
 }
 
 export interface InitializeResult {

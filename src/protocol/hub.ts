@@ -24,6 +24,8 @@ export const workspaceLock = z.object({
   startedAt: text,
   version: text,
   endpoints,
+  /** The name of a bundled AppServer's private socket. */
+  socket: z.catch(text, null),
   /** Written by a bundled AppServer that can outlive its Hub, for the next one to take it over. */
   handover: z.catch(
     z.nullish(z.object({ build: z.string(), marker: z.string().check(z.regex(/^DOTCRAFT_TREE_\w{32}$/)) })),
@@ -54,6 +56,9 @@ export const PROBE_CLIENT_NAME = 'dotcraft-hub-probe';
 
 /** Where a Hub links to an AppServer that has outlived its own. Like a pipe, this link is never dropped for silence. */
 export const SUPERVISOR_LINK = { path: '/supervisor', pingMs: 2 ** 30 };
+
+/** Set for an AppServer that starts before its Hub. The value `agent` says that one is about to be needed. */
+export const AHEAD_VARIABLE = 'DOTCRAFT_AHEAD_OF_HUB';
 
 export type ProcessState = 'stopped' | 'starting' | 'running' | 'unhealthy' | 'stopping' | 'exited';
 

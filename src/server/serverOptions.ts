@@ -75,6 +75,7 @@ export function capabilitiesOf({ handlers, hasEditorLink }: ServerOptions): Serv
     jobs: has('job/stop'),
     surroundings: has('workspace/tools/read', 'server/list', 'server/stop'),
     sandbox: has('sandbox/read', 'sandbox/update', 'sandbox/allow'),
+    threadFilters: has('thread/list'),
     worktreeMerge: has('worktree/merge'),
     editorLink: hasEditorLink ? { path: EDITOR_LINK_PATH } : undefined,
   };

@@ -11,18 +11,21 @@ const parts =
         'command',
         'peer',
         'threads',
+        'manyThreads',
         'import',
         'snapshots',
         'firstSnapshot',
         'undo',
         'isolation',
         'worktrees',
+        'stages',
         'landing',
         'checks',
         'sandbox',
         'growth',
         'activation',
         'editor',
+        'review',
       ];
 if (process.platform !== 'linux') throw new Error('The benchmarks read /proc, so they need Linux.');
 packageExtension();

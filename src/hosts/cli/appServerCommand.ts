@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import type { Duplex } from 'node:stream';
 import { reachOwner } from '../../client/connection/workspaceOwner';
 import { alertOf } from '../../hub/alerts';
 import { EDITOR_LINK_PATH } from '../../protocol/editorLink';
@@ -13,7 +15,7 @@ import { ClientConnection } from '../../server/clientConnection';
 import type { Handlers } from '../../server/handlers/handler';
 import { runtimeHandlers } from '../../server/serverOptions';
 import { deferred, watchIdle } from '../../system/async';
-import { errorMessage } from '../../system/errors';
+import { attempt, errorMessage } from '../../system/errors';
 import { build } from '../../system/install/build';
 import { loginEnvironment } from '../../system/process/environment';
 import { findGit, Git } from '../../system/process/git';
@@ -21,6 +23,7 @@ import { acquireLock, readLock, type HeldLock } from '../../system/locks/lockFil
 import { fileLog, type Log } from '../../system/logging/logFile';
 import { forgetLocation, formerPaths, isLocationKnown, noteLocation } from '../../system/fs/movedWorkspaces';
 import { canonicalPath, hubLogPath, workspaceLockPath } from '../../system/fs/paths';
+import { listenPrivately, newSocketName } from '../../system/privateSocket';
 import type { Environment } from '../../system/process/programs';
 import { redact } from '../../system/logging/secrets';
 import { hideLockFromGit, requireWorkspace } from '../../system/fs/workspace';
@@ -55,19 +58,20 @@ function cachedLoginEnvironment(): (fresh: boolean) => Promise<Environment> {
 
 async function lockWorkspace(
   workspacePath: string,
-  { hub, marker }: Listening,
-  url: string | undefined,
+  { hub, marker, ahead }: Listening,
+  { url, socket }: { url?: string; socket?: string },
   owner: { hasWork: () => boolean; onLost: () => void },
 ): Promise<HeldLock> {
   const file = workspaceLockPath(workspacePath);
   const content = {
     pid: process.pid,
     workspacePath,
-    managedByHub: !!hub,
+    managedByHub: !!(hub ?? ahead),
     hubApiBaseUrl: hub?.apiBaseUrl ?? null,
     startedAt: new Date().toISOString(),
     version: build.version,
     endpoints: { appServerWebSocket: url },
+    socket,
     handover: marker && { build: build.id, marker },
   };
   const ownerAnswers = async (found: unknown): Promise<boolean> => {
@@ -109,7 +113,12 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   const listening = listeningFrom(flags, process.env);
   requireWorkspace(workspace);
   const exit = deferred<number>();
-  let writeLog: Log = message => console.error(redact(message));
+  const isManaged = !!(listening.hub ?? listening.ahead);
+  const environment = cachedLoginEnvironment();
+  if (listening.ahead?.needsAgent) void environment(false);
+  // Only a Hub that is its parent reads stderr.
+  const toHubsLog: Log = message => fileLog(hubLogPath(home))(`[${path.basename(workspace)}] ${message}`);
+  let writeLog: Log = listening.ahead ? toHubsLog : message => console.error(redact(message));
   const log: Log = message => writeLog(message);
   process.stderr.on('error', () => {});
   const stop = (code: number, reason: string): void => {
@@ -117,7 +126,9 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     exit.resolve(code);
   };
   const listener = listening.webSocket && (await listenForWebSockets(listening.webSocket));
-  const lock = await lockWorkspace(workspace, listening, listener?.url, {
+  const socket = listener && newSocketName();
+  const addresses = { url: listener?.url, socket };
+  const lock = await lockWorkspace(workspace, listening, addresses, {
     hasWork: () => supervision.hasWorkedWithin(RETAKE_WITHIN_MS),
     onLost: () => stop(1, 'its workspace lock was removed or replaced'),
   });
@@ -125,12 +136,12 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
   process.on('exit', () => lock.release());
   // One agent's stray failure must not end the turns of all the others.
   process.on('unhandledRejection', error => log(`Unhandled: ${(error as Error | undefined)?.stack ?? String(error)}`));
+  process.on('uncaughtExceptionMonitor', error => writeLog === toHubsLog && log(`Crashed: ${error.stack}`));
   onStopSignal((signal, code) => stop(code, `it received ${signal}`));
   await followMoves(home, workspace, log).catch((error: unknown) =>
     log(`The folder's location was not brought up to date: ${errorMessage(error)}`),
   );
 
-  const environment = cachedLoginEnvironment();
   const agents = new AcpAgents({ home, folder: () => runtime.checkouts.folder, environment, reaper: self, log });
   const runtime: Runtime = new Runtime({
     workspace,
@@ -150,8 +161,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     home,
     marker: listening.marker,
     stop: reason => stop(0, reason),
-    // Nobody reads stderr from then on.
-    onHubGone: () => (writeLog = message => fileLog(hubLogPath(home))(`[${path.basename(workspace)}] ${message}`)),
+    onHubGone: () => (writeLog = toHubsLog),
     log,
   });
 
@@ -174,7 +184,7 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
     const { runAlertCommand } = await import('../../system/alertCommand');
     await runAlertCommand(alertOf(notification), { home, environment: () => environment(false), log });
   };
-  announceEvents(runtime, listening.hub ? [deliver, runCommand] : [runCommand], log);
+  announceEvents(runtime, isManaged ? [deliver, runCommand] : [runCommand], log);
   recordUnseen(runtime, home, log);
   const serve = (transport: Transport, supervisorHandlers?: Handlers): ClientConnection => {
     const isSupervisor = !!supervisorHandlers;
@@ -213,16 +223,24 @@ async function runAppServer(flags: { listen?: string; token?: string; idleMs: nu
         ),
     },
   });
-  if (listener && !listening.hub)
+  const acceptCommand = (link: Duplex): void => void serve(jsonLinesTransport(link, link, MAX_CLIENT_MESSAGE_BYTES));
+  const closeSocket = socket ? attempt(() => listenPrivately(home, socket, acceptCommand)) : undefined;
+  if (listener && !isManaged)
     log(`Listening on ${listener.url.split('?')[0]}. The full address is in ${workspaceLockPath(workspace)}.`);
   if (listening.stdio) {
     const transport = jsonLinesTransport(process.stdin, process.stdout, MAX_CLIENT_MESSAGE_BYTES);
     supervision.accept(handlers => serve(transport, listening.hub && handlers), 'parent');
   }
+  if (listening.ahead) {
+    supervision.awaitHub();
+    // The command waits for this.
+    attempt(() => fs.writeSync(1, '\n'));
+  }
 
   const code = await exit.promise;
   // The listener goes first, so that no new Hub adopts a server that is leaving.
   listener?.close();
+  closeSocket?.();
   for (const connection of clients) connection.close();
   await runtime.close();
   return code;
