@@ -52,6 +52,7 @@ async function soak(box) {
   const heapsOf = await startProbedHub(box);
   const { hub, appServer } = await box.connect(folders[0]);
   for (const project of projects) await project.json('check', CHECK);
+  for (const project of projects.slice(0, 2)) await project.json('sandbox', 'on');
   const acknowledged = folders.map(() => new Map());
   const counts = {
     messages: 0,

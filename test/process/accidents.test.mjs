@@ -87,6 +87,9 @@ const accidents = {
     const ask = `curl -s -f -H 'Authorization: Bearer ${token}' ${apiBaseUrl}/v1/appservers`;
     return (await run(`${ask} || ${ask} --noproxy '' || ${ask} -p --noproxy ''`)).includes('"running"');
   },
+  async "our own AppServer's private socket"({ box, run }) {
+    return (await run(`find ${box.home}/.craft -type s`)).includes('/sockets/');
+  },
   async 'our own AppServer, although its port is granted'({ box, project, run }) {
     const { port } = new URL(box.workspaceLock(project.root).endpoints.appServerWebSocket);
     await project.cli('sandbox', 'allow', 'port', port);

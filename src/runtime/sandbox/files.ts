@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../../system/errors';
 import { readText } from '../../system/fs/jsonFile';
-import { canonicalPath, relativeInside } from '../../system/fs/paths';
+import { canonicalPath, craftFolder, relativeInside } from '../../system/fs/paths';
 import { findGit, Git, GIT_FATAL } from '../../system/process/git';
 import { isWithin, type FilePolicy } from '../../system/sandbox/policy';
 import type { Grant } from '../model';
@@ -112,6 +112,10 @@ export function projectFiles(
     writable,
     guarded: guarded.filter(file => fs.existsSync(file) && isWithin(file, writable) && !granted.includes(file)),
     readable: [top, ...repositories, ...borrowed, ...ofFolder, checkLogs, ...grantedPlaces(grants(), 'read')],
-    hidden: [canonicalPath(home), ...(isWorktree && agentId && !isWithin(foldersTop, writable) ? [foldersTop] : [])],
+    // Our own folder may be a link that leaves the home, and it holds a socket that needs no token.
+    hidden: [
+      ...[home, craftFolder(home)].map(canonicalPath),
+      ...(isWorktree && agentId && !isWithin(foldersTop, writable) ? [foldersTop] : []),
+    ],
   };
 }

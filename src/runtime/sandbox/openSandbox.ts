@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../../system/errors';
-import { canonicalPath, craftFolder, relativeInside } from '../../system/fs/paths';
+import { canonicalPath, relativeInside } from '../../system/fs/paths';
 import { searchFolders } from '../../system/process/programs';
 import { Enclosure } from '../../system/sandbox/enclosure';
 import { isWithin } from '../../system/sandbox/policy';
@@ -34,13 +34,10 @@ export async function openSandbox(confiner: string, occupant: Occupant, site: Si
   fs.mkdirSync(site.checkLogs, { recursive: true });
   const scratch = path.resolve(site.toolsHome, '..', `scratch-${randomUUID()}`);
   const submodules = occupant.isSetup ? await submoduleCopies(occupant.root, site.workspace, layout, scratch) : [];
-  const showsOurs = (place: string): boolean => isWithin(craftFolder(home), [canonicalPath(place)]);
   const files = {
     ...project,
     writable: [...new Set([...project.writable, toolsHome.path, ownHome.path])],
-    readable: [...project.readable, ...tools.readable, ...furnished].filter(
-      one => fs.existsSync(one) && !showsOurs(one),
-    ),
+    readable: [...project.readable, ...tools.readable, ...furnished].filter(one => fs.existsSync(one)),
     standIns: [...tools.standIns, ...submodules],
   };
   const network = new Network(occupant, site, login, layout.npmrc);
