@@ -162,7 +162,14 @@ export interface ApprovalSubject {
 }
 
 export type FailureCode =
-  'noAgent' | 'notLoggedIn' | 'agentCrashed' | 'modelError' | 'unsupported' | 'storageFailed' | 'internal';
+  | 'noAgent'
+  | 'notLoggedIn'
+  | 'agentCrashed'
+  | 'modelError'
+  | 'unsupported'
+  | 'storageFailed'
+  | 'timeLimit'
+  | 'internal';
 
 export interface Failure {
   code: FailureCode;

@@ -18,6 +18,7 @@ test('with five runs unlanded it pauses and says so, and each starts from its ba
   const threads = await json(project, 'threads');
   expect(threads).toHaveLength(5);
   expect(project.git('log', '--format=%s')).toBe('Start\n');
+  expect((await project.cli('automations', 'resume', 'chore')).stderr).toContain('Too many of its runs wait.');
 
   await project.cli('discard', '--force', ...threads.map(({ id }) => id));
   project.box.write(project.at('a.txt'), 'later\n');
@@ -30,6 +31,21 @@ test('with five runs unlanded it pauses and says so, and each starts from its ba
     return !lastRun.scheduledAt && lastRun.completedAt && lastRun;
   });
   expect((await project.cli('diff', threadId, '--all')).stdout).toContain('+later\n');
+});
+
+test('a run follows a renamed base, and at its time limit ends its set-up and fails in the inbox', async () => {
+  const project = new ConfinedProject(sandbox());
+  await project.cli('setup', 'sleep 100');
+  await project.cli('automations', 'add', 'chore', 'say Hi', '--daily', '02:00', '--timeout', '8');
+  project.git('branch', '-m', 'renamed');
+  await project.cli('automations', 'run', 'chore');
+  const { lastRun } = await until(async () => {
+    const automation = await listed(project);
+    return automation.lastRun.completedAt && automation;
+  });
+  expect(lastRun).toMatchObject({ status: 'failed', error: expect.stringContaining('time limit of 8 s') });
+  expect((await project.cli('threads')).stdout).not.toContain('setting up');
+  expect(await json(project, 'inbox', '--all')).toMatchObject([{ threadId: lastRun.threadId, attention: 'failed' }]);
 });
 
 test('the Hub wakes a runtime that has ended for being idle', async () => {

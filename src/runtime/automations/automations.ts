@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import { AutomationRefusal, Refusal } from '../errors';
+import { resolveCommit } from '../git/repository';
 import type { Clock } from '../jobs/clock';
 import { PrivateFile } from '../privateFile';
 import { stored, type Automation, type AutomationEvent, type AutomationInput, type Run } from './model';
@@ -79,6 +80,8 @@ export class Automations {
       throw new AutomationRefusal('versionConflict', 'The automation has changed meanwhile. Try again.');
     if (status === 'completed')
       throw new AutomationRefusal('completedReadOnly', 'It has had its one run. It can be run again, or removed.');
+    if (status === 'paused' && input.status === 'active' && this.countUnlanded(id) >= MAX_UNLANDED)
+      throw new AutomationRefusal('invalidStatus', 'Too many of its runs wait. Merge, discard or archive some first.');
     const kept = isDeepStrictEqual(schedule, input.schedule) ? planned : undefined;
     const nextRunAt = input.status === 'active' ? (kept ?? nextTime(input.schedule, new Date())) : undefined;
     return this.save({ ...input, id, version: version + 1, createdAt, updatedAt: now(), baseRef, nextRunAt });
@@ -158,27 +161,40 @@ export class Automations {
     const { id } = automation;
     const change = (fields: Partial<Run>): void =>
       void this.saveRun({ ...(this.runsOf(id).find(run => run.id === queued.id) ?? queued), ...fields });
-    const outcome = await perform(this.options.parts, automation, turn =>
-      change({ ...turn, status: 'running', startedAt: now() }),
-    ).catch((error: unknown) => {
-      if (error instanceof Refusal) return { status: 'failed', error: error.message } as const;
-      this.logFailure(error);
-      return { status: 'failed', error: "It failed unexpectedly. The Hub's log has the cause." } as const;
-    });
+    const onTurn = (turn: Partial<Run>): void => change({ ...turn, status: 'running', startedAt: now() });
+    const outcome = await this.withExistingBase(automation)
+      .then(based => perform(this.options.parts, based, onTurn))
+      .catch((error: unknown) => {
+        if (error instanceof Refusal) return { status: 'failed', error: error.message } as const;
+        this.logFailure(error);
+        return { status: 'failed', error: "It failed unexpectedly. The Hub's log has the cause." } as const;
+      });
     this.running.delete(id);
     const isCutOff = this.isClosing && outcome.status !== 'succeeded';
     change({ ...outcome, ...(isCutOff && { status: 'interrupted' }), completedAt: now() });
     if (!this.pauseIfPiledUp(id)) this.setAlarm(id, this.get(id));
   }
 
-  /** Nobody is reading its work, so more of it would only cost tokens. */
-  private pauseIfPiledUp(id: string): boolean {
-    const automation = this.get(id);
+  /** A branch that was renamed or deleted gives way to the one that the folder is on. */
+  private async withExistingBase(automation: Automation): Promise<Automation> {
+    if (!automation.baseRef) return automation;
+    const worktrees = await this.options.parts.worktrees();
+    if (await resolveCommit((await worktrees.openFolder()).git, automation.baseRef)) return automation;
+    const { currentBranch } = await worktrees.startOptions();
+    return this.save({ ...this.get(automation.id), baseRef: currentBranch });
+  }
+
+  private countUnlanded(id: string): number {
     const threadIds = new Set(this.runsOf(id).map(({ threadId }) => threadId));
-    const unlandedRuns = this.options.parts.threads
+    return this.options.parts.threads
       .summaries()
       .filter(({ id: threadId, worktree, archived }) => threadIds.has(threadId) && worktree && !archived)
       .filter(({ stage = 'unmerged' }) => !['merged', 'published', 'discarded'].includes(stage)).length;
+  }
+
+  /** Nobody is reading its work, so more of it would only cost tokens. */
+  private pauseIfPiledUp(id: string): boolean {
+    const [automation, unlandedRuns] = [this.get(id), this.countUnlanded(id)];
     if (automation.status !== 'active' || unlandedRuns < MAX_UNLANDED) return false;
     const paused = { status: 'paused', nextRunAt: undefined, unlandedRuns, updatedAt: now() } as const;
     this.save({ ...automation, ...paused, version: automation.version + 1 });

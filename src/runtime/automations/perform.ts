@@ -3,6 +3,7 @@ import { unlessAborted } from '../../system/async';
 import type { Checkouts } from '../checkouts/checkouts';
 import type { Worktrees } from '../checkouts/worktrees/worktrees';
 import { verdictOf } from '../checks/verdict';
+import { TurnFailure } from '../errors';
 import type { Landings } from '../landing/landings';
 import type { Message } from '../model';
 import type { Sandboxes } from '../sandbox/sandboxes';
@@ -43,15 +44,20 @@ async function newThread(parts: Parts, automation: Automation, stop: AbortSignal
     .finally(() => stop.removeEventListener('abort', cancel));
 }
 
-function outcomeOf(thread: Thread, turnId: string, limit?: string): Outcome {
+function outcomeOf(thread: Thread, turnId: string): Outcome {
   const turn = thread.record.log.turns.get(turnId);
   const { entries } = thread.items({ limit: 20, descending: true }, turnId);
   const [answer] = entries.flatMap(({ body }) => (body.type === 'agentMessage' ? body.text : []));
   const summary = answer?.slice(0, MAX_SUMMARY_LENGTH);
-  if (turn?.status === 'cancelled') return { status: 'cancelled', summary, error: limit };
+  if (turn?.status === 'cancelled') return { status: 'cancelled', summary };
   const hasFailedCheck = turn?.check && verdictOf(turn.check) === 'failed';
   const error = turn?.failure?.message ?? (hasFailedCheck ? `The check failed: ${turn.check?.command}` : undefined);
   return { status: error ? 'failed' : 'succeeded', summary, error };
+}
+
+async function stopSetup(parts: Parts, { header }: Thread): Promise<void> {
+  const worktrees = await parts.worktrees();
+  await worktrees.setups.stop(worktrees.of(header));
 }
 
 /** A run that has changed nothing leaves only its answer, in an archived thread. */
@@ -79,14 +85,15 @@ export async function perform(
   return parts.threads.use(threadId, async thread => {
     const { runner } = thread;
     while (runner.active && !overdue.aborted) await unlessAborted(runner.turnEnded(), overdue);
-    if (overdue.aborted) return { status: 'cancelled', error: limit };
+    if (overdue.aborted) return { status: 'failed', error: limit };
     const { id: turnId } = await parts.threads.operate(threadId, () => thread.startTurn(message));
     const ended = runner.turnEnded();
     onTurn({ threadId, turnId });
     await unlessAborted(ended, overdue);
-    if (runner.active?.turn.id === turnId) runner.interrupt(turnId);
+    if (runner.active?.turn.id === turnId) runner.active.interrupt(new TurnFailure('timeLimit', limit));
     await ended;
-    const outcome = outcomeOf(thread, turnId, overdue.aborted ? limit : undefined);
+    if (overdue.aborted && !targetThreadId) await stopSetup(parts, thread);
+    const outcome = outcomeOf(thread, turnId);
     if (outcome.status === 'succeeded' && !targetThreadId) await discardIfEmpty(parts, thread);
     return outcome;
   });

@@ -169,7 +169,9 @@ export class ActiveTurn {
     return !this.ended && !this.interrupted && !this.failure;
   }
 
-  interrupt(): void {
+  /** With `failure`, it is not the user who ends it, so they are to be told. */
+  interrupt(failure?: TurnFailure): void {
+    this.failure ??= failure;
     this.interruption.abort();
     this.endPrompt();
   }

@@ -68,10 +68,7 @@ test('a run is ended at its time limit, and one for a single time is then comple
     schedule: { kind: 'at', at: '2020-01-01T00:00:00Z' },
     timeoutSeconds: 0.2,
   });
-  expect(await ended(automationId)).toMatchObject({
-    status: 'cancelled',
-    error: expect.stringContaining('time limit'),
-  });
+  expect(await ended(automationId)).toMatchObject({ status: 'failed', error: expect.stringContaining('time limit') });
   const { automation } = await client.request('automation/read', { automationId });
   expect(automation).toMatchObject({ status: 'completed', version: 2 });
   await expect(
