@@ -33,6 +33,20 @@ beforeAll(async () => {
   return () => box.dispose();
 });
 
+test('an agent that is named by a link finds its package, and a link to the home on the PATH reveals nothing', async () => {
+  const box = sandbox();
+  const project = new ConfinedProject(box);
+  box.write('home/secret.txt', 'secret');
+  fs.symlinkSync(box.home, path.join(box.root, 'alias'));
+  box.write('home/.profile', `export PATH="$PATH:${path.join(box.root, 'alias')}"\n`);
+  const link = path.join(box.folder('home/links'), 'start.mjs');
+  box.write('home/tool/package.json', '{}');
+  box.write('home/tool/agent.mjs', fs.readFileSync(fake('agent.mjs'), 'utf8'));
+  fs.symlinkSync(box.write('home/tool/main.mjs', "import './agent.mjs';\n"), link);
+  box.useAgents({ linked: { command: process.execPath, args: [link] } });
+  expect(await attempt(await project.thread(), `cat ${box.root}/alias/secret.txt`)).toContain('No such file');
+});
+
 describe('where it cannot work', () => {
   test.each([
     ['cannot start', 'echo "bwrap: No permissions to create new namespace" >&2; exit 1', 'No permissions to create'],

@@ -1,6 +1,7 @@
 // The sandbox on Linux.
 import fs from 'node:fs';
 import { attempt } from '../errors';
+import { canonicalPath, isFile } from '../fs/paths';
 import { readablePlaces, type FilePolicy } from './policy';
 
 /** Named one by one, since projects and sockets lie outside the home too, and a read-only socket still answers. */
@@ -13,9 +14,12 @@ const SYSTEM = [
 export function bubblewrapArgs(policy: FilePolicy, cwd: string): string[] {
   const system = SYSTEM.filter(folder => fs.existsSync(folder));
   const bind = (flag: string) => (file: string) => ({ at: file, args: [flag, file, file] });
+  // A link stays one, since a script looks for its package around the place where it really lies.
+  const show = (at: string): { at: string; args: string[] } =>
+    isFile(at) && canonicalPath(at) !== at ? { at, args: ['--symlink', canonicalPath(at), at] } : bind('--ro-bind')(at);
   const mounts = [
     ...['/tmp', '/var/tmp', ...policy.hidden].map(at => ({ at, args: ['--tmpfs', at] })),
-    ...readablePlaces(policy, system).map(bind('--ro-bind')),
+    ...readablePlaces(policy, system).map(show),
     ...policy.writable.map(bind('--bind')),
     ...policy.standIns.map(({ folder, at }) => ({ at, args: ['--bind', folder, at] })),
     ...policy.guarded.map(bind('--ro-bind')),

@@ -23,7 +23,7 @@ export function readablePlaces({ readable, writable, hidden }: FilePolicy, syste
   const shows = (folder: string, file: string): boolean =>
     isWithin(file, [folder]) && !hidden.some(mask => isWithin(mask, [folder]) && isWithin(file, [mask]));
   for (const file of trusted.sort((a, b) => a.length - b.length)) {
-    const revealsHidden = hidden.some(mask => isWithin(mask, [file]));
+    const revealsHidden = hidden.some(mask => isWithin(mask, [file, canonicalPath(file)]));
     if (!revealsHidden && !isWithin(file, writable) && !kept.some(folder => shows(folder, file))) kept.push(file);
   }
   return kept;
