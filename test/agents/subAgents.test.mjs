@@ -7,7 +7,14 @@ import { gate } from '../support/scriptedModel.mjs';
 import { tick } from '../support/trackedFolder.mjs';
 
 describeAgents(agent => {
-  if (!agent.is('claude', 'codex', 'opencode2')) return void test.skip('reports no sub-agents');
+  test("its own command is not taken for a sub-agent's", async () => {
+    const viewer = await agent.start('Do it yourself', [{ run: 'touch own' }], ['Done.']);
+    for (const asked of await acceptAll(viewer)) expect(asked.subAgent).toBeUndefined();
+    expect(viewer.lines).toContain('command touch own: done');
+  });
+
+  // The others report no sub-agents.
+  if (!agent.is('claude', 'codex', 'opencode2')) return;
 
   /** The model's replies that hand a task over. Codex takes no title, so the task begins with it. */
   function handingOver(prompt, title, { waits }) {
