@@ -1,5 +1,5 @@
 // Each agent as it is in its own client: its conversations, the project's instructions, its modes and its titles.
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -21,17 +21,10 @@ const once = {
   opencode2: (args, prompt) => ['run', '--standalone', ...args, prompt],
 };
 
-function setUp({ name, folder, write }) {
+function setUp({ name, write, commitAll }) {
   write(instructionsOf[name] ?? 'AGENTS.md', 'The house rule is called BERYL-6.\n');
   write('.gitignore', '.craft\n');
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd: folder });
-  for (const args of [
-    ['init', '-q'],
-    ['add', '.'],
-    ['commit', '-qm', 'Start'],
-  ])
-    git(...args);
+  commitAll();
   return {};
 }
 

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -41,16 +40,9 @@ const WORKING = [
   'git status --short',
 ];
 
-function setUp({ folder, write }) {
+function setUp({ write, commitAll }) {
   for (const [name, content] of Object.entries(FILES)) write(name, content);
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd: folder });
-  for (const args of [
-    ['init', '-q'],
-    ['add', '.'],
-    ['commit', '-qm', 'Start'],
-  ])
-    git(...args);
+  commitAll();
   return {};
 }
 

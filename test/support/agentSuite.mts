@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, describe } from 'vitest';
@@ -45,6 +46,14 @@ class RealAgent {
     this.box.write(path.join(this.folder, file), content, options);
   read = (file: string) => fs.readFileSync(path.join(this.folder, file), 'utf8');
   has = (file: string) => fs.existsSync(path.join(this.folder, file));
+  /** Makes the folder a repository with one commit. */
+  commitAll = () => {
+    const git = (...args: string[]) =>
+      execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd: this.folder });
+    git('init', '-q');
+    git('add', '.');
+    git('commit', '-qm', 'Start');
+  };
 
   async open(threadId?: string) {
     // Asking the Hub takes a process of its own, which only a folder without a lock needs.
