@@ -51,7 +51,7 @@ export interface Automation extends AutomationInput {
   createdAt?: string;
   updatedAt?: string;
   nextRunAt?: string;
-  /** It has paused by itself, because this many of its runs wait to be landed. Sent by the bundled AppServer only. */
+  /** It has paused by itself, because this many of its runs wait for the user. Sent by the bundled AppServer only. */
   unlandedRuns?: number;
 }
 

@@ -167,6 +167,8 @@ export interface ThreadOutcome {
   stage?: Stage;
   /** The unmerged threads whose work would conflict with this one's. */
   overlaps?: string[];
+  /** It is the run after which its automation has paused by itself. */
+  hasPausedAutomation?: boolean;
 }
 
 export interface ReadState {

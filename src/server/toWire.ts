@@ -252,12 +252,14 @@ export const wireThreadOutcome = ({
   stayedOut,
   stage,
   overlaps,
+  hasPausedAutomation,
 }: ThreadOutcome): wire.ThreadOutcome => ({
   check: check && { ...wireCheck(check, !!totals?.fileCount), isStale: !!check.isStale },
   totals,
   stayedOut,
   stage,
   overlaps,
+  hasPausedAutomation,
 });
 
 export function wireSummary(summary: Omit<ThreadSummary, 'hasPermissions'>, activity: Activity): wire.ThreadSummary {

@@ -33,7 +33,7 @@ export function scheduleText({ kind, at, everyMs, hour, minute, days }: Automati
 }
 
 export function nextRunText({ status, nextRunAt, unlandedRuns }: Automation, t = english, locale?: string): string {
-  if (unlandedRuns) return t('paused, since {0} runs wait to be landed', unlandedRuns);
+  if (unlandedRuns) return t('paused, since {0} runs wait for you', unlandedRuns);
   return status === 'paused' ? t('paused') : nextRunAt ? t('next {0}', timeText(nextRunAt, locale)) : t('completed');
 }
 

@@ -12,11 +12,12 @@ test('with five runs unlanded it pauses and says so, and each starts from its ba
   const project = new ConfinedProject(sandbox());
   await project.cli('automations', 'add', 'chore', 'try cp a.txt seen.txt', '--every', '1s');
   await until(async () => (await listed(project)).status === 'paused', 100_000, 500);
-  expect((await project.cli('automations')).stdout).toContain(
-    'chore  every 1s  paused, since 5 runs wait to be landed',
-  );
+  expect((await project.cli('automations')).stdout).toContain('chore  every 1s  paused, since 5 runs wait for you');
   const threads = await json(project, 'threads');
   expect(threads).toHaveLength(5);
+  await project.cli('stop');
+  const paused = (await json(project, 'inbox', '--all')).filter(({ summary }) => summary.includes('has paused'));
+  expect(paused).toMatchObject([{ threadId: threads[0].id }]);
   expect(project.git('log', '--format=%s')).toBe('Start\n');
   expect((await project.cli('automations', 'resume', 'chore')).stderr).toContain('Too many of its runs wait.');
 
@@ -46,6 +47,43 @@ test('a run follows a renamed base, and at its time limit ends its set-up and fa
   expect(lastRun).toMatchObject({ status: 'failed', error: expect.stringContaining('time limit of 8 s') });
   expect((await project.cli('threads')).stdout).not.toContain('setting up');
   expect(await json(project, 'inbox', '--all')).toMatchObject([{ threadId: lastRun.threadId, attention: 'failed' }]);
+});
+
+async function runOnce(project, name, prompt) {
+  if (prompt) await project.cli('automations', 'add', name, prompt, '--daily', '02:00');
+  const { id } = await json(project, 'automations', 'run', name);
+  return until(async () => {
+    const { lastRun } = (await json(project, 'automations')).find(one => one.name === name);
+    return lastRun.id === id && lastRun.completedAt && lastRun;
+  });
+}
+
+test('a run keeps the results that git ignores, and one that only installs and builds leaves nothing', async () => {
+  const ignored = { '.gitignore': 'reports/\n*.csv\ndist/\nnode_modules/\n', 'reports/old.md': 'Old' };
+  const project = new ConfinedProject(sandbox(), ignored);
+  const report = await runOnce(project, 'report', 'try mkdir reports; echo New >reports/new.md; echo 1 >data.csv');
+  const { stderr } = await project.cli('attach', report.threadId);
+  const [, place, names] = /It is kept in (.*): (.*)/.exec(stderr);
+  expect([names, fs.readFileSync(`${place}/reports/new.md`, 'utf8')]).toEqual(['data.csv, reports/', 'New\n']);
+
+  await runOnce(project, 'build', 'try mkdir dist node_modules; touch dist/a.js node_modules/b.js');
+  expect(await json(project, 'threads')).toMatchObject([
+    { stage: 'discarded' },
+    { id: report.threadId, stage: 'empty' },
+  ]);
+});
+
+test('a run that cannot begin, or whose set-up fails, is in the inbox with the cause', async () => {
+  const project = new ConfinedProject(sandbox());
+  await project.cli('setup', 'echo No registry; exit 3');
+  const unprepared = await runOnce(project, 'chore', 'say Hi');
+  expect((await project.cli('attach', unprepared.threadId)).stderr).toContain('No registry');
+
+  fs.renameSync(project.at('.git'), project.at('away'));
+  const { threadId, error } = await runOnce(project, 'chore');
+  expect(error).toMatch(/repository/);
+  expect((await json(project, 'inbox', '--all'))[0]).toMatchObject({ threadId, attention: 'failed' });
+  expect((await project.cli('attach', threadId)).stderr).toContain(error);
 });
 
 test('the Hub wakes a runtime that has ended for being idle', async () => {
@@ -79,7 +117,10 @@ test('an agent cannot make one, and mistakes are named', async () => {
   expect(fs.readFileSync(project.at('said'), 'utf8')).toContain("does not run within an agent's processes");
   for (const [args, code, said] of [
     [['add', 'a', 'Hello'], 2, 'add takes one of --every'],
-    [['add', 'a', 'Hello', '--daily', '25:00'], 2, 'add takes one of --every'],
+    [['add', 'a', 'Hello', '--daily', '25:00'], 2, '--daily takes a time from 00:00 to 23:59, not "25:00"'],
+    [['add', 'a', 'Hello', '--weekly', 'moonday'], 2, '--weekly takes days and a time'],
+    [['add', 'a', 'Hello', 'there', '--every', '2h'], 2, 'Put the whole prompt in quotes'],
+    [['add', 'a', 'Hello', '--daily', '02:00', '--model', 'absent'], 1, 'There is no model "absent"'],
     [['add', 'a', 'Hello', '--daily', '02:00', '--agent', 'absent'], 1, 'There is no agent "absent"'],
     [['add', 'a', 'Hello', '--daily', '02:00', '--timeout', 'soon'], 1, 'time limit'],
     [['run', 'a'], 1, 'There is no automation "a"'],

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { errorMessage } from '../../system/errors';
+import { attempt, errorMessage } from '../../system/errors';
 import type { Log } from '../../system/logging/logFile';
 import { AutomationRefusal, Refusal } from '../errors';
 import { resolveCommit } from '../git/repository';
 import type { Clock } from '../jobs/clock';
 import { PrivateFile } from '../privateFile';
 import { stored, type Automation, type AutomationEvent, type AutomationInput, type Run } from './model';
-import { perform, type Parts } from './perform';
+import { failedStart, perform, type Parts } from './perform';
 import { checkSchedule, nextTime } from './times';
 
 const MAX_UNLANDED = 5;
@@ -80,7 +80,7 @@ export class Automations {
       throw new AutomationRefusal('versionConflict', 'The automation has changed meanwhile. Try again.');
     if (status === 'completed')
       throw new AutomationRefusal('completedReadOnly', 'It has had its one run. It can be run again, or removed.');
-    if (status === 'paused' && input.status === 'active' && this.countUnlanded(id) >= MAX_UNLANDED)
+    if (status === 'paused' && input.status === 'active' && this.waitingThreads(id).length >= MAX_UNLANDED)
       throw new AutomationRefusal('invalidStatus', 'Too many of its runs wait. Merge, discard or archive some first.');
     const kept = isDeepStrictEqual(schedule, input.schedule) ? planned : undefined;
     const nextRunAt = input.status === 'active' ? (kept ?? nextTime(input.schedule, new Date())) : undefined;
@@ -159,15 +159,17 @@ export class Automations {
 
   private async carryOut(automation: Automation, queued: Run): Promise<void> {
     const { id } = automation;
-    const change = (fields: Partial<Run>): void =>
-      void this.saveRun({ ...(this.runsOf(id).find(run => run.id === queued.id) ?? queued), ...fields });
+    const { parts } = this.options;
+    const latest = (): Run => this.runsOf(id).find(run => run.id === queued.id) ?? queued;
+    const change = (fields: Partial<Run>): void => void this.saveRun({ ...latest(), ...fields });
     const onTurn = (turn: Partial<Run>): void => change({ ...turn, status: 'running', startedAt: now() });
     const outcome = await this.withExistingBase(automation)
-      .then(based => perform(this.options.parts, based, onTurn))
-      .catch((error: unknown) => {
-        if (error instanceof Refusal) return { status: 'failed', error: error.message } as const;
-        this.logFailure(error);
-        return { status: 'failed', error: "It failed unexpectedly. The Hub's log has the cause." } as const;
+      .then(based => perform(parts, based, onTurn))
+      .catch((cause: unknown): Partial<Run> => {
+        if (!(cause instanceof Refusal)) this.logFailure(cause);
+        const error = cause instanceof Refusal ? cause.message : "It failed unexpectedly. The Hub's log has the cause.";
+        const isUntold = !latest().threadId && !this.isClosing;
+        return (isUntold && attempt(() => failedStart(parts, automation, error))) || { status: 'failed', error };
       });
     this.running.delete(id);
     const isCutOff = this.isClosing && outcome.status !== 'succeeded';
@@ -184,20 +186,26 @@ export class Automations {
     return this.save({ ...this.get(automation.id), baseRef: currentBranch });
   }
 
-  private countUnlanded(id: string): number {
-    const threadIds = new Set(this.runsOf(id).map(({ threadId }) => threadId));
-    return this.options.parts.threads
+  /** Those of its runs' threads that are neither landed nor put away, the latest first. */
+  private waitingThreads(id: string): string[] {
+    const waiting = this.options.parts.threads
       .summaries()
-      .filter(({ id: threadId, worktree, archived }) => threadIds.has(threadId) && worktree && !archived)
-      .filter(({ stage = 'unmerged' }) => !['merged', 'published', 'discarded'].includes(stage)).length;
+      .filter(({ archived, stage = 'unmerged' }) => !archived && !['merged', 'published', 'discarded'].includes(stage));
+    const ids = new Set(waiting.map(thread => thread.id));
+    return [...new Set(this.runsOf(id).map(({ threadId = '' }) => threadId))].filter(threadId => ids.has(threadId));
   }
 
   /** Nobody is reading its work, so more of it would only cost tokens. */
   private pauseIfPiledUp(id: string): boolean {
-    const [automation, unlandedRuns] = [this.get(id), this.countUnlanded(id)];
-    if (automation.status !== 'active' || unlandedRuns < MAX_UNLANDED) return false;
-    const paused = { status: 'paused', nextRunAt: undefined, unlandedRuns, updatedAt: now() } as const;
+    const [automation, waiting] = [this.get(id), this.waitingThreads(id)];
+    if (automation.status !== 'active' || waiting.length < MAX_UNLANDED) return false;
+    const paused = { status: 'paused', nextRunAt: undefined, unlandedRuns: waiting.length, updatedAt: now() } as const;
     this.save({ ...automation, ...paused, version: automation.version + 1 });
+    // That is how the inbox learns of it, also once this process has ended.
+    this.options.parts.threads.use(waiting[0] ?? '', thread => {
+      thread.setOutcome({ hasPausedAutomation: true });
+      thread.markRead(false);
+    });
     return true;
   }
 

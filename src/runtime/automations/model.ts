@@ -36,7 +36,7 @@ const automation = z.extend(input, {
   nextRunAt: text,
   /** The branch that the folder was on when it was made. */
   baseRef: text,
-  /** It has paused by itself, because this many of its runs wait to be landed. */
+  /** It has paused by itself, because this many of its runs wait for the user. */
   unlandedRuns: number,
 });
 export type Automation = z.infer<typeof automation>;

@@ -1,11 +1,12 @@
 // One run of an automation: a turn that waits for nobody, in a worktree of its own.
 import { unlessAborted } from '../../system/async';
 import type { Checkouts } from '../checkouts/checkouts';
+import { ignoredResults } from '../checkouts/worktrees/notWork';
 import type { Worktrees } from '../checkouts/worktrees/worktrees';
 import { verdictOf } from '../checks/verdict';
-import { TurnFailure } from '../errors';
+import { Refusal, TurnFailure } from '../errors';
 import type { Landings } from '../landing/landings';
-import type { Message } from '../model';
+import type { Config, Message } from '../model';
 import type { Sandboxes } from '../sandbox/sandboxes';
 import type { ThreadDefaults } from '../threads/defaults';
 import type { Thread } from '../threads/thread';
@@ -14,6 +15,7 @@ import type { Automation, Run } from './model';
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 const MAX_SUMMARY_LENGTH = 2000;
+const MAX_NAMED_RESULTS = 10;
 const OWNER = { channelName: 'automations', userId: 'local' };
 
 export interface Parts {
@@ -25,15 +27,29 @@ export interface Parts {
   landings(): Promise<Landings>;
 }
 
-type Outcome = Pick<Run, 'status' | 'summary' | 'error'>;
+type Outcome = Pick<Run, 'status' | 'summary' | 'error' | 'threadId' | 'turnId'>;
+
+const titleOf = ({ name }: Automation): string => `${name} ${new Date().toLocaleDateString('sv')}`;
+const settingsOf = ({ providerId, model }: Automation): Config => ({
+  ...(providerId && { providerId }),
+  ...(model && { model }),
+});
+
+/** A run that could not begin gets a thread all the same, or neither the inbox nor a toast would tell of it. */
+export function failedStart({ threads }: Parts, automation: Automation, error: string): Outcome {
+  const { id: threadId } = threads.create(OWNER, settingsOf(automation), titleOf(automation)).header;
+  const message = { input: [{ type: 'text', text: automation.prompt }], canApprove: false } satisfies Message;
+  const turn = threads.use(threadId, ({ runner }) => runner.refuse(message, new Refusal('invalid', error)));
+  return { status: 'failed', error, threadId, turnId: turn.id };
+}
 
 async function newThread(parts: Parts, automation: Automation, stop: AbortSignal): Promise<string> {
-  const { name, providerId, model, baseRef, id } = automation;
+  const { baseRef, id } = automation;
   const [worktrees, problem] = await Promise.all([parts.worktrees(), parts.sandboxes.problem()]);
-  const usual = await parts.defaults.applyTo({ ...(providerId && { providerId }), ...(model && { model }) });
+  const usual = await parts.defaults.applyTo(settingsOf(automation));
   // The folder's mode may be one that never asks, or Plan.
   const config = { ...usual, mode: 'agent', sandbox: !problem };
-  const title = `${name} ${new Date().toLocaleDateString('sv')}`;
+  const title = titleOf(automation);
   const cancel = (): void => parts.checkouts.jobs.find(job => job.id === id)?.stop();
   stop.addEventListener('abort', cancel);
   return worktrees
@@ -61,12 +77,18 @@ async function stopSetup(parts: Parts, { header }: Thread): Promise<void> {
 }
 
 /** A run that has changed nothing leaves only its answer, in an archived thread. */
-async function discardIfEmpty(parts: Parts, { header, runner }: Thread): Promise<void> {
+async function discardIfEmpty(parts: Parts, thread: Thread): Promise<void> {
+  const { id: threadId } = thread.header;
   const [worktrees, landings] = await Promise.all([parts.worktrees(), parts.landings()]);
-  const record = worktrees.of(header);
-  const { work, loss } = await worktrees.stateOf(record, header.id);
-  if (work?.fileCount === 0 && loss.files.length + loss.commitCount === 0 && !runner.active)
-    await landings.discard(record, { threadId: header.id }, () => Promise.resolve());
+  const record = worktrees.of(thread.header);
+  const { work, loss } = await worktrees.stateOf(record);
+  if (work?.fileCount !== 0 || loss.files.length + loss.commitCount > 0) return;
+  const results = await worktrees.read(record, worktree => Promise.resolve(ignoredResults(worktree, threadId)));
+  if (results.length > 0) {
+    const names = results.slice(0, MAX_NAMED_RESULTS).join(', ');
+    const text = `Git ignores all that this run has made, so there is nothing to land. It is kept in ${record.checkout}: ${names}`;
+    thread.record.addItem({ type: 'systemNotice', kind: 'ignoredResults', text });
+  } else if (!thread.runner.active) await landings.discard(record, { threadId }, () => Promise.resolve());
 }
 
 /** `onTurn` is told once the turn has begun. */

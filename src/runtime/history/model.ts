@@ -34,6 +34,7 @@ export type NoticeKind =
   | 'imported'
   | 'stoppedEarly'
   | 'noOutput'
+  | 'ignoredResults'
   | 'agentNotice'
   | 'settingsIgnored'
   | 'sandbox'
@@ -144,6 +145,8 @@ export interface ThreadOutcome {
   overlaps?: string[];
   check?: StoredCheck | null;
   totals?: { fileCount: number; additions: number; deletions: number };
+  /** It is the run after which its automation has paused by itself. */
+  hasPausedAutomation?: boolean;
 }
 
 /** What a listing needs. */

@@ -50,6 +50,7 @@ export function summaryOf(header: ThreadHeader): ThreadSummary {
     stayedOut,
     stage,
     overlaps,
+    hasPausedAutomation: header.hasPausedAutomation,
     sessionIds,
     providerId: config.providerId,
     hasPermissions,

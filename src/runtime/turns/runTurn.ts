@@ -3,6 +3,7 @@ import type { AgentSession } from '../agents/agent';
 import type { Checkout } from '../checkouts/checkout';
 import type { Checks } from '../checks/checks';
 import type { CheckResult } from '../checks/model';
+import type { Refusal } from '../errors';
 import type { Input } from '../model';
 import type { Turn } from '../history/model';
 import type { ActiveTurn, Unsent } from './activeTurn';
@@ -16,13 +17,17 @@ interface TurnContext extends Pick<CheckContext, 'earlier' | 'save' | 'log'> {
 }
 
 /** What begins a turn: a message, which may be about a check that has just failed, or the agent by itself. */
-export type Start = { kind: 'message'; message: Unsent; failedCheck?: CheckResult } | { kind: 'agent' };
+export type Start =
+  | { kind: 'message'; message: Unsent; failedCheck?: CheckResult }
+  | { kind: 'agent' }
+  | { kind: 'refused'; reason: Refusal };
 
 /** An agent would take a note for its command's argument. */
 const takesNote = ([first]: Input[]): boolean => !!first && !(first.type === 'text' && first.text.startsWith('/'));
 
 export async function runTurn(active: ActiveTurn, start: Start, context: TurnContext): Promise<Turn> {
   const { threadId, checkout, session, checks } = context;
+  if (start.kind === 'refused') throw start.reason;
   await checkout.ready(threadId, active.stopped);
 
   // The first snapshot.

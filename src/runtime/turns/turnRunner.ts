@@ -219,6 +219,11 @@ export class TurnRunner {
     }));
   }
 
+  /** Keeps a message for which no agent could be begun, as a turn that fails with the reason. */
+  refuse(message: Message, reason: Refusal): Turn {
+    return this.begin(message, undefined, () => ({ kind: 'refused', reason }));
+  }
+
   private begin(message: Message, queuedId: string | undefined, startOf: (item?: Item) => Start): Turn {
     const { preferences, log, emit, checkout } = this.options;
     const { record } = this;

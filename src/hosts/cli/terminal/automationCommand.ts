@@ -8,11 +8,18 @@ import { harmlessLine } from './harmless';
 import { shortId } from './ids';
 import { err, out } from './output';
 import { refuseInAgentsTree } from './runningWorkspaces';
+import { configFor } from './runThread';
 import { openWorkspace, requireBundled } from './workspaceLink';
 
 type Flags = Parameters<typeof automations.run>[0];
 
 const KINDS = ['every', 'daily', 'weekdays', 'weekly'] as const;
+const EXPECTED = {
+  every: 'a wait such as 2h, 30m or 90s',
+  daily: 'a time from 00:00 to 23:59',
+  weekdays: 'a time from 00:00 to 23:59',
+  weekly: 'days and a time, such as mon,thu 09:00',
+};
 const ACTIONS = ['add', 'run', 'pause', 'resume', 'remove'];
 
 const headline = (automation: Automation): string =>
@@ -31,15 +38,20 @@ function show({ automation, lastRun }: ListedAutomation): void {
 /** The time of `--weekly mon,thu 09:00` is a word of its own. */
 function scheduleOf(flags: Flags): AutomationSchedule {
   const [kind, ...others] = KINDS.filter(name => flags[name] !== undefined);
-  const schedule = kind && others.length === 0 && scheduleFrom([kind, flags[kind], ...flags.words.slice(1)].join(' '));
+  if (!kind || others.length > 0)
+    throw new UsageError('add takes one of --every 2h, --daily 02:00, --weekdays 09:00 and --weekly mon,thu 09:00.');
+  const [typed, more] = [flags[kind], flags.words.slice(1)];
+  const schedule = scheduleFrom([kind, typed, ...more].join(' '));
   if (schedule) return schedule;
-  throw new UsageError('add takes one of --every 2h, --daily 02:00, --weekdays 09:00 and --weekly mon,thu 09:00.');
+  if (more.length > 0 && scheduleFrom(`${kind} ${typed}`)) throw new UsageError('Put the whole prompt in quotes.');
+  throw new UsageError(`--${kind} takes ${EXPECTED[kind]}, not "${[typed, ...more].join(' ')}".`);
 }
 
 async function add(client: AppServerClient, name: string, flags: Flags): Promise<Automation> {
-  const { agent: providerId, model, timeout, words } = flags;
+  const { agent, timeout, words } = flags;
   const timeoutSeconds = timeout === undefined ? undefined : Number(timeout) || waitMsOf(timeout) / 1000;
-  if (providerId ?? model ?? timeout) requireBundled(client, '--agent, --model and --timeout');
+  if (agent ?? flags.model ?? timeout) requireBundled(client, '--agent, --model and --timeout');
+  const { providerId, model } = await configFor(client, flags);
   const automation = { name, prompt: words[0], schedule: scheduleOf(flags), providerId, model, timeoutSeconds };
   const made = await client.request('automation/create', { automation });
   const { problem } = client.capabilities.sandbox ? await client.request('sandbox/read', {}) : {};

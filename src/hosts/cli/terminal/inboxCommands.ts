@@ -43,7 +43,8 @@ const entriesOf = async (roots: string[]): Promise<Entry[]> => (await Promise.al
 function endText({ thread, isStopped }: Omit<Unseen, 'workspacePath'>): string {
   const ended = thread.runtime?.lastTurnStatus === 'cancelled' ? 'Interrupted' : 'Failed';
   const outcome = outcomeText(thread) + (isStopped && thread.check ? ', as of when its runtime stopped' : '');
-  return [attentionOf(thread) === 'failed' ? ended : 'Ready to review', outcome].filter(Boolean).join(': ');
+  const text = [attentionOf(thread) === 'failed' ? ended : 'Ready to review', outcome].filter(Boolean).join(': ');
+  return thread.hasPausedAutomation ? `${text}. Its automation has paused, since too many runs wait for you.` : text;
 }
 
 export const inbox = command({

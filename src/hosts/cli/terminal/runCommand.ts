@@ -17,7 +17,7 @@ import { warnOfShellsTools } from './shellEnvironment';
 import { TurnPrinter } from './turnPrinter';
 import { exitCodeOf, reportChanges, reportEnd, resultOf, type Stop } from './turnResult';
 import { currentWorkspace, requireBundled, startWorkspace } from './workspaceLink';
-import { checkStartFlags, reportSetup, WORKTREE_FLAGS } from './worktreeStart';
+import { checkStartFlags, explainFailure, WORKTREE_FLAGS } from './worktreeStart';
 
 type Flags = Parameters<typeof run.run>[0];
 
@@ -112,10 +112,7 @@ async function runTurn(flags: Flags): Promise<number> {
   const result = resultOf(thread, turnId(), stop);
   if (result.agent && err.isTerminal) err.line(`Agent: ${harmlessLine(result.agent)}`, 'dim');
   const { client: latest } = follower.conversations;
-  if (worktree && result.status === 'failed' && latest.isBundled) {
-    const { status } = await latest.request('worktree/status', { threadId: thread.id });
-    reportSetup(thread.id, status.setup, follower.hasShownJobOutput);
-  }
+  await explainFailure(follower, result);
   if (flags.ephemeral) await latest.request('thread/delete', { threadId: thread.id });
   else await markSeenIfShown(follower.conversations, thread.id);
   result.undoable = !flags.ephemeral && (await reportChanges(latest, result));

@@ -28,7 +28,7 @@ function idOf(noun: string, name: string, choices: Choice[] | undefined): string
   throw new Error(`There is no ${noun} "${name}". There are: ${choices?.map(plain).join(', ') || 'none'}.`);
 }
 
-async function configFor(
+export async function configFor(
   client: AppServerClient,
   { agent, model, mode, sandbox, 'no-sandbox': noSandbox }: ThreadFlags,
   current?: ThreadConfig | null,

@@ -8,6 +8,7 @@ import { markSeenIfShown } from './seen';
 import { TurnPrinter } from './turnPrinter';
 import { reportChanges, reportEnd, reportJobEnd, resultOf } from './turnResult';
 import { currentWorkspace, findThread, loadThread, openWorkspace } from './workspaceLink';
+import { explainFailure } from './worktreeStart';
 
 /** Prints a turn to its end, and the thread's job to that one's, and gives the exit code. */
 export async function followTurn(
@@ -22,6 +23,7 @@ export async function followTurn(
   const stop = await follower.follow();
   if (jobAlone && !json) return reportJobEnd(thread, jobAlone, stop);
   const result = resultOf(thread, turnId, stop);
+  await explainFailure(follower, result);
   await reportChanges(follower.conversations.client, result);
   await markSeenIfShown(follower.conversations, thread.id);
   const exitCode = reportEnd(result, stop);

@@ -19,7 +19,7 @@ const CHECK_HEADINGS: Partial<Record<string, string>> = {
   checkWithoutTurn: "Check, in a copy without the turn's changes",
   checkOfCopy: "Check, in a copy with the turn's changes",
 };
-const NEEDS_THE_USER = ['notRemembered', 'settingsIgnored', 'sandbox'];
+const NEEDS_THE_USER = ['notRemembered', 'settingsIgnored', 'sandbox', 'ignoredResults'];
 
 const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
   open: ['', 'dim'],

@@ -7,10 +7,12 @@ import type { Setup } from '../../../protocol/worktrees';
 import { canonicalPath } from '../../../system/fs/paths';
 import { isInNestedWorktree, workspaceOfWorktree } from '../../../system/fs/worktreePlaces';
 import { command, UsageError } from '../command';
+import type { Follower } from './follower';
 import { shortId } from './ids';
 import { runJob } from './jobs';
 import { err, out } from './output';
 import { refuseInAgentsTree } from './runningWorkspaces';
+import type { TurnResult } from './turnResult';
 import { currentWorkspace, findThread, openWorkspace, requireBundled } from './workspaceLink';
 
 const SHOWN_LINES = 30;
@@ -41,7 +43,7 @@ export function checkStartFlags({ thread, worktree, branch, base, clean }: Start
 }
 
 /** Says the ways on after a set-up that has failed. */
-export function reportSetup(threadId: string, setup: Setup | null | undefined, isOutputShown = false): void {
+function reportSetup(threadId: string, setup: Setup | null | undefined, isOutputShown = false): void {
   if (setup?.status !== 'failed') return;
   const { exitCode, outputTail = '' } = setup;
   if (!isOutputShown) err.line(outputTail.trimEnd().split('\n').slice(-SHOWN_LINES).join('\n'), 'dim');
@@ -49,6 +51,15 @@ export function reportSetup(threadId: string, setup: Setup | null | undefined, i
   err.line(
     `Another message to thread ${shortId(threadId)} tries it again. To go on without it, first run: dotcraft-hub setup --skip ${shortId(threadId)}`,
   );
+}
+
+/** A turn may have failed because its set-up did. */
+export async function explainFailure(follower: Follower, { threadId, status, worktree }: TurnResult): Promise<void> {
+  const { client } = follower.conversations;
+  if (!worktree || status !== 'failed' || !client.isBundled) return;
+  // Its worktree may be gone.
+  const reply = await client.request('worktree/status', { threadId }).catch(() => undefined);
+  reportSetup(threadId, reply?.status.setup, follower.hasShownJobOutput);
 }
 
 /** A command cannot be asked whether to run a repository's script, so it only names the suggestion. */

@@ -1,6 +1,7 @@
 // What lies in a worktree besides its start and its work.
 import fs from 'node:fs';
 import { groupBy } from '../../changes/model';
+import { isOutside } from '../../changes/timeline/selection';
 import { contentIdOf } from '../../git/blobs';
 import { contentOf } from '../../git/diff';
 import { diskPath, statWithin } from '../../git/paths';
@@ -28,16 +29,40 @@ export function checkOutputs(
 /** Tools keep their caches in such folders. */
 const CACHE = /(^|\/)(\.|__)[^/]*\//;
 
+/** An install or a build makes these again. */
+const REMADE =
+  /(^|\/)(node_modules|vendor|venv|target|build|dist|out|bin|obj|coverage)\/$|\.(pyc|tsbuildinfo)$|(^|\/)\.(coverage|\w+cache)$/;
+
+const isIn = (top: string, { folder }: OpenWorktree, file: string): boolean =>
+  !!statWithin(top, folder.prefix + file.replace(/\/$/, ''));
+
 /** What a thread has made that git ignores, and that the folder lacks. The work may need it, and would land without it. */
-export function ignoredWork({ record, tracker, folder }: OpenWorktree, threadId: string): string[] {
+export function ignoredWork(worktree: OpenWorktree, threadId: string): string[] {
+  const { record, tracker, folder } = worktree;
   const files = tracker.ownEdits(threadId).flatMap(({ path, ignored }) => (ignored ? path : []));
   const others = tracker.timeline
     .of(threadId)
     .turns.flatMap(turn => turn.unrecorded.filter(file => file.endsWith('/')));
   const isLocal = localTest(record);
-  const isIn = (top: string, file: string): boolean => !!statWithin(top, folder.prefix + file.replace(/\/$/, ''));
   return [...new Set([...files, ...others])].filter(
-    file => !CACHE.test(file) && !isLocal(folder.prefix + file) && isIn(record.path, file) && !isIn(folder.top, file),
+    file =>
+      !CACHE.test(file) &&
+      !isLocal(folder.prefix + file) &&
+      isIn(record.path, worktree, file) &&
+      !isIn(folder.top, worktree, file),
+  );
+}
+
+/** What a thread's tools and commands have written that git ignores, and that no install or build would bring back. */
+export function ignoredResults(worktree: OpenWorktree, threadId: string): string[] {
+  const written = worktree.tracker.timeline
+    .of(threadId)
+    .turns.flatMap(({ edits, unrecorded }) => [
+      ...edits.flatMap(({ path, ignored, author }) => (ignored && author !== 'duringCheck' ? path : [])),
+      ...unrecorded.filter(file => !isOutside(file)),
+    ]);
+  return [...new Set(written)].filter(
+    file => !CACHE.test(file) && !REMADE.test(file) && isIn(worktree.record.path, worktree, file),
   );
 }
 
