@@ -94,7 +94,7 @@ export interface Question {
   isNumber?: boolean;
 }
 
-export interface UserInputRequest extends RequestAddress {
+export interface UserInputRequest extends RequestAddress, Pick<ApprovalDetails, 'subAgent'> {
   isBlocking?: boolean;
   questions: Question[];
 }

@@ -81,7 +81,7 @@ function payloadOf(body: ItemBody): object {
         rule: body.rule,
       };
     case 'userInputRequest':
-      return { requestId: body.requestId, isBlocking: true, questions: body.questions };
+      return { requestId: body.requestId, isBlocking: true, questions: body.questions, subAgent: body.subAgent };
     case 'userInputResponse': {
       const answers = Object.entries(body.answers).map(([id, given]) => [id, { answers: given }] as const);
       return { requestId: body.requestId, response: { answers: Object.fromEntries(answers) } };

@@ -95,7 +95,9 @@ describeAgents(agent => {
 
   test('Stop on one ends it with its request, and the turn goes on to its end', async () => {
     agent.model.on('Do: Be stopped', [{ run: 'touch never' }]);
-    const viewer = await delegate('Have it begun', 'Be stopped', { waits: agent.is('claude') });
+    // Codex would wait for it for 100 s, unless it were told.
+    agent.model.on('The user has stopped a sub-agent', ['Handed over.']);
+    const viewer = await delegate('Have it begun', 'Be stopped', { waits: true });
     const { subAgent, turnId } = await viewer.asked();
     await request(viewer, 'turn/subAgent/stop', { turnId, subAgentId: subAgent.id });
     expect((await viewer.ended()).status).toBe('completed');

@@ -29,6 +29,16 @@ test('each sub-agent shows its own steps, state and Stop, and its card says who 
   ]);
 });
 
+test("a sub-agent's question names it, and goes when it is stopped", async () => {
+  const { chat } = await openChat();
+  await chat.send('delegate Painter wonder Which colour?');
+  const card = await chat.seeCard('Asked by the sub-agent Painter');
+  expect(await card.innerText()).toContain('Which colour?');
+  await chat.button('Stop the sub-agent Painter').click();
+  await card.waitFor({ state: 'detached' });
+  await chat.turnEnds();
+});
+
 test('a toast says which sub-agent asks', async () => {
   const { sidebar, user, outside } = await openChat();
   sidebar.setVisible(false);

@@ -157,6 +157,10 @@ function verbs(sessionId, session, prompt) {
       fs.writeFileSync(name, newText);
       update('tool_call_update', { ...toolCall, status: 'completed' });
     },
+    async wonder(...words) {
+      const requestedSchema = { type: 'object', properties: { choice: { type: 'string', enum: ['Red', 'Blue'] } } };
+      await call('elicitation/create', { sessionId, mode: 'form', message: words.join(' '), requestedSchema });
+    },
     /** Starts a sub-agent with steps separated by " , ", and does not wait for it. */
     delegate(title, ...words) {
       const [id, child] = [randomUUID(), {}];

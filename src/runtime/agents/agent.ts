@@ -35,7 +35,7 @@ export interface SessionListener {
   blocked: OnBlocked;
   /** `withdrawn` aborts when the agent no longer needs the answer. */
   approve(call: ToolCall, withdrawn: AbortSignal, options?: ApprovalOption[]): Promise<Reply>;
-  ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply>;
+  ask(questions: Question[], withdrawn: AbortSignal, subAgent?: SubAgent): Promise<Reply>;
   /** The agent is in this mode, which is not the one that it was told. */
   modeChanged(mode: string): void;
   contextUsed(usage: ContextUsage): void;

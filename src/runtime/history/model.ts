@@ -67,7 +67,7 @@ export type ItemBody =
     }
   | { type: 'approvalRequest'; subject: ApprovalSubject }
   | { type: 'approvalResponse'; requestId: string; callId: string; decision: Decision; rule?: string }
-  | { type: 'userInputRequest'; requestId: string; questions: Question[] }
+  | { type: 'userInputRequest'; requestId: string; questions: Question[]; subAgent?: ApprovalSubject['subAgent'] }
   | { type: 'userInputResponse'; requestId: string; answers: Record<string, string[]> }
   | { type: 'error'; code: FailureCode; message: string }
   | { type: 'systemNotice'; kind: NoticeKind; text: string; grant?: Grant }

@@ -34,6 +34,10 @@ const handoverTexts: Record<Handover, string> = {
   contextHandoff: `Another agent has taken over. ${HANDED_OVER}`,
 };
 const GO_ON: Input = { type: 'text', text: 'The user has changed your mode. Go on, within the new mode.' };
+const WAIT_NO_MORE: Input = {
+  type: 'text',
+  text: 'The user has stopped a sub-agent, and none is running now. Go on without it, and do not start it again.',
+};
 
 /** What a turn needs from its thread. `save` and `change` throw when the disk does not take it. */
 export interface TurnHost {
@@ -83,6 +87,7 @@ export class ActiveTurn {
   private failure?: TurnFailure;
   private outcome?: TurnOutcome;
   private hasOutput = false;
+  private hasStoppedSubAgent = false;
 
   constructor(
     readonly turn: Turn,
@@ -234,6 +239,7 @@ export class ActiveTurn {
     const cutShort = this.prompt.signal.aborted && call.kind === 'command';
     this.tools.update(cutShort ? { ...call, status: 'running' } : call);
     this.sandbox.tool(call);
+    if (call.kind === 'wait') this.endVainWait();
   }
 
   subAgent(subAgent: SubAgent): void {
@@ -242,14 +248,15 @@ export class ActiveTurn {
     if (!this.subAgents.knows(id)) this.messages.end(parentId);
     if (state !== 'running') {
       this.messages.end(id);
-      this.withdrawRequestsOf(id);
+      this.requests.cancelThoseOf(id);
     }
     this.subAgents.update(subAgent);
+    this.endVainWait();
   }
 
-  withdrawRequestsOf(subAgentId: string): void {
-    for (const { call, settle } of this.requests.all)
-      if (call?.subAgent?.id === subAgentId) settle({ decision: 'cancel' });
+  subAgentStopped(id: string): void {
+    this.hasStoppedSubAgent = true;
+    this.requests.cancelThoseOf(id);
   }
 
   plan(plan: PlanEntry[]): void {
@@ -265,11 +272,18 @@ export class ActiveTurn {
     return this.waitFor(() => this.requests.approve(call, withdrawn, options), call);
   }
 
-  ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply> {
+  ask(questions: Question[], withdrawn: AbortSignal, subAgent?: SubAgent): Promise<Reply> {
     if (this.prompt.signal.aborted) return Promise.resolve({ decision: 'cancel' });
-    this.hasOutput = true;
-    this.messages.end();
-    return this.waitFor(() => this.requests.ask(questions, withdrawn));
+    this.heardFrom(subAgent);
+    this.messages.end(subAgent?.id);
+    return this.waitFor(() => this.requests.ask(questions, withdrawn, subAgent), undefined, subAgent);
+  }
+
+  /** Codex is not told that a sub-agent was stopped, and would wait for it until its own time limit, up to an hour. */
+  private endVainWait(): void {
+    if (!this.hasStoppedSubAgent || this.subAgents.hasRunning || !this.tools.hasOpen('wait')) return;
+    this.hasStoppedSubAgent = false;
+    if (!this.prompt.signal.aborted) this.steer({ input: [WAIT_NO_MORE], seq: Infinity });
   }
 
   /** A sub-agent of an earlier turn may speak without being announced again. */
@@ -279,11 +293,11 @@ export class ActiveTurn {
   }
 
   /** A request that a standing permission settles at once is no wait. */
-  private async waitFor(open: () => Promise<Reply>, call?: ToolCall): Promise<Reply> {
+  private async waitFor(open: () => Promise<Reply>, call?: ToolCall, subAgent = call?.subAgent): Promise<Reply> {
     const [waiting, { signal }] = [this.requests.all.length, this.prompt];
     const answer = open();
     if (this.requests.all.length === waiting) return answer;
-    const reply = await this.monitor.wait(answer, ({ decision }) => isApproved(decision), call?.id, call?.subAgent?.id);
+    const reply = await this.monitor.wait(answer, ({ decision }) => isApproved(decision), call?.id, subAgent?.id);
     return signal.aborted && isApproved(reply.decision) ? { decision: 'cancel' } : reply;
   }
 

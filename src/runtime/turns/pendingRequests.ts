@@ -11,11 +11,13 @@ import type {
   Message,
   Question,
   Reply,
+  SubAgent,
   ToolCall,
 } from '../model';
 import type { NoticeKind, RequestItem, ThreadEvent, ThreadHeader } from '../history/model';
 import type { Preferences } from '../permissions/preferences';
 import { coveringRules, isOrdinaryEdit, offersFor } from '../permissions/standing';
+import { subAgentName } from '../text';
 import type { TurnItems } from './turnItems';
 
 interface Host {
@@ -35,6 +37,7 @@ export interface PendingRequest {
   item: RequestItem;
   /** Undefined for a question. */
   call?: ToolCall;
+  subAgentId?: string;
   settle: (reply: Reply) => void;
 }
 
@@ -69,21 +72,28 @@ export class PendingRequests {
     const { requestId, callId } = subject;
     const item = this.items.add({ type: 'approvalRequest', subject });
     const standing = this.standingReply({ item, call }) ?? (abilities.canApprove ? undefined : { decision: 'decline' });
-    return this.open({ item, call }, requestId, withdrawn, standing, ({ decision, rule }) => {
-      // A connection is no step of the agent's, so its answer begins no row.
-      const about = { requestId, callId: call.grant ? '' : callId };
-      const response = this.items.start({ type: 'approvalResponse', ...about, decision, rule });
-      this.host.emit({ type: 'approvalResolved', item: response });
-      this.items.complete(response);
-      this.host.decided(call, decision);
-    });
+    return this.open(
+      { item, call, subAgentId: call.subAgent?.id },
+      requestId,
+      withdrawn,
+      standing,
+      ({ decision, rule }) => {
+        // A connection is no step of the agent's, so its answer begins no row.
+        const about = { requestId, callId: call.grant ? '' : callId };
+        const response = this.items.start({ type: 'approvalResponse', ...about, decision, rule });
+        this.host.emit({ type: 'approvalResolved', item: response });
+        this.items.complete(response);
+        this.host.decided(call, decision);
+      },
+    );
   }
 
-  ask(questions: Question[], withdrawn: AbortSignal): Promise<Reply> {
+  ask(questions: Question[], withdrawn: AbortSignal, asker?: SubAgent): Promise<Reply> {
     const requestId = `question_${++this.count}`;
-    const item = this.items.add({ type: 'userInputRequest', requestId, questions });
+    const subAgent = asker && { id: asker.id, name: subAgentName(asker) };
+    const item = this.items.add({ type: 'userInputRequest', requestId, questions, subAgent });
     const standing: Reply | undefined = this.host.abilities.canAnswer ? undefined : { decision: 'decline' };
-    return this.open({ item }, requestId, withdrawn, standing, reply => {
+    return this.open({ item, subAgentId: asker?.id }, requestId, withdrawn, standing, reply => {
       const given = questions.flatMap(({ id, isSecret }) => {
         const answer = reply.answers?.[id];
         return answer ? [[id, isSecret ? ['***'] : answer] as const] : [];
@@ -120,6 +130,10 @@ export class PendingRequests {
 
   cancelAll(): void {
     for (const request of this.all) request.settle({ decision: 'cancel' });
+  }
+
+  cancelThoseOf(subAgentId: string): void {
+    for (const request of this.all) if (request.subAgentId === subAgentId) request.settle({ decision: 'cancel' });
   }
 
   private standingReply({ item: { body }, call }: Omit<PendingRequest, 'settle'>): Reply | undefined {

@@ -24,7 +24,7 @@ export function listenerFor(thread: ReportTarget): SessionListener {
     subAgent: subAgent => thread.inTurn(turn => turn?.subAgent(subAgent)),
     plan: entries => thread.inTurn(turn => turn?.plan(entries)),
     approve: (call, withdrawn, options) => request(turn => turn.approve(call, withdrawn, options)),
-    ask: (questions, withdrawn) => request(turn => turn.ask(questions, withdrawn)),
+    ask: (questions, withdrawn, subAgent) => request(turn => turn.ask(questions, withdrawn, subAgent)),
     write: (file, work) =>
       new Promise(resolve => thread.inTurn(turn => resolve(turn ? turn.monitor.write(file, work) : work()))),
     session: (session, handover) => thread.active()?.session(session, handover),

@@ -9,6 +9,10 @@ export class SubAgentItems {
 
   constructor(private readonly items: TurnItems) {}
 
+  get hasRunning(): boolean {
+    return [...this.latest.values()].some(({ state }) => state === 'running');
+  }
+
   knows(id: string): boolean {
     return this.latest.has(id);
   }

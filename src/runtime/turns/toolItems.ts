@@ -30,6 +30,10 @@ export class ToolItems {
     return this.open.has(callId) || this.finished.has(callId);
   }
 
+  hasOpen(kind: ToolCall['kind']): boolean {
+    return [...this.open.values()].some(({ call }) => call.kind === kind);
+  }
+
   update(call: ToolCall): void {
     if (this.finished.has(call.id)) return;
     const open = this.open.get(call.id) ?? {

@@ -6,7 +6,7 @@ import { isAnswered, takesText } from '../../../state/questions';
 import { harmlessLine } from './harmless';
 import type { Keyboard } from './keyboard';
 import { err } from './output';
-import { showRequest, standingChoice } from './requestText';
+import { showAsker, showRequest, standingChoice } from './requestText';
 
 function choicesOf(request: ApprovalRequest): [key: string, label: string, ApprovalReply][] {
   const { options = [] } = request;
@@ -52,6 +52,7 @@ async function askQuestions(
   gone: AbortSignal,
 ): Promise<Reply | undefined> {
   const answers: Answers = {};
+  showAsker(err, request);
   for (const asked of request.questions) {
     const { id, question, options = [], isSecret, allowsSeveral } = asked;
     err.line(`  ${question}`, 'bold');

@@ -14,13 +14,17 @@ export function summaryOf(request: PendingRequest): string {
   return approvalType === 'shell' ? `run: ${operation}` : `${operation} ${target}`.trim();
 }
 
+export function showAsker(output: Output, { subAgent }: Pick<PendingRequest, 'subAgent'>): void {
+  if (subAgent) output.line(`  asked by the sub-agent ${harmlessLine(subAgent.name ?? '')}`, 'dim');
+}
+
 /** All of it, since nobody should allow what they have not been shown. */
 export function showRequest(output: Output, request: PendingRequest): void {
   const indented = (text: string): string => text.replace(/^/gm, '  ');
   output.line(indented(summaryOf(request)), 'bold');
+  showAsker(output, request);
   if (request.kind === 'question') return;
-  const { approvalType, operation, target, reason, plan, subAgent, changes = [] } = request;
-  if (subAgent) output.line(`  asked by the sub-agent ${harmlessLine(subAgent.name ?? '')}`, 'dim');
+  const { approvalType, operation, target, reason, plan, changes = [] } = request;
   if (approvalType === 'shell' && target) output.line(`  in ${harmlessLine(target)}`, 'dim');
   if (reason && reason !== operation && changes.length === 0) output.line(indented(reason), 'dim');
   if (plan) output.line(indented(plan));

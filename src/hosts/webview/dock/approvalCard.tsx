@@ -10,6 +10,7 @@ import { Markdown } from '../markdown/markdown';
 import { DiffView } from '../transcript/output';
 import { approvalKey, placeOf, withHiddenShown } from '../words';
 import { choicesFor, type Choice } from './approvalChoices';
+import { Asker } from './asker';
 import { useKept } from './useKept';
 
 const PREVIEW_LINES = 12;
@@ -182,9 +183,7 @@ export function ApprovalCard(props: Props): VNode {
         <Icon name="shield" />
         <span class="name">{title}</span>
       </h2>
-      {request.subAgent && (
-        <p class="aside">{t('Asked by the sub-agent {0}', withHiddenShown(request.subAgent.name ?? ''))}</p>
-      )}
+      <Asker subAgent={request.subAgent} />
       <div class="scrolls">
         <RequestDetails {...props} changes={changes} />
       </div>

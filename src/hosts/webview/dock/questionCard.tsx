@@ -4,6 +4,7 @@ import { isAnswered, takesText } from '../../../state/questions';
 import { isComposing } from '../composer/composer';
 import { Button, Icon } from '../controls';
 import { post, t } from '../host';
+import { Asker } from './asker';
 import { useKept } from './useKept';
 
 interface Props {
@@ -59,7 +60,12 @@ function Field({ question, given, give }: { question: Question; given: Given; gi
   );
 }
 
-export function QuestionCard({ request: { questions, isBlocking }, requestKey, isArmed, answer }: Props): VNode {
+export function QuestionCard({
+  request: { questions, isBlocking, subAgent },
+  requestKey,
+  isArmed,
+  answer,
+}: Props): VNode {
   const [given = {}, setGiven] = useKept<AllGiven>(requestKey, all =>
     Object.fromEntries(questions.flatMap(({ id, isSecret }) => (isSecret ? [] : [[id, all[id]]]))),
   );
@@ -79,6 +85,7 @@ export function QuestionCard({ request: { questions, isBlocking }, requestKey, i
         <Icon name="question" />
         {title}
       </h2>
+      <Asker subAgent={subAgent} />
       <div class="scrolls" onKeyDown={answerOnEnter}>
         {questions.map(question => (
           <Field

@@ -16,7 +16,7 @@ import { FileSession } from '../../../checkouts/files/fileSession';
 import type { Reply, SubAgent } from '../../../model';
 import type { AgentConnection, HostedSession } from '../connection/agentConnection';
 import { failureFrom, retryText } from '../failures';
-import { at } from '../loose';
+import { asText, at } from '../loose';
 import { outcomeOf } from '../translate/outcome';
 import { approveThrough, CANCELLED } from '../translate/permissions';
 import { askThrough } from '../translate/questions';
@@ -221,8 +221,9 @@ export class AcpSession {
   }
 
   async elicit(request: CreateElicitationRequest, withdrawn: AbortSignal): Promise<CreateElicitationResponse> {
+    const subAgent = this.subAgents.withId(asText(at(request, 'sessionId')));
     const ask = (listener: SessionListener): Promise<CreateElicitationResponse> =>
-      askThrough(request, (questions): Promise<Reply> => listener.ask(questions, withdrawn));
+      askThrough(request, (questions): Promise<Reply> => listener.ask(questions, withdrawn, subAgent));
     return (await this.asking(ask)) ?? { action: 'cancel' };
   }
 

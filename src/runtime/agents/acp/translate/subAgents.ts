@@ -37,6 +37,10 @@ export class SubAgents {
     return [...this.all.values()].filter(({ id, state }) => state === 'running' && this.announced.has(id));
   }
 
+  withId(id = ''): SubAgent | undefined {
+    return this.all.get(id);
+  }
+
   hasSession(id: string): boolean {
     return this.announced.has(id);
   }
