@@ -33,6 +33,17 @@ beforeAll(async () => {
   return () => box.dispose();
 });
 
+test("a link among the folder's dependencies shows a worktree nothing of the home", async () => {
+  const box = sandbox();
+  const project = new ConfinedProject(box, { '.gitignore': 'node_modules\nvendor\n', 'node_modules/a.js': 'Shared' });
+  const key = box.write('home/.ssh/key', 'PRIVATE');
+  fs.symlinkSync(path.dirname(key), project.at('vendor'));
+  const files = [project.at('node_modules/a.js'), key, project.at('vendor/key')];
+  const output = await attempt(await project.thread(), `cat ${files.join(' ')}`);
+  expect(output).toContain('Shared');
+  expect(output).not.toContain('PRIVATE');
+});
+
 test('an agent that is named by a link finds its package, and a link to the home on the PATH reveals nothing', async () => {
   const box = sandbox();
   const project = new ConfinedProject(box);

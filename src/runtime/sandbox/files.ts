@@ -86,6 +86,10 @@ export const grantedPlaces = (grants: Grant[], kind: 'read' | 'write'): string[]
     .flatMap(grant => (grant.kind === kind ? grant.value : []))
     .filter(place => canonicalPath(place) === place && fs.existsSync(place));
 
+/** A repository can bring a link along, and an agent in the folder can make one. Neither can replace `.git`. */
+export const leadsOut = (place: string, { top, gitDir }: RepositoryLayout): boolean =>
+  isWithin(place, [top]) && !isWithin(place, gitDir ? [gitDir] : []) && !isWithin(canonicalPath(place), [top]);
+
 export function projectFiles(
   { root, copy, agentId }: Occupant,
   { workspace, home, checkLogs, grants }: Site,

@@ -13,7 +13,7 @@ import { confinedVariables } from '../../system/sandbox/variables';
 import { Refusal } from '../errors';
 import type { Grant } from '../model';
 import { whyNotGranted } from '../permissions/grants';
-import { grantedPlaces, layoutOf, projectFiles, submoduleCopies } from './files';
+import { grantedPlaces, layoutOf, leadsOut, projectFiles, submoduleCopies } from './files';
 import type { Occupant, Sandbox, Site } from './model';
 import { Network, portsInUse } from './network';
 import { placeToWrite, unreachedPorts, unwrittenFiles } from './refusals';
@@ -37,7 +37,9 @@ export async function openSandbox(confiner: string, occupant: Occupant, site: Si
   const files = {
     ...project,
     writable: [...new Set([...project.writable, toolsHome.path, ownHome.path])],
-    readable: [...project.readable, ...tools.readable, ...furnished].filter(one => fs.existsSync(one)),
+    readable: [...project.readable, ...tools.readable, ...furnished].filter(
+      one => fs.existsSync(one) && !leadsOut(one, layout),
+    ),
     standIns: [...tools.standIns, ...submodules],
   };
   const network = new Network(occupant, site, login, layout.npmrc);
