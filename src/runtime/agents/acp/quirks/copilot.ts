@@ -1,4 +1,4 @@
-// GitHub Copilot CLI, from its documentation. It is untested, and takes the general path.
+// GitHub Copilot CLI, as of 1.0.102. It takes the general path. Its hosts and its login are from its documentation.
 import type { Quirks } from './quirks';
 
 export const copilot: Quirks = {
