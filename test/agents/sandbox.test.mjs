@@ -72,6 +72,7 @@ describeAgents(
       expect(model.lastHistory).toMatch(/IVORY-8[^]*SLATE-3[^]*Outside again/);
       // OpenCode keeps all conversations in one database, so it is given this one as text.
       expect(model.lastHistory.includes('earlier_conversation')).toBe(agent.is('opencode1', 'opencode2'));
+      expect(viewer.lines.includes('notice contextMoved')).toBe(agent.is('opencode1', 'opencode2'));
     }, 240_000);
 
     test('in the sandbox, 25 commands need no answer, and the conversation outlives a restart', async () => {

@@ -17,7 +17,7 @@ import type { OnBlocked } from '../sandbox/model';
 import type { Sandboxes } from '../sandbox/sandboxes';
 
 /** Why an agent is given the conversation so far as text. */
-export type Handover = 'contextLost' | 'contextHandoff';
+export type Handover = 'contextLost' | 'contextHandoff' | 'contextMoved';
 
 /** Where an agent reports on one thread, at any time. What it says or asks between turns begins a turn. */
 export interface SessionListener {

@@ -30,6 +30,7 @@ export interface QueuedMessage extends Message {
 export type NoticeKind =
   | 'contextLost'
   | 'contextHandoff'
+  | 'contextMoved'
   | 'forked'
   | 'imported'
   | 'stoppedEarly'

@@ -32,6 +32,7 @@ const HANDED_OVER = `It was given the messages above as text, up to ${MAX_HANDOV
 const handoverTexts: Record<Handover, string> = {
   contextLost: `The agent could not restore this conversation. ${HANDED_OVER}`,
   contextHandoff: `Another agent has taken over. ${HANDED_OVER}`,
+  contextMoved: `The agent was started anew, to enter or leave the sandbox. ${HANDED_OVER}`,
 };
 const GO_ON: Input = { type: 'text', text: 'The user has changed your mode. Go on, within the new mode.' };
 const WAIT_NO_MORE: Input = {

@@ -47,7 +47,8 @@ function noticeText({
   files = '',
 }: ThreadItem<'systemNotice'>['payload']): string {
   const translated: Partial<Record<string, string>> = {
-    contextLost: t('The agent could not restore this conversation, so it does not know the messages above.'),
+    contextLost: t('The agent could not restore this conversation, so it was given the messages above as text.'),
+    contextMoved: t('The agent was given the conversation so far.'),
     contextHandoff: t('The agent was given the conversation so far.'),
     noOutput: t('The agent ended the turn without an answer.'),
     compacted: t('Earlier messages were summarised.'),

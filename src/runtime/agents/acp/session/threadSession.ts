@@ -234,5 +234,6 @@ function handoverFor(
 ): Handover | undefined {
   const isNew = earlier?.sessionId !== now.sessionId || !earlier.needsHistory;
   if (!earlier || !needsHistory || !isNew) return undefined;
-  return earlier.providerId === now.providerId ? 'contextLost' : 'contextHandoff';
+  if (earlier.providerId !== now.providerId) return 'contextHandoff';
+  return !earlier.isSandboxed === !now.isSandboxed ? 'contextLost' : 'contextMoved';
 }
