@@ -100,7 +100,7 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent]; automation: [
         this.outcomes.afterWrites(checkout);
         // These two make no work, and the first turn is not to compete with a reading of the worktree.
         if (job.kind !== 'create' && job.kind !== 'setup') void this.refreshStages([checkout, this.checkouts.folder]);
-        if (job.kind === 'setup' || job.kind === 'discard') this.servers.afterWork(checkout);
+        this.servers.afterJob(job, checkout);
       },
     });
     this.checks = new Checks({

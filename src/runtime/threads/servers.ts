@@ -12,6 +12,7 @@ import type { Checkout } from '../checkouts/checkout';
 import type { Checkouts } from '../checkouts/checkouts';
 import type { Server } from '../checkouts/model';
 import type { RuntimeEvent, ThreadSummary } from '../history/model';
+import type { Job } from '../jobs/job';
 import type { Threads } from './threads';
 
 /** A server that was started last thing may not listen yet. */
@@ -50,7 +51,12 @@ export class Servers {
         if (checkout.servers.some(({ pid }) => !isAlive(pid))) void this.look(checkout);
   }
 
-  afterWork(checkout: Checkout, threadId?: string): void {
+  /** A set-up may start servers, and a discard ends them. */
+  afterJob({ kind }: Job, checkout: Checkout): void {
+    if (kind === 'setup' || kind === 'discard') this.afterWork(checkout);
+  }
+
+  private afterWork(checkout: Checkout, threadId?: string): void {
     const lookAgain = (): void => {
       this.later.delete(checkout);
       void this.look(checkout, threadId);

@@ -2,7 +2,6 @@ import type {
   ContentBlock,
   CreateElicitationRequest,
   CreateElicitationResponse,
-  ListSessionsResponse,
   PromptResponse,
   RequestPermissionRequest,
   RequestPermissionResponse,
@@ -25,7 +24,10 @@ import { SessionSettings } from './sessionSettings';
 import { wordsOf } from '../translate/words';
 import { SubAgents } from '../translate/subAgents';
 import { TrackedCalls } from '../translate/trackedCalls';
+import { explainRefusals } from '../translate/sandboxed';
 import { AgentWork } from './agentWork';
+import { listedTitle } from './listedTitle';
+import { Notices } from './notices';
 
 export type AcpConnection = AgentConnection<AcpSession>;
 
@@ -36,9 +38,7 @@ export class AcpSession {
   readonly subAgents: SubAgents;
   private readonly calls: TrackedCalls;
   private readonly watcher?: Watcher;
-  /** Held until there is a turn to show them in. */
-  private readonly notices: Parameters<SessionListener['notice']>[];
-  private readonly noticed = new Set<string>();
+  private readonly notices = new Notices(() => this.work && this.listener);
   /** What the agent has said of itself, where it does. */
   private readonly reported = { isWorking: false, hasBackgroundTasks: false };
   private listener?: SessionListener;
@@ -46,7 +46,7 @@ export class AcpSession {
   private work?: AgentWork;
   private lastPrompt?: { mode: string; isAnswered: boolean };
   private lastStop?: { at: number; wasObeyed: boolean };
-  private listedTitle?: string;
+  private hasListedTitle = false;
   private replayed = 0;
 
   constructor(
@@ -62,8 +62,8 @@ export class AcpSession {
     this.calls = new TrackedCalls(launched.cwd, this.files, quirks);
     this.subAgents = new SubAgents(id, quirks, subAgent => this.subAgentChanged(subAgent));
     this.watcher = quirks?.watch?.(this.signals());
-    this.notices = ignoredSettings.map(text => [text, 'settingsIgnored']);
-    if (approvalWarning && !initialMode) this.notice(`${connection.name}: ${approvalWarning}`);
+    for (const text of ignoredSettings) this.notices.add(text, 'settingsIgnored');
+    if (approvalWarning && !initialMode) this.notices.add(`${connection.name}: ${approvalWarning}`);
   }
 
   get offer(): AgentOptions {
@@ -140,7 +140,7 @@ export class AcpSession {
     const work = (this.work = new AgentWork(true, connection.timing.retryQuietMs, () => this.reportSilence()));
     this.listener = listener;
     this.lastPrompt = { mode: this.settings.modeInForce, isAnswered: false };
-    for (const notice of this.notices.splice(0)) listener.notice(...notice);
+    this.notices.flush();
     const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
     // A thread does well enough without a title.
     reply.then(() => this.readListedTitle()).catch(() => {});
@@ -205,7 +205,7 @@ export class AcpSession {
         return used >= 0 && size > 0 ? this.listener?.contextUsed(usage) : undefined;
       }
       case 'notice':
-        return this.notice([update.title, update.description].filter(Boolean).join(': '));
+        return this.notices.add([update.title, update.description].filter(Boolean).join(': '));
       default:
         return this.takeStep(update, sessionId);
     }
@@ -231,10 +231,7 @@ export class AcpSession {
     if (!listener) return;
     const call = this.calls.merge(update);
     listener.tool(call);
-    const { kind, status, output, paths } = call;
-    const { sandbox } = this.connection.launched;
-    if (kind === 'command' && (status === 'completed' || status === 'failed')) sandbox?.explain(output);
-    if (kind === 'edit' && status === 'failed') sandbox?.explain('', paths);
+    explainRefusals(call, this.connection.launched.sandbox);
   }
 
   private takeStep(update: SessionUpdate, sessionId: string, subAgent?: SubAgent): void {
@@ -344,25 +341,11 @@ export class AcpSession {
     this.files.forgetPermits();
   }
 
-  private notice(text: string): void {
-    if (this.noticed.has(text)) return;
-    this.noticed.add(text);
-    if (this.work) this.listener?.notice(text);
-    else this.notices.push([text]);
-  }
-
   private async readListedTitle(): Promise<void> {
-    const { quirks, launched } = this.connection;
-    if (!quirks?.listsUntitledAs || this.listedTitle) return;
-    const { sessions } = await this.connection.request<ListSessionsResponse>(
-      'session/list',
-      { cwd: launched.cwd },
-      'none',
-    );
-    const title = sessions.find(({ sessionId }) => sessionId === this.id)?.title;
-    if (!title || quirks.listsUntitledAs.test(title)) return;
-    this.listedTitle = title;
-    this.listener?.titled(title);
+    if (this.hasListedTitle) return;
+    const title = await listedTitle(this.connection, this.id);
+    this.hasListedTitle = !!title;
+    if (title) this.listener?.titled(title);
   }
 
   private reportSilence(): void {

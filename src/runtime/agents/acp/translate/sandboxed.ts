@@ -1,5 +1,6 @@
 // What differs for a session whose agent runs in the sandbox.
 import type { Input, ToolCall } from '../../../model';
+import type { Sandbox } from '../../../sandbox/model';
 import type { ReadyServer } from '../../catalog/mcpServers';
 import { asText } from '../loose';
 
@@ -22,4 +23,10 @@ export function leavesSandbox({ kind, title, paths, input = {} }: ToolCall, serv
   const spaced = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\d]+/gu, ' ')} `;
   const named = servers.filter(({ name }) => spaced(words).includes(spaced(name)));
   return named.some(server => 'url' in server) || (named.length === 0 && spaced(words).includes(' mcp '));
+}
+
+/** What the sandbox has refused shows only in a command's output, or as an edit that failed. */
+export function explainRefusals({ kind, status, output, paths }: ToolCall, sandbox?: Sandbox): void {
+  if (kind === 'command' && (status === 'completed' || status === 'failed')) sandbox?.explain(output);
+  if (kind === 'edit' && status === 'failed') sandbox?.explain('', paths);
 }
