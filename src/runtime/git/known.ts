@@ -2,10 +2,14 @@
 import { LRUCache } from 'lru-cache';
 
 const MAX_ENTRIES = 50_000;
+/** An answer serves one landing or one look at the worktrees. Kept for longer, it would only fill the memory. */
+const KEEP_MS = 2 * 60_000;
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 
 const answers = new LRUCache<string, string | unknown[]>({
   maxSize: MAX_ENTRIES,
+  ttl: KEEP_MS,
+  ttlAutopurge: true,
   sizeCalculation: answer => (Array.isArray(answer) ? answer.length + 1 : 1),
 });
 
