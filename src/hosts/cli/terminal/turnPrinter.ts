@@ -6,7 +6,7 @@ import { failureLines } from '../../../state/checkText';
 import { jobTitle } from '../../../state/jobText';
 import { parentKeyOf, type Row } from '../../../state/rows';
 import { summarizeTool, type ToolSummary } from '../../../state/toolSummary';
-import { textOf, type Transcript } from '../../../state/transcript';
+import { isTurnOver, textOf, type Transcript } from '../../../state/transcript';
 import { isFromCheck } from '../../../state/userMessages';
 import { harmlessLine } from './harmless';
 import { err, out, type Style } from './output';
@@ -43,11 +43,6 @@ export const answerOf = (transcript: Transcript, turnId: string): string =>
     .filter(Boolean)
     .join('\n\n');
 
-function printDenial({ outcome, title, path }: ToolSummary): boolean {
-  if (outcome === 'declined') err.line(`Denied: ${harmlessLine(path ?? title)}`);
-  return outcome !== 'open';
-}
-
 export interface Printer {
   /** Calls whose diffs were shown with their approval. */
   shownCalls?: Set<string>;
@@ -63,10 +58,12 @@ export class TurnPrinter implements Printer {
   private readonly subAgents = new Map<string | undefined, { name: string; state?: string }>();
   private lastKey?: string;
   private hasAnswered = false;
+  private isOver = false;
 
   constructor(private readonly shows: { answer: boolean; message: boolean }) {}
 
   print(transcript: Transcript, turnId: string): void {
+    this.isOver = isTurnOver(transcript.turns[turnId]?.status);
     for (const row of rowsOf(transcript, turnId))
       if (!this.finished.has(row.key) && this.printRow(row, transcript.live)) this.finished.add(row.key);
   }
@@ -81,9 +78,11 @@ export class TurnPrinter implements Printer {
     if (row.kind === 'ownCommand') return this.printOwnCommand(row, summarizeTool(row, live));
     // In a pipe, stderr is kept for what needs the user.
     if (row.kind === 'tool')
-      return err.isTerminal ? this.printTool(row, summarizeTool(row, live)) : printDenial(summarizeTool(row, live));
-    if (!err.isTerminal && !NEEDS_THE_USER.includes(systemNotice?.payload.kind ?? '')) return true;
+      return err.isTerminal
+        ? this.printTool(row, summarizeTool(row, live))
+        : this.printDenial(row, summarizeTool(row, live));
     if (subAgent) return this.printSubAgent(row.key, subAgent.payload);
+    if (!err.isTerminal && !NEEDS_THE_USER.includes(systemNotice?.payload.kind ?? '')) return true;
     if (userMessage && isFromCheck(userMessage)) err.line('The failure was sent to the agent.', 'cyan');
     else if (userMessage && (this.shows.message || this.finished.size > 0))
       err.line(textOf(live, userMessage).replace(/^/gm, '> '), 'cyan');
@@ -104,12 +103,25 @@ export class TurnPrinter implements Printer {
   }
 
   /** Its name may come a moment after its start, and it may run again after its end. */
-  private printSubAgent(key: string, { name, state }: ThreadItem<'subAgent'>['payload']): boolean {
+  private printSubAgent(key: string, { name, state: last, error }: ThreadItem<'subAgent'>['payload']): boolean {
+    // A crash leaves no word of its end.
+    const state = last === 'running' && this.isOver ? 'cancelled' : last;
     if (!name || this.subAgents.get(key)?.state === state) return false;
     this.subAgents.set(key, { name: harmlessLine(name), state });
-    err.line(`• Sub-agent ${harmlessLine(name)}: ${state}`, 'dim');
+    if (!err.isTerminal) return false;
+    err.line(harmlessLine([`• Sub-agent ${name}`, state, error].filter(Boolean).join(': ')), 'dim');
     this.lastKey = key;
     return false;
+  }
+
+  private authorOf(row: Row): string {
+    const name = this.subAgents.get(parentKeyOf(row))?.name;
+    return name ? `${name} › ` : '';
+  }
+
+  private printDenial(row: Row, { outcome, title, path }: ToolSummary): boolean {
+    if (outcome === 'declined') err.line(`Denied: ${this.authorOf(row)}${harmlessLine(path ?? title)}`);
+    return outcome !== 'open';
   }
 
   /** A failure's lines are shown in a pipe too, where a CI log would otherwise say nothing of it. */
@@ -134,8 +146,7 @@ export class TurnPrinter implements Printer {
     const isHeaded = this.lastKey === row.key;
     // A command is named as it starts, since it may run for long.
     if (outcome === 'open' && (kind !== 'command' || !title || this.printedLengths.has(row.key))) return false;
-    const author = this.subAgents.get(parentKeyOf(row))?.name;
-    if (!isHeaded) err.line(`• ${author ? `${author} › ` : ''}${heading}`, 'dim');
+    if (!isHeaded) err.line(`• ${this.authorOf(row)}${heading}`, 'dim');
     this.printedLengths.set(row.key, 0);
     this.lastKey = row.key;
     if (outcome === 'open') return false;

@@ -33,9 +33,8 @@ export function SubAgentStep({ item: { turnId, payload }, active, isWaiting, chi
   const summary = (
     <>
       <Icon name={icon} spin={state === 'running'} />
-      <span class="verb">{t('Sub-agent')}</span>
-      <span class="name subject" title={name}>
-        {name}
+      <span class="name subject" title={t('Sub-agent {0}', name ?? '')}>
+        {name ?? t('Sub-agent')}
       </span>
       {word && <span class="aside">{word}</span>}
       {isRunning && canStop && (
