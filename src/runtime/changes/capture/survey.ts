@@ -15,6 +15,7 @@ export const MAX_NAMED_PATHS = 100;
 export const LEFT_OUT = [
   ...['.hg', '.jj', '.sl', '.svn', '.bzr', '.pijul', '_darcs', '.fslckout', '_FOSSIL_'],
   ...['appserver.lock*', 'worktrees', 'hub', 'dotcraft-hub', 'acp-agents.json'].map(name => `.craft/${name}`),
+  '.claude/worktrees',
 ];
 const leftOut = new RegExp(`(^|/)(${LEFT_OUT.join('|').replaceAll('.', '\\.').replaceAll('*', '[^/]*')})(/|$)`, 'i');
 export const isLeftOut = (file: string): boolean => leftOut.test(file);
