@@ -139,6 +139,8 @@ export interface ToolCall {
   /** It is no call of the agent's, but a connection that waits for this. */
   grant?: Grant;
   subAgent?: SubAgent;
+  /** The sub-agents that a `wait` is for, where the agent says so. */
+  awaited?: string[];
 }
 
 export interface ApprovalSubject {
@@ -222,6 +224,7 @@ export interface AgentSessionRef {
   needsHistory?: boolean;
   /** The last try to restore it failed for no clear reason. */
   restoreFailed?: boolean;
+  hasSubAgents?: boolean;
   /** Whether its agent can delete it. */
   deletable?: boolean;
   /** How much of its replay the thread has. The next prompt from here ends it. */

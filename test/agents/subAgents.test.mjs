@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { requestKey } from '../../src/protocol/threadFacts';
 import { acceptAll, describeAgents } from '../support/agentSuite.mjs';
 import { until } from '../support/sandbox.mjs';
 import { gate } from '../support/scriptedModel.mjs';
@@ -96,7 +97,7 @@ describeAgents(agent => {
   test('Stop on one ends it with its request, and the turn goes on to its end', async () => {
     agent.model.on('Do: Be stopped', [{ run: 'touch never' }]);
     // Codex would wait for it for 100 s, unless it were told.
-    agent.model.on('The user has stopped a sub-agent', ['Handed over.']);
+    agent.model.on('The user has stopped the sub-agent', ['Handed over.']);
     const viewer = await delegate('Have it begun', 'Be stopped', { waits: true });
     const { subAgent, turnId } = await viewer.asked();
     await request(viewer, 'turn/subAgent/stop', { turnId, subAgentId: subAgent.id });
@@ -110,7 +111,8 @@ describeAgents(agent => {
     ['turn/interrupt', 'cancelled'],
   ])('%s ends one that is not waited for, with the command that it runs', async (method, status) => {
     const sleeping = () => agent.box.pids(/^sleep 654/);
-    agent.model.on('Do: Run long', [{ run: 'touch began; sleep 654' }]);
+    // Codex itself ends a command that has only just begun.
+    agent.model.on('Do: Run long', [{ run: 'touch began; sleep 1; sleep 654' }]);
     const viewer = await delegate('Have it run', 'Run long', { waits: false });
     const { subAgent, turnId } = await viewer.asked();
     await viewer.decide('accept');
@@ -120,5 +122,85 @@ describeAgents(agent => {
     expect((await viewer.ended()).status).toBe(status);
     expect(viewer.lines).toContain('sub-agent Run long: cancelled');
     await expect.poll(sleeping).toEqual([]);
+  });
+
+  /** Starts sub-agents side by side, which the parent does not wait for. */
+  function delegateAll(prompt, titles, ...later) {
+    const calls = titles.flatMap(title => handingOver(prompt, title, { waits: false })[0]);
+    return agent.start(prompt, calls, ...later);
+  }
+
+  test('a denial with a reason and a message leave the other sub-agents at work, and the parent hears both', async () => {
+    agent.model.on('Do: Be denied', [{ run: 'touch denied' }], ['Gave up.']);
+    agent.model.on('Do: Go on', [{ run: 'touch spared' }], ['Made it.']);
+    agent.model.on('Keep the docs', ['Noted.']);
+    agent.model.on('How is it going', ['Well.']);
+    const viewer = await delegateAll('Have two at work', ['Be denied', 'Go on'], ['Handed over.']);
+    await until(() => viewer.prompts.length === 2);
+    await viewer.shows('agent: Handed over.');
+    const denied = viewer.prompts.find(({ subAgent }) => subAgent.name === 'Be denied');
+    await viewer.thread.answer(requestKey(denied), { decision: 'decline', reason: 'Keep the docs' });
+    await viewer.shows('agent: Noted.');
+    expect(agent.model.requests.findLast(({ prompt }) => prompt === 'Keep the docs').history).toMatch(
+      /I denied [^\n]*touch denied[^\n]*Be denied/,
+    );
+    await request(viewer, 'turn/steer', {
+      expectedTurnId: viewer.turnId,
+      input: [{ type: 'text', text: 'How is it going' }],
+    });
+    await viewer.shows('agent: Well.');
+    expect(await acceptAll(viewer)).toMatchObject([{ subAgent: { name: 'Go on' } }]);
+    expect([agent.has('denied'), agent.has('spared')]).toEqual([false, true]);
+  });
+
+  test('after a plain denial its parent goes on', async () => {
+    agent.model.on('Do: Be refused', [{ run: 'touch refused' }], ['Gave up.']);
+    agent.model.on('The user has stopped the sub-agent', ['Handed over.']);
+    const viewer = await delegate('Have it tried', 'Be refused', { waits: true });
+    await viewer.asked();
+    await viewer.decide('decline');
+    expect((await viewer.ended()).status).toBe('completed');
+    expect(viewer.lines).toContain('agent: Handed over.');
+  });
+
+  test('one that is given a new task shows with that task and asks, also after a restart', async () => {
+    agent.model.on('Do: Be kept', ['First done.']);
+    const first = await delegate('Have it kept', 'Be kept', { waits: true });
+    await first.ended();
+    const { history } = agent.model.requests.findLast(({ prompt }) => prompt === 'Have it kept');
+    const [, id] = /agent_?[iI]d\W+([\w-]{16,36})/.exec(history);
+    // Claude does not list this tool, but takes it.
+    const call = (name, input) => [{ call: names => [names.find(other => other.includes(name)) ?? name, input] }];
+
+    async function reuse(viewer, file) {
+      const message = `Do: Make ${file}`;
+      const calls = agent.is('claude')
+        ? [call('SendMessage', { to: id, summary: 'Again', message })]
+        : [call('resume_agent', { id }), call('send_input', { target: id, message }), call('wait', { targets: [id] })];
+      agent.model.on(message, [{ run: `touch ${file}` }], ['Made.']);
+      agent.model.on(`Ask for ${file}`, ...calls, ['Asked again.']);
+      await viewer.start(`Ask for ${file}`);
+      await viewer.asked();
+      const rows = viewer.transcript.chunks.flat().filter(({ kind }) => kind === 'subAgent');
+      expect(rows.at(-1).items.subAgent.payload.task).toContain(message);
+      await acceptAll(viewer);
+      expect(agent.has(file)).toBe(true);
+    }
+    await reuse(first, 'second');
+    await agent.box.cli(['stop', agent.folder]);
+    await reuse(await agent.open(first.threadId), 'third');
+  });
+
+  if (!agent.is('claude')) return;
+
+  test('work that a sub-agent wakes its parent for, and that the model refuses, has failed', async () => {
+    const pause = gate();
+    agent.model.on('Do: Outlive', [pause, 'Outlived.']);
+    const refusal = { status: 400, message: 'Parent broke' };
+    const viewer = await delegateAll('Have it outlive', ['Outlive'], refusal, refusal, refusal);
+    await until(() => agent.model.requests.filter(({ prompt }) => prompt === 'Have it outlive').length > 1);
+    pause.open();
+    const statuses = () => Object.values(viewer.transcript.turns).map(({ status }) => status);
+    await expect.poll(statuses).toEqual(['failed', 'failed']);
   });
 });

@@ -205,9 +205,15 @@ export class Thread {
     active.requests.answer(request, reply);
     if (reply.remember === 'commandRules') this.options.onRulesAdded();
     if (reply.decision === 'cancel') active.interrupt();
-    else if (reply.decision === 'decline' && reply.reason?.trim())
-      this.runner.steer(turnId, { input: [{ type: 'text', text: reply.reason }], canApprove: true }, undefined, {
-        replacesPrompt: true,
-      });
+    else if (reply.decision === 'decline' && reply.reason?.trim()) this.giveReason(turnId, request, reply.reason);
+  }
+
+  /** A sub-agent takes no message, so its parent is told, while the other sub-agents go on. */
+  private giveReason(turnId: string, { item: { body }, subAgentId }: PendingRequest, reason: string): void {
+    const { subAgent, operation = '', target = '', approvalType } = body.type === 'approvalRequest' ? body.subject : {};
+    const asked = approvalType === 'shell' ? operation : `${operation} ${target}`;
+    const text = subAgent ? `I denied "${asked}" to the sub-agent "${subAgent.name ?? ''}": ${reason}` : reason;
+    const message: Message = { input: [{ type: 'text', text }], canApprove: true };
+    this.runner.steer(turnId, message, undefined, { replacesPrompt: !subAgentId });
   }
 }

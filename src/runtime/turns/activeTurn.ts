@@ -37,7 +37,7 @@ const handoverTexts: Record<Handover, string> = {
 const GO_ON: Input = { type: 'text', text: 'The user has changed your mode. Go on, within the new mode.' };
 const WAIT_NO_MORE: Input = {
   type: 'text',
-  text: 'The user has stopped a sub-agent, and none is running now. Go on without it, and do not start it again.',
+  text: 'The user has stopped the sub-agent that you wait for, or denied its request. Go on, and do not start it again.',
 };
 
 /** What a turn needs from its thread. `save` and `change` throw when the disk does not take it. */
@@ -88,7 +88,6 @@ export class ActiveTurn {
   private failure?: TurnFailure;
   private outcome?: TurnOutcome;
   private hasOutput = false;
-  private hasStoppedSubAgent = false;
 
   constructor(
     readonly turn: Turn,
@@ -189,9 +188,9 @@ export class ActiveTurn {
     this.endPrompt();
   }
 
-  /** The same without ending a command that runs, where the agent can take that. What waits must still be withdrawn. */
+  /** The same without ending a command that runs, where the agent can take that. Its own requests must still be withdrawn. */
   correct(session: AgentSession, unsent: Unsent): void {
-    const injected = this.requests.all.length === 0 && session.inject(unsent.input);
+    const injected = this.requests.all.every(({ subAgentId }) => subAgentId) && session.inject(unsent.input);
     if (!injected) return this.steer(unsent);
     this.messages.end();
     this.injections = Promise.all([injected.catch(() => false), this.injections]).then(([isTaken]) => {
@@ -206,8 +205,10 @@ export class ActiveTurn {
     if (needsNewPrompt || waitsToEdit) this.steer({ input: [GO_ON], seq: Infinity });
   }
 
-  session(session: AgentSessionRef, handover?: Handover): void {
+  session(reported: AgentSessionRef, handover?: Handover): void {
     const { session: known, config } = this.host.header();
+    const session =
+      known?.hasSubAgents && known.sessionId === reported.sessionId ? { ...reported, hasSubAgents: true } : reported;
     if (JSON.stringify(known) !== JSON.stringify(session)) this.store(() => this.host.change({ session }));
     if (config.providerId === undefined)
       this.store(() => this.host.change({ config: { ...config, providerId: session.providerId } }));
@@ -230,6 +231,7 @@ export class ActiveTurn {
     this.monitor.spoke();
     this.heardFrom(words.subAgent);
     this.messages.append(words);
+    if (!words.subAgent && this.subAgents.hasRunning) this.messages.endWhenQuiet();
   }
 
   tool(call: ToolCall): void {
@@ -245,6 +247,9 @@ export class ActiveTurn {
 
   subAgent(subAgent: SubAgent): void {
     const { id, parentId, state } = subAgent;
+    const { session } = this.host.header();
+    if (session && !session.hasSubAgents)
+      this.store(() => this.host.change({ session: { ...session, hasSubAgents: true } }));
     this.hasOutput = true;
     if (!this.subAgents.knows(id)) this.messages.end(parentId);
     if (state !== 'running') {
@@ -253,11 +258,6 @@ export class ActiveTurn {
     }
     this.subAgents.update(subAgent);
     this.endVainWait();
-  }
-
-  subAgentStopped(id: string): void {
-    this.hasStoppedSubAgent = true;
-    this.requests.cancelThoseOf(id);
   }
 
   plan(plan: PlanEntry[]): void {
@@ -280,11 +280,14 @@ export class ActiveTurn {
     return this.waitFor(() => this.requests.ask(questions, withdrawn, subAgent), undefined, subAgent);
   }
 
-  /** Codex is not told that a sub-agent was stopped, and would wait for it until its own time limit, up to an hour. */
+  /**
+   * Codex is not told that a sub-agent was cut off, and would wait for it until its own time limit. Ending its prompt
+   * stops all of its sub-agents, so the others are let finish first.
+   */
   private endVainWait(): void {
-    if (!this.hasStoppedSubAgent || this.subAgents.hasRunning || !this.tools.hasOpen('wait')) return;
-    this.hasStoppedSubAgent = false;
-    if (!this.prompt.signal.aborted) this.steer({ input: [WAIT_NO_MORE], seq: Infinity });
+    if (this.prompt.signal.aborted || this.subAgents.hasRunning) return;
+    if (this.tools.openCalls.some(({ awaited }) => this.subAgents.isNewlyInVain(awaited)))
+      this.steer({ input: [WAIT_NO_MORE], seq: Infinity });
   }
 
   /** A sub-agent of an earlier turn may speak without being announced again. */

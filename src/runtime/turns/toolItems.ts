@@ -26,12 +26,12 @@ export class ToolItems {
     private readonly root: string,
   ) {}
 
-  knows(callId: string): boolean {
-    return this.open.has(callId) || this.finished.has(callId);
+  get openCalls(): ToolCall[] {
+    return [...this.open.values()].map(({ call }) => call);
   }
 
-  hasOpen(kind: ToolCall['kind']): boolean {
-    return [...this.open.values()].some(({ call }) => call.kind === kind);
+  knows(callId: string): boolean {
+    return this.open.has(callId) || this.finished.has(callId);
   }
 
   update(call: ToolCall): void {

@@ -164,7 +164,7 @@ export class TurnRunner {
     const active = this.running(turnId);
     if (!this.session.stopSubAgent(subAgentId))
       throw new Refusal('invalid', 'That sub-agent has ended, or can be stopped only with its turn.');
-    active.subAgentStopped(subAgentId);
+    active.requests.cancelThoseOf(subAgentId);
   }
 
   /** An agent may end its prompt at a denial, so the reason for one `replacesPrompt`. */

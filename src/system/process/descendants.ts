@@ -42,7 +42,7 @@ export class MarkedDescendants implements Descendants {
           entry =>
             entry.group === rootPid ||
             known.includes(entry.pid) ||
-            (marker && entry.environment.includes(`${marker}=`)),
+            (marker && entry.environment.includes(marker.includes('=') ? marker : `${marker}=`)),
         )
         .map(entry => entry.pid),
     );
@@ -73,7 +73,7 @@ export class MarkedDescendants implements Descendants {
 /** Windows does not show a process's variables. */
 export const canEndMarked = process.platform !== 'win32';
 
-/** Ends whatever has this variable, also if an earlier process started it. Gives whether anything had. */
+/** Ends whatever has this variable, or this `NAME=value`, also if an earlier process started it. Gives whether anything had. */
 export const endMarked = async (variable: string): Promise<boolean> =>
   canEndMarked && new MarkedDescendants(NaN, variable).end();
 

@@ -5,8 +5,11 @@ import { asList, asNumber, asObject, asText, at } from '../loose';
 import { within, type Quirks } from './quirks';
 import { ANTHROPIC } from './vendors';
 
-/** It tells of retries, and of work between turns, only in these messages of its SDK. */
-const wanted = ['api_retry', 'session_state_changed', 'background_tasks_changed'];
+/** It tells of retries, and of work between turns and its failure, only in these messages of its SDK. */
+const wanted = [
+  ...['api_retry', 'session_state_changed', 'background_tasks_changed'].map(subtype => ({ type: 'system', subtype })),
+  { type: 'result', origin: 'task-notification' },
+];
 
 export const claude: Quirks = {
   id: 'claude',
@@ -23,7 +26,7 @@ export const claude: Quirks = {
   looserModes: { acceptEdits: 'edits', auto: 'edits', bypassPermissions: 'everything' },
   exposesMcpServers: true,
   dropsEmptySessions: true,
-  sessionMeta: { claudeCode: { emitRawSDKMessages: wanted.map(subtype => ({ type: 'system', subtype })) } },
+  sessionMeta: { claudeCode: { emitRawSDKMessages: wanted } },
   sandbox: {
     hosts: ANTHROPIC,
     variables: /^(ANTHROPIC|CLAUDE)_/,
@@ -56,6 +59,8 @@ export const claude: Quirks = {
         method === '_claude/sdkMessage' ? at(params, 'message', name) : undefined;
       if (field('subtype') === 'session_state_changed') signals.working(field('state') !== 'idle');
       if (field('subtype') === 'background_tasks_changed') signals.backgroundWork(asList(field('tasks')).length > 0);
+      const failure = field('type') === 'result' && field('is_error') === true && asText(field('result'));
+      if (failure) signals.fails(failure);
       if (field('subtype') !== 'api_retry') return;
       const [status, attempt = 1] = [asNumber(field('error_status')), asNumber(field('attempt'))];
       const reason = `${status ?? ''} ${asText(field('error'))?.replaceAll('_', ' ') ?? 'no answer'}`.trim();

@@ -35,8 +35,16 @@ export const codex: Quirks = {
   replayedText: ({ type, text, messageId }) =>
     type === 'agentMessage' && !messageId && /^(Config w|W)arning: /.test(text) ? '' : text,
 
-  readCall: ({ title }, { content }) =>
-    title === 'wait' && content?.some(({ type }) => type === 'session') ? { kind: 'wait' } : undefined,
+  readCall({ title }, { content }) {
+    const awaited = content?.flatMap(entry => (entry.type === 'session' ? entry.sessionId : [])) ?? [];
+    return title === 'wait' && awaited.length > 0 ? { kind: 'wait', awaited } : undefined;
+  },
+
+  resumesWithoutSubAgents: true,
+  subAgentVariable(sessionId) {
+    const [, threadId] = /:subagent:([\w-]{36})$/.exec(sessionId) ?? [];
+    return threadId && `CODEX_THREAD_ID=${threadId}`;
+  },
 
   // When its model fails it ends the turn normally. The only sign is this status, and the next message is the reason.
   watch(signals) {

@@ -131,6 +131,10 @@ export interface Quirks {
   markedSubAgent?(update: object): { id: string; parentId?: string; title?: string } | undefined;
   /** The id of such a sub-agent, if this update says that it is done. */
   endedSubAgent?(update: SessionUpdate): string | undefined;
+  /** For an agent that leaves a stopped sub-agent's command running: the `NAME=value` that its processes have. */
+  subAgentVariable?(sessionId: string): string | undefined;
+  /** After `session/resume` it reports nothing of the session's earlier sub-agents, and drops their requests. */
+  resumesWithoutSubAgents?: boolean;
   /** For an agent that asks its questions as a permission request. `answer` gives what to add to the reply. */
   questionsIn?(
     request: RequestPermissionRequest,

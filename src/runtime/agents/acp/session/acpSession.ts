@@ -9,6 +9,7 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import { settlesWithin, unlessAborted } from '../../../../system/async';
+import { endMarked } from '../../../../system/process/descendants';
 import type { AgentOptions, ModeEffect, SessionListener, TurnOutcome } from '../../agent';
 import { FileRefusal } from '../../../checkouts/files/editor';
 import { FileSession } from '../../../checkouts/files/fileSession';
@@ -141,10 +142,7 @@ export class AcpSession {
     this.listener = listener;
     this.lastPrompt = { mode: this.settings.modeInForce, isAnswered: false };
     this.notices.flush();
-    const reply = connection.request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none');
-    // A thread does well enough without a title.
-    reply.then(() => this.readListedTitle()).catch(() => {});
-    return this.awaitOutcome(work, reply.finally(() => this.subAgentsEnd()).then(outcomeOf), interrupt);
+    return this.awaitOutcome(work, this.lastReply(work, this.send(work, prompt)).then(outcomeOf), interrupt);
   }
 
   stopSubAgent(id: string): boolean {
@@ -155,7 +153,13 @@ export class AcpSession {
 
   /** False if the prompt has ended meanwhile. */
   async steer(prompt: ContentBlock[]): Promise<boolean> {
-    if (!this.takesSteering) return false;
+    const { work } = this;
+    if (!work || !this.takesSteering) return false;
+    // Only its sub-agents are at work, and they go on.
+    if (!work.isPrompting && this.subAgents.running.length > 0) {
+      void this.send(work, prompt);
+      return true;
+    }
     // Without this, an idle agent would begin a turn that no reply ends.
     const _meta = { steering: { idleBehavior: 'promptRequired' } };
     const reply = await this.connection.request('_session/steering', { sessionId: this.id, prompt, _meta });
@@ -250,13 +254,28 @@ export class AcpSession {
     if (this.work || subAgent.state === 'running') this.startWorkIfIdle()?.subAgent(subAgent);
     // It may have started just as its turn was stopped.
     if (this.work?.stop.signal.aborted) this.stopSubAgent(subAgent.id);
+    const variable = subAgent.state === 'cancelled' && this.connection.quirks?.subAgentVariable?.(subAgent.id);
+    if (variable) void endMarked(variable);
+  }
+
+  private send(work: AgentWork, prompt: ContentBlock[]): Promise<PromptResponse> {
+    work.isPrompting = true;
+    work.reply = this.connection
+      .request<PromptResponse>('session/prompt', { sessionId: this.id, prompt }, 'none')
+      .finally(() => (work.isPrompting = false));
+    // A thread does well enough without a title.
+    work.reply.then(() => this.readListedTitle()).catch(() => {});
+    return work.reply;
   }
 
   /** Codex ends its prompt while its sub-agents go on. What they do is still this turn's, for undo and the check. */
-  private async subAgentsEnd(): Promise<void> {
-    if (this.subAgents.running.length === 0) return;
-    await this.subAgents.allEnded();
-    if (!this.connection.isAlive) throw new Error('The agent has ended.');
+  private async lastReply(work: AgentWork, reply: Promise<PromptResponse>): Promise<PromptResponse> {
+    await reply.catch(() => {});
+    if (this.subAgents.running.length > 0) {
+      await this.subAgents.allEnded();
+      if (!this.connection.isAlive) throw new Error('The agent has ended.');
+    }
+    return work.reply && work.reply !== reply ? this.lastReply(work, work.reply) : reply;
   }
 
   private async asking<T>(ask: (listener: SessionListener) => Promise<T>): Promise<T | undefined> {

@@ -1,3 +1,4 @@
+import type { PromptResponse } from '@agentclientprotocol/sdk';
 import { deferred } from '../../../../system/async';
 
 /** A stretch of an agent's work in one session: after a prompt, or begun by the agent itself. */
@@ -5,6 +6,9 @@ export class AgentWork {
   readonly stop = new AbortController();
   /** The reason, if one of the agent's private signs says that it has failed. */
   failure?: string;
+  /** To the latest prompt. Another can follow while only sub-agents are at work. */
+  reply?: Promise<PromptResponse>;
+  isPrompting = false;
   /** Approvals and questions that wait for the user. */
   requests = 0;
   private readonly ending = deferred<void>();

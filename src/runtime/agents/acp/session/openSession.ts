@@ -63,13 +63,14 @@ export async function offerOf(connection: AcpConnection): Promise<AgentOptions> 
 /** Undefined if the agent has no such session. Throws where it only failed to say. */
 async function tryRestore(
   connection: AcpConnection,
-  { sessionId, initialMode }: AgentSessionRef,
+  { sessionId, initialMode, hasSubAgents }: AgentSessionRef,
 ): Promise<AcpSession | undefined> {
   const hello = await connection.hello;
   const { sessionCapabilities, loadSession } = hello.agentCapabilities ?? {};
   const { params, notices } = openingOf(connection, hello);
   let unclear: Error | undefined;
-  for (const method of [sessionCapabilities?.resume && 'session/resume', loadSession && 'session/load']) {
+  const mayResume = sessionCapabilities?.resume && !(hasSubAgents && connection.quirks?.resumesWithoutSubAgents);
+  for (const method of [mayResume && 'session/resume', loadSession && 'session/load']) {
     if (!method) continue;
     const session = new AcpSession(sessionId, connection, notices, initialMode);
     connection.add(session);

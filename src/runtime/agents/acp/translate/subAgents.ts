@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SessionUpdate, SubagentUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { deferred } from '../../../../system/async';
 import type { SubAgent } from '../../../model';
+import { subAgentName } from '../../../text';
 import { asText, at } from '../loose';
 import type { Quirks } from '../quirks/quirks';
 import { textOfBlock, type CallUpdate } from './toolCalls';
@@ -24,6 +25,8 @@ export class SubAgents {
   private readonly all = new Map<string, SubAgent>();
   /** Those that have a session of their own. Only they are sure to report their end. */
   private readonly announced = new Set<string>();
+  /** Those that have ended since they were last given a task. */
+  private readonly done = new Set<string>();
   private change = deferred<void>();
 
   /** `onChange` hears of a sub-agent from when it runs until it has ended. */
@@ -63,7 +66,12 @@ export class SubAgents {
       const task = update.content?.map(textOfBlock).join('\n');
       const isTask = (update.senderSessionId ?? sessionId) === (recipient?.parentId ?? this.rootId);
       // What it is told while it works is no new task.
-      if (recipient && task && isTask && (!recipient.task || recipient.state !== 'running'))
+      if (
+        recipient &&
+        task &&
+        isTask &&
+        (this.done.delete(recipient.id) || !recipient.task || recipient.state !== 'running')
+      )
         this.patch(recipient.id, { task });
     }
     const ended = this.quirks?.endedSubAgent?.(update);
@@ -92,6 +100,7 @@ export class SubAgents {
   private announce(parentId: string, { sessionId: id, title, cwd, capabilities, state }: SubagentUpdate): void {
     if (typeof id !== 'string' || id === this.rootId) return;
     this.announced.add(id);
+    if (state && stateOf(state).state !== 'running') this.done.add(id);
     this.patch(id, {
       ...(!this.all.has(id) && { parentId: this.all.get(parentId)?.id }),
       ...(title !== undefined && { title: asText(title) }),
@@ -104,10 +113,20 @@ export class SubAgents {
   private patch(id: string, change: Partial<SubAgent>): void {
     const known = this.all.get(id);
     // Codex says that a new one runs only a moment later, when the prompt may have ended.
-    const next: SubAgent = { id, state: 'running', canStop: false, ...known, ...change };
+    const next = this.namedApart({ id, state: 'running', canStop: false, ...known, ...change });
     if (isDeepStrictEqual(known, next)) return;
     this.keep(next);
     if (known?.state === 'running' || next.state === 'running') this.onChange(next);
+  }
+
+  /** Codex's go by the start of their tasks, which is often the same. */
+  private namedApart(subAgent: SubAgent): SubAgent {
+    const name = subAgentName(subAgent);
+    const others = [...this.all.values()].filter(({ id }) => id !== subAgent.id);
+    const isTaken = name && others.some(other => other.state === 'running' && subAgentName(other) === name);
+    return isTaken
+      ? { ...subAgent, title: `(${[...this.all.keys(), subAgent.id].indexOf(subAgent.id) + 1}) ${name}` }
+      : subAgent;
   }
 
   private keep(subAgent: SubAgent): void {

@@ -107,6 +107,7 @@ export function mergeToolCall(known: ToolCall | undefined, update: CallUpdate, q
     images: images.length > 0 ? images.map(({ mimeType, data }) => ({ mimeType, data })) : call.images,
     exitCode: exitCodeOf(update) ?? call.exitCode,
     subAgent: update.subAgent ?? call.subAgent,
+    awaited: call.awaited,
   };
   return { ...merged, ...quirks?.readCall?.(merged, update) };
 }
