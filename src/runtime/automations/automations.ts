@@ -21,17 +21,22 @@ interface Options {
   log: Log;
 }
 
+type Content = ReturnType<typeof stored.parse>;
+
 const now = (): string => new Date().toISOString();
 
 /** A workspace's automations and their runs. Each has one run at a time. */
 export class Automations {
-  private readonly file: PrivateFile<ReturnType<typeof stored.parse>>;
+  private readonly file: PrivateFile<Content>;
+  /** Only this process writes the file. */
+  private content: Content;
   private readonly running = new Map<string, Promise<void>>();
   private isClosing = false;
 
   constructor(private readonly options: Options) {
     this.file = new PrivateFile(options.file, stored, { version: 1, automations: [], runs: [] });
-    for (const run of this.file.read().runs.filter(({ completedAt }) => !completedAt))
+    this.content = this.file.read();
+    for (const run of this.content.runs.filter(({ completedAt }) => !completedAt))
       this.saveRun({ ...run, status: 'interrupted', completedAt: now() });
     for (const automation of this.list()) this.setAlarm(automation.id, automation);
   }
@@ -41,7 +46,7 @@ export class Automations {
   }
 
   list(): Automation[] {
-    return this.file.read().automations;
+    return this.content.automations;
   }
 
   get(id: string): Automation {
@@ -52,7 +57,7 @@ export class Automations {
 
   runsOf(id: string): Run[] {
     this.get(id);
-    return this.file.read().runs.filter(({ automationId }) => automationId === id);
+    return this.content.runs.filter(({ automationId }) => automationId === id);
   }
 
   async create(input: AutomationInput): Promise<Automation> {
@@ -91,8 +96,8 @@ export class Automations {
   delete(id: string): void {
     this.get(id);
     if (this.running.has(id)) throw new AutomationRefusal('running', 'It is running. Stop its thread first.');
-    const { automations, runs } = this.file.read();
-    this.file.write({
+    const { automations, runs } = this.content;
+    this.store({
       version: 1,
       automations: automations.filter(other => other.id !== id),
       runs: runs.filter(({ automationId }) => automationId !== id),
@@ -210,23 +215,28 @@ export class Automations {
   }
 
   private save(automation: Automation): Automation {
-    const all = this.file.read();
+    const all = this.content;
     const automations = [automation, ...all.automations.filter(({ id }) => id !== automation.id)];
-    this.file.write({ ...all, automations: automations.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)) });
+    this.store({ ...all, automations: automations.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)) });
     this.setAlarm(automation.id, automation);
     this.options.emit({ type: 'automationChanged', automationId: automation.id, automation });
     return automation;
   }
 
   private saveRun(run: Run): Run {
-    const all = this.file.read();
+    const all = this.content;
     const runs = all.runs.some(({ id }) => id === run.id)
       ? all.runs.map(other => (other.id === run.id ? run : other))
       : [run, ...all.runs];
     const dropped = runs.filter(({ automationId }) => automationId === run.automationId).slice(MAX_KEPT_RUNS);
-    this.file.write({ ...all, runs: runs.filter(other => !dropped.includes(other)) });
+    this.store({ ...all, runs: runs.filter(other => !dropped.includes(other)) });
     this.options.emit({ type: 'runChanged', run });
     return run;
+  }
+
+  private store(content: Content): void {
+    this.file.write(content);
+    this.content = content;
   }
 
   private logFailure(error: unknown): void {
