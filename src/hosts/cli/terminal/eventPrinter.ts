@@ -4,15 +4,17 @@ import { summarizeTool } from '../../../state/toolSummary';
 import { textOf, type Transcript } from '../../../state/transcript';
 import { out } from './output';
 import { summaryOf } from './requestText';
-import { rowsOf, type Printer } from './turnPrinter';
+import type { Printer } from './turnPrinter';
+import { ChangedRows } from './turnRows';
 
 export class EventPrinter implements Printer {
+  private readonly changed = new ChangedRows();
   /** By row: how much of its text has been printed, or its last state. */
   private readonly printed = new Map<string, number | string>();
 
   print(transcript: Transcript, turnId: string): void {
     this.once(turnId, 'started', { type: 'started', threadId: transcript.thread.id, turnId });
-    for (const row of rowsOf(transcript, turnId)) {
+    for (const row of this.changed.of(transcript, turnId)) {
       const { agentMessage, systemNotice, subAgent, toolCall } = row.items;
       const id = row.key;
       if (agentMessage) this.printText(id, textOf(transcript.live, agentMessage));

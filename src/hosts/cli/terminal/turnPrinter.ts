@@ -10,6 +10,7 @@ import { isTurnOver, textOf, type Transcript } from '../../../state/transcript';
 import { isFromCheck } from '../../../state/userMessages';
 import { harmlessLine } from './harmless';
 import { err, out, type Style } from './output';
+import { ChangedRows } from './turnRows';
 
 const MAX_DIFF_LINES = 40;
 const OUTPUT_TAIL_LINES = 5;
@@ -29,20 +30,6 @@ const outcomes: Record<ToolSummary['outcome'], [word: string, Style]> = {
   cancelled: ['stopped', 'yellow'],
 };
 
-export function rowsOf({ chunks }: Transcript, turnId: string): Row[] {
-  const first = chunks.findLastIndex(chunk => chunk[0]?.turnId !== turnId && chunk.some(row => row.turnId === turnId));
-  return chunks
-    .slice(Math.max(0, first))
-    .flat()
-    .filter(row => row.turnId === turnId);
-}
-
-export const answerOf = (transcript: Transcript, turnId: string): string =>
-  rowsOf(transcript, turnId)
-    .flatMap(({ items }) => (items.agentMessage ? textOf(transcript.live, items.agentMessage) : []))
-    .filter(Boolean)
-    .join('\n\n');
-
 export interface Printer {
   /** Calls whose diffs were shown with their approval. */
   shownCalls?: Set<string>;
@@ -52,6 +39,7 @@ export interface Printer {
 
 export class TurnPrinter implements Printer {
   readonly shownCalls = new Set<string>();
+  private readonly changed = new ChangedRows();
   private readonly finished = new Set<string>();
   private readonly printedLengths = new Map<string, number>();
   /** As each was last printed, by the key of its row. */
@@ -64,7 +52,7 @@ export class TurnPrinter implements Printer {
 
   print(transcript: Transcript, turnId: string): void {
     this.isOver = isTurnOver(transcript.turns[turnId]?.status);
-    for (const row of rowsOf(transcript, turnId))
+    for (const row of this.changed.of(transcript, turnId))
       if (!this.finished.has(row.key) && this.printRow(row, transcript.live)) this.finished.add(row.key);
   }
 

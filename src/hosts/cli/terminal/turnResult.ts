@@ -12,7 +12,7 @@ import { findRow, type Row } from '../../../state/rows';
 import { isTurnOver } from '../../../state/transcript';
 import { shortId } from './ids';
 import { counted, err } from './output';
-import { answerOf } from './turnPrinter';
+import { answerOf } from './turnRows';
 
 /** Why this command stopped the turn. */
 export type Stop = 'interrupted' | 'terminated' | 'timeout' | 'request';
