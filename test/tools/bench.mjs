@@ -22,6 +22,7 @@ const parts =
         'landing',
         'checks',
         'sandbox',
+        'unattended',
         'growth',
         'activation',
         'editor',
