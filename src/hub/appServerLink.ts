@@ -23,8 +23,8 @@ export class AppServerLink {
   }
 
   /** True when it is stopping. */
-  async askToStop(onlyIfIdle = false): Promise<boolean> {
-    const reply = await this.client?.request('supervisor/stop', { onlyIfIdle }).catch(() => undefined);
+  async askToStop(onlyIfIdle = false, hasSuccessor = false): Promise<boolean> {
+    const reply = await this.client?.request('supervisor/stop', { onlyIfIdle, hasSuccessor }).catch(() => undefined);
     return !!reply?.stopping;
   }
 

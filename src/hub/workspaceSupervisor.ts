@@ -102,8 +102,8 @@ export class WorkspaceSupervisor {
   }
 
   /** One that does not answer may have work. */
-  private async stopsIfIdle(): Promise<boolean> {
-    const asking = this.process?.askToStop(true);
+  private async stopsIfIdle({ hasSuccessor = false } = {}): Promise<boolean> {
+    const asking = this.process?.askToStop(true, hasSuccessor);
     return !!asking && (await settlesWithin(asking, this.hub.timing.stopGraceMs)) && asking;
   }
 
@@ -191,7 +191,8 @@ export class WorkspaceSupervisor {
 
   private async renewOnceIdle(outdated: AppServerLink): Promise<void> {
     const renew = async (): Promise<void> => {
-      if (this.process !== outdated || this.record.state !== 'running' || !(await this.stopsIfIdle())) return;
+      if (this.process !== outdated || this.record.state !== 'running') return;
+      if (!(await this.stopsIfIdle({ hasSuccessor: true }))) return;
       await this.stopNow({ stopped: true, restarting: true });
       await this.ensureNow();
     };

@@ -3,7 +3,11 @@ import * as z from 'zod/mini';
 
 export const supervisorRequests = {
   /** Without this, the end of the link means that the Hub has died. */
-  'supervisor/stop': z.object({ onlyIfIdle: z.nullish(z.boolean()) }),
+  'supervisor/stop': z.object({
+    onlyIfIdle: z.nullish(z.boolean()),
+    /** Another AppServer follows at once, and sends what is scheduled. */
+    hasSuccessor: z.nullish(z.boolean()),
+  }),
   'supervisor/takeOver': z.object({ apiBaseUrl: z.string(), token: z.string() }),
 };
 

@@ -132,10 +132,13 @@ export class Runtime extends EventEmitter<{ event: [RuntimeEvent]; automation: [
     if (jsonFilesIn(unfinishedFolder(changes.folder)).length > 0) this.landings().catch(this.logError);
   }
 
+  get isWorking(): boolean {
+    return this.threads.busy || this.checkouts.jobs.length > 0 || !!this.loadedAutomations?.busy;
+  }
+
+  /** It is working, or has a scheduled message to send. */
   get busy(): boolean {
-    return (
-      this.threads.busy || this.checkouts.jobs.length > 0 || !this.schedule.isEmpty || !!this.loadedAutomations?.busy
-    );
+    return this.isWorking || !this.schedule.isEmpty;
   }
 
   /** It is busy, or an automation will fall due, for which it has to be running or be woken. */

@@ -1,10 +1,11 @@
-const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000 };
+const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
 /** Of a wait such as `1h 30m`. It is 0 for anything else. */
 export function waitMsOf(text: string): number {
-  const [, hours = 0, minutes = 0, seconds = 0] =
-    /^(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?(?:(\d+) ?s)?$/i.exec(text) ?? [];
-  return Number(hours) * UNIT_MS.h + Number(minutes) * UNIT_MS.m + Number(seconds) * UNIT_MS.s;
+  const [, days = 0, hours = 0, minutes = 0, seconds = 0] =
+    /^(?:(\d+) ?d)? ?(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?(?:(\d+) ?s)?$/i.exec(text) ?? [];
+  const { d, h, m, s } = UNIT_MS;
+  return Number(days) * d + Number(hours) * h + Number(minutes) * m + Number(seconds) * s;
 }
 
 /** Reads `14:30` or `2:30 pm`. */

@@ -57,15 +57,16 @@ export class Supervision {
     return marker && this.hub ? runtime.busy : runtime.hasWorkAhead;
   }
 
-  hasWorkedWithin(ms: number): boolean {
-    return this.options.runtime.busy || performance.now() - this.lastEventAt < ms;
+  hasWorkedWithin(ms: number, countsScheduled = true): boolean {
+    const { busy, isWorking } = this.options.runtime;
+    return (countsScheduled ? busy : isWorking) || performance.now() - this.lastEventAt < ms;
   }
 
   /** `serve` makes the connection. That of a later Hub counts once it has taken over. */
   accept(serve: (handlers: Handlers) => ClientConnection, role: 'parent' | 'successor'): void {
     const link: ClientConnection = serve({
-      'supervisor/stop': ({ onlyIfIdle }) => {
-        const stopping = !onlyIfIdle || !this.hasWorkedWithin(QUIET_MS);
+      'supervisor/stop': ({ onlyIfIdle, hasSuccessor }) => {
+        const stopping = !onlyIfIdle || !this.hasWorkedWithin(QUIET_MS, !hasSuccessor);
         // The reply goes first.
         if (stopping) setImmediate(() => this.stop('its Hub asked'));
         return { stopping };

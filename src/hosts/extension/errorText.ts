@@ -80,6 +80,8 @@ export function errorText(error: unknown): string {
     return t('The message is larger than 4 MiB. Remove an image or some text.');
   if (error instanceof OutcomeUnknownError) return t('The runtime did not answer. Try again once it is connected.');
   if (error instanceof OutdatedRuntimeError)
-    return t('The runtime of this folder is of an earlier release. Run "Update Hub", and try again once it is idle.');
+    return t(
+      'The runtime of this folder is of an earlier release. Run "Update Hub". If it stays once it is idle, run "Restart Workspace Runtime", which keeps scheduled messages.',
+    );
   return errorMessage(error);
 }

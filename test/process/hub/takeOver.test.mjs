@@ -141,6 +141,22 @@ test('an update lets the turn end, and then moves its server to the new build', 
   expect(window.seen).not.toContain('exited');
 });
 
+test('an update does not wait for a scheduled message, and keeps it', async () => {
+  const box = sandbox();
+  box.useFakeAgent();
+  const project = new Project(box);
+  await project.cli('run', '--at', '1d', 'say Tomorrow');
+  const [{ sendAt }] = await project.json('threads');
+  const { pid } = box.workspaceLock(project.root);
+  const next = box.write('next/server.js', asAnotherBuild(fs.readFileSync(serverPath, 'utf8')));
+  const window = openWindow(box, project.root, { settings: { serverPath: next, build: { version: '9', id: 'next' } } });
+  await window.reaches('connected');
+  await window.session.restart('handOver');
+  await window.reaches('connected', ({ record }) => record.pid !== pid);
+  expect(Date.parse(sendAt)).toBeGreaterThan(Date.now() + 23 * 3_600_000);
+  expect(await project.json('threads')).toMatchObject([{ sendAt }]);
+});
+
 test('an update lets a merge end', async () => {
   const box = sandbox();
   box.useFakeAgent();
