@@ -48,8 +48,8 @@ function Totals({ view, transcript: { chunks, turns }, changes, busy }: Props): 
   const set = turn ? reported(turn) : changes?.total;
   const canWrite = isBundled && !busy;
   // What lands is the worktree's work, which the user may have added to, or have merged in part.
-  const isOfWork = worktree?.fileCount !== undefined && !busy;
-  const count = isOfWork ? worktree.fileCount : set?.fileCount;
+  const isOfWork = canWrite && !!view.branch;
+  const count = (isOfWork ? worktree?.fileCount : undefined) ?? set?.fileCount;
   if (!count) return null;
   const summary = (
     <>
