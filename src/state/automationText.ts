@@ -5,6 +5,7 @@ import { english } from './translate';
 
 const DAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const UNITS = [
+  ['d', 86_400_000],
   ['h', 3_600_000],
   ['m', 60_000],
   ['s', 1000],
@@ -26,14 +27,14 @@ export function scheduleFrom(typed: string, timeZone = ownZone()): AutomationSch
 /** As it is typed. */
 export function scheduleText({ kind, at, everyMs, hour, minute, days }: AutomationSchedule): string {
   if (kind === 'at') return timeText(at ?? '');
-  const [unit, ms] = UNITS.find(([, size]) => (everyMs ?? 0) % size === 0) ?? UNITS[2];
+  const [unit, ms] = UNITS.find(([, size]) => (everyMs ?? 0) % size === 0) ?? UNITS[3];
   if (kind === 'every') return `every ${(everyMs ?? 0) / ms}${unit}`;
   const clock = [hour, minute].map(part => String(part ?? 0).padStart(2, '0')).join(':');
   return [kind, ...(kind === 'weekly' ? [days?.map(day => DAYS[day - 1]).join(',')] : []), clock].join(' ');
 }
 
 export function nextRunText({ status, nextRunAt, unlandedRuns }: Automation, t = english, locale?: string): string {
-  if (unlandedRuns) return t('paused, since {0} runs wait for you', unlandedRuns);
+  if (unlandedRuns) return t('paused itself when {0} runs were waiting', unlandedRuns);
   return status === 'paused' ? t('paused') : nextRunAt ? t('next {0}', timeText(nextRunAt, locale)) : t('completed');
 }
 

@@ -10,7 +10,7 @@ export interface Standing {
 }
 
 const HEAD_START_MS = 250;
-const threadKinds = new Set(['turnCompleted', 'turnFailed', 'approvalRequested', 'inputRequested']);
+const threadKinds = new Set(['turnCompleted', 'turnFailed', 'approvalRequested', 'inputRequested', 'automationPaused']);
 
 /** How long a window waits before it claims a toast, so that a better placed one wins. Undefined when it may not. */
 export function claimDelay(scope: ToastScope, { focused, hasFolder }: Standing): number | undefined {

@@ -10,9 +10,14 @@ const listed = async project => (await json(project, 'automations'))[0];
 
 test('with five runs unlanded it pauses and says so, and each starts from its base as it is then', async () => {
   const project = new ConfinedProject(sandbox());
+  const alerts = project.box.write('alerts.log', '');
+  await project.cli('alerts', '--command', `echo "$DOTCRAFT_ALERT_TITLE" >>${alerts}`);
   await project.cli('automations', 'add', 'chore', 'try cp a.txt seen.txt', '--every', '1s');
   await until(async () => (await listed(project)).status === 'paused', 100_000, 500);
-  expect((await project.cli('automations')).stdout).toContain('chore  every 1s  paused, since 5 runs wait for you');
+  expect((await project.cli('automations')).stdout).toContain(
+    'chore  every 1s  paused itself when 5 runs were waiting',
+  );
+  await expect.poll(() => fs.readFileSync(alerts, 'utf8')).toContain('Automation paused');
   const threads = await json(project, 'threads');
   expect(threads).toHaveLength(5);
   await project.cli('stop');
@@ -66,11 +71,15 @@ test('a run keeps the results that git ignores, and one that only installs and b
   const [, place, names] = /It is kept in (.*): (.*)/.exec(stderr);
   expect([names, fs.readFileSync(`${place}/reports/new.md`, 'utf8')]).toEqual(['data.csv, reports/', 'New\n']);
 
-  await runOnce(project, 'build', 'try mkdir dist node_modules; touch dist/a.js node_modules/b.js');
+  const build = await runOnce(project, 'build', 'try mkdir dist node_modules; touch dist/a.js node_modules/b.js');
+  expect((await project.cli('attach', build.threadId)).stderr).toContain('installed or built: dist/, node_modules/');
   expect(await json(project, 'threads')).toMatchObject([
     { stage: 'discarded' },
     { id: report.threadId, stage: 'empty' },
   ]);
+
+  const audit = await runOnce(project, 'audit', 'try mkdir dist ; propose dist/audit.md Clean');
+  expect((await project.cli('attach', audit.threadId)).stderr).toMatch(/It is kept in .*: dist\/audit\.md\n/);
 });
 
 test('a run that cannot begin, or whose set-up fails, is in the inbox with the cause', async () => {

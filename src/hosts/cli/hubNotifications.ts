@@ -17,6 +17,7 @@ const notifications: Record<string, HubNotification | undefined> = {
   completed: { kind: 'turnCompleted', severity: 'success', title: 'Turn completed' },
   failed: { kind: 'turnFailed', severity: 'error', title: 'Turn failed' },
 };
+const PAUSED = { kind: 'automationPaused', severity: 'warning', title: 'Automation paused, since too many runs wait' };
 
 function ofEnd({ status, check }: Turn): HubNotification | undefined {
   const usual = notifications[status];
@@ -45,6 +46,13 @@ export function announceEvents(
   deliveries: ((notification: HubNotification) => Promise<void>)[],
   log: Log,
 ): void {
+  const announce = (notification: HubNotification, threadId?: string): void => {
+    const origin = { workspacePath: runtime.workspace, threadId, source: 'appserver', openDesktopOnClick: false };
+    for (const deliver of deliveries)
+      deliver({ ...notification, ...origin }).catch((error: unknown) =>
+        log(`A notification was not delivered: ${errorMessage(error)}`),
+      );
+  };
   const askedAt = new Map<string | undefined, number>();
   runtime.on('event', event => {
     const { threadId } = event;
@@ -56,10 +64,10 @@ export function announceEvents(
       askedAt.set(threadId, performance.now());
       if (isInBurst) return;
     }
-    const origin = { workspacePath: runtime.workspace, threadId, source: 'appserver', openDesktopOnClick: false };
-    for (const deliver of deliveries)
-      deliver({ ...notification, ...origin }).catch((error: unknown) =>
-        log(`A notification was not delivered: ${errorMessage(error)}`),
-      );
+    announce(notification, threadId);
+  });
+  runtime.on('automation', event => {
+    if (event.type === 'automationChanged' && event.automation?.unlandedRuns)
+      announce({ ...PAUSED, body: event.automation.name });
   });
 }

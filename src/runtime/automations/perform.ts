@@ -1,13 +1,14 @@
 // One run of an automation: a turn that waits for nobody, in a worktree of its own.
 import { unlessAborted } from '../../system/async';
 import type { Checkouts } from '../checkouts/checkouts';
-import { ignoredResults } from '../checkouts/worktrees/notWork';
+import { ignoredWrites, isRemade } from '../checkouts/worktrees/notWork';
 import type { Worktrees } from '../checkouts/worktrees/worktrees';
 import { verdictOf } from '../checks/verdict';
 import { Refusal, TurnFailure } from '../errors';
 import type { Landings } from '../landing/landings';
 import type { Config, Message } from '../model';
 import type { Sandboxes } from '../sandbox/sandboxes';
+import { nameSome } from '../text';
 import type { ThreadDefaults } from '../threads/defaults';
 import type { Thread } from '../threads/thread';
 import type { Threads } from '../threads/threads';
@@ -15,7 +16,6 @@ import type { Automation, Run } from './model';
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 const MAX_SUMMARY_LENGTH = 2000;
-const MAX_NAMED_RESULTS = 10;
 const OWNER = { channelName: 'automations', userId: 'local' };
 
 export interface Parts {
@@ -83,12 +83,16 @@ async function discardIfEmpty(parts: Parts, thread: Thread): Promise<void> {
   const record = worktrees.of(thread.header);
   const { work, loss } = await worktrees.stateOf(record);
   if (work?.fileCount !== 0 || loss.files.length + loss.commitCount > 0) return;
-  const results = await worktrees.read(record, worktree => Promise.resolve(ignoredResults(worktree, threadId)));
-  if (results.length > 0) {
-    const names = results.slice(0, MAX_NAMED_RESULTS).join(', ');
-    const text = `Git ignores all that this run has made, so there is nothing to land. It is kept in ${record.checkout}: ${names}`;
-    thread.record.addItem({ type: 'systemNotice', kind: 'ignoredResults', text });
-  } else if (!thread.runner.active) await landings.discard(record, { threadId }, () => Promise.resolve());
+  const written = await worktrees.read(record, worktree => Promise.resolve(ignoredWrites(worktree, threadId)));
+  const results = written.filter(file => !isRemade(file));
+  const tell = (text: string): void => thread.record.addItem({ type: 'systemNotice', kind: 'ignoredResults', text });
+  if (results.length > 0)
+    return tell(
+      `Git ignores all that this run has made, so there is nothing to land. It is kept in ${record.checkout}: ${nameSome(results)}`,
+    );
+  if (thread.runner.active) return;
+  if (written.length > 0) tell(`Its worktree is removed, with what it has installed or built: ${nameSome(written)}`);
+  await landings.discard(record, { threadId }, () => Promise.resolve());
 }
 
 /** `onTurn` is told once the turn has begun. */

@@ -29,6 +29,8 @@ const headline = (automation: Automation): string =>
 
 function show({ automation, lastRun }: ListedAutomation): void {
   out.line(headline(automation));
+  if (automation.unlandedRuns)
+    out.line(`  Merge, discard or archive them, then run: dotcraft-hub automations resume ${automation.id}`, 'yellow');
   if (!lastRun) return;
   const [said] = (lastRun.error ?? lastRun.summary ?? '').trim().split('\n');
   const where = lastRun.threadId ? ` in ${shortId(lastRun.threadId)}` : '';

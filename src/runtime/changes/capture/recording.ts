@@ -219,7 +219,7 @@ export class Recording {
     const passedOver = new Map(state.last?.unrecorded);
     const unrecorded = new Set(times.windows.length > 0 ? state.unrecorded : []);
     for (const { path, author } of state.steps)
-      if (author === 'turn' && isCovered(passedOver, path) && !isCovered(unrecorded, path)) unrecorded.add(path);
+      if (author === 'turn' && isCovered(passedOver, path)) unrecorded.add(path);
     return {
       ...this.emptyEntry(),
       edits: edits.sort(([a], [b]) => a - b).map(([, edit]) => edit),

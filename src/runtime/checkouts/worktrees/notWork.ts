@@ -53,17 +53,18 @@ export function ignoredWork(worktree: OpenWorktree, threadId: string): string[] 
   );
 }
 
-/** What a thread's tools and commands have written that git ignores, and that no install or build would bring back. */
-export function ignoredResults(worktree: OpenWorktree, threadId: string): string[] {
+/** A file that a tool has written within such a folder is named by itself, and is not. */
+export const isRemade = (file: string): boolean => REMADE.test(file) || (file.endsWith('/') && CACHE.test(file));
+
+/** What a thread's tools and commands have written that git ignores. */
+export function ignoredWrites(worktree: OpenWorktree, threadId: string): string[] {
   const written = worktree.tracker.timeline
     .of(threadId)
     .turns.flatMap(({ edits, unrecorded }) => [
       ...edits.flatMap(({ path, ignored, author }) => (ignored && author !== 'duringCheck' ? path : [])),
       ...unrecorded.filter(file => !isOutside(file)),
     ]);
-  return [...new Set(written)].filter(
-    file => !CACHE.test(file) && !REMADE.test(file) && isIn(worktree.record.path, worktree, file),
-  );
+  return [...new Set(written)].filter(file => isIn(worktree.record.path, worktree, file));
 }
 
 /** Files, and whole folders, that a rule ignores now. */
