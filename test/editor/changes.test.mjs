@@ -107,7 +107,7 @@ test("while a card waits, the user edits, adds and pulls, and Undo takes back th
   expect(project.files()).toEqual(mine);
 });
 
-test('a review of many files is whole, takes in a later file, outlasts a reload, and leads to the real file', async () => {
+test('a review of many files takes in a later file, keeps its parts through a reload, and leads to the real file', async () => {
   project.write('a-indented.txt', 'one\n');
   const script =
     "mkdir many && (cd many && seq 100 399 | xargs -I N sh -c 'echo fileN >N') && sed -i 's/^/  /' a-indented.txt";
@@ -120,16 +120,21 @@ test('a review of many files is whole, takes in a later file, outlasts a reload,
   await allow(window, 'many');
   await window.seeInChat('301 files', '.totals');
   await window.button('Review All').click();
-  await window.tab('Thread: Make many (301 files)').waitFor();
+  await window.tab('Files 1–25 of 301 · Thread: Make many (25 files)').waitFor();
   await page.locator('.multiDiffEditor .codelens-decoration').getByText('Revert This Change').waitFor();
   await page.locator('.multiDiffEditor .char-insert').first().waitFor({ state: 'attached' });
 
   await window.send('One more');
   await allow(window, 'a-later.txt');
   await page.locator('.statusbar-item').filter({ hasText: 'Update the Review' }).click();
-  await window.tab('Thread: Make many (302 files)').waitFor();
+  await window.tab('Files 1–25 of 302 · Thread: Make many (25 files)').waitFor();
+  await page.locator('.statusbar-item').filter({ hasText: 'Files 1–25 of 302' }).click();
+  await window.enter('a-later.txt', 'Show Which Files?');
+  await window.tab('File 302 of 302').waitFor();
   // VS Code in a browser stores its tabs only every few seconds.
-  await expect.poll(() => page.evaluate(storedState)).toMatch(/^(?=.*multiDiff.*Make many)(?=.*dotcraft\.reviews)/s);
+  await expect
+    .poll(() => page.evaluate(storedState))
+    .toMatch(/^(?=.*multiDiff.*File 302)(?=.*byTitle[^{]*\{[^{]*File 302)/s);
   await window.reload();
   await page.locator('.multiDiffEditor .view-line').filter({ hasText: 'later' }).waitFor();
   await page
@@ -139,6 +144,9 @@ test('a review of many files is whole, takes in a later file, outlasts a reload,
   await page.keyboard.press("Control+Shift+'");
   await window.chat.getByText('a-later.txt:1', { exact: true }).waitFor();
   await window.chat.getByRole('button', { name: /^Remove/ }).click();
+  await page.locator('.editor-actions').getByRole('button', { name: 'Previous Files' }).click();
+  await page.locator('.statusbar-item').filter({ hasText: 'File 301 of 302' }).click();
+  await window.choice('Files 1–25 of 302').click();
   // The diff reuses its entries, so their order in the page is not the one on screen.
   const entry = page.locator('.multiDiffEntry').filter({ hasText: 'a-indented.txt', visible: true });
   await entry.getByRole('button', { name: 'Open File' }).click();

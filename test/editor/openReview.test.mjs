@@ -83,6 +83,51 @@ test('marking a file as viewed leaves the review where it is', async () => {
   expect(await review.line(/seen2.line.45/).isVisible()).toBe(true);
 });
 
+test('a big review opens in parts, which keep their files through a mark, a revert and a new file', async () => {
+  const { window, page, review } = await afterTurn('sh for n in $(seq 101 160); do echo part$n >part$n.txt; done');
+  const inTitleBar = name => page.locator('.editor-actions').getByRole('button', { name });
+  const see = async (title, firstLine) => {
+    await expect.poll(() => tabs(window)).toEqual([expect.stringMatching(title)]);
+    await review.line(firstLine).waitFor();
+  };
+  await window.button('Review All').click();
+  await see(/^Files 1–25 of 60 · .*\(25 files\)/, 'part101');
+  expect(await inTitleBar('Previous Files').isDisabled()).toBe(true);
+  await review.line('part101').click();
+  await window.command('DotCraft: Mark or Unmark File as Viewed');
+  await review.statusItem('1 of 60 viewed').waitFor();
+  await inTitleBar('Revert File').click();
+  await window.choice('part102.txt').click();
+  await review.statusItem('Update the Review').waitFor();
+  await review.statusItem('Next Files').click();
+  await see(/^Files 25–49 of 59 · .*\(25 files\)/, 'part126');
+
+  await window.send('sh echo fresh >a-fresh.txt');
+  await review.statusItem('Update the Review').click();
+  await see(/^Files 25–49 of 60 · .*\(25 files\)/, 'part126');
+  await review.beginComment(/^part126/, 'Half a thought');
+  await inTitleBar('Next Files').click();
+  await dialog(window, 'still writing a comment').waitFor();
+  await window.dialogButton('Cancel').click();
+  await review.finish('Add Comment', 'Half a thought');
+  await inTitleBar('Previous Files').click();
+  await see(/^Files 1–24 of 60 · .*\(24 files\)/, 'part103');
+  await inTitleBar('Next Files').click();
+  await review.widget('Half a thought').waitFor();
+
+  await review.statusItem('Files 25–49 of 60').click();
+  await window.choice('File 60 of 60').click();
+  await see(/^File 60 of 60 · .*\(1 file\)/, 'fresh');
+  await review.statusItem('Next Files').waitFor({ state: 'detached' });
+  await review.statusItem('Send 1 Comment').click();
+  await window.seeInChat(/part126\.txt:1[^]*Half a thought/, '.user');
+  await inTitleBar('Choose the Files to Show').click();
+  await window.choice('All 60 files').click();
+  await see(/^Thread: .*\(60 files\)/, 'fresh');
+  await window.tidy();
+  await review.statusItem('All 60 files').waitFor({ state: 'detached' });
+});
+
 test("two turns' reviews stay side by side, and one says when its turn is undone", async () => {
   const { window, review } = await afterTurn('sh echo one >readme.txt');
   await window.button('Review').click();

@@ -80,6 +80,9 @@ export function registerChangeCommands(app: App, panels: Panels): void {
     file ? revert(invocation, { turnId, path: file, meanwhile }) : askForFile(),
   );
   registerCommands(app, {
+    previousPart: async () => (await reviews()).open.turn('previous'),
+    nextPart: async () => (await reviews()).open.turn('next'),
+    choosePart: async () => (await reviews()).open.turn(),
     // The chat and a file's own menu name the file. The title bar of a review of many files and the palette do not.
     async revertFile(given?: ChangeTarget | vscode.Uri) {
       const named = given instanceof vscode.Uri ? sideAt(given) : given;

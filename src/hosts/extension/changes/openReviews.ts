@@ -1,12 +1,15 @@
 // VS Code's multi-file diff keeps the list of files that it was opened with. Opening it anew takes the focus and drops
 // what is being typed, so a review whose list is out of date offers an update, and waits for the user.
 import { createHash, randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { pagingOf, shownPart, type Move, type Paging } from '../../../state/reviewParts';
 import { errorMessage } from '../../../system/errors';
 import type { App } from '../app';
 import { isWritingComment, mayLeaveUnfinished } from '../comments/unfinished';
+import { partControls, partName, pickPart } from './partControls';
 import { allTabs, closeTabs } from './tabs';
 import { keyOf, REVIEWS_KEY, type ChangeTarget } from './target';
 
@@ -19,6 +22,7 @@ const storedReview = z.object({
   meanwhile: z.optional(z.boolean()),
   againstBase: z.optional(z.boolean()),
   list: z.optional(z.string()),
+  paging: z.optional(z.object({ parts: z.array(z.array(z.string())), shown: z.union([z.int(), z.literal('all')]) })),
 });
 const stored = z.object({ version: z.literal(1), byTitle: z.record(z.string(), storedReview) });
 
@@ -27,20 +31,24 @@ export type Resource = [vscode.Uri, vscode.Uri | undefined, vscode.Uri | undefin
 
 interface Source {
   titleOf(target: ChangeTarget): Promise<string>;
-  resourcesOf(target: ChangeTarget): Promise<Resource[]>;
+  /** By file, in the order in which they show. */
+  resourcesOf(target: ChangeTarget): Promise<Map<string, Resource>>;
 }
 
 interface Review {
   target: ChangeTarget;
-  /** The digest of the list that it shows. */
+  /** The digest of the list that it was opened with, which covers all of its parts. */
   list?: string;
+  paging?: Paging;
   /** What VS Code knows its tab by. One from before a reload has none, since its files may have failed to load. */
   id?: string;
 }
 
 /** Marking a file as viewed changes the order, which is no reason to update. */
-const listOf = (resources: Resource[]): string =>
-  createHash('sha256').update(resources.map(String).sort().join()).digest('hex');
+const listOf = (resources: Map<string, Resource>): string =>
+  createHash('sha256')
+    .update([...resources.values()].map(String).sort().join())
+    .digest('hex');
 
 /** VS Code adds the number of files to the title. */
 const hasTitle = ({ label }: vscode.Tab, title: string): boolean =>
@@ -61,6 +69,7 @@ export class OpenReviews {
   /** By title, which is all that VS Code tells of such a tab. */
   private readonly reviews = new Map<string, Review>();
   private readonly queue = pLimit(1);
+  private readonly drawParts: (paging: Paging | undefined) => void;
   private readonly offer = vscode.window.createStatusBarItem(
     'dotcraft.updateReview',
     vscode.StatusBarAlignment.Left,
@@ -72,7 +81,9 @@ export class OpenReviews {
     private readonly source: Source,
   ) {
     const { byTitle = {} } = stored.safeParse(app.context.workspaceState.get(REVIEWS_KEY)).data ?? {};
-    for (const [title, { list, ...target }] of Object.entries(byTitle)) this.reviews.set(title, { target, list });
+    for (const [title, { list, paging, ...target }] of Object.entries(byTitle))
+      this.reviews.set(title, { target, list, paging });
+    this.drawParts = partControls(app);
     this.offer.name = t('Update the Review');
     this.offer.text = `$(refresh) ${t('Update the Review')}`;
     this.offer.tooltip = t('Its list of files is out of date.');
@@ -84,10 +95,18 @@ export class OpenReviews {
   }
 
   /** False when there is nothing to show. */
-  async open(address: ChangeTarget): Promise<boolean> {
-    const isShown = await this.queue(() => this.show(address));
+  async open(address: ChangeTarget, move?: Move): Promise<boolean> {
+    const isShown = await this.queue(() => this.show(address, move));
     this.refresh();
     return isShown;
+  }
+
+  /** Shows another part of the review in front. Without a move, it asks which. */
+  async turn(given?: Move): Promise<void> {
+    const { target, paging } = (await this.queue(() => this.inFront)) ?? {};
+    if (!target || !paging) return;
+    const move = given ?? (await pickPart(paging));
+    if (move !== undefined) await this.open(target, move);
   }
 
   /** The reviews that match become this one: at once for the one in front, and else with their next update. */
@@ -107,7 +126,12 @@ export class OpenReviews {
     );
   }
 
+  private get inFront(): Review | undefined {
+    return [...this.reviews].find(([title]) => tabsOf(title).some(isInFront))?.[1];
+  }
+
   private async compare(): Promise<void> {
+    this.drawParts(this.inFront?.paging);
     const closed = [...this.reviews.keys()].filter(title => tabsOf(title).length === 0);
     for (const title of closed) this.reviews.delete(title);
     if (closed.length > 0) await this.save();
@@ -121,23 +145,31 @@ export class OpenReviews {
     this.offer.show();
   }
 
-  private async show(address: ChangeTarget): Promise<boolean> {
+  private async show(address: ChangeTarget, move?: Move): Promise<boolean> {
     const [name, resources] = await Promise.all([this.source.titleOf(address), this.source.resourcesOf(address)]);
     const list = listOf(resources);
     const earlier = [...this.reviews].filter(([, review]) => keyOf(review.target) === keyOf(address));
-    const [currentTitle, current] = earlier.find(([, review]) => review.id && review.list === list) ?? [];
+    // Several reviews can have been replaced by one, and the user's place is in the one in front.
+    const [, latest] = earlier.find(([, review]) => review === this.inFront) ?? earlier[0] ?? [];
+    const paging = pagingOf([...resources.keys()], latest?.paging, move);
+    const part = paging && shownPart(paging);
+    const isCurrent = (review: Review): boolean => review.list === list && isDeepStrictEqual(review.paging, paging);
+    const [currentTitle, current] = earlier.find(([, review]) => review.id && isCurrent(review)) ?? [];
     const isOld = (tab: vscode.Tab): boolean => earlier.some(([title]) => hasTitle(tab, title));
     const oldTabs = allTabs().filter(isOld);
-    if (!current && oldTabs.length > 0 && !(await mayLeaveUnfinished(t('Update the Review')))) return true;
+    const goAhead = move === undefined ? t('Update the Review') : t('Show the Other Files');
+    if (!current && oldTabs.length > 0 && !(await mayLeaveUnfinished(goAhead))) return true;
     for (const [title] of earlier) this.reviews.delete(title);
-    const title = currentTitle ?? this.unusedTitle(name);
+    // The range comes first, because a narrow tab cuts off the end.
+    const title = currentTitle ?? this.unusedTitle(part ? `${partName(paging, part)} · ${name}` : name);
     const id = current?.id ?? randomUUID();
-    const isShown = resources.length > 0;
-    if (isShown) await openDiff(title, id, resources);
+    const shown = [...resources].filter(([file]) => !part || part.files.includes(file)).map(([, resource]) => resource);
+    const isShown = shown.length > 0;
+    if (isShown) await openDiff(title, id, shown);
     if (isShown && oldTabs.some(({ isPreview }) => !isPreview))
       await vscode.commands.executeCommand('workbench.action.keepEditor');
     await closeTabs(tab => isOld(tab) && !(isShown && isInFront(tab)));
-    this.reviews.set(title, { target: address, list, id });
+    this.reviews.set(title, { target: address, list, paging, id });
     await this.save();
     return isShown;
   }
@@ -151,7 +183,10 @@ export class OpenReviews {
 
   private save(): Thenable<void> {
     const byTitle = Object.fromEntries(
-      [...this.reviews].map(([title, { target, list }]) => [title, storedReview.parse({ ...target, list })]),
+      [...this.reviews].map(([title, { target, list, paging }]) => [
+        title,
+        storedReview.parse({ ...target, list, paging }),
+      ]),
     );
     return this.app.context.workspaceState.update(
       REVIEWS_KEY,

@@ -24,7 +24,7 @@ const sideOf = ({ input }: vscode.Tab): SideAddress | undefined =>
 /** Opens reviews, and keeps them true. */
 export class Reviews {
   readonly files: ReviewFiles;
-  private readonly open: OpenReviews;
+  readonly open: OpenReviews;
 
   constructor(
     private readonly app: App,
@@ -51,7 +51,9 @@ export class Reviews {
     const isRecorded = folder.client.isBundled;
     if (isRecorded && !target.file) return this.open.open(target);
     const title = await reviewTitle(this.app, this.files, target);
-    const resources = await (isRecorded ? this.fromSnapshots(target) : this.fromPatches(folder, target));
+    const resources = isRecorded
+      ? [...(await this.fromSnapshots(target)).values()]
+      : await this.fromPatches(folder, target);
     const [first] = resources;
     if (first && target.file) await vscode.commands.executeCommand('vscode.diff', first[1], first[2], title);
     else if (first) await vscode.commands.executeCommand('vscode.changes', title, resources);
@@ -71,7 +73,7 @@ export class Reviews {
       const side = activeTab && sideOf(activeTab);
       if (!side || !isOfOneTurn(side)) continue;
       const target = { ...whole, file: side.file };
-      const [sides] = await this.fromSnapshots(target);
+      const sides = (await this.fromSnapshots(target)).get(side.file);
       if (!sides) continue;
       const options = { viewColumn, preserveFocus: true, preview: false };
       await vscode.commands.executeCommand(
@@ -85,19 +87,21 @@ export class Reviews {
     }
   }
 
-  private async fromSnapshots(target: ChangeTarget): Promise<Resource[]> {
+  private async fromSnapshots(target: ChangeTarget): Promise<Map<string, Resource>> {
     const { root, files } = await this.files.listing(target);
     const { threadId, turnId, meanwhile, againstBase, file: only } = target;
     const isViewed = viewedIn(this.app, target);
     const viewedLast = [...files.values()].sort((a, b) => Number(isViewed(a)) - Number(isViewed(b)));
     const shown = only ? [files.get(only) ?? []].flat() : viewedLast;
-    return shown.map(({ path: file, oldPath = file, ...sides }) => {
+    const resources = new Map<string, Resource>();
+    for (const { path: file, oldPath = file, ...sides } of shown) {
       const address = { path: target.path, threadId, turnId, meanwhile, againstBase, root, file, isOneOfMany: !only };
       // In a list, a missing side marks the file as added or deleted.
       const uriOf = (side: 'before' | 'after', name: string): vscode.Uri | undefined =>
         sides[side] || only ? sideUri(name, { ...address, side }) : undefined;
-      return [vscode.Uri.file(path.join(root, file)), uriOf('before', oldPath), uriOf('after', file)];
-    });
+      resources.set(file, [vscode.Uri.file(path.join(root, file)), uriOf('before', oldPath), uriOf('after', file)]);
+    }
+    return resources;
   }
 
   private async fromPatches(
