@@ -124,6 +124,7 @@ test('a big review opens in parts, which keep their files through a mark, a reve
   await inTitleBar('Choose the Files to Show').click();
   await window.choice('All 60 files').click();
   await see(/^Thread: .*\(60 files\)/, 'fresh');
+  await review.lenses('New file').first().waitFor();
   await window.tidy();
   await review.statusItem('All 60 files').waitFor({ state: 'detached' });
 });

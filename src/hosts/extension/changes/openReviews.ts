@@ -27,7 +27,7 @@ const storedReview = z.object({
 const stored = z.object({ version: z.literal(1), byTitle: z.record(z.string(), storedReview) });
 
 /** A file's own path, and its two sides. */
-export type Resource = [vscode.Uri, vscode.Uri | undefined, vscode.Uri | undefined];
+export type Resource = [vscode.Uri, vscode.Uri, vscode.Uri];
 
 interface Source {
   titleOf(target: ChangeTarget): Promise<string>;

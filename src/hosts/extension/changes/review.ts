@@ -94,11 +94,10 @@ export class Reviews {
     const viewedLast = [...files.values()].sort((a, b) => Number(isViewed(a)) - Number(isViewed(b)));
     const shown = only ? [files.get(only) ?? []].flat() : viewedLast;
     const resources = new Map<string, Resource>();
-    for (const { path: file, oldPath = file, ...sides } of shown) {
+    for (const { path: file, oldPath = file } of shown) {
       const address = { path: target.path, threadId, turnId, meanwhile, againstBase, root, file, isOneOfMany: !only };
-      // In a list, a missing side marks the file as added or deleted.
-      const uriOf = (side: 'before' | 'after', name: string): vscode.Uri | undefined =>
-        sides[side] || only ? sideUri(name, { ...address, side }) : undefined;
+      // A missing side reads as empty. VS Code's own stand-in for one is disposed while it shows, which blanks the diff.
+      const uriOf = (side: 'before' | 'after', name: string): vscode.Uri => sideUri(name, { ...address, side });
       resources.set(file, [vscode.Uri.file(path.join(root, file)), uriOf('before', oldPath), uriOf('after', file)]);
     }
     return resources;

@@ -41,6 +41,8 @@ export class ReviewLenses implements vscode.CodeLensProvider {
     const title = viewedIn(this.app, address)(file) ? `$(pass-filled) ${t('Viewed')}` : `$(eye) ${t('Mark as Viewed')}`;
     const top = lineOf(hunks[0]?.after.start);
     const undone = listing.isUndone ? [lens(top, `$(discard) ${t('This turn is undone')}`, '', address)] : [];
-    return [...reverts, ...undone, lens(top, title, 'dotcraft.toggleViewed', address)];
+    const kind =
+      file.before && file.after ? [] : [lens(top, file.after ? t('New file') : t('Deleted file'), '', address)];
+    return [...kind, ...reverts, ...undone, lens(top, title, 'dotcraft.toggleViewed', address)];
   }
 }

@@ -18,7 +18,7 @@ export function showViewedCount(app: App, files: ReviewFiles): void {
     if (!side || !listing) return item.hide();
     const viewed = [...listing.files.values()].filter(viewedIn(app, side));
     const count = `$(eye) ${t('{0} of {1} viewed', viewed.length, listing.files.size)}`;
-    // A deleted file has no line above which this could stand.
+    // A deleted file's lens can lie far below its first line.
     item.text = listing.isUndone ? `${count} · ${t('This turn is undone')}` : count;
     item.show();
   };
