@@ -6,7 +6,7 @@ import { noteText } from '../../../state/fileNotes';
 import { jobTitle } from '../../../state/jobText';
 import { stayedOutNote } from '../../../state/landingText';
 import { timeText } from '../../../state/laterTime';
-import { groupOf, isSettled, isUnfinished, isUnread, phaseOf } from '../../../state/threadList';
+import { groupOf, isSettled, isUnfinished, isUnread, phaseOf, verdictOf } from '../../../state/threadList';
 import { shorten } from '../../../state/toastRules';
 import type { TreeNode } from '../tree';
 import { attentionWord, lastActive, threadName } from './threadText';
@@ -46,7 +46,7 @@ function doubtLook(thread: Thread): Look | undefined {
 
 function lookOf(thread: Thread): Look {
   const { check, stage, runtime, sendAt } = thread;
-  const hasPassed = check?.verdict === 'passed';
+  const hasPassed = verdictOf(thread) === 'passed' && !check?.isStale;
   const doubt = isSettled(thread) ? undefined : doubtLook(thread);
   const plain = hasPassed
     ? { icon: 'pass-filled', color: 'testing.iconPassed' }
