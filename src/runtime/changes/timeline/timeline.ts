@@ -97,7 +97,8 @@ export class Timeline {
   }
 
   private announce(entry: Entry): void {
-    this.remember(entry);
+    // A piece of git's output would keep all of that output in memory, and a copy does not.
+    this.remember(structuredClone(entry));
     if (isNews(entry)) this.onChange(entry.threadId);
   }
 
