@@ -1,15 +1,9 @@
 // How a schedule is typed, and how an automation reads, in the command and in the editor.
 import type { Automation, AutomationRun, AutomationSchedule } from '../protocol/automations';
-import { clockTimeOf, timeText, waitMsOf } from './laterTime';
+import { clockTimeOf, timeText, UNIT_MS, waitMsOf } from './laterTime';
 import { english } from './translate';
 
 const DAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
-const UNITS = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
-  ['s', 1000],
-] as const;
 
 const ownZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -27,7 +21,7 @@ export function scheduleFrom(typed: string, timeZone = ownZone()): AutomationSch
 /** As it is typed. */
 export function scheduleText({ kind, at, everyMs, hour, minute, days }: AutomationSchedule): string {
   if (kind === 'at') return timeText(at ?? '');
-  const [unit, ms] = UNITS.find(([, size]) => (everyMs ?? 0) % size === 0) ?? UNITS[3];
+  const [unit, ms] = Object.entries(UNIT_MS).find(([, size]) => (everyMs ?? 0) % size === 0) ?? ['s', UNIT_MS.s];
   if (kind === 'every') return `every ${(everyMs ?? 0) / ms}${unit}`;
   const clock = [hour, minute].map(part => String(part ?? 0).padStart(2, '0')).join(':');
   return [kind, ...(kind === 'weekly' ? [days?.map(day => DAYS[day - 1]).join(',')] : []), clock].join(' ');

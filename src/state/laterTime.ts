@@ -1,4 +1,5 @@
-const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
+/** The largest first. */
+export const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
 /** Of a wait such as `1h 30m`. It is 0 for anything else. */
 export function waitMsOf(text: string): number {

@@ -53,7 +53,7 @@ export function ignoredWork(worktree: OpenWorktree, threadId: string): string[] 
   );
 }
 
-/** A file that a tool has written within such a folder is named by itself, and is not. */
+/** Only whole folders match, so a report that a tool has written into one still counts as a result. */
 export const isRemade = (file: string): boolean => REMADE.test(file) || (file.endsWith('/') && CACHE.test(file));
 
 /** What a thread's tools and commands have written that git ignores. */
